@@ -1,0 +1,35 @@
+/** `usage`: the caller can fix it (exit 2). `service`: Stint or something that it runs on failed (exit 1). */
+export type ErrorKind = 'usage' | 'service';
+
+/** A fault with a stable `code`, a message that names the cause, and a remedy that says what to do. */
+export class StintError extends Error {
+  override readonly name = 'StintError';
+  readonly kind: ErrorKind;
+  readonly code: string;
+  readonly remedy: string;
+
+  constructor(kind: ErrorKind, code: string, message: string, remedy: string, cause?: unknown) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.kind = kind;
+    this.code = code;
+    this.remedy = remedy;
+  }
+}
+
+export function usageError(code: string, message: string, remedy: string, cause?: unknown): StintError {
+  return new StintError('usage', code, message, remedy, cause);
+}
+
+export function serviceError(code: string, message: string, remedy: string, cause?: unknown): StintError {
+  return new StintError('service', code, message, remedy, cause);
+}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && error.message === '') return messageOf(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system, Postgres or Stint error. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}
