@@ -1,0 +1,125 @@
+import { sql } from 'drizzle-orm';
+import type { Json } from '../schema/record.js';
+import { insertBlocks, type StoredBlock } from './blocks.js';
+import { packText } from './columns.js';
+import { column, type Db, query } from './connection.js';
+import type { Range } from './records.js';
+
+export interface StintLease extends Range {
+  id: number;
+  jobId: string;
+  passId: number;
+}
+
+export interface Usage {
+  input: number;
+  cacheWrite: number;
+  cacheRead: number;
+  output: number;
+}
+
+export interface CallEntry {
+  number: number;
+  window: Buffer;
+  /** The records that it was made for. */
+  indexes: number[];
+  outcome: string;
+  usage: Usage;
+  milliseconds: number;
+}
+
+export interface AnswerEntry {
+  key: Buffer;
+  output: Json;
+}
+
+export type Finish = { index: number; answeredBy: string } | { index: number; error: string };
+
+export interface Commit {
+  /** One more than the last commit under this lease. */
+  number: number;
+  blocks: StoredBlock[];
+  calls: CallEntry[];
+  answers: AnswerEntry[];
+  finishes: Finish[];
+}
+
+/** `last`: saved, but the job has been interrupted, so the stint should make no more calls. */
+export type Committed = 'saved' | 'last' | 'lease-lost';
+
+/**
+ * Saves what a stint has learned, if it still holds its lease. This is a single statement, so a frozen worker
+ * holds no lock; a takeover either precedes it, and nothing is saved, or waits for it. Sending the same
+ * commit twice saves it once.
+ */
+export async function commit(db: Db, lease: StintLease, entry: Commit): Promise<Committed> {
+  const { calls, answers, finishes } = entry;
+  const links = calls.flatMap((call) => call.indexes.map((index) => ({ index, call: call.number })));
+  const indexes = column(finishes, 'int', (finish) => finish.index);
+  const answeredBy = column(finishes, 'text', (finish) =>
+    'answeredBy' in finish ? finish.answeredBy : null,
+  );
+  const errors = column(finishes, 'text', (finish) => ('error' in finish ? packText(finish.error) : null));
+  const isNew = sql`exists (select from lease where commits < ${entry.number})`;
+
+  const [row] = await query<{ current: boolean }>(
+    db,
+    sql`
+      with lease as materialized (
+        select commits, epoch from stint.leases where id = ${lease.id} and state = 'held' for no key update
+      ), new_blocks as (
+        ${insertBlocks(lease.jobId, entry.blocks, isNew)}
+      ), new_calls as (
+        insert into stint.calls (lease_id, number, "window", outcome, input_tokens, cache_write_tokens,
+          cache_read_tokens, output_tokens, milliseconds)
+        select ${lease.id}, * from unnest(
+          ${column(calls, 'int', (call) => call.number)},
+          ${column(calls, 'bytea', (call) => call.window)},
+          ${column(calls, 'text', (call) => packText(call.outcome))},
+          ${column(calls, 'int', (call) => call.usage.input)},
+          ${column(calls, 'int', (call) => call.usage.cacheWrite)},
+          ${column(calls, 'int', (call) => call.usage.cacheRead)},
+          ${column(calls, 'int', (call) => call.usage.output)},
+          ${column(calls, 'int', (call) => call.milliseconds)}
+        ) where ${isNew}
+      ), new_links as (
+        insert into stint.call_records (lease_id, index, call)
+        select ${lease.id}, * from unnest(
+          ${column(links, 'int', (link) => link.index)}, ${column(links, 'int', (link) => link.call)}
+        ) where ${isNew}
+      ), new_answers as (
+        insert into stint.answers (job_id, key, output)
+        select ${lease.jobId}, * from unnest(
+          ${column(answers, 'bytea', (answer) => answer.key)},
+          ${column(answers, 'text', (answer) => JSON.stringify(answer.output))}
+        ) as answer(key, output) where ${isNew}
+        order by key on conflict do nothing
+      ), targets as materialized (
+        select record.place, finish.answered_by, finish.error
+        from unnest(${indexes}, ${answeredBy}, ${errors}) as finish(index, answered_by, error), lateral (
+          select ctid as place from stint.records where pass_id = ${lease.passId} and index = finish.index
+          union all
+          select ctid from stint.records where pass_id = ${lease.passId} and duplicate_of = finish.index
+          offset 0
+        ) record
+        where ${isNew}
+      ), finished as (
+        update stint.records set answered_by = targets.answered_by, error = targets.error, status = case
+          when targets.error is not null then 'failed' when duplicate_of is null then 'ok' else 'duplicate' end
+        from targets where ctid = place and ctid = any(array(select place from targets)) and status = 'pending'
+        returning status
+      ), counted as (
+        update stint.passes set
+          ok = ok + (select count(*) from finished where status = 'ok'),
+          duplicate = duplicate + (select count(*) from finished where status = 'duplicate'),
+          failed = failed + (select count(*) from finished where status = 'failed')
+        where id = ${lease.passId} and exists (select from finished)
+      ), numbered as (
+        update stint.leases set commits = ${entry.number}, finished = finished + (select count(*) from finished)
+        where id = ${lease.id} and ${isNew}
+      )
+      select epoch = (select epoch from stint.jobs where id = ${lease.jobId}) as current from lease`,
+  );
+  if (row === undefined) return 'lease-lost';
+  return row.current ? 'saved' : 'last';
+}

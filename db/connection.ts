@@ -1,0 +1,101 @@
+import { DrizzleQueryError, type SQL, sql } from 'drizzle-orm';
+import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
+import pg from 'pg';
+import { codeOf, messageOf, StintError, serviceError } from '../schema/errors.js';
+import { migrate } from './migrate.js';
+import { identity } from './tables.js';
+
+/** The pool, or one transaction. */
+export type Db = NodePgDatabase;
+
+export interface Ledger {
+  id: string;
+  db: Db;
+  transaction<T>(work: (tx: Db) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+/** A frozen process must not keep its locks. Compiling plans only slows queries of this size. */
+const SESSION = `set idle_in_transaction_session_timeout = '10s'; set jit = off`;
+
+/** Connects, and brings the schema up to date. */
+export async function openLedger(url: string): Promise<Ledger> {
+  const pool = new pg.Pool({
+    connectionString: url,
+    application_name: 'stint',
+    connectionTimeoutMillis: 15_000,
+    keepAlive: true,
+    onConnect: (client) => client.query(SESSION),
+  });
+  // A lost connection also fails its query, which is where it is handled.
+  pool.on('error', () => {});
+  pool.on('connect', (client) => client.on('error', () => {}));
+
+  // Drizzle's own transactions leak the connection when BEGIN fails, as it does after a restart.
+  async function transaction<T>(work: (tx: Db) => Promise<T>): Promise<T> {
+    const client = await pool.connect();
+    let broken = false;
+    try {
+      await client.query('begin');
+      const result = await work(drizzle(client, { casing: 'snake_case' }));
+      await client.query('commit');
+      return result;
+    } catch (error) {
+      await client.query('rollback').catch(() => {
+        broken = true;
+      });
+      throw error;
+    } finally {
+      client.release(broken);
+    }
+  }
+
+  const db = drizzle(pool, { casing: 'snake_case' });
+  try {
+    await migrate(db, transaction);
+    const { id } = only(await db.select().from(identity));
+    return { id, db, transaction, close: () => pool.end() };
+  } catch (error) {
+    await pool.end();
+    if (error instanceof StintError) throw error;
+    throw serviceError(
+      isOutage(error) ? 'database-unreachable' : 'database-refused',
+      `Cannot open the ledger: ${messageOf(withoutQuery(error))}`,
+      'Check that Postgres is up and STINT_DATABASE_URL is right; `stint doctor` shows what is in use.',
+      withoutQuery(error),
+    );
+  }
+}
+
+/** Drizzle's errors quote a query's parameters, which hold users' text. The cause does not. */
+export function withoutQuery(error: unknown): unknown {
+  return error instanceof DrizzleQueryError ? error.cause : error;
+}
+
+/** Whether Postgres was away, so that trying again can help. */
+export function isOutage(wrapped: unknown): boolean {
+  const error = withoutQuery(wrapped);
+  if (error instanceof pg.DatabaseError) return /^(08|57P|53300|25P03)/.test(error.code ?? '');
+  const lost = /^(ECONN|EPIPE|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|EAI_AGAIN)/;
+  return (
+    lost.test(codeOf(error) ?? '') ||
+    /connection (terminated|error)|trying to connect/i.test(messageOf(error))
+  );
+}
+
+export async function query<Row>(db: Db, statement: SQL): Promise<Row[]> {
+  return (await db.execute(statement)).rows as Row[];
+}
+
+export function only<Row>(rows: Row[]): Row {
+  const [row] = rows;
+  if (row === undefined) throw new Error('The ledger lacks a row that it must have.');
+  return row;
+}
+
+type ElementType = 'int' | 'bigint' | 'text' | 'bytea' | 'float8';
+
+/** One field of many items as a single array parameter, for `unnest`. */
+export function column<Item>(items: readonly Item[], type: ElementType, pick: (item: Item) => unknown): SQL {
+  return sql`${sql.param(items.map(pick))}::${sql.raw(type)}[]`;
+}

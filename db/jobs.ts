@@ -1,0 +1,93 @@
+import { and, desc, eq, type SQL, sql } from 'drizzle-orm';
+import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
+import type { Reason } from '../schema/status.js';
+import { type Db, only } from './connection.js';
+import { jobs } from './tables.js';
+
+export type Job = typeof jobs.$inferSelect;
+type Change = PgUpdateSetSource<typeof jobs>;
+
+/** The job may make calls, once a checkpoint has passed. */
+export const isActive: SQL = sql`(not ${jobs.halted} and ${jobs.course} in ('running', 'waiting'))`;
+/** The job's workflow has something to do. */
+const hasWork: SQL = sql`(${isActive} or not ${jobs.settled})`;
+
+export async function getJob(db: Db, id: string): Promise<Job> {
+  return only(await db.select().from(jobs).where(eq(jobs.id, id)));
+}
+
+export async function lockJob(tx: Db, id: string): Promise<Job> {
+  return only(await tx.select().from(jobs).where(eq(jobs.id, id)).for('no key update'));
+}
+
+export async function listJobs(db: Db): Promise<Job[]> {
+  return db.select().from(jobs).orderBy(desc(jobs.createdAt));
+}
+
+export async function jobsWithPrefix(db: Db, prefix: string): Promise<Job[]> {
+  return db.select().from(jobs).where(sql`starts_with(${jobs.id}, ${prefix})`).limit(10);
+}
+
+export async function jobAt(db: Db, host: string, out: string): Promise<Job | undefined> {
+  const here = and(eq(jobs.host, host), eq(jobs.out, out));
+  return (await db.select().from(jobs).where(here).orderBy(desc(jobs.createdAt)).limit(1))[0];
+}
+
+/** Makes submissions to one folder take turns, until the transaction ends. Reading input may be slow. */
+export async function lockFolder(tx: Db, host: string, out: string): Promise<void> {
+  await tx.execute(sql`set local idle_in_transaction_session_timeout = 0`);
+  await tx.execute(sql`select pg_advisory_xact_lock(hashtextextended(${`${host}:${out}`}, 0))`);
+}
+
+export async function insertJob(tx: Db, job: typeof jobs.$inferInsert): Promise<Job> {
+  return only(await tx.insert(jobs).values(job).returning());
+}
+
+/** Changes the job without disturbing its stints. Returns whether `when` held. */
+export async function updateJob(db: Db, id: string, change: Change, when?: SQL): Promise<boolean> {
+  const changed = await db
+    .update(jobs)
+    .set(change)
+    .where(and(eq(jobs.id, id), when));
+  return changed.rowCount === 1;
+}
+
+/** Changes the job and starts a new epoch: its stints wind down, and none starts before a checkpoint. */
+export async function interruptJob(db: Db, id: string, change: Change, when?: SQL): Promise<boolean> {
+  return updateJob(db, id, { ...change, epoch: sql`${jobs.epoch} + 1`, settled: false }, when);
+}
+
+export function inEpoch(epoch: number): SQL {
+  return eq(jobs.epoch, epoch);
+}
+
+/** A person's "go on". If the discrepancy is still there, the checkpoint halts the job again. */
+export const RESUME: Change = { course: 'running', reason: null, halted: false };
+
+export async function pauseJob(db: Db, id: string, reason: Reason | null, when?: SQL): Promise<boolean> {
+  const going = sql`${jobs.course} in ('running', 'waiting')`;
+  return interruptJob(db, id, { course: 'paused', reason }, and(going, when));
+}
+
+export async function cancelJob(db: Db, id: string): Promise<boolean> {
+  return interruptJob(db, id, { course: 'cancelled', reason: null }, sql`${jobs.course} <> 'complete'`);
+}
+
+/** Says why an active job is not moving, or with null that it is moving again. */
+export async function setWaiting(db: Db, id: string, epoch: number, reason: Reason | null): Promise<void> {
+  const change: Change = { course: reason === null ? 'running' : 'waiting', reason };
+  const differs = reason === null ? eq(jobs.course, 'waiting') : undefined;
+  await updateJob(db, id, change, and(isActive, inEpoch(epoch), differs));
+}
+
+/** After a restart of any part of the stack, nothing that was going on is trusted. */
+export async function interruptAll(db: Db): Promise<void> {
+  await db
+    .update(jobs)
+    .set({ epoch: sql`${jobs.epoch} + 1` })
+    .where(hasWork);
+}
+
+export async function jobsWithWork(db: Db): Promise<Job[]> {
+  return db.select().from(jobs).where(hasWork);
+}

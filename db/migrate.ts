@@ -1,0 +1,53 @@
+import { fileURLToPath } from 'node:url';
+import { sql } from 'drizzle-orm';
+import { readMigrationFiles } from 'drizzle-orm/migrator';
+import { serviceError } from '../schema/errors.js';
+import type { Db, Ledger } from './connection.js';
+
+// The SQL is not compiled, so the built module reaches out of dist/ for it.
+const FOLDER = fileURLToPath(
+  new URL(import.meta.url.endsWith('.ts') ? 'migrations' : '../../db/migrations', import.meta.url),
+);
+
+/**
+ * Applies the migrations that the database lacks, all or none. Drizzle's own migrator takes no lock and
+ * accepts a database from a later release, so only its file reader is used.
+ */
+export async function migrate(db: Db, transaction: Ledger['transaction']): Promise<void> {
+  const migrations = readMigrationFiles({ migrationsFolder: FOLDER });
+  if ((await version(db, migrations.length)) === migrations.length) return;
+
+  await transaction(async (tx) => {
+    await tx.execute(sql`select pg_advisory_xact_lock(hashtext('stint migrations'))`);
+    await tx.execute(sql`create schema if not exists stint`);
+    await tx.execute(sql`
+      create table if not exists stint.migrations (
+        version integer primary key,
+        applied_at timestamptz not null default now()
+      )`);
+    const applied = await version(tx, migrations.length);
+    for (const [offset, migration] of migrations.slice(applied).entries()) {
+      for (const statement of migration.sql) await tx.execute(sql.raw(statement));
+      await tx.execute(sql`insert into stint.migrations (version) values (${applied + offset + 1})`);
+    }
+  });
+}
+
+async function version(db: Db, known: number): Promise<number> {
+  const table = await db.execute(
+    sql`select from pg_tables where schemaname = 'stint' and tablename = 'migrations'`,
+  );
+  if (table.rowCount === 0) return 0;
+  const { rows } = await db.execute<{ found: number }>(
+    sql`select coalesce(max(version), 0) as found from stint.migrations`,
+  );
+  const found = rows[0]?.found ?? 0;
+  if (found > known) {
+    throw serviceError(
+      'database-newer',
+      `The ledger is at schema version ${found}, newer than the ${known} that this Stint knows, so writing to it could damage it.`,
+      'Upgrade Stint, or name another database with STINT_HOME or STINT_DATABASE_URL.',
+    );
+  }
+  return found;
+}

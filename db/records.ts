@@ -1,0 +1,184 @@
+/**
+ * A pass is queried the moment it is written, before Postgres has statistics for it. So these queries reach
+ * other tables through subqueries on a whole primary key, which leave the planner no slow join to choose.
+ */
+import { type SQL, sql } from 'drizzle-orm';
+import { hashText } from '../schema/hash.js';
+import type { InputRecord, Json } from '../schema/record.js';
+import { insertBlocks } from './blocks.js';
+import { packOptional, packText, unpackOptional, unpackText } from './columns.js';
+import { column, type Db, only, query } from './connection.js';
+
+export type StoredRecord = Omit<InputRecord, 'chat'> & { key: Buffer; textHash: Buffer };
+export type NewRecord = InputRecord & { key: Buffer; empty: boolean };
+
+export interface Range {
+  first: number;
+  last: number;
+}
+
+export async function insertRecords(tx: Db, jobId: string, passId: number, all: NewRecord[]): Promise<void> {
+  const rows = all.map((record) => {
+    const textField = Object.keys(record.fields).find((name) => record.fields[name] === record.text) ?? null;
+    const fields = textField === null ? record.fields : { ...record.fields, [textField]: null };
+    return { ...record, hash: hashText(record.text), textField, fields };
+  });
+  await tx.execute(sql`
+    with texts as (${insertBlocks(jobId, rows)})
+    insert into stint.records
+      (pass_id, index, id, source, conversation, role, time, text_hash, fields, text_field, key, status)
+    select ${passId}, * from unnest(
+      ${column(rows, 'int', (row) => row.index)},
+      ${column(rows, 'text', (row) => packOptional(row.id))},
+      ${column(rows, 'text', (row) => packText(row.source))},
+      ${column(rows, 'text', (row) => packOptional(row.conversation))},
+      ${column(rows, 'text', (row) => packOptional(row.role))},
+      ${column(rows, 'text', (row) => packOptional(row.time))},
+      ${column(rows, 'bytea', (row) => row.hash)},
+      ${column(rows, 'text', (row) => JSON.stringify(row.fields))},
+      ${column(rows, 'text', (row) => packOptional(row.textField))},
+      ${column(rows, 'bytea', (row) => row.key)},
+      ${column(rows, 'text', (row) => (row.empty ? 'empty' : 'pending'))}
+    )`);
+}
+
+/** Makes each record whose request an earlier one makes a duplicate of the earliest. */
+export async function markDuplicates(tx: Db, passId: number): Promise<void> {
+  await tx.execute(sql`
+    with ranked as (
+      select ctid as place, index, min(index) over (partition by key) as original
+      from stint.records where pass_id = ${passId} and status = 'pending'
+    )
+    update stint.records set duplicate_of = original
+    from ranked where ctid = place and ranked.index <> original`);
+}
+
+/** Ids that more than one record of a source has, and how many such ids there are. */
+export async function repeatedIds(db: Db, passId: number): Promise<{ count: number; examples: string[] }> {
+  const rows = await query<{ id: string; count: number }>(
+    db,
+    sql`
+      select id, (count(*) over ())::int as count from stint.records
+      where pass_id = ${passId} and id is not null
+      group by id, source, conversation having count(*) > 1 order by min(index) limit 5`,
+  );
+  return { count: rows[0]?.count ?? 0, examples: rows.map((row) => unpackText(row.id)) };
+}
+
+export async function sourcesOf(db: Db, passId: number): Promise<string[]> {
+  const rows = await query<{ source: string }>(
+    db,
+    sql`select source from stint.records where pass_id = ${passId} group by source order by min(index)`,
+  );
+  return rows.map((row) => unpackText(row.source));
+}
+
+/** The text of the record aliased `record`. */
+export function textOf(jobId: string): SQL {
+  return sql`(select text from stint.blocks where job_id = ${jobId} and hash = record.text_hash)`;
+}
+
+/** Splits the next unfinished originals into ranges of at most `size` records and about `bytes` of text. */
+export async function pendingRanges(
+  db: Db,
+  from: { jobId: string; passId: number; index: number },
+  most: { size: number; bytes: number; ranges: number },
+): Promise<Range[]> {
+  return query<Range>(
+    db,
+    sql`
+      with pending as (
+        select index, (
+          select octet_length(text) from stint.blocks where job_id = ${from.jobId} and hash = text_hash
+        ) + octet_length(fields) as bytes
+        from stint.records
+        where pass_id = ${from.passId} and index >= ${from.index} and status = 'pending' and duplicate_of is null
+        order by index limit ${most.size * most.ranges}
+      ), weighed as (
+        select index, sum(greatest(bytes, ${Math.ceil(most.bytes / most.size)})) over (order by index) as weight
+        from pending
+      )
+      select min(index) as first, max(index) as last from weighed
+      group by (weight - 1) / ${Math.ceil(most.bytes / most.size) * most.size} order by 1 limit ${most.ranges}`,
+  );
+}
+
+export interface RecordRow {
+  index: number;
+  id: string | null;
+  source: string;
+  conversation: string | null;
+  role: string | null;
+  time: string | null;
+  text: string;
+  text_hash: Buffer;
+  fields: string;
+  text_field: string | null;
+  key: Buffer;
+}
+
+export function unpackRecord(row: RecordRow): StoredRecord {
+  const text = unpackText(row.text);
+  const fields: Record<string, Json> = JSON.parse(row.fields);
+  if (row.text_field !== null) fields[unpackText(row.text_field)] = text;
+  return {
+    index: row.index,
+    id: unpackOptional(row.id),
+    source: unpackText(row.source),
+    conversation: unpackOptional(row.conversation),
+    role: unpackOptional(row.role),
+    time: unpackOptional(row.time),
+    text,
+    fields,
+    key: row.key,
+    textHash: row.text_hash,
+  };
+}
+
+/** The originals in a range that still need an answer. */
+export async function readPending(
+  db: Db,
+  jobId: string,
+  passId: number,
+  range: Range,
+): Promise<StoredRecord[]> {
+  const rows = await query<RecordRow>(
+    db,
+    sql`
+      select record.*, ${textOf(jobId)} as text from stint.records record
+      where pass_id = ${passId} and index between ${range.first} and ${range.last}
+        and status = 'pending' and duplicate_of is null
+      order by index`,
+  );
+  return rows.map(unpackRecord);
+}
+
+export interface Changes {
+  added: number;
+  changed: number;
+  removed: number;
+}
+
+/**
+ * How one pass differs from another. Records with the same id and request are unchanged wherever they are;
+ * of the rest, those that share an id (or, lacking one, a position) have changed.
+ */
+export async function comparePasses(db: Db, before: number, after: number): Promise<Changes> {
+  return only(
+    await query<Changes>(
+      db,
+      sql`
+        with surplus as (
+          select coalesce('id ' || id, 'at ' || min(index)) as name,
+            sum(case when pass_id = ${after} then 1 else -1 end) as net
+          from stint.records where pass_id in (${before}, ${after}) group by id, key
+        ), named as (
+          select sum(greatest(net, 0)) as came, sum(greatest(-net, 0)) as went from surplus group by name
+        )
+        select coalesce(sum(came - least(came, went)), 0)::int as added,
+          coalesce(sum(least(came, went)), 0)::int as changed,
+          coalesce(sum(went - least(came, went)), 0)::int as removed
+        from named`,
+    ),
+  );
+}

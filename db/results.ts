@@ -1,0 +1,95 @@
+import { type SQL, sql } from 'drizzle-orm';
+import type { RecordStatus, Result } from '../schema/status.js';
+import { unpackOptional, unpackText } from './columns.js';
+import { type Db, query } from './connection.js';
+
+export type FinishedRecord = Result & { role: string | null };
+
+const PAGE_RECORDS = 2000;
+const PAGE_BYTES = 16 << 20;
+
+/** The output, as JSON text, of the record aliased `record`. */
+export const OUTPUT: SQL = sql`
+  (select output from stint.answers where key = record.key and job_id = record.answered_by)`;
+
+interface Row {
+  index: number;
+  id: string | null;
+  source: string;
+  role: string | null;
+  status: RecordStatus | 'pending';
+  output: string | null;
+  duplicate_of: number | null;
+  error: string | null;
+}
+
+/** The next page of results from `from`, ending before the first record that is unfinished or absent. */
+export async function readFinished(db: Db, passId: number, from: number): Promise<FinishedRecord[]> {
+  const inPage = sql`pass_id = ${passId} and index >= ${from} and index < ${from + PAGE_RECORDS}`;
+  const rows = await query<Row>(
+    db,
+    sql`
+      with page as materialized (
+        select index, id, source, role, status, duplicate_of, error, ${OUTPUT} as output
+        from stint.records record
+        where ${inPage} and index < coalesce(
+          (select min(index) from stint.records where ${inPage} and status = 'pending'), ${from + PAGE_RECORDS})
+      )
+      select * from (
+        select *, sum(octet_length(output)) over (order by index rows between unbounded preceding and 1 preceding) as before
+        from page
+      ) sized where coalesce(before, 0) < ${PAGE_BYTES} order by index`,
+  );
+  const results: FinishedRecord[] = [];
+  for (const row of rows) {
+    if (row.index !== from + results.length || row.status === 'pending') break;
+    results.push({
+      index: row.index,
+      id: unpackOptional(row.id),
+      source: unpackText(row.source),
+      status: row.status,
+      output: row.output === null ? null : JSON.parse(row.output),
+      duplicateOf: row.duplicate_of,
+      error: unpackOptional(row.error),
+      role: unpackOptional(row.role),
+    });
+  }
+  return results;
+}
+
+/** What is known of a record before it is finished. */
+export async function readHeading(
+  db: Db,
+  passId: number,
+  index: number,
+): Promise<Pick<FinishedRecord, 'index' | 'id' | 'source' | 'role'> | undefined> {
+  const [row] = await query<Row>(
+    db,
+    sql`select id, source, role from stint.records where pass_id = ${passId} and index = ${index}`,
+  );
+  return (
+    row && {
+      index,
+      id: unpackOptional(row.id),
+      source: unpackText(row.source),
+      role: unpackOptional(row.role),
+    }
+  );
+}
+
+export interface FailureCause {
+  error: string;
+  count: number;
+  /** The lowest index that failed this way. */
+  first: number;
+}
+
+export async function commonFailures(db: Db, passId: number): Promise<FailureCause[]> {
+  const rows = await query<FailureCause>(
+    db,
+    sql`
+      select error, count(*)::int as count, min(index) as first from stint.records
+      where pass_id = ${passId} and status = 'failed' group by error order by 2 desc, 3 limit 5`,
+  );
+  return rows.map((row) => ({ ...row, error: unpackText(row.error) }));
+}

@@ -1,0 +1,60 @@
+import { limitsOf } from '../schema/options.js';
+import type { CheckpointReport, JobStatus, Reason } from '../schema/status.js';
+import { latestCheckpoint } from './checkpoints.js';
+import type { Db } from './connection.js';
+import { latestGeneration } from './generations.js';
+import { getJob } from './jobs.js';
+import { recentRate } from './leases.js';
+import { countsOf, isDone, latestRevision } from './passes.js';
+
+/** The job is read first, so everything else is at least as new as the state that it is shown with. */
+export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
+  const job = await getJob(db, jobId);
+  const generation = await latestGeneration(db, jobId);
+  const revision = await latestRevision(db, jobId);
+  const checkpoint = await latestCheckpoint(db, jobId);
+  const state = job.halted ? 'halted' : job.course;
+  const rate = state === 'running' ? await recentRate(db, jobId, job.epoch) : null;
+
+  const counts = countsOf(revision.records);
+  const other = [revision.retry, revision.groups].find((pass) => pass !== undefined && !isDone(pass));
+  const pass = other && other.kind !== 'records' ? { kind: other.kind, ...countsOf(other) } : null;
+  const left = counts.total - counts.done + (pass === null ? 0 : pass.total - pass.done);
+  return {
+    id: job.id,
+    kind: job.kind,
+    state,
+    reason: job.halted ? haltReason(checkpoint) : job.reason,
+    settled: job.settled,
+    out: job.out,
+    revision: revision.number,
+    model: revision.records.brief.model,
+    endpoint: revision.records.brief.endpoint,
+    concurrency: limitsOf(job.options).concurrency,
+    ...counts,
+    cursor: generation?.revisionId === revision.id ? Math.min(generation.cursor, counts.total) : 0,
+    pass,
+    rate,
+    secondsLeft: rate === null ? null : Math.ceil(left / rate),
+    checkpoint,
+    createdAt: job.createdAt.toISOString(),
+  };
+}
+
+function haltReason(report: CheckpointReport | null): Reason {
+  const [first] = report?.discrepancies ?? [];
+  if (first === undefined) {
+    return {
+      code: 'discrepancy',
+      message: 'The discrepancy that halted the job has gone.',
+      remedy: 'Resume the job.',
+    };
+  }
+  const record = first.record === null ? '' : `, record ${first.record}`;
+  return {
+    code: 'discrepancy',
+    message: `The disk and the ledger disagree: ${first.file}${record}: ${first.problem}.`,
+    remedy:
+      'Repair the job to keep a copy of the files and rebuild them from the ledger, or put them back and resume it.',
+  };
+}

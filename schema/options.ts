@@ -1,0 +1,54 @@
+import { z } from 'zod';
+
+const count = (most: number): z.ZodInt => z.int().min(1).max(most);
+const name = z.string().min(1);
+
+/** How the input files are read. */
+export const readingSchema = z.strictObject({
+  textField: name.optional(),
+  idField: name.optional(),
+  sheet: name.optional(),
+  skipBad: z.boolean().optional(),
+  perLine: z.boolean().optional(),
+  tools: z.boolean().optional(),
+  subagents: z.boolean().optional(),
+  branches: z.boolean().optional(),
+});
+
+/** How the work is done. Changing one never makes a revision or buys an answer again. */
+export const limitsSchema = z.strictObject({
+  /** Calls in flight, over all workers. */
+  concurrency: count(2000).optional(),
+  /** Seconds allowed for the first try of a call. */
+  timeout: z.number().positive().max(3600).optional(),
+  maxTokens: count(128_000).optional(),
+});
+
+/** What a batch's output folder remembers: an option left out keeps its last value. */
+export const optionsSchema = z.strictObject({
+  model: name.optional(),
+  endpoint: name.optional(),
+  prompt: z.string().regex(/\S/, 'must not be blank').optional(),
+  rules: z.array(name).optional(),
+  ...readingSchema.shape,
+  ...limitsSchema.shape,
+});
+
+export type Reading = z.infer<typeof readingSchema>;
+export type Options = z.infer<typeof optionsSchema>;
+
+/** The limits in force. */
+export interface Limits {
+  concurrency: number;
+  timeout: number;
+  maxTokens: number;
+}
+
+export function limitsOf(options: Options): Limits {
+  const maxTokens = options.maxTokens ?? 2048;
+  return {
+    concurrency: options.concurrency ?? 16,
+    timeout: options.timeout ?? Math.max(60, Math.ceil(maxTokens / 40)),
+    maxTokens,
+  };
+}

@@ -1,0 +1,109 @@
+import { Liquid, type Template, Tokenizer, TypeGuards } from 'liquidjs';
+import { messageOf, usageError } from './errors.js';
+import type { InputRecord, Json } from './record.js';
+
+/** A value of the record, shown to the model as data under its own name. */
+export interface Datum {
+  name: string;
+  value: string;
+}
+
+/** A prompt applied to one record: the instruction refers to the data, and holds none of it. */
+export interface Question {
+  instruction: string;
+  data: Datum[];
+}
+
+export type Variables = Record<string, Json>;
+
+export interface Prompt {
+  /** The names that the template reads. */
+  variables: string[];
+  apply(variables: Variables): Question;
+}
+
+/** Every column under its own name and in snake case, below the names that every record has. */
+export function variablesOf(record: Omit<InputRecord, 'chat'>): Variables {
+  const variables: Variables = Object.create(null);
+  for (const [name, value] of Object.entries(record.fields)) variables[snakeCase(name)] = value;
+  Object.assign(variables, record.fields);
+  for (const name of ['index', 'id', 'source', 'conversation', 'role', 'time'] as const) {
+    variables[name] ??= record[name];
+  }
+  variables.text = record.text;
+  variables.fields = record.fields;
+  return variables;
+}
+
+export function snakeCase(name: string): string {
+  return name
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, '_')
+    .replace(/^_|_$/g, '');
+}
+
+/**
+ * Compiles a Liquid template. Each `{{ output }}` is lifted out of the instruction and marked off as data,
+ * unless its last filter is `raw`. Values are never parsed, so a record cannot act as a template.
+ */
+export function compilePrompt(source: string): Prompt {
+  // An empty `templates` map leaves `include` and `render` with no file to read.
+  const liquid = new Liquid({ strictFilters: true, templates: {}, timezoneOffset: 0, renderLimit: 5000 });
+  let data: Datum[] = [];
+  liquid.registerFilter('as_data', (value: unknown, name: string): string => {
+    return `(the <${addDatum(data, name, asText(value))}> above)`;
+  });
+
+  let template: Template[];
+  let variables: string[];
+  try {
+    variables = liquid.globalVariablesSync(liquid.parse(source), { partials: false });
+    template = liquid.parse(liftOutputs(source));
+  } catch (error) {
+    throw usageError(
+      'bad-prompt',
+      `The prompt is not a valid template: ${messageOf(error)}`,
+      "Write fields as {{ name }}, as in 'Summarise: {{ text }}'.",
+    );
+  }
+
+  return {
+    variables,
+    apply(values: Variables): Question {
+      data = [];
+      const instruction = String(liquid.renderSync(template, values)).trim();
+      if (data.length === 0) addDatum(data, 'text', asText(values.text));
+      return { instruction, data };
+    },
+  };
+}
+
+function liftOutputs(source: string): string {
+  return new Tokenizer(source)
+    .readTopLevelTokens()
+    .map((token) => {
+      if (!TypeGuards.isOutputToken(token) || /\|\s*raw\s*$/.test(token.content)) return token.getText();
+      const subject = token.content.replace(/\|.*/s, '').replace(/^fields\b/, '');
+      const [open, close] = [token.trimLeft ? '{{-' : '{{', token.trimRight ? '-}}' : '}}'];
+      return `${open} ${token.content} | as_data: "${snakeCase(subject) || 'value'}" ${close}`;
+    })
+    .join('');
+}
+
+function addDatum(data: Datum[], wanted: string, value: string): string {
+  for (let copy = 1; ; copy++) {
+    const name = copy === 1 ? wanted : `${wanted}_${copy}`;
+    const existing = data.find((datum) => datum.name === name);
+    if (existing === undefined) data.push({ name, value });
+    if (existing === undefined || existing.value === value) return name;
+  }
+}
+
+function asText(value: unknown): string {
+  if (value === null || value === undefined) return '';
+  return typeof value === 'object' ? JSON.stringify(value) : String(value);
+}
+
+export function isBlank(question: Question): boolean {
+  return question.data.every((datum) => datum.value.trim() === '');
+}

@@ -1,0 +1,81 @@
+import type { Json } from './record.js';
+
+/** What the job is doing, or would be if it were not halted. */
+export type Course = 'running' | 'waiting' | 'paused' | 'cancelled' | 'complete';
+export type JobState = Course | 'halted';
+
+/** Why a job is waiting, paused or halted. Never holds a record's text. */
+export interface Reason {
+  code: string;
+  message: string;
+  remedy: string;
+}
+
+export type RecordStatus = 'ok' | 'duplicate' | 'empty' | 'failed';
+
+export type Counts = Record<RecordStatus, number> & { total: number; done: number };
+
+/** A line of results.jsonl. */
+export interface Result {
+  index: number;
+  id: string | null;
+  source: string;
+  status: RecordStatus;
+  output: Json;
+  duplicateOf: number | null;
+  error: string | null;
+}
+
+export interface Discrepancy {
+  /** Relative to the output folder; `ledger` when the ledger disagrees with itself. */
+  file: string;
+  record: number | null;
+  problem: string;
+  claimed: string;
+  found: string;
+}
+
+export type Trigger = 'start' | 'resume' | 'periodic' | 'publish' | 'rewrite' | 'final' | 'verify';
+
+export interface Findings {
+  trigger: Trigger;
+  /** How many records the ledger claims are on disk. */
+  cursor: number;
+  total: number;
+  /** The last whole line of results.jsonl, shortened. */
+  lastLine: string | null;
+  /** Bytes past the cursor that a crash left and publishing will write over. */
+  tornBytes: number;
+  discrepancies: Discrepancy[];
+}
+
+export interface CheckpointReport extends Findings {
+  id: number;
+  time: string;
+  ok: boolean;
+  /** "ready to resume from record N", "all N records are on disk" or "halted". */
+  verdict: string;
+}
+
+export interface JobStatus extends Counts {
+  id: string;
+  kind: 'batch';
+  state: JobState;
+  reason: Reason | null;
+  /** False until calls in flight have landed and the folder shows this state. */
+  settled: boolean;
+  out: string;
+  revision: number;
+  model: string;
+  endpoint: string;
+  concurrency: number;
+  /** How many records are on disk. */
+  cursor: number;
+  /** The pass being worked on, when it is not the records themselves. */
+  pass: ({ kind: 'retry' | 'groups' } & Counts) | null;
+  /** Records a second, recently. */
+  rate: number | null;
+  secondsLeft: number | null;
+  checkpoint: CheckpointReport | null;
+  createdAt: string;
+}

@@ -1,0 +1,49 @@
+/** What passes between workflows and activities, and so through Temporal: ids and counts only. */
+
+/** Every activity belongs to an epoch of its job, and does nothing once that epoch is over. */
+export interface Turn {
+  jobId: string;
+  epoch: number;
+}
+
+export interface StintOrder extends Turn {
+  passId: number;
+  first: number;
+  last: number;
+}
+
+/** `declined`: this worker lacks the job's key, and another should be tried. */
+export type StintOutcome = 'done' | 'stopped' | 'declined';
+
+export type FolderTask = 'checkpoint' | 'rewrite' | 'finish' | 'settle';
+
+export interface Round {
+  kind: 'stints';
+  epoch: number;
+  diskQueue: string;
+  passId: number;
+  ranges: { first: number; last: number }[];
+}
+
+export type Step =
+  | Round
+  | { kind: 'folder'; epoch: number; diskQueue: string; task: FolderTask }
+  /** Until the ledger changes, or for `seconds`. */
+  | { kind: 'wait'; seconds: number | null }
+  | { kind: 'end' };
+
+/** Any worker can run these. */
+export interface LedgerActivities {
+  /** `interrupted`: the last step was cut short, or this run of the workflow cannot know. */
+  nextStep(jobId: string, interrupted: boolean): Promise<Step>;
+  stint(order: StintOrder): Promise<StintOutcome>;
+}
+
+/** These run on the host of the output folder. */
+export interface DiskActivities extends Record<FolderTask, (turn: Turn) => Promise<void>> {
+  /** Publishes for some seconds, or until no stint is running. */
+  publish(turn: Turn): Promise<void>;
+  checkIncrement(turn: Turn): Promise<void>;
+  /** A full checkpoint that can run beside the job. Returns the id of its report. */
+  verify(jobId: string): Promise<number>;
+}

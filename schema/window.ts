@@ -1,0 +1,36 @@
+import type { Json } from './record.js';
+
+/** Where a block of a window came from. */
+export type Origin = 'system' | 'brief' | 'markup' | 'record' | 'instruction' | 'rules';
+
+export interface Block {
+  origin: Origin;
+  text: string;
+}
+
+/** Stands in a frame for a string: that many of the following blocks, joined. */
+export type Gap = { $blocks: Origin[] };
+
+/**
+ * The exact request sent to the model, in the form in which it is stored. The frame is the request's JSON
+ * with a gap for each long string, so calls that differ only in their text share a frame and most blocks.
+ */
+export interface Window {
+  frame: string;
+  blocks: Block[];
+}
+
+export function gap(blocks: Block[]): Gap {
+  return { $blocks: blocks.map((block) => block.origin) };
+}
+
+/** The request. Calls are sent from this same function, so what is shown later is what was sent. */
+export function fillFrame(frame: string, texts: string[]): Json {
+  let next = 0;
+  return JSON.parse(frame, (_key, value: Json) => {
+    if (value === null || typeof value !== 'object' || !('$blocks' in value)) return value;
+    const from = next;
+    next += (value as Gap).$blocks.length;
+    return texts.slice(from, next).join('');
+  });
+}
