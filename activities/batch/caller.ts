@@ -1,0 +1,103 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Reason } from '../../schema/status.js';
+import type { Window } from '../../schema/window.js';
+import { type Completion, type Model, NO_USAGE, type Reply } from '../model/reply.js';
+import type { Call, Committer, Entry } from './committer.js';
+import type { Share } from './share.js';
+
+/** A broken call counts one against its record, a late one three, but only while other calls succeed. */
+const STRIKES = { broken: 1, late: 3 };
+const MOST_STRIKES = 6;
+
+/** How a call ended, after any retries. */
+export type Outcome = Completion | { kind: 'failure'; message: string };
+
+export interface CallerParts {
+  share: Share;
+  committer: Committer;
+  model(): Model;
+  /** The smallest request that shows whether the endpoint works. */
+  probe: Window;
+  stop: AbortSignal;
+  pause(reason: Reason): Promise<void>;
+}
+
+/** The one owner of retries. Every call of a stint goes through it, and is committed. */
+export class Caller {
+  readonly #parts: CallerParts;
+
+  constructor(parts: CallerParts) {
+    this.#parts = parts;
+  }
+
+  /**
+   * Calls the model for these records, and commits the call together with what `judge` makes of it.
+   * Null if the stint stopped first, in which case the records are left for a later one.
+   */
+  async ask<Verdict extends Entry>(
+    window: Window,
+    indexes: number[],
+    judge: (outcome: Outcome) => Verdict,
+  ): Promise<Verdict | null> {
+    const { share, committer, stop } = this.#parts;
+    if (!(await share.slots.acquire(indexes[0] ?? 0, stop))) return null;
+    try {
+      const ended = await this.#persist(window, indexes).finally(() => share.slots.landed());
+      if (ended === null) return null;
+      const verdict = judge(ended.outcome);
+      return (await committer.save({ ...verdict, call: ended.call })) ? verdict : null;
+    } finally {
+      share.slots.saved();
+    }
+  }
+
+  /** Keeps its slot while it backs off, so that a struggling endpoint sees fewer calls. */
+  async #persist(window: Window, indexes: number[]): Promise<{ outcome: Outcome; call: Call } | null> {
+    const { share, committer, stop, pause } = this.#parts;
+    let strikes = 0;
+    let seconds = share.limits.timeout;
+    for (let attempt = 0; !stop.aborted; attempt++) {
+      const { reply, call } = await this.#send(window, indexes, seconds);
+      if (reply.kind === 'completion') return { outcome: reply, call };
+      const suspect = reply.kind === 'broken' || reply.kind === 'late';
+      if (reply.kind === 'rejected' || (suspect && strikes >= MOST_STRIKES)) {
+        return { outcome: { kind: 'failure', message: reply.message }, call };
+      }
+
+      const mark = share.health.mark;
+      if (reply.kind === 'blocked') await pause(reply.reason);
+      await committer.save({ call });
+      await rest(reply, attempt, stop);
+      if (suspect && !stop.aborted) {
+        // A first fault is too common to be worth a probe.
+        const works = attempt === 0 || (await share.health.answersSince(mark, () => this.#probe()));
+        strikes = works ? strikes + STRIKES[reply.kind] : 0;
+        if (reply.kind === 'late') seconds = Math.min(2 * seconds, 4 * share.limits.timeout);
+      }
+    }
+    return null;
+  }
+
+  async #probe(): Promise<void> {
+    const { probe, share, committer } = this.#parts;
+    await committer.save({ call: (await this.#send(probe, [], share.limits.timeout)).call });
+  }
+
+  async #send(window: Window, indexes: number[], seconds: number): Promise<{ reply: Reply; call: Call }> {
+    const started = performance.now();
+    const reply = await this.#parts.model()(window, seconds);
+    this.#parts.share.health.observe(reply);
+    const [outcome, usage] =
+      reply.kind === 'completion' ? [reply.stopReason, reply.usage] : [reply.kind, NO_USAGE];
+    return {
+      reply,
+      call: { window, indexes, outcome, usage, milliseconds: Math.round(performance.now() - started) },
+    };
+  }
+}
+
+async function rest(reply: Reply, attempt: number, stop: AbortSignal): Promise<void> {
+  const backoff = Math.min(30, 0.25 * 2 ** attempt) * (0.5 + Math.random() / 2);
+  const asked = reply.kind === 'busy' ? Math.min(reply.retryAfter ?? 0, 3600) : 0;
+  await setTimeout(Math.max(backoff, asked) * 1000, undefined, { signal: stop }).catch(() => {});
+}

@@ -1,0 +1,63 @@
+interface Waiter {
+  rank: number;
+  stop: AbortSignal;
+  wake(admitted: boolean): void;
+}
+
+/**
+ * Admits one job's calls on one worker, lowest record first so that publishing keeps moving.
+ *
+ * A call's slot is free as soon as its reply lands, before it is committed. Calls that are in flight or
+ * awaiting commit, which are all that a crash can lose, never exceed twice the limit.
+ */
+export class Slots {
+  #limit = 0;
+  #inFlight = 0;
+  #unsaved = 0;
+  #waiters: Waiter[] = [];
+
+  /** The most that may be in flight until the limit next changes. */
+  get inUse(): number {
+    return Math.max(this.#limit, this.#inFlight);
+  }
+
+  setLimit(limit: number): void {
+    this.#limit = limit;
+    this.#admit();
+  }
+
+  /** False if the waiter is dismissed. After true, call `landed` and then `saved`, once each. */
+  acquire(rank: number, stop: AbortSignal): Promise<boolean> {
+    if (stop.aborted) return Promise.resolve(false);
+    return new Promise((wake) => {
+      const before = this.#waiters.findLastIndex((waiter) => waiter.rank <= rank);
+      this.#waiters.splice(before + 1, 0, { rank, stop, wake });
+      this.#admit();
+    });
+  }
+
+  landed(): void {
+    this.#inFlight--;
+    this.#admit();
+  }
+
+  saved(): void {
+    this.#unsaved--;
+    this.#admit();
+  }
+
+  dismiss(stop: AbortSignal): void {
+    for (const waiter of this.#waiters) if (waiter.stop === stop) waiter.wake(false);
+    this.#waiters = this.#waiters.filter((waiter) => waiter.stop !== stop);
+  }
+
+  #admit(): void {
+    while (this.#inFlight < this.#limit && this.#unsaved < 2 * this.#limit) {
+      const waiter = this.#waiters.shift();
+      if (waiter === undefined) return;
+      this.#inFlight++;
+      this.#unsaved++;
+      waiter.wake(true);
+    }
+  }
+}

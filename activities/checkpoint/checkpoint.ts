@@ -1,0 +1,70 @@
+import { setTimeout } from 'node:timers/promises';
+import { insertCheckpoint, latestCheckpoint } from '../../db/checkpoints.js';
+import type { Ledger } from '../../db/connection.js';
+import { type Cursors, latestGeneration, markChecked, readCursors } from '../../db/generations.js';
+import { getJob, inEpoch, interruptJob, lockJob, updateJob } from '../../db/jobs.js';
+import { serviceError } from '../../schema/errors.js';
+import type { CheckpointReport, Findings, Trigger } from '../../schema/status.js';
+import type { Turn } from '../../schema/steps.js';
+import type { Services } from '../services.js';
+import { compare } from './compare.js';
+
+/**
+ * Compares the ledger with the disk, keeps the report, and halts the job on a discrepancy.
+ * Null if the files were being rewritten, or the folder was moved, so that there was nothing to compare.
+ */
+export async function checkpoint(
+  ledger: Ledger,
+  jobId: string,
+  trigger: Trigger,
+): Promise<CheckpointReport | null> {
+  const cursors = await readCursors(ledger.db, jobId);
+  if (cursors === undefined || cursors.generation.replaces !== null) return null;
+  const job = await getJob(ledger.db, jobId);
+  return record(ledger, cursors, await compare(ledger.db, job, cursors, trigger), job.out);
+}
+
+/** Keeps a checkpoint's findings, unless what it looked at has been superseded meanwhile. */
+export async function record(
+  ledger: Ledger,
+  cursors: Cursors,
+  findings: Findings,
+  out: string,
+): Promise<CheckpointReport | null> {
+  const { jobId, id } = cursors.generation;
+  return ledger.transaction(async (tx) => {
+    const job = await lockJob(tx, jobId);
+    if (job.out !== out || (await latestGeneration(tx, jobId))?.id !== id) return null;
+    const report = await insertCheckpoint(tx, jobId, findings);
+    if (report.ok) await markChecked(tx, cursors);
+    else if (!job.halted) await interruptJob(tx, jobId, { halted: true });
+    return report;
+  });
+}
+
+/** The full checkpoint that must pass in each epoch before any stint starts. */
+export async function clearForWork({ ledger }: Services, { jobId, epoch }: Turn): Promise<void> {
+  const job = await getJob(ledger.db, jobId);
+  if (job.epoch !== epoch) return;
+  const report = await checkpoint(ledger, jobId, job.checkedEpoch === 0 ? 'start' : 'resume');
+  if (report?.ok) await updateJob(ledger.db, jobId, { checkedEpoch: epoch }, inEpoch(epoch));
+}
+
+/** Reads what has been published since the last checkpoint, and the size of every file. */
+export async function checkIncrement({ ledger }: Services, { jobId, epoch }: Turn): Promise<void> {
+  const generation = await latestGeneration(ledger.db, jobId);
+  const hasGrown = generation !== undefined && generation.checked < generation.cursor;
+  if (hasGrown && (await getJob(ledger.db, jobId)).epoch === epoch)
+    await checkpoint(ledger, jobId, 'periodic');
+}
+
+export async function verify({ ledger }: Services, jobId: string): Promise<number> {
+  for (const giveUpAt = Date.now() + 60_000; Date.now() < giveUpAt; await setTimeout(200)) {
+    const report = await checkpoint(ledger, jobId, 'verify');
+    if (report !== null) return report.id;
+    // A rewrite that found a stranger's file in its way stays unfinished until a person acts.
+    const last = (await getJob(ledger.db, jobId)).halted ? await latestCheckpoint(ledger.db, jobId) : null;
+    if (last !== null) return last.id;
+  }
+  throw serviceError('rewriting', "The job's files are being rewritten.", 'Verify it again in a while.');
+}

@@ -1,0 +1,74 @@
+import { join } from 'node:path';
+import type { Db } from '../../db/connection.js';
+import type { Cursors } from '../../db/generations.js';
+import type { Job } from '../../db/jobs.js';
+import { auditCounts, type Pass } from '../../db/passes.js';
+import { RESULTS_FILE } from '../../schema/folder.js';
+import type { Counts, Discrepancy, Findings, Trigger } from '../../schema/status.js';
+import { sizeOf } from '../disk/io.js';
+import { Pages } from '../disk/pages.js';
+import { lastLineOf } from './excerpt.js';
+import { FileCheck } from './file-check.js';
+
+const MOST_DISCREPANCIES = 100;
+
+/**
+ * Compares the ledger's claims with the disk and with itself. It reads the cursors, then the files' sizes,
+ * then the results: each only ever grows, so publishing can go on meanwhile.
+ */
+export async function compare(db: Db, job: Job, cursors: Cursors, trigger: Trigger): Promise<Findings> {
+  const { generation } = cursors;
+  const scope = trigger === 'periodic' ? 'incremental' : 'full';
+  const checks = new Map<string, FileCheck>();
+  for (const file of cursors.files) {
+    const path = join(job.out, file.path);
+    checks.set(file.path, new FileCheck(file, path, await sizeOf(path), scope));
+  }
+
+  const pages = await Pages.open(db, cursors);
+  const { total } = pages.revision.records;
+  let reached = scope === 'full' ? 0 : generation.checked;
+  for await (const page of pages.from(reached)) {
+    for (const [path, lines] of page.lines) await checks.get(path)?.feed(lines);
+    reached = page.end;
+    if (reached >= generation.cursor && ![...checks.values()].some((check) => check.hasMore)) break;
+  }
+
+  const heads = await pages.heads(reached);
+  for (const [path, check] of checks) {
+    const head = heads.get(path);
+    await check.end({
+      index: head ? reached : null,
+      head: generation.sealed ? null : (head ?? Buffer.alloc(0)),
+    });
+  }
+
+  const discrepancies = [...checks.values()].flatMap((check) => check.discrepancies);
+  const needed = trigger === 'final' ? total : generation.cursor;
+  if (reached < needed) {
+    discrepancies.unshift(
+      inLedger(reached, 'a gap in the results', `${needed} finished records`, 'no result for this record'),
+    );
+  }
+  if (scope === 'full') discrepancies.push(...(await miscounts(db, pages.revision.records)));
+  return {
+    trigger,
+    cursor: Math.min(generation.cursor, total),
+    total,
+    lastLine: await lastLineOf(join(job.out, RESULTS_FILE)),
+    tornBytes: [...checks.values()].reduce((sum, check) => sum + check.tornBytes, 0),
+    discrepancies: discrepancies.slice(0, MOST_DISCREPANCIES),
+  };
+}
+
+async function miscounts(db: Db, pass: Pass): Promise<Discrepancy[]> {
+  const say = ({ total, ok, duplicate, empty, failed }: Counts): string =>
+    `${total} records: ${ok} ok, ${duplicate} duplicate, ${empty} empty, ${failed} failed`;
+  return (await auditCounts(db, pass.id))
+    .filter(({ claimed, found }) => say(claimed) !== say(found))
+    .map(({ claimed, found }) => inLedger(null, 'the counts do not add up', say(claimed), say(found)));
+}
+
+function inLedger(record: number | null, problem: string, claimed: string, found: string): Discrepancy {
+  return { file: 'ledger', record, problem, claimed, found };
+}

@@ -1,0 +1,51 @@
+/**
+ * The bytes of the output files, as a pure function of the ledger. A generation pins the format that it was
+ * written in: to change a line, add a format and keep this one.
+ */
+import type { FinishedRecord } from '../../db/results.js';
+import { markdownText } from '../../schema/markdown.js';
+import type { Json } from '../../schema/record.js';
+
+export const FORMAT = 1;
+
+type Heading = Pick<FinishedRecord, 'index' | 'id' | 'source' | 'role'>;
+
+export function resultLine(record: FinishedRecord): string {
+  const { index, id, source, status, output, duplicateOf, error } = record;
+  return `${jsonLine({ index, id, source, status, output, duplicateOf, error })}\n`;
+}
+
+/** How a record's line begins, whatever its outcome. */
+export function resultHead({ index, id, source }: Heading): string {
+  return `${jsonLine({ index, id, source }).slice(0, -1)},"status":"`;
+}
+
+export function summaryLine(record: FinishedRecord): string {
+  return `${summaryHead(record)}${summaryOf(record)}\n`;
+}
+
+export function summaryHead({ index, role }: Heading): string {
+  return role === null || role.trim() === '' ? `[${index}] ` : `[${index}] ${markdownText(role)}: `;
+}
+
+function summaryOf({ status, output, duplicateOf, error }: FinishedRecord): string {
+  const text = markdownText(typeof output === 'string' ? output : JSON.stringify(output));
+  switch (status) {
+    case 'ok':
+      return text;
+    case 'duplicate':
+      return `Duplicate of record [${duplicateOf}] (${text})`;
+    case 'empty':
+      return '(empty)';
+    case 'failed':
+      return `(failed: ${markdownText(error ?? '')})`;
+  }
+}
+
+/** Also escapes what some readers take for a line break, and what a terminal would act on. */
+function jsonLine(value: Json): string {
+  return JSON.stringify(value).replace(
+    /[\u007f-\u009f\u2028\u2029]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

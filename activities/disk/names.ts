@@ -1,0 +1,35 @@
+import { RESULTS_FILE, SUMMARIES_FOLDER } from '../../schema/folder.js';
+import { hashText } from '../../schema/hash.js';
+
+const MOST_NAME_BYTES = 180;
+
+/** A generation's files. No source can name a path outside `summaries/`, or share a file with another. */
+export function fileNames(sources: string[]): { path: string; source: string | null }[] {
+  const taken = new Set<string>();
+  const summaries = sources.map((source) => {
+    const plain = flatten(source);
+    let name = plain;
+    // Some file systems ignore case and Unicode form.
+    for (let copy = 2; taken.has(fold(name)); copy++) name = `${plain}-${copy}`;
+    taken.add(fold(name));
+    return { path: `${SUMMARIES_FOLDER}/${name}.md`, source };
+  });
+  return [{ path: RESULTS_FILE, source: null }, ...summaries];
+}
+
+function fold(name: string): string {
+  return name.normalize('NFC').toLowerCase();
+}
+
+function flatten(source: string): string {
+  const name = source
+    .toWellFormed()
+    .replace(/[/\\]+/g, '__')
+    .replace(/[\p{C}<>:"|?*\u2028\u2029]|^[. ]|^$/gu, '_');
+  if (Buffer.byteLength(name) <= MOST_NAME_BYTES) return name;
+  const end = Buffer.from(name)
+    .subarray(-MOST_NAME_BYTES)
+    .toString()
+    .replace(/^\ufffd+/, '');
+  return `${hashText(source).toString('hex', 0, 4)}-${end}`;
+}

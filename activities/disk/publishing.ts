@@ -1,0 +1,81 @@
+/** The activities that keep the output folder up with the ledger. */
+import { setTimeout } from 'node:timers/promises';
+import { sealGeneration } from '../../db/generations.js';
+import { getJob, inEpoch, updateJob } from '../../db/jobs.js';
+import { countStints } from '../../db/leases.js';
+import { StintError } from '../../schema/errors.js';
+import type { Turn } from '../../schema/steps.js';
+import { checkpoint } from '../checkpoint/checkpoint.js';
+import type { Services } from '../services.js';
+import { type Folder, withFolder } from './folder.js';
+import { writeProgress } from './progress.js';
+import { Publisher } from './publisher.js';
+import { rewriteFor } from './rewrite.js';
+
+const PUBLISH_EVERY = 250;
+/** An incremental checkpoint follows each spell. */
+const SPELL = 15_000;
+
+export async function publish(services: Services, turn: Turn): Promise<void> {
+  const { db } = services.ledger;
+  const until = Date.now() + SPELL;
+  // Waiting first, and always, keeps the workflow from spinning when there is nothing to publish.
+  await setTimeout(PUBLISH_EVERY);
+  await withFolder(services, turn, async (folder) => {
+    const publisher = await Publisher.open(folder);
+    while (publisher !== null && !services.draining.aborted) {
+      const going =
+        (await countStints(db, turn.jobId)) > 0 && (await getJob(db, turn.jobId)).epoch === turn.epoch;
+      const before = publisher.cursor;
+      if (!(await catchUp(folder, publisher))) return;
+      const last = !going || Date.now() > until;
+      if (last || publisher.cursor > before) await writeProgress(folder);
+      if (last) return;
+      await setTimeout(PUBLISH_EVERY);
+    }
+  });
+}
+
+/** Completes the job, if a full checkpoint finds every record on disk. */
+export async function finish(services: Services, turn: Turn): Promise<void> {
+  await withFolder(services, turn, async (folder) => {
+    if (!(await catchUp(folder, await Publisher.open(folder)))) return;
+    const report = await checkpoint(folder.ledger, turn.jobId, 'final');
+    if (!report?.ok) return;
+    // Files are never truncated, so zeros that a crash left past the last line take a rewrite to remove.
+    if (report.tornBytes > 0) return rewriteFor(folder, 'tidy');
+    const change = { course: 'complete', reason: null, settled: false } as const;
+    const completed = await folder.ledger.transaction(async (tx) => {
+      const current = await updateJob(tx, turn.jobId, change, inEpoch(turn.epoch));
+      if (current) await sealGeneration(tx, turn.jobId);
+      return current;
+    });
+    if (completed) await mirror(folder);
+  });
+}
+
+/** Brings the folder up to date once a job has come to rest. */
+export async function settle(services: Services, turn: Turn): Promise<void> {
+  try {
+    await withFolder(services, turn, async (folder) => {
+      if (!folder.job.halted) await catchUp(folder, await Publisher.open(folder));
+      await mirror(folder);
+    });
+  } catch (error) {
+    // A folder that cannot be written must not keep a job from resting. Resuming publishes what is left.
+    if (!(error instanceof StintError || (error instanceof Error && 'syscall' in error))) throw error;
+    await updateJob(services.ledger.db, turn.jobId, { settled: true }, inEpoch(turn.epoch));
+  }
+}
+
+async function catchUp(folder: Folder, publisher: Publisher | null): Promise<boolean> {
+  if (publisher === null) return false;
+  if (await publisher.catchUp()) return true;
+  await checkpoint(folder.ledger, folder.job.id, 'publish');
+  return false;
+}
+
+async function mirror(folder: Folder): Promise<void> {
+  await writeProgress(folder);
+  await updateJob(folder.ledger.db, folder.job.id, { settled: true }, inEpoch(folder.job.epoch));
+}

@@ -1,0 +1,78 @@
+import { ApplicationFailure, heartbeat } from '@temporalio/activity';
+import { isOutage, withoutQuery } from '../db/connection.js';
+import { setWaiting } from '../db/jobs.js';
+import { codeOf, messageOf, StintError } from '../schema/errors.js';
+import type { Reason } from '../schema/status.js';
+import type { DiskActivities, LedgerActivities, Turn } from '../schema/steps.js';
+import { nextStep } from './batch/next-step.js';
+import { stint } from './batch/stint.js';
+import { checkIncrement, clearForWork, verify } from './checkpoint/checkpoint.js';
+import { finish, publish, settle } from './disk/publishing.js';
+import { rewrite } from './disk/rewrite.js';
+import type { Services } from './services.js';
+
+export function ledgerActivities(services: Services): LedgerActivities {
+  return { nextStep: activity(services, nextStep), stint: activity(services, reporting(stint)) };
+}
+
+export function diskActivities(services: Services): DiskActivities {
+  return {
+    checkpoint: activity(services, reporting(clearForWork)),
+    checkIncrement: activity(services, reporting(checkIncrement)),
+    rewrite: activity(services, reporting(rewrite)),
+    publish: activity(services, reporting(publish)),
+    finish: activity(services, reporting(finish)),
+    settle: activity(services, reporting(settle)),
+    verify: activity(services, verify),
+  };
+}
+
+/** Heartbeats while the work runs, and lets only a failure's message reach Temporal. */
+function activity<Args extends unknown[], Result>(
+  services: Services,
+  work: (services: Services, ...args: Args) => Promise<Result>,
+): (...args: Args) => Promise<Result> {
+  return async (...args) => {
+    const beat = setInterval(() => heartbeat(), 1000);
+    try {
+      return await work(services, ...args);
+    } catch (error) {
+      const cause = withoutQuery(error);
+      throw ApplicationFailure.create({ message: messageOf(cause), type: codeOf(cause) });
+    } finally {
+      clearInterval(beat);
+    }
+  };
+}
+
+/** The workflow tries a failed step again for ever, so the job's status must say what is wrong. */
+function reporting<Order extends Turn, Result>(
+  work: (services: Services, order: Order) => Promise<Result>,
+): (services: Services, order: Order) => Promise<Result> {
+  return async (services, order) => {
+    try {
+      return await work(services, order);
+    } catch (error) {
+      if (!isOutage(error)) await setWaiting(services.ledger.db, order.jobId, order.epoch, explain(error));
+      throw error;
+    }
+  };
+}
+
+function explain(error: unknown): Reason {
+  if (error instanceof StintError) return { code: error.code, message: error.message, remedy: error.remedy };
+  const cause = withoutQuery(error);
+  const message = messageOf(cause);
+  if (['ENOSPC', 'EDQUOT', '53100'].includes(codeOf(cause) ?? '')) {
+    return {
+      code: 'disk-full',
+      message: `The disk is full: ${message}`,
+      remedy: 'Free some space; the job then goes on by itself.',
+    };
+  }
+  return {
+    code: 'step-failed',
+    message: `A step failed: ${message}`,
+    remedy: 'It is being tried again. Remove the cause, or pause the job.',
+  };
+}

@@ -1,0 +1,75 @@
+import Anthropic from '@anthropic-ai/sdk';
+import { z } from 'zod';
+import { fillFrame } from '../../schema/window.js';
+import { classify } from './classify.js';
+import type { Model, Reply } from './reply.js';
+
+const tokens = z
+  .int()
+  .min(0)
+  .max(2 ** 31 - 1)
+  .catch(0);
+
+/** Compatible servers leave parts out, and a proxy can answer 200 with anything at all. */
+const messageSchema = z.object({
+  content: z.array(z.object({ type: z.string(), text: z.string().optional() })),
+  stop_reason: z.string().nullish(),
+  usage: z
+    .object({
+      input_tokens: tokens,
+      output_tokens: tokens,
+      cache_creation_input_tokens: tokens,
+      cache_read_input_tokens: tokens,
+    })
+    .nullish(),
+});
+
+/** The Messages API at an endpoint. The SDK never retries, since its retries would multiply with ours. */
+export function messagesModel(endpoint: string, key: string | null): Model {
+  // Without a key the SDK would look for other credentials on this machine.
+  const client = new Anthropic({ baseURL: endpoint, apiKey: key ?? 'none', maxRetries: 0, logLevel: 'off' });
+  const redact = (text: string): string =>
+    key !== null && key.length >= 8 ? text.replaceAll(key, '[key]') : text;
+
+  return async (window, seconds) => {
+    const texts = window.blocks.map((block) => block.text);
+    const request = fillFrame(window.frame, texts) as unknown as Anthropic.MessageCreateParams;
+    // The SDK's own timeout does not bound a stream that keeps trickling.
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), seconds * 1000);
+    // A redirect would carry the key and the record to an endpoint that the job did not pin.
+    const options = {
+      signal: deadline.signal,
+      timeout: (seconds + 1) * 1000,
+      fetchOptions: { redirect: 'manual' as const },
+    };
+    try {
+      return toReply(
+        await (request.stream
+          ? client.messages.stream(request, options).finalMessage()
+          : client.messages.create(request, options)),
+      );
+    } catch (error) {
+      if (deadline.signal.aborted) return { kind: 'late', message: 'no reply before the deadline' };
+      return classify(error, { endpoint, model: request.model, redact });
+    } finally {
+      clearTimeout(timer);
+    }
+  };
+}
+
+export function toReply(body: unknown): Reply {
+  const { data: message } = messageSchema.safeParse(body);
+  if (message === undefined) return { kind: 'broken', message: 'the reply was not a Messages API message' };
+  return {
+    kind: 'completion',
+    text: message.content.map((block) => (block.type === 'text' ? (block.text ?? '') : '')).join(''),
+    stopReason: message.stop_reason ?? 'none',
+    usage: {
+      input: message.usage?.input_tokens ?? 0,
+      cacheWrite: message.usage?.cache_creation_input_tokens ?? 0,
+      cacheRead: message.usage?.cache_read_input_tokens ?? 0,
+      output: message.usage?.output_tokens ?? 0,
+    },
+  };
+}

@@ -1,0 +1,100 @@
+import { APIConnectionError, APIError } from '@anthropic-ai/sdk';
+import { codeOf } from '../../schema/errors.js';
+import type { Reply } from './reply.js';
+
+export interface CallContext {
+  endpoint: string;
+  model: string;
+  /** Some servers quote the key in their errors. */
+  redact(text: string): string;
+}
+
+const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
+const BUSY_STATUSES = [429, 502, 503, 529];
+const BUSY_TYPES = ['rate_limit_error', 'overloaded_error'];
+
+/** What an error from the SDK means for the record and for the job. Messages leave out request ids. */
+export function classify(error: unknown, context: CallContext): Reply {
+  if (!(error instanceof APIError) || error instanceof APIConnectionError) {
+    const code = rootCode(error);
+    return UNREACHABLE.test(code ?? '')
+      ? { kind: 'busy', message: `cannot connect (${code})`, retryAfter: null }
+      : {
+          kind: 'broken',
+          message: `the reply was cut off or unreadable${code === undefined ? '' : ` (${code})`}`,
+        };
+  }
+
+  // An error in the middle of a stream has a type but no status.
+  const status: number | undefined = error.status;
+  const said = context.redact(error.apiMessage ?? 'no explanation').slice(0, 500);
+  const message = `${[status, error.type].filter(Boolean).join(' ')}: ${said}`;
+  const blocked = blockage(status, error.errorCode, said, context);
+  if (blocked !== null) {
+    const [code, cause, remedy] = blocked;
+    return { kind: 'blocked', reason: { code, message: `${cause} (${message})`, remedy } };
+  }
+  if (BUSY_STATUSES.includes(status ?? 0) || BUSY_TYPES.includes(error.type ?? '')) {
+    return { kind: 'busy', message, retryAfter: retryAfter(error.headers) };
+  }
+  const transient =
+    status === undefined
+      ? error.type !== 'invalid_request_error'
+      : status >= 500 || status === 408 || status === 409;
+  return { kind: transient ? 'broken' : 'rejected', message };
+}
+
+type Blockage = [code: string, cause: string, remedy: string];
+
+function blockage(
+  status: number | undefined,
+  code: string | null,
+  said: string,
+  context: CallContext,
+): Blockage | null {
+  if (status === 401) {
+    return [
+      'bad-key',
+      `${context.endpoint} refused the key`,
+      'Correct ANTHROPIC_API_KEY, then resume the job.',
+    ];
+  }
+  if (status === 402 || (status === 400 && /credit balance is too low/i.test(said))) {
+    return ['no-credit', 'The account has no credit', 'Add credit in the Console, then resume the job.'];
+  }
+  if (code?.endsWith('spend_limit_reached') || (status === 400 && /reached your specified/i.test(said))) {
+    return [
+      'spend-cap',
+      'The account has reached its spend limit',
+      'Raise it or wait for it to reset, then resume the job.',
+    ];
+  }
+  if (status === 403) {
+    return ['forbidden', `The key may not use ${context.model}`, 'Use a key that may, then resume the job.'];
+  }
+  if (status === 404) {
+    const cause = `${context.endpoint} does not know the model ${context.model}, or has no Messages API`;
+    return ['unknown-model', cause, 'Run the job again with another --model or --endpoint.'];
+  }
+  if (status !== undefined && status >= 300 && status < 400) {
+    return [
+      'redirected',
+      `${context.endpoint} redirects elsewhere`,
+      'Run the job again with the final address as --endpoint.',
+    ];
+  }
+  return null;
+}
+
+function retryAfter(headers: Headers | undefined): number | null {
+  const value = headers?.get('retry-after') ?? '';
+  const seconds = [
+    Number.parseFloat(headers?.get('retry-after-ms') ?? '') / 1000,
+    /^[\d.]+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000,
+  ].find(Number.isFinite);
+  return seconds === undefined ? null : Math.max(0, seconds);
+}
+
+function rootCode(error: unknown): string | undefined {
+  return error instanceof Error ? (rootCode(error.cause) ?? codeOf(error)) : undefined;
+}

@@ -1,0 +1,26 @@
+import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
+import { messagesModel } from './anthropic.js';
+import { extractiveModel } from './extractive.js';
+import type { Model } from './reply.js';
+
+/** A worker's keys. Each lives in memory, inside a client that can reach only its own endpoint. */
+export class Endpoints {
+  readonly #models = new Map<string, Model>([[BUILTIN_ENDPOINT, extractiveModel]]);
+  readonly #keyed = new Set<string>();
+
+  setKey(endpoint: string, key: string): void {
+    this.#models.set(endpoint, messagesModel(endpoint, key));
+    this.#keyed.add(endpoint);
+  }
+
+  withKeys(): string[] {
+    return [...this.#keyed];
+  }
+
+  /** Looked up for each call, so that a corrected key takes effect at once. */
+  model(endpoint: string): Model {
+    const model = this.#models.get(endpoint) ?? messagesModel(endpoint, null);
+    this.#models.set(endpoint, model);
+    return model;
+  }
+}

@@ -1,0 +1,27 @@
+import type { Usage } from '../../db/commit.js';
+import type { Reason } from '../../schema/status.js';
+import type { Window } from '../../schema/window.js';
+
+/** HTTP 200. Whether it is an answer depends on why it stopped and what it says. */
+export interface Completion {
+  kind: 'completion';
+  text: string;
+  stopReason: string;
+  usage: Usage;
+}
+
+export type Reply =
+  | Completion
+  /** This request will never be accepted; others may be. */
+  | { kind: 'rejected'; message: string }
+  /** No request will be accepted until a person acts. */
+  | { kind: 'blocked'; reason: Reason }
+  /** The endpoint is overloaded or away, which is no fault of this request. */
+  | { kind: 'busy'; message: string; retryAfter: number | null }
+  /** The call broke or ran out of time. The endpoint or the request may be the cause. */
+  | { kind: 'broken' | 'late'; message: string };
+
+/** Makes exactly one call, and never throws for something that the endpoint did. */
+export type Model = (window: Window, seconds: number) => Promise<Reply>;
+
+export const NO_USAGE: Usage = { input: 0, cacheWrite: 0, cacheRead: 0, output: 0 };

@@ -1,0 +1,13 @@
+import type { Ledger } from '../db/connection.js';
+import type { Shares } from './batch/share.js';
+import type { Endpoints } from './model/endpoints.js';
+
+/** What a worker lends its activities. */
+export interface Services {
+  ledger: Ledger;
+  worker: string;
+  endpoints: Endpoints;
+  shares: Shares;
+  /** Aborted when the worker is shutting down: finish what is in flight and start nothing. */
+  draining: AbortSignal;
+}

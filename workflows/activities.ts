@@ -1,0 +1,21 @@
+import { ActivityCancellationType, type ActivityOptions, proxyActivities } from '@temporalio/workflow';
+import type { DiskActivities, LedgerActivities } from '../schema/steps.js';
+
+/**
+ * An activity is lost when its heartbeats stop, and is never retried blindly: the workflow goes back to the
+ * ledger. Nor is one cancelled: it winds down when the ledger says so, keeping the answers in flight.
+ */
+const ONCE: ActivityOptions = {
+  startToCloseTimeout: '7 days',
+  heartbeatTimeout: '10 seconds',
+  retry: { maximumAttempts: 1 },
+  cancellationType: ActivityCancellationType.ABANDON,
+};
+
+export function onAnyWorker(summary: string): LedgerActivities {
+  return proxyActivities<LedgerActivities>({ ...ONCE, summary });
+}
+
+export function onHost(taskQueue: string, summary: string, options: ActivityOptions = {}): DiskActivities {
+  return proxyActivities<DiskActivities>({ ...ONCE, taskQueue, summary, ...options });
+}

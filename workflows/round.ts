@@ -1,0 +1,55 @@
+import { sleep, workflowInfo } from '@temporalio/workflow';
+import type { Round, StintOrder } from '../schema/steps.js';
+import { onAnyWorker, onHost } from './activities.js';
+
+/** Enough stints at once that neither a slow call nor the gap between two stints leaves a slot idle. */
+const OVERLAP = 4;
+const MOST_DECLINES = 40;
+/** Reached only by stints that wait out an outage of many hours. */
+const MOST_EVENTS = 10_000;
+
+/** Runs overlapping stints, and publishing beside them. The first one to stop or fail ends the round. */
+export async function runRound(jobId: string, round: Round): Promise<'done' | 'interrupted'> {
+  const turn = { jobId, epoch: round.epoch };
+  const ranges = [...round.ranges];
+  let lanes = OVERLAP;
+
+  async function lane(): Promise<boolean> {
+    for (let range = ranges.shift(); range !== undefined; range = ranges.shift()) {
+      if (!(await runStint({ ...turn, passId: round.passId, ...range }))) return false;
+      if (workflowInfo().continueAsNewSuggested) break;
+    }
+    lanes--;
+    return true;
+  }
+
+  async function publisher(): Promise<boolean> {
+    while (workflowInfo().historyLength < MOST_EVENTS) {
+      await onHost(round.diskQueue, 'publish').publish(turn);
+      if (lanes === 0) return true;
+      await onHost(round.diskQueue, 'incremental checkpoint').checkIncrement(turn);
+    }
+    return false;
+  }
+
+  const strands = [...Array.from({ length: OVERLAP }, lane), publisher()];
+  return new Promise((resolve, reject) => {
+    for (const strand of strands) strand.then((whole) => whole || resolve('interrupted'), reject);
+    Promise.all(strands).then(() => resolve('done'), reject);
+  });
+}
+
+async function runStint(order: StintOrder): Promise<boolean> {
+  const activities = onAnyWorker(`records ${withCommas(order.first)}–${withCommas(order.last)}`);
+  for (let declines = 0; declines < MOST_DECLINES; declines++) {
+    const outcome = await activities.stint(order);
+    if (outcome !== 'declined') return outcome === 'done';
+    await sleep(100);
+  }
+  return false;
+}
+
+/** Not `toLocaleString`, whose result could differ between the workers that replay this. */
+function withCommas(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
