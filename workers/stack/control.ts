@@ -1,0 +1,99 @@
+// The control socket carries one request a connection, and replies as lines of JSON.
+import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { codeOf, type ErrorKind, StintError, serviceError } from '../../schema/errors.js';
+import type { EndpointKey } from '../protocol.js';
+import { unusableHome } from './home.js';
+import type { Named } from './settings.js';
+
+export interface StackInfo {
+  databaseUrl: string;
+  temporalAddress: string;
+  /** Null for an external Temporal, unless STINT_TEMPORAL_UI is set. */
+  ui: string | null;
+  /** Null for an external service. `findStack` also leaves out a process that is being restarted. */
+  pids: { supervisor: number; postgres: number | null; temporal: number | null; workers: number[] };
+}
+
+export interface KeyOffer {
+  value: EndpointKey;
+  /** False: use this key only if the endpoint has none. */
+  replace: boolean;
+}
+
+export type Request = { type: 'find' } | { type: 'ensure'; named: Named; key?: KeyOffer };
+
+/** A supervisor that is stopping hangs up with no answer. */
+export type Reply =
+  | { type: 'waiting' }
+  | { type: 'progress'; line: string }
+  | { type: 'info'; info: StackInfo }
+  | { type: 'error'; kind: ErrorKind; code: string; message: string; remedy: string };
+
+/** Relative to the home, which is the supervisor's working folder. */
+export const SOCKET = 'run/control';
+const LONGEST_SOCKET_PATH = 100;
+const SILENT_SECONDS = 15;
+const NOBODY_THERE = ['ENOENT', 'ENOTDIR', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'EAGAIN'];
+
+/** Null when no supervisor is there, or it is on its way out. */
+export async function ask(
+  home: string,
+  request: Request,
+  onProgress?: (line: string) => void,
+): Promise<StackInfo | null> {
+  if (Buffer.byteLength(join(home, SOCKET)) <= LONGEST_SOCKET_PATH)
+    return exchange(home, home, request, onProgress);
+  // Not os.tmpdir(), which may be as long as the home.
+  const detour = mkdtempSync('/tmp/stint-');
+  try {
+    symlinkSync(home, join(detour, 'home'));
+    return await exchange(home, join(detour, 'home'), request, onProgress);
+  } finally {
+    rmSync(detour, { recursive: true, force: true });
+  }
+}
+
+async function exchange(
+  home: string,
+  via: string,
+  request: Request,
+  onProgress?: (line: string) => void,
+): Promise<StackInfo | null> {
+  const socket = connect(join(via, SOCKET)).setEncoding('utf8');
+  // Counted in ticks, so that a sleep of the whole machine is not taken for silence.
+  let silence = 0;
+  const watch = setInterval(() => {
+    if (++silence >= SILENT_SECONDS) socket.destroy(unresponsive(home));
+  }, 1000);
+  socket.write(`${JSON.stringify(request)}\n`);
+  try {
+    let rest = '';
+    for await (const chunk of socket) {
+      silence = 0;
+      const lines = `${rest}${chunk}`.split('\n');
+      rest = lines.pop() ?? '';
+      for (const line of lines) {
+        const reply = JSON.parse(line) as Reply;
+        if (reply.type === 'info') return reply.info;
+        if (reply.type === 'error') throw new StintError(reply.kind, reply.code, reply.message, reply.remedy);
+        if (reply.type === 'progress') onProgress?.(reply.line);
+      }
+    }
+    return null;
+  } catch (error) {
+    if (NOBODY_THERE.includes(codeOf(error) ?? '')) return null;
+    throw codeOf(error) === 'EACCES' ? unusableHome(home, error) : error;
+  } finally {
+    clearInterval(watch);
+  }
+}
+
+export function unresponsive(home: string): StintError {
+  return serviceError(
+    'supervisor-unresponsive',
+    `The supervisor of ${home} is running but does not answer.`,
+    `Run \`stint down\`, then try again. Its log is ${join(home, 'logs/supervisor.log')}.`,
+  );
+}

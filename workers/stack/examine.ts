@@ -1,0 +1,130 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { messageOf, StintError } from '../../schema/errors.js';
+import { childrenOf } from './children.js';
+import { ask } from './control.js';
+import { reachPostgres, reachTemporal } from './external.js';
+import { cacheOf, checkHome, homeOf, lockOf, unusableHome } from './home.js';
+import { holderOf } from './lock.js';
+import { logOf } from './logs.js';
+import { findPostgres, majorOfData } from './postgres-programs.js';
+import { isAlive } from './processes.js';
+import { onPath } from './programs.js';
+import { checkPlatform, idleLimitMs, namedIn, withoutPassword } from './settings.js';
+import { DOWNLOAD_SITE, findTemporal, INSTALL_TEMPORAL } from './temporal-program.js';
+import { findDisguise } from './unprivileged.js';
+
+export interface Finding {
+  name: string;
+  /** `missing`: the stack cannot run until this is put right. */
+  state: 'ok' | 'warning' | 'missing';
+  found: string;
+  remedy?: string;
+}
+
+type Verdict = Omit<Finding, 'name'>;
+
+export function examine(env: NodeJS.ProcessEnv): Promise<Finding[]> {
+  const checks = { Node: node, Home: home, Postgres: postgres, Temporal: temporal, Supervisor: supervisor };
+  return Promise.all(
+    Object.entries(checks).map(async ([name, check]): Promise<Finding> => {
+      try {
+        return { name, ...(await check(env)) };
+      } catch (error) {
+        const remedy =
+          error instanceof StintError ? error.remedy : 'Check that STINT_HOME is a folder of your own.';
+        return { name, state: 'missing', found: messageOf(error), remedy };
+      }
+    }),
+  );
+}
+
+function node(): Verdict {
+  checkPlatform();
+  const found = `${process.versions.node} on ${process.platform} ${process.arch}`;
+  return process.versions.node.localeCompare('20.3.0', 'en', { numeric: true }) >= 0
+    ? { state: 'ok', found }
+    : { state: 'missing', found, remedy: 'Install Node 20.3 or later.' };
+}
+
+function home(env: NodeJS.ProcessEnv): Verdict {
+  const path = homeOf(env);
+  const nearest = nearestFolder(path);
+  try {
+    checkHome(nearest, nearest === path);
+  } catch (error) {
+    throw unusableHome(path, error);
+  }
+  return { state: 'ok', found: nearest === path ? path : `${path} (made at the first start)` };
+}
+
+function nearestFolder(path: string): string {
+  return existsSync(path) ? path : nearestFolder(dirname(path));
+}
+
+async function postgres(env: NodeJS.ProcessEnv): Promise<Verdict> {
+  const { databaseUrl } = namedIn({ STINT_DATABASE_URL: env.STINT_DATABASE_URL });
+  if (databaseUrl !== null) {
+    return {
+      state: 'ok',
+      found: `${await reachPostgres(databaseUrl)}, external, at ${withoutPassword(databaseUrl)}`,
+    };
+  }
+  const path = homeOf(env);
+  const { folder, version } = await findPostgres(path, env);
+  const disguise = await findDisguise([join(folder, 'postgres'), nearestFolder(path)], env);
+  const major = majorOfData(path);
+  const data = major === null ? 'no data folder yet' : `data folder made by ${major}`;
+  return {
+    state: 'ok',
+    found: `${version} in ${folder}; ${data}${disguise ? `; run through ${disguise.prefix[0]}, since you are root` : ''}`,
+  };
+}
+
+async function temporal(env: NodeJS.ProcessEnv): Promise<Verdict> {
+  const { temporalAddress } = namedIn({ TEMPORAL_ADDRESS: env.TEMPORAL_ADDRESS });
+  if (temporalAddress !== null) {
+    return { state: 'ok', found: `server ${await reachTemporal(env)}, external, at ${temporalAddress}` };
+  }
+  const program = await findTemporal(env);
+  if (program) return { state: 'ok', found: `server ${program.version} in ${program.path}` };
+  const source = (await onPath('micromamba', env)).length > 0 ? 'conda-forge with micromamba' : DOWNLOAD_SITE;
+  return {
+    state: 'warning',
+    found: `not installed; the first start fetches it from ${source} into ${cacheOf(env)}`,
+    remedy: `Nothing, if this machine is online. Otherwise: ${INSTALL_TEMPORAL}`,
+  };
+}
+
+async function supervisor(env: NodeJS.ProcessEnv): Promise<Verdict> {
+  idleLimitMs(env);
+  const path = homeOf(env);
+  const info = await ask(path, { type: 'find' });
+  if (info) {
+    const found = `running, pid ${info.pids.supervisor}${info.ui ? `, UI at ${info.ui}` : ''}`;
+    const roles = childrenOf(path);
+    const ready = [info.pids.postgres, info.pids.temporal, ...info.pids.workers];
+    if (
+      info.pids.workers.length > 0 &&
+      roles.every(({ role, pid }) => role === 'worker' || ready.includes(pid))
+    ) {
+      return { state: 'ok', found };
+    }
+    return {
+      state: 'warning',
+      found: `${found}, but not all is ready`,
+      remedy: `Run \`stint up\` to see why, or read ${logOf(path, 'supervisor')}.`,
+    };
+  }
+  const holder = holderOf(lockOf(path));
+  if (holder) return { state: 'ok', found: `starting or stopping, pid ${holder.pid}` };
+  const orphans = childrenOf(path)
+    .filter(isAlive)
+    .map(({ role, pid }) => `${role} (pid ${pid})`);
+  if (orphans.length === 0) return { state: 'ok', found: 'not running; any command that needs it starts it' };
+  return {
+    state: 'warning',
+    found: `not running, but it left ${orphans.join(', ')}`,
+    remedy: 'Run `stint up` to start afresh, or `stint down` to end them.',
+  };
+}

@@ -1,0 +1,61 @@
+// The drivers are loaded on demand: a supervisor of embedded services never needs them.
+import { messageOf, serviceError } from '../../schema/errors.js';
+import { withoutPassword } from './settings.js';
+
+const PATIENCE_MS = 5000;
+
+/** The server's version. */
+export async function reachPostgres(url: string): Promise<string> {
+  const { default: pg } = await import('pg');
+  try {
+    const client = new pg.Client({
+      connectionString: url,
+      connectionTimeoutMillis: PATIENCE_MS,
+      query_timeout: PATIENCE_MS,
+    });
+    // A broken connection also fails the call that is waiting on it.
+    client.on('error', () => {});
+    try {
+      await client.connect();
+      const { rows } = await client.query<{ server_version: string }>('show server_version');
+      return rows[0]?.server_version ?? 'unknown';
+    } finally {
+      await client.end();
+    }
+  } catch (error) {
+    throw serviceError(
+      'postgres-unreachable',
+      `Stint cannot use the Postgres at ${withoutPassword(url)}: ${messageOf(error)}.`,
+      'Start that server or correct STINT_DATABASE_URL, or unset it to use the embedded Postgres.',
+      error,
+    );
+  }
+}
+
+/** The server's version. Honours Temporal's standard settings for TLS, API key and namespace. */
+export async function reachTemporal(env: NodeJS.ProcessEnv): Promise<string> {
+  const { Connection } = await import('@temporalio/client');
+  const { loadClientConnectConfig } = await import('@temporalio/envconfig');
+  try {
+    const { connectionOptions, namespace } = loadClientConnectConfig({
+      overrideEnvVars: env as Record<string, string>,
+    });
+    // No interceptors means no retries: a refused connection is reported at once.
+    const connection = Connection.lazy({ ...connectionOptions, interceptors: [] });
+    try {
+      return await connection.withDeadline(Date.now() + PATIENCE_MS, async () => {
+        await connection.workflowService.describeNamespace({ namespace: namespace ?? 'default' });
+        return (await connection.workflowService.getSystemInfo({})).serverVersion;
+      });
+    } finally {
+      await connection.close();
+    }
+  } catch (error) {
+    throw serviceError(
+      'temporal-unreachable',
+      `Stint cannot use the Temporal at ${env.TEMPORAL_ADDRESS}: ${messageOf(error).replace(/[.\s]*(Resolution note:\s*)?$/, '')}.`,
+      'Start that server or correct TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE, or unset them to use the embedded Temporal.',
+      error,
+    );
+  }
+}

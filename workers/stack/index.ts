@@ -1,0 +1,30 @@
+// Every command imports this module, so whatever a running stack does not need is loaded on demand.
+
+import { ask, type StackInfo } from './control.js';
+import { type EnsureOptions, ensureStackWith, WORKER_ENTRY } from './ensure.js';
+import type { Finding } from './examine.js';
+import { homeOf } from './home.js';
+
+export type { EnsureOptions, Finding, StackInfo };
+
+/** Starts whatever is not running. Resolves once all of it is ready and the worker holds the key. */
+export function ensureStack(options: EnsureOptions): Promise<StackInfo> {
+  return ensureStackWith(WORKER_ENTRY, options);
+}
+
+/** The running stack, or null. Starts nothing, waits for nothing, and does not put off an idle stop. */
+export function findStack(env: NodeJS.ProcessEnv): Promise<StackInfo | null> {
+  return ask(homeOf(env), { type: 'find' });
+}
+
+/** Stops the stack, or what a killed supervisor left of it. Says whether anything was running. */
+export async function stopStack(env: NodeJS.ProcessEnv): Promise<boolean> {
+  const { stopHome } = await import('./stop.js');
+  return stopHome(homeOf(env));
+}
+
+/** What the stack would run on. Starts and downloads nothing. */
+export async function examineStack(env: NodeJS.ProcessEnv): Promise<Finding[]> {
+  const { examine } = await import('./examine.js');
+  return examine(env);
+}

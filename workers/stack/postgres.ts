@@ -1,0 +1,145 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { serviceError } from '../../schema/errors.js';
+import { type Child, type Context, obituary, startChild } from './children.js';
+import { listIfPresent, moveDurably, readIfPresent, writePrivately } from './home.js';
+import type { Life } from './keeper.js';
+import { LOOPBACK, portTaken, requireFree, reservePort } from './ports.js';
+import { dataFolderOf, findPostgres } from './postgres-programs.js';
+import { until } from './processes.js';
+import { run } from './programs.js';
+import { serverEnvironment } from './settings.js';
+import { type Disguise, findDisguise } from './unprivileged.js';
+
+const USER = 'stint';
+/** Kept inside the data folder, so that the two are made, moved and backed up together. */
+const PASSWORD_FILE = 'stint-password';
+/** For letter case and word boundaries only. Sorting is by bytes, which no system upgrade can change. */
+const CHARACTER_LOCALES = ['C.UTF-8', 'en_US.UTF-8'];
+const STRAGGLER_MS = 30_000;
+
+interface Setup {
+  context: Context;
+  folder: string;
+  disguise: Disguise | null;
+  password: string;
+  port: number;
+}
+
+export async function preparePostgres(context: Context): Promise<{ url: string; life: Life }> {
+  const { home, env } = context;
+  const { folder } = await findPostgres(home, env);
+  const data = dataFolderOf(home);
+  const disguise = await findDisguise([join(folder, 'postgres'), dirname(data)], env);
+  const password = existsSync(data) ? readPassword(data) : randomBytes(24).toString('hex');
+  const port = await reservePort(context, 'postgres');
+  return {
+    url: `postgresql://${USER}:${password}@${LOOPBACK}:${port}/postgres?sslmode=disable`,
+    life: (up) => live({ context, folder, disguise, password, port }, up),
+  };
+}
+
+function readPassword(data: string): string {
+  const password = readIfPresent(join(data, PASSWORD_FILE))?.trim();
+  if (password) return password;
+  throw serviceError(
+    'postgres-damaged',
+    `The database's password file, ${join(data, PASSWORD_FILE)}, is missing.`,
+    `Restore it from a backup, or move ${data} away to start with an empty ledger.`,
+  );
+}
+
+async function live(setup: Setup, up: (pid: number) => void): Promise<never> {
+  const data = dataFolderOf(setup.context.home);
+  if (!existsSync(data)) await createData(setup, data);
+  await handOver(setup, data);
+  const giveUpAt = performance.now() + STRAGGLER_MS;
+  for (;;) {
+    await requireFree(setup.port);
+    const child = startServer(setup, data);
+    await until(() => child.ending !== null || isReady(data, child));
+    if (child.ending === null && child.handle.pid) {
+      up(child.handle.pid);
+      await child.ended;
+    } else if (/could not create any TCP\/IP sockets/.test(child.output())) {
+      throw portTaken(`Another program has taken port ${setup.port}.`);
+    } else if (
+      /shared memory block .* is still in use/.test(child.output()) &&
+      performance.now() < giveUpAt
+    ) {
+      // The backends of a killed server have not all noticed yet.
+      await until(() => setup.context.signal.aborted, 200);
+      continue;
+    }
+    throw new Error(obituary('Postgres', child));
+  }
+}
+
+function startServer(setup: Setup, data: string): Child {
+  // Every earlier server of this home has ended, but Postgres would take a zombie or a reused pid for one.
+  // Its other interlock, the shared memory keyed on the data folder, still refuses a second server.
+  rmSync(join(data, 'postmaster.pid'), { force: true });
+  const settings = [
+    `port=${setup.port}`,
+    `listen_addresses=${LOOPBACK}`,
+    'unix_socket_directories=',
+    // A crashed backend ends the server, so that the supervisor sees the restart and tells the worker.
+    'restart_after_crash=off',
+  ];
+  return start(setup, 'postgres', ['-D', data, ...settings.flatMap((setting) => ['-c', setting])]);
+}
+
+function isReady(data: string, child: Child): boolean {
+  const lines = readIfPresent(join(data, 'postmaster.pid'))?.split('\n') ?? [];
+  return Number(lines[0]) === child.handle.pid && lines[7]?.trim() === 'ready';
+}
+
+/** The data folder appears whole or not at all: a crash leaves only a draft, which the next start removes. */
+async function createData(setup: Setup, data: string): Promise<void> {
+  setup.context.progress('Creating the database');
+  const parent = dirname(data);
+  for (const entry of listIfPresent(parent).filter((name) => name.startsWith('initdb-draft-'))) {
+    rmSync(join(parent, entry), { recursive: true, force: true, maxRetries: 3 });
+  }
+  const draft = mkdtempSync(join(parent, 'initdb-draft-'));
+  writePrivately(join(draft, PASSWORD_FILE), setup.password);
+  await handOver(setup, draft);
+  for (const locale of CHARACTER_LOCALES) {
+    const child = start(setup, 'initdb', [
+      `--pgdata=${join(draft, 'data')}`,
+      `--username=${USER}`,
+      `--pwfile=${join(draft, PASSWORD_FILE)}`,
+      '--auth=scram-sha-256',
+      '--encoding=UTF8',
+      '--locale=C',
+      `--lc-ctype=${locale}`,
+      '--text-search-config=english',
+    ]);
+    await child.ended;
+    if (child.handle.exitCode === 0) break;
+    if (locale === CHARACTER_LOCALES.at(-1) || !/invalid locale/.test(child.output())) {
+      throw new Error(obituary('initdb', child));
+    }
+  }
+  moveDurably(join(draft, PASSWORD_FILE), join(draft, 'data', PASSWORD_FILE));
+  moveDurably(join(draft, 'data'), data);
+  rmSync(draft, { recursive: true });
+}
+
+/** The disguise that works can change between starts, as when a home moves into a container. */
+async function handOver({ disguise, context }: Setup, folder: string): Promise<void> {
+  if (disguise === null || statSync(folder).uid === disguise.owner) return;
+  // Depth first: the folder itself changes hands last, so an interrupted change is done again.
+  const owner = `${disguise.owner}:${disguise.owner}`;
+  await run(
+    ['find', folder, '-depth', '-exec', 'chown', '-h', owner, '{}', '+'],
+    { PATH: '/usr/bin:/bin' },
+    context.signal,
+  );
+}
+
+function start({ context, folder, disguise }: Setup, program: 'postgres' | 'initdb', args: string[]): Child {
+  const command = [...(disguise?.prefix ?? []), join(folder, program), ...args];
+  return startChild(context, program, command, serverEnvironment(context.env));
+}

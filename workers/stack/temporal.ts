@@ -1,0 +1,89 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Context, obituary, startChild } from './children.js';
+import { writePrivately } from './home.js';
+import type { Life } from './keeper.js';
+import { LOOPBACK, portTaken, requireFree, reservePort } from './ports.js';
+import { until } from './processes.js';
+import { run } from './programs.js';
+import { serverEnvironment } from './settings.js';
+import { obtainTemporal } from './temporal-program.js';
+
+/** Relative to the home: Temporal puts the path in a URL unescaped, so a `#` or `?` would cut it short. */
+const DATABASE = 'temporal/history.db';
+/** Written once the server has first been ready. Temporal cannot finish a schema that a crash interrupted. */
+const SET_UP = 'temporal/set-up';
+const RETENTION = `${30 * 24}h`;
+
+export async function prepareTemporal(
+  context: Context,
+): Promise<{ address: string; ui: string; life: Life }> {
+  const { home } = context;
+  const { path } = await obtainTemporal(context);
+  const port = await reservePort(context, 'temporal');
+  const uiPort = await reservePort(context, 'ui');
+  const address = `${LOOPBACK}:${port}`;
+  const ui = `http://${LOOPBACK}:${uiPort}`;
+  // With this HOME the user's own Temporal profiles are not read.
+  const env = { ...serverEnvironment(context.env), HOME: join(home, 'temporal') };
+  const server = [
+    path,
+    'server',
+    'start-dev',
+    `--ip=${LOOPBACK}`,
+    `--port=${port}`,
+    `--ui-port=${uiPort}`,
+    `--db-filename=${DATABASE}`,
+  ];
+  const retain = [
+    path,
+    'operator',
+    'namespace',
+    'update',
+    `--address=${address}`,
+    '--namespace=default',
+    `--retention=${RETENTION}`,
+  ];
+
+  async function life(up: (pid: number) => void): Promise<never> {
+    await requireFree(port);
+    await requireFree(uiPort);
+    const isNew = !existsSync(join(home, SET_UP)) || !existsSync(join(home, DATABASE));
+    if (isNew) {
+      for (const file of [SET_UP, ...['', '-journal', '-wal', '-shm'].map((suffix) => DATABASE + suffix)]) {
+        rmSync(join(home, file), { force: true });
+      }
+    }
+    const child = startChild(context, 'temporal', server, env);
+    await until(async () => child.ending !== null || (await answers(ui)));
+    if (child.ending === null && child.handle.pid) {
+      try {
+        if (isNew) {
+          await run(retain, env);
+          writePrivately(join(home, SET_UP), '');
+        }
+      } catch (error) {
+        child.handle.kill('SIGKILL');
+        await child.ended;
+        throw error;
+      }
+      up(child.handle.pid);
+      await child.ended;
+    } else if (/address already in use/.test(child.output())) {
+      throw portTaken(obituary('Temporal', child));
+    }
+    throw new Error(obituary('Temporal', child));
+  }
+  return { address, ui, life };
+}
+
+/** The UI passes this on to the server, so one answer shows that both are up and the namespace exists. */
+async function answers(ui: string): Promise<boolean> {
+  try {
+    const response = await fetch(`${ui}/api/v1/namespaces/default`, { signal: AbortSignal.timeout(2000) });
+    await response.arrayBuffer();
+    return response.ok;
+  } catch {
+    return false;
+  }
+}

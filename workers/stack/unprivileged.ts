@@ -1,0 +1,54 @@
+// Postgres refuses to run as root, and a plain change of user would lock it out of a private home.
+import { messageOf, usageError } from '../../schema/errors.js';
+import { run } from './programs.js';
+import { serverEnvironment } from './settings.js';
+
+export interface Disguise {
+  /** Goes before the command, and replaces itself with it, so the pid is the program's own. */
+  prefix: string[];
+  /** Who must own the data folder. */
+  owner: number;
+}
+
+const NOBODY = 65534;
+
+function keeping(capability: string): Disguise {
+  const user = [`--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear-groups'];
+  // Without the secure bit, access(2) ignores the capability, and Postgres cannot find its own programs.
+  const kept = [
+    '--securebits=+no_setuid_fixup',
+    `--inh-caps=+${capability}`,
+    `--ambient-caps=+${capability}`,
+  ];
+  return { prefix: ['setpriv', ...user, ...kept], owner: NOBODY };
+}
+
+/**
+ * In a user namespace Postgres has no capabilities and sees itself as `nobody`, while its files stay root's.
+ * Containers often forbid that. There it really is `nobody`, and keeps the right to pass through folders;
+ * Docker grants only the second, wider capability.
+ */
+const DISGUISES: Disguise[] = [
+  { prefix: ['unshare', '--user', `--map-user=${NOBODY}`, `--map-group=${NOBODY}`], owner: 0 },
+  keeping('dac_read_search'),
+  keeping('dac_override'),
+];
+
+/** The first way to run Postgres that reaches all the paths. Null for an ordinary user, who needs none. */
+export async function findDisguise(paths: string[], env: NodeJS.ProcessEnv): Promise<Disguise | null> {
+  if (process.getuid?.() !== 0) return null;
+  const complaints = new Set<string>();
+  for (const disguise of DISGUISES) {
+    try {
+      await run([...disguise.prefix, '/bin/ls', '-d', ...paths], serverEnvironment(env));
+      return disguise;
+    } catch (error) {
+      complaints.add(messageOf(error));
+    }
+  }
+  throw usageError(
+    'postgres-as-root',
+    `Postgres refuses to run as root, and Stint cannot run it as another user here (${[...complaints].join('; ')}).`,
+    'Run Stint as an ordinary user, install util-linux (for `unshare` and `setpriv`), or name a server with STINT_DATABASE_URL.',
+  );
+}
