@@ -47,7 +47,9 @@ function generate(blocks: ReplyBlock[], room: number, stopSequences: string[], c
 function stopReasonOf(output: Output, reply: MessageReply, whenFull: StopReason): StopReason {
   if (output.cut) return output.cut === 'length' ? whenFull : 'stop_sequence';
   return (
-    reply.stopReason ?? (output.content.some((block) => block.type === 'tool_use') ? 'tool_use' : 'end_turn')
+    // The beta stop reasons are missing from the type of a plain message, but a script may send them.
+    (reply.stopReason as StopReason | undefined) ??
+    (output.content.some((block) => block.type === 'tool_use') ? 'tool_use' : 'end_turn')
   );
 }
 

@@ -1,9 +1,11 @@
-import type { RefusalStopDetails, StopReason } from '@anthropic-ai/sdk/resources/messages';
+import type { BetaStopReason } from '@anthropic-ai/sdk/resources/beta/messages';
+import type { RefusalStopDetails } from '@anthropic-ai/sdk/resources/messages';
 import { type ErrorReply, errors } from './errors.js';
 
 export type ReplyBlock =
   | { type: 'text'; text: string }
   | { type: 'tool_use'; name: string; input: unknown; id?: string }
+  | { type: 'thinking'; thinking: string; signature: string }
   | { type: 'redacted_thinking'; data: string };
 
 /** The simulator adds the thinking block and the usage, and cuts the content at `max_tokens`. */
@@ -12,7 +14,7 @@ export interface MessageReply {
   /** Default: the default answer. */
   content?: ReplyBlock[];
   /** Default: `tool_use` if the content calls a tool, otherwise `end_turn`. */
-  stopReason?: StopReason;
+  stopReason?: BetaStopReason;
   stopDetails?: RefusalStopDetails;
   /** Replaces what the model would spend on thinking. Zero leaves out the block. */
   thinkingTokens?: number;
@@ -51,7 +53,7 @@ export const reply = {
   /** A finished turn with no content at all. */
   empty: (): MessageReply => blocks([], { thinkingTokens: 0 }),
   /** The default answer, under any stop reason. */
-  stop: (stopReason: StopReason): MessageReply => ({ kind: 'message', stopReason }),
+  stop: (stopReason: BetaStopReason): MessageReply => ({ kind: 'message', stopReason }),
   /** Cut off after `partial`, or before any text when that is empty. */
   maxTokens: (partial = 'This answer is cut off in the mid'): MessageReply =>
     blocks(partial ? [{ type: 'text', text: partial }] : [], { stopReason: 'max_tokens' }),

@@ -43,6 +43,7 @@ describe('answers', () => {
   it('thinks, then gives a repeatable 25-token line, and logs the call', async () => {
     const { model, ask } = await setUp();
     const message = await ask();
+    expect(defaultAnswer('hello')).toHaveLength(100);
     expect(message.content).toMatchObject([
       { type: 'thinking', thinking: '' },
       { text: defaultAnswer('hello') },
@@ -163,6 +164,27 @@ describe('strictness', () => {
     expect(model.calls.map((call) => call.status)).toEqual([401, 404, 400]);
   });
 
+  it('gives 413 for a body over 128 MB', async () => {
+    const { model } = await setUp();
+    const headers = { 'x-api-key': 'dummy-key', 'anthropic-version': '2026-10-21' };
+    const body = Buffer.alloc(128_000_001);
+    const response = await fetch(`${model.url}/v1/messages`, { method: 'POST', headers, body });
+    expect([response.status, (await response.json()).error.type]).toEqual([413, 'request_too_large']);
+  });
+
+  it('accepts a tool turn replayed whole, and fills in a forced tool', async () => {
+    const { model, client, ask } = await setUp({
+      script: (call) => (call.sequence === 1 ? reply.toolUse('look', { at: 'x' }) : undefined),
+    });
+    const { content } = await client.messages.stream(params({ tools })).finalMessage();
+    const result = { ...toolResult, tool_use_id: content[1].id };
+    const messages = [user('hello'), assistant(content), user([result]), note];
+    expect(textOf(await ask(params({ tools, messages })))).toBe(defaultAnswer('seen'));
+    const forced = await ask(params({ tools, tool_choice: { type: 'any' } }));
+    expect(forced.content).toMatchObject([{ name: 'look', input: { at: defaultAnswer('hello') } }]);
+    expect(model.calls.map((call) => call.stopReason)).toEqual(['tool_use', 'end_turn', 'tool_use']);
+  });
+
   it('binds thinking to the history before it', async () => {
     const { ask } = await setUp();
     const messages = [user('one')];
@@ -242,6 +264,28 @@ describe('scripts', () => {
       'abandoned',
       'stalled',
     ]);
+  });
+
+  it('bills a call that the client abandons, and can forget bodies', async () => {
+    const leave = new AbortController();
+    const script = async () => {
+      leave.abort();
+      await vi.waitFor(() => expect(model.inFlight).toBe(0), 10_000);
+    };
+    const { model, ask } = await setUp({ script, latency: 5, keepBodies: false });
+    await failure(ask(params(), { signal: leave.signal }));
+    await vi.waitFor(() => expect(model.calls[0].usage?.input_tokens).toBe(2), 10_000);
+    expect(model.calls[0]).toMatchObject({ outcome: 'abandoned', body: '', text: '' });
+  });
+
+  it('lets a fault replace any other route', async () => {
+    const { model, client } = await setUp({
+      intercept: ({ method }) => (method === 'POST' ? errors.noCredit() : undefined),
+    });
+    const refused = await failure(
+      client.messages.batches.create({ requests: [{ custom_id: 'a', params: params() }] }),
+    );
+    expect([refused.status, model.batches]).toEqual([400, []]);
   });
 
   it('throws from close what a script threw', async () => {
