@@ -1,0 +1,72 @@
+import { type StintError, usageError } from '../schema/errors.js';
+import { megabytes } from './limits.js';
+import type { FileReport, InputOptions } from './types.js';
+
+/** The reading of one file: its options, and its account of what was read and left out. */
+export class Reading {
+  readonly options: InputOptions;
+  readonly report: FileReport;
+  readonly warnings: string[] = [];
+  #warnedOfBadRow = false;
+
+  constructor(source: string, options: InputOptions) {
+    this.options = options;
+    this.report = {
+      source,
+      format: '',
+      records: 0,
+      conversations: null,
+      textField: null,
+      idField: null,
+      guessed: false,
+      skipped: [],
+    };
+  }
+
+  get source(): string {
+    return this.report.source;
+  }
+
+  skip(reason: string, count = 1): void {
+    if (count === 0) return;
+    const known = this.report.skipped.find((entry) => entry.reason === reason);
+    if (known) known.count += count;
+    else this.report.skipped.push({ reason, count });
+  }
+
+  warn(message: string): void {
+    const warning = `${this.source}: ${message}`;
+    if (!this.warnings.includes(warning)) this.warnings.push(warning);
+  }
+
+  /** Names a line of the file, or a row where the format has no lines. */
+  place(line: number): string {
+    return `${this.report.format === 'xlsx' || this.report.format === 'parquet' ? 'row' : 'line'} ${line}`;
+  }
+
+  /** Throws, unless --skip-bad says to count the row and go on. */
+  badRow(line: number, cause: string, fix = 'Fix it'): void {
+    if (!this.options.skipBad) {
+      throw usageError(
+        'input_malformed',
+        `${this.source}, ${this.place(line)}: ${cause}.`,
+        `${fix}, or pass --skip-bad to leave out what is malformed.`,
+      );
+    }
+    this.skip('malformed rows');
+    if (!this.#warnedOfBadRow) this.warn(`the first malformed row is at ${this.place(line)}: ${cause}.`);
+    this.#warnedOfBadRow = true;
+  }
+
+  tooLarge(line: number, limit: number): StintError {
+    return usageError(
+      'input_limit',
+      `${this.source}, ${this.place(line)}: this record is larger than the limit of ${megabytes(limit)}.`,
+      'Split the record or remove it. If it is not really that large, look for a missing quote or line break.',
+    );
+  }
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,82 @@
+import type { Json } from '../../schema/record.js';
+import { counted, type Reading } from '../reading.js';
+import { isObject, type JsonObject, parseAsTyped } from '../text/json.js';
+import type { Draft } from '../types.js';
+import { type Columns, chooseColumns, fieldOf } from './columns.js';
+
+export interface Row {
+  line: number;
+  fields: JsonObject;
+  /** The row's JSON, where it has any: `1.10` can be had as typed only from there. */
+  json?: string;
+}
+
+const SAMPLE_ROWS = 1000;
+const SAMPLE_BATCHES = 100;
+
+/** Turns any table's rows into records. Every choice that can fail is made before the first is yielded. */
+export async function* rowsToDrafts(
+  batches: AsyncIterable<Row[]>,
+  reading: Reading,
+): AsyncGenerator<Draft[]> {
+  let columns: Columns | undefined;
+  const lacking = { count: 0, firstLine: 0 };
+  for await (const rows of withFullFirstBatch(batches)) {
+    columns ??= chooseColumns(
+      rows.slice(0, SAMPLE_ROWS).map((row) => row.fields),
+      reading,
+    );
+    const { text, id, conversation, role, time } = columns;
+    yield rows.map((row) => {
+      const value = text === null ? '' : cell(row, text);
+      if (value === undefined && lacking.count++ === 0) lacking.firstLine = row.line;
+      return {
+        id: label(row, id),
+        conversation: label(row, conversation),
+        role: label(row, role),
+        time: label(row, time),
+        text: value ?? '',
+        fields: row.fields,
+        chat: null,
+      };
+    });
+  }
+  if (lacking.count > 0) {
+    reading.warn(
+      `no field ${JSON.stringify(columns?.text)} in ${counted(lacking.count, 'row')}, first at ` +
+        `${reading.place(lacking.firstLine)}. Such a row is an empty record; check --text-field.`,
+    );
+  }
+}
+
+async function* withFullFirstBatch(batches: AsyncIterable<Row[]>): AsyncGenerator<Row[]> {
+  let held: Row[] | undefined = [];
+  let seen = 0;
+  for await (const rows of batches) {
+    if (held === undefined) {
+      yield rows;
+      continue;
+    }
+    held = held.concat(rows);
+    if (held.length >= SAMPLE_ROWS || (held.length > 0 && ++seen >= SAMPLE_BATCHES)) {
+      yield held;
+      held = undefined;
+    }
+  }
+  if (held?.length) yield held;
+}
+
+function label(row: Row, name: string | null): string | null {
+  return name === null ? null : cell(row, name) || null;
+}
+
+/** Undefined when the row has no such field. */
+function cell(row: Row, name: string): string | undefined {
+  let value: Json | undefined = fieldOf(row.fields, name);
+  if (typeof value === 'number' && row.json !== undefined && /:\s*-?\d+[.eE]|:\s*-0/.test(row.json)) {
+    const typed = parseAsTyped(row.json);
+    if (isObject(typed)) value = fieldOf(typed, name);
+  }
+  if (value === undefined || typeof value === 'string') return value;
+  return value === null ? '' : JSON.stringify(value);
+}

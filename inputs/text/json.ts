@@ -1,0 +1,69 @@
+import type { Json } from '../../schema/record.js';
+import { LIMITS } from '../limits.js';
+
+export type JsonObject = { [key: string]: Json };
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** `JSON.parse`, but a number that a double would round becomes a string, as typed. Throws a SyntaxError. */
+export function parseExact(text: string): Json {
+  const value: Json = JSON.parse(text);
+  return holdsNumber(value, 1) && /\d[\d.]{15}|\d[eE][+-]?\d{3}/.test(text)
+    ? JSON.parse(quoteNumbers(text, isRounded))
+    : value;
+}
+
+/** Parses valid JSON, giving every number as a string, as typed. */
+export function parseAsTyped(text: string): Json {
+  return JSON.parse(quoteNumbers(text, () => true));
+}
+
+export function parseOrUndefined(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The index just past the string that opens at `start`, or -1 if it never closes. */
+export function endOfString(text: string, start: number): number {
+  for (let quote = text.indexOf('"', start + 1); quote !== -1; quote = text.indexOf('"', quote + 1)) {
+    let slashes = 0;
+    while (text[quote - 1 - slashes] === '\\') slashes++;
+    if (slashes % 2 === 0) return quote + 1;
+  }
+  return -1;
+}
+
+/** Also holds the limit on nesting, since every later step would recurse as deeply. */
+function holdsNumber(value: Json, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) return typeof value === 'number';
+  if (depth > LIMITS.nesting) throw new SyntaxError(`nested more deeply than the limit of ${LIMITS.nesting}`);
+  let found = false;
+  for (const child of Object.values(value)) found = holdsNumber(child, depth + 1) || found;
+  return found;
+}
+
+function quoteNumbers(text: string, wanted: (number: string) => boolean): string {
+  const token = /"|-?\d[\d.eE+-]*/g;
+  let result = '';
+  let copied = 0;
+  for (let match = token.exec(text); match; match = token.exec(text)) {
+    if (match[0] === '"') token.lastIndex = endOfString(text, match.index);
+    else if (wanted(match[0])) {
+      result += `${text.slice(copied, match.index)}"${match[0]}"`;
+      copied = token.lastIndex;
+    }
+  }
+  return result + text.slice(copied);
+}
+
+function isRounded(typed: string): boolean {
+  const number = Number(typed);
+  if (/^-?\d+$/.test(typed)) return !Number.isSafeInteger(number);
+  const digits = (text: string): string => text.replace(/[eE].*|[-.]/g, '').replace(/^0+|0+$/g, '');
+  return digits(typed) !== digits(String(number));
+}
