@@ -83,6 +83,14 @@ export function isOutage(wrapped: unknown): boolean {
   );
 }
 
+/** Does part of a transaction, and undoes that part if it returns false. */
+export async function tentatively(tx: Db, work: () => Promise<boolean>): Promise<boolean> {
+  await tx.execute(sql`savepoint tentative`);
+  const kept = await work();
+  if (!kept) await tx.execute(sql`rollback to savepoint tentative`);
+  return kept;
+}
+
 export async function query<Row>(db: Db, statement: SQL): Promise<Row[]> {
   return (await db.execute(statement)).rows as Row[];
 }

@@ -5,7 +5,7 @@ import { type Db, only } from './connection.js';
 import { jobs } from './tables.js';
 
 export type Job = typeof jobs.$inferSelect;
-type Change = PgUpdateSetSource<typeof jobs>;
+export type Change = PgUpdateSetSource<typeof jobs>;
 
 /** The job may make calls, once a checkpoint has passed. */
 export const isActive: SQL = sql`(not ${jobs.halted} and ${jobs.course} in ('running', 'waiting'))`;
@@ -18,6 +18,11 @@ export async function getJob(db: Db, id: string): Promise<Job> {
 
 export async function lockJob(tx: Db, id: string): Promise<Job> {
   return only(await tx.select().from(jobs).where(eq(jobs.id, id)).for('no key update'));
+}
+
+/** Reads the job on behalf of its workflow, which shows that no signal has been lost. */
+export async function observeJob(db: Db, id: string): Promise<Job> {
+  return only(await db.update(jobs).set({ seenEpoch: jobs.epoch }).where(eq(jobs.id, id)).returning());
 }
 
 export async function listJobs(db: Db): Promise<Job[]> {
@@ -61,9 +66,6 @@ export function inEpoch(epoch: number): SQL {
   return eq(jobs.epoch, epoch);
 }
 
-/** A person's "go on". If the discrepancy is still there, the checkpoint halts the job again. */
-export const RESUME: Change = { course: 'running', reason: null, halted: false };
-
 export async function pauseJob(db: Db, id: string, reason: Reason | null, when?: SQL): Promise<boolean> {
   const going = sql`${jobs.course} in ('running', 'waiting')`;
   return interruptJob(db, id, { course: 'paused', reason }, and(going, when));
@@ -86,6 +88,14 @@ export async function interruptAll(db: Db): Promise<void> {
     .update(jobs)
     .set({ epoch: sql`${jobs.epoch} + 1` })
     .where(hasWork);
+}
+
+/** A key has arrived. A job that wanted another will go back to waiting. */
+export async function retryMissingKeys(db: Db): Promise<void> {
+  await db
+    .update(jobs)
+    .set({ course: 'running', reason: null, epoch: sql`${jobs.epoch} + 1` })
+    .where(sql`${jobs.course} = 'waiting' and ${jobs.reason} like '{"code":"missing-key"%'`);
 }
 
 export async function jobsWithWork(db: Db): Promise<Job[]> {

@@ -1,5 +1,5 @@
 import { type SQL, sql } from 'drizzle-orm';
-import type { RecordStatus, Result } from '../schema/status.js';
+import type { FailureCause, RecordStatus, Result } from '../schema/status.js';
 import { unpackOptional, unpackText } from './columns.js';
 import { type Db, query } from './connection.js';
 
@@ -75,13 +75,6 @@ export async function readHeading(
       role: unpackOptional(row.role),
     }
   );
-}
-
-export interface FailureCause {
-  error: string;
-  count: number;
-  /** The lowest index that failed this way. */
-  first: number;
 }
 
 export async function commonFailures(db: Db, passId: number): Promise<FailureCause[]> {

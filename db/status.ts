@@ -3,9 +3,10 @@ import type { CheckpointReport, JobStatus, Reason } from '../schema/status.js';
 import { latestCheckpoint } from './checkpoints.js';
 import type { Db } from './connection.js';
 import { latestGeneration } from './generations.js';
-import { getJob } from './jobs.js';
+import { getJob, type Job } from './jobs.js';
 import { recentRate } from './leases.js';
 import { countsOf, isDone, latestRevision } from './passes.js';
+import { anyWorkerOn } from './workers.js';
 
 /** The job is read first, so everything else is at least as new as the state that it is shown with. */
 export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
@@ -13,7 +14,7 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
   const generation = await latestGeneration(db, jobId);
   const revision = await latestRevision(db, jobId);
   const checkpoint = await latestCheckpoint(db, jobId);
-  const state = job.halted ? 'halted' : job.course;
+  const { state, reason } = await standing(db, job, checkpoint);
   const rate = state === 'running' ? await recentRate(db, jobId, job.epoch) : null;
 
   const counts = countsOf(revision.records);
@@ -24,7 +25,7 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
     id: job.id,
     kind: job.kind,
     state,
-    reason: job.halted ? haltReason(checkpoint) : job.reason,
+    reason,
     settled: job.settled,
     out: job.out,
     revision: revision.number,
@@ -38,6 +39,21 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
     secondsLeft: rate === null ? null : Math.ceil(left / rate),
     checkpoint,
     createdAt: job.createdAt.toISOString(),
+  };
+}
+
+async function standing(
+  db: Db,
+  job: Job,
+  report: CheckpointReport | null,
+): Promise<Pick<JobStatus, 'state' | 'reason'>> {
+  if (job.halted) return { state: 'halted', reason: haltReason(report) };
+  if (job.course !== 'running' || (await anyWorkerOn(db, job.host)))
+    return { state: job.course, reason: job.reason };
+  const message = `No worker is up on ${job.host}, which has the output folder.`;
+  return {
+    state: 'waiting',
+    reason: { code: 'no-worker', message, remedy: 'Run `stint up` or `stint worker` there.' },
   };
 }
 

@@ -27,3 +27,7 @@ export async function forgetWorkers(db: Db, seat: string): Promise<void> {
 export async function anyWorkerHasKey(db: Db, endpoint: string): Promise<boolean> {
   return (await db.$count(workers, and(isUp, sql`${endpoint} = any(endpoints)`))) > 0;
 }
+
+export async function anyWorkerOn(db: Db, host: string): Promise<boolean> {
+  return (await db.$count(workers, and(isUp, eq(workers.host, host)))) > 0;
+}

@@ -37,6 +37,10 @@ export const optionsSchema = z.strictObject({
 export type Reading = z.infer<typeof readingSchema>;
 export type Options = z.infer<typeof optionsSchema>;
 
+export function readingOf(options: Options): Reading {
+  return z.object(readingSchema.shape).parse(options);
+}
+
 /** The limits in force. */
 export interface Limits {
   concurrency: number;

@@ -19,6 +19,8 @@ export type Variables = Record<string, Json>;
 export interface Prompt {
   /** The names that the template reads. */
   variables: string[];
+  /** A template that reads no field at all is shown the text. */
+  readsText: boolean;
   apply(variables: Variables): Question;
 }
 
@@ -69,6 +71,7 @@ export function compilePrompt(source: string): Prompt {
 
   return {
     variables,
+    readsText: variables.length === 0 || variables.includes('text'),
     apply(values: Variables): Question {
       data = [];
       const instruction = String(liquid.renderSync(template, values)).trim();

@@ -15,3 +15,24 @@ export function workflowId(jobId: string): string {
 
 /** Tells a job's workflow that the ledger has changed. */
 export const WAKE_SIGNAL = 'wake';
+
+export const BATCH_WORKFLOW = 'batch';
+
+export interface WakeOrder {
+  workflowId: string;
+  taskQueue: string;
+  args: [jobId: string];
+  signal: string;
+  signalArgs: [];
+}
+
+/** For `signalWithStart`: wakes a job's workflow, or starts one if it has ended or been lost. */
+export function wakeOrder(ledgerId: string, jobId: string): WakeOrder {
+  return {
+    workflowId: workflowId(jobId),
+    taskQueue: jobQueue(ledgerId),
+    args: [jobId],
+    signal: WAKE_SIGNAL,
+    signalArgs: [],
+  };
+}

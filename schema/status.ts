@@ -26,6 +26,13 @@ export interface Result {
   error: string | null;
 }
 
+export interface FailureCause {
+  error: string;
+  count: number;
+  /** The lowest index that failed this way. */
+  first: number;
+}
+
 export interface Discrepancy {
   /** Relative to the output folder; `ledger` when the ledger disagrees with itself. */
   file: string;

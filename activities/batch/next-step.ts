@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Db, Ledger } from '../../db/connection.js';
 import { type Generation, latestGeneration } from '../../db/generations.js';
-import { getJob, interruptJob, type Job, setWaiting, updateJob } from '../../db/jobs.js';
+import { interruptJob, type Job, observeJob, setWaiting } from '../../db/jobs.js';
 import { countStints, revokeLapsed } from '../../db/leases.js';
 import { isDone, latestRevision, type Pass } from '../../db/passes.js';
 import { pendingRanges } from '../../db/records.js';
@@ -20,8 +20,7 @@ export async function nextStep({ ledger }: Services, jobId: string, interrupted:
   if (interrupted || (await countStints(db, jobId)) > 0) await interruptJob(db, jobId, {});
   await drain(db, jobId);
 
-  const job = await getJob(db, jobId);
-  if (job.seenEpoch < job.epoch) await updateJob(db, jobId, { seenEpoch: job.epoch });
+  const job = await observeJob(db, jobId);
   const generation = await latestGeneration(db, jobId);
   const folder = (task: FolderTask): Step => ({ kind: 'folder', task, ...where(ledger, job) });
 
@@ -47,8 +46,9 @@ function where(ledger: Ledger, job: Job): { epoch: number; diskQueue: string } {
 /** Lets live stints land their calls, and takes over from dead ones. */
 async function drain(db: Db, jobId: string): Promise<void> {
   while ((await countStints(db, jobId)) > 0) {
+    await observeJob(db, jobId);
     await revokeLapsed(db, jobId);
-    await setTimeout(50);
+    await setTimeout(100);
   }
 }
 

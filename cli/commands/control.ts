@@ -1,0 +1,109 @@
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { parseOptions } from '../../client/brief.js';
+import * as control from '../../client/control.js';
+import { isRebuilding, status } from '../../client/watch.js';
+import { FOUND_FOLDER } from '../../schema/folder.js';
+import type { Options } from '../../schema/options.js';
+import { EXIT } from '../exit.js';
+import { follow, printStatus } from '../follow.js';
+import { type Flags, note, result } from '../output.js';
+import { type Context, withJob } from '../services.js';
+import { reportText } from '../view/report.js';
+import { jobName } from '../view/status.js';
+import { counted, shortPath } from '../view/text.js';
+
+type GoFlags = Flags & Options & { detach?: boolean };
+
+/** How long a command waits for workers to carry out what the ledger already records. */
+const PATIENCE = 30_000;
+
+async function waitFor(isDone: () => Promise<boolean>): Promise<boolean> {
+  for (const giveUpAt = Date.now() + PATIENCE; Date.now() < giveUpAt; await setTimeout(100)) {
+    if (await isDone()) return true;
+  }
+  return false;
+}
+
+async function showAtRest(context: Context, jobId: string, flags: Flags): Promise<number> {
+  if (!(await waitFor(async () => (await status(context.session, jobId)).settled))) {
+    note('No new call will be made. Some are still in flight, and their answers will be kept.');
+  }
+  await printStatus(context, await status(context.session, jobId), flags);
+  return EXIT.ok;
+}
+
+export function pause(name: string, flags: Flags): Promise<number> {
+  return withJob(name, 'offer', async (context, jobId) => {
+    await control.pause(context.session, jobId);
+    return showAtRest(context, jobId, flags);
+  });
+}
+
+export function cancel(name: string, flags: Flags): Promise<number> {
+  return withJob(name, 'offer', async (context, jobId) => {
+    await control.cancel(context.session, jobId);
+    return showAtRest(context, jobId, flags);
+  });
+}
+
+export function resume(name: string, { json, detach, ...limits }: GoFlags): Promise<number> {
+  return withJob(name, 'replace', async (context, jobId) => {
+    const since = (await status(context.session, jobId)).checkpoint?.id ?? 0;
+    await control.resume(context.session, jobId, parseOptions(limits));
+    return follow(context, jobId, { json, detach, since, pauses: true });
+  });
+}
+
+export function retry(name: string, { json, detach, ...limits }: GoFlags): Promise<number> {
+  return withJob(name, 'replace', async (context, jobId) => {
+    const before = await status(context.session, jobId);
+    const queued = await control.retry(context.session, jobId, parseOptions(limits));
+    note(
+      queued === 0
+        ? 'No record has failed, so there is nothing to retry.'
+        : `Retrying ${counted(queued, 'record')}.`,
+    );
+    if (queued === 0) return printStatus(context, before, { json });
+    return follow(context, jobId, { json, detach, since: before.checkpoint?.id ?? 0, pauses: true });
+  });
+}
+
+export function verify(name: string, flags: Flags): Promise<number> {
+  return withJob(name, 'offer', async ({ session }, jobId) => {
+    const report = await control.verify(session, jobId);
+    result(flags, report, reportText(report));
+    const job = await status(session, jobId);
+    if (!report.ok) note(`To keep a copy of these files and rebuild them: stint repair ${jobName(job)}`);
+    else if (job.state === 'halted') note(`The job is still halted. To go on: stint resume ${jobName(job)}`);
+    return report.ok ? EXIT.ok : EXIT.halted;
+  });
+}
+
+export function repair(name: string, flags: Flags): Promise<number> {
+  return withJob(name, 'replace', async (context, jobId) => {
+    const { session } = context;
+    const before = await status(session, jobId);
+    if (before.state !== 'halted' && (await control.verify(session, jobId)).ok) {
+      note('The disk matches the ledger, so there is nothing to repair.');
+      await printStatus(context, await status(session, jobId), flags);
+      return EXIT.ok;
+    }
+
+    await control.repair(session, jobId);
+    const rebuilt = await waitFor(async () => !(await isRebuilding(session, jobId)));
+    if (rebuilt) {
+      note(
+        `Rebuilt the files from the ledger. What was there is kept in ${shortPath(join(before.out, FOUND_FOLDER))}.`,
+      );
+      note(reportText(await control.verify(session, jobId)));
+    } else {
+      note('The files are still being rebuilt.');
+    }
+    const nothingToBuy = before.done === before.total && before.pass === null;
+    if (rebuilt && nothingToBuy) await waitFor(async () => (await status(session, jobId)).settled);
+    const after = await status(session, jobId);
+    await printStatus(context, after, flags);
+    return after.state === 'halted' ? EXIT.halted : EXIT.ok;
+  });
+}

@@ -1,0 +1,33 @@
+import { ANTHROPIC_ENDPOINT, accessFrom } from '../../schema/endpoint.js';
+import { StintError } from '../../schema/errors.js';
+import { examineStack, type Finding } from '../../workers/stack/index.js';
+import { EXIT } from '../exit.js';
+import { colors, type Flags, plain, result } from '../output.js';
+import { columns } from '../view/text.js';
+
+export async function doctor(flags: Flags): Promise<number> {
+  const findings = [...(await examineStack(process.env)), examineAccess()];
+  const ok = findings.every((finding) => finding.state !== 'missing');
+  const paint = { ok: colors.green, warning: colors.yellow, missing: colors.red };
+  const rows = findings.flatMap(({ name, state, found, remedy }) => [
+    [paint[state](state), name, plain(found)],
+    ...(remedy === undefined ? [] : [['', '', colors.dim(plain(remedy))]]),
+  ]);
+  result(flags, { ok, findings }, columns(rows));
+  return ok ? EXIT.ok : EXIT.service;
+}
+
+function examineAccess(): Finding {
+  const name = 'Model';
+  try {
+    const { endpoint, key } = accessFrom(process.env);
+    if (key !== null) return { name, state: 'ok', found: `${endpoint}, with the key in ANTHROPIC_API_KEY` };
+    if (endpoint !== ANTHROPIC_ENDPOINT) return { name, state: 'ok', found: `${endpoint}, with no key` };
+    const remedy =
+      'Set ANTHROPIC_API_KEY, or ANTHROPIC_BASE_URL for a local server, or use --model extractive.';
+    return { name, state: 'warning', found: 'no API key', remedy };
+  } catch (error) {
+    if (!(error instanceof StintError)) throw error;
+    return { name, state: 'missing', found: error.message, remedy: error.remedy };
+  }
+}

@@ -1,0 +1,39 @@
+import { once } from 'node:events';
+import { readInputs } from '../../client/inspect.js';
+import { oneLine } from '../../schema/markdown.js';
+import type { Reading } from '../../schema/options.js';
+import type { InputRecord } from '../../schema/record.js';
+import { EXIT } from '../exit.js';
+import { colors, type Flags, note, warn } from '../output.js';
+import { inputTable } from '../view/inputs.js';
+import { count } from '../view/text.js';
+
+/** A terminal is shown only the first records; a pipe gets them all. */
+const MOST_IN_TERMINAL = 20;
+
+export async function inspect(inputs: string[], { json, ...reading }: Flags & Reading): Promise<number> {
+  const { records, report } = readInputs(inputs, { ...reading, stdin: process.stdin });
+  const most = process.stdout.isTTY && !json ? MOST_IN_TERMINAL : Number.POSITIVE_INFINITY;
+  let total = 0;
+  for await (const record of records) {
+    if (total++ >= most) continue;
+    const { index, id, source, conversation, role, time, text, fields } = record;
+    const line = json
+      ? JSON.stringify({ index, id, source, conversation, role, time, text, fields })
+      : preview(record);
+    if (!process.stdout.write(`${line}\n`)) await once(process.stdout, 'drain');
+  }
+  if (total > most) note(colors.dim(`… and ${count(total - most)} more; --json shows every record whole`));
+  note(inputTable(report));
+  for (const warning of report.warnings) warn(warning);
+  return EXIT.ok;
+}
+
+function preview({ index, id, role, text }: InputRecord): string {
+  const label = role === null ? id : role;
+  const line = oneLine(
+    `[${index}] ${label === null ? '' : `${label}: `}${text.slice(0, 1000).trim() || '(empty)'}`,
+  );
+  const width = process.stdout.columns || 160;
+  return line.length < width ? line : `${line.slice(0, width - 2).toWellFormed()}…`;
+}

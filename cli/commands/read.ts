@@ -1,0 +1,42 @@
+import * as client from '../../client/watch.js';
+import { EXIT } from '../exit.js';
+import { follow, printStatus } from '../follow.js';
+import { colors, type Flags, result } from '../output.js';
+import { withJob, withServices } from '../services.js';
+import { stateText } from '../view/status.js';
+import { columns, count, shortPath } from '../view/text.js';
+
+export function list(flags: Flags): Promise<number> {
+  return withServices('offer', async ({ session }) => {
+    const jobs = await client.list(session);
+    const header = ['Job', 'State', 'Done', 'Total', 'Failed', 'Started (UTC)', 'Folder'].map(colors.dim);
+    const rows = jobs.map((job) => [
+      job.id,
+      stateText(job.state),
+      ...[job.done, job.total, job.failed].map(count),
+      job.createdAt.slice(0, 16).replace('T', ' '),
+      shortPath(job.out),
+    ]);
+    result(
+      flags,
+      jobs,
+      jobs.length === 0
+        ? 'No jobs yet. `stint run --help` shows how to start one.'
+        : columns([header, ...rows], [2, 3, 4]),
+    );
+    return EXIT.ok;
+  });
+}
+
+export function status(name: string, flags: Flags): Promise<number> {
+  return withJob(name, 'offer', async (context, jobId) =>
+    printStatus(context, await client.status(context.session, jobId), flags),
+  );
+}
+
+export function watch(name: string, flags: Flags): Promise<number> {
+  return withJob(name, 'offer', async (context, jobId) => {
+    const since = (await client.status(context.session, jobId)).checkpoint?.id ?? 0;
+    return follow(context, jobId, { ...flags, since, pauses: false });
+  });
+}

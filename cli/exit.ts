@@ -1,0 +1,19 @@
+import type { JobStatus } from '../schema/status.js';
+
+export const EXIT = { ok: 0, service: 1, usage: 2, halted: 3, failures: 4, needsPerson: 5 } as const;
+
+export function exitCodeOf(status: JobStatus): number {
+  switch (status.state) {
+    case 'running':
+      return EXIT.ok;
+    case 'complete':
+      return status.failed > 0 ? EXIT.failures : EXIT.ok;
+    case 'halted':
+      return EXIT.halted;
+    case 'waiting':
+      return status.reason?.code === 'missing-key' ? EXIT.needsPerson : EXIT.ok;
+    case 'paused':
+    case 'cancelled':
+      return EXIT.needsPerson;
+  }
+}

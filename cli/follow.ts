@@ -1,0 +1,73 @@
+import { pause } from '../client/control.js';
+import { failures, status as readStatus, watch } from '../client/watch.js';
+import type { JobStatus } from '../schema/status.js';
+import { EXIT, exitCodeOf } from './exit.js';
+import { type Flags, result } from './output.js';
+import type { Context } from './services.js';
+import { Progress } from './view/progress.js';
+import { reportText } from './view/report.js';
+import { jobName, reasonText, statusText } from './view/status.js';
+
+export interface Following extends Flags {
+  detach?: boolean;
+  /** The id of the last checkpoint report that is old news. */
+  since: number;
+  /** Whether Ctrl-C pauses the job, or only stops the command. */
+  pauses: boolean;
+}
+
+/** Shows a job's progress until it ends or needs a person, then its status. Returns the exit code. */
+export async function follow(context: Context, jobId: string, how: Following): Promise<number> {
+  const { session } = context;
+  let last = await readStatus(session, jobId);
+  if (how.detach) return printStatus(context, last, how).then(() => EXIT.ok);
+
+  const progress = new Progress();
+  const onInterrupt = (): void => {
+    progress.say('Pausing once the calls in flight have landed. Ctrl-C again leaves without waiting.');
+    const paused = pause(session, jobId).then(
+      () => EXIT.needsPerson,
+      () => {
+        progress.say(
+          `The ledger could not be reached, so the job is not paused. Try: stint pause ${jobName(last)}`,
+        );
+        return process.exit(EXIT.service);
+      },
+    );
+    process.once('SIGINT', () => void paused.then((code) => process.exit(code)));
+  };
+  if (how.pauses) process.once('SIGINT', onInterrupt);
+
+  let shown = how.since;
+  try {
+    for await (const { status, reports } of watch(session, jobId, how.since)) {
+      for (const report of reports.filter(({ ok, trigger }) => !ok || trigger === 'resume')) {
+        progress.say(reportText(report));
+        shown = report.id;
+      }
+      const isNewWait = status.state === 'waiting' && status.reason?.code !== last.reason?.code;
+      if (isNewWait && status.reason?.code !== 'missing-key') progress.say(`Waiting. ${reasonText(status)}`);
+      progress.show(status);
+      last = status;
+    }
+  } finally {
+    process.off('SIGINT', onInterrupt);
+    progress.end();
+  }
+  return printStatus(context, last, how, shown > how.since && shown === last.checkpoint?.id);
+}
+
+/** Prints a job's status as a command's result. Returns the exit code that goes with it. */
+export async function printStatus(
+  context: Context,
+  status: JobStatus,
+  flags: Flags,
+  reportShown = false,
+): Promise<number> {
+  const ui = context.linkTo(status.id);
+  const causes = status.failed > 0 ? await failures(context.session, status.id) : [];
+  const report =
+    status.checkpoint?.ok === false && !reportShown ? `${reportText(status.checkpoint)}\n\n` : '';
+  result(flags, { ...status, failures: causes, ui }, report + statusText(status, causes, ui));
+  return exitCodeOf(status);
+}

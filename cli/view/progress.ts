@@ -1,0 +1,58 @@
+import { createLogUpdate } from 'log-update';
+import prettyMilliseconds from 'pretty-ms';
+import type { JobStatus } from '../../schema/status.js';
+import { colors, note } from '../output.js';
+import { count } from './text.js';
+
+const PLAIN_LINE_EVERY = 5000;
+
+const PASS_NAMES = { retry: 'retried', groups: 'groups' };
+
+/** Counts, rate and time left. */
+export function progressText(status: JobStatus): string {
+  const { done, total, failed } = status.pass ?? status;
+  const unit = status.pass === null ? 'records' : PASS_NAMES[status.pass.kind];
+  const { rate, secondsLeft } = status;
+  return [
+    `${count(done)}/${count(total)} ${unit} (${Math.floor((100 * done) / total)}%)`,
+    failed > 0 && `${count(failed)} failed`,
+    rate !== null && `${rate < 10 ? rate.toPrecision(2) : count(Math.round(rate))}/s`,
+    secondsLeft && `${prettyMilliseconds(secondsLeft * 1000, { unitCount: 2 })} left`,
+    status.state === 'waiting' && 'waiting',
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** A live bar in a terminal, and otherwise a plain line every few seconds. */
+export class Progress {
+  // The cursor stays visible, since a killed command could not show it again.
+  readonly #live =
+    process.stderr.isTTY && process.env.TERM !== 'dumb'
+      ? createLogUpdate(process.stderr, { showCursor: true })
+      : null;
+  #lastLineAt = Date.now() - PLAIN_LINE_EVERY + 1000;
+
+  show(status: JobStatus): void {
+    const text = progressText(status);
+    if (this.#live !== null) {
+      const { done, total } = status.pass ?? status;
+      const width = Math.max(0, Math.min(30, (process.stderr.columns || 80) - 66));
+      const filled = Math.floor((width * done) / total);
+      this.#live(`${colors.cyan('█'.repeat(filled))}${colors.dim('░'.repeat(width - filled))} ${text}`);
+    } else if (Date.now() - this.#lastLineAt >= PLAIN_LINE_EVERY) {
+      note(text);
+      this.#lastLineAt = Date.now();
+    }
+  }
+
+  /** Prints above the bar. */
+  say(text: string): void {
+    this.#live?.clear();
+    note(text);
+  }
+
+  end(): void {
+    this.#live?.clear();
+  }
+}

@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
+import { RESULTS_FILE } from '../../schema/folder.js';
+import { oneLine } from '../../schema/markdown.js';
+import type { FailureCause, JobState, JobStatus } from '../../schema/status.js';
+import { colors, plain } from '../output.js';
+import { progressText } from './progress.js';
+import { columns, count, counted, indent, quoted, shortPath } from './text.js';
+
+export function stateText(state: JobState): string {
+  const paint = { running: colors.cyan, complete: colors.green, halted: colors.red } as Record<
+    string,
+    (text: string) => string
+  >;
+  return (paint[state] ?? colors.yellow)(state);
+}
+
+/** How to name the job in a suggested command. */
+export function jobName(status: JobStatus): string {
+  const path = shortPath(status.out);
+  return path.startsWith('/') || path.startsWith('-') ? status.id : quoted(path);
+}
+
+export function reasonText({ reason }: JobStatus): string {
+  return reason === null ? '' : plain(`${reason.message}\n${reason.remedy}`);
+}
+
+export function statusText(status: JobStatus, causes: FailureCause[], ui: string | null): string {
+  const { ok, duplicate, empty, failed, checkpoint } = status;
+  const tally = Object.entries({ ok, duplicate, empty, failed })
+    .filter(([name, value]) => value > 0 || name === 'ok' || name === 'failed')
+    .map(([name, value]) => `${count(value)} ${name}`);
+  const rows = [
+    ['Progress', progressText(status)],
+    ['Records', tally.join(', ')],
+    ...causes.map((cause, at) => [
+      at === 0 ? 'Failures' : '',
+      `${counted(cause.count, 'record')}, first [${cause.first}]: ${oneLine(cause.error)}`,
+    ]),
+    [
+      'Model',
+      status.endpoint === BUILTIN_ENDPOINT
+        ? `${status.model} (built in)`
+        : plain(`${status.model} at ${status.endpoint}`),
+    ],
+    ...(checkpoint === null ? [] : [['Checkpoint', checkpoint.verdict]]),
+    ['Results', shortPath(join(status.out, RESULTS_FILE))],
+    ...(ui === null ? [] : [['Temporal UI', ui]]),
+  ];
+  const revision = status.revision > 1 ? `, revision ${status.revision},` : '';
+  const heading = `Job ${status.id}${revision} is ${stateText(status.state)}`;
+  return [heading, indent(columns(rows)), reasonText(status), nextMove(status)].filter(Boolean).join('\n');
+}
+
+function nextMove(status: JobStatus): string {
+  const name = jobName(status);
+  switch (status.state) {
+    case 'running':
+      return `To follow it: stint watch ${name}`;
+    case 'halted':
+      return status.checkpoint?.ok ? `To go on: stint resume ${name}` : `To repair it: stint repair ${name}`;
+    case 'complete':
+      return status.failed > 0 ? `To try the failed records again: stint retry ${name}` : '';
+    case 'waiting':
+      return status.reason?.code === 'missing-key' ? `To go on: stint resume ${name}` : '';
+    case 'paused':
+    case 'cancelled':
+      return `To go on: stint resume ${name}`;
+  }
+}

@@ -1,0 +1,80 @@
+/** A person's controls. Each changes the ledger, which is the truth, and then wakes the workflow. */
+import { randomUUID } from 'node:crypto';
+import { getCheckpoint } from '../db/checkpoints.js';
+import type { Db } from '../db/connection.js';
+import { latestGeneration } from '../db/generations.js';
+import { type Change, cancelJob, getJob, interruptJob, type Job, lockJob, pauseJob } from '../db/jobs.js';
+import { latestRevision } from '../db/passes.js';
+import { queueRetry } from '../db/retries.js';
+import type { Options } from '../schema/options.js';
+import { diskQueue } from '../schema/queues.js';
+import type { CheckpointReport } from '../schema/status.js';
+import { isGone } from './folders.js';
+import type { Session } from './session.js';
+
+/** "Go on." If a discrepancy is still there, the checkpoint halts the job again. */
+export async function resumption(session: Session, tx: Db, job: Job): Promise<Change> {
+  const hasEnded = job.course === 'cancelled' || (await latestGeneration(tx, job.id))?.sealed === true;
+  const restore = hasEnded && job.host === session.settings.host && isGone(job.out);
+  return { course: 'running', reason: null, halted: false, ...(restore ? { rebuild: 'restore' } : {}) };
+}
+
+export async function resume(session: Session, jobId: string, limits: Options): Promise<void> {
+  await session.ledger.transaction(async (tx) => {
+    const job = await lockJob(tx, jobId);
+    await interruptJob(tx, jobId, {
+      ...(await resumption(session, tx, job)),
+      options: { ...job.options, ...limits },
+    });
+  });
+  await session.wake(jobId);
+}
+
+/** Sends the failed records again, and resumes the job. Returns how many; with none, does nothing. */
+export async function retry(session: Session, jobId: string, limits: Options): Promise<number> {
+  const count = await session.ledger.transaction(async (tx) => {
+    const job = await lockJob(tx, jobId);
+    const queued = await queueRetry(tx, await latestRevision(tx, jobId));
+    const change = { ...(await resumption(session, tx, job)), options: { ...job.options, ...limits } };
+    if (queued > 0) await interruptJob(tx, jobId, change);
+    return queued;
+  });
+  if (count > 0) await session.wake(jobId);
+  return count;
+}
+
+export async function pause(session: Session, jobId: string): Promise<void> {
+  if (await pauseJob(session.ledger.db, jobId, null)) await session.wake(jobId);
+}
+
+/** Ends the job, keeping what it has done. Resuming it later buys nothing twice. */
+export async function cancel(session: Session, jobId: string): Promise<void> {
+  if (await cancelJob(session.ledger.db, jobId)) await session.wake(jobId);
+}
+
+/** Runs a full checkpoint now, which halts the job if it fails. */
+export async function verify(session: Session, jobId: string): Promise<CheckpointReport> {
+  const { ledger } = session;
+  const { host } = await getJob(ledger.db, jobId);
+  const workflowId = `verify-${jobId}-${randomUUID().slice(0, 8)}`;
+  const report = await getCheckpoint(
+    ledger.db,
+    await session.execute('verify', workflowId, [jobId, diskQueue(ledger.id, host)]),
+  );
+  if (!report.ok) await session.wake(jobId);
+  return report;
+}
+
+/** Asks for the files to be copied aside and rebuilt. A job that a person paused or cancelled stays so. */
+export async function repair(session: Session, jobId: string): Promise<void> {
+  await session.ledger.transaction(async (tx) => {
+    const { course } = await lockJob(tx, jobId);
+    // A complete job has nothing left to buy, and is called complete again only after a checkpoint.
+    await interruptJob(tx, jobId, {
+      rebuild: 'repair',
+      halted: false,
+      course: course === 'complete' ? 'running' : course,
+    });
+  });
+  await session.wake(jobId);
+}

@@ -1,0 +1,51 @@
+import type { Db } from '../db/connection.js';
+import { interruptJob, type Job, jobAt, jobsWithPrefix } from '../db/jobs.js';
+import { usageError } from '../schema/errors.js';
+import { canonical, markedJob } from './folders.js';
+import type { Session } from './session.js';
+
+/** The job named by an id, a unique prefix of one, or an output folder. */
+export async function findJob(session: Session, name: string): Promise<string> {
+  const { db } = session.ledger;
+  const inFolder = name === '' ? undefined : await jobOfFolder(db, session.settings.host, canonical(name));
+  if (inFolder !== undefined) return inFolder.id;
+
+  const [first, ...others] = name === '' ? [] : await jobsWithPrefix(db, name);
+  if (first === undefined) {
+    throw usageError(
+      'no-such-job',
+      `No job has the id or output folder "${name}".`,
+      '`stint list` shows the jobs of this ledger.',
+    );
+  }
+  if (others.length > 0) {
+    const ids = [first, ...others].map((job) => job.id).join(', ');
+    throw usageError('ambiguous-job', `"${name}" begins several job ids: ${ids}.`, 'Give more of the id.');
+  }
+  return first.id;
+}
+
+/** The job whose output a folder holds, or held before it was deleted. A job follows its folder when it moves. */
+export async function jobOfFolder(db: Db, host: string, folder: string): Promise<Job | undefined> {
+  const id = markedJob(folder);
+  if (id === null) return jobAt(db, host, folder);
+
+  const job = (await jobsWithPrefix(db, id)).find((candidate) => candidate.id === id);
+  if (job === undefined) {
+    throw usageError(
+      'foreign-output',
+      `${folder} holds the output of job ${id}, which this ledger did not write.`,
+      'Use the STINT_HOME or STINT_DATABASE_URL that made it, or name another folder.',
+    );
+  }
+  if (job.out === folder && job.host === host) return job;
+  if (job.out !== folder && job.host === host && markedJob(job.out) === id) {
+    throw usageError(
+      'copied-output',
+      `${folder} is a copy of ${job.out}, the output folder of job ${id}.`,
+      'Name the original, or remove it to go on with the copy.',
+    );
+  }
+  await interruptJob(db, id, { out: folder, host });
+  return { ...job, out: folder, host };
+}

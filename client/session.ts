@@ -1,0 +1,70 @@
+import type { Client } from '@temporalio/client';
+import { type Ledger, openLedger } from '../db/connection.js';
+import type { Access } from '../schema/endpoint.js';
+import { messageOf, serviceError } from '../schema/errors.js';
+import { BATCH_WORKFLOW, jobQueue, wakeOrder } from '../schema/queues.js';
+import type { Settings } from '../schema/settings.js';
+
+export { withoutQuery } from '../db/connection.js';
+
+/** A caller's connections. Temporal's is opened on first use, since reading needs only the ledger. */
+export class Session {
+  readonly ledger: Ledger;
+  readonly settings: Settings;
+  readonly access: Access;
+  #temporal: Promise<Client> | undefined;
+
+  static async open(settings: Settings, access: Access): Promise<Session> {
+    return new Session(await openLedger(settings.databaseUrl), settings, access);
+  }
+
+  private constructor(ledger: Ledger, settings: Settings, access: Access) {
+    this.ledger = ledger;
+    this.settings = settings;
+    this.access = access;
+  }
+
+  /** Tells a job's workflow that the ledger has changed. If Temporal is away, a worker does so later. */
+  async wake(jobId: string): Promise<void> {
+    const client = await this.#client();
+    await client
+      .withDeadline(Date.now() + 5000, () =>
+        client.workflow.signalWithStart(BATCH_WORKFLOW, wakeOrder(this.ledger.id, jobId)),
+      )
+      .catch(() => {});
+  }
+
+  /** Runs a short workflow to its end. */
+  async execute<Result>(type: string, workflowId: string, args: unknown[]): Promise<Result> {
+    const client = await this.#client();
+    try {
+      return await client.workflow.execute(type, {
+        workflowId,
+        args,
+        taskQueue: jobQueue(this.ledger.id),
+        workflowExecutionTimeout: '1 hour',
+      });
+    } catch (error) {
+      let cause = error;
+      while (cause instanceof Error && cause.cause instanceof Error) cause = cause.cause;
+      throw serviceError(
+        `${type}-failed`,
+        `Could not ${type} the job: ${messageOf(cause)}`,
+        'Check that a worker is up and can read the output folder.',
+        error,
+      );
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.ledger.close(), this.#temporal?.then((client) => client.connection.close())]);
+  }
+
+  #client(): Promise<Client> {
+    const { temporal, namespace } = this.settings;
+    this.#temporal ??= import('@temporalio/client').then(
+      ({ Client, Connection }) => new Client({ connection: Connection.lazy(temporal), namespace }),
+    );
+    return this.#temporal;
+  }
+}

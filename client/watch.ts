@@ -1,0 +1,78 @@
+import { setTimeout } from 'node:timers/promises';
+import { checkpointsAfter } from '../db/checkpoints.js';
+import { isOutage } from '../db/connection.js';
+import { latestGeneration } from '../db/generations.js';
+import { getJob, listJobs } from '../db/jobs.js';
+import { latestRevision } from '../db/passes.js';
+import { commonFailures } from '../db/results.js';
+import { readStatus } from '../db/status.js';
+import { serviceError } from '../schema/errors.js';
+import type { CheckpointReport, FailureCause, JobStatus } from '../schema/status.js';
+import type { Session } from './session.js';
+
+const POLL_EVERY = 200;
+/** Long enough for Postgres to be restarted and recover. */
+const PATIENCE = 45_000;
+
+export function status(session: Session, jobId: string): Promise<JobStatus> {
+  return readStatus(session.ledger.db, jobId);
+}
+
+/** Newest first. */
+export async function list(session: Session): Promise<JobStatus[]> {
+  const statuses: JobStatus[] = [];
+  for (const job of await listJobs(session.ledger.db)) statuses.push(await status(session, job.id));
+  return statuses;
+}
+
+export async function failures(session: Session, jobId: string): Promise<FailureCause[]> {
+  const { db } = session.ledger;
+  return commonFailures(db, (await latestRevision(db, jobId)).records.id);
+}
+
+/** Whether nothing more will happen without a person. */
+export function isAtRest({ state, reason, settled }: JobStatus): boolean {
+  if (state === 'waiting') return reason?.code === 'missing-key';
+  return state !== 'running' && settled;
+}
+
+/** Whether the files are still to be written again. */
+export async function isRebuilding(session: Session, jobId: string): Promise<boolean> {
+  const { db } = session.ledger;
+  const job = await getJob(db, jobId);
+  return job.rebuild !== null || (!job.halted && (await latestGeneration(db, jobId))?.replaces !== null);
+}
+
+export interface Update {
+  status: JobStatus;
+  /** Those made since the last update. */
+  reports: CheckpointReport[];
+}
+
+/** Follows a job until it is at rest, through restarts of the stack. `since` is the last report already seen. */
+export async function* watch(session: Session, jobId: string, since: number): AsyncGenerator<Update> {
+  let seen = since;
+  for (let heardAt = Date.now(); ; await setTimeout(POLL_EVERY)) {
+    let update: Update;
+    try {
+      const current = await status(session, jobId);
+      const hasNews = (current.checkpoint?.id ?? 0) > seen;
+      update = {
+        status: current,
+        reports: hasNews ? await checkpointsAfter(session.ledger.db, jobId, seen) : [],
+      };
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+      if (Date.now() - heardAt < PATIENCE) continue;
+      throw serviceError(
+        'ledger-gone',
+        `Postgres has stopped, so job ${jobId} cannot be followed. Nothing is lost.`,
+        `\`stint watch ${jobId}\` starts the stack again, and the job goes on.`,
+      );
+    }
+    seen = update.reports.at(-1)?.id ?? seen;
+    yield update;
+    if (isAtRest(update.status)) return;
+    heardAt = Date.now();
+  }
+}

@@ -1,0 +1,48 @@
+import { setTimeout } from 'node:timers/promises';
+import { NativeConnection } from '@temporalio/worker';
+import { type Ledger, openLedger } from '../db/connection.js';
+import { codeOf, messageOf, serviceError } from '../schema/errors.js';
+import type { Settings } from '../schema/settings.js';
+
+/** A worker is often started together with its services, so it gives them time to come up. */
+const PATIENCE = 30_000;
+
+async function patiently<T>(connect: () => Promise<T>, canPass: (error: unknown) => boolean): Promise<T> {
+  for (const giveUpAt = Date.now() + PATIENCE; ; await setTimeout(100)) {
+    try {
+      return await connect();
+    } catch (error) {
+      if (!canPass(error) || Date.now() > giveUpAt) throw error;
+    }
+  }
+}
+
+export function connectLedger({ databaseUrl }: Settings): Promise<Ledger> {
+  return patiently(
+    () => openLedger(databaseUrl),
+    (error) => codeOf(error) === 'database-unreachable',
+  );
+}
+
+export async function connectTemporal({ temporal, namespace }: Settings): Promise<NativeConnection> {
+  async function connect(): Promise<NativeConnection> {
+    const connection = await NativeConnection.connect(temporal);
+    try {
+      await connection.workflowService.describeNamespace({ namespace });
+      return connection;
+    } catch (error) {
+      await connection.close();
+      throw error;
+    }
+  }
+  try {
+    return await patiently(connect, () => true);
+  } catch (error) {
+    throw serviceError(
+      'temporal-unreachable',
+      `Cannot use the namespace "${namespace}" of Temporal at ${temporal.address}: ${messageOf(error)}`,
+      'Check that it is up and that the TEMPORAL_* variables are right.',
+      error,
+    );
+  }
+}

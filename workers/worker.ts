@@ -1,0 +1,148 @@
+import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { Client } from '@temporalio/client';
+import { Worker } from '@temporalio/worker';
+import { Shares } from '../activities/batch/share.js';
+import { diskActivities, ledgerActivities } from '../activities/index.js';
+import { Endpoints } from '../activities/model/endpoints.js';
+import { withoutQuery } from '../db/connection.js';
+import { interruptAll, retryMissingKeys } from '../db/jobs.js';
+import { revokeSeat } from '../db/leases.js';
+import { announceWorker, forgetWorker, forgetWorkers } from '../db/workers.js';
+import { messageOf } from '../schema/errors.js';
+import { diskQueue, jobQueue } from '../schema/queues.js';
+import type { Settings } from '../schema/settings.js';
+import { connectLedger, connectTemporal } from './connect.js';
+import { startLogging } from './log.js';
+import type { EndpointKey } from './protocol.js';
+import { Sweeper } from './sweeper.js';
+
+const BUNDLE = fileURLToPath(new URL('../workflows/bundle.js', import.meta.url));
+const SWEEP_EVERY = 2000;
+/** How long calls in flight get to land when the worker is told to stop. */
+const DRAIN_TIME = 12_000;
+
+export interface RunningWorker {
+  readonly id: string;
+  /** Whether any job of the ledger is running or waiting. */
+  isBusy(): boolean;
+  setKey(key: EndpointKey): Promise<void>;
+  /** Sends every running job back to a checkpoint. */
+  recheck(): void;
+  /** Stops taking work. Jobs go on with another worker, or the next. */
+  drain(): void;
+  /** Settles when the worker has stopped; the process should then exit. */
+  readonly stopped: Promise<void>;
+}
+
+/**
+ * Starts the worker of this process. Workers that share a `seat` succeed one another, so each takes over
+ * from the last at once instead of waiting for its leases to lapse.
+ */
+export async function startWorker(
+  settings: Settings,
+  keys: EndpointKey[],
+  seat?: string,
+): Promise<RunningWorker> {
+  const log = startLogging();
+  const [ledger, connection] = await Promise.all([connectLedger(settings), connectTemporal(settings)]);
+  const { namespace, host } = settings;
+  const place = seat ?? `${host}-${randomBytes(4).toString('hex')}`;
+  const id = `${place}/${process.pid}`;
+  const draining = new AbortController();
+  setMaxListeners(0, draining.signal);
+  const endpoints = new Endpoints();
+  for (const { endpoint, key } of keys) endpoints.setKey(endpoint, key);
+  const services = {
+    ledger,
+    worker: id,
+    endpoints,
+    shares: new Shares(ledger, id),
+    draining: draining.signal,
+  };
+  const announce = (): Promise<void> =>
+    announceWorker(ledger.db, { id, host, endpoints: endpoints.withKeys() });
+
+  // Before any polling: a stint that was queued before the restart must find its epoch over.
+  await interruptAll(ledger.db);
+  await revokeSeat(ledger.db, place);
+  await forgetWorkers(ledger.db, place);
+  await announce();
+  if (keys.length > 0) await retryMissingKeys(ledger.db);
+
+  // Each open poll of a frozen worker swallows a task until it times out, so there are few.
+  const common = {
+    connection,
+    namespace,
+    identity: id,
+    maxConcurrentActivityTaskPolls: 2,
+    shutdownGraceTime: DRAIN_TIME,
+    maxHeartbeatThrottleInterval: 2000,
+  };
+  const workers = await Promise.all([
+    Worker.create({
+      ...common,
+      taskQueue: jobQueue(ledger.id),
+      workflowBundle: { codePath: BUNDLE },
+      activities: ledgerActivities(services),
+      maxConcurrentActivityTaskExecutions: 400,
+      maxConcurrentWorkflowTaskPolls: 2,
+      maxCachedWorkflows: 100,
+      // A dead worker's cached workflows move on after this long.
+      stickyQueueScheduleToStartTimeout: '1 second',
+    }),
+    Worker.create({ ...common, taskQueue: diskQueue(ledger.id, host), activities: diskActivities(services) }),
+  ]);
+  const running = Promise.all(workers.map((worker) => worker.run()));
+
+  const sweeper = new Sweeper(ledger, new Client({ connection, namespace }));
+  let mustRecheck = false;
+  async function tend(manner: 'patient' | 'prompt'): Promise<void> {
+    try {
+      if (mustRecheck) await interruptAll(ledger.db);
+      mustRecheck = false;
+      await announce();
+      await sweeper.sweep(manner);
+    } catch (error) {
+      sweeper.busy = true;
+      log.warn({ error: messageOf(withoutQuery(error)) }, 'cannot reach Postgres or Temporal');
+    }
+  }
+  await tend('prompt');
+  void (async () => {
+    for (await setTimeout(SWEEP_EVERY); !draining.signal.aborted; await setTimeout(SWEEP_EVERY))
+      await tend('patient');
+  })();
+  log.info({ worker: id }, 'worker ready');
+
+  const overdue = new Promise<void>((resolve) => {
+    draining.signal.addEventListener('abort', () => resolve(setTimeout(DRAIN_TIME)));
+  });
+  return {
+    id,
+    isBusy: () => sweeper.busy,
+    async setKey({ endpoint, key }) {
+      const isNew = !endpoints.withKeys().includes(endpoint);
+      endpoints.setKey(endpoint, key);
+      if (!isNew) return;
+      await announce();
+      await retryMissingKeys(ledger.db);
+      await tend('prompt');
+    },
+    recheck() {
+      mustRecheck = true;
+      void tend('prompt');
+    },
+    drain() {
+      if (draining.signal.aborted) return;
+      log.info('draining');
+      draining.abort();
+      for (const worker of workers) worker.shutdown();
+    },
+    stopped: Promise.race([running, overdue]).then(async () => {
+      await Promise.race([forgetWorker(ledger.db, id).catch(() => {}), setTimeout(1000)]);
+    }),
+  };
+}
