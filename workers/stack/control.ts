@@ -1,6 +1,6 @@
 // The control socket carries one request a connection, and replies as lines of JSON.
 import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
-import { connect } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { codeOf, type ErrorKind, StintError, serviceError } from '../../schema/errors.js';
 import type { EndpointKey } from '../protocol.js';
@@ -43,25 +43,7 @@ export async function ask(
   request: Request,
   onProgress?: (line: string) => void,
 ): Promise<StackInfo | null> {
-  if (Buffer.byteLength(join(home, SOCKET)) <= LONGEST_SOCKET_PATH)
-    return exchange(home, home, request, onProgress);
-  // Not os.tmpdir(), which may be as long as the home.
-  const detour = mkdtempSync('/tmp/stint-');
-  try {
-    symlinkSync(home, join(detour, 'home'));
-    return await exchange(home, join(detour, 'home'), request, onProgress);
-  } finally {
-    rmSync(detour, { recursive: true, force: true });
-  }
-}
-
-async function exchange(
-  home: string,
-  via: string,
-  request: Request,
-  onProgress?: (line: string) => void,
-): Promise<StackInfo | null> {
-  const socket = connect(join(via, SOCKET)).setEncoding('utf8');
+  const socket = connectTo(home).setEncoding('utf8');
   // Counted in ticks, so that a sleep of the whole machine is not taken for silence.
   let silence = 0;
   const watch = setInterval(() => {
@@ -88,6 +70,16 @@ async function exchange(
   } finally {
     clearInterval(watch);
   }
+}
+
+/** A socket's path has a short limit, so a long home is reached through a link that lasts a moment. */
+function connectTo(home: string): Socket {
+  if (Buffer.byteLength(join(home, SOCKET)) <= LONGEST_SOCKET_PATH) return connect(join(home, SOCKET));
+  // Not os.tmpdir(), which may be as long as the home.
+  const detour = mkdtempSync('/tmp/stint-');
+  const remove = (): void => rmSync(detour, { recursive: true, force: true });
+  symlinkSync(home, join(detour, 'home'));
+  return connect(join(detour, 'home', SOCKET), remove).once('error', remove);
 }
 
 export function unresponsive(home: string): StintError {
