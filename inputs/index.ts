@@ -1,19 +1,18 @@
-import { createReadStream } from 'node:fs';
-import { basename } from 'node:path';
-import { pipeline } from 'node:stream';
-import { createGunzip } from 'node:zlib';
-import { usageError } from '../schema/errors.js';
+import { type StintError, usageError } from '../schema/errors.js';
 import type { InputRecord } from '../schema/record.js';
-import { LIMITS } from './limits.js';
-import { Reading } from './reading.js';
-import { jsonRows } from './tables/jsonl.js';
-import { rowsToDrafts } from './tables/rows.js';
-import { splitLines } from './text/lines.js';
+import { Unreadable } from './files/file.js';
+import { findFiles } from './files/find.js';
+import { Scratch } from './files/store.js';
+import { type Unpacked, Unpacker } from './files/unpack.js';
+import { isFileFault, survey } from './survey.js';
 import type { InputOptions, InputReport } from './types.js';
 
 export type { FileReport, InputOptions, InputReport } from './types.js';
 
-/** Reads the inputs in order. `report` is complete once `records` is exhausted. */
+/**
+ * Reads files, folders, globs and `-` into records, always in the same order. `records` can be iterated once,
+ * and throws a usage error for bad input or for none. `report` is complete once `records` is exhausted.
+ */
 export function readInputs(
   inputs: string[],
   options: InputOptions = {},
@@ -27,22 +26,74 @@ async function* read(
   options: InputOptions,
   report: InputReport,
 ): AsyncGenerator<InputRecord> {
-  let index = 0;
-  for (const input of inputs) {
-    const reading = new Reading(basename(input), options);
-    reading.report.format = 'jsonl';
-    const file = createReadStream(input);
-    const text = (input.endsWith('.gz') ? pipeline(file, createGunzip(), () => {}) : file).setEncoding(
-      'utf8',
-    );
-    const lines = splitLines(text, reading, { limit: LIMITS.recordSize, loneCr: false });
-    for await (const drafts of rowsToDrafts(jsonRows(lines, reading), reading)) {
-      reading.report.records += drafts.length;
-      for (const draft of drafts) yield { index: index++, source: reading.source, ...draft };
-    }
-    report.files.push(reading.report);
-    report.warnings.push(...reading.warnings);
+  const scratch = new Scratch();
+  const unpacker = new Unpacker(scratch, report.ignored, options.stdin);
+  async function* files(): AsyncGenerator<Unpacked> {
+    for (const found of await findFiles(inputs, options.exclude ?? [], report.ignored))
+      yield* unpacker.unpack(found);
   }
-  if (index === 0)
-    throw usageError('input_empty', 'The input holds no records.', 'Name a file with rows in it.');
+  try {
+    const { steps, sawChats, warnings } = await survey(files(), scratch, options);
+    report.warnings.push(...warnings);
+    let index = 0;
+    let passedOver: StintError | undefined;
+    for (const step of steps) {
+      const { source } = step.file;
+      const { report: counts } = step.reading;
+      if ('ignored' in step) {
+        report.ignored.push({ source, reason: step.ignored });
+        continue;
+      }
+      try {
+        for await (const drafts of step.drafts()) {
+          counts.records += drafts.length;
+          for (const { id, conversation, role, time, text, fields, chat } of drafts) {
+            yield { index: index++, id, source, conversation, role, time, text, fields, chat };
+          }
+        }
+      } catch (error) {
+        if (step.file.named || counts.records > 0 || !isFileFault(error)) throw error;
+        // Among tables alone, a choice of text fields is a question to answer, not a sign of a stray file.
+        if (error.code === 'input_field_ambiguous' && !sawChats) throw error;
+        passedOver ??= error;
+        report.ignored.push({
+          source,
+          reason: error instanceof Unreadable ? error.what : 'its text was not found',
+        });
+        report.warnings.push(`${error.message} It was not read. ${error.remedy}`);
+        continue;
+      }
+      report.files.push(counts);
+      report.warnings.push(...step.reading.warnings);
+    }
+    if (index === 0) throw passedOver ?? noRecords(report);
+  } finally {
+    await Promise.all([unpacker.close(), scratch.close()]);
+  }
+}
+
+function noRecords({ files, ignored, warnings }: InputReport): StintError {
+  const reasons = [
+    ...files.map(({ source, skipped, conversations }) => {
+      const counts = skipped.map(({ reason, count }) => `${reason}: ${count}`).join('; ');
+      return `${source} has no ${conversations === null ? 'rows' : 'messages'}${counts && ` (skipped ${counts})`}.`;
+    }),
+    ...ignored.map(({ source, reason }) => `${source} is ${reason}.`),
+  ];
+  const shown = [
+    ...reasons.slice(0, 5),
+    ...(reasons.length > 5 ? [`Nor do ${reasons.length - 5} more files hold any.`] : []),
+  ];
+  const takeout = ignored.some(({ source, reason }) => /takeout/i.test(source) || reason.includes('Gemini'));
+  return usageError(
+    'input_empty',
+    [
+      'The input holds no records.',
+      ...(shown.length > 0 ? shown : ['It has no files.']),
+      ...warnings.slice(0, 3),
+    ].join(' '),
+    takeout
+      ? 'In Google Takeout, export My Activity with Gemini Apps selected; the product named Gemini holds no chats.'
+      : 'Name a JSONL, JSON, CSV, TSV, xlsx, Parquet or text file, a chat export, or a folder or zip of them.',
+  );
 }

@@ -38,6 +38,10 @@ function lastWord(name: string): string {
   return parts?.at(-1)?.toLowerCase() ?? '';
 }
 
+export function isTextName(name: string): boolean {
+  return TEXT_NAMES.includes(plain(name)) || TEXT_NAMES.includes(lastWord(name));
+}
+
 /** Whether a cell reads as the name of a column that Stint would look for. */
 export function isKnownName(name: string): boolean {
   const known = [TEXT_NAMES, ID_NAMES, CONVERSATION_NAMES, ROLE_NAMES, TIME_NAMES];
@@ -119,7 +123,7 @@ function guessText(
   reading: Reading,
 ): string | null {
   const exact = spellingOf('text', others);
-  if (exact !== undefined) return exact;
+  if (exact !== undefined && !sample.every((row) => isObject(row[exact]))) return exact;
   const candidates = textCandidates(others, sample);
   if (candidates.length === 1) return candidates[0] ?? null;
   if (reading.options.textOptional) return null;
@@ -145,7 +149,7 @@ function textCandidates(names: string[], sample: JsonObject[]): string[] {
     return {
       name,
       blank: values.length === 0,
-      named: TEXT_NAMES.includes(plain(name)) || TEXT_NAMES.includes(lastWord(name)),
+      named: isTextName(name),
       worded: texts.length > 0 && texts.length * 2 >= values.length,
       // Chinese, Japanese and Thai are written without spaces.
       prose: texts.some((text) => /\S\s+\S|[\u0e00-\u0e7f\u3040-\u9fff]{4}/.test(text)),

@@ -21,7 +21,7 @@ export async function* rowsToDrafts(
 ): AsyncGenerator<Draft[]> {
   let columns: Columns | undefined;
   const lacking = { count: 0, firstLine: 0 };
-  for await (const rows of withFullFirstBatch(batches)) {
+  for await (const rows of withFirstBatchOf(SAMPLE_ROWS, batches)) {
     columns ??= chooseColumns(
       rows.slice(0, SAMPLE_ROWS).map((row) => row.fields),
       reading,
@@ -49,8 +49,9 @@ export async function* rowsToDrafts(
   }
 }
 
-async function* withFullFirstBatch(batches: AsyncIterable<Row[]>): AsyncGenerator<Row[]> {
-  let held: Row[] | undefined = [];
+/** Joins the first batches into one of `size` items, or of fewer if they are so large that many batches pass. */
+export async function* withFirstBatchOf<T>(size: number, batches: AsyncIterable<T[]>): AsyncGenerator<T[]> {
+  let held: T[] | undefined = [];
   let seen = 0;
   for await (const rows of batches) {
     if (held === undefined) {
@@ -58,7 +59,7 @@ async function* withFullFirstBatch(batches: AsyncIterable<Row[]>): AsyncGenerato
       continue;
     }
     held = held.concat(rows);
-    if (held.length >= SAMPLE_ROWS || (held.length > 0 && ++seen >= SAMPLE_BATCHES)) {
+    if (held.length >= size || (held.length > 0 && ++seen >= SAMPLE_BATCHES)) {
       yield held;
       held = undefined;
     }

@@ -7,15 +7,24 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** `JSON.parse`, but a number that a double would round becomes a string, as typed. Throws a SyntaxError. */
+/**
+ * `JSON.parse`, but a number that a double would round becomes a string, as typed, and the NaN and Infinity
+ * that Python writes are accepted. Throws a SyntaxError.
+ */
 export function parseExact(text: string): Json {
-  const value: Json = JSON.parse(text);
+  let value: Json;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    if (!/NaN|Infinity/.test(text)) throw error;
+    value = JSON.parse(quoteNumbers(text, isRounded));
+  }
   return holdsNumber(value, 1) && /\d[\d.]{15}|\d[eE][+-]?\d{3}/.test(text)
     ? JSON.parse(quoteNumbers(text, isRounded))
     : value;
 }
 
-/** Parses valid JSON, giving every number as a string, as typed. */
+/** Parses what `parseExact` accepts, giving every number as a string, as typed. */
 export function parseAsTyped(text: string): Json {
   return JSON.parse(quoteNumbers(text, () => true));
 }
@@ -28,14 +37,14 @@ export function parseOrUndefined(text: string): Json | undefined {
   }
 }
 
-/** The index just past the string that opens at `start`, or -1 if it never closes. */
-export function endOfString(text: string, start: number): number {
+/** The index just past the string that opens at `start`. */
+function endOfString(text: string, start: number): number {
   for (let quote = text.indexOf('"', start + 1); quote !== -1; quote = text.indexOf('"', quote + 1)) {
     let slashes = 0;
     while (text[quote - 1 - slashes] === '\\') slashes++;
     if (slashes % 2 === 0) return quote + 1;
   }
-  return -1;
+  return text.length;
 }
 
 /** Also holds the limit on nesting, since every later step would recurse as deeply. */
@@ -48,13 +57,13 @@ function holdsNumber(value: Json, depth: number): boolean {
 }
 
 function quoteNumbers(text: string, wanted: (number: string) => boolean): string {
-  const token = /"|-?\d[\d.eE+-]*/g;
+  const token = /"|-?\d[\d.eE+-]*|NaN|-?Infinity/g;
   let result = '';
   let copied = 0;
   for (let match = token.exec(text); match; match = token.exec(text)) {
     if (match[0] === '"') token.lastIndex = endOfString(text, match.index);
-    else if (wanted(match[0])) {
-      result += `${text.slice(copied, match.index)}"${match[0]}"`;
+    else if (/[NI]/.test(match[0]) || wanted(match[0])) {
+      result += text.slice(copied, match.index) + (match[0] === 'NaN' ? 'null' : `"${match[0]}"`);
       copied = token.lastIndex;
     }
   }

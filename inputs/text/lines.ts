@@ -8,7 +8,7 @@ export interface Line {
 
 /**
  * Splits at LF, CRLF and a lone CR, and at nothing else: U+2028 and the like are part of their line.
- * With `loneCr` false, a lone CR ends a line only in a file whose first line it ends.
+ * With `loneCr` false, a lone CR ends a line only in a file that opens with JSON lines so ended.
  */
 export async function* splitLines(
   chunks: AsyncIterable<string>,
@@ -22,7 +22,8 @@ export async function* splitLines(
   for await (const next of chunks) {
     if (next === '') continue;
     const chunk: string = endedInCr && next.startsWith('\n') ? next.slice(1) : next;
-    if (splitAtCr === undefined && /[\r\n]/.test(chunk)) splitAtCr = !/^[^\n]*\n/.test(chunk);
+    if (splitAtCr === undefined && /[\r\n]/.test(chunk))
+      splitAtCr = /^[^\n]*\r\{/.test(chunk) || !chunk.includes('\n');
     endedInCr = splitAtCr === true && chunk.endsWith('\r');
     const parts = splitAtCr ? chunk.split(/\r\n?|\n/) : chunk.split('\n');
     parts[0] = rest + parts[0];

@@ -1,0 +1,105 @@
+import type { Reading } from '../reading.js';
+import { isObject, type JsonObject, parseOrUndefined } from '../text/json.js';
+import {
+  asId,
+  asObject,
+  asObjects,
+  asText,
+  asTime,
+  type Conversation,
+  derivedId,
+  joined,
+  type Message,
+  SKIPPED,
+} from './conversation.js';
+import { walkTree } from './tree.js';
+
+type Said = Pick<Message, 'role' | 'text' | 'attachments'>;
+
+const THINKING = ['thoughts', 'reasoning_recap'];
+const TOOL_KINDS = ['code', 'execution_output', 'tether_quote', 'tether_browsing_display', 'sonic_webpage'];
+
+/** DeepSeek's export is ChatGPT's tree with other messages in it. */
+export function treeFormatOf(entry: JsonObject): 'chatgpt' | 'deepseek' | undefined {
+  const nodes = Object.values(asObject(entry.mapping)).filter(isObject);
+  if (nodes.some((node) => 'fragments' in asObject(node.message))) return 'deepseek';
+  const empty = isObject(entry.mapping) && ('current_node' in entry || 'create_time' in entry);
+  return empty || nodes.some((node) => 'message' in node) ? 'chatgpt' : undefined;
+}
+
+export function chatgptConversation(entry: JsonObject, reading: Reading): Conversation | undefined {
+  if (!isObject(entry.mapping)) return undefined;
+  const nodes = Object.entries(entry.mapping).map(([id, node]) => {
+    const { message, parent } = asObject(node);
+    if (!isObject(node) || (message != null && !isObject(message))) reading.skip(SKIPPED.malformed);
+    const { create_time, inserted_at } = asObject(message);
+    return { id, parent: asId(parent), time: asTime(create_time ?? inserted_at), message };
+  });
+  const started = asTime(entry.create_time ?? entry.inserted_at);
+  const messages: Message[] = [];
+  for (const { node, active } of walkTree(nodes, asId(entry.current_node))) {
+    if (!isObject(node.message)) continue;
+    const said = 'fragments' in node.message ? fragments(node.message) : read(node.message);
+    if (typeof said === 'string') reading.skip(said);
+    else {
+      const time = node.time ?? messages.at(-1)?.time ?? started;
+      messages.push({ id: node.id, time, otherBranch: !active, ...said });
+    }
+  }
+  return {
+    id: asId(entry.conversation_id) ?? asId(entry.id) ?? derivedId(messages, started),
+    title: asText(entry.title) ?? null,
+    updated: asTime(entry.update_time ?? entry.updated_at),
+    messages,
+  };
+}
+
+/** What the message says, or why it is skipped. */
+function read(message: JsonObject): Said | string {
+  const { role } = asObject(message.author);
+  const content = asObject(message.content);
+  const metadata = asObject(message.metadata);
+  const kind = asText(content.content_type) ?? 'text';
+  const recipient = asText(message.recipient) ?? 'all';
+  const parts = Array.isArray(content.parts) ? content.parts : [content.parts ?? content.text];
+  // Spoken words are the `text` of an object among the parts; images are objects with none.
+  const text = joined(parts.map((part) => asText(isObject(part) ? part.text : part)));
+  if (THINKING.includes(kind)) return SKIPPED.thinking;
+  if (role === 'tool' || (role === 'assistant' && (recipient !== 'all' || TOOL_KINDS.includes(kind)))) {
+    const output = text || asText(content.result);
+    if (!output) return SKIPPED.blank;
+    return { role: 'tool', text: recipient === 'all' ? output : `${recipient}: ${output}` };
+  }
+  if (role === undefined) return SKIPPED.malformed;
+  const hidden =
+    metadata.is_visually_hidden_from_conversation === true || metadata.is_user_system_message === true;
+  if ((role !== 'user' && role !== 'assistant') || hidden || recipient !== 'all') return SKIPPED.hidden;
+  if (kind === 'user_editable_context' || kind === 'model_editable_context') return SKIPPED.hidden;
+  if (kind !== 'text' && kind !== 'multimodal_text')
+    return `messages of kind ${JSON.stringify(kind.slice(0, 40))}`;
+  const attachments = asObjects(metadata.attachments).flatMap((file) => asText(file.name) ?? []);
+  const visible = role === 'assistant' ? withoutCitations(text) : text;
+  if (/\S/.test(visible)) return { role, text: visible, attachments };
+  return attachments.length > 0 || parts.some(isObject) ? SKIPPED.attachmentOnly : SKIPPED.blank;
+}
+
+function fragments(message: JsonObject): Said | string {
+  const of = (type: string): string =>
+    joined(
+      asObjects(message.fragments).map((part) => (part.type === type ? asText(part.content) : undefined)),
+    );
+  if (of('REQUEST')) return { role: 'user', text: of('REQUEST') };
+  return of('RESPONSE') ? { role: 'assistant', text: of('RESPONSE') } : SKIPPED.blank;
+}
+
+/** An `entity` span is a name in the sentence, so its name stays. */
+function withoutCitations(text: string): string {
+  return text
+    .replace(/【[\d:]+†[^【】]*】/g, '')
+    .replace(/\ue200([^\ue200\ue201]*)\ue201/g, (_, span: string) => {
+      const [label, body = ''] = span.split('\ue202');
+      const entity = label?.endsWith('entity') ? parseOrUndefined(body) : undefined;
+      return (Array.isArray(entity) && asText(entity[1])) || '';
+    })
+    .replace(/[\ue200-\ue206]/g, '');
+}

@@ -1,0 +1,138 @@
+import { createHash } from 'node:crypto';
+import type { Json } from '../../schema/record.js';
+import { LIMITS } from '../limits.js';
+import type { Reading } from '../reading.js';
+import { isObject, type JsonObject, parseOrUndefined } from '../text/json.js';
+import type { Line } from '../text/lines.js';
+
+export interface Message {
+  id: string;
+  role: 'user' | 'assistant' | 'tool';
+  time: string | null;
+  text: string;
+  /** On a branch that was edited, retried or rewound away. */
+  otherBranch?: boolean;
+  subagent?: boolean;
+  attachments?: string[];
+  /** Set where one message can turn up in several conversations; equal keys mean the same message. */
+  key?: string;
+  /** There is evidence that it was copied from another conversation, which should keep it if both are read. */
+  inherited?: boolean;
+}
+
+/** Every message that has text, in order. Which of them are wanted is decided later, alike for all formats. */
+export interface Conversation {
+  id: string;
+  title: string | null;
+  /** When the export says that it last changed. */
+  updated?: string | null;
+  messages: Message[];
+}
+
+export const SKIPPED = {
+  malformed: 'malformed entries',
+  blank: 'messages with no text',
+  attachmentOnly: 'messages with only attachments',
+  thinking: 'thinking',
+  hidden: 'hidden or injected messages',
+  bookkeeping: 'bookkeeping lines',
+  duplicate: 'duplicate messages',
+} as const;
+
+/** The entries that are objects. Any other is counted as malformed, and never stops the reading. */
+export async function* objectsOf(
+  batches: AsyncIterable<Line[]>,
+  reading: Reading,
+): AsyncGenerator<{ line: number; entry: JsonObject }> {
+  for await (const batch of batches) {
+    for (const { line, text } of batch) {
+      if (!/\S/.test(text)) continue;
+      const entry = parseOrUndefined(text.trim());
+      if (isObject(entry)) yield { line, entry };
+      else reading.skip(SKIPPED.malformed);
+    }
+  }
+}
+
+// No field of an export is promised, so each is read through one of these.
+
+export function asObject(value: Json | undefined): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+export function asObjects(value: Json | undefined): JsonObject[] {
+  return Array.isArray(value) ? value.filter(isObject) : [];
+}
+
+/** Undefined unless it is a string that is not blank. */
+export function asText(value: Json | undefined): string | undefined {
+  return typeof value === 'string' && /\S/.test(value) ? value : undefined;
+}
+
+export function asId(value: Json | undefined): string | undefined {
+  return typeof value === 'number' ? String(value) : asText(value);
+}
+
+/** From epoch seconds, epoch milliseconds or ISO 8601; a time with no zone is taken as UTC. */
+export function asTime(value: Json | undefined): string | null {
+  let milliseconds = Number.NaN;
+  if (typeof value === 'number' && value > 0) milliseconds = value < 1e11 ? value * 1000 : value;
+  if (typeof value === 'string' && /^\d{4}-\d\d-\d\d/.test(value)) {
+    milliseconds = Date.parse(/[T ][\d:.]+$/.test(value) ? `${value}Z` : value);
+  }
+  return milliseconds < Date.UTC(9999, 0) ? new Date(milliseconds).toISOString() : null;
+}
+
+export function joined(texts: (string | undefined)[]): string {
+  return texts.filter((text) => asText(text) !== undefined).join('\n\n');
+}
+
+export function digest(...parts: (string | null | undefined)[]): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 24);
+}
+
+/** For a conversation with no id of its own. It rests on the opening alone, so it holds as more is said. */
+export function derivedId(messages: Message[], started?: string | null): string {
+  const first = messages.find((message) => message.role !== 'tool');
+  return digest(started, first?.time, first?.text);
+}
+
+/** The text of a tool's input or output: a string, text blocks, or any other JSON. */
+export function toolText(value: Json | undefined): string {
+  if (value === undefined || value === null) return '';
+  if (typeof value === 'string') return value;
+  if (Array.isArray(value) && value.every((block) => isObject(block) && 'type' in block)) {
+    return joined(asObjects(value).map((block) => asText(block.text)));
+  }
+  return withinNesting(value) ? JSON.stringify(value) : '';
+}
+
+function withinNesting(value: Json, depth = 0): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  return depth < LIMITS.nesting && Object.values(value).every((child) => withinNesting(child, depth + 1));
+}
+
+/** The text of Anthropic's `tool_use` and `tool_result` blocks; undefined for any other. */
+export function toolBlockText(block: JsonObject): string | undefined {
+  const type = asText(block.type) ?? '';
+  if (type.endsWith('tool_use')) return `${asText(block.name) ?? 'tool'}: ${toolText(block.input)}`;
+  return type.endsWith('tool_result') ? toolText(block.content) : undefined;
+}
+
+/** Rewrites each `<tag …>…</tag>`. It makes one pass, where a lazy pattern would be quadratic in unclosed tags. */
+export function replaceSpans(
+  text: string,
+  tag: string,
+  replace: (span: string) => string = () => '',
+): string {
+  const closing = `</${tag}>`;
+  let result = '';
+  let at = 0;
+  for (;;) {
+    const start = text.indexOf(`<${tag}`, at);
+    const end = start === -1 ? -1 : text.indexOf(closing, start);
+    if (end === -1) return at === 0 ? text : (result + text.slice(at)).trim();
+    result += text.slice(at, start) + replace(text.slice(start, end + closing.length));
+    at = end + closing.length;
+  }
+}

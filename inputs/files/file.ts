@@ -1,0 +1,73 @@
+import { messageOf, StintError, usageError } from '../../schema/errors.js';
+import { LIMITS, megabytes } from '../limits.js';
+import type { OpenStore } from './store.js';
+
+/** A file on disk, in an archive or from a pipe. It can be read any number of times. */
+export interface InputFile {
+  source: string;
+  /** Where it really is, with `/` between parts and an archive as a folder. Only for telling an export's layout. */
+  path: string;
+  /** Named on the command line, so that being unreadable is an error. */
+  named: boolean;
+  allowance: Allowance;
+  bytes(): AsyncIterable<Buffer>;
+  open(): Promise<OpenStore>;
+}
+
+/** How much one file on disk may unpack to, through every layer inside it. */
+export class Allowance {
+  readonly #source: string;
+  readonly #limit: number;
+  #spent = 0;
+
+  constructor(source: string, size: number) {
+    this.#source = source;
+    this.#limit = LIMITS.expansionFloor + LIMITS.expansion * size;
+  }
+
+  spend(bytes: number): void {
+    this.#spent += bytes;
+    if (this.#spent <= this.#limit) return;
+    throw usageError(
+      'input_limit',
+      `${this.#source} unpacks to more than its limit of ${megabytes(this.#limit)} ` +
+        `(${megabytes(LIMITS.expansionFloor)} plus ${LIMITS.expansion} times its size).`,
+      'If you trust it, unpack it yourself and name what it holds.',
+    );
+  }
+}
+
+/** Why a file holds nothing to read. `what` completes "<source> is …". */
+export class Unreadable extends StintError {
+  readonly what: string;
+
+  constructor(source: string, what: string, remedy: string) {
+    super('usage', 'input_unsupported', `${source} is ${what}.`, remedy);
+    this.what = what;
+  }
+}
+
+export function damaged(source: string, format: string, error: unknown): StintError {
+  if (error instanceof StintError) return error;
+  return usageError(
+    'input_damaged',
+    `${source} is a truncated or damaged ${format} file: ${messageOf(error).replace(/\.$/, '')}.`,
+    'Download or copy it again.',
+    error,
+  );
+}
+
+/** In lower case, looking through `.gz` and `.zst`; '' if there is none. */
+export function extensionOf(file: InputFile): string {
+  const name = file.path.toLowerCase().replace(/\.(gz|gzip|zst|zstd)$/, '');
+  return /[^/]\.([a-z\d]+)$/.exec(name)?.[1] ?? '';
+}
+
+export async function firstBytes(file: InputFile, length: number): Promise<Buffer> {
+  let head: Buffer = Buffer.alloc(0);
+  for await (const chunk of file.bytes()) {
+    head = head.length === 0 ? chunk : Buffer.concat([head, chunk]);
+    if (head.length >= length) break;
+  }
+  return head.subarray(0, length);
+}

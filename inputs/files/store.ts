@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import { type FileHandle, open, unlink } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { messageOf, serviceError } from '../../schema/errors.js';
+
+const CHUNK = 256 * 1024;
+
+/** Bytes that can be read at any position. */
+export interface Store {
+  size: number;
+  /** Gives fewer bytes than asked for only at the end. */
+  read(position: number, length: number): Promise<Buffer>;
+}
+
+export interface OpenStore extends Store {
+  close(): Promise<void>;
+}
+
+export async function openStore(path: string): Promise<OpenStore> {
+  const handle = await open(path, 'r');
+  const range = new Range(handle, 0, (await handle.stat()).size);
+  return { size: range.size, read: (at, length) => range.read(at, length), close: () => handle.close() };
+}
+
+export async function* chunksOf(store: Store, start = 0, end = store.size): AsyncGenerator<Buffer> {
+  for (let at = start; at < end; at += CHUNK) yield await store.read(at, Math.min(CHUNK, end - at));
+}
+
+class Range implements Store {
+  readonly #handle: FileHandle;
+  readonly #start: number;
+  readonly size: number;
+
+  constructor(handle: FileHandle, start: number, size: number) {
+    this.#handle = handle;
+    this.#start = start;
+    this.size = size;
+  }
+
+  async read(position: number, length: number): Promise<Buffer> {
+    const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - position)));
+    let filled = 0;
+    while (filled < buffer.length) {
+      const at = this.#start + position + filled;
+      const { bytesRead } = await this.#handle.read(buffer, filled, buffer.length - filled, at);
+      if (bytesRead === 0) break;
+      filled += bytesRead;
+    }
+    return buffer.subarray(0, filled);
+  }
+}
+
+/**
+ * Holds on disk what must be read twice or out of order: pipes, nested archives, conversations.
+ * The file is unlinked as soon as it is open, so no crash leaves anyone's text behind.
+ */
+export class Scratch {
+  #handle: FileHandle | undefined;
+  #end = 0;
+
+  /** Calls must not overlap: each owns the end of the file until it returns. */
+  async add(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<Store> {
+    this.#handle ??= await create().catch(refuse);
+    const start = this.#end;
+    for await (const chunk of chunks) {
+      for (let done = 0; done < chunk.length; ) {
+        const { bytesWritten } = await this.#handle
+          .write(chunk, done, chunk.length - done, this.#end)
+          .catch(refuse);
+        done += bytesWritten;
+        this.#end += bytesWritten;
+      }
+    }
+    return new Range(this.#handle, start, this.#end - start);
+  }
+
+  async close(): Promise<void> {
+    await this.#handle?.close();
+  }
+}
+
+async function create(): Promise<FileHandle> {
+  const path = join(tmpdir(), `stint-input-${randomUUID()}`);
+  const handle = await open(path, 'wx+', 0o600);
+  await unlink(path);
+  return handle;
+}
+
+function refuse(error: unknown): never {
+  throw serviceError(
+    'input_scratch',
+    `Could not write a temporary file in ${tmpdir()}: ${messageOf(error)}.`,
+    'Free some space there, or set TMPDIR to another folder.',
+    error,
+  );
+}

@@ -1,0 +1,118 @@
+import { isUtf8 } from 'node:buffer';
+import zlib from 'node:zlib';
+import yauzl from 'yauzl';
+import { usageError } from '../../schema/errors.js';
+import { LIMITS } from '../limits.js';
+import { through } from './compression.js';
+import { damaged } from './file.js';
+import { byCodeUnit, safePath } from './sources.js';
+import { chunksOf, type Store } from './store.js';
+
+export interface ZipEntry {
+  /** Made safe: relative, and never climbing. */
+  name: string;
+  /** Unpacked. `bytes` fails rather than give more or fewer. */
+  size: number;
+  /** Why it cannot be read, if it cannot. */
+  obstacle: string | undefined;
+  bytes(): AsyncIterable<Buffer>;
+}
+
+const STORED = 0;
+const DEFLATED = 8;
+
+/** The files of a zip, sorted by name. */
+export async function listZip(store: Store, source: string): Promise<ZipEntry[]> {
+  try {
+    const zip = await yauzl.fromRandomAccessReaderPromise(new StoreReader(store), store.size, {
+      autoClose: false,
+      // yauzl's own decoding refuses a whole archive for one unsafe name.
+      decodeStrings: false,
+    });
+    if (zip.entryCount > LIMITS.archiveEntries) {
+      throw usageError(
+        'input_limit',
+        `${source} holds more than the limit of ${LIMITS.archiveEntries.toLocaleString('en-US')} files.`,
+        'Unpack it yourself and name the files that you need.',
+      );
+    }
+    const entries: ZipEntry[] = [];
+    for await (const entry of zip.eachEntry()) {
+      const name = nameOf(entry);
+      if (/[\\/]$/.test(name)) continue;
+      entries.push({
+        name: safePath(name),
+        size: entry.uncompressedSize,
+        obstacle: obstacleOf(entry),
+        bytes: () => entryBytes({ zip, entry, store, source }),
+      });
+    }
+    return entries.sort((a, b) => byCodeUnit(a.name, b.name));
+  } catch (error) {
+    throw damaged(source, 'zip', error);
+  }
+}
+
+/** macOS writes UTF-8 names without setting the flag that says so. */
+function nameOf({ fileNameRaw, generalPurposeBitFlag, extraFields }: yauzl.Entry): string {
+  if (isUtf8(fileNameRaw)) return fileNameRaw.toString();
+  return yauzl.getFileNameLowLevel(generalPurposeBitFlag, fileNameRaw, extraFields, false);
+}
+
+function obstacleOf(entry: yauzl.Entry): string | undefined {
+  if (entry.isEncrypted()) return 'encrypted; unpack the archive first';
+  if (((entry.externalFileAttributes >>> 16) & 0o170000) === 0o120000) return 'a symbolic link in an archive';
+  if (entry.compressionMethod === STORED || entry.compressionMethod === DEFLATED) return undefined;
+  return `packed by zip method ${entry.compressionMethod}, which Stint lacks; unpack the archive first`;
+}
+
+async function* entryBytes(of: {
+  zip: yauzl.ZipFile;
+  entry: yauzl.Entry;
+  store: Store;
+  source: string;
+}): AsyncGenerator<Buffer> {
+  const { zip, entry, store, source } = of;
+  try {
+    const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
+    const packed = chunksOf(store, fileDataStart, fileDataStart + entry.compressedSize);
+    const chunks =
+      entry.compressionMethod === STORED || entry.compressedSize === 0
+        ? packed
+        : through(packed, zlib.createInflateRaw({ chunkSize: 256 * 1024 }));
+    // Node has had crc32 only since 20.15.
+    const checks = typeof zlib.crc32 === 'function';
+    let size = 0;
+    let crc = 0;
+    for await (const chunk of chunks) {
+      size += chunk.length;
+      if (size > entry.uncompressedSize) break;
+      if (checks) crc = zlib.crc32(chunk, crc);
+      yield chunk;
+    }
+    if (size !== entry.uncompressedSize || (checks && crc !== entry.crc32)) {
+      throw new Error(`${safePath(nameOf(entry))} does not match its stated size and checksum`);
+    }
+  } catch (error) {
+    throw damaged(source, 'zip', error);
+  }
+}
+
+class StoreReader extends yauzl.RandomAccessReader {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    super();
+    this.#store = store;
+  }
+
+  override read(
+    buffer: Buffer,
+    offset: number,
+    length: number,
+    position: number,
+    callback: (error: Error | null, bytesRead?: number) => void,
+  ): void {
+    this.#store.read(position, length).then((bytes) => callback(null, bytes.copy(buffer, offset)), callback);
+  }
+}

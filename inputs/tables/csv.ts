@@ -1,0 +1,163 @@
+import { CsvError, type Options, parse } from 'csv-parse/sync';
+import { LIMITS } from '../limits.js';
+import type { Reading } from '../reading.js';
+import { filled, findHeader, type GridRow, HEADER_SAMPLE, mode } from './header.js';
+
+export interface Dialect {
+  delimiter: string;
+  /** A space follows every delimiter, and is no part of the value. */
+  spaced: boolean;
+  /** Whether the start of the file would pass for a table even without a name such as `.csv`. */
+  evident: boolean;
+}
+
+const DELIMITERS = ['\t', ',', ';', '|'];
+/** For a file of one column, in which a comma is only a comma. */
+const NO_DELIMITER = '\u{10ffff}';
+/** Excel's own way to state the delimiter. */
+const HINT = /^"?sep=(.)"?[^\S\r\n]*(\r\n?|\n)/i;
+const [LF, CR] = [10, 13];
+
+export function sniffDialect(head: string, textField: string | undefined): Dialect {
+  const hint = HINT.exec(head);
+  const bytes = Buffer.from(head.slice(hint?.[0].length ?? 0, 64 * 1024));
+  let best = { delimiter: hint?.[1] ?? NO_DELIMITER, spaced: false, evident: hint !== null, score: 0 };
+  for (const delimiter of hint?.[1] ? [hint[1]] : DELIMITERS) {
+    const cellsOf = (spaced: boolean): GridRow[] =>
+      parseRecords(bytes, { delimiter, spaced }, HEADER_SAMPLE).map(({ cells }, line) => ({ line, cells }));
+    let sample = cellsOf(false);
+    const names = (): string[] => sample[findHeader(sample, textField)?.at ?? 0]?.cells ?? [];
+    const spaced = names().length > 1 && names().every((cell, column) => cell.startsWith(' ') === column > 0);
+    if (spaced) sample = cellsOf(true);
+    const header = findHeader(sample, textField);
+    const width = sample[header?.at ?? 0]?.cells.length ?? 0;
+    if (header === undefined || width < 2) continue;
+    const widths = sample
+      .slice(header.at)
+      .flatMap(({ cells }) => (filled(cells).length ? [cells.length] : []));
+    const even = widths.filter((other) => other === width).length / widths.length;
+    // Sentences also hold commas, with a space after each, but seldom the same number on every line.
+    if (!header.known && (mode(widths) !== width || (spaced && even < 1))) continue;
+    const score = even + (header.known ? 1 : 0) + Math.min(width, 50) / 1000 - header.at / 10_000;
+    const named = header.known && header.at < 8 && (!spaced || textField !== undefined);
+    const evident = hint !== null || (named && widths.length > 1 && even >= 0.5);
+    if (score > best.score) best = { delimiter, spaced, evident, score };
+  }
+  return best;
+}
+
+/**
+ * Parses a stretch of whole lines at a time. That is what lets a row with a broken quote cost only its own
+ * line: the parse starts again on the next, where a streaming parser would have swallowed the rows after it.
+ */
+export async function* csvGrid(
+  text: AsyncIterable<string>,
+  dialect: Dialect,
+  reading: Reading,
+): AsyncGenerator<GridRow[]> {
+  let pending: Buffer = Buffer.alloc(0);
+  let line = 1;
+  const advance = (length: number): void => {
+    line += countLines(pending.subarray(0, length));
+    pending = pending.subarray(length);
+  };
+  const take = (final: boolean): GridRow[] => {
+    const rows: GridRow[] = [];
+    for (;;) {
+      // A CR at the very end may be half of a CRLF.
+      const whole = final
+        ? pending.length
+        : Math.max(pending.lastIndexOf(LF), pending.lastIndexOf(CR, -2)) + 1;
+      let start = 0;
+      let broken = false;
+      for (const { cells, end } of parseRecords(pending.subarray(0, whole), dialect)) {
+        broken = hasBrokenQuote(cells, pending.subarray(0, end - start));
+        if (broken) break;
+        rows.push({ line, cells });
+        advance(end - start);
+        start = end;
+      }
+      if (!broken && !(final && pending.length > 0)) return rows;
+      const [first = '', content = ''] = /^([^\r\n]*)(?:\r\n?|\n)?/.exec(pending.toString()) ?? [];
+      if (dialect.delimiter === '\t') {
+        // Many programs write TSV with no quoting at all.
+        if (!reading.warnings.some((warning) => warning.includes(LITERAL_QUOTE))) {
+          reading.warn(`${LITERAL_QUOTE}, first at line ${line}.`);
+        }
+        rows.push({ line, cells: content.split('\t') });
+      } else {
+        reading.badRow(
+          line,
+          'a quote opens here and is not closed',
+          'Close it, writing each quote inside as ""',
+        );
+      }
+      advance(Buffer.byteLength(first));
+    }
+  };
+  let waiting: Buffer[] = [];
+  let waitingSize = 0;
+  let first = true;
+  for await (const chunk of text) {
+    const hint = first ? HINT.exec(chunk) : null;
+    if (hint) line++;
+    first &&= chunk === '';
+    const bytes = Buffer.from(chunk.slice(hint?.[0].length ?? 0));
+    waiting.push(bytes);
+    waitingSize += bytes.length;
+    // An unfinished row is parsed again only once there is as much again to add, which keeps the work linear.
+    if (waitingSize < pending.length && waitingSize + pending.length <= LIMITS.recordSize) continue;
+    [pending, waiting, waitingSize] = [Buffer.concat([pending, ...waiting]), [], 0];
+    yield take(false);
+    if (pending.length > LIMITS.recordSize) throw reading.tooLarge(line, LIMITS.recordSize);
+  }
+  pending = Buffer.concat([pending, ...waiting]);
+  yield take(true);
+}
+
+const LITERAL_QUOTE = 'a quote that never closes was read as part of the text';
+
+/** The records before any quote that is left open, each with the offset just past it. */
+function parseRecords(
+  bytes: Buffer,
+  { delimiter, spaced }: Pick<Dialect, 'delimiter' | 'spaced'>,
+  most?: number,
+): { cells: string[]; end: number }[] {
+  const records: { cells: string[]; end: number }[] = [];
+  const options: Options = {
+    delimiter,
+    record_delimiter: ['\r\n', '\n', '\r'],
+    ltrim: spaced,
+    relax_quotes: true,
+    relax_column_count: true,
+    to: most,
+    on_record(cells, context) {
+      records.push({ cells, end: context.bytes });
+      return null;
+    },
+  };
+  try {
+    parse(bytes, options);
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+  }
+  return records.slice(0, most);
+}
+
+/**
+ * `relax_quotes` reads `"Hello" she said` as typed, which is right on one line. Across lines it means that
+ * an unclosed quote ran on into a later row.
+ */
+function hasBrokenQuote(cells: string[], raw: Buffer): boolean {
+  return cells.some(
+    (cell) => cell.startsWith('"') && /[\r\n]/.test(cell) && !raw.includes(`"${cell.replaceAll('"', '""')}"`),
+  );
+}
+
+function countLines(bytes: Buffer): number {
+  let lines = 0;
+  for (let at = bytes.indexOf(LF); at !== -1; at = bytes.indexOf(LF, at + 1)) lines++;
+  for (let at = bytes.indexOf(CR); at !== -1; at = bytes.indexOf(CR, at + 1))
+    if (bytes[at + 1] !== LF) lines++;
+  return lines;
+}

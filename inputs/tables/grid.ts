@@ -1,0 +1,117 @@
+import type { Reading } from '../reading.js';
+import { filled, findHeader, type GridRow, HEADER_SAMPLE, isNumeric } from './header.js';
+import { type Row, withFirstBatchOf } from './rows.js';
+
+const TOTAL = /^(grand\s+)?(totals?|sum|summe|gesamt|totaal|totale|合計|合计):?$/i;
+
+/**
+ * Gives each row of cells the names in its header. With `strict`, a row of another width is malformed:
+ * in delimited text that means a stray separator or line break, while a sheet's cells are always in place.
+ */
+export async function* gridRows(
+  batches: AsyncIterable<GridRow[]>,
+  reading: Reading,
+  { strict }: { strict: boolean },
+): AsyncGenerator<Row[]> {
+  let table: Table | undefined;
+  // Held back, because only the last row can be a total.
+  let total: GridRow | undefined;
+  for await (let batch of withFirstBatchOf(HEADER_SAMPLE, withoutLeadingBlanks(batches, reading))) {
+    if (table === undefined) {
+      const header = findHeader(batch.slice(0, HEADER_SAMPLE), reading.options.textField);
+      if (header === undefined) continue;
+      const above = batch.slice(0, header.at).filter((row) => filled(row.cells).length > 0);
+      reading.skip('rows above the header', above.length);
+      const names = header.missing ? undefined : batch[header.at]?.cells;
+      if (header.missing)
+        reading.warn('it has no header row, so its fields are "column 1", "column 2" and so on.');
+      batch = batch.slice(header.missing ? header.at : header.at + 1);
+      table = new Table(names, batch.slice(0, HEADER_SAMPLE), { reading, strict });
+    }
+    const rows: Row[] = [];
+    for (const row of batch) {
+      const cells = filled(row.cells);
+      if (cells.length === 0) {
+        reading.skip('empty rows');
+        continue;
+      }
+      if (total) table.add(total, rows);
+      total = cells.length > 1 && isTotal(cells) ? row : undefined;
+      if (total === undefined) table.add(row, rows);
+    }
+    yield rows;
+  }
+  if (total) reading.skip('totals rows');
+}
+
+function isTotal(cells: string[]): boolean {
+  const words = cells.filter((cell) => !isNumeric(cell));
+  return words.length === 1 && TOTAL.test(words[0]?.trim() ?? '');
+}
+
+async function* withoutLeadingBlanks(
+  batches: AsyncIterable<GridRow[]>,
+  reading: Reading,
+): AsyncGenerator<GridRow[]> {
+  let started = false;
+  for await (const batch of batches) {
+    const start: number = started ? 0 : batch.findIndex((row) => filled(row.cells).length > 0);
+    started = start !== -1;
+    reading.skip('empty rows', started ? start : batch.length);
+    if (started) yield batch.slice(start);
+  }
+}
+
+class Table {
+  readonly #header: string[];
+  readonly #names: string[] = [];
+  /** Columns with neither a name nor a value near the top, which appear only in rows that fill them. */
+  readonly #unused: boolean[];
+  readonly #least: number;
+  readonly #reading: Reading;
+  readonly #strict: boolean;
+
+  constructor(header: string[] | undefined, sample: GridRow[], how: { reading: Reading; strict: boolean }) {
+    this.#header = (header ?? sample[0]?.cells.map(() => '') ?? []).map((cell) => cell.trim());
+    this.#unused = this.#header.map(
+      (name, column) => name === '' && sample.every((row) => !row.cells[column]?.trim()),
+    );
+    this.#least = this.#unused.lastIndexOf(false) + 1;
+    this.#reading = how.reading;
+    this.#strict = how.strict;
+  }
+
+  add({ line, cells }: GridRow, rows: Row[]): void {
+    const header = this.#header;
+    // Files joined with `cat` repeat their header.
+    if (header.length > 1 && header.every((name, column) => name === (cells[column] ?? '').trim())) {
+      this.#reading.skip('repeated headers');
+      return;
+    }
+    if (this.#strict && (cells.length < this.#least || filled(cells.slice(header.length)).length > 0)) {
+      this.#reading.badRow(
+        line,
+        `the header has ${header.length} fields, but this row has ${cells.length}`,
+        'Give it every field, with quotes around any that holds a separator or a line break',
+      );
+      return;
+    }
+    const fields: [string, string][] = [];
+    for (let column = 0; column < Math.max(cells.length, header.length); column++) {
+      const cell = cells[column] ?? '';
+      if (this.#unused[column] === false || cell.trim() !== '') fields.push([this.#name(column), cell]);
+    }
+    rows.push({ line, fields: Object.fromEntries(fields) });
+  }
+
+  #name(column: number): string {
+    const names = this.#names;
+    while (names.length <= column) {
+      const typed = this.#header[names.length] || `column ${names.length + 1}`;
+      let name = typed;
+      for (let copy = 2; names.includes(name); copy++) name = `${typed} (${copy})`;
+      names.push(name);
+    }
+    return names[column] ?? '';
+  }
+}

@@ -1,0 +1,92 @@
+import { isUtf8 } from 'node:buffer';
+import {
+  type AsyncBuffer,
+  type FileMetaData,
+  parquetMetadataAsync,
+  parquetReadObjects,
+  parquetSchema,
+} from 'hyparquet';
+import { compressors } from 'hyparquet-compressors';
+import type { Json } from '../../schema/record.js';
+import { damaged, type InputFile } from '../files/file.js';
+import { LIMITS } from '../limits.js';
+import type { Reading } from '../reading.js';
+import type { Row } from './rows.js';
+
+const BATCH = 1000;
+
+/** Holds one row group in memory at a time. */
+export async function* parquetRows(input: InputFile, reading: Reading): AsyncGenerator<Row[]> {
+  const store = await input.open();
+  const file: AsyncBuffer = {
+    byteLength: store.size,
+    slice: async (start, end = store.size) => new Uint8Array(await store.read(start, end - start)).buffer,
+  };
+  try {
+    const metadata = await parquetMetadataAsync(file);
+    input.allowance.spend(metadata.row_groups.reduce((sum, group) => sum + Number(group.total_byte_size), 0));
+    const columns = columnsOf(metadata);
+    let line = 0;
+    const toRow = (row: Record<string, unknown>): Row => {
+      const fields = Object.fromEntries(columns.map(({ name, convert }) => [name, convert(row[name])]));
+      line++;
+      if (
+        Object.values(fields).some((value) => typeof value === 'string' && value.length > LIMITS.recordSize)
+      ) {
+        throw reading.tooLarge(line, LIMITS.recordSize);
+      }
+      return { line, fields };
+    };
+    for (const group of metadata.row_groups) {
+      const range = { rowStart: line, rowEnd: line + Number(group.num_rows) };
+      const rows = await parquetReadObjects({ file, metadata, compressors, utf8: false, ...range });
+      for (let at = 0; at < rows.length; at += BATCH) yield rows.slice(at, at + BATCH).map(toRow);
+    }
+  } catch (error) {
+    throw damaged(input.source, 'Parquet', error);
+  } finally {
+    await store.close();
+  }
+}
+
+/** Takes the decimal type off its columns in `metadata`, since hyparquet would round them to doubles. */
+function columnsOf(metadata: FileMetaData): { name: string; convert: (value: unknown) => Json }[] {
+  return parquetSchema(metadata).children.map(({ element }) => {
+    const { name, scale = 0, converted_type: type } = element;
+    if (type === 'DATE')
+      return { name, convert: (value) => (value instanceof Date ? day(value) : toJson(value)) };
+    if (type !== 'DECIMAL') return { name, convert: toJson };
+    element.converted_type = undefined;
+    element.logical_type = undefined;
+    return { name, convert: (value) => decimal(value, scale) };
+  });
+}
+
+function day(date: Date): Json {
+  return date.toJSON()?.split('T')[0] ?? null;
+}
+
+function decimal(value: unknown, scale: number): Json {
+  if (value === null || value === undefined) return null;
+  const whole =
+    value instanceof Uint8Array
+      ? BigInt.asIntN(value.length * 8, BigInt(`0x0${Buffer.from(value).toString('hex')}`))
+      : BigInt(String(value));
+  const digits = String(whole < 0n ? -whole : whole).padStart(scale + 1, '0');
+  return (
+    (whole < 0n ? '-' : '') + (scale > 0 ? `${digits.slice(0, -scale)}.${digits.slice(-scale)}` : digits)
+  );
+}
+
+function toJson(value: unknown): Json {
+  if (typeof value === 'string' || typeof value === 'boolean') return value;
+  if (typeof value === 'number') return Number.isFinite(value) ? value : null;
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (value instanceof Date) return value.toJSON();
+  if (value instanceof Uint8Array)
+    return isUtf8(value) ? Buffer.from(value).toString() : `(${value.length} bytes)`;
+  if (Array.isArray(value) || ArrayBuffer.isView(value))
+    return Array.from(value as ArrayLike<unknown>, toJson);
+  if (typeof value !== 'object' || value === null) return null;
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, toJson(child)]));
+}
