@@ -1,7 +1,7 @@
 import { and, desc, eq, gt } from 'drizzle-orm';
 import type { CheckpointReport, Findings } from '../schema/status.js';
 import { type Db, only } from './connection.js';
-import { checkpoints } from './tables.js';
+import { checkpoints } from './tables/folder.js';
 
 function toReport({ id, createdAt, findings }: typeof checkpoints.$inferSelect): CheckpointReport {
   const ok = findings.discrepancies.length === 0;

@@ -1,4 +1,5 @@
 import { sql } from 'drizzle-orm';
+import type { Usage } from '../schema/prices.js';
 import type { Json } from '../schema/record.js';
 import { insertBlocks, type StoredBlock } from './blocks.js';
 import { packText } from './columns.js';
@@ -9,13 +10,6 @@ export interface StintLease extends Range {
   id: number;
   jobId: string;
   passId: number;
-}
-
-export interface Usage {
-  input: number;
-  cacheWrite: number;
-  cacheRead: number;
-  output: number;
 }
 
 export interface CallEntry {

@@ -3,7 +3,7 @@ import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
 import pg from 'pg';
 import { codeOf, messageOf, StintError, serviceError } from '../schema/errors.js';
 import { migrate } from './migrate.js';
-import { identity } from './tables.js';
+import { identity } from './tables/jobs.js';
 
 /** The pool, or one transaction. */
 export type Db = NodePgDatabase;

@@ -1,7 +1,7 @@
 import { and, eq, lt, type SQL, sql } from 'drizzle-orm';
 import { packOptional } from './columns.js';
 import { column, type Db, only } from './connection.js';
-import { files, generations } from './tables.js';
+import { files, generations } from './tables/folder.js';
 
 export type Generation = typeof generations.$inferSelect;
 export type OutputFile = typeof files.$inferSelect;

@@ -2,7 +2,7 @@ import { and, desc, eq, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import type { Reason } from '../schema/status.js';
 import { type Db, only } from './connection.js';
-import { jobs } from './tables.js';
+import { jobs } from './tables/jobs.js';
 
 export type Job = typeof jobs.$inferSelect;
 export type Change = PgUpdateSetSource<typeof jobs>;

@@ -4,7 +4,7 @@ import { limitsOf } from '../schema/options.js';
 import { type Db, type Ledger, only, query } from './connection.js';
 import { type Job, lockJob } from './jobs.js';
 import type { Range } from './records.js';
-import { leases } from './tables.js';
+import { leases } from './tables/work.js';
 
 export interface Claim {
   jobId: string;

@@ -30,6 +30,8 @@ export async function migrate(db: Db, transaction: Ledger['transaction']): Promi
       for (const statement of migration.sql) await tx.execute(sql.raw(statement));
       await tx.execute(sql`insert into stint.migrations (version) values (${applied + offset + 1})`);
     }
+    if (applied === 0)
+      await tx.execute(sql`insert into stint.identity values (left(gen_random_uuid()::text, 8))`);
   });
 }
 

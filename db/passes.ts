@@ -2,7 +2,7 @@ import { and, desc, eq, sql } from 'drizzle-orm';
 import type { Brief } from '../schema/brief.js';
 import type { Counts } from '../schema/status.js';
 import { type Db, only, query } from './connection.js';
-import { type PassKind, passes, revisions } from './tables.js';
+import { type PassKind, passes, revisions } from './tables/jobs.js';
 
 export type Pass = typeof passes.$inferSelect;
 

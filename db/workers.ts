@@ -1,6 +1,6 @@
 import { and, eq, not, sql } from 'drizzle-orm';
 import type { Db } from './connection.js';
-import { workers } from './tables.js';
+import { workers } from './tables/work.js';
 
 const isUp = sql`greatest(${workers.seenAt}, pg_postmaster_start_time()) > now() - interval '15 seconds'`;
 

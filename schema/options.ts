@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { priceSchema } from './prices.js';
 
 const count = (most: number): z.ZodInt => z.int().min(1).max(most);
 const name = z.string().min(1);
@@ -22,6 +23,14 @@ export const limitsSchema = z.strictObject({
   /** Seconds allowed for the first try of a call. */
   timeout: z.number().positive().max(3600).optional(),
   maxTokens: count(128_000).optional(),
+  /** The most that the job may spend, in US dollars, over all its revisions. */
+  budget: z.number().positive().optional(),
+  /** Ceilings on the job's own use of the account. */
+  requestsPerMinute: z.int().positive().optional(),
+  inputTokensPerMinute: z.int().positive().optional(),
+  outputTokensPerMinute: z.int().positive().optional(),
+  /** By model, in place of the built-in table. */
+  prices: z.record(name, priceSchema).optional(),
 });
 
 /** What a batch's output folder remembers: an option left out keeps its last value. */
@@ -41,18 +50,12 @@ export function readingOf(options: Options): Reading {
   return z.object(readingSchema.shape).parse(options);
 }
 
+type Defaulted = 'concurrency' | 'timeout' | 'maxTokens';
+
 /** The limits in force. */
-export interface Limits {
-  concurrency: number;
-  timeout: number;
-  maxTokens: number;
-}
+export type Limits = z.infer<typeof limitsSchema> & Required<Pick<Options, Defaulted>>;
 
 export function limitsOf(options: Options): Limits {
   const maxTokens = options.maxTokens ?? 2048;
-  return {
-    concurrency: options.concurrency ?? 16,
-    timeout: options.timeout ?? Math.max(60, Math.ceil(maxTokens / 40)),
-    maxTokens,
-  };
+  return { concurrency: 16, timeout: Math.max(60, Math.ceil(maxTokens / 40)), ...options, maxTokens };
 }

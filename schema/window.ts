@@ -18,6 +18,9 @@ export type Gap = { $blocks: Origin[] };
 export interface Window {
   frame: string;
   blocks: Block[];
+  /** As in the frame, for limits and prices. */
+  model: string;
+  maxTokens: number;
 }
 
 export function gap(blocks: Block[]): Gap {

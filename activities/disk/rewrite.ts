@@ -17,7 +17,7 @@ import { lockJob, updateJob } from '../../db/jobs.js';
 import { isDone, latestRevision, recount } from '../../db/passes.js';
 import { sourcesOf } from '../../db/records.js';
 import { foldRetry } from '../../db/retries.js';
-import type { Cause } from '../../db/tables.js';
+import type { Cause } from '../../db/tables/folder.js';
 import { FOUND_FOLDER, SUMMARIES_FOLDER } from '../../schema/folder.js';
 import type { Discrepancy } from '../../schema/status.js';
 import type { Turn } from '../../schema/steps.js';

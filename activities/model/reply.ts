@@ -1,4 +1,4 @@
-import type { Usage } from '../../db/commit.js';
+import type { Usage } from '../../schema/prices.js';
 import type { Reason } from '../../schema/status.js';
 import type { Window } from '../../schema/window.js';
 

@@ -29,7 +29,7 @@ export function recordWindow(brief: Brief, question: Question, maxTokens: number
   };
   // The API refuses lone surrogates.
   const blocks = [...system, ...user].map(({ origin, text }) => ({ origin, text: text.toWellFormed() }));
-  return { frame: JSON.stringify(frame), blocks };
+  return { frame: JSON.stringify(frame), blocks, model: brief.model, maxTokens };
 }
 
 function rulesBlocks(rules: string[]): Block[] {
@@ -62,5 +62,5 @@ function unusedTag(name: string, text: string): string {
 export function probeWindow(brief: Brief): Window {
   const blocks: Block[] = [{ origin: 'instruction', text: 'Reply with OK.' }];
   const frame = { model: brief.model, max_tokens: 1, messages: [{ role: 'user', content: gap(blocks) }] };
-  return { frame: JSON.stringify(frame), blocks };
+  return { frame: JSON.stringify(frame), blocks, model: brief.model, maxTokens: 1 };
 }

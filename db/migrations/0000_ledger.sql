@@ -1,41 +1,3 @@
-CREATE SCHEMA "stint";
---> statement-breakpoint
-CREATE TABLE "stint"."answers" (
-	"key" "bytea" NOT NULL,
-	"job_id" text NOT NULL,
-	"output" text NOT NULL,
-	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
-	CONSTRAINT "answers_key_job_id_pk" PRIMARY KEY("key","job_id")
-);
---> statement-breakpoint
-CREATE TABLE "stint"."blocks" (
-	"job_id" text NOT NULL,
-	"hash" "bytea" NOT NULL,
-	"text" text NOT NULL,
-	CONSTRAINT "blocks_job_id_hash_pk" PRIMARY KEY("job_id","hash")
-);
---> statement-breakpoint
-CREATE TABLE "stint"."call_records" (
-	"lease_id" integer NOT NULL,
-	"index" integer NOT NULL,
-	"call" integer NOT NULL,
-	CONSTRAINT "call_records_lease_id_index_call_pk" PRIMARY KEY("lease_id","index","call")
-);
---> statement-breakpoint
-CREATE TABLE "stint"."calls" (
-	"lease_id" integer NOT NULL,
-	"number" integer NOT NULL,
-	"window" "bytea" NOT NULL,
-	"outcome" text NOT NULL,
-	"input_tokens" integer DEFAULT 0 NOT NULL,
-	"cache_write_tokens" integer DEFAULT 0 NOT NULL,
-	"cache_read_tokens" integer DEFAULT 0 NOT NULL,
-	"output_tokens" integer DEFAULT 0 NOT NULL,
-	"milliseconds" integer NOT NULL,
-	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
-	CONSTRAINT "calls_lease_id_number_pk" PRIMARY KEY("lease_id","number")
-);
---> statement-breakpoint
 CREATE TABLE "stint"."checkpoints" (
 	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "stint"."checkpoints_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
 	"job_id" text NOT NULL,
@@ -69,6 +31,21 @@ CREATE TABLE "stint"."generations" (
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "stint"."answers" (
+	"key" "bytea" NOT NULL,
+	"job_id" text NOT NULL,
+	"output" text NOT NULL,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "answers_key_job_id_pk" PRIMARY KEY("key","job_id")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."blocks" (
+	"job_id" text NOT NULL,
+	"hash" "bytea" NOT NULL,
+	"text" text NOT NULL,
+	CONSTRAINT "blocks_job_id_hash_pk" PRIMARY KEY("job_id","hash")
+);
+--> statement-breakpoint
 CREATE TABLE "stint"."identity" (
 	"id" text PRIMARY KEY NOT NULL
 );
@@ -89,23 +66,6 @@ CREATE TABLE "stint"."jobs" (
 	"seen_epoch" integer DEFAULT 0 NOT NULL,
 	"settled" boolean DEFAULT false NOT NULL,
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL
-);
---> statement-breakpoint
-CREATE TABLE "stint"."leases" (
-	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "stint"."leases_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
-	"job_id" text NOT NULL,
-	"kind" text NOT NULL,
-	"epoch" integer NOT NULL,
-	"worker" text NOT NULL,
-	"state" text DEFAULT 'held' NOT NULL,
-	"pass_id" integer,
-	"first" integer,
-	"last" integer,
-	"slots" integer DEFAULT 0 NOT NULL,
-	"commits" integer DEFAULT 0 NOT NULL,
-	"finished" integer DEFAULT 0 NOT NULL,
-	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
-	"renewed_at" timestamp with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE "stint"."passes" (
@@ -150,6 +110,44 @@ CREATE TABLE "stint"."revisions" (
 	CONSTRAINT "revisions_jobId_number_unique" UNIQUE("job_id","number")
 );
 --> statement-breakpoint
+CREATE TABLE "stint"."call_records" (
+	"lease_id" integer NOT NULL,
+	"index" integer NOT NULL,
+	"call" integer NOT NULL,
+	CONSTRAINT "call_records_lease_id_index_call_pk" PRIMARY KEY("lease_id","index","call")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."calls" (
+	"lease_id" integer NOT NULL,
+	"number" integer NOT NULL,
+	"window" "bytea" NOT NULL,
+	"outcome" text NOT NULL,
+	"input_tokens" integer DEFAULT 0 NOT NULL,
+	"cache_write_tokens" integer DEFAULT 0 NOT NULL,
+	"cache_read_tokens" integer DEFAULT 0 NOT NULL,
+	"output_tokens" integer DEFAULT 0 NOT NULL,
+	"milliseconds" integer NOT NULL,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "calls_lease_id_number_pk" PRIMARY KEY("lease_id","number")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."leases" (
+	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "stint"."leases_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
+	"job_id" text NOT NULL,
+	"kind" text NOT NULL,
+	"epoch" integer NOT NULL,
+	"worker" text NOT NULL,
+	"state" text DEFAULT 'held' NOT NULL,
+	"pass_id" integer,
+	"first" integer,
+	"last" integer,
+	"slots" integer DEFAULT 0 NOT NULL,
+	"commits" integer DEFAULT 0 NOT NULL,
+	"finished" integer DEFAULT 0 NOT NULL,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"renewed_at" timestamp with time zone DEFAULT now() NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "stint"."workers" (
 	"id" text PRIMARY KEY NOT NULL,
 	"host" text NOT NULL,
@@ -157,19 +155,19 @@ CREATE TABLE "stint"."workers" (
 	"seen_at" timestamp with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint
-ALTER TABLE "stint"."blocks" ADD CONSTRAINT "blocks_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
-ALTER TABLE "stint"."call_records" ADD CONSTRAINT "call_records_lease_id_leases_id_fk" FOREIGN KEY ("lease_id") REFERENCES "stint"."leases"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
-ALTER TABLE "stint"."calls" ADD CONSTRAINT "calls_lease_id_leases_id_fk" FOREIGN KEY ("lease_id") REFERENCES "stint"."leases"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."checkpoints" ADD CONSTRAINT "checkpoints_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."files" ADD CONSTRAINT "files_generation_id_generations_id_fk" FOREIGN KEY ("generation_id") REFERENCES "stint"."generations"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."generations" ADD CONSTRAINT "generations_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."generations" ADD CONSTRAINT "generations_revision_id_revisions_id_fk" FOREIGN KEY ("revision_id") REFERENCES "stint"."revisions"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
-ALTER TABLE "stint"."leases" ADD CONSTRAINT "leases_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."blocks" ADD CONSTRAINT "blocks_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."passes" ADD CONSTRAINT "passes_revision_id_revisions_id_fk" FOREIGN KEY ("revision_id") REFERENCES "stint"."revisions"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."records" ADD CONSTRAINT "records_pass_id_passes_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."passes"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."revisions" ADD CONSTRAINT "revisions_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."call_records" ADD CONSTRAINT "call_records_lease_id_leases_id_fk" FOREIGN KEY ("lease_id") REFERENCES "stint"."leases"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."calls" ADD CONSTRAINT "calls_lease_id_leases_id_fk" FOREIGN KEY ("lease_id") REFERENCES "stint"."leases"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."leases" ADD CONSTRAINT "leases_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "checkpoints_job_id_id_index" ON "stint"."checkpoints" USING btree ("job_id","id");--> statement-breakpoint
 CREATE INDEX "generations_job_id_index" ON "stint"."generations" USING btree ("job_id");--> statement-breakpoint
 CREATE INDEX "jobs_host_out_index" ON "stint"."jobs" USING btree ("host","out");--> statement-breakpoint
-CREATE INDEX "leases_job_id_state_index" ON "stint"."leases" USING btree ("job_id","state");--> statement-breakpoint
-CREATE INDEX "records_duplicate_of_pass_id_index" ON "stint"."records" USING btree ("duplicate_of","pass_id") WHERE duplicate_of is not null;
+CREATE INDEX "records_duplicate_of_pass_id_index" ON "stint"."records" USING btree ("duplicate_of","pass_id") WHERE duplicate_of is not null;--> statement-breakpoint
+CREATE INDEX "leases_job_id_state_index" ON "stint"."leases" USING btree ("job_id","state");

@@ -1,0 +1,42 @@
+import type { Command } from 'commander';
+import { addLimitFlags } from './flags.js';
+import { action, DETACH, type Declare, JOB } from './parts.js';
+
+export function addControls(program: Command, command: Declare): void {
+  program.commandsGroup('Control a job:');
+  const control = () => import('../commands/control.js');
+  const onJob: Declare = (...args) => command(...args).argument(...JOB);
+
+  onJob('pause', 'Make no more calls until the job is resumed', 'pause summaries').action(
+    action(async () => (await control()).pause),
+  );
+  addLimitFlags(
+    onJob(
+      'resume',
+      'Check the disk against the ledger, then go on',
+      'resume summaries',
+      'resume summaries --concurrency 64 --detach',
+    ).option(...DETACH),
+  ).action(action(async () => (await control()).resume));
+  onJob('cancel', 'End a job, keeping what it has done', 'cancel summaries').action(
+    action(async () => (await control()).cancel),
+  );
+  addLimitFlags(
+    onJob(
+      'retry',
+      'Send the failed records again, and only those',
+      'retry summaries',
+      'retry summaries --max-tokens 8000',
+    ).option(...DETACH),
+  ).action(action(async () => (await control()).retry));
+  onJob(
+    'verify',
+    'Compare every byte on disk with the ledger; a discrepancy halts the job',
+    'verify summaries',
+  ).action(action(async () => (await control()).verify));
+  onJob(
+    'repair',
+    'Keep a copy of damaged files, and rebuild them from the ledger with no model call',
+    'repair summaries',
+  ).action(action(async () => (await control()).repair));
+}

@@ -1,0 +1,59 @@
+// What the ledger claims of the output folder, and what checkpoints found there.
+import { sql } from 'drizzle-orm';
+import { boolean, index, integer, primaryKey, text } from 'drizzle-orm/pg-core';
+import type { Findings } from '../../schema/status.js';
+import { anyText, bytea, jsonText } from '../columns.js';
+import { ofJob, revisions } from './jobs.js';
+import { cascade, counter, id, now, size, stint } from './parts.js';
+
+export type Cause = 'first' | 'revision' | 'retry' | 'repair' | 'restore' | 'tidy';
+
+export const generations = stint.table(
+  'generations',
+  {
+    id: id(),
+    jobId: ofJob(),
+    revisionId: integer()
+      .notNull()
+      .references(() => revisions.id, cascade),
+    cause: text().$type<Cause>().notNull(),
+    /** How lines are rendered. Pinned, so that a later release never halts this generation. */
+    format: integer().notNull(),
+    /** Until the files are in place: the SHA-256 of each file that may be replaced or removed. */
+    replaces: jsonText().$type<Record<string, string>>(),
+    /** How many records are on disk, and how many of those a checkpoint has read. */
+    cursor: counter(),
+    checked: counter(),
+    /** The job was completed on these files, so they end exactly at their cursors. */
+    sealed: boolean().notNull().default(false),
+    createdAt: now(),
+  },
+  (table) => [index().on(table.jobId)],
+);
+
+export const files = stint.table(
+  'files',
+  {
+    generationId: integer()
+      .notNull()
+      .references(() => generations.id, cascade),
+    path: text().notNull(),
+    /** The source whose summaries it holds. */
+    source: anyText(),
+    records: counter(),
+    bytes: size().default(0),
+    /** A hash chained over the lines, and the last bytes of the last. */
+    hash: bytea().notNull().default(sql`''`),
+    tail: bytea().notNull().default(sql`''`),
+    /** Where the next incremental checkpoint starts. */
+    checkedBytes: size().default(0),
+    checkedHash: bytea().notNull().default(sql`''`),
+  },
+  (table) => [primaryKey({ columns: [table.generationId, table.path] })],
+);
+
+export const checkpoints = stint.table(
+  'checkpoints',
+  { id: id(), jobId: ofJob(), findings: jsonText().$type<Findings>().notNull(), createdAt: now() },
+  (table) => [index().on(table.jobId, table.id)],
+);

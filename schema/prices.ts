@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { EXTRACTIVE_MODEL } from './endpoint.js';
+
+const dollars = z.number().min(0);
+
+/** US dollars per million tokens. Left out, a cache write costs 1.25 times input and a read a tenth. */
+export const priceSchema = z.strictObject({
+  input: dollars,
+  output: dollars,
+  cacheWrite: dollars.optional(),
+  cacheRead: dollars.optional(),
+});
+
+export type Price = z.infer<typeof priceSchema> & {
+  /** Every price is multiplied by `factor` for a prompt of more than `tokens`. */
+  long?: { tokens: number; factor: number };
+};
+
+export interface Usage {
+  input: number;
+  cacheWrite: number;
+  cacheRead: number;
+  output: number;
+}
+
+export const PRICES_DATE = '2026-12-25';
+
+/** Anthropic's list prices. The cache prices of the 5.6 models are assumed to be those of 5.5. */
+const PRICES: Record<string, Price> = {
+  'claude-fable-5-2': { input: 8, output: 40, cacheRead: 0.2 },
+  'claude-opus-5-6': { input: 4, output: 20, cacheRead: 0.2 },
+  'claude-opus-5-5': { input: 4, output: 20, cacheRead: 0.2 },
+  'claude-sonnet-5-6': { input: 2, output: 10, cacheRead: 0.1 },
+  'claude-sonnet-5-5': { input: 2, output: 10, cacheRead: 0.1 },
+  'claude-haiku-5-5': { input: 0.1, output: 0.5, long: { tokens: 100_000, factor: 5 } },
+  'claude-haiku-4-5': { input: 1, output: 5 },
+  [EXTRACTIVE_MODEL]: { input: 0, output: 0 },
+};
+
+/** Message Batches cost half. */
+export const BATCH_DISCOUNT = 0.5;
+
+/** Null when the price is unknown. A dated id costs what its model does. */
+export function priceOf(model: string, overrides: Record<string, Price> = {}): Price | null {
+  const table = new Map(Object.entries({ ...PRICES, ...overrides }));
+  return table.get(model) ?? table.get(model.replace(/-\d{8}$/, '')) ?? null;
+}
+
+/** In US dollars, for one call. */
+export function costOf(price: Price, { input, cacheWrite, cacheRead, output }: Usage): number {
+  const factor = price.long && input + cacheWrite + cacheRead > price.long.tokens ? price.long.factor : 1;
+  const perMillion =
+    input * price.input +
+    cacheWrite * (price.cacheWrite ?? 1.25 * price.input) +
+    cacheRead * (price.cacheRead ?? 0.1 * price.input) +
+    output * price.output;
+  return (factor * perMillion) / 1e6;
+}

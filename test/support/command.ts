@@ -1,0 +1,31 @@
+import { spawn } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+
+export const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+
+export type Env = Record<string, string | undefined>;
+
+/** Starts the built command. `output` grows while it runs. */
+export function startCommand(args: string[], options: { cwd: string; env: Env; stdin?: string }) {
+  const child = spawn(process.execPath, [BIN, ...args], {
+    cwd: options.cwd,
+    env: { ...process.env, ...options.env },
+  });
+  child.stdin.on('error', () => {}).end(options.stdin);
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr'] as const) {
+    child[name].setEncoding('utf8').on('data', (text) => {
+      output[name] += text;
+    });
+  }
+  const done = new Promise<number | null>((resolve) => child.on('close', resolve)).then((code) => ({
+    code,
+    ...output,
+    /** Both streams. */
+    said: output.stdout + output.stderr,
+    get json() {
+      return JSON.parse(output.stdout);
+    },
+  }));
+  return { child, output, done };
+}
