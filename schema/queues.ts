@@ -24,6 +24,7 @@ export interface WakeOrder {
   args: [jobId: string];
   signal: string;
   signalArgs: [];
+  workflowTaskTimeout: number;
 }
 
 /** For `signalWithStart`: wakes a job's workflow, or starts one if it has ended or been lost. */
@@ -34,5 +35,7 @@ export function wakeOrder(ledgerId: string, jobId: string): WakeOrder {
     args: [jobId],
     signal: WAKE_SIGNAL,
     signalArgs: [],
+    // How long a task that a dead or frozen worker took holds the job up.
+    workflowTaskTimeout: 5000,
   };
 }

@@ -77,9 +77,9 @@ export async function startWorker(
     connection,
     namespace,
     identity: id,
-    maxConcurrentActivityTaskPolls: 2,
+    maxConcurrentActivityTaskPolls: 1,
     shutdownGraceTime: DRAIN_TIME,
-    maxHeartbeatThrottleInterval: 2000,
+    maxHeartbeatThrottleInterval: 1000,
   };
   const workers = await Promise.all([
     Worker.create({

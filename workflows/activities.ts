@@ -7,7 +7,7 @@ import type { DiskActivities, LedgerActivities } from '../schema/steps.js';
  */
 const ONCE: ActivityOptions = {
   startToCloseTimeout: '7 days',
-  heartbeatTimeout: '10 seconds',
+  heartbeatTimeout: '6 seconds',
   retry: { maximumAttempts: 1 },
   cancellationType: ActivityCancellationType.ABANDON,
 };

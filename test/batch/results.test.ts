@@ -162,10 +162,9 @@ test('a 4 MB answer is published, and Temporal never holds a record or an answer
   const run = await user.stint('run in.jsonl --out out --json');
   expect(user.results()[0].output === long).toBe(true);
 
-  const { Client, Connection } = await import('@temporalio/client');
-  const connection = await Connection.connect({ address: (await user.stack()).temporalAddress });
-  const history = await new Client({ connection }).workflow.getHandle(`batch-${run.json.id}`).fetchHistory();
-  await connection.close();
+  const history = await user.temporal((client) =>
+    client.workflow.getHandle(`batch-${run.json.id}`).fetchHistory(),
+  );
   const proto = (await import('@temporalio/proto')).default;
   const bytes = Buffer.from(proto.temporal.api.history.v1.History.encode(history).finish()).toString();
   expect(bytes).toContain('records 0–0');

@@ -13,6 +13,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import type { Client } from '@temporalio/client';
 import pg from 'pg';
 import { test as base } from 'vitest';
 import { ensureStack, findStack, stopStack } from '../../workers/stack/index.js';
@@ -71,7 +72,14 @@ function makeUser(home: string, dir: string, model: Simulator) {
       .finally(() => client.end());
   }
 
+  async function temporal<T>(use: (client: Client) => Promise<T>) {
+    const { Client, Connection } = await import('@temporalio/client');
+    const connection = await Connection.connect({ address: (await stack()).temporalAddress });
+    return use(new Client({ connection })).finally(() => connection.close());
+  }
+
   return {
+    temporal,
     home,
     dir,
     env,

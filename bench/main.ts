@@ -1,0 +1,34 @@
+// npm run bench -- [INPUT] [--only NAME,...] [--runs N]
+import { mkdtempSync, rmSync } from 'node:fs';
+import { availableParallelism, cpus, tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { writeCorpus } from './corpus.js';
+import { throughputBenchmark } from './throughput.js';
+
+const BENCHMARKS: Record<string, (options: { input: string; runs: number }) => Promise<void>> = {
+  throughput: throughputBenchmark,
+};
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { only: { type: 'string' }, runs: { type: 'string', default: '1' } },
+});
+const chosen = (values.only?.split(',') ?? Object.keys(BENCHMARKS)).map((name) => {
+  const benchmark = BENCHMARKS[name];
+  if (benchmark === undefined) throw new Error(`No benchmark is called ${name}. Choose from: ${Object.keys(BENCHMARKS).join(', ')}.`);
+  return { name, benchmark };
+});
+
+const scratch = mkdtempSync(join(tmpdir(), 'stint-corpus-'));
+const input = resolve(process.env.INIT_CWD ?? '', positionals[0] ?? join(scratch, 'messages.jsonl'));
+if (positionals[0] === undefined) writeCorpus(input, 18_000);
+console.log(`${positionals[0] ?? '18,000 generated messages'}; Node ${process.versions.node}; ${availableParallelism()} × ${cpus()[0]?.model}`);
+try {
+  for (const { name, benchmark } of chosen) {
+    console.log(`\n${name}`);
+    await benchmark({ input, runs: Number(values.runs) });
+  }
+} finally {
+  rmSync(scratch, { recursive: true });
+}

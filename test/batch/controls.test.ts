@@ -1,0 +1,187 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { errors, startSimulator } from '../simulator/index.js';
+import { expectCleanRun, stepper } from '../support/faults.js';
+import { KEY, messages, test } from '../support/product.js';
+import { until } from '../support/wait.js';
+
+const NO_ACCESS = { ANTHROPIC_API_KEY: undefined, ANTHROPIC_BASE_URL: undefined };
+
+test('with no key, run exits 2 and names the choices; extractive needs none', async ({ user }) => {
+  user.write('in.jsonl', [
+    { text: 'Hello. The boiler in the east wing leaks, and the boiler room floods. Thanks.' },
+  ]);
+  const refused = await user.stint('run in.jsonl --out out --json', NO_ACCESS);
+  expect(refused).toMatchObject({ code: 2, json: { error: { code: 'no-key' } } });
+  expect(refused.stderr).toMatch(/ANTHROPIC_API_KEY.*ANTHROPIC_BASE_URL.*--model extractive/s);
+
+  expect((await user.stint('run in.jsonl --model extractive', NO_ACCESS)).code).toBe(0);
+  expect(user.results('stint-out/in')[0].output).toBe(
+    'The boiler in the east wing leaks, and the boiler room floods.',
+  );
+  expect((await user.stint('run in.jsonl --out out', NO_ACCESS)).code).toBe(2);
+  expect(user.exists('out')).toBe(false);
+});
+
+test('a local server needs no key', async ({ user, model }) => {
+  model.configure({ compatible: true });
+  user.write('in.jsonl', messages(3));
+  expect(
+    (await user.stint('run in.jsonl --out out --model tiny', { ANTHROPIC_API_KEY: undefined })).code,
+  ).toBe(0);
+  expectCleanRun(user, model);
+});
+
+test('bad usage and bad input exit 2 before anything is spent or stored', async ({ user, model }) => {
+  user.write(
+    'in.jsonl',
+    `${messages(2500)
+      .map((row) => JSON.stringify(row))
+      .join('\n')}\n{"id": "cut\n`,
+  );
+  user.write('good.jsonl', messages(1));
+  user.write('theirs/results.jsonl', 'precious\n');
+  const refusals = [
+    ['run in.jsonl --out out', /in\.jsonl.*line 2,?501/],
+    ['run good.jsonl --out theirs', /already holds results\.jsonl/],
+    ['run good.jsonl --out good.jsonl/out', /is a file/],
+    ['run good.jsonl --out out --concurrency 0', /whole number/],
+    ['run good.jsonl --out out --prompt {{txet}}', /\{\{ txet \}\}, which no record has.*text/s],
+    ['status out', /No job has/],
+  ] as const;
+  for (const [command, message] of refusals) {
+    expect(await user.stint(command)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+  }
+  expect(model.calls).toHaveLength(0);
+  expect(user.read('theirs/results.jsonl')).toBe('precious\n');
+  expect(await user.sql('select from stint.jobs where out = $1', [user.path('out')])).toEqual([]);
+});
+
+test('killing the command leaves the job running, and a cancelled job can be resumed', async ({
+  user,
+  model,
+}) => {
+  const steps = stepper(model);
+  user.write('in.jsonl', messages(200));
+  const run = user.start('run in.jsonl --out out --concurrency 4');
+  await steps.advance(20);
+  run.child.kill('SIGKILL');
+  await steps.advance(20);
+
+  const cancelling = user.start(`cancel ${user.progress().job.slice(0, 5)} --json`);
+  await until(
+    async () =>
+      (await user.sql(`select from stint.jobs where out = $1 and course = 'cancelled'`, [user.path('out')]))
+        .length,
+  );
+  steps.release();
+  const cancelled = await cancelling.done;
+  expect(cancelled).toMatchObject({ code: 0, json: { state: 'cancelled', done: model.calls.length } });
+  expect(cancelled.json.done).toBeLessThan(200);
+  expect((await user.stint('resume out')).code).toBe(0);
+  expect(model.calls).toHaveLength(200);
+  expectCleanRun(user, model);
+});
+
+test('starting the stack resumes running jobs, never paused ones, and a job without its key waits', async ({
+  user,
+  model,
+}) => {
+  model.configure({ latency: 200 });
+  user.write('in.jsonl', messages(400));
+  user.write('other.jsonl', messages(400, 1000));
+  await user.stint('run in.jsonl --out out --concurrency 2 --detach');
+  await user.stint('run other.jsonl --out other --concurrency 2 --detach');
+  const paused = await user.stint('pause other --json');
+  expect(paused.json).toMatchObject({ state: 'paused', settled: true });
+  expect((await user.stint('down --json')).json).toEqual({ stopped: true });
+
+  const calls = model.calls.length;
+  const waiting = await user.stint('watch out --json', NO_ACCESS);
+  expect(waiting).toMatchObject({ code: 5, json: { state: 'waiting', reason: { code: 'missing-key' } } });
+  expect(model.calls).toHaveLength(calls);
+
+  model.configure({ latency: 0 });
+  expect((await user.stint('watch out')).code).toBe(0);
+  expect(await user.stint('status other --json')).toMatchObject({
+    code: 5,
+    json: { state: 'paused', done: paused.json.done },
+  });
+  expect(model.calls).toHaveLength(400 + paused.json.done);
+});
+
+test("a corrected key takes effect at once, goes only to the job's endpoint, and is stored nowhere", async ({
+  user,
+  model,
+}) => {
+  const wrong = 'sk-test-mistyped-9876543210';
+  model.configure({
+    script: (call) =>
+      call.key === KEY ? undefined : errors.authentication({ message: `bad key ${call.key}` }),
+  });
+  user.write('in.jsonl', messages(20));
+  const refused = await user.stint('run in.jsonl --out out --json', { ANTHROPIC_API_KEY: wrong });
+  expect(refused).toMatchObject({
+    code: 5,
+    json: { state: 'paused', failed: 0, reason: { code: 'bad-key' } },
+  });
+  expect((await user.stint('run in.jsonl --out out')).code).toBe(0);
+
+  const elsewhere = await startSimulator();
+  user.write('in.jsonl', messages(21));
+  const pinned = await user.stint('run in.jsonl --out out', {
+    ANTHROPIC_BASE_URL: elsewhere.url,
+    ANTHROPIC_API_KEY: 'sk-test-elsewhere',
+  });
+  await elsewhere.close();
+  expect(pinned).toMatchObject({ code: 0, stderr: expect.stringContaining(`pinned to ${model.url}`) });
+  expect(elsewhere.calls).toHaveLength(0);
+  expect(model.calls.at(-1)?.key).toBe(KEY);
+
+  await user.stint('down');
+  const files = [user.home, user.dir]
+    .flatMap((root) => readdirSync(root, { recursive: true, withFileTypes: true }))
+    .filter((entry) => entry.isFile());
+  expect(files.length).toBeGreaterThan(100);
+  expect(
+    files
+      .map((entry) => join(entry.parentPath, entry.name))
+      .filter((path) => readFileSync(path).includes('sk-test-')),
+  ).toEqual([]);
+});
+
+test('up and doctor describe the stack, and another home can use it as external services', async ({
+  user,
+  model,
+}) => {
+  const { json: up } = await user.stint('up --json');
+  expect(up).toEqual({
+    databaseUrl: expect.stringMatching(/^postgres/),
+    temporalAddress: expect.stringMatching(/^127\.0\.0\.1:\d+$/),
+    ui: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/),
+    pids: {
+      supervisor: expect.any(Number),
+      postgres: expect.any(Number),
+      temporal: expect.any(Number),
+      workers: [expect.any(Number)],
+    },
+  });
+  expect(await user.stint('doctor --json')).toMatchObject({ code: 0, json: { ok: true } });
+
+  const external = {
+    STINT_HOME: user.path('second'),
+    STINT_DATABASE_URL: up.databaseUrl,
+    TEMPORAL_ADDRESS: up.temporalAddress,
+  };
+  const worker = user.start('worker', external);
+  await until(() => worker.output.stdout.includes('is ready'));
+  user.write('in.jsonl', messages(300));
+  const run = await user.stint('run in.jsonl --out out --concurrency 6', external);
+  await user.stint('down', external);
+  expect(run.code).toBe(0);
+  expect(model.calls).toHaveLength(300);
+  expectCleanRun(user, model);
+  worker.child.kill('SIGTERM');
+  expect((await worker.done).code).toBe(0);
+});
