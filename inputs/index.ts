@@ -4,7 +4,7 @@ import { Unreadable } from './files/file.js';
 import { findFiles } from './files/find.js';
 import { Scratch } from './files/store.js';
 import { type Unpacked, Unpacker } from './files/unpack.js';
-import { isFileFault, survey } from './survey.js';
+import { isFileFault, Survey, TAKEOUT_REMEDY } from './survey.js';
 import type { InputOptions, InputReport } from './types.js';
 
 export type { FileReport, InputOptions, InputReport } from './types.js';
@@ -33,8 +33,9 @@ async function* read(
       yield* unpacker.unpack(found);
   }
   try {
-    const { steps, sawChats, warnings } = await survey(files(), scratch, options);
-    report.warnings.push(...warnings);
+    const survey = new Survey(scratch, options);
+    const steps = await survey.steps(files());
+    report.warnings.push(...survey.warnings);
     let index = 0;
     let passedOver: StintError | undefined;
     for (const step of steps) {
@@ -54,7 +55,7 @@ async function* read(
       } catch (error) {
         if (step.file.named || counts.records > 0 || !isFileFault(error)) throw error;
         // Among tables alone, a choice of text fields is a question to answer, not a sign of a stray file.
-        if (error.code === 'input_field_ambiguous' && !sawChats) throw error;
+        if (error.code === 'input_field_ambiguous' && !survey.sawChats) throw error;
         passedOver ??= error;
         report.ignored.push({
           source,
@@ -93,7 +94,7 @@ function noRecords({ files, ignored, warnings }: InputReport): StintError {
       ...warnings.slice(0, 3),
     ].join(' '),
     takeout
-      ? 'In Google Takeout, export My Activity with Gemini Apps selected; the product named Gemini holds no chats.'
+      ? TAKEOUT_REMEDY
       : 'Name a JSONL, JSON, CSV, TSV, xlsx, Parquet or text file, a chat export, or a folder or zip of them.',
   );
 }

@@ -1,20 +1,30 @@
+import { posix } from 'node:path';
 import { codeOf, type StintError } from '../schema/errors.js';
+import { SKIPPED } from './chats/conversation.js';
 import { coworkTaskOf, hasTranscriptsOnDisk, isAuditLog } from './chats/cowork.js';
 import { type ChatFile, conversationsOf } from './chats/formats.js';
 import { Conversations } from './chats/merge.js';
 import { SideFiles } from './chats/side-files.js';
 import { type Content, detect } from './detect.js';
-import { type InputFile, Unreadable } from './files/file.js';
+import { extensionOf, type InputFile, Unreadable } from './files/file.js';
 import type { Scratch } from './files/store.js';
 import type { Unpacked } from './files/unpack.js';
 import { counted, Reading } from './reading.js';
 import type { Draft, InputOptions } from './types.js';
 
+type Outcome = { drafts(): AsyncIterable<Draft[]> } | { ignored: string };
+
 /** What to do with one file. */
-export type Step = { file: InputFile; reading: Reading } & (
-  | { drafts(): AsyncIterable<Draft[]> | Draft[][] }
-  | { ignored: string }
-);
+export type Step = { file: InputFile; reading: Reading } & Outcome;
+
+interface Seen {
+  file: InputFile;
+  reading: Reading;
+  content: Content | { kind: 'fault'; error: StintError };
+}
+
+export const TAKEOUT_REMEDY =
+  'In Google Takeout, export My Activity with Gemini Apps selected; the product named Gemini holds no chats.';
 
 /** A fault that only this file has, so that a file merely found in a folder may be passed over for it. */
 export function isFileFault(error: unknown): error is StintError {
@@ -25,95 +35,112 @@ export function isFileFault(error: unknown): error is StintError {
  * The first of two passes. It tells every file's format and reads the chat exports, because which version of
  * a conversation is best, and which files merely came with an export, depend on all of them.
  */
-export async function survey(
-  files: AsyncIterable<Unpacked>,
-  scratch: Scratch,
-  options: InputOptions,
-): Promise<{ steps: Step[]; sawChats: boolean; warnings: string[] }> {
-  const conversations = new Conversations(scratch);
-  const sideFiles = new SideFiles();
-  const surveyed: {
-    file: InputFile;
-    reading: Reading;
-    content: Content | { kind: 'fault'; error: StintError };
-  }[] = [];
-  for await (const unpacked of files) {
+export class Survey {
+  readonly warnings: string[] = [];
+  readonly #options: InputOptions;
+  readonly #conversations: Conversations;
+  readonly #sideFiles = new SideFiles();
+  /** Cowork tasks, by the name of their folder: those with messages, and their titles. */
+  readonly #tasks = new Set<string>();
+  readonly #titles = new Map<string, string | undefined>();
+
+  constructor(scratch: Scratch, options: InputOptions) {
+    this.#options = options;
+    this.#conversations = new Conversations(scratch);
+  }
+
+  get sawChats(): boolean {
+    return this.#sideFiles.sawChats;
+  }
+
+  async steps(files: AsyncIterable<Unpacked>): Promise<Step[]> {
+    const all: Seen[] = [];
+    for await (const unpacked of files) all.push(await this.#see(unpacked));
+    // An audit log comes last, since it is read only for a task that has no transcript.
+    for (const { file, content } of all) {
+      if (content.kind !== 'chat' || !isAuditLog(file.path)) continue;
+      const beside = file.named && (await hasTranscriptsOnDisk(posix.dirname(file.path)));
+      if (!beside && !this.#tasks.has(taskOf(file.path))) await this.#read(content.chat);
+    }
+    this.#conversations.settle();
+    const absent = [...this.#titles.keys()].filter((task) => !this.#tasks.has(task)).length;
+    if (absent > 0)
+      this.warnings.push(
+        `The input has no transcript for ${counted(absent, 'Cowork task')}; one that ran remotely leaves none.`,
+      );
+    return all.map((seen) => ({ file: seen.file, reading: seen.reading, ...this.#outcome(seen) }));
+  }
+
+  async #see(unpacked: Unpacked): Promise<Seen> {
     const { file } = unpacked;
-    const reading = new Reading(file.source, options);
+    const reading = new Reading(file.source, this.#options);
     const content = await detect(unpacked, reading).catch((error: unknown) => {
       if (file.named || !isFileFault(error)) throw error;
       return { kind: 'fault', error } as const;
     });
-    sideFiles.noteFile(file.path);
-    surveyed.push({ file, reading, content });
+    this.#sideFiles.noteFile(file.path);
+    if (content.kind === 'chat' && !isAuditLog(file.path)) await this.#read(content.chat);
+    // Claude Code's desktop sessions are described in the same way, but are not Cowork's.
+    if (content.kind === 'task' && !file.path.includes('/claude-code-sessions/')) {
+      this.#titles.set(posix.basename(file.path, '.json'), content.title);
+    }
+    return { file, reading, content };
   }
 
-  const chats = surveyed.flatMap(({ file, content }) =>
-    content.kind === 'chat' ? [{ file, chat: content.chat }] : [],
-  );
-  const tasks = new Set<string | undefined>();
-  const repeats = new Set<ChatFile>();
-  const read = async (chat: ChatFile): Promise<void> => {
+  async #read(chat: ChatFile): Promise<void> {
     const { report } = chat.reading;
     report.conversations = 0;
-    for await (const conversation of conversationsOf(chat, sideFiles.attachments)) {
+    for await (const conversation of conversationsOf(chat, this.#sideFiles.attachments)) {
       report.conversations++;
       if (conversation === undefined) continue;
-      await conversations.add(conversation, chat.reading);
-      if (conversation.messages.length > 0) tasks.add(coworkTaskOf(chat.path));
+      await this.#conversations.add(conversation, chat.reading);
+      if (conversation.messages.length > 0) this.#tasks.add(taskOf(chat.path));
     }
-    sideFiles.noteChat(chat.path, chat.format);
-  };
-  for (const { chat } of chats) if (!isAuditLog(chat.path)) await read(chat);
-  for (const { file, chat } of chats.filter(({ chat }) => isAuditLog(chat.path))) {
-    const task = coworkTaskOf(chat.path) ?? '';
-    if (tasks.has(task) || (file.named && (await hasTranscriptsOnDisk(task)))) repeats.add(chat);
-    else await read(chat);
-  }
-  conversations.settle();
-
-  const titles = new Map<string | undefined, string | undefined>();
-  let absent = 0;
-  for (const { file, content } of surveyed) {
-    if (content.kind !== 'task') continue;
-    const task = file.path.replace(/\.json$/, '');
-    titles.set(task, content.title);
-    if (!file.named && !tasks.has(task) && !task.includes('/claude-code-sessions/')) absent++;
+    this.#sideFiles.noteChat(chat.path, chat.format);
   }
 
-  const steps = surveyed.map(({ file, reading, content }): Step => {
-    const ignore = (ignored: string): Step => ({ file, reading, ignored });
+  #outcome({ file, reading, content }: Seen): Outcome {
     if (content.kind === 'task')
-      return ignore("the description of a task; its messages are in the task's folder");
-    if (content.kind === 'chat') {
-      if (repeats.has(content.chat))
-        return ignore("a second copy of the transcripts in its Cowork task's folder");
-      const elsewhere = reading.report.skipped.every(({ reason }) =>
-        reason.includes('other Google products'),
-      );
-      if (content.chat.format === 'gemini' && reading.report.conversations === 0 && elsewhere) {
-        return ignore('Google activity that holds no Gemini chats');
+      return { ignored: "the description of a task, whose messages are in the task's folder" };
+    if (content.kind === 'chat') return this.#chatOutcome(file, reading);
+    const aside = !file.named && this.#sideFiles.has(file.path);
+    if (content.kind === 'fault' && content.error instanceof Unreadable) {
+      // Its name promises records, so leaving it out deserves more than a line in the list.
+      const promising = /^(jsonl?|ndjson|[ct]sv|xls[xb]?|parquet)$/.test(extensionOf(file));
+      if (promising && !aside && !/^(empty|a hidden file|one JSON)/.test(content.error.what)) {
+        this.warnings.push(`${content.error.message} It was not read. ${content.error.remedy}`.trim());
       }
-      return {
-        file,
-        reading,
-        drafts: () => conversations.drafts(reading, titles.get(coworkTaskOf(file.path))),
-      };
+      return { ignored: content.error.what };
     }
-    if (content.kind === 'fault' && content.error instanceof Unreadable) return ignore(content.error.what);
-    const settings = content.kind === 'records' && content.lone && sideFiles.sawChats && !options.textField;
-    if (!file.named && (settings || sideFiles.has(file.path))) return ignore('a side file of a chat export');
-    if (content.kind === 'records') return { file, reading, drafts: content.drafts };
+    const settings = content.kind === 'records' && content.lone && this.sawChats && !this.#options.textField;
+    if (aside || (settings && !file.named))
+      return { ignored: 'a side file of a chat export (name it to read it)' };
+    if (content.kind === 'records') return { drafts: content.drafts };
     return {
-      file,
-      reading,
       drafts() {
         throw content.error;
       },
     };
-  });
-  const warnings = [
-    `Cowork left no transcript here for ${counted(absent, 'task')}; it may have run remotely.`,
-  ];
-  return { steps, sawChats: sideFiles.sawChats, warnings: absent > 0 ? warnings : [] };
+  }
+
+  #chatOutcome(file: InputFile, reading: Reading): Outcome {
+    const { format, conversations, skipped } = reading.report;
+    if (conversations === null)
+      return { ignored: "a second copy of the transcripts in its Cowork task's folder" };
+    if (
+      format === 'gemini' &&
+      conversations === 0 &&
+      skipped.every(({ reason }) => reason === SKIPPED.otherProducts)
+    ) {
+      const what = 'Google activity that holds no Gemini chats';
+      if (file.named) throw new Unreadable(file.source, what, TAKEOUT_REMEDY);
+      return { ignored: what };
+    }
+    return { drafts: () => this.#conversations.drafts(reading, this.#titles.get(taskOf(file.path))) };
+  }
+}
+
+/** '' outside Cowork. By name alone, so that two months' copies of a task are one task. */
+function taskOf(path: string): string {
+  return posix.basename(coworkTaskOf(path) ?? '');
 }

@@ -149,7 +149,9 @@ class Transcript {
       if (typed && node.parent?.prompt) node.parent.prompt.rewound = true;
       if (typed && node.parent) node.parent.prompt = node;
     }
-    for (const [n, call] of tools.entries()) this.#say(line, node, { role: 'tool', text: call }, `:${n}`);
+    // Tool results are most of a transcript, so unwanted ones are not held until its end.
+    if (!this.#reading.options.tools) this.#reading.skip(SKIPPED.tools, tools.length);
+    else for (const [n, text] of tools.entries()) this.#say(line, node, { role: 'tool', text }, `:${n}`);
   }
 
   /** One reply spans the lines that share its id. */

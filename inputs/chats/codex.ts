@@ -64,9 +64,10 @@ export async function codexConversation(
         for (const stream of [items, events]) rollBack(stream, payload.num_turns);
     } else if (type === 'message') say(items, payload.role, textsOf(payload.content));
     else if (type === 'reasoning') reading.skip(SKIPPED.thinking);
-    else if (/_(call|output|result)$/.test(type))
-      items.push({ ...common, role: 'tool', text: callText(payload) });
-    else {
+    else if (/_(call|output|result)$/.test(type)) {
+      if (reading.options.tools) items.push({ ...common, role: 'tool', text: callText(payload) });
+      else reading.skip(SKIPPED.tools);
+    } else {
       const isHeader = entry.type === 'session_meta' || (line === 1 && 'id' in entry);
       if (isHeader && items.length + events.length === 0) headers.push(payload);
       reading.skip(SKIPPED.bookkeeping);

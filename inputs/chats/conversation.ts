@@ -37,6 +37,8 @@ export const SKIPPED = {
   hidden: 'hidden or injected messages',
   bookkeeping: 'bookkeeping lines',
   duplicate: 'duplicate messages',
+  otherProducts: 'activity in other Google products',
+  tools: 'tool calls and results (--tools adds them)',
 } as const;
 
 /** The entries that are objects. Any other is counted as malformed, and never stops the reading. */

@@ -16,9 +16,6 @@ export type ChatFile = { format: ChatFormat; path: string; reading: Reading } & 
   | { html(): AsyncIterable<string> }
 );
 
-/** The keys that make a lone object a conversation, whatever arrays it holds. */
-export const CONVERSATION_KEYS = ['mapping', 'chat_messages', 'conversation_turns'];
-
 /** The format that one entry of a JSON file gives away, if any. */
 export function chatFormatOf(entry: JsonObject, path: string): ChatFormat | undefined {
   if (Array.isArray(entry.chat_messages)) return 'claude-ai';

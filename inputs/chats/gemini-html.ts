@@ -35,6 +35,8 @@ export async function* htmlActivities(
 
 function* activityOf(html: string, reading: Reading): Generator<Activity> {
   if (html.search(CARD) !== 0) return;
+  // Years of Search history can share the page, and are not worth parsing.
+  if (!/gemini|bard/i.test(html)) return reading.skip(SKIPPED.otherProducts);
   const elements = DomUtils.findAll(
     () => true,
     parseDocument(html, { withStartIndices: true, withEndIndices: true }).children,

@@ -59,7 +59,7 @@ export async function geminiConversations(
   const exchanges: { chat: string | undefined; prompt: string; reply: string; activity: Activity }[] = [];
   for await (const activity of activities) {
     if (!/gemini|\bbard\b/i.test(activity.product)) {
-      reading.skip('activity in other Google products');
+      reading.skip(SKIPPED.otherProducts);
       continue;
     }
     for (const name of activity.attachments) attachments.add(name);
@@ -79,7 +79,7 @@ export async function geminiConversations(
       activity: { ...activity, replies: [] },
     };
     if (chats.length > 1 && chats.length === replies.length) {
-      for (const [n, chat] of chats.entries()) exchanges.push({ ...common, chat, reply: replies[n] ?? '' });
+      exchanges.push(...chats.map((chat, n) => ({ ...common, chat, reply: replies[n] ?? '' })).reverse());
     } else exchanges.push({ ...common, chat: chats[0], reply: joined(replies) });
   }
 

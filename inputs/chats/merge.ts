@@ -111,7 +111,7 @@ function isWanted(message: Message, reading: Reading): boolean {
   let reason: string | undefined;
   if (message.subagent && !subagents) reason = 'subagent messages (--subagents adds them)';
   if (message.otherBranch && !branches) reason = 'messages on other branches (--branches adds them)';
-  if (message.role === 'tool' && !tools) reason = 'tool calls and results (--tools adds them)';
+  if (message.role === 'tool' && !tools) reason = SKIPPED.tools;
   if (!/\S/.test(message.text)) reason = SKIPPED.blank;
   if (reason) reading.skip(reason);
   return reason === undefined;

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import type { JsonObject } from '../text/json.js';
 import type { ChatFormat } from './formats.js';
 
 /** Folders that are an export's own, so that all else in one that holds chats is a side file. */
@@ -15,6 +16,35 @@ const ACCOUNT_FILES =
 const UPLOADS =
   /^(file[-_][\da-zA-Z]{6}|user-\w+\/|dalle-generations\/|projects\/|textdocs\/|[\da-f-]{36}\/)/;
 const SESSION_FILES = /\/(history\.jsonl|session_index\.jsonl|sessions-index\.json|agent-[^/]*\.meta\.json)$/;
+
+const CONVERSATIONS = 'Name the conversations.json beside it, or the whole export.';
+const ACCOUNT_KEYS: [keys: string[], what: string, remedy: string][] = [
+  [
+    ['data_files'],
+    "Claude.ai's list of download links, and the chats are in the conversations-000.zip that it links to",
+    'Download that zip and name it.',
+  ],
+  [['chatgpt_plus_user'], 'the account details of a ChatGPT export', CONVERSATIONS],
+  [['conversation_id', 'is_anonymous'], "a ChatGPT export's list of shared links", CONVERSATIONS],
+  [
+    ['uuid', 'email_address', 'verified_phone_number'],
+    'the account details of a Claude.ai export',
+    CONVERSATIONS,
+  ],
+  [['uuid', 'is_starter_project'], 'the project data of a Claude.ai export', CONVERSATIONS],
+  [['conversations_memory'], 'the memory of a Claude.ai export', CONVERSATIONS],
+  [
+    ['display', 'pastedContents'],
+    "Claude Code's list of past prompts",
+    'Name the projects folder beside it.',
+  ],
+];
+
+/** A side file that is known by its first entry, wherever it is. */
+export function accountFileOf(entry: JsonObject): { what: string; remedy: string } | undefined {
+  const kind = ACCOUNT_KEYS.find(([keys]) => keys.every((key) => key in entry));
+  return kind && { what: kind[1], remedy: kind[2] };
+}
 
 /** Tells what came with a chat export from what a person put beside it. Paths are `InputFile.path`. */
 export class SideFiles {

@@ -44,6 +44,7 @@ export function isTextName(name: string): boolean {
 
 /** Whether a cell reads as the name of a column that Stint would look for. */
 export function isKnownName(name: string): boolean {
+  if (name.length > 60) return false;
   const known = [TEXT_NAMES, ID_NAMES, CONVERSATION_NAMES, ROLE_NAMES, TIME_NAMES];
   if (known.some((names) => names.includes(plain(name)))) return true;
   return /^\S+(\s\S+)?$/.test(name.trim()) && ['id', 'text'].includes(lastWord(name));
@@ -167,7 +168,10 @@ function textCandidates(names: string[], sample: JsonObject[]): string[] {
   } else if (prose.length > 0) {
     chosen = prose.filter((column) => longest(prose) < 30 || column.length * 3 > longest(prose));
   } else {
-    chosen = worded.length > 0 ? worded : columns.filter((column) => column.named && column.blank);
+    // Single words are the text only where there is nothing else.
+    chosen = columns.filter(
+      (column) => (column.named && column.blank) || (column.worded && columns.length === 1),
+    );
   }
   return chosen.map((column) => column.name);
 }

@@ -1,7 +1,8 @@
 import { CsvError, type Options, parse } from 'csv-parse/sync';
 import { LIMITS } from '../limits.js';
 import type { Reading } from '../reading.js';
-import { filled, findHeader, type GridRow, HEADER_SAMPLE, mode } from './header.js';
+import { plain } from './columns.js';
+import { filled, findHeader, type GridRow, HEADER_SAMPLE, isLabels, mode } from './header.js';
 
 export interface Dialect {
   delimiter: string;
@@ -21,10 +22,19 @@ const [LF, CR] = [10, 13];
 export function sniffDialect(head: string, textField: string | undefined): Dialect {
   const hint = HINT.exec(head);
   const bytes = Buffer.from(head.slice(hint?.[0].length ?? 0, 64 * 1024));
-  let best = { delimiter: hint?.[1] ?? NO_DELIMITER, spaced: false, evident: hint !== null, score: 0 };
+  const oneColumn = textField !== undefined && plain(head.split(/[\r\n]/, 1)[0] ?? '') === plain(textField);
+  let best = {
+    delimiter: hint?.[1] ?? NO_DELIMITER,
+    spaced: false,
+    evident: hint !== null || oneColumn,
+    score: 0,
+  };
   for (const delimiter of hint?.[1] ? [hint[1]] : DELIMITERS) {
     const cellsOf = (spaced: boolean): GridRow[] =>
-      parseRecords(bytes, { delimiter, spaced }, HEADER_SAMPLE).map(({ cells }, line) => ({ line, cells }));
+      parseRecords(bytes, { delimiter, spaced }, HEADER_SAMPLE).records.map(({ cells }, line) => ({
+        line,
+        cells,
+      }));
     let sample = cellsOf(false);
     const names = (): string[] => sample[findHeader(sample, textField)?.at ?? 0]?.cells ?? [];
     const spaced = names().length > 1 && names().every((cell, column) => cell.startsWith(' ') === column > 0);
@@ -40,7 +50,10 @@ export function sniffDialect(head: string, textField: string | undefined): Diale
     if (!header.known && (mode(widths) !== width || (spaced && even < 1))) continue;
     const score = even + (header.known ? 1 : 0) + Math.min(width, 50) / 1000 - header.at / 10_000;
     const named = header.known && header.at < 8 && (!spaced || textField !== undefined);
-    const evident = hint !== null || (named && widths.length > 1 && even >= 0.5);
+    const regular =
+      header.at === 0 && !spaced && even === 1 && filled(names()).length > 1 && isLabels(names());
+    const evident =
+      hint !== null || (named && widths.length > 1 && even >= 0.5) || (regular && widths.length > 2);
     if (score > best.score) best = { delimiter, spaced, evident, score };
   }
   return best;
@@ -68,14 +81,10 @@ export async function* csvGrid(
       const whole = final
         ? pending.length
         : Math.max(pending.lastIndexOf(LF), pending.lastIndexOf(CR, -2)) + 1;
-      let start = 0;
-      let broken = false;
-      for (const { cells, end } of parseRecords(pending.subarray(0, whole), dialect)) {
-        broken = hasBrokenQuote(cells, pending.subarray(0, end - start));
-        if (broken) break;
+      const { records, broken } = parseRecords(pending.subarray(0, whole), dialect);
+      for (const { cells, length } of records) {
         rows.push({ line, cells });
-        advance(end - start);
-        start = end;
+        advance(length);
       }
       if (!broken && !(final && pending.length > 0)) return rows;
       const [first = '', content = ''] = /^([^\r\n]*)(?:\r\n?|\n)?/.exec(pending.toString()) ?? [];
@@ -117,13 +126,19 @@ export async function* csvGrid(
 
 const LITERAL_QUOTE = 'a quote that never closes was read as part of the text';
 
-/** The records before any quote that is left open, each with the offset just past it. */
+class BrokenQuote extends Error {}
+
+/**
+ * The records, and their lengths in bytes, up to any quote that is `broken` or is still open at the end.
+ * With `most` it only takes a sample, and reads on past a broken quote.
+ */
 function parseRecords(
   bytes: Buffer,
   { delimiter, spaced }: Pick<Dialect, 'delimiter' | 'spaced'>,
   most?: number,
-): { cells: string[]; end: number }[] {
-  const records: { cells: string[]; end: number }[] = [];
+): { records: { cells: string[]; length: number }[]; broken: boolean } {
+  const records: { cells: string[]; length: number }[] = [];
+  let start = 0;
   const options: Options = {
     delimiter,
     record_delimiter: ['\r\n', '\n', '\r'],
@@ -131,17 +146,21 @@ function parseRecords(
     relax_quotes: true,
     relax_column_count: true,
     to: most,
-    on_record(cells, context) {
-      records.push({ cells, end: context.bytes });
+    on_record(cells, { bytes: end }) {
+      if (most === undefined && hasBrokenQuote(cells, bytes.subarray(start, end))) throw new BrokenQuote();
+      records.push({ cells, length: end - start });
+      start = end;
       return null;
     },
   };
   try {
     parse(bytes, options);
   } catch (error) {
+    if (error instanceof BrokenQuote) return { records, broken: true };
     if (!(error instanceof CsvError)) throw error;
+    return { records, broken: error.code !== 'CSV_QUOTE_NOT_CLOSED' };
   }
-  return records.slice(0, most);
+  return { records, broken: false };
 }
 
 /**

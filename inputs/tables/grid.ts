@@ -1,6 +1,8 @@
 import type { Reading } from '../reading.js';
+import { isFence } from '../text/lines.js';
+import type { Draft } from '../types.js';
 import { filled, findHeader, type GridRow, HEADER_SAMPLE, isNumeric } from './header.js';
-import { type Row, withFirstBatchOf } from './rows.js';
+import { type Row, rowsToDrafts, withFirstBatchOf } from './rows.js';
 
 const TOTAL = /^(grand\s+)?(totals?|sum|summe|gesamt|totaal|totale|合計|合计):?$/i;
 
@@ -8,7 +10,15 @@ const TOTAL = /^(grand\s+)?(totals?|sum|summe|gesamt|totaal|totale|合計|合计
  * Gives each row of cells the names in its header. With `strict`, a row of another width is malformed:
  * in delimited text that means a stray separator or line break, while a sheet's cells are always in place.
  */
-export async function* gridRows(
+export function gridDrafts(
+  batches: AsyncIterable<GridRow[]>,
+  reading: Reading,
+  how: { strict: boolean },
+): AsyncIterable<Draft[]> {
+  return rowsToDrafts(gridRows(batches, reading, how), reading);
+}
+
+async function* gridRows(
   batches: AsyncIterable<GridRow[]>,
   reading: Reading,
   { strict }: { strict: boolean },
@@ -26,6 +36,10 @@ export async function* gridRows(
       if (header.missing)
         reading.warn('it has no header row, so its fields are "column 1", "column 2" and so on.');
       batch = batch.slice(header.missing ? header.at : header.at + 1);
+      if (!header.missing && isUnits(batch.slice(0, HEADER_SAMPLE))) {
+        reading.skip('rows of units');
+        batch = batch.slice(1);
+      }
       table = new Table(names, batch.slice(0, HEADER_SAMPLE), { reading, strict });
     }
     const rows: Row[] = [];
@@ -33,6 +47,10 @@ export async function* gridRows(
       const cells = filled(row.cells);
       if (cells.length === 0) {
         reading.skip('empty rows');
+        continue;
+      }
+      if (cells.length === 1 && isFence(cells[0] ?? '')) {
+        reading.skip('code fences');
         continue;
       }
       if (total) table.add(total, rows);
@@ -47,6 +65,19 @@ export async function* gridRows(
 function isTotal(cells: string[]): boolean {
   const words = cells.filter((cell) => !isNumeric(cell));
   return words.length === 1 && TOTAL.test(words[0]?.trim() ?? '');
+}
+
+/** Whether the first row holds only short words such as "kg", each above a column of numbers. */
+function isUnits([first, ...rest]: GridRow[]): boolean {
+  const cells = first?.cells ?? [];
+  const isUnit = (cell: string, column: number): boolean => {
+    const below = filled(rest.map((row) => row.cells[column] ?? ''));
+    return /^\D{1,12}$/.test(cell) && below.length > 1 && below.every(isNumeric);
+  };
+  const used = filled(cells).length;
+  return (
+    used > 0 && used < cells.length && cells.every((cell, column) => !cell.trim() || isUnit(cell, column))
+  );
 }
 
 async function* withoutLeadingBlanks(

@@ -33,16 +33,16 @@ export function mode(values: number[]): number {
 
 /**
  * Finds the header among a table's first rows; undefined if they are all empty. A row is passed over as a
- * title or a note only on evidence: it is narrower than the table, or an empty row parts it from a better one.
+ * title or a note only on evidence: it is narrower than the table, or is marked as a note.
  */
 export function findHeader(sample: GridRow[], textField: string | undefined): Header | undefined {
   const isKnown = (cell: string): boolean =>
-    !/:\s*$/.test(cell) &&
-    (isKnownName(cell) || (textField !== undefined && plain(cell) === plain(textField)));
+    (!isNote([cell]) && isKnownName(cell)) || (textField !== undefined && plain(cell) === plain(textField));
   const rows = sample
     .map(({ line, cells }, at) => ({
       at,
       cells: filled(cells),
+      left: cells.findIndex((cell) => cell.trim() !== ''),
       known: new Set(filled(cells).filter(isKnown)).size,
       afterGap:
         at > 0 && (filled(sample[at - 1]?.cells ?? []).length === 0 || isSheetGap(sample[at - 1], line)),
@@ -51,41 +51,45 @@ export function findHeader(sample: GridRow[], textField: string | undefined): He
   const [top] = rows;
   if (top === undefined) return undefined;
   const typical = mode(rows.map((row) => row.cells.length));
-  const isLabels = (cells: string[]): boolean =>
-    cells.every((cell) => cell.length <= 60 && !isNumeric(cell) && !/[.!]$/.test(cell.trim()));
+  const left = Math.min(...rows.map((row) => row.left));
+  // Sentences split at their commas leave cells that start with a space.
+  const isProse = rows.filter((row) => row.cells[1]?.startsWith(' ')).length * 2 >= rows.length - 1;
 
   let best: (typeof rows)[number] | undefined;
   let widest = 0;
-  for (const [position, row] of rows.slice(0, 30).entries()) {
+  let onlyNotes = true;
+  for (const row of rows.slice(0, 30)) {
     const width = row.cells.length;
-    const next = rows[position + 1];
-    const outranks =
-      width > widest || (row.afterGap && width === widest) || (position === 1 && row.known > 1);
-    const reads = position === 0 || row.afterGap || row.known > 1 || isLabels(row.cells);
-    // A title such as "Feedback" is a known name too, but a full row of labels follows it.
-    const isTitle =
-      width === 1 &&
-      next !== undefined &&
-      next.cells.length >= Math.max(2, typical) &&
-      rows.slice(position + 1).every((later) => later.cells.length > 1) &&
-      isLabels(next.cells) &&
-      next.cells.every((cell) => !cell.startsWith(' '));
-    // So is the first cell of a detail such as "Date, 1 May", but the table that follows is wider.
-    const isDetail = width === 2 && row.known === 1 && typical > 2 && !isLabels(row.cells);
-    const better =
-      row.known > (best?.known ?? 0) || (row.known === best?.known && row.afterGap && width > widest);
-    if (outranks && reads && !isTitle && !isDetail && better) best = row;
+    const labels = row.known > 1 || isLabels(row.cells);
+    const outranks = width > widest || (row.known > 1 && best === undefined && width === widest);
+    // A title such as "Feedback" and a detail such as "Date, 1 May" hold known names too.
+    const narrow = width * 2 <= typical && row.left === left && !(width === 1 && isProse);
+    const isDetail = width === 2 && row.known === 1 && typical > 2 && !labels;
+    // One column has no width to go by, so there a title shows only by the empty row below it.
+    const belowTitle = typical === 1 && row === rows[1] && row.afterGap && best === undefined;
+    const reads = row === top || (labels && (onlyNotes || outranks || belowTitle));
+    const better = row.known > 0 && row.known >= (best?.known ?? 0);
+    if (reads && better && !narrow && !isDetail) best = row;
     widest = Math.max(widest, new Set(row.cells).size);
+    onlyNotes &&= isNote(row.cells) && best === undefined;
   }
   if (best) return { at: best.at, missing: false, known: true };
 
   const gap = rows.slice(1, 12).find((row) => row.afterGap);
   const above = rows.filter((row) => gap !== undefined && row.at < gap.at);
-  const isPreamble = (cells: string[]): boolean =>
-    cells.length < (gap?.cells.length ?? 0) || /:\s*$/.test(cells[0] ?? '');
+  const isPreamble = (cells: string[]): boolean => cells.length < (gap?.cells.length ?? 0) || isNote(cells);
   const start = gap && isLabels(gap.cells) && above.every((row) => isPreamble(row.cells)) ? gap : top;
   const header = rows.find((row) => row.at >= start.at && row.cells.length * 2 > typical) ?? start;
   return { at: header.at, missing: isData(sample.slice(header.at)), known: false };
+}
+
+export function isLabels(cells: string[]): boolean {
+  return cells.every((cell) => cell.length <= 60 && !isNumeric(cell) && !/[.!]$/.test(cell.trim()));
+}
+
+/** A comment, a code fence, or a detail such as "Exported: 1 May". */
+function isNote([first = '']: string[]): boolean {
+  return /^(#\s|\/\/|```|[^:]{1,30}:(\s|$))/.test(first);
 }
 
 /** A sheet stores no empty rows, so there a gap shows only in the numbering. */

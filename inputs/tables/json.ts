@@ -2,12 +2,19 @@ import { messageOf } from '../../schema/errors.js';
 import type { Json } from '../../schema/record.js';
 import type { Reading } from '../reading.js';
 import { isObject, parseAsTyped, parseExact } from '../text/json.js';
-import type { Line } from '../text/lines.js';
+import { isFence, type Line } from '../text/lines.js';
 import type { GridRow } from './header.js';
 import type { Row } from './rows.js';
 
-/** Rows from texts that each hold one JSON value: the lines of JSONL, or the items of an array. */
-export async function* jsonRows(batches: AsyncIterable<Line[]>, reading: Reading): AsyncGenerator<Row[]> {
+/**
+ * Rows from texts that each hold one JSON value: the lines of JSONL, or the items of an array.
+ * With `strings`, a bare string is a row; among objects it is a sign of damage.
+ */
+export async function* jsonRows(
+  batches: AsyncIterable<Line[]>,
+  reading: Reading,
+  { strings }: { strings: boolean },
+): AsyncGenerator<Row[]> {
   for await (const entries of batches) {
     const rows: Row[] = [];
     for (const { line, text } of entries) {
@@ -15,9 +22,10 @@ export async function* jsonRows(batches: AsyncIterable<Line[]>, reading: Reading
       const json = text.trim();
       const value = parse(line, json, reading);
       if (isObject(value)) rows.push({ line, fields: value, json });
-      else if (typeof value === 'string') rows.push({ line, fields: { text: value } });
+      else if (strings && typeof value === 'string') rows.push({ line, fields: { text: value } });
       else if (value !== undefined) {
-        reading.badRow(line, `expected an object, but found ${Array.isArray(value) ? 'an array' : value}`);
+        const found = typeof value === 'string' ? 'a string' : value;
+        reading.badRow(line, `expected an object, but found ${Array.isArray(value) ? 'an array' : found}`);
       }
     }
     yield rows;
@@ -46,9 +54,16 @@ function parse(line: number, json: string, reading: Reading): Json | undefined {
   try {
     return parseExact(json);
   } catch (error) {
+    if (isFence(json)) {
+      reading.skip('code fences');
+      return undefined;
+    }
     const cause = messageOf(error).replace(/\p{Cc}/gu, ' ');
     const before = json.slice(0, Number(/position (\d+)/.exec(cause)?.[1] ?? 0));
-    reading.badRow(line + before.split('\n').length - 1, `not valid JSON (${cause})`);
+    reading.badRow(
+      line + before.split('\n').length - 1,
+      error instanceof RangeError ? cause : `not valid JSON (${cause})`,
+    );
     return undefined;
   }
 }

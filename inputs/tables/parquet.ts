@@ -1,19 +1,27 @@
 import { isUtf8 } from 'node:buffer';
 import {
   type AsyncBuffer,
+  type Compressors,
   type FileMetaData,
   parquetMetadataAsync,
   parquetReadObjects,
   parquetSchema,
 } from 'hyparquet';
-import { compressors } from 'hyparquet-compressors';
+import { decompressLz4, decompressLz4Raw, compressors as stock } from 'hyparquet-compressors';
+import { messageOf, StintError, usageError } from '../../schema/errors.js';
 import type { Json } from '../../schema/record.js';
-import { damaged, type InputFile } from '../files/file.js';
+import type { InputFile } from '../files/file.js';
 import { LIMITS } from '../limits.js';
 import type { Reading } from '../reading.js';
 import type { Row } from './rows.js';
 
 const BATCH = 1000;
+/** The library's LZ4 fails on an empty page, which is what a column of nulls has for a dictionary. */
+const compressors: Compressors = {
+  ...stock,
+  LZ4: (input, length) => (length === 0 ? new Uint8Array() : decompressLz4(input, length)),
+  LZ4_RAW: (input, length) => (length === 0 ? new Uint8Array() : decompressLz4Raw(input, length)),
+};
 
 /** Holds one row group in memory at a time. */
 export async function* parquetRows(input: InputFile, reading: Reading): AsyncGenerator<Row[]> {
@@ -43,7 +51,13 @@ export async function* parquetRows(input: InputFile, reading: Reading): AsyncGen
       for (let at = 0; at < rows.length; at += BATCH) yield rows.slice(at, at + BATCH).map(toRow);
     }
   } catch (error) {
-    throw damaged(input.source, 'Parquet', error);
+    if (error instanceof StintError) throw error;
+    throw usageError(
+      'input_damaged',
+      `${input.source} is a truncated or damaged Parquet file, or uses a feature that Stint lacks: ${messageOf(error)}.`,
+      'Copy it again, or write it again with Snappy or zstd compression.',
+      error,
+    );
   } finally {
     await store.close();
   }

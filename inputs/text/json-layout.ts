@@ -4,7 +4,7 @@ import type { Reading } from '../reading.js';
 import { isTextName, listed, plain } from '../tables/columns.js';
 import { isObject, parseOrUndefined } from './json.js';
 import { splitJson } from './json-split.js';
-import { type Line, splitLines } from './lines.js';
+import { isFence, type Line, splitLines } from './lines.js';
 
 /** Where a JSON file keeps its entries. */
 export type JsonLayout =
@@ -21,8 +21,8 @@ export interface Outline {
   /** The keys that hold a string. */
   strings: string[];
   arrays: { path: string[]; fields: string[] | null }[];
-  /** The line on which a second top-level value starts, if there is one. */
-  nextLine: number | null;
+  /** Whether another top-level value comes after it. */
+  followed: boolean;
 }
 
 const WRAPPER_DEPTH = 3;
@@ -40,22 +40,22 @@ const ARRAY_NAMES = [
 
 /** Whether the start of a file is JSON objects a line at a time, allowing for some bad lines. */
 export function looksLikeJsonLines(head: string): boolean {
-  const lines = head.split(/[\r\n]+/, 50).filter((line) => line.trim() !== '');
+  const lines = head.split(/[\r\n]+/, 50).filter((line) => line.trim() !== '' && !isFence(line));
   const objects = lines.filter((line) => line.startsWith('{') && isObject(parseOrUndefined(line)));
   if (lines.length < 2 || objects.length === 0 || /^\[\s*($|\{)/.test(lines[0] ?? '')) return false;
   return objects[0] === lines[0] || objects.length * 2 >= lines.length;
 }
 
 export async function outlineOf(text: AsyncIterable<string>, reading: Reading): Promise<Outline> {
-  const outline: Outline = { keys: new Set(), strings: [], arrays: [], nextLine: null };
+  const outline: Outline = { keys: new Set(), strings: [], arrays: [], followed: false };
   const enter = (path: string[]): boolean => {
     if (path[0] !== undefined) outline.keys.add(path[0]);
     return path.length <= WRAPPER_DEPTH;
   };
   let array: string[] | undefined;
   for await (const pieces of splitJson(text, reading, { enter, limit: LIMITS.entrySize, truncated() {} })) {
-    for (const { path, item, text, line, document } of pieces) {
-      if (document > 0) return { ...outline, nextLine: line };
+    for (const { path, item, text, document } of pieces) {
+      if (document > 0) return { ...outline, followed: true };
       if (path[0] !== undefined) outline.keys.add(path[0]);
       if (!item && path.length === 1 && text.startsWith('"')) outline.strings.push(path[0] ?? '');
       if (!item || path === array || !/^["{[]/.test(text)) continue;
@@ -67,18 +67,21 @@ export async function outlineOf(text: AsyncIterable<string>, reading: Reading): 
   return outline;
 }
 
+export function hasWrapperName({ path }: { path: string[] }): boolean {
+  return ARRAY_NAMES.includes(plain(path.at(-1) ?? ''));
+}
+
 /** Decides between an object that is a record and one that wraps the records. */
-export function layoutOfObject({ strings, arrays }: Outline, reading: Reading): JsonLayout {
+export function layoutOfObject({ keys, strings, arrays }: Outline, reading: Reading): JsonLayout {
   const { textField, sheet } = reading.options;
   const nameOf = ({ path }: { path: string[] }): string => path.join('.');
   const named = arrays.find((array) => nameOf(array) === sheet);
   if (named) return { kind: 'wrapped', path: named.path };
-  const wanted = plain(textField?.split('.')[0] ?? 'text');
-  const isWanted = (name: string): boolean =>
-    plain(name) === wanted || plain(name) === plain(textField ?? 'text');
+  const [step = '', ...deeper] = textField?.split('.') ?? ['text'];
+  if (deeper.length > 0 && keys.has(step)) return { kind: 'object' };
+  const isWanted = (name: string): boolean => [step, textField ?? step].map(plain).includes(plain(name));
   const holdsWanted = (array: Outline['arrays'][number]): boolean => array.fields?.some(isWanted) ?? false;
-  const hasWrapperName = ({ path }: { path: string[] }): boolean =>
-    ARRAY_NAMES.includes(plain(path.at(-1) ?? ''));
+
   if (strings.some(isWanted) && !arrays.some((array) => holdsWanted(array) && hasWrapperName(array))) {
     return { kind: 'object' };
   }
@@ -87,7 +90,8 @@ export function layoutOfObject({ strings, arrays }: Outline, reading: Reading): 
   if (strings.some(isTextName) && !arrays.some((array) => holdsText(array) || hasWrapperName(array))) {
     return { kind: 'object' };
   }
-  if (candidates.length === 0) candidates = arrays;
+  // Beside other text, an array of strings is more likely a record's tags than the records.
+  if (candidates.length === 0) candidates = strings.length > 0 ? arrays.filter(hasWrapperName) : arrays;
   for (const test of [holdsWanted, holdsText, hasWrapperName]) {
     if (candidates.some(test)) candidates = candidates.filter(test);
   }
@@ -98,6 +102,11 @@ export function layoutOfObject({ strings, arrays }: Outline, reading: Reading): 
       'input_field_ambiguous',
       `${reading.source} has several arrays that could hold the records: ${listed(candidates.map(nameOf))}.`,
       'Name the one to read with --sheet.',
+    );
+  }
+  if (strings.some(isTextName)) {
+    reading.warn(
+      `read the array "${nameOf(chosen)}", not the outer object's ${listed(strings.filter(isTextName))}.`,
     );
   }
   const others = arrays.filter((array) => array !== chosen && array.fields !== null);

@@ -1,6 +1,6 @@
 import type { Reading } from '../reading.js';
 import { parseOrUndefined } from './json.js';
-import type { Line } from './lines.js';
+import { isFence, type Line } from './lines.js';
 
 /** The unparsed text of one JSON value, and the line that it starts on. */
 export interface Piece extends Line {
@@ -161,7 +161,8 @@ class Splitter {
     const text = parts.join('');
     const container = this.#containers.at(-1);
     const piece = { line, text, document: this.#document };
-    if (container === undefined || container.array) {
+    if (container === undefined && isFence(text)) this.#document--;
+    else if (container === undefined || container.array) {
       pieces.push({ ...piece, path: container?.path ?? [], item: container !== undefined });
     } else if (container.key !== undefined) {
       pieces.push({ ...piece, path: [...container.path, container.key], item: false });

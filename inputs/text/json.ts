@@ -3,15 +3,18 @@ import { LIMITS } from '../limits.js';
 
 export type JsonObject = { [key: string]: Json };
 
+const TOO_DEEP = `nested more deeply than the limit of ${LIMITS.nesting} levels`;
+
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /**
  * `JSON.parse`, but a number that a double would round becomes a string, as typed, and the NaN and Infinity
- * that Python writes are accepted. Throws a SyntaxError.
+ * that Python writes are accepted. Throws a SyntaxError, or a RangeError past the limit on nesting.
  */
 export function parseExact(text: string): Json {
+  refuseDeepText(text);
   let value: Json;
   try {
     value = JSON.parse(text);
@@ -31,6 +34,7 @@ export function parseAsTyped(text: string): Json {
 
 export function parseOrUndefined(text: string): Json | undefined {
   try {
+    refuseDeepText(text);
     return JSON.parse(text);
   } catch {
     return undefined;
@@ -47,10 +51,23 @@ function endOfString(text: string, start: number): number {
   return text.length;
 }
 
+/** Megabytes of brackets would exhaust memory inside `JSON.parse`, before their depth could be checked. */
+function refuseDeepText(text: string): void {
+  if (text.length < 1_000_000) return;
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') at = endOfString(text, at) - 1;
+    else if (character === ']' || character === '}') depth--;
+    else if ((character === '[' || character === '{') && ++depth > LIMITS.nesting)
+      throw new RangeError(TOO_DEEP);
+  }
+}
+
 /** Also holds the limit on nesting, since every later step would recurse as deeply. */
 function holdsNumber(value: Json, depth: number): boolean {
   if (typeof value !== 'object' || value === null) return typeof value === 'number';
-  if (depth > LIMITS.nesting) throw new SyntaxError(`nested more deeply than the limit of ${LIMITS.nesting}`);
+  if (depth > LIMITS.nesting) throw new RangeError(TOO_DEEP);
   let found = false;
   for (const child of Object.values(value)) found = holdsNumber(child, depth + 1) || found;
   return found;
