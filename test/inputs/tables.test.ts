@@ -1,0 +1,371 @@
+import { parquetWriteBuffer } from 'hyparquet-writer';
+import iconv from 'iconv-lite';
+import { describe, expect, test } from 'vitest';
+import { json, jsonl, readFile, readFolder, refusal, xlsx } from './support.js';
+
+describe('choosing fields', () => {
+  test('obvious fields are guessed, and the guess is reported', async () => {
+    const csv =
+      'Ticket ID,Subject,Review Text,Speaker,Created At,Thread\n007,Late box,It came late,ann,1/2/24,t1\n';
+    const { records, report } = await readFile('a.csv', csv);
+    expect(records).toMatchObject([
+      { id: '007', text: 'It came late', role: 'ann', time: '1/2/24', conversation: 't1' },
+    ]);
+    expect(Object.keys(records[0]?.fields ?? {}).join()).toBe(csv.split('\n')[0]);
+    expect(report.files).toMatchObject([{ textField: 'Review Text', idField: 'Ticket ID', guessed: true }]);
+  });
+
+  test('with no telling name, the one column of prose is the text', async () => {
+    const { texts } = await readFile(
+      'a.csv',
+      'Kunde,Meinung\nAnn Lee,Die Ware kam leider viel zu spät bei uns an\n',
+    );
+    expect(texts).toEqual(['Die Ware kam leider viel zu spät bei uns an']);
+  });
+
+  test('an ambiguous text lists the candidates, unless the template needs none', async () => {
+    const csv = 'id,question,answer\n1,Why so?,Just because\n';
+    expect(await refusal(readFile('a.csv', csv))).toMatch(/"question", "answer".*--text-field/);
+    expect(await refusal(readFolder({ 'a.csv': csv, 'b.txt': 'b' }))).toContain('"question", "answer"');
+    expect((await readFile('a.csv', csv, { textOptional: true })).texts).toEqual(['']);
+    const named = await readFile('a.csv', csv, { textField: 'ANSWER', idField: 'id' });
+    expect(named.texts).toEqual(['Just because']);
+    expect(named.report.files[0]?.guessed).toBe(false);
+  });
+
+  test('an ambiguous id is left out with a warning', async () => {
+    const { ids, warnings } = await readFile('a.csv', 'order_id,user_id,text\n1,5,a\n2,6,b\n');
+    expect(ids).toEqual([null, null]);
+    expect(warnings).toMatch(/"order_id", "user_id".*--id-field/);
+  });
+
+  test('a field that does not exist is an error that lists those that do', async () => {
+    const content = jsonl({ key: 1, body: 'a' });
+    expect(await refusal(readFile('a.jsonl', content, { textField: 'bdy' }))).toMatch(
+      /"key", "body".*--text-field/,
+    );
+    expect(await refusal(readFile('a.jsonl', content, { idField: 'n' }))).toContain('--id-field');
+  });
+
+  test('blank text stays a record, and a line that lacks the field is counted in a warning', async () => {
+    const { texts, warnings } = await readFile(
+      'a.jsonl',
+      jsonl({ text: '' }, { text: null }, { txt: 'x' }, { Text: 'y' }),
+    );
+    expect(texts).toEqual(['', '', '', 'y']);
+    expect(warnings).toContain('no field "text" in 1 row, first at line 3');
+  });
+
+  test('a dotted name reaches into an object', async () => {
+    const content = jsonl({ messages: [{ content: 'deep' }] });
+    expect((await readFile('a.jsonl', content, { textField: 'messages.0.content' })).texts).toEqual(['deep']);
+  });
+});
+
+describe('JSON and JSONL', () => {
+  test('numbers stay as typed', async () => {
+    const lines = ['1234567890123456789', '1.10', '"007"', '0'].map(
+      (id) =>
+        `{"id": ${id}, "text": "12345678901234567890", "n": [9007199254740993, 0.30000000000000004, NaN]}`,
+    );
+    const { ids, records } = await readFile('a.jsonl', lines.join('\n'));
+    expect(ids).toEqual(['1234567890123456789', '1.10', '007', '0']);
+    expect(records[0]?.fields).toEqual({
+      id: '1234567890123456789',
+      text: '12345678901234567890',
+      n: ['9007199254740993', 0.30000000000000004, null],
+    });
+  });
+
+  test.each(['\n', '\r\n', '\r'])('text is passed on exactly, with lines ended by %j', async (end) => {
+    const texts = ['a\0b', '\ud800', 'a\u2028b\u0085c', ' padded\r\n'];
+    expect((await readFile('a.jsonl', texts.map((text) => json({ text }) + end).join(''))).texts).toEqual(
+      texts,
+    );
+  });
+
+  test.each([1, 2, 3])('a malformed line %i stops the reading, unless --skip-bad', async (line) => {
+    const content = ['{"text":"a"}', '{"text":"b"}'].toSpliced(line - 1, 0, '{"text":"cut').join('\n');
+    expect(await refusal(readFile('a.jsonl', content))).toMatch(
+      new RegExp(`a.jsonl, line ${line}: .*--skip-bad`),
+    );
+    const { texts, skipped } = await readFile('a.jsonl', content, { skipBad: true });
+    expect([texts, skipped('malformed')]).toEqual([['a', 'b'], 1]);
+  });
+
+  test.each(['null', '7', '[1]', '"stray"'])('%s among objects is malformed', async (line) => {
+    expect(await refusal(readFile('a.jsonl', `{"text":"a"}\n${line}\n`))).toContain(
+      'line 2: expected an object',
+    );
+  });
+
+  const two = [{ text: 'a' }, { text: 'b' }];
+  test.each([
+    ['an array', JSON.stringify(two, null, 2)],
+    ['an array of strings', '["a", "b"]'],
+    ['an array of rows', '[["id","text"],[1,"a"],[2,"b"]]'],
+    ['a wrapped array', JSON.stringify({ title: 'x', tags: ['t'], tickets: two, next: null }, null, 1)],
+    ['a deeply wrapped array', json({ users: [{ name: 'n' }], result: { page: { items: two } } })],
+    ['indented objects', two.map((row) => JSON.stringify(row, null, 2)).join('\n')],
+    ['objects run together', two.map(json).join('')],
+    ['JSONL', jsonl(...two)],
+    ['a fenced array', `\`\`\`json\n${json({ data: two })}\n\`\`\`\n`],
+    ['CSV', 'id,text\n1,a\n2,b\n'],
+  ])('a .json file may hold %s', async (_, content) => {
+    expect((await readFile('a.json', content)).texts).toEqual(['a', 'b']);
+  });
+
+  test('one object with text of its own is a record, whatever arrays it has', async () => {
+    const record = { body: 'The post', tags: ['x', 'y'], authors: [{ name: 'Ann' }] };
+    expect((await readFile('a.json', json(record))).texts).toEqual(['The post']);
+    expect((await readFolder({ 'a.json': json(record), 'b.jsonl': jsonl(record) })).texts).toHaveLength(2);
+  });
+
+  test('of several likely arrays, --sheet picks one', async () => {
+    const content = json({ train: two, test: [{ text: 'c' }] });
+    expect(await refusal(readFile('a.json', content))).toMatch(/"train", "test".*--sheet/);
+    expect((await readFile('a.json', content, { sheet: 'test' })).texts).toEqual(['c']);
+  });
+
+  test('a bad item and a cut array are errors with their line', async () => {
+    const bad = '[\n{"text": "a"},\n{\n"text": "b"\n"n": 1},\n{"text": "c"}]';
+    expect(await refusal(readFile('a.json', bad))).toContain('line 5');
+    expect((await readFile('a.json', bad, { skipBad: true })).texts).toEqual(['a', 'c']);
+    expect(await refusal(readFile('a.json', '[\n{"text": "a"},\n{"text": "b"}'))).toMatch(
+      /line 3: .*cut short/,
+    );
+  });
+});
+
+describe('CSV and TSV', () => {
+  test.each([
+    ['semicolons and decimal commas', 'id;n;text\n1;1,5;a, b\n2;2,5;c\n'],
+    ['a sep= line', 'sep=|\r\nid|text\r\n1|a, b\r\n2|c\r\n'],
+    ['a space after each comma', 'id, text\n1, "a, b"\n2, c\n'],
+    ['a title', 'Feedback,\n,\nid,text\n1,"a, b"\n2,c\n'],
+    ['export details', 'Date,2026-01-01\nOwner:,Ann\nid,n,text\n1,0,"a, b"\n2,0,c\n'],
+    ['group names', 'Key,Detail,Detail\nid,n,text\n1,0,"a, b"\n2,0,c\n'],
+    ['units and a total', 'id,n,text\n,kg,\n1,4,"a, b"\n2,5,c\nTotal,9,\n'],
+    ['empty rows and columns', '\n,,,\n,ID , TEXT,\n,1,"a, b",\n,,,\n  \n,2,c,\n\n'],
+    ['doubled line ends', 'id,text\r\r\n1,"a, b"\r\r\n2,c\r\r\n'],
+    ['its header repeated', 'id,text\n1,"a, b"\nid,text\n2,c'],
+    ['a code fence', '```csv\nid,text\n1,"a, b"\n2,c\n```\n'],
+  ])('a file with %s reads as the plain one does', async (_, content) => {
+    const { ids, texts } = await readFile('a.csv', content);
+    expect([ids, texts]).toEqual([
+      ['1', '2'],
+      ['a, b', 'c'],
+    ]);
+  });
+
+  test.each([
+    'text\nWell, fine\nGood, thanks\n',
+    '# Source: shop\ntext\n"Well, fine"\n"Good, thanks"\n',
+    'Weekly report\n\ntext\n"Well, fine"\n"Good, thanks"\n',
+    ',text\n0,"Well, fine"\n1,"Good, thanks"\n',
+  ])('one column of text is read whole from %j', async (content) => {
+    expect((await readFile('a.csv', content)).texts).toEqual(['Well, fine', 'Good, thanks']);
+  });
+
+  test('a value that looks like a column name does not move the header', async () => {
+    const csv = 'Art,Meinung\n\nBug,Es geht nicht mehr\n\nFeedback,Alles gut\n';
+    expect((await readFile('a.csv', csv, { textField: 'Meinung' })).texts).toHaveLength(2);
+    expect((await readFile('a.csv', csv)).texts).toHaveLength(2);
+  });
+
+  test('a file with no header loses no row', async () => {
+    const { texts, warnings } = await readFile('a.csv', '1,It was fine\n2,It was not\n');
+    expect(texts).toEqual(['It was fine', 'It was not']);
+    expect(warnings).toContain('no header row');
+  });
+
+  test('repeated, blank and awkward headers all keep their column', async () => {
+    const { records } = await readFile('a.csv', 'text,n,n,,__proto__\na,1,2,3,4\n');
+    expect(json(records[0]?.fields)).toBe('{"text":"a","n":"1","n (2)":"2","column 4":"3","__proto__":"4"}');
+  });
+
+  test.each([
+    ['too many fields', '3,x,y'],
+    ['too few fields', '3'],
+    ['a quote that runs into a later row', '3,"open'],
+  ])('a row with %s is an error with its line, and --skip-bad loses no other', async (_, row) => {
+    const content = `id,text\r\n1,"two\r\nlines"\r\n${row}\r\n4,d\r\n5,"e"\r\n`;
+    expect(await refusal(readFile('a.csv', content))).toMatch(/a.csv, line 4: .*--skip-bad/);
+    const { ids, skipped } = await readFile('a.csv', content, { skipBad: true });
+    expect([ids, skipped('malformed')]).toEqual([['1', '4', '5'], 1]);
+  });
+
+  test('a file cut inside a quote is an error', async () => {
+    expect(await refusal(readFile('a.csv', 'id,text\n1,a\n2,"cut he'))).toContain('line 3');
+  });
+
+  test('quotes that were never meant as quoting stay in the text', async () => {
+    const texts = ['a 5" nail', '"Hi" she said', '"never closed', 'last'];
+    const tsv = `id\ttext\n${texts.map((text, n) => `${n}\t${text}\n`).join('')}`;
+    expect((await readFile('a.tsv', tsv)).texts).toEqual(texts);
+  });
+
+  test('a table is known by its content under any name, and prose is not one', async () => {
+    expect((await readFile('a.txt', 'id\ttext\n1\ta\n')).report.files[0]?.format).toBe('tsv');
+    expect((await readFile('dump', 'Nr;Meinung\n1;sehr gut\n2;nicht gut\n')).texts).toEqual([
+      'sehr gut',
+      'nicht gut',
+    ]);
+    for (const prose of [
+      'Dear Ann, hello\nYes, thanks\nBye, Bob\n',
+      '[1] A note\n[2] More\n',
+      '{"a": 1} is JSON.\nSo there.\n',
+    ]) {
+      expect((await readFile('a.txt', prose)).texts).toEqual([prose]);
+    }
+  });
+});
+
+describe('encodings', () => {
+  test.each([
+    ['utf-8', true, 'Zoë 你好'],
+    ['utf-16le', true, 'Zoë 你好 😀'],
+    ['utf-16be', true, 'Zoë 你好'],
+    ['utf-16le', false, 'Zoë'],
+    ['utf-32le', true, 'Zoë 😀'],
+    ['windows-1252', false, 'It’s “5 €” – café…'],
+    ['macroman', false, 'Le café était très bon'],
+    ['windows-1251', false, 'Привет, это очень хороший товар и быстрая доставка'],
+    ['shift_jis', false, 'この商品はとても良いです。また買いたいと思います'],
+  ] as const)('%s (mark: %s) is read', async (encoding, addBOM, text) => {
+    const encode = (content: string) => iconv.encode(content, encoding, { addBOM });
+    const csv = await readFile('a.csv', encode(`text,id\r\n"${text}",1\r\n`));
+    expect(csv.texts).toEqual([text]);
+    expect(csv.warnings.includes('not UTF-8')).toBe(!encoding.startsWith('utf'));
+    expect((await readFile('a.jsonl', encode(jsonl({ text })))).texts).toEqual([text]);
+  });
+
+  test('a Windows-1252 row far down a UTF-8 file spoils nothing around it', async () => {
+    const top = Buffer.from(`id,text\n${'1,é\n'.repeat(60_000)}`);
+    const content = Buffer.concat([top, Buffer.from('2,caf\xe9\n', 'latin1'), Buffer.from('3,naïve\n')]);
+    const { texts, warnings } = await readFile('a.csv', content);
+    expect([...new Set(texts)]).toEqual(['é', 'café', 'naïve']);
+    expect(warnings).toContain('Windows-1252');
+  });
+});
+
+describe('xlsx', () => {
+  test('cells are read as a person would copy them', async () => {
+    const rich = '<is><r><t>東</t></r><r><t>京</t></r><rPh><t>トウキョウ</t></rPh></is>';
+    const { records } = await readFile(
+      'a.xlsx',
+      xlsx({
+        S: [
+          ['Comments'],
+          [],
+          [null, 'id', 'text', 'day', 'moment', 'sum', 'ok', 'big', 'none'],
+          [
+            null,
+            ['s="3"', '<v>7</v>'],
+            ['t="inlineStr"', rich],
+            ['s="1"', '<v>45352</v>'],
+            ['s="2"', '<v>45352.5</v>'],
+            ['', '<f>0.1+0.2</f><v>0.30000000000000004</v>'],
+            ['t="b"', '<v>1</v>'],
+            ['', '<v>1.23456789012345E+18</v>'],
+          ],
+        ],
+      }),
+    );
+    expect(records.map((record) => record.fields)).toEqual([
+      {
+        id: '007',
+        text: '東京',
+        day: '2024-03-01',
+        moment: '2024-03-01T12:00:00',
+        sum: '0.3',
+        ok: 'TRUE',
+        big: '1234567890123450000',
+        none: '',
+      },
+    ]);
+  });
+
+  test('dates of old Mac workbooks are the same days', async () => {
+    const book = xlsx(
+      {
+        S: [
+          ['text', 'date'],
+          ['a', ['s="1"', '<v>43890</v>']],
+        ],
+      },
+      { date1904: true },
+    );
+    expect((await readFile('a.xlsx', book)).records[0]?.time).toBe('2024-03-01');
+  });
+
+  test('the sheet with a table is read and the others are named, unless --sheet chooses', async () => {
+    const book = xlsx({
+      Notes: [['Read this first.'], ['And this.']],
+      Jan: [['text'], ['jan']],
+      Feb: [['text'], ['feb']],
+      Blank: [],
+    });
+    const { texts, warnings } = await readFile('a.xlsx', book);
+    expect(texts).toEqual(['jan']);
+    expect(warnings).toContain('read the sheet "Jan", not "Feb", "Notes". Choose with --sheet');
+    for (const sheet of ['feb', '3'])
+      expect((await readFile('a.xlsx', book, { sheet })).texts).toEqual(['feb']);
+    expect(await refusal(readFile('a.xlsx', book, { sheet: 'Mar' }))).toContain(
+      '"Notes", "Jan", "Feb", "Blank"',
+    );
+  });
+});
+
+describe('Parquet', () => {
+  const columnData = [
+    { name: 'id', data: [1234567890123456789n, 2n, 3n], type: 'INT64' as const },
+    { name: 'text', data: ['a', null, 'c'], type: 'STRING' as const },
+    { name: 'time', data: [new Date(0), null, null], type: 'TIMESTAMP' as const },
+  ];
+  const bytes = Buffer.from(parquetWriteBuffer({ columnData, rowGroupSize: 2 }));
+
+  test('every row group is read, and 64-bit ids are not rounded', async () => {
+    const { ids, texts, records } = await readFile('a.bin', bytes);
+    expect(ids).toEqual(['1234567890123456789', '2', '3']);
+    expect(texts).toEqual(['a', '', 'c']);
+    expect(records[0]?.time).toBe('1970-01-01T00:00:00.000Z');
+  });
+
+  test('decimals are not rounded', async () => {
+    const price = {
+      name: 'price',
+      type: 'INT64',
+      converted_type: 'DECIMAL',
+      scale: 2,
+      precision: 18,
+      repetition_type: 'REQUIRED',
+    } as const;
+    const file = parquetWriteBuffer({
+      columnData: [{ name: 'price', data: [123456789012345678n, -5n] }],
+      schema: [{ name: 'root', num_children: 1 }, price],
+    });
+    const { texts } = await readFile('a.parquet', Buffer.from(file), { textField: 'price' });
+    expect(texts).toEqual(['1234567890123456.78', '-0.05']);
+  });
+
+  test('a truncated file is an error', async () => {
+    expect(await refusal(readFile('a.parquet', bytes.subarray(0, -9)))).toContain(
+      'truncated or damaged Parquet',
+    );
+  });
+});
+
+describe('text', () => {
+  test('a file is one record, or with --per-line one for each line that is not blank', async () => {
+    const content = '# Title\r\n\r\nid,text\rlast\u2028line';
+    expect((await readFile('a.md', content)).texts).toEqual([content]);
+    const { records, skipped } = await readFile('a.txt', content, { perLine: true });
+    expect(records.map(({ text, fields }) => [fields.line, text])).toEqual([
+      [1, '# Title'],
+      [3, 'id,text'],
+      [4, 'last\u2028line'],
+    ]);
+    expect(skipped('blank')).toBe(1);
+  });
+});
