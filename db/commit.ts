@@ -5,6 +5,7 @@ import { insertBlocks, type StoredBlock } from './blocks.js';
 import { packText } from './columns.js';
 import { column, type Db, query } from './connection.js';
 import type { Range } from './records.js';
+import { addCalls } from './spending.js';
 
 export interface StintLease extends Range {
   id: number;
@@ -12,7 +13,14 @@ export interface StintLease extends Range {
   passId: number;
 }
 
-export interface CallEntry {
+export interface Charge {
+  /** Null when the price is unknown. */
+  dollars: number | null;
+  /** Nobody knows what was billed, so this is the worst case. */
+  assumed: boolean;
+}
+
+export interface CallEntry extends Charge {
   number: number;
   window: Buffer;
   /** The records that it was made for. */
@@ -36,6 +44,8 @@ export interface Commit {
   calls: CallEntry[];
   answers: AnswerEntry[];
   finishes: Finish[];
+  /** Dollars to take off the lease's reservation, beyond what the calls cost. Negative adds to it. */
+  surplus?: number;
 }
 
 /** `last`: saved, but the job has been interrupted, so the stint should make no more calls. */
@@ -65,7 +75,7 @@ export async function commit(db: Db, lease: StintLease, entry: Commit): Promise<
         ${insertBlocks(lease.jobId, entry.blocks, isNew)}
       ), new_calls as (
         insert into stint.calls (lease_id, number, "window", outcome, input_tokens, cache_write_tokens,
-          cache_read_tokens, output_tokens, milliseconds)
+          cache_read_tokens, output_tokens, dollars, assumed, milliseconds)
         select ${lease.id}, * from unnest(
           ${column(calls, 'int', (call) => call.number)},
           ${column(calls, 'bytea', (call) => call.window)},
@@ -74,8 +84,13 @@ export async function commit(db: Db, lease: StintLease, entry: Commit): Promise<
           ${column(calls, 'int', (call) => call.usage.cacheWrite)},
           ${column(calls, 'int', (call) => call.usage.cacheRead)},
           ${column(calls, 'int', (call) => call.usage.output)},
+          ${column(calls, 'float8', (call) => call.dollars)},
+          ${column(calls, 'int', (call) => Number(call.assumed))}::boolean[],
           ${column(calls, 'int', (call) => call.milliseconds)}
         ) where ${isNew}
+        returning *
+      ), spent as (
+        ${addCalls(lease.jobId, sql`new_calls`)}
       ), new_links as (
         insert into stint.call_records (lease_id, index, call)
         select ${lease.id}, * from unnest(
@@ -109,7 +124,8 @@ export async function commit(db: Db, lease: StintLease, entry: Commit): Promise<
           failed = failed + (select count(*) from finished where status = 'failed')
         where id = ${lease.passId} and exists (select from finished)
       ), numbered as (
-        update stint.leases set commits = ${entry.number}, finished = finished + (select count(*) from finished)
+        update stint.leases set commits = ${entry.number}, finished = finished + (select count(*) from finished),
+          reserved = greatest(0, reserved - ${entry.surplus ?? 0} - (select coalesce(sum(dollars), 0) from new_calls))
         where id = ${lease.id} and ${isNew}
       )
       select epoch = (select epoch from stint.jobs where id = ${lease.jobId}) as current from lease`,

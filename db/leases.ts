@@ -4,6 +4,7 @@ import { limitsOf } from '../schema/options.js';
 import { type Db, type Ledger, only, query } from './connection.js';
 import { type Job, lockJob } from './jobs.js';
 import type { Range } from './records.js';
+import { assumeSpent } from './spending.js';
 import { leases } from './tables/work.js';
 
 export interface Claim {
@@ -18,8 +19,12 @@ function heldBy(jobId: string, kind: 'stint' | 'folder'): SQL | undefined {
   return and(eq(leases.jobId, jobId), eq(leases.kind, kind), isHeld);
 }
 
+/** Nobody will report what the leases' calls cost, so all that they reserved is spent. */
 async function revoke(db: Db, which: SQL | undefined): Promise<void> {
-  await db.update(leases).set({ state: 'revoked' }).where(and(isHeld, which));
+  await db.execute(sql`
+    with revoked as (
+      update stint.leases set state = 'revoked' where ${and(isHeld, which)} returning job_id, reserved as dollars
+    ) ${assumeSpent(sql`revoked`)}`);
 }
 
 /** Whether a stint of this epoch may make calls: the gate behind "no work on unchecked state". */
@@ -73,11 +78,13 @@ export async function holdsLease(db: Db, id: number): Promise<boolean> {
   return (await db.select({ id: leases.id }).from(leases).where(held).for('share')).length === 1;
 }
 
-export async function releaseLease(db: Db, id: number): Promise<void> {
-  await db
-    .update(leases)
-    .set({ state: 'released', renewedAt: sql`now()` })
-    .where(and(eq(leases.id, id), isHeld));
+/** Frees what the lease reserved, but for `unsaved` dollars that it may have spent and could not commit. */
+export async function releaseLease(db: Db, id: number, unsaved = 0): Promise<void> {
+  await db.execute(sql`
+    with released as (
+      update stint.leases set state = 'released', renewed_at = now(), reserved = ${unsaved}
+      where id = ${id} and state = 'held' returning job_id, reserved as dollars
+    ) ${assumeSpent(sql`released`)}`);
 }
 
 export interface Renewal {

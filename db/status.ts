@@ -1,4 +1,5 @@
 import { limitsOf } from '../schema/options.js';
+import { priceOf } from '../schema/prices.js';
 import type { CheckpointReport, JobStatus, Reason } from '../schema/status.js';
 import { latestCheckpoint } from './checkpoints.js';
 import type { Db } from './connection.js';
@@ -6,6 +7,7 @@ import { latestGeneration } from './generations.js';
 import { getJob, type Job } from './jobs.js';
 import { recentRate } from './leases.js';
 import { countsOf, isDone, latestRevision } from './passes.js';
+import { readSpend } from './spending.js';
 import { anyWorkerOn } from './workers.js';
 
 /** The job is read first, so everything else is at least as new as the state that it is shown with. */
@@ -16,6 +18,8 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
   const checkpoint = await latestCheckpoint(db, jobId);
   const { state, reason } = await standing(db, job, checkpoint);
   const rate = state === 'running' ? await recentRate(db, jobId, job.epoch) : null;
+  const priced = priceOf(revision.records.brief.model, job.options.prices) !== null;
+  const spend = await readSpend(db, jobId, priced);
 
   const counts = countsOf(revision.records);
   const other = [revision.retry, revision.groups].find((pass) => pass !== undefined && !isDone(pass));
@@ -32,6 +36,8 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
     model: revision.records.brief.model,
     endpoint: revision.records.brief.endpoint,
     concurrency: limitsOf(job.options).concurrency,
+    spend,
+    budget: job.options.budget ?? null,
     ...counts,
     cursor: generation?.revisionId === revision.id ? Math.min(generation.cursor, counts.total) : 0,
     pass,

@@ -1,3 +1,4 @@
+import type { Usage } from './prices.js';
 import type { Json } from './record.js';
 
 /** What the job is doing, or would be if it were not halted. */
@@ -64,6 +65,20 @@ export interface CheckpointReport extends Findings {
   verdict: string;
 }
 
+/** What a job has used, over all its revisions. */
+export interface Spend {
+  /** US dollars. Null when the price of the job's model is unknown. */
+  dollars: number | null;
+  /** The part of `dollars` that is the worst case of calls whose outcome is unknown. */
+  assumed: number;
+  calls: number;
+  /** Calls to a model with no known price, which `dollars` leaves out. */
+  unpricedCalls: number;
+  /** Calls that read from the prompt cache. */
+  cacheHits: number;
+  tokens: Usage;
+}
+
 export interface JobStatus extends Counts {
   id: string;
   kind: 'batch';
@@ -76,6 +91,9 @@ export interface JobStatus extends Counts {
   model: string;
   endpoint: string;
   concurrency: number;
+  spend: Spend;
+  /** US dollars. */
+  budget: number | null;
   /** How many records are on disk. */
   cursor: number;
   /** The pass being worked on, when it is not the records themselves. */

@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Reason } from '../../schema/status.js';
 import type { Window } from '../../schema/window.js';
+import type { Purse } from '../limits/purse.js';
 import { type Completion, type Model, NO_USAGE, type Reply } from '../model/reply.js';
 import type { Call, Committer, Entry } from './committer.js';
 import type { Share } from './share.js';
@@ -15,6 +16,7 @@ export type Outcome = Completion | { kind: 'failure'; message: string };
 export interface CallerParts {
   share: Share;
   committer: Committer;
+  purse: Purse;
   model(): Model;
   /** The smallest request that shows whether the endpoint works. */
   probe: Window;
@@ -57,7 +59,9 @@ export class Caller {
     let strikes = 0;
     let seconds = share.limits.timeout;
     for (let attempt = 0; !stop.aborted; attempt++) {
-      const { reply, call } = await this.#send(window, indexes, seconds);
+      const sent = await this.#send(window, indexes, seconds);
+      if (sent === null) return null;
+      const { reply, call } = sent;
       if (reply.kind === 'completion') return { outcome: reply, call };
       const suspect = reply.kind === 'broken' || reply.kind === 'late';
       if (reply.kind === 'rejected' || (suspect && strikes >= MOST_STRIKES)) {
@@ -80,10 +84,17 @@ export class Caller {
 
   async #probe(): Promise<void> {
     const { probe, share, committer } = this.#parts;
-    await committer.save({ call: (await this.#send(probe, [], share.limits.timeout)).call });
+    const sent = await this.#send(probe, [], share.limits.timeout);
+    if (sent !== null) await committer.save({ call: sent.call });
   }
 
-  async #send(window: Window, indexes: number[], seconds: number): Promise<{ reply: Reply; call: Call }> {
+  async #send(
+    window: Window,
+    indexes: number[],
+    seconds: number,
+  ): Promise<{ reply: Reply; call: Call } | null> {
+    const voucher = await this.#parts.purse.take(window);
+    if (voucher === null) return null;
     const started = performance.now();
     const reply = await this.#parts.model()(window, seconds);
     this.#parts.share.health.observe(reply);
@@ -91,7 +102,14 @@ export class Caller {
       reply.kind === 'completion' ? [reply.stopReason, reply.usage] : [reply.kind, NO_USAGE];
     return {
       reply,
-      call: { window, indexes, outcome, usage, milliseconds: Math.round(performance.now() - started) },
+      call: {
+        window,
+        indexes,
+        outcome,
+        usage,
+        ...voucher(reply),
+        milliseconds: Math.round(performance.now() - started),
+      },
     };
   }
 }

@@ -4,6 +4,7 @@ import { type CallEntry, type Commit, type Committed, commit, type StintLease } 
 import { type Db, isOutage } from '../../db/connection.js';
 import { hashText } from '../../schema/hash.js';
 import type { Window } from '../../schema/window.js';
+import type { Purse } from '../limits/purse.js';
 
 /** How long paid answers are held in memory while Postgres is away. */
 const PATIENCE = 120_000;
@@ -17,6 +18,7 @@ export type Entry = Partial<Pick<Commit, 'answers' | 'finishes'>> & { call?: Cal
 export class Committer {
   readonly #db: Db;
   readonly #lease: StintLease;
+  readonly #purse: Purse;
   readonly #stop: () => void;
   /** The hash of every text that the ledger has, or will have before anything that refers to it. */
   readonly #hashes = new Map<string, Buffer>();
@@ -26,9 +28,10 @@ export class Committer {
   #calls = 0;
 
   /** `stop` is called when the stint should make no more calls. */
-  constructor(db: Db, lease: StintLease, stop: () => void) {
+  constructor(db: Db, lease: StintLease, purse: Purse, stop: () => void) {
     this.#db = db;
     this.#lease = lease;
+    this.#purse = purse;
     this.#stop = stop;
   }
 
@@ -66,7 +69,8 @@ export class Committer {
       // Replies that are already on their sockets join this commit.
       await setImmediate();
       this.#open = null;
-      const outcome = await this.#send(next);
+      const outcome = await this.#send({ ...next, surplus: this.#purse.surplus() });
+      this.#purse.saved(next.calls.reduce((sum, call) => sum + (call.dollars ?? 0), 0));
       if (outcome !== 'saved') this.#stop();
       return outcome !== 'lease-lost';
     });

@@ -4,7 +4,9 @@ import { inEpoch, pauseJob } from '../../db/jobs.js';
 import { releaseLease, takeStintLease } from '../../db/leases.js';
 import { getPass } from '../../db/passes.js';
 import type { Brief } from '../../schema/brief.js';
+import type { Reason } from '../../schema/status.js';
 import type { StintOrder, StintOutcome } from '../../schema/steps.js';
+import { Purse } from '../limits/purse.js';
 import type { Services } from '../services.js';
 import { probeWindow } from '../window/batch.js';
 import { answerRange } from './answering.js';
@@ -25,36 +27,49 @@ export async function stint(services: Services, order: StintOrder): Promise<Stin
   const share = shares.join(taken.job, member);
   stopper.signal.addEventListener('abort', () => share.slots.dismiss(stopper.signal));
   draining.addEventListener('abort', member.stop);
+  async function pause(reason: Reason): Promise<void> {
+    member.stop();
+    await pauseJob(ledger.db, jobId, reason, inEpoch(epoch));
+  }
+  const lease = { ...order, id: taken.id };
+  const purse = new Purse({ ledger, lease, limits: () => share.limits, stopper, pause });
   try {
     const { brief } = await getPass(ledger.db, passId);
     if (taken.job.needsKey && !endpoints.withKeys().includes(brief.endpoint)) return 'declined';
     if (draining.aborted) return 'stopped';
-    await work(services, { ...order, id: taken.id }, { brief, share, stopper });
+    await work(services, lease, { brief, share, purse, stopper, pause });
     return stopper.signal.aborted ? 'stopped' : 'done';
   } finally {
     draining.removeEventListener('abort', member.stop);
     shares.leave(jobId, member);
-    await releaseLease(ledger.db, taken.id);
+    await releaseLease(ledger.db, taken.id, await purse.close());
   }
 }
 
+interface Kit {
+  brief: Brief;
+  share: Share;
+  purse: Purse;
+  stopper: AbortController;
+  pause(reason: Reason): Promise<void>;
+}
+
 async function work(
-  { ledger: { db }, endpoints }: Services,
+  { ledger, endpoints }: Services,
   lease: StintLease & { epoch: number },
-  { brief, share, stopper }: { brief: Brief; share: Share; stopper: AbortController },
+  { brief, share, purse, stopper, pause }: Kit,
 ): Promise<void> {
+  const { db } = ledger;
   const stop = (): void => stopper.abort();
-  const committer = new Committer(db, lease, stop);
+  const committer = new Committer(db, lease, purse, stop);
   const caller = new Caller({
     share,
     committer,
+    purse,
     model: () => endpoints.model(brief.endpoint),
     probe: probeWindow(brief),
     stop: stopper.signal,
-    async pause(reason) {
-      stop();
-      await pauseJob(db, lease.jobId, reason, inEpoch(lease.epoch));
-    },
+    pause,
   });
 
   await answerRange({ db, lease, brief, limits: () => share.limits, caller, committer, stop });

@@ -50,7 +50,8 @@ export function messagesModel(endpoint: string, key: string | null): Model {
           : client.messages.create(request, options)),
       );
     } catch (error) {
-      if (deadline.signal.aborted) return { kind: 'late', message: 'no reply before the deadline' };
+      if (deadline.signal.aborted)
+        return { kind: 'late', message: 'no reply before the deadline', maybeBilled: true };
       return classify(error, { endpoint, model: request.model, redact });
     } finally {
       clearTimeout(timer);
@@ -60,7 +61,8 @@ export function messagesModel(endpoint: string, key: string | null): Model {
 
 export function toReply(body: unknown): Reply {
   const { data: message } = messageSchema.safeParse(body);
-  if (message === undefined) return { kind: 'broken', message: 'the reply was not a Messages API message' };
+  if (message === undefined)
+    return { kind: 'broken', message: 'the reply was not a Messages API message', maybeBilled: true };
   return {
     kind: 'completion',
     text: message.content.map((block) => (block.type === 'text' ? (block.text ?? '') : '')).join(''),

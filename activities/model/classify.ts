@@ -22,6 +22,7 @@ export function classify(error: unknown, context: CallContext): Reply {
       : {
           kind: 'broken',
           message: `the reply was cut off or unreadable${code === undefined ? '' : ` (${code})`}`,
+          maybeBilled: true,
         };
   }
 
@@ -30,18 +31,19 @@ export function classify(error: unknown, context: CallContext): Reply {
   const said = context.redact(error.apiMessage ?? 'no explanation').slice(0, 500);
   const message = `${[status, error.type].filter(Boolean).join(' ')}: ${said}`;
   const blocked = blockage(status, error.errorCode, said, context);
+  const maybeBilled = status === undefined || status === 504;
   if (blocked !== null) {
     const [code, cause, remedy] = blocked;
-    return { kind: 'blocked', reason: { code, message: `${cause} (${message})`, remedy } };
+    return { kind: 'blocked', reason: { code, message: `${cause} (${message})`, remedy }, maybeBilled };
   }
   if (BUSY_STATUSES.includes(status ?? 0) || BUSY_TYPES.includes(error.type ?? '')) {
-    return { kind: 'busy', message, retryAfter: retryAfter(error.headers) };
+    return { kind: 'busy', message, retryAfter: retryAfter(error.headers), maybeBilled };
   }
   const transient =
     status === undefined
       ? error.type !== 'invalid_request_error'
       : status >= 500 || status === 408 || status === 409;
-  return { kind: transient ? 'broken' : 'rejected', message };
+  return { kind: transient ? 'broken' : 'rejected', message, maybeBilled };
 }
 
 type Blockage = [code: string, cause: string, remedy: string];

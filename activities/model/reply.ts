@@ -10,7 +10,7 @@ export interface Completion {
   usage: Usage;
 }
 
-export type Reply =
+type Ending =
   | Completion
   /** This request will never be accepted; others may be. */
   | { kind: 'rejected'; message: string }
@@ -20,6 +20,11 @@ export type Reply =
   | { kind: 'busy'; message: string; retryAfter: number | null }
   /** The call broke or ran out of time. The endpoint or the request may be the cause. */
   | { kind: 'broken' | 'late'; message: string };
+
+export type Reply = Ending & {
+  /** The model may have worked on a call that did not complete: it was late, dropped or cut off. */
+  maybeBilled?: boolean;
+};
 
 /** Makes exactly one call, and never throws for something that the endpoint did. */
 export type Model = (window: Window, seconds: number) => Promise<Reply>;

@@ -18,6 +18,16 @@ export function addControls(program: Command, command: Declare): void {
       'resume summaries --concurrency 64 --detach',
     ).option(...DETACH),
   ).action(action(async () => (await control()).resume));
+  addLimitFlags(
+    onJob(
+      'set',
+      "Show a job's limits, or change them without interrupting it",
+      'set summaries',
+      'set summaries --concurrency 8 --budget 20',
+      'set summaries --budget none',
+    ),
+    true,
+  ).action(action(async () => (await import('../commands/set.js')).set));
   onJob('cancel', 'End a job, keeping what it has done', 'cancel summaries').action(
     action(async () => (await control()).cancel),
   );

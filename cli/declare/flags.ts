@@ -35,10 +35,50 @@ export function addReadingFlags(command: Command): Command {
   return command;
 }
 
-export function addLimitFlags(command: Command): Command {
-  return command
-    .optionsGroup('Limits:')
-    .option('--concurrency <n>', 'calls in flight (default: 16)', wholeNumber)
-    .option('--max-tokens <n>', 'the longest answer (default: 2048)', wholeNumber)
-    .option('--timeout <seconds>', "the deadline of a call's first try (default: 60)", positiveNumber);
+function dollars(text: string): number {
+  return positiveNumber(text.replace(/^\$/, ''));
+}
+
+function prices(text: string, earlier: unknown): Record<string, unknown> {
+  const [, model, list = ''] = /^(.+)=([^=]+)$/.exec(text) ?? [];
+  const figures = list.split(',').map((figure) => (/^\d*\.?\d+$/.test(figure.trim()) ? Number(figure) : -1));
+  if (model === undefined || figures.length < 2 || figures.length > 4 || figures.includes(-1)) {
+    throw new InvalidArgumentError(
+      'Give MODEL=INPUT,OUTPUT[,CACHE_WRITE,CACHE_READ] in dollars per million tokens, such as my-model=0.5,2.',
+    );
+  }
+  const [input, output, cacheWrite, cacheRead] = figures;
+  return {
+    ...(typeof earlier === 'object' ? earlier : {}),
+    [model]: { input, output, cacheWrite, cacheRead },
+  };
+}
+
+/** The value that removes a limit. */
+export const NONE = 'none';
+
+const LIMIT_FLAGS: [flag: string, description: string, parse: (text: string, earlier: unknown) => unknown][] =
+  [
+    ['--budget <usd>', 'the most that the job may spend; it pauses there', dollars],
+    [
+      '--concurrency <n>',
+      'the most calls in flight (default: 16, growing with the rate limits)',
+      wholeNumber,
+    ],
+    ['--max-tokens <n>', 'the longest answer (default: 2048)', wholeNumber],
+    ['--timeout <seconds>', "the deadline of a call's first try (default: 60)", positiveNumber],
+    ['--prices <model=in,out>', "a model's dollars per million tokens; may be repeated", prices],
+  ];
+
+/** `removable`: each flag also takes `none`. */
+export function addLimitFlags(command: Command, removable = false): Command {
+  command.optionsGroup(removable ? `Limits ("${NONE}" removes one, or restores its default):` : 'Limits:');
+  for (const [flag, description, parse] of LIMIT_FLAGS) {
+    command.option(flag, description, (text: string, earlier: unknown) => {
+      if (text !== NONE) return parse(text, earlier);
+      if (removable) return NONE;
+      throw new InvalidArgumentError(`To remove a limit: stint set <job> ${flag.split(' ')[0]} ${NONE}`);
+    });
+  }
+  return command;
 }

@@ -1,8 +1,10 @@
 import { createLogUpdate } from 'log-update';
 import prettyMilliseconds from 'pretty-ms';
+import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
+import { dollarText } from '../../schema/money.js';
 import type { JobStatus } from '../../schema/status.js';
 import { colors, note } from '../output.js';
-import { count } from './text.js';
+import { count, counted } from './text.js';
 
 const PLAIN_LINE_EVERY = 5000;
 
@@ -24,6 +26,22 @@ export function progressText(status: JobStatus): string {
     .join(', ');
 }
 
+export function spendText({ spend, budget }: JobStatus): string {
+  if (spend.dollars === null) return 'cost unknown';
+  return `${dollarText(spend.dollars)}${budget === null ? '' : ` of ${dollarText(budget)}`}`;
+}
+
+function lineText(status: JobStatus): string {
+  const { calls, cacheHits } = status.spend;
+  return [
+    progressText(status),
+    calls > 0 && status.endpoint !== BUILTIN_ENDPOINT && spendText(status),
+    cacheHits > 0 && counted(cacheHits, 'cache hit'),
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
 /** A live bar in a terminal, and otherwise a plain line every few seconds. */
 export class Progress {
   // The cursor stays visible, since a killed command could not show it again.
@@ -34,10 +52,10 @@ export class Progress {
   #lastLineAt = Date.now() - PLAIN_LINE_EVERY + 1000;
 
   show(status: JobStatus): void {
-    const text = progressText(status);
+    const text = lineText(status);
     if (this.#live !== null) {
       const { done, total } = status.pass ?? status;
-      const width = Math.max(0, Math.min(30, (process.stderr.columns || 80) - 66));
+      const width = Math.max(0, Math.min(30, (process.stderr.columns || 80) - Math.max(66, text.length + 2)));
       const filled = Math.floor((width * done) / total);
       this.#live(`${colors.cyan('█'.repeat(filled))}${colors.dim('░'.repeat(width - filled))} ${text}`);
     } else if (Date.now() - this.#lastLineAt >= PLAIN_LINE_EVERY) {

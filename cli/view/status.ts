@@ -2,9 +2,10 @@ import { join } from 'node:path';
 import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
 import { RESULTS_FILE } from '../../schema/folder.js';
 import { oneLine } from '../../schema/markdown.js';
+import { dollarText } from '../../schema/money.js';
 import type { FailureCause, JobState, JobStatus } from '../../schema/status.js';
 import { colors, plain } from '../output.js';
-import { progressText } from './progress.js';
+import { progressText, spendText } from './progress.js';
 import { columns, count, counted, indent, quoted, shortPath } from './text.js';
 
 export function stateText(state: JobState): string {
@@ -43,6 +44,7 @@ export function statusText(status: JobStatus, causes: FailureCause[], ui: string
         ? `${status.model} (built in)`
         : plain(`${status.model} at ${status.endpoint}`),
     ],
+    ...(status.endpoint === BUILTIN_ENDPOINT ? [] : spendRows(status)),
     ...(checkpoint === null ? [] : [['Checkpoint', checkpoint.verdict]]),
     ['Results', shortPath(join(status.out, RESULTS_FILE))],
     ...(ui === null ? [] : [['Temporal UI', ui]]),
@@ -50,6 +52,25 @@ export function statusText(status: JobStatus, causes: FailureCause[], ui: string
   const revision = status.revision > 1 ? `, revision ${status.revision},` : '';
   const heading = `Job ${status.id}${revision} is ${stateText(status.state)}`;
   return [heading, indent(columns(rows)), reasonText(status), nextMove(status)].filter(Boolean).join('\n');
+}
+
+function spendRows(status: JobStatus): string[][] {
+  const { dollars, assumed, calls, unpricedCalls, cacheHits, tokens } = status.spend;
+  const spent = [
+    dollars === null ? 'unknown (give the price with --prices)' : spendText(status),
+    assumed > 0 && `including ${dollarText(assumed)} assumed for calls whose outcome is unknown`,
+    dollars !== null && unpricedCalls > 0 && `leaving out ${counted(unpricedCalls, 'call')} with no price`,
+  ];
+  const used = [
+    count(calls),
+    `${count(tokens.input + tokens.cacheWrite + tokens.cacheRead)} tokens in`,
+    `${count(tokens.output)} out`,
+    cacheHits > 0 && `${counted(cacheHits, 'cache hit')} (${counted(tokens.cacheRead, 'token')})`,
+  ];
+  return [
+    ['Spent', spent.filter(Boolean).join(', ')],
+    ['Calls', used.filter(Boolean).join(', ')],
+  ];
 }
 
 function nextMove(status: JobStatus): string {
@@ -64,6 +85,7 @@ function nextMove(status: JobStatus): string {
     case 'waiting':
       return status.reason?.code === 'missing-key' ? `To go on: stint resume ${name}` : '';
     case 'paused':
+      return `To go on: stint resume ${name}${status.reason?.code === 'budget' ? ' --budget <dollars>' : ''}`;
     case 'cancelled':
       return `To go on: stint resume ${name}`;
   }

@@ -1,7 +1,9 @@
-import { index, integer, primaryKey, text } from 'drizzle-orm/pg-core';
+import { boolean, doublePrecision, index, integer, primaryKey, text } from 'drizzle-orm/pg-core';
 import { bytea } from '../columns.js';
 import { ofJob } from './jobs.js';
-import { cascade, counter, id, now, stint } from './parts.js';
+import { cascade, counter, id, now, size, stint } from './parts.js';
+
+const dollars = () => doublePrecision().notNull().default(0);
 
 export const leases = stint.table(
   'leases',
@@ -21,6 +23,8 @@ export const leases = stint.table(
     /** Commits are numbered, so that one whose reply was lost can be sent again. */
     commits: counter(),
     finished: counter(),
+    /** The most that its uncommitted calls can cost. A takeover counts it as spent. */
+    reserved: dollars(),
     createdAt: now(),
     renewedAt: now(),
   },
@@ -42,11 +46,29 @@ export const calls = stint.table(
     cacheWriteTokens: counter(),
     cacheReadTokens: counter(),
     outputTokens: counter(),
+    /** Null when the price is unknown. */
+    dollars: doublePrecision(),
+    /** Nobody knows what was billed, so `dollars` is the worst case. */
+    assumed: boolean().notNull().default(false),
     milliseconds: integer().notNull(),
     createdAt: now(),
   },
   (table) => [primaryKey({ columns: [table.leaseId, table.number] })],
 );
+
+/** The totals of a job's calls, and of what was reserved by leases that were taken over. */
+export const spending = stint.table('spending', {
+  jobId: ofJob().primaryKey(),
+  dollars: dollars(),
+  assumed: dollars(),
+  calls: counter(),
+  unpricedCalls: counter(),
+  cacheHits: counter(),
+  inputTokens: size().default(0),
+  cacheWriteTokens: size().default(0),
+  cacheReadTokens: size().default(0),
+  outputTokens: size().default(0),
+});
 
 /** Which records, of its lease's pass, a call was made for. */
 export const callRecords = stint.table(

@@ -1,0 +1,63 @@
+import { setLimits } from '../../client/set.js';
+import { status } from '../../client/watch.js';
+import { dollarText } from '../../schema/money.js';
+import { limitsOf, type Options } from '../../schema/options.js';
+import { PRICES_DATE, priceOf } from '../../schema/prices.js';
+import type { JobStatus } from '../../schema/status.js';
+import { NONE } from '../declare/flags.js';
+import { EXIT } from '../exit.js';
+import { type Flags, note, plain, result, warn } from '../output.js';
+import { withJob } from '../services.js';
+import { jobName } from '../view/status.js';
+import { columns, count, indent } from '../view/text.js';
+
+export function set(name: string, { json, ...given }: Flags & Record<string, unknown>): Promise<number> {
+  const changes = Object.entries(given).map(([limit, value]) => [limit, value === NONE ? null : value]);
+  return withJob(name, 'offer', async ({ session }, jobId) => {
+    const options = await setLimits(session, jobId, Object.fromEntries(changes));
+    const job = await status(session, jobId);
+    const { timeout, maxTokens } = limitsOf(options);
+    const limits = {
+      concurrency: options.concurrency ?? null,
+      maxTokens,
+      timeout,
+      budget: options.budget ?? null,
+      requestsPerMinute: options.requestsPerMinute ?? null,
+      inputTokensPerMinute: options.inputTokensPerMinute ?? null,
+      outputTokensPerMinute: options.outputTokensPerMinute ?? null,
+      prices: options.prices ?? null,
+    };
+    result({ json }, { id: job.id, state: job.state, ...limits }, limitsText(job, options));
+    if (
+      typeof given.budget === 'number' &&
+      job.state !== 'complete' &&
+      given.budget <= (job.spend.dollars ?? 0)
+    )
+      warn('The job has already spent that much, so it will make no more calls.');
+    if (changes.length > 0 && job.state === 'paused')
+      note(`The job is still paused. To go on: stint resume ${jobName(job)}`);
+    return EXIT.ok;
+  });
+}
+
+function limitsText(job: JobStatus, options: Options): string {
+  const { concurrency, budget, prices } = options;
+  const { timeout, maxTokens } = limitsOf(options);
+  const ceiling = (value: number | undefined): string => (value === undefined ? NONE : count(value));
+  const spent = job.spend.dollars === null ? '' : ` (${dollarText(job.spend.dollars)} spent)`;
+  const price = priceOf(job.model, prices);
+  const source = price === priceOf(job.model) ? `listed on ${PRICES_DATE}` : 'as given';
+  const priceText =
+    price && `${dollarText(price.input)} in, ${dollarText(price.output)} out a million tokens, ${source}`;
+  const rows = [
+    ['--concurrency', concurrency === undefined ? `automatic (now ${job.concurrency})` : count(concurrency)],
+    ['--max-tokens', count(maxTokens)],
+    ['--timeout', `${timeout} s`],
+    ['--budget', `${budget === undefined ? NONE : dollarText(budget)}${spent}`],
+    ['--requests-per-minute', ceiling(options.requestsPerMinute)],
+    ['--input-tokens-per-minute', ceiling(options.inputTokensPerMinute)],
+    ['--output-tokens-per-minute', ceiling(options.outputTokensPerMinute)],
+    ['--prices', plain(`${job.model}: ${priceText ?? 'unknown'}`)],
+  ];
+  return `Limits of job ${job.id}\n${indent(columns(rows))}`;
+}
