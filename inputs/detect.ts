@@ -20,6 +20,8 @@ export type Content =
 
 const HEAD = 256 * 1024;
 
+/** A delimiter with no space after it, which prose seldom has. Without one, a text is not tried as a table. */
+const HEADER_LIKE = /\t|[,;|][^\s\d]|^sep=/;
 const DELIMITED = ['csv', 'tsv', 'tab'];
 const MARKDOWN = ['md', 'markdown', 'mdx'];
 const TEXT = ['txt', 'text', 'rst', ...MARKDOWN];
@@ -33,6 +35,7 @@ export async function detect({ file, head: bytes, workbook }: Unpacked, reading:
     reading.report.format = format;
     return { kind: 'records', drafts };
   };
+  if (!file.named && /\/\.[^/]*$/.test(file.path)) throw new Unreadable(file.source, 'a hidden file', '');
   if (workbook) {
     const { xlsxGrid } = await import('./tables/xlsx.js');
     return records('xlsx', () => gridDrafts(xlsxGrid(file, reading), reading, { strict: false }));
@@ -43,8 +46,6 @@ export async function detect({ file, head: bytes, workbook }: Unpacked, reading:
   }
   const binary = binaryKindOf(bytes);
   if (binary) throw new Unreadable(file.source, binary.what, binary.remedy);
-
-  if (!file.named && /\/\.[^/]*$/.test(file.path)) throw new Unreadable(file.source, 'a hidden file', '');
 
   const text = (): AsyncIterable<string> => decode(file.bytes(), reading);
   const head = await headOf(text());
@@ -61,7 +62,9 @@ export async function detect({ file, head: bytes, workbook }: Unpacked, reading:
   }
   const { perLine, textField } = reading.options;
   const mayBeTable =
-    !MARKDOWN.includes(extension) && !perLine && (textField !== undefined || /[\t,;|]/.test(head));
+    !MARKDOWN.includes(extension) &&
+    !perLine &&
+    (textField !== undefined || HEADER_LIKE.test(head.slice(0, 2000)));
   const isText = file.named || TEXT.includes(extension);
   if (DELIMITED.includes(extension) || (mayBeTable && (isText || extension === '' || extension === 'dat'))) {
     const { csvGrid, sniffDialect } = await import('./tables/csv.js');

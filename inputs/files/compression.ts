@@ -1,6 +1,7 @@
 import { pipeline, Readable, type Transform } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { damaged } from './file.js';
+import { CHUNK } from './store.js';
 
 export type Compression = 'gzip' | 'zstd';
 
@@ -18,7 +19,7 @@ export async function* decompress(
   source: string,
 ): AsyncGenerator<Buffer> {
   try {
-    yield* compression === 'gzip' ? through(chunks, createGunzip({ chunkSize: 256 * 1024 })) : unzstd(chunks);
+    yield* compression === 'gzip' ? through(chunks, createGunzip({ chunkSize: CHUNK })) : unzstd(chunks);
   } catch (error) {
     throw damaged(source, compression, error);
   }

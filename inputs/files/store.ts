@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, serviceError } from '../../schema/errors.js';
 
-const CHUNK = 256 * 1024;
+export const CHUNK = 256 * 1024;
 
 /** Bytes that can be read at any position. */
 export interface Store {

@@ -6,7 +6,7 @@ import { LIMITS } from '../limits.js';
 import { through } from './compression.js';
 import { damaged } from './file.js';
 import { byCodeUnit, safePath } from './sources.js';
-import { chunksOf, type Store } from './store.js';
+import { CHUNK, chunksOf, type Store } from './store.js';
 
 export interface ZipEntry {
   /** Made safe: relative, and never climbing. */
@@ -75,11 +75,7 @@ async function* entryBytes(of: {
   const { zip, entry, store, source } = of;
   try {
     const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
-    const packed = chunksOf(store, fileDataStart, fileDataStart + entry.compressedSize);
-    const chunks =
-      entry.compressionMethod === STORED || entry.compressedSize === 0
-        ? packed
-        : through(packed, zlib.createInflateRaw({ chunkSize: 256 * 1024 }));
+    const chunks = await unpacked(entry, store, fileDataStart);
     // Node has had crc32 only since 20.15.
     const checks = typeof zlib.crc32 === 'function';
     let size = 0;
@@ -96,6 +92,20 @@ async function* entryBytes(of: {
   } catch (error) {
     throw damaged(source, 'zip', error);
   }
+}
+
+async function unpacked(
+  entry: yauzl.Entry,
+  store: Store,
+  start: number,
+): Promise<AsyncIterable<Buffer> | Buffer[]> {
+  const { compressedSize, uncompressedSize } = entry;
+  const packed = chunksOf(store, start, start + compressedSize);
+  if (entry.compressionMethod === STORED || compressedSize === 0) return packed;
+  // Setting up a stream costs many times more than inflating a small file.
+  if (Math.max(compressedSize, uncompressedSize) > CHUNK)
+    return through(packed, zlib.createInflateRaw({ chunkSize: CHUNK }));
+  return [zlib.inflateRawSync(await store.read(start, compressedSize), { maxOutputLength: CHUNK })];
 }
 
 class StoreReader extends yauzl.RandomAccessReader {

@@ -132,7 +132,9 @@ function guessText(
     ? usageError(
         'input_field_missing',
         `${reading.source} has no field that looks like text. Its fields are ${listed(names)}.`,
-        'Name the one to read with --text-field.',
+        sample.length === 1 && Object.values(sample[0] ?? {}).every(isObject)
+          ? 'Save it as an array with an object for each record (in pandas, orient="records"), or pass --text-field.'
+          : 'Name the one to read with --text-field.',
       )
     : usageError(
         'input_field_ambiguous',

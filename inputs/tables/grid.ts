@@ -54,7 +54,7 @@ async function* gridRows(
         continue;
       }
       if (total) table.add(total, rows);
-      total = cells.length > 1 && isTotal(cells) ? row : undefined;
+      total = isTotal(cells) ? row : undefined;
       if (total === undefined) table.add(row, rows);
     }
     yield rows;
@@ -62,9 +62,8 @@ async function* gridRows(
   if (total) reading.skip('totals rows');
 }
 
-function isTotal(cells: string[]): boolean {
-  const words = cells.filter((cell) => !isNumeric(cell));
-  return words.length === 1 && TOTAL.test(words[0]?.trim() ?? '');
+function isTotal([label = '', ...sums]: string[]): boolean {
+  return sums.length > 0 && TOTAL.test(label.trim()) && sums.every(isNumeric);
 }
 
 /** Whether the first row holds only short words such as "kg", each above a column of numbers. */

@@ -136,6 +136,11 @@ describe('archives', () => {
     expect((await readFolder({ 'd/in.zip': inner })).sources[0]).toBe('d/in.zip/x/c.bin');
   });
 
+  test('a large zip entry is read whole', async () => {
+    const texts = Array.from({ length: 700 }, (_, n) => `${n} `.repeat(200));
+    expect((await readFile('a.zip', zip({ 'a.jsonl': rows(...texts) }))).texts).toEqual(texts);
+  });
+
   test('no name in an archive makes a source absolute or lets it climb', async () => {
     const names = ['../../up.txt', '/etc/abs.txt', 'C:\\win\\..\\x.txt', 'a/\u001b[31m.txt', 'up.txt'];
     const { sources } = await readFile('x.zip', zip(Object.fromEntries(names.map((name) => [name, 'x']))));

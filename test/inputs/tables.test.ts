@@ -173,6 +173,10 @@ describe('CSV and TSV', () => {
     expect((await readFile('a.csv', csv)).texts).toHaveLength(2);
   });
 
+  test('a last row whose text is "Total" is a record', async () => {
+    expect((await readFile('a.csv', 'id,text\n1,a\n2,Total\n')).texts).toEqual(['a', 'Total']);
+  });
+
   test('a file with no header loses no row', async () => {
     const { texts, warnings } = await readFile('a.csv', '1,It was fine\n2,It was not\n');
     expect(texts).toEqual(['It was fine', 'It was not']);
