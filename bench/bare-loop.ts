@@ -12,9 +12,16 @@ import { fillFrame } from '../schema/window.js';
 const [input = '', concurrency] = process.argv.slice(2);
 const client = new Anthropic({ maxRetries: 0 });
 const brief = briefOf({});
-const question = compilePrompt(brief.prompt).apply({ text: 'TEXT' });
-const { frame, blocks } = recordWindow(brief, question, limitsOf({}).maxTokens);
-const request = fillFrame(frame, blocks.map((block) => block.text)) as unknown as Anthropic.MessageCreateParamsNonStreaming;
+const question = compilePrompt(brief.prompt).apply({ text: 'TEXT' }, null);
+const { frame, blocks } = recordWindow(brief, question, {
+  model: brief.model,
+  maxTokens: limitsOf({}).maxTokens,
+  native: true,
+});
+const request = fillFrame(
+  frame,
+  blocks.map((block) => block.text),
+) as unknown as Anthropic.MessageCreateParamsNonStreaming;
 const [before, after] = String(request.messages[0]?.content).split('TEXT');
 
 const started = performance.now();
@@ -25,7 +32,10 @@ const queue = texts.values();
 await Promise.all(
   Array.from({ length: Number(concurrency) }, async () => {
     for (const text of queue) {
-      await client.messages.create({ ...request, messages: [{ role: 'user', content: before + text.toWellFormed() + after }] });
+      await client.messages.create({
+        ...request,
+        messages: [{ role: 'user', content: before + text.toWellFormed() + after }],
+      });
     }
   }),
 );

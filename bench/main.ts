@@ -16,14 +16,17 @@ const { values, positionals } = parseArgs({
 });
 const chosen = (values.only?.split(',') ?? Object.keys(BENCHMARKS)).map((name) => {
   const benchmark = BENCHMARKS[name];
-  if (benchmark === undefined) throw new Error(`No benchmark is called ${name}. Choose from: ${Object.keys(BENCHMARKS).join(', ')}.`);
+  if (benchmark === undefined)
+    throw new Error(`No benchmark is called ${name}. Choose from: ${Object.keys(BENCHMARKS).join(', ')}.`);
   return { name, benchmark };
 });
 
 const scratch = mkdtempSync(join(tmpdir(), 'stint-corpus-'));
 const input = resolve(process.env.INIT_CWD ?? '', positionals[0] ?? join(scratch, 'messages.jsonl'));
 if (positionals[0] === undefined) writeCorpus(input, 18_000);
-console.log(`${positionals[0] ?? '18,000 generated messages'}; Node ${process.versions.node}; ${availableParallelism()} × ${cpus()[0]?.model}`);
+console.log(
+  `${positionals[0] ?? '18,000 generated messages'}; Node ${process.versions.node}; ${availableParallelism()} × ${cpus()[0]?.model}`,
+);
 try {
   for (const { name, benchmark } of chosen) {
     console.log(`\n${name}`);

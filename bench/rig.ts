@@ -19,7 +19,9 @@ export interface Model {
 
 /** Runs `use` against a simulator in a process of its own. A new one is a new endpoint, so no answer is reused. */
 export async function withModel<T>(options: object, use: (model: Model) => Promise<T>): Promise<T> {
-  const child = spawn(process.execPath, [...TSX, at('test/simulator/main.ts'), JSON.stringify(options)], { stdio: ['pipe', 'pipe', 'inherit'] });
+  const child = spawn(process.execPath, [...TSX, at('test/simulator/main.ts'), JSON.stringify(options)], {
+    stdio: ['pipe', 'pipe', 'inherit'],
+  });
   const [url] = await once(createInterface(child.stdout), 'line');
   try {
     const env = { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: 'dummy-key' };
@@ -40,15 +42,22 @@ export interface Rig {
 /** Runs `use` with an embedded stack of its own, already up. */
 export async function withRig<T>(use: (rig: Rig) => Promise<T>): Promise<T> {
   const root = mkdtempSync(join(tmpdir(), 'stint-bench-'));
-  const envOf = (model?: Model): NodeJS.ProcessEnv => ({ ...process.env, ...model?.env, STINT_HOME: join(root, 'home') });
+  const envOf = (model?: Model): NodeJS.ProcessEnv => ({
+    ...process.env,
+    ...model?.env,
+    STINT_HOME: join(root, 'home'),
+  });
   const rig: Rig = {
     path: (name) => join(root, name),
     async stint(args, model) {
       const started = performance.now();
-      const { stdout } = await promisify(execFile)(process.execPath, [at('dist/cli/main.js'), ...args], { env: envOf(model) });
+      const { stdout } = await promisify(execFile)(process.execPath, [at('dist/cli/main.js'), ...args], {
+        env: envOf(model),
+      });
       return { stdout, seconds: (performance.now() - started) / 1000 };
     },
-    start: (args, model) => spawn(process.execPath, [at('dist/cli/main.js'), ...args], { env: envOf(model), stdio: 'ignore' }),
+    start: (args, model) =>
+      spawn(process.execPath, [at('dist/cli/main.js'), ...args], { env: envOf(model), stdio: 'ignore' }),
   };
   try {
     await rig.stint(['up']);
@@ -60,7 +69,11 @@ export async function withRig<T>(use: (rig: Rig) => Promise<T>): Promise<T> {
 }
 
 export async function script(path: string, args: string[], model: Model): Promise<string> {
-  return (await promisify(execFile)(process.execPath, [...TSX, at(path), ...args], { env: { ...process.env, ...model.env } })).stdout;
+  return (
+    await promisify(execFile)(process.execPath, [...TSX, at(path), ...args], {
+      env: { ...process.env, ...model.env },
+    })
+  ).stdout;
 }
 
 export function median(values: number[]): number {

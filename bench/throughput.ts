@@ -9,12 +9,18 @@ export async function throughputBenchmark({ input, runs }: { input: string; runs
       const bare: number[] = [];
       const stint: number[] = [];
       for (let run = 0; run < runs; run++) {
-        bare.push(await withModel({ latency }, async (model) => Number(await script('bench/bare-loop.ts', [input, CONCURRENCY], model))));
+        bare.push(
+          await withModel({ latency }, async (model) =>
+            Number(await script('bench/bare-loop.ts', [input, CONCURRENCY], model)),
+          ),
+        );
         const args = ['run', input, '--out', rig.path(`out-${latency}-${run}`), '--concurrency', CONCURRENCY];
         stint.push(await withModel({ latency }, async (model) => (await rig.stint(args, model)).seconds));
       }
       const times = `bare loop ${median(bare).toFixed(1)} s, Stint ${median(stint).toFixed(1)} s`;
-      console.log(`${latency} ms model, ${CONCURRENCY} in flight: ${times}: ${(median(bare) / median(stint)).toFixed(3)} × the bare loop`);
+      console.log(
+        `${latency} ms model, ${CONCURRENCY} in flight: ${times}: ${(median(bare) / median(stint)).toFixed(3)} × the bare loop`,
+      );
     }
   });
 }

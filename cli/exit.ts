@@ -2,12 +2,16 @@ import type { JobStatus } from '../schema/status.js';
 
 export const EXIT = { ok: 0, service: 1, usage: 2, halted: 3, failures: 4, needsPerson: 5 } as const;
 
+export function hasFailures({ failed, groups }: JobStatus): boolean {
+  return failed + (groups?.failed ?? 0) > 0;
+}
+
 export function exitCodeOf(status: JobStatus): number {
   switch (status.state) {
     case 'running':
       return EXIT.ok;
     case 'complete':
-      return status.failed > 0 ? EXIT.failures : EXIT.ok;
+      return hasFailures(status) ? EXIT.failures : EXIT.ok;
     case 'halted':
       return EXIT.halted;
     case 'waiting':

@@ -1,5 +1,5 @@
 import { pause } from '../client/control.js';
-import { failures, status as readStatus, watch } from '../client/watch.js';
+import { failures, labelCounts, status as readStatus, watch } from '../client/watch.js';
 import type { JobStatus } from '../schema/status.js';
 import { EXIT, exitCodeOf } from './exit.js';
 import { type Flags, result } from './output.js';
@@ -18,10 +18,19 @@ export interface Following extends Flags {
 
 /** Shows a job's progress until it ends or needs a person, then its status. Returns the exit code. */
 export async function follow(context: Context, jobId: string, how: Following): Promise<number> {
-  const { session } = context;
-  let last = await readStatus(session, jobId);
-  if (how.detach) return printStatus(context, last, how).then(() => EXIT.ok);
+  if (how.detach)
+    return printStatus(context, await readStatus(context.session, jobId), how).then(() => EXIT.ok);
+  const { status, reportShown } = await showProgress(context, jobId, how);
+  return printStatus(context, status, how, reportShown);
+}
 
+/** Returns the job's status at rest, and whether its last checkpoint report was among those printed. */
+export async function showProgress(
+  { session }: Context,
+  jobId: string,
+  how: Following,
+): Promise<{ status: JobStatus; reportShown: boolean }> {
+  let last = await readStatus(session, jobId);
   const progress = new Progress();
   const onInterrupt = (): void => {
     progress.say('Pausing once the calls in flight have landed. Ctrl-C again leaves without waiting.');
@@ -54,7 +63,7 @@ export async function follow(context: Context, jobId: string, how: Following): P
     process.off('SIGINT', onInterrupt);
     progress.end();
   }
-  return printStatus(context, last, how, shown > how.since && shown === last.checkpoint?.id);
+  return { status: last, reportShown: shown > how.since && shown === last.checkpoint?.id };
 }
 
 /** Prints a job's status as a command's result. Returns the exit code that goes with it. */
@@ -68,6 +77,8 @@ export async function printStatus(
   const causes = status.failed > 0 ? await failures(context.session, status.id) : [];
   const report =
     status.checkpoint?.ok === false && !reportShown ? `${reportText(status.checkpoint)}\n\n` : '';
-  result(flags, { ...status, failures: causes, ui }, report + statusText(status, causes, ui));
+  const labels = await labelCounts(context.session, status.id);
+  const details = { failures: causes, labels, ui };
+  result(flags, { ...status, ...details }, report + statusText(status, details));
   return exitCodeOf(status);
 }

@@ -1,34 +1,69 @@
-import { z } from 'zod';
-import { type Brief, DEFAULT_MODEL, SUMMARY_BRIEF } from '../schema/brief.js';
-import {
-  type Access,
-  ANTHROPIC_ENDPOINT,
-  BUILTIN_ENDPOINT,
-  EXTRACTIVE_MODEL,
-  normaliseEndpoint,
-} from '../schema/endpoint.js';
+import { type Brief, briefTokens, DEFAULT_MODEL, SUMMARY_BRIEF } from '../schema/brief.js';
+import { type Access, ANTHROPIC_ENDPOINT, BUILTIN_ENDPOINT, EXTRACTIVE_MODEL } from '../schema/endpoint.js';
 import { type StintError, usageError } from '../schema/errors.js';
-import { type Options, optionsSchema } from '../schema/options.js';
+import { type Options, WINDOW_TOKENS } from '../schema/options.js';
+import { estimateTokens } from '../schema/tokens.js';
 
-/** Checks options as a caller gave them, and drops those that were left out. */
-export function parseOptions(given: unknown): Options {
-  const { data, error } = optionsSchema.safeParse(given);
-  if (error !== undefined) throw usageError('bad-options', z.prettifyError(error), 'Correct the option.');
-  if (data.endpoint !== undefined) data.endpoint = normaliseEndpoint(data.endpoint, '--endpoint');
-  return Object.fromEntries(Object.entries(data).filter(([, value]) => value !== undefined));
-}
-
-/** An option left out keeps its last value. The endpoint is pinned the first time that one is needed. */
-export function mergeOptions(remembered: Options, given: Options, access: Access): Options {
-  const options = { ...remembered, ...given };
-  return options.model === EXTRACTIVE_MODEL ? options : { endpoint: access.endpoint, ...options };
-}
+/** The least of a window that must be left for the record. */
+const LEAST_ROOM = 300;
 
 export function briefOf(options: Options): Brief {
-  const model = options.model ?? DEFAULT_MODEL;
+  const { model = DEFAULT_MODEL, effort = 'none', schema = null, labels = null, checks = [] } = options;
   const endpoint = model === EXTRACTIVE_MODEL ? BUILTIN_ENDPOINT : (options.endpoint ?? ANTHROPIC_ENDPOINT);
-  const base = options.prompt === undefined ? SUMMARY_BRIEF : { text: '', prompt: options.prompt, rules: [] };
-  return { layout: 1, endpoint, model, ...base, rules: [...base.rules, ...(options.rules ?? [])] };
+  const { text, prompt, rules } = wordingOf(options);
+  const brief: Brief = {
+    layout: 1,
+    endpoint,
+    model,
+    effort,
+    text,
+    prompt,
+    rules: [...rules, ...(options.rules ?? [])],
+    schema,
+    labels,
+    checks,
+  };
+
+  if (schema !== null && labels !== null) {
+    throw usageError(
+      'bad-options',
+      'A job cannot have both labels and a schema.',
+      'Put the labels in the schema as an enum.',
+    );
+  }
+  if (model === EXTRACTIVE_MODEL && (schema ?? labels) !== null) {
+    throw usageError(
+      'bad-options',
+      'The extractive model only picks sentences; it cannot give labels or JSON.',
+      'Name another model with --model.',
+    );
+  }
+  const fixed = briefTokens(brief) + estimateTokens(prompt);
+  const budget = options.windowTokens ?? WINDOW_TOKENS;
+  if (fixed + LEAST_ROOM > budget) {
+    throw usageError(
+      'brief-too-long',
+      `The brief, prompt and rules take about ${fixed} of the window's ${budget} tokens, and are never trimmed.`,
+      'Raise --window-tokens, or shorten them.',
+    );
+  }
+  return brief;
+}
+
+/** With nothing said about the task, it is a one-line summary. */
+function wordingOf({
+  brief: text,
+  prompt,
+  schema,
+  labels,
+}: Options): Pick<Brief, 'text' | 'prompt' | 'rules'> {
+  if ([text, prompt, schema, labels].every((said) => said === undefined)) return SUMMARY_BRIEF;
+  const implied = labels
+    ? 'Classify the record'
+    : schema
+      ? 'Extract the fields from the record'
+      : 'Carry out your task on the record';
+  return { text: text ?? '', prompt: prompt ?? `${implied}: {{ text }}`, rules: [] };
 }
 
 export function hasKeyFor(access: Access, endpoint: string): boolean {

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { getCheckpoint } from '../db/checkpoints.js';
 import type { Db } from '../db/connection.js';
+import { type Edit, insertCorrections } from '../db/corrections.js';
 import { latestGeneration } from '../db/generations.js';
 import { type Change, cancelJob, getJob, interruptJob, type Job, lockJob, pauseJob } from '../db/jobs.js';
 import { latestRevision } from '../db/passes.js';
@@ -11,6 +12,7 @@ import { diskQueue } from '../schema/queues.js';
 import type { CheckpointReport } from '../schema/status.js';
 import { isGone } from './folders.js';
 import type { Session } from './session.js';
+import { requirePrices } from './set.js';
 
 /** "Go on." If a discrepancy is still there, the checkpoint halts the job again. */
 export async function resumption(session: Session, tx: Db, job: Job): Promise<Change> {
@@ -19,12 +21,18 @@ export async function resumption(session: Session, tx: Db, job: Job): Promise<Ch
   return { course: 'running', reason: null, halted: false, ...(restore ? { rebuild: 'restore' } : {}) };
 }
 
+function withLimits(job: Job, limits: Options): Options {
+  const options = { ...job.options, ...limits };
+  requirePrices(options);
+  return options;
+}
+
 export async function resume(session: Session, jobId: string, limits: Options): Promise<void> {
   await session.ledger.transaction(async (tx) => {
     const job = await lockJob(tx, jobId);
     await interruptJob(tx, jobId, {
       ...(await resumption(session, tx, job)),
-      options: { ...job.options, ...limits },
+      options: withLimits(job, limits),
     });
   });
   await session.wake(jobId);
@@ -35,7 +43,7 @@ export async function retry(session: Session, jobId: string, limits: Options): P
   const count = await session.ledger.transaction(async (tx) => {
     const job = await lockJob(tx, jobId);
     const queued = await queueRetry(tx, await latestRevision(tx, jobId));
-    const change = { ...(await resumption(session, tx, job)), options: { ...job.options, ...limits } };
+    const change = { ...(await resumption(session, tx, job)), options: withLimits(job, limits) };
     if (queued > 0) await interruptJob(tx, jobId, change);
     return queued;
   });
@@ -66,9 +74,10 @@ export async function verify(session: Session, jobId: string): Promise<Checkpoin
 }
 
 /** Asks for the files to be copied aside and rebuilt. A job that a person paused or cancelled stays so. */
-export async function repair(session: Session, jobId: string): Promise<void> {
+export async function repair(session: Session, jobId: string, edits: Edit[] = []): Promise<void> {
   await session.ledger.transaction(async (tx) => {
     const { course } = await lockJob(tx, jobId);
+    if (edits.length > 0) await insertCorrections(tx, jobId, edits);
     // A complete job has nothing left to buy, and is called complete again only after a checkpoint.
     await interruptJob(tx, jobId, {
       rebuild: 'repair',

@@ -3,7 +3,8 @@ import { usageError } from '../schema/errors.js';
 import { unknownPrice } from '../schema/money.js';
 import { limitsSchema, type Options } from '../schema/options.js';
 import { priceOf } from '../schema/prices.js';
-import { briefOf, parseOptions } from './brief.js';
+import { briefOf } from './brief.js';
+import { parseOptions } from './options.js';
 import type { Session } from './session.js';
 
 type LimitName = keyof typeof limitsSchema.shape;
@@ -11,11 +12,11 @@ type LimitName = keyof typeof limitsSchema.shape;
 /** Null removes a limit, or restores its default. */
 export type LimitChanges = { [Name in LimitName]?: Options[Name] | null };
 
-/** Refuses a budget that could not be kept. `others` are the models that the job may call beside its own. */
-export function requirePrices(options: Options, others: string[] = []): void {
+/** Refuses a budget that could not be kept. */
+export function requirePrices(options: Options): void {
   if (options.budget === undefined) return;
-  for (const model of [briefOf(options).model, ...others]) {
-    if (priceOf(model, options.prices) !== null) continue;
+  for (const model of [briefOf(options).model, options.fallbackModel]) {
+    if (model === undefined || priceOf(model, options.prices) !== null) continue;
     const { code, message, remedy } = unknownPrice(model);
     throw usageError(code, message, remedy);
   }

@@ -1,10 +1,24 @@
 import { createHash } from 'node:crypto';
+import { reuseAnswers } from '../db/answers.js';
 import type { Db } from '../db/connection.js';
-import { insertRecords, type NewRecord } from '../db/records.js';
-import { type Brief, keyMaker } from '../schema/brief.js';
-import { messageOf, usageError } from '../schema/errors.js';
-import { compilePrompt, isBlank, snakeCase, variablesOf } from '../schema/prompt.js';
-import type { InputRecord } from '../schema/record.js';
+import { readCorrections } from '../db/corrections.js';
+import { insertPass, insertRevision, type Revision, recount, sealRevision } from '../db/passes.js';
+import { insertRecords, markDuplicates, type NewRecord } from '../db/records.js';
+import type { Brief } from '../schema/brief.js';
+import { compileChecker } from '../schema/checks.js';
+import { usageError } from '../schema/errors.js';
+import type { Options } from '../schema/options.js';
+import {
+  asText,
+  compilePrompt,
+  shownText,
+  snakeCase,
+  type Variables,
+  variablesOf,
+} from '../schema/prompt.js';
+import { poser } from '../schema/question.js';
+import type { PlacedRecord } from '../schema/record.js';
+import { identityOf } from './corrections.js';
 
 const CHUNK_RECORDS = 2000;
 const CHUNK_CHARACTERS = 4 << 20;
@@ -12,76 +26,143 @@ const CHUNK_CHARACTERS = 4 << 20;
 export interface Destination {
   tx: Db;
   jobId: string;
-  passId: number;
   brief: Brief;
+  options: Options;
+  previous: Revision | undefined;
+  /** Make a revision even if the input and the brief are the same. */
+  mustRevise: boolean;
 }
 
-/** Streams records into a pass, each with the key of its request. Returns a digest of them all. */
-export async function snapshot(records: AsyncIterable<InputRecord>, to: Destination): Promise<Buffer> {
-  const prompt = compilePrompt(to.brief.prompt);
-  const keyOf = keyMaker(to.brief);
-  const digest = createHash('sha256');
-  const unseen = new Set(prompt.variables);
-  let fieldNames: string[] = [];
-  let chunk: NewRecord[] = [];
-  let characters = 0;
-  // One chunk is written while the next is read.
-  let writing: Promise<void> = Promise.resolve();
+export interface Snapshot {
+  /** False if the revision is the same as the previous one, in which case the caller rolls it back. */
+  isNew: boolean;
+  /** Records with a person's correction, and those whose correction fails the present checks. */
+  corrected: number;
+  unfit: number;
+}
 
-  async function flush(): Promise<void> {
-    await writing;
-    writing = insertRecords(to.tx, to.jobId, to.passId, chunk);
-    writing.catch(() => {});
-    chunk = [];
-    characters = 0;
-  }
+/** Streams records into a new revision, each with the key of its request, and finishes those already answered. */
+export async function snapshot(records: AsyncIterable<PlacedRecord>, to: Destination): Promise<Snapshot> {
+  const { tx, jobId, brief, options, previous } = to;
+  const [pose, checker] = [poser(brief), await compileChecker(brief)];
+  const corrections = await readCorrections(tx, jobId);
+  const revisionId = await insertRevision(tx, jobId, (previous?.number ?? 0) + 1);
+  const passId = await insertPass(tx, revisionId, 'records', brief);
+  const writer = new ChunkWriter((chunk) => insertRecords(tx, jobId, passId, chunk));
+  const names = new Names(compilePrompt(brief.prompt).variables, options.groupBy);
+  const groups = new Map<string, number>();
+  const digest = createHash('sha256');
+  const tally = { corrected: 0, unfit: 0 };
 
   try {
     for await (const record of records) {
       const variables = variablesOf(record);
-      for (const name of unseen) if (name in variables) unseen.delete(name);
-      if (record.index === 0) fieldNames = Object.keys(record.fields);
-      const question = applying(record, () => prompt.apply(variables));
-      const key = keyOf(question);
-      const whole = JSON.stringify(record);
-      digest.update(key).update(whole);
-      chunk.push({ ...record, key, empty: isBlank(question) });
-      characters += whole.length;
-      if (chunk.length >= CHUNK_RECORDS || characters >= CHUNK_CHARACTERS) await flush();
-    }
-    await flush();
-  } finally {
-    await writing;
-  }
+      names.observe(record, variables);
+      const posed = pose(record, variables);
+      const correction =
+        corrections.size === 0 ? undefined : corrections.get(identityOf(record).toString('hex'));
+      const isFit =
+        correction !== undefined && 'output' in checker.accept(correction.output, shownText(posed.question));
+      if (correction !== undefined) tally[isFit ? 'corrected' : 'unfit']++;
 
-  if (unseen.size > 0) {
-    const names = new Set([
-      'text',
-      ...fieldNames.map(snakeCase),
-      'id',
-      'source',
-      'conversation',
-      'role',
-      'time',
-    ]);
-    throw usageError(
-      'unknown-variable',
-      `The prompt uses ${[...unseen].map((name) => `{{ ${name} }}`).join(' and ')}, which no record has.`,
-      `Use one of: ${[...names].filter(Boolean).join(', ')}.`,
-    );
+      const group = groupOf(record, variables, options);
+      if (group !== '' && !groups.has(group)) groups.set(group, groups.size);
+      const groupIndex = groups.get(group) ?? null;
+      const { id, source, conversation, role, time, text, fields } = record;
+      const whole = JSON.stringify([id, source, conversation, role, time, text, fields, group]);
+      digest.update(posed.key).update(whole);
+      await writer.add(
+        { ...record, ...posed, ...(isFit && { key: correction.key, empty: false }), groupIndex },
+        whole.length,
+      );
+    }
+    await writer.flush();
+  } finally {
+    await writer.idle();
   }
-  return digest.digest();
+  names.requireSeen();
+
+  const sealed = {
+    digest: digest.digest(),
+    groupBy: groups.size === 0 ? null : (options.groupBy ?? 'conversation'),
+  };
+  if (!to.mustRevise && previous?.digest.equals(sealed.digest)) return { isNew: false, ...tally };
+  await sealRevision(tx, revisionId, sealed);
+  await markDuplicates(tx, passId);
+  await reuseAnswers(tx, { jobId, fresh: options.fresh }, passId);
+  await recount(tx, passId);
+  return { isNew: true, ...tally };
 }
 
-function applying<T>(record: InputRecord, apply: () => T): T {
-  try {
-    return apply();
-  } catch (error) {
-    const where = `record ${record.index} of ${record.source}`;
-    throw usageError(
-      'bad-prompt',
-      `The prompt fails on ${where}: ${messageOf(error)}`,
-      'Correct the template.',
-    );
+/** Empty for a record that is in no group. Unless a field is named, only chat exports are grouped. */
+function groupOf(record: PlacedRecord, variables: Variables, { index, groupBy }: Options): string {
+  if (index === false || (groupBy === undefined && record.chat === null)) return '';
+  return asText(variables[groupBy ?? 'conversation']).trim();
+}
+
+/** Writes one chunk while the next is read. */
+class ChunkWriter {
+  readonly #write: (chunk: NewRecord[]) => Promise<void>;
+  #chunk: NewRecord[] = [];
+  #characters = 0;
+  #writing: Promise<void> = Promise.resolve();
+
+  constructor(write: (chunk: NewRecord[]) => Promise<void>) {
+    this.#write = write;
+  }
+
+  async add(record: NewRecord, characters: number): Promise<void> {
+    this.#chunk.push(record);
+    this.#characters += characters;
+    if (this.#chunk.length >= CHUNK_RECORDS || this.#characters >= CHUNK_CHARACTERS) await this.flush();
+  }
+
+  async flush(): Promise<void> {
+    await this.#writing;
+    this.#writing = this.#write(this.#chunk);
+    // Its failure is thrown by the next flush, or by `idle`.
+    this.#writing.catch(() => {});
+    this.#chunk = [];
+    this.#characters = 0;
+  }
+
+  idle(): Promise<void> {
+    return this.#writing;
+  }
+}
+
+/** Catches a misspelt field: one that the prompt or the grouping names and no record has. */
+class Names {
+  readonly #unseen: Set<string>;
+  readonly #fields = new Set<string>();
+  #ungrouped: string | undefined;
+
+  constructor(variables: string[], groupBy: string | undefined) {
+    this.#unseen = new Set(variables);
+    this.#ungrouped = groupBy;
+  }
+
+  observe(record: PlacedRecord, variables: Variables): void {
+    for (const name of this.#unseen) if (name in variables) this.#unseen.delete(name);
+    if (this.#ungrouped !== undefined && asText(variables[this.#ungrouped]).trim() !== '')
+      this.#ungrouped = undefined;
+    if (this.#fields.size === 0)
+      for (const name of Object.keys(record.fields)) this.#fields.add(snakeCase(name));
+  }
+
+  requireSeen(): void {
+    const known = new Set(['text', ...this.#fields, 'id', 'source', 'conversation', 'role', 'time']);
+    const remedy = `Use one of: ${[...known].filter(Boolean).join(', ')}.`;
+    if (this.#unseen.size > 0) {
+      const used = [...this.#unseen].map((name) => `{{ ${name} }}`).join(' and ');
+      throw usageError('unknown-variable', `The prompt uses ${used}, which no record has.`, remedy);
+    }
+    if (this.#ungrouped !== undefined) {
+      throw usageError(
+        'unknown-variable',
+        `--group-by names "${this.#ungrouped}", for which no record has a value.`,
+        remedy,
+      );
+    }
   }
 }

@@ -1,37 +1,46 @@
 import { randomBytes } from 'node:crypto';
-import { reuseAnswers } from '../db/answers.js';
+import { existsSync } from 'node:fs';
 import { latestCheckpoint } from '../db/checkpoints.js';
 import { type Db, tentatively } from '../db/connection.js';
+import { dropCorrections } from '../db/corrections.js';
 import { insertJob, interruptJob, type Job, lockFolder } from '../db/jobs.js';
-import {
-  countsOf,
-  insertPass,
-  insertRevision,
-  isDone,
-  latestRevision,
-  type Revision,
-  recount,
-  sealRevision,
-} from '../db/passes.js';
-import { type Changes, comparePasses, markDuplicates, repeatedIds } from '../db/records.js';
+import { countsOf, latestRevision, type Revision } from '../db/passes.js';
+import { type Changes, comparePasses } from '../db/records.js';
 import { anyWorkerHasKey } from '../db/workers.js';
 import { type InputReport, readInputs } from '../inputs/index.js';
 import type { Brief } from '../schema/brief.js';
-import { type Access, BUILTIN_ENDPOINT } from '../schema/endpoint.js';
 import { type Options, readingOf } from '../schema/options.js';
 import { compilePrompt } from '../schema/prompt.js';
+import { poser } from '../schema/question.js';
+import type { PlacedRecord } from '../schema/record.js';
 import type { Counts } from '../schema/status.js';
-import { briefOf, hasKeyFor, mergeOptions, needsKey, noKeyError } from './brief.js';
+import { briefOf, hasKeyFor, needsKey, noKeyError } from './brief.js';
 import { resumption } from './control.js';
+import { type Estimate, estimate } from './estimate.js';
 import { jobOfFolder } from './find.js';
 import { canonical, requireNoOutput, requireWritable } from './folders.js';
+import { type JobFile, readJobFile } from './job-file.js';
+import { mergeOptions } from './options.js';
+import { type Carried, spread, withCarried, withContext } from './records.js';
 import type { Session } from './session.js';
-import { snapshot } from './snapshot.js';
+import { requirePrices } from './set.js';
+import { type Snapshot, snapshot } from './snapshot.js';
+import { warningsFor } from './warnings.js';
 
 export interface Order {
   inputs: string[];
   out: string;
   options: Options;
+  jobFile: JobFile | null;
+  /** Answer only this many records, in a job of their own that publishes nothing. */
+  sample?: number;
+  /** Only say what would be done. */
+  estimate?: boolean;
+  /** Let go of conversations whose export has gone. */
+  prune?: boolean;
+  dropCorrections?: boolean;
+  /** Called before anything is stored or spent. */
+  confirm(submission: Submission): Promise<boolean>;
 }
 
 export interface Submission {
@@ -42,109 +51,140 @@ export interface Submission {
   /** Against the revision before. */
   changes: Changes | null;
   counts: Counts;
+  model: string;
+  estimate: Estimate;
+  budget: number | null;
   report: InputReport;
   warnings: string[];
   /** The id of the last checkpoint report from before this submission. */
   lastReport: number;
 }
 
+/** What an order comes to, given what its folder remembers. */
+interface Plan {
+  /** The job that the folder names, which a sample only borrows from. */
+  owner: Job | undefined;
+  last: Revision | undefined;
+  jobFile: JobFile | null;
+  options: Options;
+  brief: Brief;
+  /** Whether the folder's job already sends to this endpoint, and whether calls there need a key. */
+  staysPut: boolean;
+  needsKey: boolean;
+}
+
 /**
  * Snapshots the input into the ledger and sets its job going. It is all one transaction, so an input that is
- * malformed, or only half read, leaves nothing behind.
+ * malformed, half read or not confirmed leaves nothing behind. Null if nothing was started.
  */
-export async function submit(session: Session, order: Order): Promise<Submission> {
-  const { ledger, access, settings } = session;
-  const out = canonical(order.out);
-  requireWritable(out);
+export async function submit(session: Session, given: Order): Promise<Submission | null> {
+  const { ledger, settings } = session;
+  const order = { ...given, out: canonical(given.out) };
+  requireWritable(order.out);
   // Outside the transaction, since following a moved folder locks the job.
-  await jobOfFolder(ledger.db, settings.host, out);
+  await jobOfFolder(ledger.db, settings.host, order.out);
 
-  const submission = await ledger.transaction(async (tx): Promise<Submission> => {
-    await lockFolder(tx, settings.host, out);
-    const existing = await jobOfFolder(tx, settings.host, out);
-    if (existing === undefined) requireNoOutput(out);
-    const options = mergeOptions(existing?.options ?? {}, order.options, access);
-    const brief = briefOf(options);
-    const previous = existing && (await latestRevision(tx, existing.id));
-    const staysPut = previous?.records.brief.endpoint === brief.endpoint;
-    const keyed = needsKey(access, brief.endpoint) || (staysPut && existing?.needsKey === true);
-    const job =
-      existing ??
-      (await insertJob(tx, {
-        id: newJobId(),
-        kind: 'batch',
-        out,
-        host: settings.host,
-        options,
-        needsKey: keyed,
-        course: 'running',
-      }));
-
-    const textOptional = !compilePrompt(brief.prompt).readsText;
-    const { records, report } = readInputs(order.inputs, {
-      ...readingOf(options),
-      textOptional,
-      exclude: [out],
-      stdin: process.stdin,
-    });
-    const isNew = await tentatively(tx, async () => {
-      const revisionId = await insertRevision(tx, job.id, (previous?.number ?? 0) + 1);
-      const passId = await insertPass(tx, revisionId, 'records', brief);
-      const digest = await snapshot(records, { tx, jobId: job.id, passId, brief });
-      if (previous?.digest.equals(digest)) return false;
-      await sealRevision(tx, revisionId, digest);
-      await markDuplicates(tx, passId);
-      await reuseAnswers(tx, job.id, passId);
-      await recount(tx, passId);
-      return true;
-    });
-
-    const revision = await latestRevision(tx, job.id);
-    const keyAtHand =
-      hasKeyFor(access, brief.endpoint) || (staysPut && (await anyWorkerHasKey(tx, brief.endpoint)));
-    if (keyed && !keyAtHand && !(staysPut && isDone(revision.records))) throw noKeyError(brief);
-    const described = {
-      jobId: job.id,
-      revision: revision.number,
-      changes: isNew && previous ? await comparePasses(tx, previous.records.id, revision.records.id) : null,
-      counts: countsOf(revision.records),
-      report,
-      lastReport: (await latestCheckpoint(tx, job.id))?.id ?? 0,
-      warnings: [
-        ...warningsAbout(job, options, brief, access),
-        ...(isNew ? await idWarnings(tx, revision) : []),
-      ],
-    };
-    if (existing === undefined) return { ...described, outcome: 'created' };
-    await interruptJob(tx, job.id, { ...(await resumption(session, tx, job)), options, needsKey: keyed });
-    return { ...described, outcome: isNew ? 'revised' : 'attached' };
+  const submission = await ledger.transaction(async (tx) => {
+    await lockFolder(tx, settings.host, order.out);
+    return tentatively(
+      tx,
+      () => store(session, tx, order),
+      (stored) => stored !== null,
+    );
   });
-  await session.wake(submission.jobId);
+  if (submission !== null) await session.wake(submission.jobId);
   return submission;
 }
 
-function newJobId(): string {
-  return randomBytes(6).toString('hex');
-}
+async function store(session: Session, tx: Db, order: Order): Promise<Submission | null> {
+  const plan = await planFor(session, tx, order);
+  const { options, brief, jobFile, needsKey } = plan;
+  const [existing, previous] = order.sample === undefined ? [plan.owner, plan.last] : [];
+  const kind = order.sample === undefined ? 'batch' : 'sample';
+  const place = { id: randomBytes(6).toString('hex'), out: order.out, host: session.settings.host };
+  const job =
+    existing ?? (await insertJob(tx, { ...place, kind, options, jobFile, needsKey, course: 'running' }));
 
-function warningsAbout(job: Job, options: Options, brief: Brief, access: Access): string[] {
-  if (brief.endpoint === BUILTIN_ENDPOINT) {
-    const instructed = options.prompt !== undefined || options.rules !== undefined;
-    return instructed
-      ? ['The extractive model picks a sentence from each record; it follows no prompt or rule.']
-      : [];
+  const dropped = order.dropCorrections === true && (await dropCorrections(tx, job.id));
+  const { records, report, carried } = readOrder(tx, order, plan);
+  const destination = { tx, jobId: job.id, brief, options, previous, mustRevise: dropped };
+  const taken: Snapshot = await tentatively(
+    tx,
+    () => snapshot(records, destination),
+    ({ isNew }) => isNew,
+  );
+
+  const revision = await latestRevision(tx, job.id);
+  const submission: Submission = {
+    jobId: job.id,
+    outcome: existing === undefined ? 'created' : taken.isNew ? 'revised' : 'attached',
+    revision: revision.number,
+    changes:
+      taken.isNew && previous ? await comparePasses(tx, previous.records.id, revision.records.id) : null,
+    counts: countsOf(revision.records),
+    model: brief.model,
+    estimate: await estimate(tx, revision, options),
+    budget: options.budget ?? null,
+    report,
+    warnings: await warningsFor(tx, revision, { options, access: session.access, taken, carried }),
+    lastReport: (await latestCheckpoint(tx, job.id))?.id ?? 0,
+  };
+  if (!order.estimate) await requireKey(session, tx, plan, submission.estimate);
+  if (!(await order.confirm(submission)) || order.estimate) return null;
+
+  if (existing !== undefined) {
+    await interruptJob(tx, job.id, { ...(await resumption(session, tx, job)), options, jobFile, needsKey });
   }
-  if (brief.endpoint === access.endpoint || brief.endpoint !== job.options.endpoint) return [];
-  return [
-    `This job is pinned to ${brief.endpoint}, whatever ANTHROPIC_BASE_URL says. Use --endpoint to move it.`,
-  ];
+  return submission;
 }
 
-async function idWarnings(tx: Db, revision: Revision): Promise<string[]> {
-  const { count, examples } = await repeatedIds(tx, revision.records.id);
-  if (count === 0) return [];
-  const named = examples.map((id) => JSON.stringify(id)).join(', ') + (count > examples.length ? ', …' : '');
-  return [
-    `${count === 1 ? 'An id is' : `${count} ids are`} used by more than one record: ${named}. Each keeps its own line.`,
-  ];
+async function planFor({ access, settings }: Session, tx: Db, order: Order): Promise<Plan> {
+  const owner = await jobOfFolder(tx, settings.host, order.out);
+  if (owner === undefined) requireNoOutput(order.out);
+  const remembered = owner?.jobFile ?? null;
+  const jobFile =
+    order.jobFile ?? (remembered && existsSync(remembered.path) ? readJobFile(remembered.path) : remembered);
+  const options = mergeOptions(owner, { options: order.options, jobFile }, access);
+  const brief = briefOf(options);
+  requirePrices(options);
+  const last = owner && (await latestRevision(tx, owner.id));
+  const staysPut = last?.records.brief.endpoint === brief.endpoint;
+  return {
+    owner,
+    last,
+    jobFile,
+    options,
+    brief,
+    staysPut,
+    needsKey: needsKey(access, brief.endpoint) || (staysPut && owner?.needsKey === true),
+  };
+}
+
+function readOrder(
+  tx: Db,
+  order: Order,
+  { options, brief, last }: Plan,
+): { records: AsyncIterable<PlacedRecord>; report: InputReport; carried: Carried } {
+  const textOptional = !compilePrompt(brief.prompt).readsText;
+  const { records: read, report } = readInputs(order.inputs, {
+    ...readingOf(options),
+    textOptional,
+    exclude: [order.out],
+    stdin: process.stdin,
+  });
+  const carried = { conversations: 0 };
+  const all = withContext(
+    last === undefined || order.prune ? read : withCarried(read, tx, last, carried),
+    options.context ?? 0,
+  );
+  if (order.sample === undefined) return { records: all, report, carried };
+  const pose = poser(brief);
+  return { records: spread(all, order.sample, (record) => !pose(record).empty), report, carried };
+}
+
+/** A job that is already at its endpoint can lean on the key that a worker holds, or need none any more. */
+async function requireKey({ access }: Session, tx: Db, plan: Plan, { calls }: Estimate): Promise<void> {
+  const { brief } = plan;
+  if (!plan.needsKey || hasKeyFor(access, brief.endpoint)) return;
+  if (!plan.staysPut || (calls > 0 && !(await anyWorkerHasKey(tx, brief.endpoint)))) throw noKeyError(brief);
 }

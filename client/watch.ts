@@ -4,7 +4,7 @@ import { isOutage } from '../db/connection.js';
 import { latestGeneration } from '../db/generations.js';
 import { getJob, listJobs } from '../db/jobs.js';
 import { latestRevision } from '../db/passes.js';
-import { commonFailures } from '../db/results.js';
+import { commonFailures, countOutputs } from '../db/results.js';
 import { readStatus } from '../db/status.js';
 import { serviceError } from '../schema/errors.js';
 import type { CheckpointReport, FailureCause, JobStatus } from '../schema/status.js';
@@ -28,6 +28,15 @@ export async function list(session: Session): Promise<JobStatus[]> {
 export async function failures(session: Session, jobId: string): Promise<FailureCause[]> {
   const { db } = session.ledger;
   return commonFailures(db, (await latestRevision(db, jobId)).records.id);
+}
+
+/** For a job that classifies, how many records have each label. */
+export async function labelCounts(session: Session, jobId: string): Promise<Record<string, number> | null> {
+  const { db } = session.ledger;
+  const { id, brief } = (await latestRevision(db, jobId)).records;
+  if (brief.labels === null) return null;
+  const counts = await countOutputs(db, id);
+  return Object.fromEntries(brief.labels.map((label) => [label, counts.get(label) ?? 0]));
 }
 
 /** Whether nothing more will happen without a person. */

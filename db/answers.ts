@@ -2,19 +2,28 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { Json } from '../schema/record.js';
 import { column, type Db, query } from './connection.js';
 
+export interface Reader {
+  jobId: string;
+  /** Use no other job's answers, except those of fresh samples for the same folder. */
+  fresh: boolean | undefined;
+}
+
 /** The answer that a job should use for a key: its own, so that its output is stable, or else the newest. */
-function bestAnswer(jobId: string, key: SQL): SQL {
+function bestAnswer({ jobId, fresh }: Reader, key: SQL): SQL {
+  const ownOrSampled = sql`job_id = any(array(
+    select other.id from stint.jobs job join stint.jobs other using (host, out)
+    where job.id = ${jobId} and (other.id = job.id or other.kind = 'sample' and other.options like '%"fresh":true%')))`;
   return sql`
-    select job_id, output from stint.answers where answers.key = ${key}
+    select job_id, output from stint.answers where answers.key = ${key} and ${fresh ? ownOrSampled : sql`true`}
     order by job_id = ${jobId} desc, created_at desc limit 1`;
 }
 
 /** Finishes every record of a new pass whose answer the ledger holds. The caller recounts. */
-export async function reuseAnswers(tx: Db, jobId: string, passId: number): Promise<void> {
+export async function reuseAnswers(tx: Db, reader: Reader, passId: number): Promise<void> {
   await tx.execute(sql`
     with found as (
       select record.ctid as place, answer.job_id
-      from stint.records record, lateral (${bestAnswer(jobId, sql`record.key`)}) answer
+      from stint.records record, lateral (${bestAnswer(reader, sql`record.key`)}) answer
       where pass_id = ${passId} and status = 'pending'
     )
     update stint.records
@@ -28,13 +37,13 @@ export interface KnownAnswer {
 }
 
 /** The answers that the ledger holds for these keys, by the key in hex. */
-export async function findAnswers(db: Db, jobId: string, keys: Buffer[]): Promise<Map<string, KnownAnswer>> {
+export async function findAnswers(db: Db, reader: Reader, keys: Buffer[]): Promise<Map<string, KnownAnswer>> {
   const rows = await query<{ key: Buffer; job_id: string; output: string }>(
     db,
     sql`
       select wanted.key, answer.*
       from unnest(${column(keys, 'bytea', (key) => key)}) as wanted(key),
-        lateral (${bestAnswer(jobId, sql`wanted.key`)}) answer`,
+        lateral (${bestAnswer(reader, sql`wanted.key`)}) answer`,
   );
   return new Map(
     rows.map((row) => [row.key.toString('hex'), { answeredBy: row.job_id, output: JSON.parse(row.output) }]),

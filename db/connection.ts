@@ -83,12 +83,17 @@ export function isOutage(wrapped: unknown): boolean {
   );
 }
 
-/** Does part of a transaction, and undoes that part if it returns false. */
-export async function tentatively(tx: Db, work: () => Promise<boolean>): Promise<boolean> {
+/** Does part of a transaction, and undoes that part unless its result is worth keeping. */
+export async function tentatively<T>(
+  tx: Db,
+  work: () => Promise<T>,
+  keep: (result: T) => boolean,
+): Promise<T> {
   await tx.execute(sql`savepoint tentative`);
-  const kept = await work();
-  if (!kept) await tx.execute(sql`rollback to savepoint tentative`);
-  return kept;
+  const result = await work();
+  if (!keep(result)) await tx.execute(sql`rollback to savepoint tentative`);
+  await tx.execute(sql`release savepoint tentative`);
+  return result;
 }
 
 export async function query<Row>(db: Db, statement: SQL): Promise<Row[]> {

@@ -34,7 +34,7 @@ export async function jobsWithPrefix(db: Db, prefix: string): Promise<Job[]> {
 }
 
 export async function jobAt(db: Db, host: string, out: string): Promise<Job | undefined> {
-  const here = and(eq(jobs.host, host), eq(jobs.out, out));
+  const here = and(eq(jobs.host, host), eq(jobs.out, out), eq(jobs.kind, 'batch'));
   return (await db.select().from(jobs).where(here).orderBy(desc(jobs.createdAt)).limit(1))[0];
 }
 

@@ -47,8 +47,12 @@ export async function insertRevision(tx: Db, jobId: string, number: number): Pro
   return only(await tx.insert(revisions).values(row).returning()).id;
 }
 
-export async function sealRevision(tx: Db, id: number, digest: Buffer): Promise<void> {
-  await tx.update(revisions).set({ digest }).where(eq(revisions.id, id));
+export async function sealRevision(
+  tx: Db,
+  id: number,
+  seal: { digest: Buffer; groupBy: string | null },
+): Promise<void> {
+  await tx.update(revisions).set(seal).where(eq(revisions.id, id));
 }
 
 export async function insertPass(tx: Db, revisionId: number, kind: PassKind, brief: Brief): Promise<number> {

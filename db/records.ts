@@ -4,18 +4,28 @@
  */
 import { type SQL, sql } from 'drizzle-orm';
 import { hashText } from '../schema/hash.js';
-import type { InputRecord, Json } from '../schema/record.js';
+import type { Json, PlacedRecord } from '../schema/record.js';
+import { BYTES_PER_TOKEN } from '../schema/tokens.js';
 import { insertBlocks } from './blocks.js';
 import { packOptional, packText, unpackOptional, unpackText } from './columns.js';
 import { column, type Db, only, query } from './connection.js';
 
-export type StoredRecord = Omit<InputRecord, 'chat'> & { key: Buffer; textHash: Buffer };
-export type NewRecord = InputRecord & { key: Buffer; empty: boolean };
+export type StoredRecord = PlacedRecord & { key: Buffer; textHash: Buffer };
+export type NewRecord = PlacedRecord & {
+  key: Buffer;
+  empty: boolean;
+  tokens: number;
+  groupIndex: number | null;
+};
 
 export interface Range {
   first: number;
   last: number;
 }
+
+/** The columns that are fixed at submission. */
+export const SNAPSHOT: SQL = sql`index, id, source, conversation, role, time, text_hash, fields, text_field,
+  chat, context, group_index, tokens, key`;
 
 export async function insertRecords(tx: Db, jobId: string, passId: number, all: NewRecord[]): Promise<void> {
   const rows = all.map((record) => {
@@ -26,7 +36,7 @@ export async function insertRecords(tx: Db, jobId: string, passId: number, all: 
   await tx.execute(sql`
     with texts as (${insertBlocks(jobId, rows)})
     insert into stint.records
-      (pass_id, index, id, source, conversation, role, time, text_hash, fields, text_field, key, status)
+      (pass_id, ${SNAPSHOT}, status)
     select ${passId}, * from unnest(
       ${column(rows, 'int', (row) => row.index)},
       ${column(rows, 'text', (row) => packOptional(row.id))},
@@ -37,6 +47,10 @@ export async function insertRecords(tx: Db, jobId: string, passId: number, all: 
       ${column(rows, 'bytea', (row) => row.hash)},
       ${column(rows, 'text', (row) => JSON.stringify(row.fields))},
       ${column(rows, 'text', (row) => packOptional(row.textField))},
+      ${column(rows, 'text', (row) => row.chat?.format ?? null)},
+      ${column(rows, 'text', (row) => packOptional(row.context))},
+      ${column(rows, 'int', (row) => row.groupIndex)},
+      ${column(rows, 'int', (row) => row.tokens)},
       ${column(rows, 'bytea', (row) => row.key)},
       ${column(rows, 'text', (row) => (row.empty ? 'empty' : 'pending'))}
     )`);
@@ -81,16 +95,14 @@ export function textOf(jobId: string): SQL {
 /** Splits the next unfinished originals into ranges of at most `size` records and about `bytes` of text. */
 export async function pendingRanges(
   db: Db,
-  from: { jobId: string; passId: number; index: number },
+  from: { passId: number; index: number },
   most: { size: number; bytes: number; ranges: number },
 ): Promise<Range[]> {
   return query<Range>(
     db,
     sql`
       with pending as (
-        select index, (
-          select octet_length(text) from stint.blocks where job_id = ${from.jobId} and hash = text_hash
-        ) + octet_length(fields) as bytes
+        select index, tokens::bigint * ${BYTES_PER_TOKEN} + octet_length(fields) as bytes
         from stint.records
         where pass_id = ${from.passId} and index >= ${from.index} and status = 'pending' and duplicate_of is null
         order by index limit ${most.size * most.ranges}
@@ -114,6 +126,8 @@ export interface RecordRow {
   text_hash: Buffer;
   fields: string;
   text_field: string | null;
+  chat: string | null;
+  context: string | null;
   key: Buffer;
 }
 
@@ -130,6 +144,11 @@ export function unpackRecord(row: RecordRow): StoredRecord {
     time: unpackOptional(row.time),
     text,
     fields,
+    chat:
+      row.chat === null
+        ? null
+        : { format: row.chat, title: typeof fields.title === 'string' ? fields.title : null },
+    context: unpackOptional(row.context),
     key: row.key,
     textHash: row.text_hash,
   };
@@ -151,6 +170,43 @@ export async function readPending(
       order by index`,
   );
   return rows.map(unpackRecord);
+}
+
+/** The records of a pass with these indexes, in order. */
+export async function readRecords(
+  db: Db,
+  jobId: string,
+  passId: number,
+  indexes: number[],
+): Promise<StoredRecord[]> {
+  const rows = await query<RecordRow>(
+    db,
+    sql`
+      select record.*, ${textOf(jobId)} as text
+      from unnest(${column(indexes, 'int', (index) => index)}) as wanted(index),
+        lateral (select * from stint.records where pass_id = ${passId} and index = wanted.index offset 0) record
+      order by record.index`,
+  );
+  return rows.map(unpackRecord);
+}
+
+export interface Conversation {
+  format: string;
+  id: string;
+  /** Of its messages. */
+  indexes: number[];
+}
+
+/** The conversations that came from chat exports, in order. */
+export async function conversationsOf(db: Db, passId: number): Promise<Conversation[]> {
+  const rows = await query<Conversation>(
+    db,
+    sql`
+      select chat as format, conversation as id, array_agg(index order by index) as indexes from stint.records
+      where pass_id = ${passId} and chat is not null and conversation is not null
+      group by chat, conversation order by min(index)`,
+  );
+  return rows.map((row) => ({ ...row, id: unpackText(row.id) }));
 }
 
 export interface Changes {

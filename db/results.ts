@@ -86,3 +86,15 @@ export async function commonFailures(db: Db, passId: number): Promise<FailureCau
   );
   return rows.map((row) => ({ ...row, error: unpackText(row.error) }));
 }
+
+/** How many records have each output. Meant for outputs that are labels. */
+export async function countOutputs(db: Db, passId: number): Promise<Map<string, number>> {
+  const rows = await query<{ output: string; count: number }>(
+    db,
+    sql`
+      select output, count(*)::int as count
+      from (select ${OUTPUT} as output from stint.records record where pass_id = ${passId} and answered_by is not null) answered
+      group by output`,
+  );
+  return new Map(rows.map((row) => [JSON.parse(row.output), row.count]));
+}

@@ -3,24 +3,25 @@
  * the ledger until the new outcomes are folded in together with the intent to rewrite them.
  */
 import { sql } from 'drizzle-orm';
-import { type Db, only, query } from './connection.js';
-import { deletePass, insertPass, type Revision, recount } from './passes.js';
+import type { Db } from './connection.js';
+import { deletePass, getPass, insertPass, type Revision, recount } from './passes.js';
+import { SNAPSHOT } from './records.js';
 
 /** Queues every failed record that is not queued already. The caller has locked the job. */
 export async function queueRetry(tx: Db, revision: Revision): Promise<number> {
-  if (revision.records.failed === 0) return 0;
+  // Groups are made afresh when a retry is folded in, which sends the failed ones again.
+  const failedGroups = revision.groups?.failed ?? 0;
+  if (revision.records.failed + failedGroups === 0) return 0;
   const passId = revision.retry?.id ?? (await insertPass(tx, revision.id, 'retry', revision.records.brief));
   // A stint of an earlier retry may be committing; its update of the counts waits for this lock.
   await tx.execute(sql`select from stint.passes where id = ${passId} for no key update`);
   await tx.execute(sql`
-    insert into stint.records
-      (pass_id, index, id, source, conversation, role, time, text_hash, fields, text_field, key, duplicate_of, status)
-    select ${passId}, index, id, source, conversation, role, time, text_hash, fields, text_field, key, duplicate_of, 'pending'
+    insert into stint.records (pass_id, ${SNAPSHOT}, duplicate_of, status)
+    select ${passId}, ${SNAPSHOT}, duplicate_of, 'pending'
     from stint.records failed where pass_id = ${revision.records.id} and status = 'failed'
       and not exists (select from stint.records where pass_id = ${passId} and index = failed.index offset 0)`);
   await recount(tx, passId);
-  return only(await query<{ total: number }>(tx, sql`select total from stint.passes where id = ${passId}`))
-    .total;
+  return (await getPass(tx, passId)).total + failedGroups;
 }
 
 export async function foldRetry(tx: Db, revision: Revision): Promise<void> {
@@ -34,5 +35,6 @@ export async function foldRetry(tx: Db, revision: Revision): Promise<void> {
       select index from stint.records where pass_id = ${revision.retry.id} and status <> 'pending'
     ))`);
   await deletePass(tx, revision.id, 'retry');
+  await deletePass(tx, revision.id, 'groups');
   await recount(tx, revision.records.id);
 }

@@ -40,6 +40,7 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
     budget: job.options.budget ?? null,
     ...counts,
     cursor: generation?.revisionId === revision.id ? Math.min(generation.cursor, counts.total) : 0,
+    groups: revision.groups === undefined ? null : countsOf(revision.groups),
     pass,
     rate,
     secondsLeft: rate === null ? null : Math.ceil(left / rate),

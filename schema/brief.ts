@@ -1,5 +1,41 @@
+import { z } from 'zod';
 import { sha256 } from './hash.js';
 import type { Question } from './prompt.js';
+import type { Json } from './record.js';
+import { estimateTokens } from './tokens.js';
+
+function isPattern(source: string): boolean {
+  try {
+    return new RegExp(source, 'u') instanceof RegExp;
+  } catch {
+    return false;
+  }
+}
+
+/** Conditions that code holds an answer to. */
+export const checkSchema = z.strictObject({
+  field: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('A dotted path into a JSON answer; lists are checked item by item. Default: the whole answer.'),
+  notBlank: z.boolean().optional(),
+  minLength: z.int().min(0).optional().describe('In characters.'),
+  maxLength: z.int().min(1).optional().describe('In characters.'),
+  maxWords: z.int().min(1).optional(),
+  pattern: z.string().refine(isPattern, 'is not a valid regular expression').optional(),
+  quoted: z.boolean().optional().describe('Must occur word for word in the record.'),
+  allowPlaceholders: z
+    .boolean()
+    .optional()
+    .describe('Accept text such as [Your Name], which otherwise fails.'),
+});
+
+export type Check = z.infer<typeof checkSchema>;
+export type JsonSchema = Record<string, Json>;
+
+/** `none` is as little thinking as the model allows. */
+export const EFFORTS = ['none', 'low', 'medium', 'high'] as const;
 
 /** The self-contained instructions of a batch. Everything here can change an answer; nothing else can. */
 export interface Brief {
@@ -7,11 +43,16 @@ export interface Brief {
   layout: 1;
   endpoint: string;
   model: string;
+  effort: (typeof EFFORTS)[number];
   /** Standing instructions, in the fixed prefix. */
   text: string;
   /** The template of the instruction that follows each record. */
   prompt: string;
   rules: string[];
+  /** The answer is JSON that fits the schema, or one of the labels, or else text. */
+  schema: JsonSchema | null;
+  labels: string[] | null;
+  checks: Check[];
 }
 
 export const DEFAULT_MODEL = 'claude-haiku-5-5';
@@ -30,12 +71,48 @@ export const SUMMARY_BRIEF: Pick<Brief, 'text' | 'prompt' | 'rules'> = {
   ],
 };
 
+/** The brief for the groups of a job, whose records' own brief is given. */
+export function groupBrief(brief: Brief): Brief {
+  return {
+    ...brief,
+    effort: 'none',
+    text: [
+      'You write entries for an index that people will skim and search.',
+      'The record lists, in order, one line for each message of a conversation or each item of a group.',
+      'A good entry says what it was about and how it came out, with the names and terms that someone would look for.',
+    ].join(' '),
+    prompt: 'Summarise the whole from its lines: {{ text }}',
+    rules: [
+      'Write at most two sentences and 50 words, in the language of the record.',
+      'Say only what the lines say.',
+      'Reply with the summary alone: no label, preamble or quotation marks.',
+    ],
+    schema: null,
+    labels: null,
+    checks: [],
+  };
+}
+
 /**
  * The key of an answer: equal for two questions exactly when they make the same single-record request to
- * the same endpoint. The template is left out, since only what it produced is sent.
+ * the same endpoint under the same checks. The template is left out, since only what it produced is sent.
  */
 export function keyMaker(brief: Brief): (question: Question) => Buffer {
-  const fixed = sha256(JSON.stringify([brief.layout, brief.endpoint, brief.model, brief.text, brief.rules]));
-  return ({ instruction, data }) =>
-    sha256(fixed, JSON.stringify([instruction, data.map(({ name, value }) => [name, value])]));
+  const { layout, endpoint, model, effort, text, rules, schema, labels, checks } = brief;
+  const fixed = sha256(
+    JSON.stringify([layout, endpoint, model, effort, text, rules, schema, labels, checks]),
+  );
+  return ({ instruction, data, context }) =>
+    sha256(fixed, JSON.stringify([instruction, data.map(({ name, value }) => [name, value]), context]));
+}
+
+/** The preamble, the record's tags, and the line about a rejected answer. */
+const FRAMING_TOKENS = 130;
+
+/** About how many tokens of every window are the brief's: its prefix, and the rules restated. */
+export function briefTokens({ text, rules, schema, labels, checks }: Brief): number {
+  const shape =
+    schema === null && labels === null && checks.length === 0 ? '' : JSON.stringify([schema, labels, checks]);
+  const guidance = shape === '' ? 0 : 2 * estimateTokens(shape) + 60;
+  return FRAMING_TOKENS + estimateTokens(text) + 2 * estimateTokens(rules.join('\n- ')) + guidance;
 }

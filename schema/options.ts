@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { checkSchema, EFFORTS } from './brief.js';
 import { priceSchema } from './prices.js';
 
 const count = (most: number): z.ZodInt => z.int().min(1).max(most);
@@ -23,6 +24,16 @@ export const limitsSchema = z.strictObject({
   /** Seconds allowed for the first try of a call. */
   timeout: z.number().positive().max(3600).optional(),
   maxTokens: count(128_000).optional(),
+  /** A record whose window would be larger is split. */
+  windowTokens: z.int().min(1000).max(1_000_000).optional(),
+  /** How many short records may share a call. */
+  pack: count(200).optional(),
+  /** How many answers a record may get from the job's model before it fails its checks for good. */
+  attempts: count(10).optional(),
+  /** Tried once after that. */
+  fallbackModel: name.optional(),
+  /** Buy answers that other jobs have, instead of using theirs. */
+  fresh: z.boolean().optional(),
   /** The most that the job may spend, in US dollars, over all its revisions. */
   budget: z.number().positive().optional(),
   /** Ceilings on the job's own use of the account. */
@@ -33,15 +44,40 @@ export const limitsSchema = z.strictObject({
   prices: z.record(name, priceSchema).optional(),
 });
 
-/** What a batch's output folder remembers: an option left out keeps its last value. */
-export const optionsSchema = z.strictObject({
+/** What is asked of the model. */
+export const askingSchema = z.strictObject({
   model: name.optional(),
-  endpoint: name.optional(),
+  brief: z.string().optional(),
   prompt: z.string().regex(/\S/, 'must not be blank').optional(),
   rules: z.array(name).optional(),
+  schema: z.record(z.string(), z.json()).optional(),
+  labels: z
+    .array(z.string().trim().min(1))
+    .min(2)
+    .refine(
+      (labels) => new Set(labels.map((label) => label.toLowerCase())).size === labels.length,
+      'must differ',
+    )
+    .optional(),
+  checks: z.array(checkSchema).optional(),
+  effort: z.enum(EFFORTS).optional(),
+  /** How many earlier messages each record is shown with. */
+  context: z.int().min(0).max(20).optional(),
+  groupBy: name.optional(),
+  /** False for no group summaries and no index.md. */
+  index: z.boolean().optional(),
+});
+
+/** What a batch's output folder remembers: an option left out keeps its last value. */
+export const optionsSchema = z.strictObject({
+  endpoint: name.optional(),
+  ...askingSchema.shape,
   ...readingSchema.shape,
   ...limitsSchema.shape,
 });
+
+export const WINDOW_TOKENS = 32_000;
+export const ATTEMPTS = 2;
 
 export type Reading = z.infer<typeof readingSchema>;
 export type Options = z.infer<typeof optionsSchema>;

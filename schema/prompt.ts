@@ -1,6 +1,7 @@
 import { Liquid, type Template, Tokenizer, TypeGuards } from 'liquidjs';
 import { messageOf, usageError } from './errors.js';
 import type { InputRecord, Json } from './record.js';
+import { estimateTokens } from './tokens.js';
 
 /** A value of the record, shown to the model as data under its own name. */
 export interface Datum {
@@ -12,6 +13,8 @@ export interface Datum {
 export interface Question {
   instruction: string;
   data: Datum[];
+  /** What came before the record, to help understand it. */
+  context: string | null;
 }
 
 export type Variables = Record<string, Json>;
@@ -21,7 +24,7 @@ export interface Prompt {
   variables: string[];
   /** A template that reads no field at all is shown the text. */
   readsText: boolean;
-  apply(variables: Variables): Question;
+  apply(variables: Variables, context: string | null): Question;
 }
 
 /** Every column under its own name and in snake case, below the names that every record has. */
@@ -72,11 +75,11 @@ export function compilePrompt(source: string): Prompt {
   return {
     variables,
     readsText: variables.length === 0 || variables.includes('text'),
-    apply(values: Variables): Question {
+    apply(values: Variables, context: string | null): Question {
       data = [];
       const instruction = String(liquid.renderSync(template, values)).trim();
       if (data.length === 0) addDatum(data, 'text', asText(values.text));
-      return { instruction, data };
+      return { instruction, data, context };
     },
   };
 }
@@ -102,11 +105,25 @@ function addDatum(data: Datum[], wanted: string, value: string): string {
   }
 }
 
-function asText(value: unknown): string {
+export function asText(value: unknown): string {
   if (value === null || value === undefined) return '';
   return typeof value === 'object' ? JSON.stringify(value) : String(value);
 }
 
 export function isBlank(question: Question): boolean {
   return question.data.every((datum) => datum.value.trim() === '');
+}
+
+/** Everything of the record that the model is shown. */
+export function shownText({ data }: Question): string {
+  return data.map((datum) => datum.value).join('\n');
+}
+
+/** About how many tokens a question adds to the fixed parts of a window. */
+export function questionTokens({ instruction, data, context }: Question): number {
+  const tagged = data.reduce(
+    (sum, { name, value }) => sum + estimateTokens(value) + estimateTokens(name) * 2 + 6,
+    0,
+  );
+  return estimateTokens(instruction) + tagged + (context === null ? 0 : estimateTokens(context) + 60);
 }

@@ -18,3 +18,6 @@ export interface InputRecord {
   /** Set only for a message of a chat export. */
   chat: { format: string; title: string | null } | null;
 }
+
+/** A record with the messages that came before it, if the job shows those to the model. */
+export type PlacedRecord = InputRecord & { context: string | null };

@@ -81,7 +81,7 @@ export interface Spend {
 
 export interface JobStatus extends Counts {
   id: string;
-  kind: 'batch';
+  kind: 'batch' | 'sample';
   state: JobState;
   reason: Reason | null;
   /** False until calls in flight have landed and the folder shows this state. */
@@ -96,6 +96,8 @@ export interface JobStatus extends Counts {
   budget: number | null;
   /** How many records are on disk. */
   cursor: number;
+  /** The entries of index.md, once the records are done. */
+  groups: Counts | null;
   /** The pass being worked on, when it is not the records themselves. */
   pass: ({ kind: 'retry' | 'groups' } & Counts) | null;
   /** Records a second, recently. */

@@ -20,7 +20,8 @@ export type FolderTask = 'checkpoint' | 'rewrite' | 'finish' | 'settle';
 export interface Round {
   kind: 'stints';
   epoch: number;
-  diskQueue: string;
+  /** Null when there is nothing to publish. */
+  diskQueue: string | null;
   passId: number;
   ranges: { first: number; last: number }[];
 }

@@ -1,7 +1,7 @@
 import type { Json } from './record.js';
 
 /** Where a block of a window came from. */
-export type Origin = 'system' | 'brief' | 'markup' | 'record' | 'instruction' | 'rules';
+export type Origin = 'system' | 'brief' | 'markup' | 'context' | 'record' | 'instruction' | 'rules';
 
 export interface Block {
   origin: Origin;

@@ -24,6 +24,7 @@ export async function runRound(jobId: string, round: Round): Promise<'done' | 'i
   }
 
   async function publisher(): Promise<boolean> {
+    if (round.diskQueue === null) return true;
     while (workflowInfo().historyLength < MOST_EVENTS) {
       await onHost(round.diskQueue, 'publish').publish(turn);
       if (lanes === 0) return true;

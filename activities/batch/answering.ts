@@ -1,63 +1,70 @@
 import { findAnswers } from '../../db/answers.js';
-import type { StintLease } from '../../db/commit.js';
-import type { Db } from '../../db/connection.js';
-import { readPending, type StoredRecord } from '../../db/records.js';
-import type { Brief } from '../../schema/brief.js';
-import type { Limits } from '../../schema/options.js';
-import { compilePrompt, variablesOf } from '../../schema/prompt.js';
+import { readPending } from '../../db/records.js';
+import { compileChecker } from '../../schema/checks.js';
+import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
+import { compilePrompt, questionTokens, shownText, variablesOf } from '../../schema/prompt.js';
 import { recordWindow } from '../window/batch.js';
-import type { Caller } from './caller.js';
-import type { Committer, Entry } from './committer.js';
-import { judge } from './judge.js';
+import { attempt } from './attempts.js';
+import { answerPack, intoPacks } from './packs.js';
+import { fitToWindow, roomFor } from './pieces.js';
+import { type Bench, type CheckedBench, failure, success, type Task } from './task.js';
 
-/** What a stint works with. */
-export interface Bench {
-  db: Db;
-  lease: StintLease;
-  brief: Brief;
-  limits(): Limits;
-  caller: Caller;
-  committer: Committer;
-  stop(): void;
-}
-
-export async function answerRange({
-  db,
-  lease,
-  brief,
-  limits,
-  caller,
-  committer,
-  stop,
-}: Bench): Promise<void> {
-  const prompt = compilePrompt(brief.prompt);
-  const records = await readPending(db, lease.jobId, lease.passId, lease);
-  const known = await findAnswers(
-    db,
-    lease.jobId,
-    records.map((record) => record.key),
-  );
-
-  async function answer(record: StoredRecord): Promise<unknown> {
-    const { index, key } = record;
-    const found = known.get(key.toString('hex'));
-    if (found !== undefined) return committer.save({ finishes: [{ index, answeredBy: found.answeredBy }] });
-
-    committer.alreadyStored({ text: record.text, hash: record.textHash });
-    const window = recordWindow(brief, prompt.apply(variablesOf(record)), limits().maxTokens);
-    return caller.ask(window, [index], (outcome): Entry => {
-      const judged = judge(outcome);
-      if ('error' in judged) return { finishes: [{ index, error: judged.error }] };
-      return { answers: [{ key, output: judged.output }], finishes: [{ index, answeredBy: lease.jobId }] };
-    });
-  }
+/** Finishes the pending records of a stint's range, or as many as it can before the stint is stopped. */
+export async function answerRange(given: Bench): Promise<void> {
+  const bench = { ...given, checker: await compileChecker(given.brief) };
+  const size = bench.brief.endpoint === BUILTIN_ENDPOINT ? 1 : (bench.limits().pack ?? 1);
+  const packs = intoPacks(await unanswered(bench), size, roomFor(bench));
 
   // After a fault the calls in flight still land, before the lease is released.
   const faults: unknown[] = [];
   const onFault = (error: unknown): void => {
     faults.push(error);
-    stop();
+    bench.stop();
   };
-  await Promise.all(records.map((record) => answer(record).catch(onFault)));
+  async function answer(pack: Task[]): Promise<void> {
+    const alone = pack.length === 1 ? pack : await answerPack(bench, pack);
+    await Promise.all(alone.map((task) => answerAlone(bench, task).catch(onFault)));
+  }
+  await Promise.all(packs.map((pack) => answer(pack).catch(onFault)));
   if (faults.length > 0) throw faults[0];
+}
+
+/** Finishes the records that another job has answered since submission, and returns the rest. */
+async function unanswered({ db, lease, brief, limits, committer }: Bench): Promise<Task[]> {
+  const records = await readPending(db, lease.jobId, lease.passId, lease);
+  const known = await findAnswers(
+    db,
+    { jobId: lease.jobId, fresh: limits().fresh },
+    records.map((record) => record.key),
+  );
+  const finishes = records.flatMap(({ index, key }) => {
+    const answeredBy = known.get(key.toString('hex'))?.answeredBy;
+    return answeredBy === undefined ? [] : [{ index, answeredBy }];
+  });
+  if (finishes.length > 0) await committer.save({ finishes });
+
+  const prompt = compilePrompt(brief.prompt);
+  return records
+    .filter((record) => !known.has(record.key.toString('hex')))
+    .map((record) => {
+      committer.alreadyStored({ text: record.text, hash: record.textHash });
+      const question = prompt.apply(variablesOf(record), record.context);
+      return { index: record.index, key: record.key, question, tokens: questionTokens(question) };
+    });
+}
+
+async function answerAlone(bench: CheckedBench, task: Task): Promise<void> {
+  const fitted = await fitToWindow(bench, task);
+  if (fitted === null) return;
+  if ('error' in fitted) {
+    await bench.committer.save(failure(task, fitted.error));
+    return;
+  }
+  await attempt(bench, {
+    index: task.index,
+    window: (call, feedback) => recordWindow(bench.brief, fitted.question, call, feedback),
+    read: (reply) => bench.checker.read(reply, shownText(task.question)),
+    entry: (judged) =>
+      'output' in judged ? success(bench.lease.jobId, task, judged.output) : failure(task, judged.error),
+  });
 }

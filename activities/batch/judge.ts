@@ -1,22 +1,33 @@
-import type { Json } from '../../schema/record.js';
 import type { Outcome } from './caller.js';
 
-export type Judgement = { output: Json } | { error: string };
+/** `next`: who might do better. `again` is the same model, told what was wrong. */
+export type Fault = { error: string; next: 'again' | 'fallback' | 'nobody' };
 
 const FINISHED = ['end_turn', 'stop_sequence'];
 
-const UNFINISHED: Record<string, string> = {
-  max_tokens: 'the answer was cut off at the output limit; raise --max-tokens and retry',
-  model_context_window_exceeded: "the answer was cut off by the model's context window",
-  refusal: 'the model refused',
+const UNFINISHED: Record<string, Fault> = {
+  max_tokens: { error: 'the answer was cut off at the output limit (--max-tokens)', next: 'again' },
+  model_context_window_exceeded: {
+    error: "the answer was cut off by the model's context window; lower --window-tokens",
+    next: 'fallback',
+  },
+  refusal: { error: 'the model refused', next: 'fallback' },
 };
 
-/** Whether a call produced an answer. Code decides; HTTP 200 alone means nothing. */
-export function judge(outcome: Outcome): Judgement {
-  if (outcome.kind === 'failure') return { error: outcome.message };
-  if (!FINISHED.includes(outcome.stopReason)) {
-    return { error: UNFINISHED[outcome.stopReason] ?? `the model did not finish (${outcome.stopReason})` };
+/** The text of a reply that the model finished. HTTP 200 alone means nothing. */
+export function finishedText(outcome: Outcome): { text: string } | Fault {
+  if (outcome.kind === 'failure') {
+    const isTooLong = /too long|context (size|length|window)/i.test(outcome.message);
+    return { error: `${outcome.message}${isTooLong ? '; lower --window-tokens' : ''}`, next: 'nobody' };
   }
-  const output = outcome.text.trim();
-  return output === '' ? { error: 'the answer was blank' } : { output };
+  if (!FINISHED.includes(outcome.stopReason)) {
+    return (
+      UNFINISHED[outcome.stopReason] ?? {
+        error: `the model did not finish (${outcome.stopReason})`,
+        next: 'again',
+      }
+    );
+  }
+  const text = outcome.text.trim();
+  return text === '' ? { error: 'the answer was blank', next: 'again' } : { text };
 }

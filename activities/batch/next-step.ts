@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Db, Ledger } from '../../db/connection.js';
-import { type Generation, latestGeneration } from '../../db/generations.js';
-import { interruptJob, type Job, observeJob, setWaiting } from '../../db/jobs.js';
+import { latestGeneration } from '../../db/generations.js';
+import { inEpoch, interruptJob, type Job, observeJob, setWaiting, updateJob } from '../../db/jobs.js';
 import { countStints, revokeLapsed } from '../../db/leases.js';
 import { isDone, latestRevision, type Pass } from '../../db/passes.js';
 import { pendingRanges } from '../../db/records.js';
@@ -12,6 +12,7 @@ import { diskQueue } from '../../schema/queues.js';
 import type { Reason } from '../../schema/status.js';
 import type { FolderTask, Step } from '../../schema/steps.js';
 import type { Services } from '../services.js';
+import { makeGroups } from './groups.js';
 
 /** Decides what a batch does next, from the ledger alone. */
 export async function nextStep({ ledger }: Services, jobId: string, interrupted: boolean): Promise<Step> {
@@ -21,6 +22,7 @@ export async function nextStep({ ledger }: Services, jobId: string, interrupted:
   await drain(db, jobId);
 
   const job = await observeJob(db, jobId);
+  if (job.kind === 'sample') return sampleStep(ledger, job);
   const generation = await latestGeneration(db, jobId);
   const folder = (task: FolderTask): Step => ({ kind: 'folder', task, ...where(ledger, job) });
 
@@ -32,11 +34,29 @@ export async function nextStep({ ledger }: Services, jobId: string, interrupted:
   }
   if (job.checkedEpoch !== job.epoch) return folder('checkpoint');
 
-  const revision = await latestRevision(db, jobId);
+  let revision = await latestRevision(db, jobId);
   if (revision.id !== generation.revisionId) return folder('rewrite');
   if (revision.retry !== undefined && isDone(revision.retry)) return folder('rewrite');
+  if (revision.groupBy !== null && !revision.groups && !revision.retry && isDone(revision.records)) {
+    await makeGroups(ledger, job, revision);
+    revision = await latestRevision(db, jobId);
+    if (revision.groups === undefined) return { kind: 'wait', seconds: 1 };
+  }
   const pass = [revision.retry, revision.records, revision.groups].find((each) => each && !isDone(each));
-  return (pass && (await planRound(ledger, job, pass, generation))) ?? folder('finish');
+  return (pass && (await planRound(ledger, job, pass, generation.cursor))) ?? folder('finish');
+}
+
+/** A sample publishes nothing, so it has nothing to check either. */
+async function sampleStep(ledger: Ledger, job: Job): Promise<Step> {
+  const { db } = ledger;
+  if (job.course === 'running' || job.course === 'waiting') {
+    await updateJob(db, job.id, { checkedEpoch: job.epoch }, inEpoch(job.epoch));
+    const step = await planRound(ledger, job, (await latestRevision(db, job.id)).records, 0);
+    if (step !== null) return step.kind === 'stints' ? { ...step, diskQueue: null } : step;
+    await updateJob(db, job.id, { course: 'complete', reason: null }, inEpoch(job.epoch));
+  }
+  await updateJob(db, job.id, { settled: true }, inEpoch(job.epoch));
+  return { kind: 'end' };
 }
 
 function where(ledger: Ledger, job: Job): { epoch: number; diskQueue: string } {
@@ -53,7 +73,7 @@ async function drain(db: Db, jobId: string): Promise<void> {
 }
 
 /** Null if no record is pending after all, which the final checkpoint will report. */
-async function planRound(ledger: Ledger, job: Job, pass: Pass, generation: Generation): Promise<Step | null> {
+async function planRound(ledger: Ledger, job: Job, pass: Pass, published: number): Promise<Step | null> {
   const { db } = ledger;
   if (job.needsKey && !(await anyWorkerHasKey(db, pass.brief.endpoint))) {
     await setWaiting(db, job.id, job.epoch, missingKey(pass.brief.endpoint));
@@ -61,8 +81,9 @@ async function planRound(ledger: Ledger, job: Job, pass: Pass, generation: Gener
   }
   if (job.reason !== null && job.reason.code !== 'outage') await setWaiting(db, job.id, job.epoch, null);
 
-  const size = Math.min(2000, Math.max(32, 8 * limitsOf(job.options).concurrency));
-  const from = { jobId: job.id, passId: pass.id, index: pass.kind === 'records' ? generation.cursor : 0 };
+  const { concurrency, pack = 1 } = limitsOf(job.options);
+  const size = pack * Math.min(Math.ceil(2000 / pack), Math.max(32, 8 * concurrency));
+  const from = { passId: pass.id, index: pass.kind === 'records' ? published : 0 };
   const ranges = await pendingRanges(db, from, { size, bytes: 8 << 20, ranges: 200 });
   return ranges.length === 0 ? null : { kind: 'stints', passId: pass.id, ranges, ...where(ledger, job) };
 }

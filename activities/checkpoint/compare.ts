@@ -44,13 +44,15 @@ export async function compare(db: Db, job: Job, cursors: Cursors, trigger: Trigg
   }
 
   const discrepancies = [...checks.values()].flatMap((check) => check.discrepancies);
-  const needed = trigger === 'final' ? total : generation.cursor;
+  const needed = trigger === 'final' ? pages.end : generation.cursor;
   if (reached < needed) {
     discrepancies.unshift(
       inLedger(reached, 'a gap in the results', `${needed} finished records`, 'no result for this record'),
     );
   }
-  if (scope === 'full') discrepancies.push(...(await miscounts(db, pages.revision.records)));
+  for (const pass of scope === 'full' ? [pages.revision.records, pages.revision.groups] : []) {
+    if (pass !== undefined) discrepancies.push(...(await miscounts(db, pass)));
+  }
   return {
     trigger,
     cursor: Math.min(generation.cursor, total),

@@ -2,6 +2,7 @@
  * The bytes of the output files, as a pure function of the ledger. A generation pins the format that it was
  * written in: to change a line, add a format and keep this one.
  */
+import type { FinishedGroup } from '../../db/groups.js';
 import type { FinishedRecord } from '../../db/results.js';
 import { markdownText } from '../../schema/markdown.js';
 import type { Json } from '../../schema/record.js';
@@ -40,6 +41,19 @@ function summaryOf({ status, output, duplicateOf, error }: FinishedRecord): stri
     case 'failed':
       return `(failed: ${markdownText(error ?? '')})`;
   }
+}
+
+/** An entry of index.md, linked to the group's first line in its summaries file. */
+export function indexLine(group: FinishedGroup, path: string): string {
+  const { title, first, last, count, line, time, source } = group;
+  const target = path.replace(/[^\w./-]/gu, (character) =>
+    Buffer.from(character).toString('hex').replace(/../g, '%$&'),
+  );
+  const span = count === 1 ? `record ${first}` : `${count} records, ${first}–${last}`;
+  const date = /^\d{4}-\d\d-\d\d/.exec(time ?? '')?.[0] ?? time;
+  const facts = [date, source, span].flatMap((fact) => (fact ? [markdownText(fact)] : [])).join(' · ');
+  const summary = summaryOf(group.status === 'duplicate' ? { ...group, status: 'ok' } : group);
+  return `- [${markdownText(title) || 'Untitled'}](${target}#L${line}) · ${facts} — ${summary}\n`;
 }
 
 /** Also escapes what some readers take for a line break, and what a terminal would act on. */

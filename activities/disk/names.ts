@@ -1,10 +1,10 @@
-import { RESULTS_FILE, SUMMARIES_FOLDER } from '../../schema/folder.js';
+import { INDEX_FILE, RESULTS_FILE, SUMMARIES_FOLDER } from '../../schema/folder.js';
 import { hashText } from '../../schema/hash.js';
 
 const MOST_NAME_BYTES = 180;
 
 /** A generation's files. No source can name a path outside `summaries/`, or share a file with another. */
-export function fileNames(sources: string[]): { path: string; source: string | null }[] {
+export function fileNames(sources: string[], hasIndex: boolean): { path: string; source: string | null }[] {
   const taken = new Set<string>();
   const summaries = sources.map((source) => {
     const plain = flatten(source);
@@ -14,7 +14,8 @@ export function fileNames(sources: string[]): { path: string; source: string | n
     taken.add(fold(name));
     return { path: `${SUMMARIES_FOLDER}/${name}.md`, source };
   });
-  return [{ path: RESULTS_FILE, source: null }, ...summaries];
+  const fixed = hasIndex ? [RESULTS_FILE, INDEX_FILE] : [RESULTS_FILE];
+  return [...fixed.map((path) => ({ path, source: null })), ...summaries];
 }
 
 function fold(name: string): string {

@@ -1,11 +1,12 @@
 import type { Db } from '../../db/connection.js';
 import type { Cursors, FileCursor } from '../../db/generations.js';
+import { readFinishedGroups } from '../../db/groups.js';
 import { getRevision, type Revision } from '../../db/passes.js';
 import { readFinished, readHeading } from '../../db/results.js';
 import { serviceError } from '../../schema/errors.js';
-import { RESULTS_FILE } from '../../schema/folder.js';
+import { INDEX_FILE, RESULTS_FILE } from '../../schema/folder.js';
 import { sha256 } from '../../schema/hash.js';
-import { FORMAT, resultHead, resultLine, summaryHead, summaryLine } from './format.js';
+import { FORMAT, indexLine, resultHead, resultLine, summaryHead, summaryLine } from './format.js';
 
 const TAIL_BYTES = 256;
 
@@ -45,24 +46,47 @@ export class Pages {
     this.#paths = new Map(files.map((file) => [file.source, file.path]));
   }
 
-  /** Every finished record from `start` on, up to the first that is not. */
+  /** The cursor of a finished job. It counts the records and then, past them, the groups. */
+  get end(): number {
+    return this.revision.records.total + (this.revision.groups?.total ?? 0);
+  }
+
+  /** Everything that is finished from `start` on, up to the first record or group that is not. */
   async *from(start: number): AsyncGenerator<Page> {
     for (let cursor = start; ; ) {
-      const records = await readFinished(this.#db, this.revision.records.id, cursor);
-      if (records.length === 0) return;
-      const lines = new Map<string, Line[]>();
-      const add = (path: string, index: number, text: string): void => {
-        const ofFile = lines.get(path) ?? [];
-        ofFile.push({ index, bytes: Buffer.from(text) });
-        lines.set(path, ofFile);
-      };
-      for (const record of records) {
-        add(RESULTS_FILE, record.index, resultLine(record));
-        add(this.#summariesOf(record.source), record.index, summaryLine(record));
-      }
-      cursor += records.length;
-      yield { end: cursor, lines };
+      const page = await (cursor < this.revision.records.total
+        ? this.#records(cursor)
+        : this.#groups(cursor));
+      if (page.end === cursor) return;
+      cursor = page.end;
+      yield page;
     }
+  }
+
+  async #records(cursor: number): Promise<Page> {
+    const records = await readFinished(this.#db, this.revision.records.id, cursor);
+    const lines = new Map<string, Line[]>();
+    const add = (path: string, index: number, text: string): void => {
+      const ofFile = lines.get(path) ?? [];
+      ofFile.push({ index, bytes: Buffer.from(text) });
+      lines.set(path, ofFile);
+    };
+    for (const record of records) {
+      add(RESULTS_FILE, record.index, resultLine(record));
+      add(this.#summariesOf(record.source), record.index, summaryLine(record));
+    }
+    return { end: cursor + records.length, lines };
+  }
+
+  async #groups(cursor: number): Promise<Page> {
+    const { records, groups } = this.revision;
+    const finished =
+      groups === undefined ? [] : await readFinishedGroups(this.#db, groups.id, cursor - records.total);
+    const lines = finished.map((group) => ({
+      index: group.first,
+      bytes: Buffer.from(indexLine(group, this.#summariesOf(group.source))),
+    }));
+    return { end: cursor + finished.length, lines: new Map([[INDEX_FILE, lines]]) };
   }
 
   /** How the lines of an unfinished record will begin, by file. */

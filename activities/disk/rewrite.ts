@@ -5,6 +5,7 @@
  */
 import { copyFile, mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { applyCorrections } from '../../db/corrections.js';
 import {
   advanceCursors,
   type Cursors,
@@ -14,7 +15,7 @@ import {
   readCursors,
 } from '../../db/generations.js';
 import { lockJob, updateJob } from '../../db/jobs.js';
-import { isDone, latestRevision, recount } from '../../db/passes.js';
+import { getRevision, isDone, latestRevision, recount } from '../../db/passes.js';
 import { sourcesOf } from '../../db/records.js';
 import { foldRetry } from '../../db/retries.js';
 import type { Cause } from '../../db/tables/folder.js';
@@ -48,7 +49,7 @@ export async function rewriteFor(folder: Folder, cause: Cause): Promise<void> {
   const { ledger, job } = folder;
   const old = await readCursors(ledger.db, job.id);
   const revision = await latestRevision(ledger.db, job.id);
-  const names = fileNames(await sourcesOf(ledger.db, revision.records.id));
+  const names = fileNames(await sourcesOf(ledger.db, revision.records.id), revision.groupBy !== null);
   const oldPaths = [
     ...(old?.files.map((file) => file.path) ?? []),
     ...Object.keys(old?.generation.replaces ?? {}),
@@ -69,7 +70,11 @@ export async function rewriteFor(folder: Folder, cause: Cause): Promise<void> {
     if ((await lockJob(tx, job.id)).epoch !== job.epoch) return false;
     await folder.checkLease(tx);
     if (revision.retry !== undefined && isDone(revision.retry)) await foldRetry(tx, revision);
-    if (cause === 'repair') await recount(tx, revision.records.id);
+    if (cause === 'repair') {
+      if (old !== undefined) await applyCorrections(tx, await getRevision(tx, old.generation.revisionId));
+      for (const pass of [revision.records, revision.groups])
+        if (pass !== undefined) await recount(tx, pass.id);
+    }
     await insertGeneration(
       tx,
       { jobId: job.id, revisionId: revision.id, cause, format: FORMAT, replaces },

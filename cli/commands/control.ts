@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { parseOptions } from '../../client/brief.js';
 import * as control from '../../client/control.js';
+import { readEdits } from '../../client/corrections.js';
+import { parseOptions } from '../../client/options.js';
 import { isRebuilding, status } from '../../client/watch.js';
 import { FOUND_FOLDER } from '../../schema/folder.js';
 import type { Options } from '../../schema/options.js';
@@ -80,7 +81,7 @@ export function verify(name: string, flags: Flags): Promise<number> {
   });
 }
 
-export function repair(name: string, flags: Flags): Promise<number> {
+export function repair(name: string, flags: Flags & { accept?: boolean }): Promise<number> {
   return withJob(name, 'replace', async (context, jobId) => {
     const { session } = context;
     const before = await status(session, jobId);
@@ -90,7 +91,10 @@ export function repair(name: string, flags: Flags): Promise<number> {
       return EXIT.ok;
     }
 
-    await control.repair(session, jobId);
+    const edits = flags.accept ? await readEdits(session, jobId) : [];
+    await control.repair(session, jobId, edits);
+    if (flags.accept)
+      note(`Accepted corrections to ${counted(edits.flatMap((edit) => edit.indexes).length, 'record')}.`);
     const rebuilt = await waitFor(async () => !(await isRebuilding(session, jobId)));
     if (rebuilt) {
       note(

@@ -6,7 +6,7 @@ import type { InputRecord } from '../../schema/record.js';
 import { EXIT } from '../exit.js';
 import { colors, type Flags, note, warn } from '../output.js';
 import { inputTable } from '../view/inputs.js';
-import { count } from '../view/text.js';
+import { clipped, count } from '../view/text.js';
 
 /** A terminal is shown only the first records; a pipe gets them all. */
 const MOST_IN_TERMINAL = 20;
@@ -34,6 +34,5 @@ function preview({ index, id, role, text }: InputRecord): string {
   const line = oneLine(
     `[${index}] ${label === null ? '' : `${label}: `}${text.slice(0, 1000).trim() || '(empty)'}`,
   );
-  const width = process.stdout.columns || 160;
-  return line.length < width ? line : `${line.slice(0, width - 2).toWellFormed()}…`;
+  return clipped(line, (process.stdout.columns || 160) - 1);
 }

@@ -15,7 +15,7 @@ export function list(flags: Flags): Promise<number> {
       stateText(job.state),
       ...[job.done, job.total, job.failed].map(count),
       job.createdAt.slice(0, 16).replace('T', ' '),
-      shortPath(job.out),
+      job.kind === 'sample' ? colors.dim(`(a sample for ${shortPath(job.out)})`) : shortPath(job.out),
     ]);
     result(
       flags,

@@ -48,5 +48,6 @@ export function addControls(program: Command, command: Declare): void {
     'repair',
     'Keep a copy of damaged files, and rebuild them from the ledger with no model call',
     'repair summaries',
-  ).action(action(async () => (await control()).repair));
+    'repair summaries --accept',
+  ).option('--accept', 'keep the answers that you edited in results.jsonl, as corrections').action(action(async () => (await control()).repair));
 }

@@ -4,6 +4,7 @@ import { RESULTS_FILE } from '../../schema/folder.js';
 import { oneLine } from '../../schema/markdown.js';
 import { dollarText } from '../../schema/money.js';
 import type { FailureCause, JobState, JobStatus } from '../../schema/status.js';
+import { hasFailures } from '../exit.js';
 import { colors, plain } from '../output.js';
 import { progressText, spendText } from './progress.js';
 import { columns, count, counted, indent, quoted, shortPath } from './text.js';
@@ -19,21 +20,33 @@ export function stateText(state: JobState): string {
 /** How to name the job in a suggested command. */
 export function jobName(status: JobStatus): string {
   const path = shortPath(status.out);
-  return path.startsWith('/') || path.startsWith('-') ? status.id : quoted(path);
+  return status.kind === 'sample' || path.startsWith('/') || path.startsWith('-') ? status.id : quoted(path);
 }
 
 export function reasonText({ reason }: JobStatus): string {
   return reason === null ? '' : plain(`${reason.message}\n${reason.remedy}`);
 }
 
-export function statusText(status: JobStatus, causes: FailureCause[], ui: string | null): string {
-  const { ok, duplicate, empty, failed, checkpoint } = status;
+export function labelsText(labels: Record<string, number>): string {
+  return plain(Object.entries(labels).map(([label, records]) => `${count(records)} ${label}`).join(', '));
+}
+
+export interface Details {
+  failures: FailureCause[];
+  labels: Record<string, number> | null;
+  ui: string | null;
+}
+
+export function statusText(status: JobStatus, { failures: causes, labels, ui }: Details): string {
+  const { ok, duplicate, empty, failed, groups, checkpoint } = status;
   const tally = Object.entries({ ok, duplicate, empty, failed })
     .filter(([name, value]) => value > 0 || name === 'ok' || name === 'failed')
     .map(([name, value]) => `${count(value)} ${name}`);
   const rows = [
     ['Progress', progressText(status)],
     ['Records', tally.join(', ')],
+    ...(labels === null ? [] : [['Labels', labelsText(labels)]]),
+    ...(groups === null ? [] : [['Index', `${count(groups.done - groups.failed)} of ${counted(groups.total, 'group')} summarised${groups.failed > 0 ? `, ${count(groups.failed)} failed` : ''}`]]),
     ...causes.map((cause, at) => [
       at === 0 ? 'Failures' : '',
       `${counted(cause.count, 'record')}, first [${cause.first}]: ${oneLine(cause.error)}`,
@@ -46,7 +59,7 @@ export function statusText(status: JobStatus, causes: FailureCause[], ui: string
     ],
     ...(status.endpoint === BUILTIN_ENDPOINT ? [] : spendRows(status)),
     ...(checkpoint === null ? [] : [['Checkpoint', checkpoint.verdict]]),
-    ['Results', shortPath(join(status.out, RESULTS_FILE))],
+    ...(status.kind === 'sample' ? [] : [['Results', shortPath(join(status.out, RESULTS_FILE))]]),
     ...(ui === null ? [] : [['Temporal UI', ui]]),
   ];
   const revision = status.revision > 1 ? `, revision ${status.revision},` : '';
@@ -81,7 +94,7 @@ function nextMove(status: JobStatus): string {
     case 'halted':
       return status.checkpoint?.ok ? `To go on: stint resume ${name}` : `To repair it: stint repair ${name}`;
     case 'complete':
-      return status.failed > 0 ? `To try the failed records again: stint retry ${name}` : '';
+      return hasFailures(status) ? `To try the failed records again: stint retry ${name}` : '';
     case 'waiting':
       return status.reason?.code === 'missing-key' ? `To go on: stint resume ${name}` : '';
     case 'paused':

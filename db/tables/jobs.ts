@@ -29,11 +29,14 @@ export const jobs = stint.table(
   'jobs',
   {
     id: text().primaryKey(),
-    kind: text().$type<'batch'>().notNull(),
+    /** A sample answers a few records and has no files; `out` is the folder that it is a trial for. */
+    kind: text().$type<'batch' | 'sample'>().notNull(),
     /** The output folder, and the machine that has it. */
     out: text().notNull(),
     host: text().notNull(),
     options: jsonText().$type<Options>().notNull(),
+    /** The job file as it was last read, to tell which of its settings have changed since. */
+    jobFile: jsonText().$type<{ path: string; options: Options }>(),
     /** False when the endpoint was named without a key, as a local server is. */
     needsKey: boolean().notNull(),
     course: text().$type<Course>().notNull(),
@@ -62,6 +65,8 @@ export const revisions = stint.table(
     number: integer().notNull(),
     /** Covers the brief and every record. The same digest again attaches instead of revising. */
     digest: bytea().notNull(),
+    /** The field by which records are grouped for index.md, if they are. */
+    groupBy: anyText(),
     createdAt: now(),
   },
   (table) => [unique().on(table.jobId, table.number)],
@@ -111,6 +116,14 @@ export const records = stint.table(
     /** The field named by `textField` is null here; its value is the record's text. */
     fields: jsonText().$type<Record<string, Json>>().notNull(),
     textField: anyText(),
+    /** The export format, for a chat message. */
+    chat: text(),
+    /** The messages before it, as they are shown to the model. */
+    context: anyText(),
+    /** The index of its group's record in the `groups` pass. */
+    groupIndex: integer(),
+    /** About how many tokens it adds to a window. */
+    tokens: integer().notNull(),
     key: bytea().notNull(),
     /** The lowest index with the same key. A duplicate finishes with it. */
     duplicateOf: integer(),
@@ -122,6 +135,7 @@ export const records = stint.table(
   (table) => [
     primaryKey({ columns: [table.passId, table.index] }),
     index().on(table.duplicateOf, table.passId).where(sql`duplicate_of is not null`),
+    index().on(table.passId, table.groupIndex, table.index).where(sql`group_index is not null`),
     check('answered', sql`(status in ('ok', 'duplicate')) = (answered_by is not null)`),
   ],
 );
@@ -136,4 +150,22 @@ export const answers = stint.table(
     createdAt: now(),
   },
   (table) => [primaryKey({ columns: [table.key, table.jobId] })],
+);
+
+/**
+ * An answer that a person wrote. It is filed among the answers under a key of its own, which takes the place
+ * of the request's key for that record, in this revision and later ones.
+ */
+export const corrections = stint.table(
+  'corrections',
+  {
+    jobId: ofJob(),
+    /** Which record: see `identityOf`. */
+    identity: bytea().notNull(),
+    key: bytea().notNull(),
+    /** The records of the published revision that the next repair gives it to. */
+    awaiting: integer().array(),
+    createdAt: now(),
+  },
+  (table) => [primaryKey({ columns: [table.jobId, table.identity] })],
 );

@@ -47,7 +47,13 @@ export function stepper(model: Simulator) {
     advance,
     /** Advances until the first `count` of `messages` have all been answered. */
     async advancePast(count: number) {
-      const answered = () => new Set(model.calls.slice(0, allowed).map(numberOf).filter((n) => n < count));
+      const answered = () =>
+        new Set(
+          model.calls
+            .slice(0, allowed)
+            .map(numberOf)
+            .filter((n) => n < count),
+        );
       while (answered().size < count) await advance(5);
     },
     release: () => allow(Number.POSITIVE_INFINITY),

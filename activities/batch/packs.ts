@@ -1,0 +1,91 @@
+import { shownText } from '../../schema/prompt.js';
+import type { Json } from '../../schema/record.js';
+import { jsonIn } from '../../schema/shape.js';
+import { MOST_UNSTREAMED_TOKENS } from '../model/settings.js';
+import { packedWindow } from '../window/batch.js';
+import { askNatively } from './attempts.js';
+import type { Outcome } from './caller.js';
+import { finishedText } from './judge.js';
+import { type CheckedBench, success, type Task } from './task.js';
+
+/** A record is short if this many like it would fit a window. */
+const SHORT = 8;
+/** The instruction about packing, and each record's tags. */
+const FRAMING = { pack: 120, record: 12 };
+
+/** Puts short records that share an instruction together, in order. Any other is a pack of one. */
+export function intoPacks(tasks: Task[], size: number, room: number): Task[][] {
+  const packs: Task[][] = [];
+  const open = new Map<string, { pack: Task[]; tokens: number }>();
+  for (const task of tasks) {
+    if (size === 1 || task.tokens > room / SHORT) {
+      packs.push([task]);
+      continue;
+    }
+    const tokens = task.tokens + FRAMING.record;
+    let last = open.get(task.question.instruction);
+    if (last === undefined || last.pack.length === size || last.tokens + tokens > room) {
+      last = { pack: [], tokens: FRAMING.pack };
+      packs.push(last.pack);
+      open.set(task.question.instruction, last);
+    }
+    last.pack.push(task);
+    last.tokens += tokens;
+  }
+  return packs;
+}
+
+/** Makes one call for a pack. Returns the records that it did not answer, or none if the stint stopped. */
+export async function answerPack(bench: CheckedBench, pack: Task[]): Promise<Task[]> {
+  const { brief, checker, lease } = bench;
+  const each = bench.limits().maxTokens;
+  const call = {
+    model: brief.model,
+    maxTokens: Math.max(each, Math.min(each * pack.length, MOST_UNSTREAMED_TOKENS)),
+  };
+  const questions = pack.map((task) => task.question);
+
+  const verdict = await askNatively(
+    bench,
+    pack.map((task) => task.index),
+    (native) => packedWindow(brief, questions, { ...call, native }),
+    (outcome) => {
+      const values = valuesById(outcome, pack.length);
+      const entries = pack.map((task, at) => {
+        const value = values.get(String(at + 1));
+        const judged = value === undefined ? null : checker.accept(value, shownText(task.question));
+        return judged !== null && 'output' in judged ? success(lease.jobId, task, judged.output) : null;
+      });
+      return {
+        answers: entries.flatMap((entry) => entry?.answers ?? []),
+        finishes: entries.flatMap((entry) => entry?.finishes ?? []),
+        left: pack.filter((_, at) => entries[at] === null),
+      };
+    },
+  );
+  return verdict?.left ?? [];
+}
+
+/** The values of the ids that came back exactly once. */
+export function valuesById(outcome: Outcome, count: number): Map<string, Json> {
+  const finished = finishedText(outcome);
+  const json = 'text' in finished ? jsonIn(finished.text) : null;
+  if (json === null || !json.trimStart().startsWith('{')) return new Map();
+  const values = new Map<string, Json>(Object.entries(JSON.parse(json)));
+  const ids = topLevelKeys(json);
+  // An id that was never given means that the model lost count, and then none of them can be trusted.
+  if (ids.some((id) => !/^[1-9]\d*$/.test(id) || Number(id) > count)) return new Map();
+  for (const id of ids.filter((each, at) => ids.indexOf(each) !== at)) values.delete(id);
+  return values;
+}
+
+/** The keys of a valid JSON object as written: parsing keeps only the last of a repeated key. */
+function topLevelKeys(json: string): string[] {
+  const keys: string[] = [];
+  let depth = 0;
+  for (const [token, text, colon] of json.matchAll(/("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}[\]]/g)) {
+    if (text === undefined) depth += '{['.includes(token) ? 1 : -1;
+    else if (colon !== undefined && depth === 1) keys.push(JSON.parse(text));
+  }
+  return keys;
+}

@@ -1,0 +1,38 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type SampleRow, sampleAnswers } from '../../client/sample.js';
+import { labelCounts } from '../../client/watch.js';
+import { oneLine } from '../../schema/markdown.js';
+import { asText } from '../../schema/prompt.js';
+import { exitCodeOf } from '../exit.js';
+import { showProgress } from '../follow.js';
+import { colors, type Flags, note, result } from '../output.js';
+import type { Context } from '../services.js';
+import { labelsText, reasonText } from '../view/status.js';
+import { clipped, columns, counted, indent } from '../view/text.js';
+
+/** Follows a sample to its end and shows its answers. Returns the exit code. */
+export async function followSample(context: Context, jobId: string, flags: Flags): Promise<number> {
+  const { status } = await showProgress(context, jobId, { since: 0, pauses: true });
+  const records = await sampleAnswers(context.session, jobId);
+  const labels = await labelCounts(context.session, jobId);
+  const text = [...records.map(rowText), ...(labels === null ? [] : [`Labels: ${labelsText(labels)}`])].join(
+    '\n\n',
+  );
+  result(flags, { ...status, labels, records }, text);
+  if (status.reason !== null) note(reasonText(status));
+  note(
+    `\nAnswered ${counted(status.done - status.failed, 'record')} and published nothing. The full run reuses these answers.`,
+  );
+  return exitCodeOf(status);
+}
+
+function rowText({ index, id, text, status, output, error, previous }: SampleRow): string {
+  const unanswered = status === 'failed' ? colors.red(`failed: ${oneLine(error ?? '')}`) : '(not asked yet)';
+  const before = isDeepStrictEqual(previous, output) ? colors.dim('(the same)') : oneLine(asText(previous));
+  const rows = [
+    ['Record', colors.dim(clipped(oneLine(text.slice(0, 2000)), 200))],
+    ['Answer', output === null ? unanswered : oneLine(asText(output))],
+    ...(previous === null ? [] : [['Before', before]]),
+  ];
+  return `${colors.bold(oneLine(`[${index}] ${id ?? ''}`))}\n${indent(columns(rows))}`;
+}

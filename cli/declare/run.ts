@@ -1,0 +1,53 @@
+import { InvalidArgumentError } from 'commander';
+import { addLimitFlags, addReadingFlags, addSwitch, repeated, wholeNumber } from './flags.js';
+import { action, DETACH, type Declare } from './parts.js';
+
+function messageCount(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  return Number(text);
+}
+
+export function addRun(command: Declare): void {
+  const run = command(
+    'run',
+    'Apply a brief to every record of the input; the same command again goes on with the job',
+    'run ~/chats --out index',
+    "run tickets.csv --out replies --prompt 'Draft a reply to: {{ body }}' --sample 10",
+    'run reviews.xlsx --out moods --labels positive,neutral,negative --pack 20',
+    'run invoices/ --out totals --job examples/extract.yaml --budget 5',
+    'run notes.jsonl --model extractive',
+  )
+    .argument('<input...>', 'files, folders or globs; - for stdin')
+    .option('--out <dir>', 'the output folder, which names the job and remembers its options (default: stint-out/<input>)')
+    .option('--estimate', 'print the tokens, cost and time, and stop')
+    .option('--sample <n>', 'answer n records spread over the input, and publish nothing', wholeNumber)
+    .option('--yes', 'do not ask before a run that may cost over $5')
+    .option(...DETACH);
+
+  run
+    .optionsGroup('The brief:')
+    .option('--job <file>', 'a job file, in YAML or JSON; flags override it')
+    .option('--prompt <template>', 'the instruction for each record (default: a one-line summary)')
+    .option('--labels <a,b,c>', 'give each record one of these labels', (text) => text.split(','))
+    .option('--rule <text>', 'a rule, restated last in every window; may be repeated', repeated)
+    .option('--model <id>', 'a model, or "extractive", which needs no key (default: claude-haiku-5-5)')
+    .option('--effort <level>', 'how much the model thinks: none, low, medium or high (default: none)')
+    .option('--context <n>', 'show each message with the n before it', messageCount)
+    .option('--endpoint <url>', 'move the job to another server (default: ANTHROPIC_BASE_URL at its first run)');
+  addSwitch(run, 'fresh', "do not use other jobs' answers");
+  run.option('--drop-corrections', 'ask the model again for the records that you corrected');
+
+  run
+    .optionsGroup('The index:')
+    .option('--group-by <field>', 'summarise the records that share a value, in index.md (default: chats, by conversation)')
+    .addOption(run.createOption('--index').hideHelp())
+    .option('--no-index', 'make no group summaries and no index.md')
+    .option('--prune', 'remove conversations whose export is no longer in the input');
+
+  addLimitFlags(addReadingFlags(run))
+    .option('--window-tokens <n>', 'split a record whose window would be larger (default: 32000)', wholeNumber)
+    .option('--pack <n>', 'put up to n short records in a call', wholeNumber)
+    .option('--attempts <n>', 'answers that a record may get before it fails its checks (default: 2)', wholeNumber)
+    .option('--fallback-model <id>', 'a stronger model, tried once after that')
+    .action(action(async () => (await import('../commands/run.js')).run));
+}

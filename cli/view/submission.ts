@@ -1,0 +1,31 @@
+import prettyMilliseconds from 'pretty-ms';
+import type { Submission } from '../../client/submit.js';
+import { dollarText } from '../../schema/money.js';
+import { plain } from '../output.js';
+import { count, counted, shortPath } from './text.js';
+
+/** What differs from the last revision, and what need not be bought. Empty if there is nothing to say. */
+export function changesText({ jobId, outcome, revision, changes, counts }: Submission): string {
+  const answered = counts.ok + counts.duplicate;
+  const reused =
+    answered > 0 && outcome !== 'attached' ? `${counted(answered, 'record')} answered from the ledger` : '';
+  if (changes === null) return reused && `${reused}.`;
+  const { added, changed, removed } = changes;
+  const differences = `${count(added)} added, ${count(changed)} changed, ${count(removed)} removed`;
+  return `Revision ${revision} of job ${jobId}: ${[differences, reused].filter(Boolean).join('; ')}.`;
+}
+
+export function estimateText({ estimate, model, budget }: Submission): string {
+  const { calls, inputTokens, outputTokens, seconds } = estimate;
+  if (calls === 0) return 'Estimate: no tokens, no cost and no time, since every record has its answer.';
+  const tokens = `${count(inputTokens)} tokens in and ${count(outputTokens)} out`;
+  const cost = estimate.dollars === null ? 'cost unknown' : dollarText(estimate.dollars);
+  const time = prettyMilliseconds(seconds * 1000, { unitCount: 2 });
+  const cap = budget === null ? '' : ` The job pauses at its budget of ${dollarText(budget)}.`;
+  return `Estimate: ${counted(calls, 'call')} to ${plain(model)}, ${tokens}, ${cost}, about ${time}.${cap}`;
+}
+
+export function announcement({ jobId, outcome }: Submission, out: string): string {
+  if (outcome === 'attached') return `Attached to job ${jobId}: the input and the brief have not changed.`;
+  return `Started job ${jobId}, writing to ${shortPath(out)}.`;
+}

@@ -1,0 +1,81 @@
+import type { Db } from '../db/connection.js';
+import type { Revision } from '../db/passes.js';
+import { workloadOf } from '../db/workload.js';
+import { type Brief, briefTokens, groupBrief, SUMMARY_BRIEF } from '../schema/brief.js';
+import { ANTHROPIC_ENDPOINT, BUILTIN_ENDPOINT } from '../schema/endpoint.js';
+import { limitsOf, type Options, WINDOW_TOKENS } from '../schema/options.js';
+import { costOf, priceOf } from '../schema/prices.js';
+import { BYTES_PER_TOKEN } from '../schema/tokens.js';
+
+/** What is left to buy. It leaves out retries and any saving from the prompt cache. */
+export interface Estimate {
+  calls: number;
+  inputTokens: number;
+  outputTokens: number;
+  /** Null when the model's price is unknown. */
+  dollars: number | null;
+  seconds: number;
+}
+
+/** Tokens in an answer, until the ledger has some to measure. */
+const ANSWER_TOKENS = { label: 10, summary: 40, group: 80, other: 250 };
+const THINKING_TOKENS = { none: 0, low: 200, medium: 800, high: 2000 };
+/** The lowest of Anthropic's standard tiers. */
+const START_TIER = {
+  requestsPerMinute: 4000,
+  inputTokensPerMinute: 2_000_000,
+  outputTokensPerMinute: 400_000,
+};
+const SECONDS_TO_FIRST_TOKEN = 1;
+const TOKENS_A_SECOND = 100;
+const BUILTIN_RECORDS_A_SECOND = 2000;
+
+export async function estimate(db: Db, revision: Revision, options: Options): Promise<Estimate> {
+  const { id, brief } = revision.records;
+  const fixed = briefTokens(brief);
+  const room = (options.windowTokens ?? WINDOW_TOKENS) - fixed;
+  const { records, tokens, pieces, groups, members, meanAnswerBytes } = await workloadOf(db, id, room);
+
+  const answer = meanAnswerBytes === null ? assumedAnswer(brief) : meanAnswerBytes / BYTES_PER_TOKEN;
+  const recordCalls =
+    Math.max(Math.ceil(records / (options.pack ?? 1)), Math.min(records, Math.ceil(tokens / room))) + pieces;
+  const calls = recordCalls + groups;
+  const input =
+    tokens + recordCalls * fixed + (pieces + members) * answer + groups * briefTokens(groupBrief(brief));
+  const output =
+    (records + pieces) * answer + groups * ANSWER_TOKENS.group + recordCalls * THINKING_TOKENS[brief.effort];
+
+  const price = priceOf(brief.model, options.prices);
+  const mean = { input: input / (calls || 1), output: output / (calls || 1), cacheRead: 0, cacheWrite: 0 };
+  const work = { calls, inputTokens: Math.round(input), outputTokens: Math.round(output) };
+  return {
+    ...work,
+    dollars: price && calls * costOf(price, mean),
+    seconds: Math.ceil(secondsFor(work, brief, options)),
+  };
+}
+
+function assumedAnswer({ labels, prompt }: Brief): number {
+  if (labels !== null) return ANSWER_TOKENS.label;
+  return prompt === SUMMARY_BRIEF.prompt ? ANSWER_TOKENS.summary : ANSWER_TOKENS.other;
+}
+
+/** The slowest of the things that can hold a job back. */
+function secondsFor(
+  work: Omit<Estimate, 'dollars' | 'seconds'>,
+  { endpoint }: Brief,
+  options: Options,
+): number {
+  if (endpoint === BUILTIN_ENDPOINT) return work.calls / BUILTIN_RECORDS_A_SECOND;
+  const rates = { ...(endpoint === ANTHROPIC_ENDPOINT ? START_TIER : {}), ...options };
+  const inFlight =
+    endpoint === ANTHROPIC_ENDPOINT ? (options.concurrency ?? work.calls) : limitsOf(options).concurrency;
+  const calling = work.calls * SECONDS_TO_FIRST_TOKEN + work.outputTokens / TOKENS_A_SECOND;
+  const at = (amount: number, perMinute = Number.POSITIVE_INFINITY): number => (60 * amount) / perMinute;
+  return Math.max(
+    calling / Math.max(1, Math.min(inFlight, work.calls)),
+    at(work.calls, rates.requestsPerMinute),
+    at(work.inputTokens, rates.inputTokensPerMinute),
+    at(work.outputTokens, rates.outputTokensPerMinute),
+  );
+}

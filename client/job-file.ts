@@ -1,0 +1,105 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { type Document, isCollection, isNode, isPair, isScalar, LineCounter, parseDocument } from 'yaml';
+import type { z } from 'zod';
+import { codeOf, messageOf, usageError } from '../schema/errors.js';
+import { jobFileSchema } from '../schema/job-file.js';
+import { askingSchema, limitsSchema, type Options, readingSchema } from '../schema/options.js';
+
+export interface JobFile {
+  path: string;
+  options: Options;
+}
+
+const REMEDY = 'docs/job-files.md lists the keys, and docs/job.schema.json checks them in an editor.';
+
+/** Reads a job file in YAML or JSON. Errors name the line and the key. */
+export function readJobFile(path: string): JobFile {
+  const lines = new LineCounter();
+  const document = parseDocument(readText(path), { lineCounter: lines, prettyErrors: false });
+  const at = (offset: number): string => `${path}, line ${lines.linePos(offset).line}`;
+  const [syntax] = document.errors;
+  if (syntax !== undefined) {
+    throw usageError(
+      'bad-job-file',
+      `${at(syntax.pos[0])}: ${syntax.message}`,
+      'Correct it. In YAML, quote a value that holds ": " or starts with "{".',
+    );
+  }
+
+  const { data, error } = jobFileSchema.safeParse(contentOf(document, path));
+  if (error !== undefined) {
+    const problems = error.issues.flatMap(problemsOf).map(({ keys, problem }) => {
+      return `${at(offsetOf(document, keys))}: ${keys.join('.') || 'the file'}: ${problem}`;
+    });
+    throw usageError('bad-job-file', problems.join('\n'), REMEDY);
+  }
+  const { $schema: _editor, kind: _kind, input, limits, ...asking } = data;
+  return { path: resolve(path), options: { ...asking, ...input, ...limits } };
+}
+
+function readText(path: string): string {
+  try {
+    const bytes = readFileSync(path);
+    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+  } catch (error) {
+    const cause = codeOf(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
+    throw usageError(
+      'bad-job-file',
+      `Cannot read the job file ${path}: ${cause}.`,
+      'Check the path given to --job.',
+    );
+  }
+}
+
+function contentOf(document: Document, path: string): unknown {
+  try {
+    return document.toJS();
+  } catch (error) {
+    throw usageError(
+      'bad-job-file',
+      `${path}: ${messageOf(error)}`,
+      'Correct it. In YAML, quote a value that starts with "*".',
+    );
+  }
+}
+
+function problemsOf(issue: z.core.$ZodIssue): { keys: PropertyKey[]; problem: string }[] {
+  if (issue.code !== 'unrecognized_keys') {
+    const isUnquoted = issue.code === 'invalid_type' && issue.expected === 'string';
+    return [{ keys: issue.path, problem: `${issue.message}${isUnquoted ? ' (put it in quotes)' : ''}` }];
+  }
+  return issue.keys.map((key) => ({ keys: [...issue.path, key], problem: `unknown key${hintFor(key)}` }));
+}
+
+/** Where a key that is misplaced, or spelt in another style, belongs. */
+function hintFor(key: string): string {
+  const fold = (name: string): string => name.toLowerCase().replace(/[-_]|s$/g, '');
+  const wanted = fold(
+    { template: 'prompt', system: 'brief', output: 'schema', outputSchema: 'schema' }[key] ?? key,
+  );
+  const homes = { '': askingSchema, 'input.': readingSchema, 'limits.': limitsSchema };
+  const [match] = Object.entries(homes).flatMap(([prefix, { shape }]) =>
+    Object.keys(shape)
+      .filter((name) => fold(name) === wanted)
+      .map((name) => prefix + name),
+  );
+  return match === undefined ? '' : `; did you mean ${match}?`;
+}
+
+/** Where the deepest part of a path that exists is written. */
+function offsetOf(document: Document, keys: PropertyKey[]): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const key of keys) {
+    if (!isCollection(node)) break;
+    const items: unknown[] = node.items;
+    const item = items.find((each, at) =>
+      isPair(each) ? isScalar(each.key) && String(each.key.value) === key : at === key,
+    );
+    const written = isPair(item) ? item.key : item;
+    if (isNode(written)) offset = written.range?.[0] ?? offset;
+    node = isPair(item) ? item.value : item;
+  }
+  return offset;
+}

@@ -1,0 +1,33 @@
+import { sql } from 'drizzle-orm';
+import { type Db, only, query } from './connection.js';
+import { OUTPUT } from './results.js';
+
+/** What is left to buy in a pass, and how long the answers that it has are. */
+export interface Workload {
+  records: number;
+  tokens: number;
+  /** Pieces of the records that exceed `room` tokens. */
+  pieces: number;
+  groups: number;
+  members: number;
+  meanAnswerBytes: number | null;
+}
+
+export async function workloadOf(db: Db, passId: number, room: number): Promise<Workload> {
+  const toBuy = sql`status = 'pending' and duplicate_of is null`;
+  return only(
+    await query<Workload>(
+      db,
+      sql`
+        select (count(*) filter (where ${toBuy}))::int as records,
+          coalesce(sum(tokens) filter (where ${toBuy}), 0)::float8 as tokens,
+          coalesce(sum(tokens / ${room}::int + 1) filter (where ${toBuy} and tokens > ${room}::int), 0)::int as pieces,
+          (count(distinct group_index) filter (where status = 'pending'))::int as groups,
+          (count(group_index) filter (where status = 'pending'))::int as members,
+          (select avg(octet_length(output))::float8 from (
+            select ${OUTPUT} as output from stint.records record where pass_id = ${passId} and status = 'ok' limit 500
+          ) some_answers) as "meanAnswerBytes"
+        from stint.records where pass_id = ${passId}`,
+    ),
+  );
+}

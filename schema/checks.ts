@@ -1,0 +1,170 @@
+import type { Brief, Check } from './brief.js';
+import { usageError } from './errors.js';
+import { asText } from './prompt.js';
+import type { Json } from './record.js';
+import { compileShape, type Judged, jsonIn } from './shape.js';
+
+/** Decides, in code, whether an answer counts. `record` is the text that the model was shown. */
+export interface Checker {
+  /** The text of a reply. */
+  read(reply: string, record: string): Judged;
+  /** An output that is already a value: one of a packed reply's, or a person's correction. */
+  accept(output: Json, record: string): Judged;
+}
+
+const PLACEHOLDER =
+  /\{\{\s*[\w .-]{1,40}\s*\}\}|[[<](?:insert|your|enter|placeholder)\b[^\]>\n]{0,40}[\]>](?!\()|[[<][\w ]{1,30} (?:goes )?here[\]>](?!\()|^(?:TODO|TBD|\[(?:summary|answer)\]|<(?:summary|answer)>)\.?$|lorem ipsum/gi;
+
+export async function compileChecker({ schema, labels, checks }: Brief): Promise<Checker> {
+  for (const { field } of checks) requireField(field, schema);
+  const shape =
+    schema === null ? (value: Json): Judged => plainShape(value, labels) : await compileShape(schema);
+
+  function accept(value: Json, record: string): Judged {
+    const shaped = shape(value);
+    if ('error' in shaped) return shaped;
+    const error = firstFault(
+      shaped.output,
+      labels === null ? checks : [{ allowPlaceholders: true }, ...checks],
+      record,
+    );
+    return error === null ? shaped : { error };
+  }
+
+  function read(reply: string, record: string): Judged {
+    if (schema === null && labels === null) return accept(reply, record);
+    const json = jsonIn(reply);
+    if (json !== null) {
+      const judged = accept(JSON.parse(json), record);
+      if (schema !== null || 'output' in judged) return judged;
+    }
+    return schema === null ? accept(reply, record) : { error: 'the answer is not JSON' };
+  }
+  return { read, accept };
+}
+
+function requireField(field: string | undefined, schema: Brief['schema']): void {
+  let node: Json | undefined = schema;
+  for (const step of field?.split('.') ?? []) {
+    while (isObject(node) && isObject(node.items)) node = node.items;
+    // Past a reference or a union the schema no longer says plainly which fields there are.
+    if (schema !== null && !(isObject(node) && isObject(node.properties))) return;
+    const properties: Record<string, Json> =
+      isObject(node) && isObject(node.properties) ? node.properties : {};
+    node = properties[step];
+    if (node !== undefined) continue;
+    const remedy =
+      schema === null
+        ? 'Add a schema, or leave `field` out.'
+        : `Use one of: ${Object.keys(properties).join(', ')}.`;
+    throw usageError(
+      'bad-check',
+      `A check names the field "${field}", which the answer does not have.`,
+      remedy,
+    );
+  }
+}
+
+function isObject(value: Json | undefined): value is Record<string, Json> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Text, or a label, which may come bare or as `{"label": ...}`. */
+function plainShape(value: Json, labels: string[] | null): Judged {
+  const inner = labels !== null && isObject(value) ? value.label : value;
+  if (typeof inner !== 'string') return { error: 'the answer is not text' };
+  const text = inner.trim();
+  if (text === '') return { error: 'the answer was blank' };
+  if (labels === null) return { output: text };
+  const spellings = [text, text.replace(/^[\s"'`*]+|[\s"'`*.]+$/g, '')].map((spelling) =>
+    spelling.toLowerCase(),
+  );
+  const label = spellings.flatMap((spelling) => labels.filter((each) => each.toLowerCase() === spelling))[0];
+  return label === undefined
+    ? { error: `the answer must be one of: ${labels.join(', ')}` }
+    : { output: label };
+}
+
+function firstFault(output: Json, checks: Check[], record: string): string | null {
+  let squeezed: string | undefined;
+  const inRecord = (text: string): boolean => {
+    squeezed ??= squeeze(record);
+    return squeezed.includes(squeeze(text));
+  };
+
+  const exempt = new Set(
+    checks.flatMap((check) =>
+      check.allowPlaceholders ? valuesAt(output, check.field).flatMap(textsIn) : [],
+    ),
+  );
+  for (const text of textsIn(output).filter((each) => !exempt.has(each))) {
+    // A record about templates is rightly summarised with their placeholders.
+    const unfilled = text.match(PLACEHOLDER)?.find((match) => !inRecord(match));
+    if (unfilled !== undefined) return `the answer has an unfilled placeholder, ${squeeze(unfilled)}`;
+  }
+
+  for (const check of checks) {
+    const name = check.field ?? 'the answer';
+    const values = valuesAt(output, check.field);
+    if (check.notBlank && values.length === 0) return `${name} must not be blank`;
+    for (const value of values) {
+      const fault = faultOf(asText(value), check, inRecord);
+      if (fault !== null) return `${name} ${fault}`;
+    }
+  }
+  return null;
+}
+
+function faultOf(text: string, check: Check, inRecord: (text: string) => boolean): string | null {
+  const { notBlank, quoted, minLength = 0, maxLength, maxWords, pattern } = check;
+  const length = [...text].length;
+  const words = text.match(/\S+/g)?.length ?? 0;
+  if ((notBlank || quoted) && words === 0) return 'must not be blank';
+  if (length < minLength) return `must have at least ${minLength} characters, not ${length}`;
+  if (maxLength !== undefined && length > maxLength)
+    return `must have at most ${maxLength} characters, not ${length}`;
+  if (maxWords !== undefined && words > maxWords) return `must have at most ${maxWords} words, not ${words}`;
+  if (pattern !== undefined && !new RegExp(pattern, 'u').test(text)) return `must match /${pattern}/`;
+  return quoted && !inRecord(text) ? 'must be quoted word for word from the record' : null;
+}
+
+/** Line wrapping is not part of the wording. */
+function squeeze(text: string): string {
+  return text.toWellFormed().replace(/\s+/g, ' ').trim();
+}
+
+/** The values at a dotted path, through any lists. Null and absent ones are left out. */
+function valuesAt(output: Json, field: string | undefined): Json[] {
+  const spread = (value: Json | undefined): Json[] =>
+    Array.isArray(value) ? value.flatMap(spread) : value === null || value === undefined ? [] : [value];
+  return (field?.split('.') ?? []).reduce(
+    (values, step) => values.flatMap((value) => (isObject(value) ? spread(value[step]) : [])),
+    spread(output),
+  );
+}
+
+function textsIn(value: Json): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}
+
+/** A check in words, for the model. Empty if it asks nothing. */
+export function describeCheck({
+  field,
+  notBlank,
+  minLength,
+  maxLength,
+  maxWords,
+  pattern,
+  quoted,
+}: Check): string {
+  const demands = [
+    notBlank && 'not be blank',
+    minLength !== undefined && `have at least ${minLength} characters`,
+    maxLength !== undefined && `have at most ${maxLength} characters`,
+    maxWords !== undefined && `have at most ${maxWords} words`,
+    pattern !== undefined && `match /${pattern}/`,
+    quoted && 'be copied word for word from the record',
+  ].filter(Boolean);
+  return demands.length === 0 ? '' : `${field ?? 'The answer'} must ${demands.join(' and ')}.`;
+}

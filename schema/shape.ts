@@ -1,0 +1,88 @@
+import type { ErrorObject } from 'ajv';
+import type { JsonSchema } from './brief.js';
+import { messageOf, usageError } from './errors.js';
+import type { Json } from './record.js';
+
+export type Judged = { output: Json } | { error: string };
+
+/** Validates a value against a JSON Schema. Servers may ignore the schema that they are sent, so we always do. */
+export async function compileShape(schema: JsonSchema): Promise<(value: Json) => Judged> {
+  const { $schema: dialect, ...rest } = schema;
+  const [{ Ajv }, { Ajv2020 }, formats] = await Promise.all([
+    import('ajv'),
+    import('ajv/dist/2020.js'),
+    import('ajv-formats'),
+  ]);
+  // Strictness about keywords turns a misspelt one into an error instead of a check that never runs.
+  const options = {
+    allErrors: true,
+    strictSchema: true,
+    strictTypes: false,
+    strictTuples: false,
+    logger: false,
+  } as const;
+  const ajv = /draft-0\d/.test(String(dialect)) ? new Ajv(options) : new Ajv2020(options);
+  formats.default.default(ajv);
+  try {
+    const validate = ajv.compile(rest);
+    return (value) => {
+      if (validate(value)) return { output: value };
+      const output = (validate.errors ?? []).reduce(matchCase, structuredClone(value));
+      return validate(output) ? { output } : { error: explain(validate.errors?.[0]) };
+    };
+  } catch (error) {
+    throw usageError(
+      'bad-schema',
+      `The output schema is not valid JSON Schema: ${messageOf(error)}`,
+      'Correct `schema` in the job file.',
+    );
+  }
+}
+
+/** Models drift in how they capitalise an enum's values, even when the server enforces the schema. */
+function matchCase(root: Json, { keyword, instancePath, params }: ErrorObject): Json {
+  if (keyword !== 'enum') return root;
+  const fix = (node: Json, [step, ...rest]: string[]): Json => {
+    if (step === undefined) {
+      const same = (params.allowedValues as Json[]).filter(
+        (allowed) =>
+          typeof allowed === 'string' &&
+          typeof node === 'string' &&
+          allowed.toLowerCase() === node.toLowerCase(),
+      );
+      return same.length === 1 ? (same[0] as Json) : node;
+    }
+    const parent = node as Record<string, Json>;
+    parent[step] = fix(parent[step] as Json, rest);
+    return node;
+  };
+  return fix(root, stepsOf(instancePath));
+}
+
+function stepsOf(pointer: string): string[] {
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+}
+
+function explain(error: ErrorObject | undefined): string {
+  const where = stepsOf(error?.instancePath ?? '').join('.') || 'the answer';
+  const detail = error?.params.allowedValues ?? error?.params.additionalProperty;
+  return `${where} ${error?.message ?? 'does not fit the schema'}${detail === undefined ? '' : `: ${JSON.stringify(detail)}`}`;
+}
+
+/** The JSON in a reply, without the code fence or the words that a model may put around it. */
+export function jsonIn(reply: string): string | null {
+  const fenced = /```(?:json)?\s*\n([\s\S]*)```/i.exec(reply)?.[1];
+  const spans = ['{}', '[]'].map(([open = '', close = '']) =>
+    reply.slice(reply.indexOf(open), reply.lastIndexOf(close) + 1),
+  );
+  for (const candidate of [reply, fenced ?? '', ...spans]) {
+    try {
+      JSON.parse(candidate);
+      return candidate;
+    } catch {}
+  }
+  return null;
+}
