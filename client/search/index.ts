@@ -1,0 +1,71 @@
+import { summaryText } from '../../db/search/document.js';
+import { catchUp, type OnIndexing, searchedPasses } from '../../db/search/indexing.js';
+import { findMatches, type Match } from '../../db/search/matches.js';
+import type { Phrase } from '../../db/search/query.js';
+import type { Json } from '../../schema/record.js';
+import { findJob } from '../find.js';
+import type { Session } from '../session.js';
+import { highlight, type Segment } from './highlight.js';
+import { parseRequest, type SearchRequest } from './request.js';
+
+export type { OnIndexing, SearchRequest, Segment };
+
+export interface Hit {
+  /** `group`: the summary of a conversation, or of another group of records. Its index counts groups. */
+  kind: 'record' | 'group';
+  job: string;
+  index: number;
+  id: string | null;
+  source: string;
+  conversation: string | null;
+  title: string | null;
+  role: string | null;
+  time: string | null;
+  status: Match['status'];
+  /** The record's output, as in results.jsonl. */
+  summary: Json;
+  /** Comparable only within one search. */
+  rank: number;
+  /** Empty for a field that is blank or is not searched. */
+  highlights: Record<'title' | 'summary' | 'text', Segment[]>;
+}
+
+const SNIPPET_LENGTH = 160;
+const SUMMARY_LENGTH = 320;
+
+/** The best hits first. The index is brought up to date before it is read, which `onIndexing` can show. */
+export async function search(
+  session: Session,
+  request: SearchRequest,
+  onIndexing?: OnIndexing,
+): Promise<Hit[]> {
+  const { ledger } = session;
+  const criteria = parseRequest(request);
+  const jobId = request.job === undefined ? undefined : await findJob(session, request.job);
+  let passes = await searchedPasses(ledger.db, jobId);
+  for (;;) {
+    for (const pass of passes) await catchUp(ledger, pass, onIndexing);
+    const matches = await findMatches(ledger, { ...criteria, passes });
+    // A pass that was superseded meanwhile may have lost its entries.
+    const latest = await searchedPasses(ledger.db, jobId);
+    if (passes.every((pass) => latest.some(({ id }) => id === pass.id)))
+      return matches.map((match) => hitOf(match, criteria.query.clauses.flat()));
+    passes = latest;
+  }
+}
+
+function hitOf(match: Match, phrases: Phrase[]): Hit {
+  const { index, id, source, conversation, role, time, status, output, rank, fields } = match;
+  const isGroup = match.kind === 'groups';
+  const title = typeof fields.title === 'string' ? fields.title : null;
+  return {
+    kind: isGroup ? 'group' : 'record',
+    job: match.jobId,
+    ...{ index, id, source, conversation, title, role, time, status, summary: output, rank },
+    highlights: {
+      title: highlight(isGroup ? (title ?? '') : '', phrases, SNIPPET_LENGTH),
+      summary: highlight(summaryText(output), phrases, SUMMARY_LENGTH),
+      text: highlight(isGroup ? '' : match.text, phrases, SNIPPET_LENGTH),
+    },
+  };
+}

@@ -1,0 +1,122 @@
+/**
+ * The index catches up when it is searched, so submitting and running pay nothing for it. It does so a page
+ * to a transaction: an interrupted search keeps what it has indexed, and searches that meet share the work.
+ * Each page is read from the ledger under the job's indexing lock, so an older reading never replaces a newer.
+ */
+import { eq, type SQL, sql } from 'drizzle-orm';
+import { type Db, type Ledger, query } from '../connection.js';
+import { searchPasses } from '../tables/search.js';
+import { deleteUnused, type SearchedPass, updateEntries } from './entries.js';
+import { WORDS_VERSION } from './words.js';
+
+const PAGE_RECORDS = 1000;
+
+/** A pass as the ledger has it, and how far the index has got with it. */
+export interface Standing extends SearchedPass {
+  total: number;
+  done: number;
+  stamp: string;
+  /** Null until a first page is indexed under this stamp. */
+  compared: number | null;
+  indexedDone: number | null;
+}
+
+export type OnIndexing = (progress: { job: string; done: number; total: number }) => void;
+
+const LATEST_REVISION: SQL = sql`(select id from stint.revisions where job_id = job.id order by number desc limit 1)`;
+
+/** The passes that are searched: those of the latest revision of one job, or of every job. */
+export function searchedPasses(db: Db, jobId: string | undefined): Promise<Standing[]> {
+  return query<Standing>(
+    db,
+    sql`
+      with pass as (
+        select passes.id, job.id as "jobId", passes.kind, total, ok + duplicate + empty + failed as done,
+          concat_ws(' ', ${WORDS_VERSION}::int, total, (select max(id) from stint.generations where job_id = job.id)) as stamp
+        from stint.jobs job join stint.passes on revision_id = ${LATEST_REVISION}
+        where passes.kind in ('records', 'groups') and ${jobId === undefined ? sql`true` : sql`job.id = ${jobId}`}
+      )
+      select pass.*, indexed.compared, indexed.done as "indexedDone"
+      from pass left join stint.search_passes indexed on indexed.pass_id = pass.id and indexed.stamp = pass.stamp
+      order by pass.id`,
+  );
+}
+
+/** Afterwards the index has all that the pass had when `pass` was read, unless the pass has been superseded. */
+export async function catchUp(ledger: Ledger, pass: Standing, onIndexing?: OnIndexing): Promise<void> {
+  let now: Standing | undefined = pass;
+  while (now !== undefined && (now.compared ?? 0) < now.total) {
+    onIndexing?.({ job: pass.jobId, done: now.compared ?? 0, total: now.total });
+    now = await locked(ledger, pass, comparePage);
+  }
+  if (now === undefined || (now.indexedDone ?? 0) >= pass.done) return;
+
+  const finished = await newlyFinished(ledger.db, pass.id);
+  for (let at = 0; at < finished.length; at += PAGE_RECORDS) {
+    onIndexing?.({ job: pass.jobId, done: at, total: finished.length });
+    await locked(ledger, pass, (tx) => updateEntries(tx, pass, finished.slice(at, at + PAGE_RECORDS)));
+  }
+  await ledger.db
+    .update(searchPasses)
+    .set({ done: sql`greatest(done, ${pass.done})` })
+    .where(eq(searchPasses.passId, pass.id));
+}
+
+/** Does nothing if the pass is no longer searched. Its row locks hold off a deletion, but no commit. */
+function locked<T>(
+  ledger: Ledger,
+  pass: SearchedPass,
+  work: (tx: Db, now: Standing) => Promise<T>,
+): Promise<T | undefined> {
+  return ledger.transaction(async (tx) => {
+    // Splitting one huge text into words can outlast the usual limit. A page lost to a crash is indexed again.
+    await tx.execute(sql`
+      set local idle_in_transaction_session_timeout = '2min';
+      set local synchronous_commit = off;
+      set local enable_seqscan = off`);
+    await tx.execute(sql`select pg_advisory_xact_lock(hashtextextended(${`search ${pass.jobId}`}, 1))`);
+    await tx.execute(sql`select from stint.jobs where id = ${pass.jobId} for key share`);
+    await tx.execute(sql`select from stint.passes where id = ${pass.id} for key share`);
+    const now = (await searchedPasses(tx, pass.jobId)).find(({ id }) => id === pass.id);
+    return now && work(tx, now);
+  });
+}
+
+async function comparePage(tx: Db, pass: Standing): Promise<Standing> {
+  const from = pass.compared ?? 0;
+  if (from >= pass.total) return pass;
+  const compared = Math.min(from + PAGE_RECORDS, pass.total);
+  const state = { stamp: pass.stamp, compared, done: pass.indexedDone ?? pass.done };
+  await tx
+    .insert(searchPasses)
+    .values({ passId: pass.id, ...state })
+    .onConflictDoUpdate({ target: searchPasses.passId, set: state });
+  await updateEntries(
+    tx,
+    pass,
+    Array.from({ length: compared - from }, (_, offset) => from + offset),
+  );
+  if (compared === pass.total) await dropSuperseded(tx, pass);
+  return { ...pass, compared, indexedDone: state.done };
+}
+
+/** Comes last, once the pass has taken over the documents that it shares with its forerunner. */
+async function dropSuperseded(tx: Db, { jobId, kind, id }: SearchedPass): Promise<void> {
+  const dropped = await tx.execute(sql`
+    delete from stint.search_passes where pass_id in (
+      select passes.id from stint.passes join stint.revisions on revisions.id = revision_id
+      where job_id = ${jobId} and kind = ${kind} and passes.id <> ${id})`);
+  if (dropped.rowCount !== 0) await deleteUnused(tx, sql`job_id = ${jobId}`);
+}
+
+async function newlyFinished(db: Db, passId: number): Promise<number[]> {
+  const rows = await query<{ index: number }>(
+    db,
+    sql`
+      select index from stint.search_entries where pass_id = ${passId} and pending
+      intersect
+      select index from stint.records where pass_id = ${passId} and status <> 'pending'
+      order by 1`,
+  );
+  return rows.map((row) => row.index);
+}

@@ -1,0 +1,98 @@
+/**
+ * Text to lexemes. Postgres's own parser is not used: what it makes of a text depends on the database's locale,
+ * it drops stop words, and it takes a sentence of Chinese for one word.
+ */
+import { stem } from 'porter2';
+
+/** Part of every document's hash. Raise it when the lexemes of any text change. */
+export const WORDS_VERSION = 1;
+
+export interface Word {
+  /** Offsets into the text, in UTF-16 code units. */
+  start: number;
+  end: number;
+  /** Without case or accents. Never holds a quote or a backslash. */
+  form: string;
+  /** `~` and the English stem, where that differs from the form. */
+  stem: string | null;
+  /** In a script without spaces, where each character is a word: this one and the next. */
+  pair: string | null;
+}
+
+const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmr}\p{sc=Mymr}ーｰ〆]`;
+/** With the half-width voicing marks, and the vowels and finals of decomposed Hangul. */
+const MARK = String.raw`[\p{M}\uff9e\uff9f\u1160-\u11ff]`;
+/** A longer run, such as a hash, becomes several words, and a search for it becomes the phrase of them. */
+const RUN = String.raw`(?:(?!${UNSPACED})[\p{L}\p{N}\p{M}\u00ad]){1,64}`;
+const LANGUAGE_NAME = String.raw`[cCfF](?:\+\+|#)(?![\p{L}\p{N}])`;
+const WORD = new RegExp(
+  String.raw`(?=[\p{L}\p{N}])(?:(${UNSPACED}${MARK}{0,8})|${LANGUAGE_NAME}|${RUN})|\p{Extended_Pictographic}`,
+  'gu',
+);
+
+/** Accents, Hebrew and Arabic vowel points and variation selectors. Other marks spell a different word. */
+const ACCENTS = /[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]|\u0670|\u0640|\p{Variation_Selector}/gu;
+const NOT_OF_A_WORD = /[^\p{L}\p{N}\p{M}\p{Extended_Pictographic}+#]/gu;
+const PLAIN_LETTERS: Record<string, string> = {
+  ß: 'ss',
+  æ: 'ae',
+  œ: 'oe',
+  ø: 'o',
+  ł: 'l',
+  đ: 'd',
+  ı: 'i',
+  ς: 'σ',
+};
+/** Keeps a pair within the 2,046 bytes of a lexeme, however its characters expand. */
+const LONGEST_FORM = 200;
+
+function fold(typed: string): string {
+  return typed
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(ACCENTS, '')
+    .replace(NOT_OF_A_WORD, '')
+    .replace(/[ßæœøłđıς]/g, (letter) => PLAIN_LETTERS[letter] ?? letter)
+    .normalize('NFC')
+    .slice(0, LONGEST_FORM)
+    .toWellFormed();
+}
+
+type Spelling = Pick<Word, 'form' | 'stem'>;
+
+const MOST_REMEMBERED = 100_000;
+const spellings = new Map<string, Spelling>();
+
+function spellingOf(typed: string): Spelling {
+  let spelling = spellings.get(typed);
+  if (spelling === undefined) {
+    const form = fold(typed);
+    const root = /^[a-z]{3,}$/.test(form) ? stem(form) : form;
+    spelling = { form, stem: root === form ? null : `~${root}` };
+    if (spellings.size >= MOST_REMEMBERED) spellings.clear();
+    spellings.set(typed, spelling);
+  }
+  return spelling;
+}
+
+export function* wordsOf(text: string): Generator<Word> {
+  let held: Word | undefined;
+  let heldUnspaced = false;
+  for (const match of text.matchAll(WORD)) {
+    const { form, stem } = spellingOf(match[0]);
+    if (form === '') continue;
+    const unspaced = match[1] !== undefined;
+    if (held !== undefined) {
+      if (unspaced && heldUnspaced && held.end === match.index) held.pair = held.form + form;
+      yield held;
+    }
+    held = { start: match.index, end: match.index + match[0].length, form, stem, pair: null };
+    heldUnspaced = unspaced;
+  }
+  if (held !== undefined) yield held;
+}
+
+export function lexemesOf({ form, stem, pair }: Word): string[] {
+  const other = stem ?? pair;
+  return other === null ? [form] : [form, other];
+}
