@@ -1,0 +1,33 @@
+import { inSnapshot, revisionsOf } from '../../db/export.js';
+import { countsOf, getRevision, type Revision } from '../../db/passes.js';
+import { type Changes, comparePasses } from '../../db/records.js';
+import type { Counts } from '../../schema/status.js';
+import type { Session } from '../session.js';
+
+export interface RevisionSummary extends Counts {
+  number: number;
+  createdAt: string;
+  model: string;
+  /** Against the revision before; null for the first. */
+  changes: Changes | null;
+}
+
+/** Oldest first. */
+export function listRevisions(session: Session, jobId: string): Promise<RevisionSummary[]> {
+  return inSnapshot(session.ledger, async (tx) => {
+    const summaries: RevisionSummary[] = [];
+    let before: Revision | undefined;
+    for (const { id } of await revisionsOf(tx, jobId)) {
+      const revision = await getRevision(tx, id);
+      summaries.push({
+        number: revision.number,
+        createdAt: revision.createdAt.toISOString(),
+        model: revision.records.brief.model,
+        ...countsOf(revision.records),
+        changes: before ? await comparePasses(tx, before.records.id, revision.records.id) : null,
+      });
+      before = revision;
+    }
+    return summaries;
+  });
+}

@@ -1,0 +1,134 @@
+/** Records as a table. They are read twice: once to learn the columns, and once to fill them. */
+import type { ExportedRecord } from '../../db/export.js';
+import type { Json } from '../../schema/record.js';
+
+/** Undefined where a record has no such field. */
+export type Cell = Json | undefined;
+
+export interface Column {
+  name: string;
+  /** The length of its longest cell, as text. */
+  longest: number;
+  /** Every cell is blank, a number, or text that a number would show exactly. */
+  numeric: boolean;
+}
+
+export interface Table {
+  columns: Column[];
+  pages: AsyncIterable<Cell[][]>;
+}
+
+/** Called for each cell that a format cannot hold as it is, with the words that say what was done. */
+export type Changed = (sentence: string) => void;
+
+export function cellText(cell: Cell): string {
+  if (cell === undefined || cell === null) return '';
+  return typeof cell === 'string' ? cell : JSON.stringify(cell);
+}
+
+/** No leading zero, and no more than the 15 digits that a spreadsheet keeps. */
+export function isPlainNumber(text: string): boolean {
+  return /^(?!-[0.]*$)-?(0|[1-9]\d*)(\.\d+)?$/.test(text) && text.replace(/\D/g, '').length <= 15;
+}
+
+/** A table's role comes from one of its columns; a chat message has one besides its fields. */
+function isChat({ role, conversation, fields }: ExportedRecord): boolean {
+  if (role === null || conversation === null || !Object.hasOwn(fields, 'title')) return false;
+  return !Object.entries(fields).some(([name, value]) => name !== 'title' && cellText(value) === role);
+}
+
+function originalsOf(record: ExportedRecord): Record<string, Json> {
+  const { id, source, conversation, role, time, text, fields } = record;
+  if (isChat(record)) return { id, source, conversation, title: null, role, time, text, ...fields };
+  const isTextFile = Object.entries(fields).every(
+    ([name, value]) => name === 'line' && typeof value === 'number',
+  );
+  return isTextFile ? { source, ...fields, text } : fields;
+}
+
+function fieldsOf(output: Json): Record<string, Json> | undefined {
+  const isObject = typeof output === 'object' && output !== null && !Array.isArray(output);
+  return isObject && Object.keys(output).length > 0 ? output : undefined;
+}
+
+function own(fields: Record<string, Json> | undefined, name: string): Cell {
+  return fields !== undefined && Object.hasOwn(fields, name) ? fields[name] : undefined;
+}
+
+class Columns {
+  readonly #byName = new Map<string, Column>();
+
+  see(fields: Record<string, Json>): void {
+    for (const [name, value] of Object.entries(fields)) {
+      const column = this.#byName.get(name) ?? { name, longest: 0, numeric: true };
+      const text = cellText(value);
+      column.longest = Math.max(column.longest, text.length);
+      column.numeric &&= text === '' || typeof value === 'number' || isPlainNumber(text);
+      this.#byName.set(name, column);
+    }
+  }
+
+  list(): Column[] {
+    return [...this.#byName.values()];
+  }
+}
+
+type Read = () => AsyncIterable<ExportedRecord[]>;
+
+export async function tableOf(read: Read): Promise<Table> {
+  const [originals, outcomes, plain, outputs] = [new Columns(), new Columns(), new Columns(), new Columns()];
+  let firstSource: string | undefined;
+  let severalSources = false;
+  let sourceUnsaid = false;
+  for await (const page of read()) {
+    for (const record of page) {
+      const { index, source, status, error, duplicateOf, output } = record;
+      const original = originalsOf(record);
+      const fields = fieldsOf(output);
+      firstSource ??= source;
+      severalSources ||= source !== firstSource;
+      sourceUnsaid ||= original.source !== source;
+      originals.see(original);
+      outcomes.see({ index, source, status, error, duplicateOf });
+      if (fields !== undefined) outputs.see(fields);
+      else if (output !== null) plain.see({ output });
+    }
+  }
+  if (outputs.list().length === 0) plain.see({ output: null });
+
+  const theirs = originals.list();
+  const ours = outcomes.list().filter(({ name }) => name !== 'source' || (severalSources && sourceUnsaid));
+  const [whole, parts] = [plain.list(), outputs.list()];
+  function rowOf(record: ExportedRecord): Cell[] {
+    const { index, source, status, error, duplicateOf, output } = record;
+    const original = originalsOf(record);
+    const fields = fieldsOf(output);
+    return [
+      ...theirs.map(({ name }) => own(original, name)),
+      ...ours.map(({ name }) => own({ index, source, status, error, duplicateOf }, name)),
+      ...whole.map(() => (fields === undefined ? output : null)),
+      ...parts.map(({ name }) => own(fields, name) ?? null),
+    ];
+  }
+  async function* pages(): AsyncGenerator<Cell[][]> {
+    for await (const page of read()) yield page.map(rowOf);
+  }
+
+  const taken = new Set(theirs.map(({ name }) => name.toLowerCase()));
+  const columns = [
+    ...theirs,
+    ...apart([...ours, ...whole], 'stint_', taken),
+    ...apart(parts, 'output_', taken),
+  ];
+  return { columns, pages: pages() };
+}
+
+/** Prefixes a name until no earlier column has it, in any case: spreadsheets and databases ignore case. */
+function apart(columns: Column[], prefix: string, taken: Set<string>): Column[] {
+  return columns.map((column) => {
+    let { name } = column;
+    while (taken.has(name.toLowerCase())) name = prefix + name;
+    taken.add(name.toLowerCase());
+    return { ...column, name };
+  });
+}
