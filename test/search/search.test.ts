@@ -1,0 +1,260 @@
+import { sql } from 'drizzle-orm';
+import fc from 'fast-check';
+import { expect } from 'vitest';
+import { type SearchRequest, search } from '../../client/search/index.js';
+import { parseRequest } from '../../client/search/request.js';
+import { query } from '../../db/connection.js';
+import { searchedPasses } from '../../db/search/indexing.js';
+import { matchStatement, usingIndexes } from '../../db/search/matches.js';
+import { errors, reply } from '../simulator/index.js';
+import { messages, numberOf, test, type User } from '../support/product.js';
+import { gate, until } from '../support/wait.js';
+import { sessionOf } from './session.js';
+
+async function searcher(user: User) {
+  const session = await sessionOf(user);
+  const hits = (query: string, more: Partial<SearchRequest> = {}) =>
+    search(session, { query, job: user.path('out'), limit: 5000, ...more });
+  const ids = async (...args: Parameters<typeof hits>) => (await hits(...args)).map((hit) => hit.id).sort();
+  return { session, hits, ids };
+}
+
+async function index(user: User, texts: Record<string, string>) {
+  user.write(
+    'in.jsonl',
+    Object.entries(texts).map(([id, text]) => ({ id, text })),
+  );
+  const run = await user.stint('run in.jsonl --out out --model extractive --json');
+  expect(run.code).toBe(0);
+  return { job: run.json.id as string, ...(await searcher(user)) };
+}
+
+test('words, phrases, OR and exclusions find what they should, in any script', async ({ user }) => {
+  const filler = Array.from({ length: 60_000 }, (_, n) => `the w${n}`).join(' ');
+  const { ids, hits } = await index(user, {
+    keys: 'We rotated the signing keys yesterday.',
+    key: 'Rotate your key. Use Docker, or C++ and max_tokens.',
+    hamlet: 'To be, or not to be: that is it.',
+    french: "L'ÉTÉ à Besançon, près de la Straße in Łódź.",
+    russian: 'Ёлка стоит в ОФИСЕ. Οδός Αθηνάς.',
+    chinese: '我的猫喜欢数据库和Python脚本',
+    japanese: '東京タワーでガラスを見た。京、都',
+    korean: '데이터베이스를 백업했습니다',
+    thai: 'ฉันชอบกินข้าวผัด',
+    odd: `nul\0byte half\ud800pair ${'x1'.repeat(3000)} it's a \\ 'quote' 🚀`,
+    long: `Alpha opens. ${filler} omega closes`,
+  });
+  const run = (from: number, count: number) =>
+    filler
+      .split(' ')
+      .slice(from, from + count)
+      .join(' ');
+  const expected: [string, string[]][] = [
+    ['rotating key', ['key', 'keys']],
+    ['"signing keys"', ['keys']],
+    ['"signing key"', []],
+    ['“keys signing”', []],
+    ['rotate -docker', ['keys']],
+    ['rotate -"signing keys"', ['key']],
+    ['rotate yesterday OR besancon', ['keys']],
+    ['yesterday OR besancon OR 猫', ['chinese', 'french', 'keys']],
+    ['"to be or not to be"', ['hamlet']],
+    ['c++ max_tokens tokens', ['key']],
+    ['c#', []],
+    ['ete STRASSE lodz pre\u0300s', ['french']],
+    ['елка офисе ΟΔΟΣ', ['russian']],
+    ['数据 数据库 库 python 和Python脚本', ['chinese']],
+    ['据数', []],
+    ['東京 ﾀﾜｰ ｶﾞﾗｽ', ['japanese']],
+    ['カラス', []],
+    ['京都', []],
+    [`데이터베이스 ${'백업'.normalize('NFD')}`, ['korean']],
+    ['ข้าว', ['thai']],
+    [`nul byte pair ${'x1'.repeat(3000)} it's 'quote' 🚀`, ['odd']],
+    ['alpha omega w31234', ['long']],
+    ['alpha -omega', []],
+    ['omega -docker', ['long']],
+    ['alpha docker', []],
+    ['"w59999 omega"', ['long']],
+    ['"w7 the w9"', []],
+    [`"${run(400, 300)}"`, ['long']],
+    ...[430, 470, 490, 497, 499].map((from): [string, string[]] => [`"${run(from, 60)}"`, ['long']]),
+  ];
+  for (const [query, found] of expected) expect(await ids(query), query.slice(0, 60)).toEqual(found);
+
+  const [deep] = await hits('w31234');
+  expect(deep?.highlights.text).toEqual([
+    { text: expect.stringMatching(/^….{20,60} the $/), match: false },
+    { text: 'w31234', match: true },
+    { text: expect.stringMatching(/^ the w31235 .{80,130}…$/), match: false },
+  ]);
+  expect((await hits('数据库'))[0]?.highlights.text).toEqual([
+    { text: '我的猫喜欢', match: false },
+    { text: '数据库', match: true },
+    { text: '和Python脚本', match: false },
+  ]);
+});
+
+test('any word of a text finds it and is marked, and no query breaks the search', async ({ user }) => {
+  const letter = fc.oneof(
+    fc.constantFrom(..."aeginsÉßİΣяё猫京かガー한กิน'-_\\:&!\0\ud800"),
+    fc.string({ unit: 'grapheme', minLength: 1, maxLength: 1 }),
+  );
+  const word = fc
+    .string({ unit: letter, minLength: 1, maxLength: 8 })
+    .filter((text) => !/[\s"“”„]/.test(text));
+  const texts = fc.sample(fc.array(word, { minLength: 3, maxLength: 5 }), { seed: 3, numRuns: 40 });
+  const { hits } = await index(user, Object.fromEntries(texts.map((words, n) => [`t${n}`, words.join(' ')])));
+
+  for (const [n, words] of texts.entries()) {
+    for (const typed of words.filter((text) => /^[^-]/.test(text) && /\p{L}/u.test(text))) {
+      const hit = (await hits(n % 2 ? typed : `"${typed}"`)).find(({ id }) => id === `t${n}`);
+      const segments = hit?.highlights.text ?? [];
+      expect(segments.map(({ text }) => text).join(''), typed).toBe(words.join(' '));
+      expect(segments.some(({ match }) => match)).toBe(true);
+    }
+  }
+  await fc.assert(
+    fc.asyncProperty(
+      fc.string({ unit: fc.oneof(letter, fc.constantFrom(' ', '"', ' OR ', ' -')) }),
+      async (text) => {
+        expect(await hits(`a ${text}`)).toBeInstanceOf(Array);
+      },
+    ),
+    { seed: 3, numRuns: 40 },
+  );
+});
+
+test('the command ranks summaries first, filters, and prints nothing that a terminal would act on', async ({
+  user,
+  model,
+}) => {
+  model.configure({
+    script: (call) => reply.text(call.text.includes('money') ? 'Wants a refund.' : 'Other.'),
+  });
+  user.write('in/a.jsonl', [
+    { id: 'text', role: 'user', time: '2025-03-14T23:30:00Z', text: 'No refund \x1b[2Jneeded' },
+    { id: 'summary', role: 'Agent', time: '2025-03-15 00:30+02:00', text: 'They ask for their money back' },
+  ]);
+  user.write('in/b.jsonl', [
+    { id: 'vague', role: 'user', time: '03/04/2025', text: 'A refund, some day' },
+    { id: 'epoch', role: 'user', time: 1743465600, text: 'A refund in April' },
+  ]);
+  const job = (await user.stint('run in --out out --json')).json.id;
+  const { ids } = await searcher(user);
+
+  const all = (await user.stint('search refunds -april --json')).json;
+  expect(all).toHaveLength(3);
+  expect(all[0]).toMatchObject({
+    ...{ kind: 'record', job, index: 1, id: 'summary', conversation: null, role: 'Agent' },
+    ...{
+      source: expect.stringContaining('a.jsonl'),
+      time: '2025-03-15 00:30+02:00',
+      summary: 'Wants a refund.',
+    },
+  });
+  const shown = await user.stint('search refund --job out --role user --until 2025-03 --limit 1');
+  expect(shown.stdout).toContain('[0] user: Other.\n  No «refund» \ufffd[2Jneeded\n');
+
+  expect(await ids('refund', { role: 'agent' })).toEqual(['summary']);
+  expect(await ids('refund', { source: 'B.json' })).toEqual(['epoch', 'vague']);
+  expect(await ids('refund', { since: '2025-03-14', until: '2025-03-14' })).toEqual(['summary', 'text']);
+  expect(await ids('refund', { since: '2025-03-14T23:00' })).toEqual(['epoch', 'text']);
+  expect(await ids('refund', { until: '2024' })).toEqual([]);
+  expect(await ids('wants back')).toEqual(['summary']);
+  expect(await ids('"refund they"')).toEqual([]);
+
+  expect(await user.stint('search unheardof')).toMatchObject({ code: 0, stdout: 'No hits.\n' });
+  expect(await user.stint('search refund --limt 3')).toMatchObject({ code: 2, stdout: '' });
+  expect(await user.stint('search refund --since 2025-02-30')).toMatchObject({ code: 2, stdout: '' });
+  for (const bad of [{ query: ' ?! ' }, { query: '-refund' }, { query: 'a', since: '2026', until: '2025' }])
+    expect(() => parseRequest(bad)).toThrow(expect.objectContaining({ kind: 'usage' }));
+});
+
+test('hits follow a job as it runs, is retried, revised and deleted', async ({ user, model }) => {
+  const held = gate();
+  model.configure({
+    async script(call) {
+      if (numberOf(call) === 1) await held.opened;
+      return numberOf(call) === 2 ? errors.invalidRequest() : reply.text(`Zebra z${numberOf(call)}`);
+    },
+  });
+  user.write('in.jsonl', messages(4));
+  const run = user.start('run in.jsonl --out out --json');
+  await until(() => model.calls.length >= 4);
+  const { ids, hits } = await searcher(user);
+  await until(async () => (await ids('zebra')).length === 2);
+  expect(await hits('parcel "depot 1"')).toMatchObject([{ id: 'm1', status: 'pending', summary: null }]);
+
+  held.open();
+  const job = (await run.done).json.id;
+  expect(await ids('zebra')).toEqual(['m0', 'm1', 'm3']);
+
+  model.configure({ script: () => reply.text('Okapi') });
+  await user.stint('retry out');
+  expect(await ids('okapi')).toEqual(['m2']);
+
+  const documents = async () =>
+    (
+      await user.sql(
+        'select xmin::text || ctid::text as version from stint.search_documents where job_id = $1',
+        [job],
+      )
+    ).map((row) => row.version);
+  const before = await documents();
+  expect(before).toHaveLength(4);
+  user.write('in.jsonl', messages(4, 1));
+  await user.stint('run in.jsonl --out out');
+  expect(await ids('parcel')).toEqual(['m1', 'm2', 'm3', 'm4']);
+  expect(await hits('z3')).toMatchObject([{ id: 'm3', index: 2 }]);
+  const after = await documents();
+  expect(after).toHaveLength(4);
+  expect(after.filter((version) => before.includes(version))).toHaveLength(3);
+
+  await user.sql('delete from stint.jobs where id = $1', [job]);
+  expect(await documents()).toEqual([]);
+  expect(await ids('okapi', { job: undefined })).toEqual([]);
+});
+
+test('searches that meet index a job once, and look words up in the index', async ({ user }) => {
+  const texts = Object.fromEntries(Array.from({ length: 2500 }, (_, n) => [`r${n}`, `Crate c${n % 50}.`]));
+  const { job, ids, session } = await index(user, texts);
+  const found = await Promise.all([1, 2, 3, 4].map((n) => ids(`crate c${n}`)));
+  expect(found.map((some) => some.length)).toEqual([50, 50, 50, 50]);
+  expect(await user.sql('select from stint.search_documents where job_id = $1', [job])).toHaveLength(50);
+
+  const passes = await searchedPasses(session.ledger.db, job);
+  const statement = matchStatement({ ...parseRequest({ query: 'c7 -box', role: 'user' }), passes });
+  const rows = await usingIndexes(session.ledger, (tx) => query(tx, sql`explain ${statement}`));
+  const plan = rows.flatMap((row) => Object.values(row as object)).join('\n');
+  expect(plan).toContain('Bitmap Index Scan on search_whole_words');
+  expect(plan).toContain('Bitmap Index Scan on search_part_words');
+  expect(plan).toContain('search_entries_hash_index');
+  expect(plan).not.toContain('Seq Scan');
+});
+
+test('a conversation is found by its title and structured summary, but not by its lines', async ({
+  user,
+}) => {
+  const { job, hits } = await index(user, { only: 'The walrus sleeps.' });
+  await user.sql(
+    `with pass as (
+       insert into stint.passes (revision_id, kind, brief, total, ok)
+       select revision_id, 'groups', brief, 1, 1 from stint.passes
+       where revision_id = (select id from stint.revisions where job_id = $1) returning id
+     ), answer as (
+       insert into stint.answers (key, job_id, output) values ('group', $1, '{"topics":["Arctic naps"],"count":7}')
+     )
+     insert into stint.records (pass_id, index, id, source, conversation, text_hash, fields, key, status, answered_by)
+     select id, 0, 'c1', 'in.jsonl', 'c1', sha256('The walrus sleeps.'), '{"title":"Tusks"}', 'group', 'ok', $1 from pass`,
+    [job],
+  );
+  expect(await hits('tusk nap 7')).toMatchObject([
+    {
+      ...{ kind: 'group', id: 'c1', title: 'Tusks', summary: { topics: ['Arctic naps'], count: 7 } },
+      highlights: { title: [{ text: 'Tusks', match: true }], text: [] },
+    },
+  ]);
+  expect(await hits('walrus')).toMatchObject([{ kind: 'record' }]);
+  expect(await hits('topics')).toEqual([]);
+});

@@ -1,0 +1,12 @@
+import { onTestFinished } from 'vitest';
+import { settingsOf } from '../../cli/services.js';
+import { Session } from '../../client/session.js';
+import { accessFrom } from '../../schema/endpoint.js';
+import type { User } from '../support/product.js';
+
+/** The library on the user's stack: a call costs milliseconds where a command costs a second. */
+export async function sessionOf(user: User) {
+  const session = await Session.open(await settingsOf(await user.stack()), accessFrom(user.env));
+  onTestFinished(() => session.close());
+  return session;
+}
