@@ -3,7 +3,7 @@
 brief: |
   You write the handover list for a support desk. The next shift reads one line per ticket
   and decides what to pick up first.
-prompt: 'Summarise this ticket about {{ product }} for the handover: {{ text }}'
+prompt: "Summarise this ticket about {{ product }} for the handover: {{ text }}"
 rules:
   - Say what is wrong and what the customer wants, in one sentence.
   - Leave out greetings and contact details.

@@ -49,5 +49,7 @@ export function addControls(program: Command, command: Declare): void {
     'Keep a copy of damaged files, and rebuild them from the ledger with no model call',
     'repair summaries',
     'repair summaries --accept',
-  ).option('--accept', 'keep the answers that you edited in results.jsonl, as corrections').action(action(async () => (await control()).repair));
+  )
+    .option('--accept', 'keep the answers that you edited in results.jsonl, as corrections')
+    .action(action(async () => (await control()).repair));
 }

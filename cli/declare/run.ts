@@ -18,7 +18,10 @@ export function addRun(command: Declare): void {
     'run notes.jsonl --model extractive',
   )
     .argument('<input...>', 'files, folders or globs; - for stdin')
-    .option('--out <dir>', 'the output folder, which names the job and remembers its options (default: stint-out/<input>)')
+    .option(
+      '--out <dir>',
+      'the output folder, which names the job and remembers its options (default: stint-out/<input>)',
+    )
     .option('--estimate', 'print the tokens, cost and time, and stop')
     .option('--sample <n>', 'answer n records spread over the input, and publish nothing', wholeNumber)
     .option('--yes', 'do not ask before a run that may cost over $5')
@@ -33,21 +36,35 @@ export function addRun(command: Declare): void {
     .option('--model <id>', 'a model, or "extractive", which needs no key (default: claude-haiku-5-5)')
     .option('--effort <level>', 'how much the model thinks: none, low, medium or high (default: none)')
     .option('--context <n>', 'show each message with the n before it', messageCount)
-    .option('--endpoint <url>', 'move the job to another server (default: ANTHROPIC_BASE_URL at its first run)');
+    .option(
+      '--endpoint <url>',
+      'move the job to another server (default: ANTHROPIC_BASE_URL at its first run)',
+    );
   addSwitch(run, 'fresh', "do not use other jobs' answers");
   run.option('--drop-corrections', 'ask the model again for the records that you corrected');
 
   run
     .optionsGroup('The index:')
-    .option('--group-by <field>', 'summarise the records that share a value, in index.md (default: chats, by conversation)')
+    .option(
+      '--group-by <field>',
+      'summarise the records that share a value, in index.md (default: chats, by conversation)',
+    )
     .addOption(run.createOption('--index').hideHelp())
     .option('--no-index', 'make no group summaries and no index.md')
     .option('--prune', 'remove conversations whose export is no longer in the input');
 
   addLimitFlags(addReadingFlags(run))
-    .option('--window-tokens <n>', 'split a record whose window would be larger (default: 32000)', wholeNumber)
+    .option(
+      '--window-tokens <n>',
+      'split a record whose window would be larger (default: 32000)',
+      wholeNumber,
+    )
     .option('--pack <n>', 'put up to n short records in a call', wholeNumber)
-    .option('--attempts <n>', 'answers that a record may get before it fails its checks (default: 2)', wholeNumber)
+    .option(
+      '--attempts <n>',
+      'answers that a record may get before it fails its checks (default: 2)',
+      wholeNumber,
+    )
     .option('--fallback-model <id>', 'a stronger model, tried once after that')
     .action(action(async () => (await import('../commands/run.js')).run));
 }

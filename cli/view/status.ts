@@ -28,7 +28,11 @@ export function reasonText({ reason }: JobStatus): string {
 }
 
 export function labelsText(labels: Record<string, number>): string {
-  return plain(Object.entries(labels).map(([label, records]) => `${count(records)} ${label}`).join(', '));
+  return plain(
+    Object.entries(labels)
+      .map(([label, records]) => `${count(records)} ${label}`)
+      .join(', '),
+  );
 }
 
 export interface Details {
@@ -46,7 +50,14 @@ export function statusText(status: JobStatus, { failures: causes, labels, ui }: 
     ['Progress', progressText(status)],
     ['Records', tally.join(', ')],
     ...(labels === null ? [] : [['Labels', labelsText(labels)]]),
-    ...(groups === null ? [] : [['Index', `${count(groups.done - groups.failed)} of ${counted(groups.total, 'group')} summarised${groups.failed > 0 ? `, ${count(groups.failed)} failed` : ''}`]]),
+    ...(groups === null
+      ? []
+      : [
+          [
+            'Index',
+            `${count(groups.done - groups.failed)} of ${counted(groups.total, 'group')} summarised${groups.failed > 0 ? `, ${count(groups.failed)} failed` : ''}`,
+          ],
+        ]),
     ...causes.map((cause, at) => [
       at === 0 ? 'Failures' : '',
       `${counted(cause.count, 'record')}, first [${cause.first}]: ${oneLine(cause.error)}`,

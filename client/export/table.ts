@@ -31,15 +31,9 @@ export function isPlainNumber(text: string): boolean {
   return /^(?!-[0.]*$)-?(0|[1-9]\d*)(\.\d+)?$/.test(text) && text.replace(/\D/g, '').length <= 15;
 }
 
-/** A table's role comes from one of its columns; a chat message has one besides its fields. */
-function isChat({ role, conversation, fields }: ExportedRecord): boolean {
-  if (role === null || conversation === null || !Object.hasOwn(fields, 'title')) return false;
-  return !Object.entries(fields).some(([name, value]) => name !== 'title' && cellText(value) === role);
-}
-
 function originalsOf(record: ExportedRecord): Record<string, Json> {
   const { id, source, conversation, role, time, text, fields } = record;
-  if (isChat(record)) return { id, source, conversation, title: null, role, time, text, ...fields };
+  if (record.chat !== null) return { id, source, conversation, title: null, role, time, text, ...fields };
   const isTextFile = Object.entries(fields).every(
     ([name, value]) => name === 'line' && typeof value === 'number',
   );

@@ -46,6 +46,15 @@ CREATE TABLE "stint"."blocks" (
 	CONSTRAINT "blocks_job_id_hash_pk" PRIMARY KEY("job_id","hash")
 );
 --> statement-breakpoint
+CREATE TABLE "stint"."corrections" (
+	"job_id" text NOT NULL,
+	"identity" "bytea" NOT NULL,
+	"key" "bytea" NOT NULL,
+	"awaiting" integer[],
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "corrections_job_id_identity_pk" PRIMARY KEY("job_id","identity")
+);
+--> statement-breakpoint
 CREATE TABLE "stint"."identity" (
 	"id" text PRIMARY KEY NOT NULL
 );
@@ -56,6 +65,7 @@ CREATE TABLE "stint"."jobs" (
 	"out" text NOT NULL,
 	"host" text NOT NULL,
 	"options" text NOT NULL,
+	"job_file" text,
 	"needs_key" boolean NOT NULL,
 	"course" text NOT NULL,
 	"reason" text,
@@ -92,6 +102,10 @@ CREATE TABLE "stint"."records" (
 	"text_hash" "bytea" NOT NULL,
 	"fields" text NOT NULL,
 	"text_field" text,
+	"chat" text,
+	"context" text,
+	"group_index" integer,
+	"tokens" integer NOT NULL,
 	"key" "bytea" NOT NULL,
 	"duplicate_of" integer,
 	"status" text NOT NULL,
@@ -106,8 +120,34 @@ CREATE TABLE "stint"."revisions" (
 	"job_id" text NOT NULL,
 	"number" integer NOT NULL,
 	"digest" "bytea" NOT NULL,
+	"group_by" text,
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
 	CONSTRAINT "revisions_jobId_number_unique" UNIQUE("job_id","number")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."search_documents" (
+	"job_id" text NOT NULL,
+	"hash" "bytea" NOT NULL,
+	"part" integer NOT NULL,
+	"whole" boolean NOT NULL,
+	"words" "tsvector" NOT NULL,
+	CONSTRAINT "search_documents_hash_part_pk" PRIMARY KEY("hash","part")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."search_entries" (
+	"pass_id" integer NOT NULL,
+	"index" integer NOT NULL,
+	"hash" "bytea" NOT NULL,
+	"pending" boolean NOT NULL,
+	"time" timestamp with time zone,
+	CONSTRAINT "search_entries_pass_id_index_pk" PRIMARY KEY("pass_id","index")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."search_passes" (
+	"pass_id" integer PRIMARY KEY NOT NULL,
+	"stamp" text NOT NULL,
+	"compared" integer DEFAULT 0 NOT NULL,
+	"done" integer DEFAULT 0 NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE "stint"."call_records" (
@@ -126,6 +166,8 @@ CREATE TABLE "stint"."calls" (
 	"cache_write_tokens" integer DEFAULT 0 NOT NULL,
 	"cache_read_tokens" integer DEFAULT 0 NOT NULL,
 	"output_tokens" integer DEFAULT 0 NOT NULL,
+	"dollars" double precision,
+	"assumed" boolean DEFAULT false NOT NULL,
 	"milliseconds" integer NOT NULL,
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
 	CONSTRAINT "calls_lease_id_number_pk" PRIMARY KEY("lease_id","number")
@@ -144,8 +186,22 @@ CREATE TABLE "stint"."leases" (
 	"slots" integer DEFAULT 0 NOT NULL,
 	"commits" integer DEFAULT 0 NOT NULL,
 	"finished" integer DEFAULT 0 NOT NULL,
+	"reserved" double precision DEFAULT 0 NOT NULL,
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
 	"renewed_at" timestamp with time zone DEFAULT now() NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."spending" (
+	"job_id" text PRIMARY KEY NOT NULL,
+	"dollars" double precision DEFAULT 0 NOT NULL,
+	"assumed" double precision DEFAULT 0 NOT NULL,
+	"calls" integer DEFAULT 0 NOT NULL,
+	"unpriced_calls" integer DEFAULT 0 NOT NULL,
+	"cache_hits" integer DEFAULT 0 NOT NULL,
+	"input_tokens" bigint DEFAULT 0 NOT NULL,
+	"cache_write_tokens" bigint DEFAULT 0 NOT NULL,
+	"cache_read_tokens" bigint DEFAULT 0 NOT NULL,
+	"output_tokens" bigint DEFAULT 0 NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE "stint"."workers" (
@@ -160,14 +216,24 @@ ALTER TABLE "stint"."files" ADD CONSTRAINT "files_generation_id_generations_id_f
 ALTER TABLE "stint"."generations" ADD CONSTRAINT "generations_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."generations" ADD CONSTRAINT "generations_revision_id_revisions_id_fk" FOREIGN KEY ("revision_id") REFERENCES "stint"."revisions"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."blocks" ADD CONSTRAINT "blocks_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."corrections" ADD CONSTRAINT "corrections_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."passes" ADD CONSTRAINT "passes_revision_id_revisions_id_fk" FOREIGN KEY ("revision_id") REFERENCES "stint"."revisions"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."records" ADD CONSTRAINT "records_pass_id_passes_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."passes"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."revisions" ADD CONSTRAINT "revisions_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."search_documents" ADD CONSTRAINT "search_documents_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."search_entries" ADD CONSTRAINT "search_entries_pass_id_search_passes_pass_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."search_passes"("pass_id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."search_passes" ADD CONSTRAINT "search_passes_pass_id_passes_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."passes"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."call_records" ADD CONSTRAINT "call_records_lease_id_leases_id_fk" FOREIGN KEY ("lease_id") REFERENCES "stint"."leases"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."calls" ADD CONSTRAINT "calls_lease_id_leases_id_fk" FOREIGN KEY ("lease_id") REFERENCES "stint"."leases"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."leases" ADD CONSTRAINT "leases_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."spending" ADD CONSTRAINT "spending_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "checkpoints_job_id_id_index" ON "stint"."checkpoints" USING btree ("job_id","id");--> statement-breakpoint
 CREATE INDEX "generations_job_id_index" ON "stint"."generations" USING btree ("job_id");--> statement-breakpoint
 CREATE INDEX "jobs_host_out_index" ON "stint"."jobs" USING btree ("host","out");--> statement-breakpoint
 CREATE INDEX "records_duplicate_of_pass_id_index" ON "stint"."records" USING btree ("duplicate_of","pass_id") WHERE duplicate_of is not null;--> statement-breakpoint
+CREATE INDEX "records_pass_id_group_index_index_index" ON "stint"."records" USING btree ("pass_id","group_index","index") WHERE group_index is not null;--> statement-breakpoint
+CREATE INDEX "search_documents_job_id_index" ON "stint"."search_documents" USING btree ("job_id");--> statement-breakpoint
+CREATE INDEX "search_whole_words" ON "stint"."search_documents" USING gin ("words") WHERE whole;--> statement-breakpoint
+CREATE INDEX "search_part_words" ON "stint"."search_documents" USING gin ("words") WHERE not whole;--> statement-breakpoint
+CREATE INDEX "search_entries_hash_index" ON "stint"."search_entries" USING btree ("hash");--> statement-breakpoint
 CREATE INDEX "leases_job_id_state_index" ON "stint"."leases" USING btree ("job_id","state");
