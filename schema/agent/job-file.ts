@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { EFFORTS } from '../brief.js';
+import { notifySchema } from '../notify.js';
+import { limitsSchema } from '../options.js';
+import { checkSchema } from './checks.js';
+import { agentLimitsSchema } from './limits.js';
+import { globSchema, oneOrMore, ruleSchema } from './rules.js';
+import { mcpSchema, sandboxSchema, snapshotsSchema, toolNamesSchema } from './tools.js';
+
+const words = z.string().trim().min(1);
+const context = oneOrMore(globSchema);
+
+const phaseSchema = z.strictObject({
+  name: words.optional(),
+  brief: words.describe("This phase's task. It follows the job's brief."),
+  rules: z.array(ruleSchema).default([]).describe("In force beside the job's."),
+  tools: toolNamesSchema.optional().describe("In place of the job's."),
+  checks: z.array(checkSchema).default([]).describe('They decide when the phase, or each item, is done.'),
+  context: context.default([]).describe("Files loaded beside the job's."),
+  each: globSchema
+    .optional()
+    .describe(
+      'A file of items (JSON, JSONL, YAML, Markdown sections or list entries, or lines). The phase runs once for each.',
+    ),
+});
+export type Phase = z.infer<typeof phaseSchema>;
+
+const planShape = {
+  brief: words.optional().describe('The task, whole. With phases: what they all share.'),
+  rules: z.array(ruleSchema).default([]).describe('Restated last in every window.'),
+  tools: toolNamesSchema.optional(),
+  checks: z.array(checkSchema).default([]).describe('They decide when the job is done.'),
+  context: context
+    .optional()
+    .describe('Files loaded into every stint. Default: AGENTS.md, or else CLAUDE.md.'),
+  phases: z.array(phaseSchema).min(1).optional(),
+  setup: words.optional().describe('A command that runs once, before the first paid call.'),
+  mcp: mcpSchema.default({}),
+  sandbox: sandboxSchema.prefault({}),
+  snapshots: snapshotsSchema.optional(),
+  questions: z
+    .enum(['wait', 'assume'])
+    .default('wait')
+    .describe('`wait`: the agent may stop for an answer. `assume`: it must go on under an assumption.'),
+};
+
+/** What the agent is to do. */
+export type Plan = z.infer<z.ZodObject<typeof planShape>>;
+
+const sharedLimits = limitsSchema.pick({
+  budget: true,
+  windowTokens: true,
+  maxTokens: true,
+  timeout: true,
+  requestsPerMinute: true,
+  inputTokensPerMinute: true,
+  outputTokensPerMinute: true,
+  prices: true,
+});
+
+/** Every limit that an agent job can have. */
+export const agentJobLimitsSchema = z.strictObject({ ...sharedLimits.shape, ...agentLimitsSchema.shape });
+
+export const agentFileSchema = z
+  .strictObject({
+    $schema: z.string().optional(),
+    kind: z.literal('agent'),
+    model: words.optional(),
+    effort: z.enum(EFFORTS).optional().describe('How much the model thinks. Default: medium.'),
+    ...planShape,
+    limits: agentJobLimitsSchema.optional(),
+    notify: notifySchema.optional(),
+  })
+  .refine((file) => file.brief !== undefined || file.phases !== undefined, {
+    path: ['brief'],
+    message: 'Give a brief, or phases',
+  })
+  .meta({ title: 'Stint agent job file' });
+
+/** A job without phases is one phase, which adds nothing. */
+export function phasesOf(plan: Plan): Phase[] {
+  return plan.phases ?? [{ brief: '', rules: [], checks: [], context: [] }];
+}
+
+export function nameOfPhase(plan: Plan, index: number): string {
+  return plan.phases?.[index]?.name ?? `phase ${index + 1}`;
+}
+
+/** For editors. `npm run schema` writes it to docs/agent.schema.json. */
+export function agentFileJsonSchema(): string {
+  return `${JSON.stringify(z.toJSONSchema(agentFileSchema, { io: 'input', target: 'draft-7' }), null, 2)}\n`;
+}
