@@ -107,7 +107,7 @@ export function keyMaker(brief: Brief): (question: Question) => Buffer {
 }
 
 /** The preamble, the record's tags, and the line about a rejected answer. */
-const FRAMING_TOKENS = 130;
+const FRAMING_TOKENS = 160;
 
 /** About how many tokens of every window are the brief's: its prefix, and the rules restated. */
 export function briefTokens({ text, rules, schema, labels, checks }: Brief): number {

@@ -1,0 +1,87 @@
+import { expect } from 'vitest';
+import { unpackText } from '../../db/columns.js';
+import { openLedger } from '../../db/connection.js';
+import { fillFrame } from '../../schema/window.js';
+import { expectCleanRun } from '../support/faults.js';
+import { messages, test, type User } from '../support/product.js';
+
+async function newDatabase(user: User, name: string) {
+  await user.sql(`create database ${name}`);
+  return Object.assign(new URL((await user.stack()).databaseUrl), { pathname: `/${name}` }).href;
+}
+
+test('several processes can migrate a new database at once, and one newer than the code is refused', async ({
+  user,
+}) => {
+  const url = await newDatabase(user, 'contested');
+  const ledgers = await Promise.all(Array.from({ length: 6 }, () => openLedger(url)));
+  expect(new Set(ledgers.map((ledger) => ledger.id)).size).toBe(1);
+  await ledgers[0].db.execute('insert into stint.migrations (version) values (9999)');
+  await Promise.all(ledgers.map((ledger) => ledger.close()));
+
+  await expect(openLedger(url)).rejects.toMatchObject({ code: 'database-newer' });
+  const elsewhere = {
+    STINT_HOME: user.path('second'),
+    STINT_DATABASE_URL: url,
+    TEMPORAL_ADDRESS: (await user.stack()).temporalAddress,
+  };
+  expect(await user.stint('list', elsewhere)).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/version 9999.*Upgrade Stint/s),
+  });
+});
+
+test('every window can be rebuilt from the ledger, byte for byte', async ({ user, model }) => {
+  user.write('in.jsonl', [...messages(3), { text: 'odd \u0000 \ud83d "$blocks" </record>' }]);
+  const { id } = (await user.stint('run in.jsonl --out out --json')).json;
+
+  const blocks = await user.sql('select hash, text from stint.blocks where job_id = $1', [id]);
+  const texts = new Map(blocks.map(({ hash, text }) => [hash.toString('hex'), unpackText(text)]));
+  const calls = await user.sql(
+    'select "window" from stint.calls join stint.leases on id = lease_id where job_id = $1',
+    [id],
+  );
+  const rebuilt = calls.map(({ window }) => {
+    const [frame, ...parts] = window
+      .toString('hex')
+      .match(/.{64}/g)
+      .map((hash) => texts.get(hash));
+    return JSON.stringify(fillFrame(frame, parts));
+  });
+  expect(rebuilt.sort()).toEqual(model.calls.map((call) => call.body).sort());
+});
+
+test('a rewrite that a crash cut short rolls forward, but never over a file of neither generation', async ({
+  user,
+  model,
+}) => {
+  user.write('in.jsonl', messages(5));
+  const { id } = (await user.stint('run in.jsonl --out out --json')).json;
+  const old = user.read('out/results.jsonl');
+  user.write(
+    'in.jsonl',
+    messages(5).map((row) => ({ ...row, id: `new-${row.id}` })),
+  );
+  await user.stint('run in.jsonl --out out');
+
+  // The ledger as it is between the intent and the last commit, with results.jsonl not yet renamed.
+  await user.sql(
+    `with intent as (
+       update stint.generations set cursor = 0, checked = 0, sealed = false,
+         replaces = json_build_object('results.jsonl', encode(sha256(convert_to($2, 'utf8')), 'hex'))::text
+       where id = (select max(id) from stint.generations where job_id = $1) returning id)
+     update stint.files set records = 0, bytes = 0, hash = '', tail = '', checked_bytes = 0, checked_hash = ''
+     where generation_id = (select id from intent)`,
+    [id, old],
+  );
+  user.write('out/results.jsonl', `${old}an edit\n`);
+  expect(await user.stint('resume out')).toMatchObject({
+    code: 3,
+    stderr: expect.stringContaining('file in the way of a rewrite'),
+  });
+  expect(user.read('out/results.jsonl')).toContain('an edit');
+
+  user.write('out/results.jsonl', old);
+  expect((await user.stint('resume out')).code).toBe(0);
+  expectCleanRun(user, model);
+});
