@@ -1,8 +1,8 @@
 /** Leases are issued here and not by the workflow, whose own tokens a Temporal Reset would replay. */
 import { and, eq, gte, lte, type SQL, sql } from 'drizzle-orm';
-import { limitsOf } from '../schema/options.js';
 import { type Db, type Ledger, only, query } from './connection.js';
 import { type Job, lockJob } from './jobs.js';
+import { type PaceNews, updatePace } from './paces.js';
 import type { Range } from './records.js';
 import { assumeSpent } from './spending.js';
 import { leases } from './tables/work.js';
@@ -93,6 +93,10 @@ export interface Renewal {
   held: number[];
   /** How many calls it may have in flight. */
   slots: number;
+  /** How many workers the job has. */
+  workers: number;
+  /** The one worker that may call until the prompt cache is warm. */
+  warmer: string | null;
 }
 
 /**
@@ -104,10 +108,10 @@ export async function renewLeases(
   claim: Omit<Claim, 'epoch'>,
   ids: number[],
   inUse: number,
+  news: PaceNews = { concurrency: null, throttle: null, warm: false },
 ): Promise<Renewal> {
   return ledger.transaction(async (tx) => {
     const job = await lockJob(tx, claim.jobId);
-    const { concurrency } = limitsOf(job.options);
     const crew = await query<{ worker: string; slots: number }>(
       tx,
       sql`
@@ -115,7 +119,9 @@ export async function renewLeases(
         where ${heldBy(job.id, 'stint')} group by worker order by min(first)`,
     );
     const rank = crew.findIndex(({ worker }) => worker === claim.worker);
-    if (rank === -1) return { job, held: [], slots: 0 };
+    if (rank === -1) return { job, held: [], slots: 0, workers: crew.length, warmer: null };
+    const team = { worker: claim.worker, crew: crew.map(({ worker }) => worker) };
+    const { concurrency, warmer } = await updatePace(tx, job, team, news);
     const taken = crew.reduce((sum, other, at) => sum + (at === rank ? 0 : other.slots), 0);
     const fair = Math.floor(concurrency / crew.length) + (rank < concurrency % crew.length ? 1 : 0);
     const slots = Math.max(0, Math.min(fair, concurrency - taken));
@@ -126,7 +132,7 @@ export async function renewLeases(
       .set({ slots: Math.max(slots, inUse), renewedAt })
       .where(and(heldBy(job.id, 'stint'), eq(leases.worker, claim.worker)))
       .returning({ id: leases.id });
-    return { job, held: held.map((lease) => lease.id), slots };
+    return { job, held: held.map((lease) => lease.id), slots, workers: crew.length, warmer };
   });
 }
 

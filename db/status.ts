@@ -1,4 +1,3 @@
-import { limitsOf } from '../schema/options.js';
 import { priceOf } from '../schema/prices.js';
 import type { CheckpointReport, JobStatus, Reason } from '../schema/status.js';
 import { latestCheckpoint } from './checkpoints.js';
@@ -6,6 +5,7 @@ import type { Db } from './connection.js';
 import { latestGeneration } from './generations.js';
 import { getJob, type Job } from './jobs.js';
 import { recentRate } from './leases.js';
+import { readPace } from './paces.js';
 import { countsOf, isDone, latestRevision } from './passes.js';
 import { readSpend } from './spending.js';
 import { anyWorkerOn } from './workers.js';
@@ -20,6 +20,7 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
   const rate = state === 'running' ? await recentRate(db, jobId, job.epoch) : null;
   const priced = priceOf(revision.records.brief.model, job.options.prices) !== null;
   const spend = await readSpend(db, jobId, priced);
+  const pace = await readPace(db, job);
 
   const counts = countsOf(revision.records);
   const other = [revision.retry, revision.groups].find((pass) => pass !== undefined && !isDone(pass));
@@ -35,7 +36,7 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
     revision: revision.number,
     model: revision.records.brief.model,
     endpoint: revision.records.brief.endpoint,
-    concurrency: limitsOf(job.options).concurrency,
+    ...pace,
     spend,
     budget: job.options.budget ?? null,
     ...counts,

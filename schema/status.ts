@@ -1,4 +1,5 @@
 import type { Usage } from './prices.js';
+import type { Throttle } from './rates.js';
 import type { Json } from './record.js';
 
 /** What the job is doing, or would be if it were not halted. */
@@ -90,7 +91,10 @@ export interface JobStatus extends Counts {
   revision: number;
   model: string;
   endpoint: string;
+  /** The most calls in flight, as set or as it has grown. */
   concurrency: number;
+  /** The limit that calls are waiting for, if one is what sets the pace. */
+  throttle: Throttle | null;
   spend: Spend;
   /** US dollars. */
   budget: number | null;

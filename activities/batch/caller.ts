@@ -13,10 +13,17 @@ const MOST_STRIKES = 6;
 /** How a call ended, after any retries. */
 export type Outcome = Completion | { kind: 'failure'; message: string };
 
+/** There is no call when the limiter rejects a request unsent. */
+interface Sent {
+  reply: Reply;
+  call?: Call;
+}
+
 export interface CallerParts {
   share: Share;
   committer: Committer;
   purse: Purse;
+  endpoint: string;
   model(): Model;
   /** The smallest request that shows whether the endpoint works. */
   probe: Window;
@@ -42,6 +49,7 @@ export class Caller {
     judge: (outcome: Outcome) => Verdict,
   ): Promise<Verdict | null> {
     const { share, committer, stop } = this.#parts;
+    share.expect(window);
     if (!(await share.slots.acquire(indexes[0] ?? 0, stop))) return null;
     try {
       const ended = await this.#persist(window, indexes).finally(() => share.slots.landed());
@@ -54,7 +62,7 @@ export class Caller {
   }
 
   /** Keeps its slot while it backs off, so that a struggling endpoint sees fewer calls. */
-  async #persist(window: Window, indexes: number[]): Promise<{ outcome: Outcome; call: Call } | null> {
+  async #persist(window: Window, indexes: number[]): Promise<{ outcome: Outcome; call?: Call } | null> {
     const { share, committer, stop, pause } = this.#parts;
     let strikes = 0;
     let seconds = share.limits.timeout;
@@ -88,29 +96,26 @@ export class Caller {
     if (sent !== null) await committer.save({ call: sent.call });
   }
 
-  async #send(
-    window: Window,
-    indexes: number[],
-    seconds: number,
-  ): Promise<{ reply: Reply; call: Call } | null> {
-    const voucher = await this.#parts.purse.take(window);
-    if (voucher === null) return null;
+  /** Money is reserved last, so that a takeover never burns it for a call that was only waiting its turn. */
+  async #send(window: Window, indexes: number[], seconds: number): Promise<Sent | null> {
+    const { share, purse, endpoint, model, stop } = this.#parts;
+    const permit = await share.flow(endpoint, window.model).admit(window, share, stop);
+    if (permit === null) return null;
+    if (!('settle' in permit)) return { reply: permit };
+    const voucher = await purse.take(window);
+    if (voucher === null) {
+      permit.settle(null, 0);
+      return null;
+    }
+
     const started = performance.now();
-    const reply = await this.#parts.model()(window, seconds);
-    this.#parts.share.health.observe(reply);
+    const received = await model()(window, seconds);
+    const milliseconds = Math.round(performance.now() - started);
+    const reply = permit.settle(received, milliseconds / 1000) ?? received;
+    share.observe(reply);
     const [outcome, usage] =
       reply.kind === 'completion' ? [reply.stopReason, reply.usage] : [reply.kind, NO_USAGE];
-    return {
-      reply,
-      call: {
-        window,
-        indexes,
-        outcome,
-        usage,
-        ...voucher(reply),
-        milliseconds: Math.round(performance.now() - started),
-      },
-    };
+    return { reply, call: { window, indexes, outcome, usage, ...voucher(received), milliseconds } };
   }
 }
 

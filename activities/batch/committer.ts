@@ -14,12 +14,19 @@ export type Call = Omit<CallEntry, 'number' | 'window'> & { window: Window };
 /** What one reply, or one look-up, adds to the ledger. */
 export type Entry = Partial<Pick<Commit, 'answers' | 'finishes'>> & { call?: Call };
 
+export interface CommitterParts {
+  purse: Purse;
+  /** Called when the stint should make no more calls. */
+  stop(): void;
+  /** Asked after each commit that fails a record. True if the job has paused over its failures. */
+  isFailing(): Promise<boolean>;
+}
+
 /** Commits a stint's entries as they arrive. Those that arrive during a commit share the next. */
 export class Committer {
   readonly #db: Db;
   readonly #lease: StintLease;
-  readonly #purse: Purse;
-  readonly #stop: () => void;
+  readonly #parts: CommitterParts;
   /** The hash of every text that the ledger has, or will have before anything that refers to it. */
   readonly #hashes = new Map<string, Buffer>();
   #open: { commit: Commit; saved: Promise<boolean> } | null = null;
@@ -27,12 +34,10 @@ export class Committer {
   #commits = 0;
   #calls = 0;
 
-  /** `stop` is called when the stint should make no more calls. */
-  constructor(db: Db, lease: StintLease, purse: Purse, stop: () => void) {
+  constructor(db: Db, lease: StintLease, parts: CommitterParts) {
     this.#db = db;
     this.#lease = lease;
-    this.#purse = purse;
-    this.#stop = stop;
+    this.#parts = parts;
   }
 
   alreadyStored({ text, hash }: StoredBlock): void {
@@ -69,9 +74,11 @@ export class Committer {
       // Replies that are already on their sockets join this commit.
       await setImmediate();
       this.#open = null;
-      const outcome = await this.#send({ ...next, surplus: this.#purse.surplus() });
-      this.#purse.saved(next.calls.reduce((sum, call) => sum + (call.dollars ?? 0), 0));
-      if (outcome !== 'saved') this.#stop();
+      const { purse, stop, isFailing } = this.#parts;
+      const outcome = await this.#send({ ...next, surplus: purse.surplus() });
+      purse.saved(next.calls.reduce((sum, call) => sum + (call.dollars ?? 0), 0));
+      const failed = next.finishes.some((finish) => 'error' in finish);
+      if (outcome !== 'saved' || (failed && (await isFailing().catch(ignoreOutage)))) stop();
       return outcome !== 'lease-lost';
     });
     return { commit: next, saved: this.#last };
@@ -84,10 +91,16 @@ export class Committer {
         return await commit(this.#db, this.#lease, next);
       } catch (error) {
         // Losing Postgres is an interruption: what was paid for is saved, and a checkpoint precedes the rest.
-        this.#stop();
+        this.#parts.stop();
         if (!isOutage(error) || Date.now() > giveUpAt) throw error;
         await setTimeout(200);
       }
     }
   }
+}
+
+/** The next commit meets the outage too, and deals with it. */
+function ignoreOutage(error: unknown): false {
+  if (!isOutage(error)) throw error;
+  return false;
 }

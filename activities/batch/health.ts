@@ -6,7 +6,7 @@ const QUIET_BEFORE_WAITING = 10_000;
 /** Whether a job's endpoint is answering, as one worker sees it. */
 export class Health {
   #answers = 0;
-  #trouble: { since: number; message: string } | null = null;
+  #trouble: { since: number; message: string; limited: boolean } | null = null;
   #probe: Promise<void> | null = null;
 
   /** A mark to pass to `answersSince`. */
@@ -19,7 +19,8 @@ export class Health {
       this.#answers++;
       this.#trouble = null;
     } else if (reply.kind !== 'blocked') {
-      this.#trouble = { since: this.#trouble?.since ?? Date.now(), message: reply.message };
+      const limited = reply.kind === 'busy' && (reply.refusal === 'rate' || reply.refusal === 'ramp');
+      this.#trouble = { since: this.#trouble?.since ?? Date.now(), message: reply.message, limited };
     }
   }
 
@@ -38,10 +39,17 @@ export class Health {
   verdict(): Reason | null | undefined {
     if (this.#trouble === null) return this.#answers > 0 ? null : undefined;
     if (Date.now() - this.#trouble.since < QUIET_BEFORE_WAITING) return undefined;
-    return {
-      code: 'outage',
-      message: `The model's endpoint is not answering: ${this.#trouble.message}`,
-      remedy: 'The job goes on by itself when it does.',
-    };
+    const { limited, message } = this.#trouble;
+    return limited
+      ? {
+          code: 'rate-limited',
+          message: `The account's rate limits are refusing every call: ${message}`,
+          remedy: 'The job goes on by itself when they allow it.',
+        }
+      : {
+          code: 'outage',
+          message: `The model's endpoint is not answering: ${message}`,
+          remedy: 'The job goes on by itself when it does.',
+        };
   }
 }

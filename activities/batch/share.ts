@@ -1,11 +1,19 @@
 import type { Ledger } from '../../db/connection.js';
 import { type Job, setWaiting } from '../../db/jobs.js';
 import { isCleared, renewLeases } from '../../db/leases.js';
+import type { PaceNews } from '../../db/paces.js';
 import { type Limits, limitsOf } from '../../schema/options.js';
+import type { Window } from '../../schema/window.js';
+import type { Flow } from '../limits/flow.js';
+import { Limiter } from '../limits/limiter.js';
+import { isCacheable } from '../limits/size.js';
+import type { Reply } from '../model/reply.js';
 import { Health } from './health.js';
 import { Slots } from './slots.js';
 
 const RENEW_EVERY = 500;
+/** The cache can be read once the first response starts, which is long before a slow one ends. */
+const LONGEST_WARMING = 10_000;
 
 export interface Member {
   leaseId: number;
@@ -19,49 +27,109 @@ export class Share {
   readonly health = new Health();
   readonly members = new Set<Member>();
   limits: Limits;
+  workers = 1;
   readonly #jobId: string;
+  readonly #limiter: Limiter;
+  readonly #flows = new Set<Flow>();
+  #waitedForMoney = false;
+  #granted = 0;
+  /** Until the prompt cache is warm, one worker makes one call at a time, and the others none. */
+  #warming: 'here' | 'elsewhere' | null = null;
+  /** Null until the first window is seen. */
+  #cacheable: boolean | null = null;
+  #firstWindowAt = Number.POSITIVE_INFINITY;
+  #answered = false;
 
-  constructor(job: Job) {
+  constructor(job: Job, limiter: Limiter) {
     this.#jobId = job.id;
+    this.#limiter = limiter;
     this.limits = limitsOf(job.options);
+  }
+
+  flow(endpoint: string, model: string): Flow {
+    const flow = this.#limiter.flow(this.#jobId, endpoint, model);
+    this.#flows.add(flow);
+    return flow;
+  }
+
+  /** Call before asking for a slot. */
+  expect(window: Window): void {
+    if (this.#cacheable !== null) return;
+    this.#cacheable = isCacheable(window);
+    this.#firstWindowAt = Date.now();
+    this.#setSlots();
+  }
+
+  observe(reply: Reply): void {
+    this.health.observe(reply);
+    if (this.#answered || reply.kind !== 'completion') return;
+    this.#answered = true;
+    this.#setSlots();
+  }
+
+  waitForMoney(): void {
+    this.#waitedForMoney = true;
   }
 
   async renew(ledger: Ledger, worker: string): Promise<void> {
     const members = [...this.members];
     const ids = members.map((member) => member.leaseId);
-    const { job, held, slots } = await renewLeases(
-      ledger,
-      { jobId: this.#jobId, worker },
-      ids,
-      this.slots.inUse,
-    );
+    const claim = { jobId: this.#jobId, worker };
+    const inUse = Math.max(this.#granted, this.slots.inUse);
+    const { job, held, slots, workers, warmer } = await renewLeases(ledger, claim, ids, inUse, this.#news());
     for (const member of members) {
       if (!held.includes(member.leaseId) || !isCleared(job, member.epoch)) member.stop();
     }
     this.limits = limitsOf(job.options);
-    this.slots.setLimit(slots);
+    this.workers = workers;
+    this.#granted = slots;
+    this.#warming = warmer === null ? null : warmer === worker ? 'here' : 'elsewhere';
+    this.#setSlots();
 
     const verdict = this.health.verdict();
-    const wasOut = job.reason?.code === 'outage';
+    const wasOut = job.reason?.code === 'outage' || job.reason?.code === 'rate-limited';
     if (verdict !== undefined && wasOut === (verdict === null)) {
       await setWaiting(ledger.db, job.id, job.epoch, verdict);
     }
   }
+
+  #isWarm(): boolean {
+    return this.#answered || this.#cacheable === false || Date.now() - this.#firstWindowAt > LONGEST_WARMING;
+  }
+
+  #setSlots(): void {
+    const cold = this.#warming !== null && !this.#isWarm();
+    this.slots.setLimit(cold ? Math.min(this.#granted, this.#warming === 'here' ? 1 : 0) : this.#granted);
+  }
+
+  #news(): PaceNews {
+    const flows = [...this.#flows];
+    const wanted = flows.flatMap((flow) => flow.concurrency ?? []);
+    const money = this.#waitedForMoney ? ({ limit: 'budget', owner: 'job', perMinute: null } as const) : null;
+    this.#waitedForMoney = false;
+    return {
+      concurrency: wanted.length === 0 ? null : Math.max(...wanted),
+      throttle: money ?? flows.find((flow) => flow.throttle !== null)?.throttle ?? null,
+      warm: this.#isWarm(),
+    };
+  }
 }
 
 export class Shares {
+  readonly limiter: Limiter;
   readonly #byJob = new Map<string, Share>();
   readonly #ledger: Ledger;
   readonly #worker: string;
 
   constructor(ledger: Ledger, worker: string) {
+    this.limiter = new Limiter(ledger);
     this.#ledger = ledger;
     this.#worker = worker;
   }
 
   join(job: Job, member: Member): Share {
     const existing = this.#byJob.get(job.id);
-    const share = existing ?? new Share(job);
+    const share = existing ?? new Share(job, this.limiter);
     share.members.add(member);
     if (existing === undefined) {
       this.#byJob.set(job.id, share);

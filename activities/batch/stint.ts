@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { StintLease } from '../../db/commit.js';
 import { inEpoch, pauseJob } from '../../db/jobs.js';
 import { releaseLease, takeStintLease } from '../../db/leases.js';
+import { pauseIfFailing } from '../../db/paces.js';
 import { getPass } from '../../db/passes.js';
 import type { Brief } from '../../schema/brief.js';
 import type { Reason } from '../../schema/status.js';
@@ -32,7 +33,14 @@ export async function stint(services: Services, order: StintOrder): Promise<Stin
     await pauseJob(ledger.db, jobId, reason, inEpoch(epoch));
   }
   const lease = { ...order, id: taken.id };
-  const purse = new Purse({ ledger, lease, limits: () => share.limits, stopper, pause });
+  const purse = new Purse({
+    ledger,
+    lease,
+    limits: () => share.limits,
+    stopper,
+    pause,
+    onWait: () => share.waitForMoney(),
+  });
   try {
     const { brief } = await getPass(ledger.db, passId);
     if (taken.job.needsKey && !endpoints.withKeys().includes(brief.endpoint)) return 'declined';
@@ -61,11 +69,12 @@ async function work(
 ): Promise<void> {
   const { db } = ledger;
   const stop = (): void => stopper.abort();
-  const committer = new Committer(db, lease, purse, stop);
+  const committer = new Committer(db, lease, { purse, stop, isFailing: () => pauseIfFailing(ledger, lease) });
   const caller = new Caller({
     share,
     committer,
     purse,
+    endpoint: brief.endpoint,
     model: () => endpoints.model(brief.endpoint),
     probe: probeWindow(brief),
     stop: stopper.signal,

@@ -21,6 +21,8 @@ export interface PurseParts {
   /** Aborting it ends every wait. The purse aborts it when the lease is lost. */
   stopper: AbortController;
   pause(reason: Reason): Promise<void>;
+  /** Called while calls wait for other reservations to settle. */
+  onWait?(): void;
 }
 
 /** Leave to make one call. Call it once, with the reply. */
@@ -142,6 +144,7 @@ export class Purse {
         this.#free += answer.dollars;
         return this.#admit(answer.budget);
       case 'wait':
+        this.#parts.onWait?.();
         return setTimeout(ASK_AGAIN_AFTER);
       case 'exhausted':
         return pause(budgetReached(answer.budget, answer.spent, least));

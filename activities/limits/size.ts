@@ -1,3 +1,4 @@
+import { BYTES_PER_TOKEN } from '../../schema/tokens.js';
 import type { Window } from '../../schema/window.js';
 
 /** The provider adds instructions of its own for tools and output formats. */
@@ -11,6 +12,14 @@ export function bytesOf(window: Window): number {
 export function mostInputTokens(window: Window): number {
   const hidden = /"(tools|output_config)":/.test(window.frame) ? HIDDEN_TOKENS : 0;
   return window.blocks.reduce((sum, block) => sum + mostBytes(block.text), hidden + mostBytes(window.frame));
+}
+
+/** Whether the window's fixed prefix seems long enough for its model to cache. */
+export function isCacheable({ frame, blocks, model }: Window): boolean {
+  const end = blocks.findIndex(({ origin }) => origin === 'markup' || origin === 'record');
+  const bytes = blocks.slice(0, Math.max(0, end)).reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
+  const least = /^claude-(haiku-4-5|opus-4-[56])/.test(model) ? 4096 : 512;
+  return bytes / BYTES_PER_TOKEN >= least && frame.includes('"cache_control"');
 }
 
 function mostBytes(text: string): number {

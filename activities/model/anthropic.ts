@@ -1,7 +1,8 @@
-import Anthropic from '@anthropic-ai/sdk';
+import Anthropic, { APIError } from '@anthropic-ai/sdk';
 import { z } from 'zod';
 import { fillFrame } from '../../schema/window.js';
 import { classify } from './classify.js';
+import { readRateHeaders } from './headers.js';
 import type { Model, Reply } from './reply.js';
 
 const tokens = z
@@ -44,19 +45,31 @@ export function messagesModel(endpoint: string, key: string | null): Model {
       fetchOptions: { redirect: 'manual' as const },
     };
     try {
-      return toReply(
-        await (request.stream
-          ? client.messages.stream(request, options).finalMessage()
-          : client.messages.create(request, options)),
-      );
+      const { body, headers } = await send(client, request, options);
+      return { ...toReply(body), rates: headers && readRateHeaders(headers) };
     } catch (error) {
       if (deadline.signal.aborted)
         return { kind: 'late', message: 'no reply before the deadline', maybeBilled: true };
-      return classify(error, { endpoint, model: request.model, redact });
+      const headers = error instanceof APIError ? error.headers : undefined;
+      const reply = classify(error, { endpoint, model: request.model, redact });
+      return { ...reply, rates: headers && readRateHeaders(headers) };
     } finally {
       clearTimeout(timer);
     }
   };
+}
+
+async function send(
+  client: Anthropic,
+  request: Anthropic.MessageCreateParams,
+  options: Anthropic.RequestOptions,
+): Promise<{ body: unknown; headers: Headers | undefined }> {
+  if (request.stream) {
+    const stream = client.messages.stream(request, options);
+    return { body: await stream.finalMessage(), headers: stream.response?.headers };
+  }
+  const { data, response } = await client.messages.create(request, options).withResponse();
+  return { body: data, headers: response.headers };
 }
 
 export function toReply(body: unknown): Reply {

@@ -37,13 +37,26 @@ export function classify(error: unknown, context: CallContext): Reply {
     return { kind: 'blocked', reason: { code, message: `${cause} (${message})`, remedy }, maybeBilled };
   }
   if (BUSY_STATUSES.includes(status ?? 0) || BUSY_TYPES.includes(error.type ?? '')) {
-    return { kind: 'busy', message, retryAfter: retryAfter(error.headers), maybeBilled };
+    const refusal = refusalOf(status, error.type, error.errorCode);
+    return { kind: 'busy', message, retryAfter: retryAfter(error.headers), refusal, maybeBilled };
   }
   const transient =
     status === undefined
       ? error.type !== 'invalid_request_error'
       : status >= 500 || status === 408 || status === 409;
   return { kind: transient ? 'broken' : 'rejected', message, maybeBilled };
+}
+
+/** Whether sending less would help. It would not with a gateway that is down, or a schema yet to be compiled. */
+function refusalOf(
+  status: number | undefined,
+  type: string | null | undefined,
+  code: string | null,
+): 'rate' | 'ramp' | 'overload' | undefined {
+  if (code === 'ramp_limit_exceeded') return 'ramp';
+  if (code === 'schema_compilation_rate_limit_exceeded') return undefined;
+  if (status === 429 || type === 'rate_limit_error') return 'rate';
+  return status === 529 || type === 'overloaded_error' ? 'overload' : undefined;
 }
 
 type Blockage = [code: string, cause: string, remedy: string];

@@ -1,4 +1,5 @@
 import type { Usage } from '../../schema/prices.js';
+import type { RateHeaders } from '../../schema/rates.js';
 import type { Reason } from '../../schema/status.js';
 import type { Window } from '../../schema/window.js';
 
@@ -17,13 +18,15 @@ type Ending =
   /** No request will be accepted until a person acts. */
   | { kind: 'blocked'; reason: Reason }
   /** The endpoint is overloaded or away, which is no fault of this request. */
-  | { kind: 'busy'; message: string; retryAfter: number | null }
+  | { kind: 'busy'; message: string; retryAfter: number | null; refusal?: 'rate' | 'ramp' | 'overload' }
   /** The call broke or ran out of time. The endpoint or the request may be the cause. */
   | { kind: 'broken' | 'late'; message: string };
 
 export type Reply = Ending & {
   /** The model may have worked on a call that did not complete: it was late, dropped or cut off. */
   maybeBilled?: boolean;
+  /** Absent when no response began. */
+  rates?: RateHeaders;
 };
 
 /** Makes exactly one call, and never throws for something that the endpoint did. */

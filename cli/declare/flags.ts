@@ -67,6 +67,9 @@ const LIMIT_FLAGS: [flag: string, description: string, parse: (text: string, ear
     ],
     ['--max-tokens <n>', 'the longest answer (default: 2048)', wholeNumber],
     ['--timeout <seconds>', "the deadline of a call's first try (default: 60)", positiveNumber],
+    ['--requests-per-minute <n>', "a ceiling on the job's calls (default: the account's limit)", wholeNumber],
+    ['--input-tokens-per-minute <n>', "a ceiling on the job's input tokens", wholeNumber],
+    ['--output-tokens-per-minute <n>', "a ceiling on the job's output tokens", wholeNumber],
     ['--prices <model=in,out>', "a model's dollars per million tokens; may be repeated", prices],
   ];
 

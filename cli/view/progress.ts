@@ -37,6 +37,7 @@ function lineText(status: JobStatus): string {
     progressText(status),
     calls > 0 && status.endpoint !== BUILTIN_ENDPOINT && spendText(status),
     cacheHits > 0 && counted(cacheHits, 'cache hit'),
+    status.throttle !== null && (status.throttle.limit === 'budget' ? 'near the budget' : 'rate limited'),
   ]
     .filter(Boolean)
     .join(', ');

@@ -3,6 +3,7 @@ import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
 import { RESULTS_FILE } from '../../schema/folder.js';
 import { oneLine } from '../../schema/markdown.js';
 import { dollarText } from '../../schema/money.js';
+import type { Throttle } from '../../schema/rates.js';
 import type { FailureCause, JobState, JobStatus } from '../../schema/status.js';
 import { hasFailures } from '../exit.js';
 import { colors, plain } from '../output.js';
@@ -48,6 +49,7 @@ export function statusText(status: JobStatus, { failures: causes, labels, ui }: 
     .map(([name, value]) => `${count(value)} ${name}`);
   const rows = [
     ['Progress', progressText(status)],
+    ...(status.throttle === null ? [] : [['Waiting for', throttleText(status.throttle)]]),
     ['Records', tally.join(', ')],
     ...(labels === null ? [] : [['Labels', labelsText(labels)]]),
     ...(groups === null
@@ -76,6 +78,18 @@ export function statusText(status: JobStatus, { failures: causes, labels, ui }: 
   const revision = status.revision > 1 ? `, revision ${status.revision},` : '';
   const heading = `Job ${status.id}${revision} is ${stateText(status.state)}`;
   return [heading, indent(columns(rows)), reasonText(status), nextMove(status)].filter(Boolean).join('\n');
+}
+
+const RESOURCE_NAMES = { requests: 'requests', inputTokens: 'input tokens', outputTokens: 'output tokens' };
+
+function throttleText({ limit, owner, perMinute }: Throttle): string {
+  if (limit === 'budget') return 'calls in flight, whose worst case fills the budget';
+  if (limit === 'refusals') {
+    const pace = perMinute === null ? 'holding back' : `slowed to ${count(perMinute)} a minute`;
+    return `the endpoint, which has been refusing calls (${pace})`;
+  }
+  const whose = owner === 'job' ? "the job's own" : "the account's";
+  return `${whose} rate limit of ${count(perMinute ?? 0)} ${RESOURCE_NAMES[limit]} a minute`;
 }
 
 function spendRows(status: JobStatus): string[][] {

@@ -1,6 +1,7 @@
 import { boolean, doublePrecision, index, integer, primaryKey, text } from 'drizzle-orm/pg-core';
-import { bytea } from '../columns.js';
-import { ofJob } from './jobs.js';
+import type { Allowance, Throttle } from '../../schema/rates.js';
+import { bytea, jsonText } from '../columns.js';
+import { jobs, ofJob } from './jobs.js';
 import { cascade, counter, id, now, size, stint } from './parts.js';
 
 const dollars = () => doublePrecision().notNull().default(0);
@@ -68,6 +69,28 @@ export const spending = stint.table('spending', {
   cacheWriteTokens: size().default(0),
   cacheReadTokens: size().default(0),
   outputTokens: size().default(0),
+});
+
+/** What a job's workers have agreed on in an epoch. */
+export const paces = stint.table('paces', {
+  jobId: ofJob().primaryKey(),
+  epoch: counter(),
+  /** What the account's limits call for, when the job sets none. */
+  concurrency: counter(),
+  grownAt: now(),
+  /** The worker that is warming the prompt cache. */
+  warmer: text(),
+  throttle: jsonText().$type<Throttle>(),
+  throttledAt: now(),
+  /** The pass for whose early failures the job has already paused, in any epoch. */
+  failingPassId: integer(),
+});
+
+/** The limiter's shared state: a row for each model of each account, and for each job with ceilings. */
+export const allowances = stint.table('allowances', {
+  name: text().primaryKey(),
+  jobId: text().references(() => jobs.id, cascade),
+  state: jsonText().$type<Allowance>(),
 });
 
 /** Which records, of its lease's pass, a call was made for. */
