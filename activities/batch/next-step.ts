@@ -7,7 +7,6 @@ import { isDone, latestRevision, type Pass } from '../../db/passes.js';
 import { pendingRanges } from '../../db/records.js';
 import { anyWorkerHasKey } from '../../db/workers.js';
 import { ANTHROPIC_ENDPOINT } from '../../schema/endpoint.js';
-import { limitsOf } from '../../schema/options.js';
 import { diskQueue } from '../../schema/queues.js';
 import type { Reason } from '../../schema/status.js';
 import type { FolderTask, Step } from '../../schema/steps.js';
@@ -81,7 +80,8 @@ async function planRound(ledger: Ledger, job: Job, pass: Pass, published: number
   }
   if (job.reason !== null && job.reason.code !== 'outage') await setWaiting(db, job.id, job.epoch, null);
 
-  const { concurrency, pack = 1 } = limitsOf(job.options);
+  // A concurrency that is left unset may grow, and then needs records to work on.
+  const { concurrency = 32, pack = 1 } = job.options;
   const size = pack * Math.min(Math.ceil(2000 / pack), Math.max(32, 8 * concurrency));
   const from = { passId: pass.id, index: pass.kind === 'records' ? published : 0 };
   const ranges = await pendingRanges(db, from, { size, bytes: 8 << 20, ranges: 200 });
