@@ -20,7 +20,7 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
   const rate = state === 'running' ? await recentRate(db, jobId, job.epoch) : null;
   const priced = priceOf(revision.records.brief.model, job.options.prices) !== null;
   const spend = await readSpend(db, jobId, priced);
-  const pace = await readPace(db, job);
+  const { concurrency, throttle } = await readPace(db, job);
 
   const counts = countsOf(revision.records);
   const other = [revision.retry, revision.groups].find((pass) => pass !== undefined && !isDone(pass));
@@ -36,7 +36,8 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
     revision: revision.number,
     model: revision.records.brief.model,
     endpoint: revision.records.brief.endpoint,
-    ...pace,
+    concurrency,
+    throttle: state === 'running' || state === 'waiting' ? throttle : null,
     spend,
     budget: job.options.budget ?? null,
     ...counts,

@@ -179,3 +179,19 @@ test.each([{}, ROOMY])('far from any limit, calls make no round trip: %j', async
   await pass(20);
   expect(seen.trips).toBeLessThan(60);
 });
+
+test("headers are read by the server's clock, and nonsense in them is left out", () => {
+  const headers = new Headers({
+    date: 'Fri, 25 Dec 2026 10:00:00 GMT',
+    'anthropic-organization-id': 'org-1',
+    'anthropic-ratelimit-requests-limit': '50',
+    'anthropic-ratelimit-requests-remaining': '45',
+    'anthropic-ratelimit-requests-reset': '2026-12-25T10:00:06Z',
+    'anthropic-ratelimit-input-tokens-limit': '0',
+    'anthropic-ratelimit-output-tokens-limit': 'plenty',
+  });
+  expect(readRateHeaders(headers)).toEqual({
+    organisation: 'org-1',
+    buckets: { requests: { perMinute: 50, remaining: 45, secondsToFull: 6 } },
+  });
+});
