@@ -150,6 +150,12 @@ CREATE TABLE "stint"."search_passes" (
 	"done" integer DEFAULT 0 NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "stint"."allowances" (
+	"name" text PRIMARY KEY NOT NULL,
+	"job_id" text,
+	"state" text
+);
+--> statement-breakpoint
 CREATE TABLE "stint"."call_records" (
 	"lease_id" integer NOT NULL,
 	"index" integer NOT NULL,
@@ -191,6 +197,17 @@ CREATE TABLE "stint"."leases" (
 	"renewed_at" timestamp with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "stint"."paces" (
+	"job_id" text PRIMARY KEY NOT NULL,
+	"epoch" integer DEFAULT 0 NOT NULL,
+	"concurrency" integer DEFAULT 0 NOT NULL,
+	"grown_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"warmer" text,
+	"throttle" text,
+	"throttled_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"failing_pass_id" integer
+);
+--> statement-breakpoint
 CREATE TABLE "stint"."spending" (
 	"job_id" text PRIMARY KEY NOT NULL,
 	"dollars" double precision DEFAULT 0 NOT NULL,
@@ -223,9 +240,11 @@ ALTER TABLE "stint"."revisions" ADD CONSTRAINT "revisions_job_id_jobs_id_fk" FOR
 ALTER TABLE "stint"."search_documents" ADD CONSTRAINT "search_documents_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."search_entries" ADD CONSTRAINT "search_entries_pass_id_search_passes_pass_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."search_passes"("pass_id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."search_passes" ADD CONSTRAINT "search_passes_pass_id_passes_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."passes"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."allowances" ADD CONSTRAINT "allowances_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."call_records" ADD CONSTRAINT "call_records_lease_id_leases_id_fk" FOREIGN KEY ("lease_id") REFERENCES "stint"."leases"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."calls" ADD CONSTRAINT "calls_lease_id_leases_id_fk" FOREIGN KEY ("lease_id") REFERENCES "stint"."leases"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."leases" ADD CONSTRAINT "leases_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."paces" ADD CONSTRAINT "paces_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."spending" ADD CONSTRAINT "spending_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "checkpoints_job_id_id_index" ON "stint"."checkpoints" USING btree ("job_id","id");--> statement-breakpoint
 CREATE INDEX "generations_job_id_index" ON "stint"."generations" USING btree ("job_id");--> statement-breakpoint
