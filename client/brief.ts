@@ -1,7 +1,7 @@
 import { type Brief, briefTokens, DEFAULT_MODEL, SUMMARY_BRIEF } from '../schema/brief.js';
 import { type Access, ANTHROPIC_ENDPOINT, BUILTIN_ENDPOINT, EXTRACTIVE_MODEL } from '../schema/endpoint.js';
 import { type StintError, usageError } from '../schema/errors.js';
-import { type Options, WINDOW_TOKENS } from '../schema/options.js';
+import { limitsOf, type Options } from '../schema/options.js';
 import { estimateTokens } from '../schema/tokens.js';
 
 /** The least of a window that must be left for the record. */
@@ -39,7 +39,7 @@ export function briefOf(options: Options): Brief {
     );
   }
   const fixed = briefTokens(brief) + estimateTokens(prompt);
-  const budget = options.windowTokens ?? WINDOW_TOKENS;
+  const budget = limitsOf(options).windowTokens;
   if (fixed + LEAST_ROOM > budget) {
     throw usageError(
       'brief-too-long',

@@ -3,7 +3,7 @@ import type { Revision } from '../db/passes.js';
 import { workloadOf } from '../db/workload.js';
 import { type Brief, briefTokens, groupBrief, SUMMARY_BRIEF } from '../schema/brief.js';
 import { ANTHROPIC_ENDPOINT, BUILTIN_ENDPOINT } from '../schema/endpoint.js';
-import { limitsOf, type Options, WINDOW_TOKENS } from '../schema/options.js';
+import { limitsOf, type Options } from '../schema/options.js';
 import { costOf, priceOf } from '../schema/prices.js';
 import { BYTES_PER_TOKEN } from '../schema/tokens.js';
 
@@ -33,12 +33,13 @@ const BUILTIN_RECORDS_A_SECOND = 2000;
 export async function estimate(db: Db, revision: Revision, options: Options): Promise<Estimate> {
   const { id, brief } = revision.records;
   const fixed = briefTokens(brief);
-  const room = (options.windowTokens ?? WINDOW_TOKENS) - fixed;
+  const { windowTokens, pack } = limitsOf(options);
+  const room = windowTokens - fixed;
   const { records, tokens, pieces, groups, members, meanAnswerBytes } = await workloadOf(db, id, room);
 
   const answer = meanAnswerBytes === null ? assumedAnswer(brief) : meanAnswerBytes / BYTES_PER_TOKEN;
   const recordCalls =
-    Math.max(Math.ceil(records / (options.pack ?? 1)), Math.min(records, Math.ceil(tokens / room))) + pieces;
+    Math.max(Math.ceil(records / pack), Math.min(records, Math.ceil(tokens / room))) + pieces;
   const calls = recordCalls + groups;
   const input =
     tokens + recordCalls * fixed + (pieces + members) * answer + groups * briefTokens(groupBrief(brief));

@@ -111,7 +111,7 @@ export async function pendingRanges(
         from pending
       )
       select min(index) as first, max(index) as last from weighed
-      group by (weight - 1) / ${Math.ceil(most.bytes / most.size) * most.size} order by 1 limit ${most.ranges}`,
+      group by (weight::bigint - 1) / ${Math.ceil(most.bytes / most.size) * most.size} order by 1 limit ${most.ranges}`,
   );
 }
 

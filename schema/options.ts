@@ -76,9 +76,6 @@ export const optionsSchema = z.strictObject({
   ...limitsSchema.shape,
 });
 
-export const WINDOW_TOKENS = 32_000;
-export const ATTEMPTS = 2;
-
 export type Reading = z.infer<typeof readingSchema>;
 export type Options = z.infer<typeof optionsSchema>;
 
@@ -86,12 +83,14 @@ export function readingOf(options: Options): Reading {
   return z.object(readingSchema.shape).parse(options);
 }
 
-type Defaulted = 'concurrency' | 'timeout' | 'maxTokens';
+type Defaulted = 'concurrency' | 'timeout' | 'maxTokens' | 'windowTokens' | 'pack' | 'attempts';
 
 /** The limits in force. */
 export type Limits = z.infer<typeof limitsSchema> & Required<Pick<Options, Defaulted>>;
 
 export function limitsOf(options: Options): Limits {
-  const maxTokens = options.maxTokens ?? 2048;
-  return { concurrency: 16, timeout: Math.max(60, Math.ceil(maxTokens / 40)), ...options, maxTokens };
+  // Thinking counts towards the output limit.
+  const maxTokens = options.maxTokens ?? ((options.effort ?? 'none') === 'none' ? 2048 : 16_000);
+  const timeout = Math.max(60, Math.ceil(maxTokens / 40));
+  return { concurrency: 16, timeout, windowTokens: 32_000, pack: 1, attempts: 2, ...options, maxTokens };
 }

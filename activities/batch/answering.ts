@@ -12,7 +12,7 @@ import { type Bench, type CheckedBench, failure, success, type Task } from './ta
 /** Finishes the pending records of a stint's range, or as many as it can before the stint is stopped. */
 export async function answerRange(given: Bench): Promise<void> {
   const bench = { ...given, checker: await compileChecker(given.brief) };
-  const size = bench.brief.endpoint === BUILTIN_ENDPOINT ? 1 : (bench.limits().pack ?? 1);
+  const size = bench.brief.endpoint === BUILTIN_ENDPOINT ? 1 : bench.limits().pack;
   const packs = intoPacks(await unanswered(bench), size, roomFor(bench));
 
   // After a fault the calls in flight still land, before the lease is released.

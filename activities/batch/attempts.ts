@@ -1,5 +1,4 @@
 import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
-import { ATTEMPTS } from '../../schema/options.js';
 import type { Judged } from '../../schema/shape.js';
 import type { Window } from '../../schema/window.js';
 import type { CallSettings } from '../model/settings.js';
@@ -48,7 +47,7 @@ export interface Attempt {
  * on the fallback model. Null if the stint stopped first.
  */
 export async function attempt(bench: Bench, { index, window, read, entry }: Attempt): Promise<Judged | null> {
-  const { attempts = ATTEMPTS, fallbackModel, maxTokens } = bench.limits();
+  const { attempts, fallbackModel, maxTokens } = bench.limits();
   const isBuiltIn = bench.brief.endpoint === BUILTIN_ENDPOINT;
   const own: string[] = Array(isBuiltIn ? 1 : attempts).fill(bench.brief.model);
   const fallback = fallbackModel === undefined || isBuiltIn ? [] : [fallbackModel];

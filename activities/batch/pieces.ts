@@ -1,6 +1,5 @@
 import { findAnswers } from '../../db/answers.js';
 import { briefTokens, keyMaker } from '../../schema/brief.js';
-import { WINDOW_TOKENS } from '../../schema/options.js';
 import { asText, type Datum, type Question, questionTokens } from '../../schema/prompt.js';
 import type { Judged } from '../../schema/shape.js';
 import { BYTES_PER_TOKEN } from '../../schema/tokens.js';
@@ -17,7 +16,7 @@ const SMALLEST_PIECE_TOKENS = 100;
 
 /** How many tokens of a window are left for the question. */
 export function roomFor({ brief, limits }: Bench): number {
-  return (limits().windowTokens ?? WINDOW_TOKENS) - briefTokens(brief);
+  return limits().windowTokens - briefTokens(brief);
 }
 
 /**

@@ -12,6 +12,8 @@ import { Health } from './health.js';
 import { Slots } from './slots.js';
 
 const RENEW_EVERY = 500;
+/** Less than the time after which a lease that is not renewed can be taken over. */
+const GRANT_LASTS = 4000;
 /** The cache can be read once the first response starts, which is long before a slow one ends. */
 const LONGEST_WARMING = 10_000;
 
@@ -33,6 +35,7 @@ export class Share {
   readonly #flows = new Set<Flow>();
   #waitedForMoney = false;
   #granted = 0;
+  #grantedAt = 0;
   /** Until the prompt cache is warm, one worker makes one call at a time, and the others none. */
   #warming: 'here' | 'elsewhere' | null = null;
   /** Null until the first window is seen. */
@@ -75,6 +78,7 @@ export class Share {
     const members = [...this.members];
     const ids = members.map((member) => member.leaseId);
     const claim = { jobId: this.#jobId, worker };
+    const askedAt = Date.now();
     const inUse = Math.max(this.#granted, this.slots.inUse);
     const { job, held, slots, workers, warmer } = await renewLeases(ledger, claim, ids, inUse, this.#news());
     for (const member of members) {
@@ -83,6 +87,7 @@ export class Share {
     this.limits = limitsOf(job.options);
     this.workers = workers;
     this.#granted = slots;
+    this.#grantedAt = askedAt;
     this.#warming = warmer === null ? null : warmer === worker ? 'here' : 'elsewhere';
     this.#setSlots();
 
@@ -99,7 +104,8 @@ export class Share {
 
   #setSlots(): void {
     const cold = this.#warming !== null && !this.#isWarm();
-    this.slots.setLimit(cold ? Math.min(this.#granted, this.#warming === 'here' ? 1 : 0) : this.#granted);
+    const limit = cold ? Math.min(this.#granted, this.#warming === 'here' ? 1 : 0) : this.#granted;
+    this.slots.setLimit(limit, this.#grantedAt + GRANT_LASTS);
   }
 
   #news(): PaceNews {

@@ -12,6 +12,7 @@ interface Waiter {
  */
 export class Slots {
   #limit = 0;
+  #expiresAt = 0;
   #inFlight = 0;
   #unsaved = 0;
   #waiters: Waiter[] = [];
@@ -21,8 +22,10 @@ export class Slots {
     return Math.max(this.#limit, this.#inFlight);
   }
 
-  setLimit(limit: number): void {
+  /** Nothing is admitted after `expiresAt`, so a worker that was frozen makes no call on waking. */
+  setLimit(limit: number, expiresAt: number): void {
     this.#limit = limit;
+    this.#expiresAt = expiresAt;
     this.#admit();
   }
 
@@ -52,6 +55,7 @@ export class Slots {
   }
 
   #admit(): void {
+    if (Date.now() > this.#expiresAt) return;
     while (this.#inFlight < this.#limit && this.#unsaved < 2 * this.#limit) {
       const waiter = this.#waiters.shift();
       if (waiter === undefined) return;

@@ -16,11 +16,15 @@ export function set(name: string, { json, ...given }: Flags & Record<string, unk
   return withJob(name, 'offer', async ({ session }, jobId) => {
     const options = await setLimits(session, jobId, Object.fromEntries(changes));
     const job = await status(session, jobId);
-    const { timeout, maxTokens } = limitsOf(options);
+    const { timeout, maxTokens, windowTokens, pack, attempts } = limitsOf(options);
     const limits = {
       concurrency: options.concurrency ?? null,
       maxTokens,
       timeout,
+      windowTokens,
+      pack,
+      attempts,
+      fallbackModel: options.fallbackModel ?? null,
       budget: options.budget ?? null,
       requestsPerMinute: options.requestsPerMinute ?? null,
       inputTokensPerMinute: options.inputTokensPerMinute ?? null,
@@ -42,7 +46,7 @@ export function set(name: string, { json, ...given }: Flags & Record<string, unk
 
 function limitsText(job: JobStatus, options: Options): string {
   const { concurrency, budget, prices } = options;
-  const { timeout, maxTokens } = limitsOf(options);
+  const { timeout, maxTokens, windowTokens, pack, attempts } = limitsOf(options);
   const ceiling = (value: number | undefined): string => (value === undefined ? NONE : count(value));
   const spent = job.spend.dollars === null ? '' : ` (${dollarText(job.spend.dollars)} spent)`;
   const price = priceOf(job.model, prices);
@@ -53,6 +57,10 @@ function limitsText(job: JobStatus, options: Options): string {
     ['--concurrency', concurrency === undefined ? `automatic (now ${job.concurrency})` : count(concurrency)],
     ['--max-tokens', count(maxTokens)],
     ['--timeout', `${timeout} s`],
+    ['--window-tokens', count(windowTokens)],
+    ['--pack', count(pack)],
+    ['--attempts', count(attempts)],
+    ['--fallback-model', plain(options.fallbackModel ?? NONE)],
     ['--budget', `${budget === undefined ? NONE : dollarText(budget)}${spent}`],
     ['--requests-per-minute', ceiling(options.requestsPerMinute)],
     ['--input-tokens-per-minute', ceiling(options.inputTokensPerMinute)],

@@ -53,18 +53,5 @@ export function addRun(command: Declare): void {
     .option('--no-index', 'make no group summaries and no index.md')
     .option('--prune', 'remove conversations whose export is no longer in the input');
 
-  addLimitFlags(addReadingFlags(run))
-    .option(
-      '--window-tokens <n>',
-      'split a record whose window would be larger (default: 32000)',
-      wholeNumber,
-    )
-    .option('--pack <n>', 'put up to n short records in a call', wholeNumber)
-    .option(
-      '--attempts <n>',
-      'answers that a record may get before it fails its checks (default: 2)',
-      wholeNumber,
-    )
-    .option('--fallback-model <id>', 'a stronger model, tried once after that')
-    .action(action(async () => (await import('../commands/run.js')).run));
+  addLimitFlags(addReadingFlags(run)).action(action(async () => (await import('../commands/run.js')).run));
 }

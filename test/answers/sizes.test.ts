@@ -79,6 +79,7 @@ test('large records stream through in stints of bounded size', async ({ user, mo
     `select max(last - first + 1) as widest from stint.leases where job_id = $1`,
     [json.id],
   );
+  expect(widest * 40_000).toBeGreaterThan(7 << 20);
   expect(widest * 40_000).toBeLessThan(9 << 20);
 });
 
