@@ -65,8 +65,15 @@ const LIMIT_FLAGS: [flag: string, description: string, parse: (text: string, ear
       'the most calls in flight (default: 16, growing with the rate limits)',
       wholeNumber,
     ],
-    ['--max-tokens <n>', 'the longest answer (default: 2048)', wholeNumber],
+    ['--max-tokens <n>', 'the longest answer (default: 2048, or 16000 with --effort)', wholeNumber],
     ['--timeout <seconds>', "the deadline of a call's first try (default: 60)", positiveNumber],
+    ['--window-tokens <n>', 'split a record whose window would be larger (default: 32000)', wholeNumber],
+    ['--pack <n>', 'put up to n short records in a call', wholeNumber],
+    ['--attempts <n>', 'answers that a record may get before it fails its checks (default: 2)', wholeNumber],
+    ['--fallback-model <id>', 'a stronger model, tried once after that', (text) => text],
+    ['--requests-per-minute <n>', "a ceiling on the job's calls (default: the account's limit)", wholeNumber],
+    ['--input-tokens-per-minute <n>', "a ceiling on the job's input tokens", wholeNumber],
+    ['--output-tokens-per-minute <n>', "a ceiling on the job's output tokens", wholeNumber],
     ['--prices <model=in,out>', "a model's dollars per million tokens; may be repeated", prices],
   ];
 
