@@ -1,15 +1,10 @@
 /** How much of an account's rate limit three workers hold with no tuning. The model is the simulator. */
-import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { writeFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import { type Call, type Limits, type Simulator, startSimulator } from '../test/simulator/index.js';
+import { withRig } from './rig.js';
 
-const BIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const MINUTE = 60_000;
 const SMALL_JOB = 100;
 
@@ -44,9 +39,9 @@ const CASES: Case[] = [
   },
 ];
 
-interface Rig {
+interface Account {
   simulator: Simulator;
-  dir: string;
+  path(name: string): string;
   input: string;
   stint(...args: string[]): Promise<unknown>;
 }
@@ -55,45 +50,36 @@ interface Rig {
 export async function limiterBenchmark(options: { input: string }): Promise<void> {
   // Half a second to a second and a half, so that the default concurrency of 16 could not hold the limit.
   const simulator = await startSimulator({ latency: (call) => 500 + ((call.sequence * 617) % 1000) });
-  const dir = realpathSync(mkdtempSync(join(tmpdir(), 'stint-bench-')));
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(ANTHROPIC|TEMPORAL|STINT)_/.test(name),
-  );
-  const env = {
-    ...Object.fromEntries(inherited),
-    STINT_HOME: join(dir, 'home'),
-    ANTHROPIC_BASE_URL: simulator.url,
-    ANTHROPIC_API_KEY: 'dummy-key',
-  };
-  const stint = (...args: string[]): Promise<unknown> =>
-    promisify(execFile)(process.execPath, [BIN, ...args], { cwd: dir, env });
-  const workers: ChildProcess[] = [];
-  try {
-    await stint('up');
-    for (let count = 1; count < 3; count++) {
-      const worker = spawn(process.execPath, [BIN, 'worker'], { env, stdio: ['ignore', 'pipe', 'ignore'] });
-      workers.push(worker);
-      await once(worker.stdout, 'data', { signal: AbortSignal.timeout(MINUTE) });
+  const model = { env: { ANTHROPIC_BASE_URL: simulator.url, ANTHROPIC_API_KEY: 'dummy-key' } };
+  await withRig(async ({ path, start, stint }) => {
+    const workers = [start(['worker'], model), start(['worker'], model)];
+    try {
+      await Promise.all(
+        workers.map((worker) => once(worker.stdout, 'data', { signal: AbortSignal.timeout(MINUTE) })),
+      );
+      console.log('Three workers, no limit flags, calls of 0.5 to 1.5 s');
+      const account = {
+        simulator,
+        path,
+        input: options.input,
+        stint: (...args: string[]) => stint(args, model),
+      };
+      for (const each of CASES) await measure(account, each, each === CASES[0]);
+    } finally {
+      for (const worker of workers) worker.kill('SIGKILL');
     }
-    console.log('Limiter: three workers, no limit flags, calls of 0.5 to 1.5 s');
-    const rig = { simulator, dir, input: resolve(options.input), stint };
-    for (const each of CASES) await measure(rig, each, each === CASES[0]);
-  } finally {
-    for (const worker of workers) worker.kill('SIGKILL');
-    await stint('down').finally(() => simulator.close());
-    rmSync(dir, { recursive: true, force: true });
-  }
+  }).finally(() => simulator.close());
 }
 
 async function measure(
-  rig: Rig,
+  account: Account,
   { name, model, limits, perMinute, used }: Case,
   withSmallJob: boolean,
 ): Promise<void> {
-  const { simulator, stint } = rig;
+  const { simulator, path, stint } = account;
   simulator.reset();
   simulator.configure({ limits });
-  await stint('run', rig.input, '--out', model, '--model', model, '--detach');
+  await stint('run', account.input, '--out', path(model), '--model', model, '--detach');
   await simulator.waitForCalls(1);
   const end = (simulator.calls[0]?.arrivedAt ?? 0) + MINUTE;
   // The last calls of the minute must end before their usage is known.
@@ -106,34 +92,28 @@ async function measure(
     `    first minute: ${percent(held)} of the limit held; ${refused} of ${calls.length} calls refused (${percent(refused / calls.length)})`,
   );
 
-  const beside = withSmallJob ? await smallJob(rig, model, 'beside') : null;
-  await stint('cancel', model);
+  const beside = withSmallJob ? await smallJob(account, model, 'beside') : null;
+  await stint('cancel', path(model));
   if (beside === null) return;
-  const alone = await smallJob(rig, model, 'alone');
+  const alone = await smallJob(account, model, 'alone');
   console.log(
     `    a job of ${SMALL_JOB} records: ${beside.toFixed(1)} s beside it, ${alone.toFixed(1)} s alone`,
   );
 }
 
 /** Seconds from its first call to its last answer. */
-async function smallJob({ simulator, dir, stint }: Rig, model: string, name: string): Promise<number> {
+async function smallJob({ simulator, path, stint }: Account, model: string, name: string): Promise<number> {
   const mark = `small-job-${name}`;
   const lines = Array.from(
     { length: SMALL_JOB },
     (_, n) => `${JSON.stringify({ text: `${mark} record ${n}` })}\n`,
   );
-  writeFileSync(join(dir, `${name}.jsonl`), lines.join(''));
-  await stint('run', `${name}.jsonl`, '--out', name, '--model', model);
+  writeFileSync(path(`${name}.jsonl`), lines.join(''));
+  await stint('run', path(`${name}.jsonl`), '--out', path(name), '--model', model);
   const calls = simulator.calls.filter((call) => call.text.includes(mark));
   return (Math.max(...calls.map((call) => call.endedAt ?? 0)) - (calls[0]?.arrivedAt ?? 0)) / 1000;
 }
 
 function percent(share: number): string {
   return `${(100 * share).toFixed(2)}%`;
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const [input] = process.argv.slice(2);
-  if (input === undefined) throw new Error('Usage: tsx bench/limiter.ts <input with 4,000 or more records>');
-  await limiterBenchmark({ input });
 }

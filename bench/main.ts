@@ -4,10 +4,18 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { writeCorpus } from './corpus.js';
+import { crashesBenchmark } from './crashes.js';
+import { limiterBenchmark } from './limiter.js';
+import { packingBenchmark } from './packing.js';
+import { splittingBenchmark } from './splitting.js';
 import { throughputBenchmark } from './throughput.js';
 
 const BENCHMARKS: Record<string, (options: { input: string; runs: number }) => Promise<void>> = {
   throughput: throughputBenchmark,
+  crashes: crashesBenchmark,
+  limiter: limiterBenchmark,
+  packing: packingBenchmark,
+  splitting: splittingBenchmark,
 };
 
 const { values, positionals } = parseArgs({

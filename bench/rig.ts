@@ -1,9 +1,10 @@
-import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { type ChildProcessByStdio, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import type { Stats } from '../test/simulator/index.js';
@@ -14,11 +15,13 @@ const TSX = ['--import', import.meta.resolve('tsx')];
 
 export interface Model {
   env: Record<string, string>;
-  stats(): Promise<Stats>;
 }
 
 /** Runs `use` against a simulator in a process of its own. A new one is a new endpoint, so no answer is reused. */
-export async function withModel<T>(options: object, use: (model: Model) => Promise<T>): Promise<T> {
+export async function withModel<T>(
+  options: object,
+  use: (model: Model & { stats(): Promise<Stats> }) => Promise<T>,
+): Promise<T> {
   const child = spawn(process.execPath, [...TSX, at('test/simulator/main.ts'), JSON.stringify(options)], {
     stdio: ['pipe', 'pipe', 'inherit'],
   });
@@ -36,7 +39,7 @@ export interface Rig {
   path(name: string): string;
   /** Runs the built command to its end, and throws unless it exits 0. */
   stint(args: string[], model?: Model): Promise<{ stdout: string; seconds: number }>;
-  start(args: string[], model?: Model): ChildProcess;
+  start(args: string[], model?: Model): ChildProcessByStdio<null, Readable, null>;
 }
 
 /** Runs `use` with an embedded stack of its own, already up. */
@@ -57,7 +60,10 @@ export async function withRig<T>(use: (rig: Rig) => Promise<T>): Promise<T> {
       return { stdout, seconds: (performance.now() - started) / 1000 };
     },
     start: (args, model) =>
-      spawn(process.execPath, [at('dist/cli/main.js'), ...args], { env: envOf(model), stdio: 'ignore' }),
+      spawn(process.execPath, [at('dist/cli/main.js'), ...args], {
+        env: envOf(model),
+        stdio: ['ignore', 'pipe', 'ignore'],
+      }),
   };
   try {
     await rig.stint(['up']);

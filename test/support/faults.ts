@@ -1,27 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { defaultAnswer, type Simulator } from '../simulator/index.js';
 import { numberOf, type User } from './product.js';
 import { gate } from './wait.js';
 
-/** Signals processes. Returns whether any was alive; a zombie is not. */
-export function kill(
-  pids: number | null | undefined | (number | null | undefined)[],
-  signal: NodeJS.Signals | 0 = 'SIGKILL',
-) {
-  const alive = [pids].flat().filter((pid) => {
-    try {
-      return pid && process.kill(pid, signal) && !isZombie(pid);
-    } catch {
-      return false;
-    }
-  });
-  return alive.length > 0;
-}
-
-function isZombie(pid: number) {
-  return process.platform === 'linux' && /\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-}
+export { kill } from './processes.js';
 
 /** Lets a job move only as far as it is told, so that a fault always finds it with calls in flight. */
 export function stepper(model: Simulator) {
