@@ -24,6 +24,11 @@ export class Session {
     this.access = access;
   }
 
+  /** Loads Temporal's client, which is slow, while other work waits on Postgres. */
+  prepare(): void {
+    this.#client().catch(() => {});
+  }
+
   /** Tells a job's workflow that the ledger has changed. If Temporal is away, a worker does so later. */
   async wake(jobId: string): Promise<void> {
     const client = await this.#client();
