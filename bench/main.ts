@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import { writeCorpus } from './corpus.js';
 import { crashesBenchmark } from './crashes.js';
 import { limiterBenchmark } from './limiter.js';
+import { memoryBenchmark } from './memory.js';
 import { packingBenchmark } from './packing.js';
 import { splittingBenchmark } from './splitting.js';
 import { throughputBenchmark } from './throughput.js';
@@ -16,13 +17,17 @@ const BENCHMARKS: Record<string, (options: { input: string; runs: number }) => P
   limiter: limiterBenchmark,
   packing: packingBenchmark,
   splitting: splittingBenchmark,
+  memory: memoryBenchmark,
 };
+
+/** The others take minutes each, and test a limit rather than compare speeds. */
+const BY_DEFAULT = ['throughput', 'limiter', 'packing'];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { only: { type: 'string' }, runs: { type: 'string', default: '1' } },
 });
-const chosen = (values.only?.split(',') ?? Object.keys(BENCHMARKS)).map((name) => {
+const chosen = (values.only?.split(',') ?? BY_DEFAULT).map((name) => {
   const benchmark = BENCHMARKS[name];
   if (benchmark === undefined)
     throw new Error(`No benchmark is called ${name}. Choose from: ${Object.keys(BENCHMARKS).join(', ')}.`);

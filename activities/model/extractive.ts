@@ -56,7 +56,7 @@ function splitSentences(text: string): string[] {
       paragraph
         .replace(/\s+/g, ' ')
         .trim()
-        .replace(/^(?:[-*#>]+|\d+[.)]|\[\d+\]) /, ''),
+        .replace(/^(?:[-*#>]+|\d+[.)]|user:|assistant:) /, ''),
     )
     .flatMap((paragraph) => paragraph.split(SENTENCE_END))
     .map((sentence) => sentence.trim())

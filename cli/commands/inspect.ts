@@ -4,14 +4,19 @@ import { oneLine } from '../../schema/markdown.js';
 import type { Reading } from '../../schema/options.js';
 import type { InputRecord } from '../../schema/record.js';
 import { EXIT } from '../exit.js';
-import { colors, type Flags, note, warn } from '../output.js';
+import { colors, type Flags, note, printError, warn } from '../output.js';
 import { inputTable } from '../view/inputs.js';
 import { clipped, count } from '../view/text.js';
 
 /** A terminal is shown only the first records; a pipe gets them all. */
 const MOST_IN_TERMINAL = 20;
 
-export async function inspect(inputs: string[], { json, ...reading }: Flags & Reading): Promise<number> {
+/** Every line on stdout is a record, so even under --json an error goes only to stderr. */
+export function inspect(inputs: string[], flags: Flags & Reading): Promise<number> {
+  return show(inputs, flags).catch((error) => printError(error, false));
+}
+
+async function show(inputs: string[], { json, ...reading }: Flags & Reading): Promise<number> {
   const { records, report } = readInputs(inputs, { ...reading, stdin: process.stdin });
   const most = process.stdout.isTTY && !json ? MOST_IN_TERMINAL : Number.POSITIVE_INFINITY;
   let total = 0;

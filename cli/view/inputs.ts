@@ -4,69 +4,87 @@ import { colors } from '../output.js';
 import { columns, count, counted, indent } from './text.js';
 
 /** Past this many files, the table has a row for each format instead. */
-const MOST_FILES = 30;
-const MOST_NAMED = 3;
+const MOST_FILES = 12;
+const MOST_NAMED = 2;
+const SOURCE_WIDTH = 40;
 
 type FileReport = InputReport['files'][number];
 
 /** The closing table: what was read, what was skipped, and why. */
 export function inputTable({ files, ignored }: InputReport): string {
-  const rows = (files.length > MOST_FILES ? byFormat(files) : files).map((file) => [
-    oneLine(file.source),
-    file.format,
-    count(file.records),
-    oneLine(notesOn(file)),
-  ]);
-  const total = files.reduce((sum, file) => sum + file.records, 0);
+  const alike = groupBy(files, (file) =>
+    files.length > MOST_FILES ? JSON.stringify([file.format, file.textField, file.idField]) : file.source,
+  );
   const header = ['Source', 'Format', 'Records', 'Notes'].map(colors.dim);
-  const lines = [
-    `Read ${counted(total, 'record')} from ${counted(files.length, 'file')}`,
-    indent(columns([header, ...rows], [2])),
-  ];
-  for (const [reason, group] of groupBy(ignored, (file) => file.reason)) {
-    const names = group.slice(0, MOST_NAMED).map((file) => file.source);
-    const more = group.length > MOST_NAMED ? ` and ${count(group.length - MOST_NAMED)} more` : '';
-    lines.push(indent(oneLine(`Not read (${reason}): ${names.join(', ')}${more}`)));
-  }
-  return lines.join('\n');
+  const read = [header, ...[...alike.values()].map(readRow)];
+
+  const skips = files.flatMap(({ source, skipped }) => skipped.map((skip) => ({ source, ...skip })));
+  const skipped = [...groupBy(skips, (skip) => skip.reason)].map(([reason, all]) => [
+    count(sum(all, (skip) => skip.count)),
+    oneLine(
+      files.length === 1
+        ? reason
+        : `${reason}, in ${all.length === 1 ? tail(all[0].source) : counted(all.length, 'file')}`,
+    ),
+  ]);
+  const unread = [...groupBy(ignored, (file) => file.reason)].map(([reason, all]) => {
+    const more = all.length > MOST_NAMED ? ` and ${count(all.length - MOST_NAMED)} more` : '';
+    return [
+      oneLine(
+        `${all
+          .slice(0, MOST_NAMED)
+          .map((file) => tail(file.source))
+          .join(', ')}${more}: ${reason}`,
+      ),
+    ];
+  });
+
+  const section = (title: string, rows: string[][], numbers: number[]): string[] =>
+    rows.length === 0 ? [] : [title, indent(columns(rows, numbers))];
+  return [
+    ...section(
+      `Read ${counted(
+        sum(files, (file) => file.records),
+        'record',
+      )} from ${counted(files.length, 'file')}`,
+      read,
+      [2],
+    ),
+    ...section('Skipped', skipped, [0]),
+    ...section('Not read', unread, []),
+  ].join('\n');
 }
 
-function notesOn({ textField, idField, guessed, conversations, skipped }: FileReport): string {
+function readRow(files: [FileReport, ...FileReport[]]): string[] {
+  const [{ source, format, textField, idField, guessed, conversations }] = files;
   const fields = [
     textField !== null && `text from "${textField}"`,
     idField !== null && `id from "${idField}"`,
   ].filter(Boolean);
-  return [
-    conversations !== null && counted(conversations, 'conversation'),
+  const notes = [
+    conversations !== null &&
+      counted(
+        sum(files, (file) => file.conversations ?? 0),
+        'conversation',
+      ),
     fields.length > 0 && `${fields.join(', ')}${guessed ? ' (guessed)' : ''}`,
-    skipped.length > 0 &&
-      `skipped: ${skipped.map((skip) => `${skip.reason} (${count(skip.count)})`).join(', ')}`,
-  ]
-    .filter(Boolean)
-    .join('; ');
+  ];
+  const name = files.length === 1 ? tail(source) : counted(files.length, 'file');
+  return [
+    oneLine(name),
+    format,
+    count(sum(files, (file) => file.records)),
+    oneLine(notes.filter(Boolean).join('; ')),
+  ];
 }
 
-function byFormat(files: FileReport[]): FileReport[] {
-  const groups = groupBy(files, (file) => JSON.stringify([file.format, file.textField, file.idField]));
-  return [...groups.values()].map((group) => {
-    const sum = (pick: (file: FileReport) => number): number =>
-      group.reduce((total, file) => total + pick(file), 0);
-    const [first] = group;
-    const skips = groupBy(
-      group.flatMap((file) => file.skipped),
-      (skip) => skip.reason,
-    );
-    return {
-      ...first,
-      source: group.length === 1 ? first.source : counted(group.length, 'file'),
-      records: sum((file) => file.records),
-      conversations: first.conversations === null ? null : sum((file) => file.conversations ?? 0),
-      skipped: [...skips].map(([reason, all]) => ({
-        reason,
-        count: all.reduce((total, skip) => total + skip.count, 0),
-      })),
-    };
-  });
+/** The end of a long path says most about it. */
+function tail(source: string): string {
+  return source.length <= SOURCE_WIDTH ? source : `…${source.slice(1 - SOURCE_WIDTH)}`;
+}
+
+function sum<Item>(items: Item[], pick: (item: Item) => number): number {
+  return items.reduce((total, item) => total + pick(item), 0);
 }
 
 function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, [Item, ...Item[]]> {

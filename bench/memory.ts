@@ -1,12 +1,9 @@
-// Peak memory of reading a large ChatGPT export: npx tsx bench/inputs-memory.ts [megabytes]
-// The peak is the whole process's, so it also covers writing the file and running TypeScript.
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, open, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { readInputs } from '../inputs/index.js';
+import { open, readFile, writeFile } from 'node:fs/promises';
+import { withRig } from './rig.js';
 
 const MB = 1024 * 1024;
+const EXPORT_MB = 2048;
 const SENTENCE = 'The ledger keeps every count, so “the model” never has to.\nCafé, 東京, "quoted". ';
 
 /** Mostly 2 to 40 messages; every thousandth conversation has 2,000. */
@@ -51,20 +48,22 @@ async function writeExport(path: string, size: number): Promise<{ conversations:
   return written;
 }
 
-const megabytes = Number(process.argv[2] ?? 2048);
-if (!(megabytes > 0)) throw new Error('The size must be a number of megabytes.');
-const folder = await mkdtemp(join(tmpdir(), 'stint-bench-'));
-try {
-  const path = join(folder, 'conversations.json');
-  const written = await writeExport(path, megabytes * MB);
-  const started = performance.now();
-  let records = 0;
-  for await (const _ of readInputs([path]).records) records++;
-  if (records !== written.messages)
-    throw new Error(`Wrote ${written.messages} messages but read ${records}.`);
-  const seconds = Math.round((performance.now() - started) / 100) / 10;
-  const peakMegabytes = Math.round(process.resourceUsage().maxRSS / 1024);
-  console.log(JSON.stringify({ megabytes, ...written, seconds, peakMegabytes }));
-} finally {
-  await rm(folder, { recursive: true });
+/** The peak memory of the command while it loads a large ChatGPT export into the ledger. */
+export async function memoryBenchmark(): Promise<void> {
+  await withRig(async ({ path, stint }) => {
+    const { conversations, messages } = await writeExport(path('conversations.json'), EXPORT_MB * MB);
+    const report = `require('fs').writeFileSync(${JSON.stringify(path('peak'))}, String(process.resourceUsage().maxRSS))`;
+    await writeFile(path('peak.cjs'), `process.on('exit', () => ${report});`);
+    // An estimate takes the whole snapshot, and then rolls it back.
+    const args = ['run', path('conversations.json'), '--out', path('out'), '--estimate', '--json'];
+    const { stdout, seconds } = await stint(args, {
+      env: { NODE_OPTIONS: `--require "${path('peak.cjs')}"` },
+    });
+    const { records } = JSON.parse(stdout);
+    if (records !== messages) throw new Error(`Wrote ${messages} messages but loaded ${records}.`);
+    const peak = Math.round(Number(await readFile(path('peak'), 'utf8')) / 1024);
+    console.log(
+      `${EXPORT_MB} MB, ${conversations} conversations, ${messages} messages: ${peak} MB at the peak, ${seconds.toFixed(0)} s`,
+    );
+  });
 }
