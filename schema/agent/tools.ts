@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { globSchema } from './rules.js';
 
 export const BUILT_IN_TOOLS = ['read', 'list', 'search', 'write', 'edit', 'shell'] as const;
 export type BuiltInTool = (typeof BUILT_IN_TOOLS)[number];
@@ -28,6 +29,7 @@ export const toolNamesSchema = z
   .describe('Built-in tools, MCP servers (all of their tools), or single MCP tools as server__tool.');
 
 const server = {
+  writes: z.array(globSchema).default([]).describe('Protected paths that this server may change.'),
   effects: z
     .record(z.string(), effectSchema)
     .default({})

@@ -1,0 +1,106 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Check } from '../../../../schema/agent/checks.js';
+import type { Item } from '../../../../schema/agent/rules.js';
+import { fillText, valueAt } from '../item.js';
+import { clip, Refusal } from '../output/outcome.js';
+import { dataOf, outlineOf, sameName, sectionAt, textAt } from './documents.js';
+
+/** Every value that one entry gives for a name. Markdown may give several, and all of them must be right. */
+type Fields = (name: string) => unknown[];
+
+interface Side {
+  entries: Fields[];
+  isList: boolean;
+}
+
+function fieldsOf(record: unknown): Fields {
+  return (name) => [valueAt(record, name)].filter((value) => value !== undefined);
+}
+
+async function sideAt(root: string, path: string): Promise<Side> {
+  const text = await textAt(root, path);
+  const data = dataOf(path, text);
+  if (Array.isArray(data)) return { entries: data.map(fieldsOf), isList: true };
+  if (data !== undefined) return { entries: [fieldsOf(data)], isList: false };
+  const lines = outlineOf(text);
+  const fields: Fields = (name) => {
+    const values = lines.flatMap(({ field }) => (field && sameName(field.name, name) ? [field.value] : []));
+    if (values.length > 0) return values;
+    const headings = lines.filter(({ heading }) => heading && sameName(heading.title, name));
+    return headings.map((heading) =>
+      sectionAt(lines, heading)
+        .map((line) => line.text)
+        .join('\n')
+        .trim(),
+    );
+  };
+  return { entries: [fields], isList: false };
+}
+
+/** Text cannot tell 12 from "12", and may put a value in quotes or backticks. */
+function equal(a: unknown, b: unknown): boolean {
+  const spellings = (value: unknown): string[] =>
+    typeof value === 'string' ? [value, value.replace(/^([`"'])(.*)\1$/s, '$2')] : [JSON.stringify(value)];
+  return isDeepStrictEqual(a, b) || spellings(a).some((each) => spellings(b).includes(each));
+}
+
+function show(value: unknown): string {
+  return clip(JSON.stringify(value) ?? 'nothing', 200);
+}
+
+/** How a file's fields differ from their source's, one complaint each. */
+export async function miscopiedIn(
+  root: string,
+  check: Extract<Check, { copied: string }>,
+  item: Item | undefined,
+): Promise<string[]> {
+  const path = fillText(check.copied, item);
+  const origin = check.source === undefined ? 'the item' : fillText(check.source, item);
+  if (check.source === undefined && item === undefined)
+    throw new Refusal('bad-check', 'Outside a fan-out, this check needs a `source`.');
+  const source =
+    check.source === undefined ? { entries: [fieldsOf(item)], isList: false } : await sideAt(root, origin);
+  const copy = await sideAt(root, path);
+  const names = new Map(
+    Array.isArray(check.fields) ? check.fields.map((name) => [name, name]) : Object.entries(check.fields),
+  );
+  const compare = (label: string, mine: Fields, theirs: Fields): string[] =>
+    [...names].flatMap(([name, sourceName]) => {
+      const [wanted] = theirs(sourceName);
+      if (wanted === undefined) return [`${label}: ${origin} has no field "${sourceName}".`];
+      if (mine(name).length === 0)
+        return [`${label} has no field "${name}". In ${origin} it is ${show(wanted)}.`];
+      const wrong = mine(name).filter((value) => !equal(value, wanted));
+      return wrong.map(
+        (value) => `${label}: "${name}" is ${show(value)}, but in ${origin} it is ${show(wanted)}.`,
+      );
+    });
+
+  const { key } = check;
+  if (key === undefined) {
+    if (copy.entries.length !== source.entries.length) {
+      return [
+        `The number of entries is ${copy.entries.length} in ${path}, but ${source.entries.length} in ${origin}.`,
+      ];
+    }
+    return copy.entries.flatMap((mine, at) =>
+      compare(copy.isList ? `${path} entry ${at + 1}` : path, mine, source.entries[at] ?? fieldsOf({})),
+    );
+  }
+  const keyOf = (theirs: Fields): unknown => theirs(names.get(key) ?? key)[0];
+  const index = (value: unknown): string => String(value).replace(/^([`"'])(.*)\1$/s, '$2');
+  const sources = new Map(source.entries.map((theirs) => [index(keyOf(theirs)), theirs]));
+  const seen = new Set<string>();
+  // One entry may be picked out of a list. Two lists must have the same entries, each once.
+  const problems = copy.entries.flatMap((mine) => {
+    const [value] = mine(key);
+    const label = `${path} (${key} ${show(value)})`;
+    const theirs = value === undefined ? undefined : sources.get(index(value));
+    if (theirs === undefined) return source.isList || !copy.isList ? [`${label} is not in ${origin}.`] : [];
+    if (seen.has(index(value))) return [`${label} occurs more than once.`];
+    seen.add(index(value));
+    return compare(label, mine, theirs);
+  });
+  const absent = copy.isList ? source.entries.filter((theirs) => !seen.has(index(keyOf(theirs)))) : [];
+  return [...problems, ...absent.map((theirs) => `${path} has no entry with ${key} ${show(keyOf(theirs))}.`)];
+}

@@ -1,0 +1,141 @@
+import { cp, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { loadState, saveState } from '../atomic.js';
+import { baseOf, matcher } from '../globs.js';
+import { outcomeOf } from '../output/outcome.js';
+import { isDirect, isWithin, statOf } from '../paths.js';
+import { ignoredIn } from '../snapshots/coverage.js';
+import type { Entries, Entry } from '../snapshots/git.js';
+import { apply } from '../snapshots/restore.js';
+import { differences } from '../snapshots/snapshot.js';
+import { store } from '../snapshots/store.js';
+import type { Change, Folders, Outcome } from '../types.js';
+import { filesMatching, walk } from '../walk.js';
+import { type Protection, ruleProtecting } from './protections.js';
+
+interface Guard {
+  protections: readonly Protection[];
+  /** Whether the work will make the paths that it is given read-only. */
+  mounts: boolean;
+  /** Protected paths that this work may change. */
+  except?: readonly string[];
+}
+
+/** On disk while the work runs, so that after a crash its changes to protected files are still undone. */
+interface Held {
+  globs: string[];
+  except: readonly string[];
+  files: [string, Entry][];
+  /** Each read-only path, with the inode of the folder that holds it. */
+  mounted: [string, number][];
+}
+
+const HELD = 'held.json';
+/** Each mount slows every start. Files past this many are left to be put back. */
+const MAX_MOUNTS = 200;
+const NAMED = 10;
+
+/**
+ * Runs work that may write to the workspace, then puts back any protected file that it changed. Mounts
+ * prevent most such changes, but not a new file that matches a glob, or the renaming of a folder above.
+ */
+export async function guarded(
+  folders: Folders,
+  guard: Guard,
+  work: (readOnly: string[]) => Promise<Outcome>,
+): Promise<Outcome> {
+  const { root, state } = folders;
+  const { protections, except = [] } = guard;
+  await releaseInterrupted(folders);
+  const globs = [...new Set(protections.map(({ glob }) => glob))];
+  const files = await protectedFiles(folders, globs);
+  const readOnly = guard.mounts ? await mountable(folders, globs, [...files.keys()]) : [];
+  if (globs.length === 0) return work(readOnly);
+  const held: Held = {
+    globs,
+    except,
+    files: [...files],
+    mounted: readOnly.map((path) => [path, holderOf(root, path)]),
+  };
+  await saveState(state, HELD, held);
+  const outcome = await work(readOnly).catch(async (error: unknown) => {
+    await release(folders, held);
+    throw error;
+  });
+  const undone = await release(folders, held);
+  const rule = (path: string): string | null => ruleProtecting(protections, { path, asked: path });
+  if (undone.length > 0) {
+    const lines = undone
+      .slice(0, NAMED)
+      .map(({ path }) => `Error: ${path} is protected, and was put back as it was. ${rule(path)}`);
+    if (undone.length > NAMED) lines.push(`Error: so were ${undone.length - NAMED} more files.`);
+    return outcomeOf(outcome.tried, [...lines, outcome.output].join('\n'), {
+      class: 'protected',
+      retry: 'no',
+    });
+  }
+  // The system's complaint does not say why the file is read-only.
+  const complaints = outcome.output
+    .split('\n')
+    .filter((line) => /read-only file system|resource busy/i.test(line));
+  const hit = readOnly.find((path) => complaints.some((line) => line.includes(path)));
+  if (hit === undefined) return outcome;
+  return { ...outcome, output: `${outcome.output.trimEnd()}\nError: ${hit} is protected. ${rule(hit)}` };
+}
+
+/** A person may have edited the files since the crash, so what is replaced is first copied to displaced/. */
+export async function releaseInterrupted(folders: Folders): Promise<void> {
+  const held = await loadState<Held>(folders.state, HELD);
+  if (held !== null) await release(folders, held, join(folders.state, 'displaced', String(Date.now())));
+}
+
+async function release(folders: Folders, held: Held, copies?: string): Promise<Change[]> {
+  const { root, state } = folders;
+  const wanted = new Map(held.files);
+  // The work cannot have changed what lies under a mount that stayed in place. A person did, and it stays.
+  const intact = held.mounted.filter(
+    ([path, holder]) => isDirect(root, path) && holderOf(root, path) === holder,
+  );
+  const excepted = held.except.map(matcher);
+  const changes = differences(await protectedFiles(folders, held.globs), wanted).filter(
+    ({ path }) =>
+      !intact.some(([mount]) => mount === '' || isWithin(mount, path)) &&
+      !excepted.some((matches) => matches(path)),
+  );
+  for (const { path, kind } of changes) {
+    if (copies && kind !== 'added')
+      await cp(join(root, path), join(copies, path), { verbatimSymlinks: true });
+  }
+  await apply(folders, changes, wanted);
+  await rm(join(state, HELD), { force: true });
+  return changes;
+}
+
+function holderOf(root: string, path: string): number {
+  return statOf(dirname(join(root, path)))?.ino ?? 0;
+}
+
+async function protectedFiles(folders: Folders, globs: readonly string[]): Promise<Entries> {
+  if (globs.length === 0) return new Map();
+  const matches = await Promise.all(globs.map((glob) => filesMatching(folders.root, glob)));
+  return store(folders, [...new Set(matches.flat())], 'seen-protected.json');
+}
+
+/** Never a link: to mount one would show the sandbox whatever it points to. */
+async function mountable(
+  folders: Folders,
+  globs: readonly string[],
+  files: readonly string[],
+): Promise<string[]> {
+  const { root } = folders;
+  const isPlain = (path: string): boolean => {
+    const found = path === '' || isDirect(root, path) ? statOf(join(root, path)) : null;
+    return found !== null && (found.isFile() || found.isDirectory());
+  };
+  const { repositories } = await walk(root, '', await ignoredIn(folders));
+  const wholes = globs.map(baseOf).flatMap(({ base, whole }) => (whole && isPlain(base) ? [base] : []));
+  const singles = files.filter((path) => !wholes.some((folder) => folder === '' || isWithin(folder, path)));
+  return [
+    ...new Set([...repositories.filter(isPlain), ...wholes, ...singles.slice(0, MAX_MOUNTS).filter(isPlain)]),
+  ];
+}

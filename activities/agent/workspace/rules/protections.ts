@@ -1,0 +1,68 @@
+import { nameOfCheck } from '../../../../schema/agent/checks.js';
+import { dependenciesOf, scriptsOf } from '../checks/dependencies.js';
+import { atAnyDepth, baseOf, escapeGlob, matcher } from '../globs.js';
+import { fillGlob, fillText } from '../item.js';
+import { isInGit, type Place, tryLocate } from '../paths.js';
+import type { Policy, Workspace } from '../types.js';
+
+export interface Protection {
+  glob: string;
+  /** The words that a refusal quotes. */
+  rule: string;
+}
+
+const GIT_RULE = "The repository's .git belongs to its owner and cannot be written.";
+
+/** Every path that the agent may not change. Rules come first, so a refusal quotes a person's words if it can. */
+export async function protectionsOf(workspace: Workspace, policy: Policy): Promise<Protection[]> {
+  const { item, baseline } = policy;
+  const protections: Protection[] = [];
+  const add = (globs: readonly string[], rule: string): void => {
+    for (const glob of globs)
+      protections.push(...withTarget(workspace.root, glob).map((each) => ({ glob: each, rule })));
+  };
+  for (const rule of policy.rules) {
+    if (typeof rule === 'string') continue;
+    add(
+      (rule.protect ?? []).map((glob) => fillGlob(atAnyDepth(glob), item)),
+      fillText(rule.text, item),
+    );
+  }
+  for (const check of policy.checks) {
+    const rule = `The check "${fillText(nameOfCheck(check), item)}" depends on it, and checks cannot be edited.`;
+    add(await dependenciesOf(workspace, check, policy), rule);
+  }
+  // A server runs outside the sandbox, so to edit its script would be a way out.
+  for (const [name, server] of Object.entries(workspace.mcp)) {
+    if (!('command' in server)) continue;
+    add(
+      await scriptsOf(workspace, [server.command, ...server.args], baseline),
+      `It is the program of the ${name} tools.`,
+    );
+  }
+  add((policy.protect ?? []).map(escapeGlob), 'It is part of the definition of this job.');
+  return protections;
+}
+
+/** A protected path that is a link, or lies behind one, is also protected under its real name. */
+export function withTarget(root: string, glob: string): string[] {
+  const { base, whole } = baseOf(glob);
+  const place = tryLocate(root, base);
+  if (place === null || place.path === base) return [glob];
+  const rest = whole
+    ? []
+    : glob
+        .replace(/^(\.\/)+/, '')
+        .split('/')
+        .slice(base.split('/').length);
+  return [glob, [escapeGlob(place.path), ...rest].join('/')];
+}
+
+/** The words of the rule that forbids writing there, if one does. */
+export function ruleProtecting(
+  protections: readonly Protection[],
+  { path, asked }: Pick<Place, 'path' | 'asked'>,
+): string | null {
+  if (isInGit(path) || isInGit(asked)) return GIT_RULE;
+  return protections.find(({ glob }) => [path, asked].some(matcher(glob)))?.rule ?? null;
+}

@@ -1,0 +1,179 @@
+import { existsSync, mkdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import envPaths from 'env-paths';
+import { usageError } from '../../../../schema/errors.js';
+import { isWithin, statOf } from '../paths.js';
+import type { Workspace } from '../types.js';
+
+interface Mount {
+  at: string;
+  args: string[];
+}
+
+const SYSTEM = [
+  '/usr',
+  '/bin',
+  '/sbin',
+  '/lib',
+  '/lib32',
+  '/lib64',
+  '/etc',
+  '/opt',
+  '/nix/store',
+  '/sys/devices/system/cpu',
+];
+const SYSTEM_SECRETS = [
+  '/etc/shadow',
+  '/etc/shadow-',
+  '/etc/gshadow',
+  '/etc/gshadow-',
+  '/etc/ssh',
+  '/etc/ssl/private',
+];
+/** What a program in some prefix's bin/ needs from that prefix. */
+const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share', 'conf', 'pyvenv.cfg'];
+/** Version managers whose shims lead elsewhere. These folders hold programs and no credentials. */
+const MANAGERS = [
+  '.rustup',
+  '.pyenv',
+  '.rbenv',
+  '.nodenv',
+  '.asdf',
+  '.tool-versions',
+  '.volta',
+  '.sdkman/candidates',
+  '.local/share/mise',
+  '.local/share/uv/python',
+  '.local/share/uv/tools',
+  '.local/share/pipx/venvs',
+];
+/** Hidden even inside a path that the job opens, unless it names them. */
+const SECRETS = [
+  '.ssh',
+  '.gnupg',
+  '.aws',
+  '.azure',
+  '.kube',
+  '.docker',
+  '.config',
+  '.netrc',
+  '.npmrc',
+  '.pypirc',
+  '.pgpass',
+  '.git-credentials',
+  '.cargo/credentials.toml',
+  '.local/share/keyrings',
+  '.claude',
+  '.claude.json',
+];
+/** The job's own, kept between commands so that what `setup:` downloads stays. Settings are not: ~/.npmrc could rig a check. */
+const CACHES = [
+  '.cache',
+  '.npm',
+  '.m2/repository',
+  '.gradle/caches',
+  '.gradle/wrapper',
+  '.cargo/registry',
+  'go/pkg/mod',
+];
+
+function real(path: string): string | null {
+  return existsSync(path) ? realpathSync(path) : null;
+}
+
+export function homeOf(env: NodeJS.ProcessEnv): string {
+  const home = real(env.HOME || homedir());
+  return home === null || home === '/' ? '/home/sandbox' : home;
+}
+
+/** PATH by real folders, which is how they are mounted, and with the Node that runs Stint as a last resort. */
+export function pathOf({ env, root }: Workspace): string[] {
+  const folders = [...(env.PATH ?? '/usr/bin:/bin').split(delimiter), dirname(process.execPath)].filter(
+    isAbsolute,
+  );
+  return [...new Set(folders.flatMap((folder) => (isWithin(root, folder) ? folder : (real(folder) ?? []))))];
+}
+
+const readable = (at: string): Mount => ({ at, args: ['--ro-bind', at, at] });
+const writable = (at: string): Mount => ({ at, args: ['--bind', at, at] });
+const empty = (at: string): Mount => ({ at, args: ['--tmpfs', at] });
+
+function system(path: string): Mount {
+  return statOf(path)?.isSymbolicLink()
+    ? { at: path, args: ['--symlink', readlinkSync(path), path] }
+    : readable(path);
+}
+
+function toolchains(workspace: Workspace, home: string): string[] {
+  const prefixes = pathOf(workspace).flatMap((folder) => {
+    const prefix = dirname(folder);
+    if (basename(folder) !== 'bin' || prefix === home) return [folder];
+    const names = prefix === join(home, '.local') ? ['lib'] : BESIDE_BIN;
+    return [folder, ...names.map((name) => join(prefix, name))];
+  });
+  return [...prefixes, ...MANAGERS.map((name) => join(home, name))].filter(
+    (path) => existsSync(path) && !isWithin(path, home) && path !== '/tmp',
+  );
+}
+
+/** Paths inside the workspace are dropped: they are open already, and the agent could turn one into a link. */
+function named({ root }: Workspace, paths: readonly string[], home: string): string[] {
+  const outside = paths
+    .map((path) => resolve(root, path.replace(/^~(?=\/|$)/, home)))
+    .filter((path) => !isWithin(root, path));
+  return outside.flatMap((path) => {
+    const found = real(path);
+    if (found !== null) return [found];
+    throw usageError(
+      'sandbox-path-missing',
+      `The job's sandbox names ${path}, which does not exist.`,
+      'Create it, or take it out of `sandbox.read` and `sandbox.write`.',
+    );
+  });
+}
+
+/**
+ * Bubblewrap's arguments for the file system. It starts empty, and only what is listed here is added, so
+ * other people's files, sockets and secrets are absent without having to be known.
+ */
+export function mountsFor(workspace: Workspace, readOnly: readonly string[], network: boolean): string[] {
+  const { root, state, env, sandbox } = workspace;
+  const home = homeOf(env);
+  const write = [root, ...named(workspace, sandbox.write, home)];
+  const read = named(workspace, sandbox.read, home);
+  const systems = SYSTEM.filter((path) => existsSync(path));
+  const resolver = network ? real('/etc/resolv.conf') : null;
+  const shown = [...systems.filter((path) => !isWithin(path, home)), ...write, ...read];
+  for (const path of [...toolchains(workspace, home), ...(resolver ? [resolver] : [])].sort()) {
+    if (!shown.some((folder) => isWithin(folder, path))) shown.push(path);
+  }
+  const tools = shown.filter((path) => ![...systems, ...write, ...read].includes(path));
+  const own = [resolve(env.STINT_HOME || envPaths('stint', { suffix: '' }).data), state];
+  const hidden = [...own, ...SYSTEM_SECRETS, ...SECRETS.map((name) => join(home, name))]
+    .flatMap((path) => real(path) ?? [])
+    .filter((path) => [...systems, ...shown].some((folder) => isWithin(folder, path)))
+    .filter((path) => ![...write, ...read].includes(path));
+  const caches = CACHES.filter(
+    (name) => !shown.some((path) => isWithin(path, join(home, name)) || isWithin(join(home, name), path)),
+  );
+  const mounts: Mount[] = [
+    ...systems.map(system),
+    { at: '/proc', args: ['--proc', '/proc'] },
+    { at: '/dev', args: ['--dev', '/dev'] },
+    ...['/tmp', '/var/tmp', home].map(empty),
+    ...caches.map((name) => {
+      const kept = join(state, 'caches', name.replaceAll('/', '-'));
+      mkdirSync(kept, { recursive: true });
+      return { at: join(home, name), args: ['--bind', kept, join(home, name)] };
+    }),
+    ...[...tools, ...read].map(readable),
+    ...write.map(writable),
+    ...readOnly.map((path) => readable(join(root, path))),
+    ...hidden.map((at) =>
+      statSync(at).isDirectory() ? empty(at) : { at, args: ['--ro-bind', '/dev/null', at] },
+    ),
+  ];
+  // A later mount covers an earlier one, so folders come before what is in them. Ties keep the order above.
+  return mounts.sort((a, b) => a.at.length - b.at.length).flatMap(({ args }) => args);
+}

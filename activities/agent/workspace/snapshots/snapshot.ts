@@ -1,0 +1,63 @@
+import { sha256 } from '../../../../schema/hash.js';
+import { loadState, saveState } from '../atomic.js';
+import { isDirect } from '../paths.js';
+import type { Change, Folders, SnapshotId } from '../types.js';
+import { walk } from '../walk.js';
+import { ignoredIn, originalsOf } from './coverage.js';
+import { type Entries, git, readTree, writeTree } from './git.js';
+import { store } from './store.js';
+
+/**
+ * A tree holds an ignored file only while it differs from its original, so that covering one more file
+ * changes no snapshot's id or meaning. This entry, a link to no commit, says that such a file was removed.
+ */
+const REMOVED = `160000 ${'f'.repeat(40)}`;
+
+export async function takeSnapshot(folders: Folders): Promise<SnapshotId> {
+  const { root, state } = folders;
+  const originals = await originalsOf(folders);
+  const { files } = await walk(root, '', await ignoredIn(folders));
+  const extra = [...originals.keys()].filter((path) => isDirect(root, path));
+  const entries = await store(folders, [...files, ...extra], 'seen.json');
+  for (const [path, original] of originals) {
+    if ((entries.get(path) ?? null) === original) entries.delete(path);
+    else if (!entries.has(path)) entries.set(path, REMOVED);
+  }
+  const listing = sha256(JSON.stringify([...entries])).toString('hex');
+  const last = await loadState<{ listing: string; id: SnapshotId }>(state, 'last.json');
+  if (last?.listing === listing) return last.id;
+  const id = await writeTree(folders, entries);
+  await saveState(state, 'last.json', { listing, id });
+  return id;
+}
+
+/** Every covered file of a snapshot. */
+export async function entriesOf(folders: Folders, id: SnapshotId): Promise<Entries> {
+  const entries = await readTree(folders, id);
+  for (const [path, original] of await originalsOf(folders)) {
+    if (entries.get(path) === REMOVED) entries.delete(path);
+    else if (original !== null && !entries.has(path)) entries.set(path, original);
+  }
+  return entries;
+}
+
+export function differences(from: Entries, to: Entries): Change[] {
+  return [...new Set([...from.keys(), ...to.keys()])]
+    .filter((path) => from.get(path) !== to.get(path))
+    .sort()
+    .map((path) => ({ path, kind: !from.has(path) ? 'added' : to.has(path) ? 'changed' : 'removed' }));
+}
+
+export async function listChanges(folders: Folders, from: SnapshotId, to?: SnapshotId): Promise<Change[]> {
+  const target = to ?? (await takeSnapshot(folders));
+  return target === from ? [] : differences(await entriesOf(folders, from), await entriesOf(folders, target));
+}
+
+export async function patchBetween(folders: Folders, from: SnapshotId, to?: SnapshotId): Promise<string> {
+  const target = to ?? (await takeSnapshot(folders));
+  if (target === from) return '';
+  const trees = await Promise.all(
+    [from, target].map(async (id) => writeTree(folders, await entriesOf(folders, id))),
+  );
+  return (await git(folders, ['diff-tree', '-r', '-p', '-M', ...trees])).toString();
+}

@@ -1,0 +1,140 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import type { McpServer } from '../../../../schema/agent/tools.js';
+import { messageOf } from '../../../../schema/errors.js';
+import { trustedPath } from '../paths.js';
+import { namedVariables } from '../sandbox/command.js';
+import { endFamily, newFamily, recordFirst } from '../sandbox/processes.js';
+import type { Workspace } from '../types.js';
+
+export interface Connection {
+  client: Client;
+  /** False once the server has gone, or another worker has ended it. */
+  isOpen(): boolean;
+  /** The end of what the server wrote to stderr. */
+  complaint(): string;
+  close(): Promise<void>;
+}
+
+const START_MS = 60_000;
+const COMPLAINT_CHARACTERS = 2000;
+/** By state folder, then by server. Only a cache: whatever is missing is connected again. */
+const cached = new Map<string, Map<string, Promise<Connection>>>();
+
+export async function connectionTo(
+  workspace: Workspace,
+  server: McpServer,
+  name: string,
+  signal?: AbortSignal,
+): Promise<Connection> {
+  const connections = cached.get(workspace.state) ?? new Map<string, Promise<Connection>>();
+  cached.set(workspace.state, connections);
+  const key = JSON.stringify([name, server]);
+  const previous = connections.get(key)?.catch(() => null);
+  const next = (async (): Promise<Connection> => {
+    const connection = await previous;
+    if (connection?.isOpen()) return connection;
+    await connection?.close();
+    return connect(workspace, server, signal);
+  })();
+  connections.set(key, next);
+  return next;
+}
+
+export async function closeConnections(state: string): Promise<void> {
+  const connections = [...(cached.get(state)?.values() ?? [])];
+  cached.delete(state);
+  await Promise.all(connections.map(async (pending) => (await pending.catch(() => null))?.close()));
+}
+
+/** The SDK is loaded here, so that workers with no MCP job never pay for it. */
+async function connect(workspace: Workspace, server: McpServer, signal?: AbortSignal): Promise<Connection> {
+  const { Client } = await import('@modelcontextprotocol/sdk/client/index.js');
+  const client = new Client({ name: 'stint', version: '1' });
+  const link = 'url' in server ? await overHttp(workspace, server) : await overStdio(workspace, server);
+  let open = true;
+  client.onclose = () => {
+    open = false;
+  };
+  const connection: Connection = {
+    client,
+    isOpen: () => open && link.isOpen(),
+    complaint: link.complaint,
+    async close() {
+      open = false;
+      await link.close(client);
+    },
+  };
+  try {
+    await client.connect(link.transport, { timeout: START_MS, ...(signal && { signal }) });
+    link.started();
+    return connection;
+  } catch (error) {
+    await connection.close();
+    const cause = error instanceof TypeError ? (error.cause ?? error) : error;
+    throw new Error([messageOf(cause), link.complaint()].filter(Boolean).join('\n'), { cause: error });
+  }
+}
+
+interface Link extends Pick<Connection, 'isOpen' | 'complaint'> {
+  transport: Parameters<Client['connect']>[0];
+  started(): void;
+  close(client: Client): Promise<void>;
+}
+
+async function overStdio(
+  { root, state, env }: Workspace,
+  server: Extract<McpServer, { command: string }>,
+): Promise<Link> {
+  const { StdioClientTransport } = await import('@modelcontextprotocol/sdk/client/stdio.js');
+  const { family, env: mark } = newFamily(state);
+  // The SDK adds HOME, LOGNAME, SHELL, TERM and USER, and nothing else.
+  const transport = new StdioClientTransport({
+    command: server.command,
+    args: server.args,
+    cwd: root,
+    env: { PATH: trustedPath(env.PATH, root), ...namedVariables(server, env), ...mark },
+    stderr: 'pipe',
+  });
+  let complaint = '';
+  transport.stderr?.on('data', (chunk: Buffer) => {
+    complaint = (complaint + chunk.toString()).slice(-COMPLAINT_CHARACTERS);
+  });
+  return {
+    transport,
+    isOpen: () => existsSync(family),
+    complaint: () => complaint.trim(),
+    started() {
+      if (transport.pid !== null) recordFirst(family, transport.pid);
+    },
+    async close(client) {
+      await client.close();
+      await endFamily(family);
+    },
+  };
+}
+
+async function overHttp({ env }: Workspace, server: Extract<McpServer, { url: string }>): Promise<Link> {
+  const { StreamableHTTPClientTransport } = await import(
+    '@modelcontextprotocol/sdk/client/streamableHttp.js'
+  );
+  const headers = { ...server.headers };
+  if (server.tokenEnv !== undefined) {
+    const token = namedVariables({ env: {}, passEnv: [server.tokenEnv] }, env)[server.tokenEnv];
+    if (!token) throw new Error(`${server.tokenEnv} is not set in the worker's environment`);
+    headers.Authorization = `Bearer ${token}`;
+  }
+  const transport = new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers } });
+  return {
+    transport,
+    isOpen: () => true,
+    complaint: () => '',
+    started() {},
+    async close(client) {
+      // Ending the session is a courtesy, so a server that does not answer is not waited for.
+      await Promise.race([transport.terminateSession().catch(() => {}), sleep(1000, null, { ref: false })]);
+      await client.close();
+    },
+  };
+}

@@ -1,0 +1,143 @@
+import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
+import type { Effect, McpServer } from '../../../../schema/agent/tools.js';
+import { messageOf, usageError } from '../../../../schema/errors.js';
+import { sha256 } from '../../../../schema/hash.js';
+import { valueAt } from '../item.js';
+import { clip, outcomeOf, pageOf, Refusal } from '../output/outcome.js';
+import type { Outcome, ToolDefinition, Workspace } from '../types.js';
+import { connectionTo } from './connections.js';
+
+const NAME_CHARACTERS = 64;
+const DESCRIPTION_CHARACTERS = 2000;
+const TIMED_OUT = -32001;
+/** JSON-RPC's codes for a request that was turned away before it ran. */
+const TURNED_AWAY: unknown[] = [-32600, -32601];
+const SESSION_GONE = 404;
+
+export function serverNamed({ mcp }: Workspace, name: string): McpServer {
+  const server = mcp[name];
+  if (server === undefined)
+    throw new Refusal('unknown-tool', `The job no longer has the MCP server ${name}.`);
+  return server;
+}
+
+/** Sorted by name, whatever order the server lists them in. */
+export async function toolsOfServer(workspace: Workspace, name: string): Promise<ToolDefinition[]> {
+  const server = serverNamed(workspace, name);
+  const tools = new Map<string, Tool>();
+  try {
+    const { client } = await connectionTo(workspace, server, name);
+    const cursors = new Set<string | undefined>([undefined]);
+    for (const cursor of cursors) {
+      const page = await client.listTools(cursor === undefined ? {} : { cursor });
+      for (const tool of page.tools) tools.set(tool.name, tool);
+      cursors.add(page.nextCursor);
+    }
+  } catch (error) {
+    throw usageError(
+      'mcp-unavailable',
+      `The MCP server "${name}" did not list its tools: ${messageOf(error)}`,
+      `Check mcp.${name} in the job file. A command is started in the workspace.`,
+      error,
+    );
+  }
+  const stray = Object.keys(server.effects).find((tool) => !tools.has(tool));
+  if (stray !== undefined) {
+    throw usageError(
+      'tool-unknown',
+      `mcp.${name}.effects names "${stray}", which the server does not have.`,
+      `Choose from: ${[...tools.keys()].join(', ')}.`,
+    );
+  }
+  return [...tools.values()]
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .map((tool) => {
+      const { $schema: _, ...inputSchema } = tool.inputSchema;
+      return {
+        name: nameFor(name, tool.name),
+        description: clip(tool.description ?? tool.title ?? tool.name, DESCRIPTION_CHARACTERS),
+        inputSchema,
+        effect: effectOf(server, tool),
+        mcp: { server: name, tool: tool.name },
+      };
+    });
+}
+
+/** The API takes fewer names than MCP does. One that has to be changed gets a hash, to stay distinct. */
+function nameFor(server: string, tool: string): string {
+  const name = `${server}__${tool}`;
+  if (/^[\w-]+$/.test(name) && name.length <= NAME_CHARACTERS) return name;
+  return `${name.replace(/[^\w-]/g, '_').slice(0, NAME_CHARACTERS - 7)}_${sha256(name).toString('hex', 0, 3)}`;
+}
+
+function effectOf({ effects }: McpServer, { name, annotations }: Tool): Effect {
+  const declared = Object.hasOwn(effects, name) ? effects[name] : undefined;
+  return (
+    declared ??
+    (annotations?.readOnlyHint ? 'read-only' : annotations?.idempotentHint ? 'idempotent' : 'unsafe')
+  );
+}
+
+interface McpCall {
+  tried: string;
+  server: string;
+  tool: string;
+  effect: Effect;
+  input: Record<string, unknown>;
+}
+
+/** A call is sent again only when the server says that it no longer knows the session, and so did not run it. */
+export async function callServer(
+  workspace: Workspace,
+  call: McpCall,
+  signal?: AbortSignal,
+  again = true,
+): Promise<Outcome> {
+  const { tried } = call;
+  const server = serverNamed(workspace, call.server);
+  const connection = await connectionTo(workspace, server, call.server, signal).catch((error: unknown) => {
+    signal?.throwIfAborted();
+    throw new Refusal(
+      'unavailable',
+      `The server could not be reached, so nothing was sent: ${messageOf(error)}`,
+      'yes',
+    );
+  });
+  try {
+    const options = { timeout: server.timeout * 1000, ...(signal && { signal }) };
+    const result = (await connection.client.callTool(
+      { name: call.tool, arguments: call.input },
+      undefined,
+      options,
+    )) as CallToolResult;
+    const output = clip(textOf(result), workspace.sandbox.maxOutput);
+    return result.isError
+      ? outcomeOf(tried, output, { class: 'tool-error', retry: 'no' })
+      : pageOf(tried, output);
+  } catch (error) {
+    const code = valueAt(error, 'code');
+    if (TURNED_AWAY.includes(code))
+      return outcomeOf(tried, messageOf(error), { class: 'bad-input', retry: 'no' });
+    // Closing ends a local server, so a call that was given up on cannot take effect later.
+    await connection.close();
+    signal?.throwIfAborted();
+    if (code === SESSION_GONE && again) return callServer(workspace, call, signal, false);
+    return outcomeOf(tried, [messageOf(error), connection.complaint()].join('\n'), {
+      class: code === TIMED_OUT ? 'timeout' : 'crashed',
+      retry: call.effect === 'unsafe' ? 'unknown' : 'yes',
+    });
+  }
+}
+
+function textOf({ content, structuredContent }: CallToolResult): string {
+  if (content.length === 0 && structuredContent !== undefined)
+    return JSON.stringify(structuredContent, null, 1);
+  return content
+    .map((part) => {
+      if (part.type === 'text') return part.text;
+      if (part.type === 'resource_link') return `[${part.name}: ${part.uri}]`;
+      if (part.type !== 'resource') return `[${part.mimeType}, not shown]`;
+      return 'text' in part.resource ? part.resource.text : `[${part.resource.uri}, not shown]`;
+    })
+    .join('\n');
+}

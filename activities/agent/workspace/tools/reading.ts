@@ -1,0 +1,135 @@
+import { createReadStream, type Stats } from 'node:fs';
+import { basename, join } from 'node:path';
+import { readAt, withFile } from '../../../disk/io.js';
+import { atAnyDepth, matcher } from '../globs.js';
+import { count, Refusal } from '../output/outcome.js';
+import { Matches, PAGE_CHARACTERS, Page } from '../output/pages.js';
+import { locate, type Place, statOf, tryLocate } from '../paths.js';
+import { ignoredIn, originalsOf } from '../snapshots/coverage.js';
+import type { Folders } from '../types.js';
+import { entriesIn, isClutter, walk } from '../walk.js';
+import type { Input } from './definitions.js';
+
+/** A file up to this size is read to its end, to count its lines. */
+const COUNTED_BYTES = 8 * 2 ** 20;
+const LONGEST_LINE = 16 * 2 ** 20;
+const SEARCH_MS = 30_000;
+
+export function existing(place: Place): Stats {
+  const found = statOf(place.absolute);
+  if (found === null) throw new Refusal('not-found', `${place.asked} does not exist.`);
+  return found;
+}
+
+/** Also keeps the tools from opening a pipe or a device, which could block for ever. */
+export function existingFile(place: Place): Stats {
+  const found = existing(place);
+  if (found.isFile()) return found;
+  throw new Refusal(
+    'not-a-file',
+    `${place.asked || '.'} is ${found.isDirectory() ? 'a folder' : 'not a regular file'}.`,
+  );
+}
+
+async function isBinary(path: string): Promise<boolean> {
+  return (await withFile(path, 'r', (file) => readAt(file, 0, 8000))).includes(0);
+}
+
+/** A file's lines, a batch at a time, in bounded memory. */
+async function* batchesOf(path: string, signal?: AbortSignal): AsyncGenerator<string[]> {
+  let open = '';
+  for await (const chunk of createReadStream(path, { encoding: 'utf8', highWaterMark: 2 ** 18 })) {
+    signal?.throwIfAborted();
+    const lines = (chunk as string).split('\n');
+    lines[0] = open.length < LONGEST_LINE ? open + lines[0] : open;
+    open = lines.pop() ?? '';
+    yield lines.map((line) => (line.endsWith('\r') ? line.slice(0, -1) : line));
+  }
+  if (open !== '') yield [open];
+}
+
+export async function read(
+  { root }: Folders,
+  { path, ...range }: Input<'read'>,
+  signal?: AbortSignal,
+): Promise<string> {
+  const place = locate(root, path);
+  const { size } = existingFile(place);
+  if (await isBinary(place.absolute))
+    throw new Refusal('binary', `${path} is not UTF-8 text (${count(size, 'byte')}).`);
+  const page = new Page(range);
+  for await (const lines of batchesOf(place.absolute, signal)) {
+    for (const line of lines) page.add(line);
+    if (page.full && size > COUNTED_BYTES) return page.text(count(size, 'byte'));
+  }
+  return page.text();
+}
+
+/** What snapshots ignore is left out, unless the search starts inside it or the agent wrote it. */
+async function filesBelow(folders: Folders, { path }: Place, glob: string | undefined): Promise<string[]> {
+  const ignored = await ignoredIn(folders);
+  const prefix = path === '' ? '' : `${path}/`;
+  const inside = prefix !== '' && ignored(prefix);
+  const { files } = await walk(
+    folders.root,
+    path,
+    inside ? (each) => isClutter(each.slice(prefix.length)) : ignored,
+  );
+  const written = [...(await originalsOf(folders))].flatMap(([each, original]) =>
+    original === null &&
+    each.startsWith(prefix) &&
+    tryLocate(folders.root, each)?.path === each &&
+    statOf(join(folders.root, each))
+      ? [each]
+      : [],
+  );
+  const matches = glob === undefined ? () => true : matcher(atAnyDepth(glob));
+  return [...new Set([...files, ...written])].filter(
+    (each) => matches(each) || matches(each.slice(prefix.length)) || basename(each) === glob,
+  );
+}
+
+export async function list(folders: Folders, { path = '.', glob }: Input<'list'>): Promise<string> {
+  const place = locate(folders.root, path);
+  if (!existing(place).isDirectory()) throw new Refusal('not-a-folder', `${path} is a file.`);
+  const names =
+    glob === undefined
+      ? (await entriesIn(place.absolute)).map(({ name }) => join(place.path, name))
+      : await filesBelow(folders, place, glob);
+  const rows: string[] = [];
+  let room = PAGE_CHARACTERS;
+  for (const name of names) {
+    const found = statOf(join(folders.root, name));
+    const row = found?.isDirectory()
+      ? `${name}/`
+      : `${name}\t${found?.isSymbolicLink() ? 'link' : count(found?.size ?? 0, 'byte')}`;
+    room -= row.length + 1;
+    if (room < 0)
+      return [...rows, `[${names.length - rows.length} more; narrow it with path or glob]`].join('\n');
+    rows.push(row);
+  }
+  return rows.join('\n') || '[nothing]';
+}
+
+export async function search(
+  folders: Folders,
+  { pattern, path = '.', glob }: Input<'search'>,
+  signal?: AbortSignal,
+): Promise<string> {
+  const matches = new Matches(pattern);
+  const place = locate(folders.root, path);
+  const files = existing(place).isDirectory() ? await filesBelow(folders, place, glob) : [place.path];
+  const deadline = Date.now() + SEARCH_MS;
+  for (const file of files) {
+    const absolute = join(folders.root, file);
+    if (!statOf(absolute)?.isFile() || (await isBinary(absolute).catch(() => true))) continue;
+    let first = 1;
+    for await (const lines of batchesOf(absolute, signal)) {
+      matches.add(`${file}:`, first, lines);
+      first += lines.length;
+      if (Date.now() > deadline)
+        return `${matches.text()}\n[out of time in ${file}; narrow it with path or glob]`;
+    }
+  }
+  return matches.text();
+}

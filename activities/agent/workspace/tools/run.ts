@@ -1,0 +1,123 @@
+import { codeOf, messageOf, StintError } from '../../../../schema/errors.js';
+import { outcomeOf, pageOf, Refusal, refused } from '../output/outcome.js';
+import { gate } from '../rules/gate.js';
+import { guarded } from '../rules/guard.js';
+import { protectionsOf } from '../rules/protections.js';
+import { bubblewrapFor } from '../sandbox/bubblewrap.js';
+import { runCommand } from '../sandbox/command.js';
+import type { Outcome, Policy, Reconciled, SnapshotId, ToolCall, Workspace } from '../types.js';
+import { parseCall, triedBy } from './definitions.js';
+import { callServer, serverNamed } from './mcp.js';
+import { list, read, search } from './reading.js';
+import { reconcileWrite, write } from './writing.js';
+
+const MACHINE_FAULTS = ['ENOSPC', 'EDQUOT', 'EIO'];
+
+/** Asks the gate again, since an approval may be days old and the links in a path may have changed. */
+export async function runTool(
+  workspace: Workspace,
+  policy: Policy,
+  call: ToolCall,
+  signal?: AbortSignal,
+): Promise<Outcome> {
+  const verdict = await gate(workspace, policy, call);
+  if (verdict.kind === 'deny') return verdict.outcome;
+  signal?.throwIfAborted();
+  try {
+    return await dispatch(workspace, policy, call, signal);
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (error instanceof StintError || MACHINE_FAULTS.includes(codeOf(error) ?? '')) throw error;
+    const tried = triedBy(call);
+    return (
+      refused(tried, error) ?? outcomeOf(tried, messageOf(error), { class: 'crashed', retry: 'unknown' })
+    );
+  }
+}
+
+async function dispatch(
+  workspace: Workspace,
+  policy: Policy,
+  call: ToolCall,
+  signal?: AbortSignal,
+): Promise<Outcome> {
+  const tried = triedBy(call);
+  const parsed = parseCall(policy.tools, call);
+  switch (parsed.kind) {
+    case 'read':
+      return pageOf(tried, await read(workspace, parsed.input, signal));
+    case 'list':
+      return pageOf(tried, await list(workspace, parsed.input));
+    case 'search':
+      return pageOf(tried, await search(workspace, parsed.input, signal));
+    case 'write':
+    case 'edit':
+      return outcomeOf(tried, await write(workspace, parsed));
+    case 'shell': {
+      const { timeout, network } = workspace.sandbox;
+      return runCommand(workspace, {
+        tried,
+        script: parsed.input.command,
+        seconds: Math.min(parsed.input.timeout ?? timeout, timeout),
+        network: network === true,
+        protections: await protectionsOf(workspace, policy),
+        signal,
+      });
+    }
+    case 'mcp': {
+      const { mcp, effect } = parsed.tool;
+      if (mcp === undefined) throw new Refusal('unknown-tool', 'This is not a tool of the workspace.');
+      const send = (): Promise<Outcome> =>
+        callServer(workspace, { ...mcp, tried, effect, input: parsed.input }, signal);
+      if (effect === 'read-only') return send();
+      const protections = await protectionsOf(workspace, policy);
+      return guarded(
+        workspace,
+        { protections, mounts: false, except: serverNamed(workspace, mcp.server).writes },
+        send,
+      );
+    }
+  }
+}
+
+export async function reconcile(
+  workspace: Workspace,
+  policy: Policy,
+  call: ToolCall,
+  before: SnapshotId,
+): Promise<Reconciled> {
+  const tried = triedBy(call);
+  try {
+    const parsed = parseCall(policy.tools, call);
+    if (parsed.kind === 'write' || parsed.kind === 'edit')
+      return await reconcileWrite(workspace, parsed, tried, before);
+    if (parsed.tool.effect !== 'unsafe') return { kind: 'repeatable' };
+    const { network, write, allowUnsandboxed } = workspace.sandbox;
+    const closed = parsed.kind === 'shell' && network !== true && write.length === 0;
+    if (!closed || (allowUnsandboxed && (await bubblewrapFor(workspace)) === null))
+      return { kind: 'unknown' };
+    const output =
+      "It was interrupted, and its output is lost. Whatever it did is among the workspace's changes.";
+    return {
+      kind: 'confined',
+      outcome: outcomeOf(tried, output, { class: 'interrupted', retry: 'unknown' }),
+    };
+  } catch (error) {
+    // A call that is refused now was refused then, and did nothing.
+    if (refused(tried, error) === null) throw error;
+    return { kind: 'repeatable' };
+  }
+}
+
+export function runSetup(workspace: Workspace, command: string, signal?: AbortSignal): Promise<Outcome> {
+  const { setupTimeout, network } = workspace.sandbox;
+  const tried = `setup ${command}`;
+  return runCommand(workspace, {
+    tried,
+    script: command,
+    seconds: setupTimeout,
+    network: network !== false,
+    protections: [],
+    signal,
+  });
+}

@@ -1,0 +1,69 @@
+import type { Dirent } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { codeOf } from '../../../schema/errors.js';
+import { isDraft } from './atomic.js';
+import { baseOf, matcher } from './globs.js';
+import { isDirect, isInGit, isMissing, statOf } from './paths.js';
+
+/** Installed packages, caches and editors' scratch files: large or restless, and nobody's work. */
+export const CLUTTER = [
+  'node_modules',
+  '.venv',
+  '__pycache__',
+  '.pytest_cache',
+  '.mypy_cache',
+  '.ruff_cache',
+  '.tox',
+  '.gradle',
+  '.DS_Store',
+];
+
+export interface Walked {
+  /** Files and symlinks, from the root. */
+  files: string[];
+  /** Every .git that was passed by. */
+  repositories: string[];
+}
+
+/** Sorted. A folder that has vanished or cannot be read is empty. */
+export async function entriesIn(folder: string): Promise<Dirent[]> {
+  try {
+    const entries = await readdir(folder, { withFileTypes: true });
+    return entries.filter(({ name }) => !isDraft(name)).sort((a, b) => (a.name < b.name ? -1 : 1));
+  } catch (error) {
+    if (isMissing(error) || codeOf(error) === 'EACCES') return [];
+    throw error;
+  }
+}
+
+/** Follows no link and enters no .git. `skip` sees a folder, with a closing slash, before anything in it. */
+export async function walk(root: string, start: string, skip: (path: string) => boolean): Promise<Walked> {
+  const walked: Walked = { files: [], repositories: [] };
+  const visit = async (folder: string): Promise<void> => {
+    for (const entry of await entriesIn(join(root, folder))) {
+      const path = folder === '' ? entry.name : `${folder}/${entry.name}`;
+      if (isInGit(entry.name)) walked.repositories.push(path);
+      else if (entry.isDirectory()) {
+        if (!skip(`${path}/`)) await visit(path);
+      } else if ((entry.isFile() || entry.isSymbolicLink()) && !skip(path)) walked.files.push(path);
+    }
+  };
+  await visit(start);
+  return walked;
+}
+
+export function isClutter(path: string): boolean {
+  return CLUTTER.some((name) => `/${path}/`.includes(`/${name}/`));
+}
+
+/** The files and symlinks that a glob matches, whatever git ignores. Clutter counts only if the glob names it. */
+export async function filesMatching(root: string, glob: string): Promise<string[]> {
+  const { base } = baseOf(glob);
+  if (base.split('/').includes('..') || (base !== '' && !isDirect(root, base))) return [];
+  const matches = matcher(glob);
+  const found = statOf(join(root, base));
+  if (!found?.isDirectory()) return found && matches(base) ? [base] : [];
+  const { files } = await walk(root, base, isClutter(glob) ? () => false : isClutter);
+  return files.filter(matches);
+}
