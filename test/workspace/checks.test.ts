@@ -123,7 +123,7 @@ test('a check passes on the work, and fails once its own files differ from the b
     { checks: [{ run: 'sh check.sh' }], sandbox },
   );
   expect(shape((await job.checks())[0].outcome)).toBe(
-    'Failed: check sh check.sh (exit 1; do not retry it unchanged)\nError: wrong',
+    'Failed: check sh check.sh (exit 1; retry only after a change)\nError: wrong',
   );
   await job.shell('echo true > check.sh');
   expect(job.text('check.sh')).toBe(script);

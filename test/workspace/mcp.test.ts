@@ -16,7 +16,7 @@ test('a local server is listed once, gets only what the job names, and its failu
     {},
     {
       mcp: {
-        box: { ...local, env: { A: 'b' }, effects: { hang: 'idempotent' }, timeout: 0.7, writes: ['outbox'] },
+        box: { ...local, env: { A: 'b' }, effects: { hang: 'idempotent' }, writes: ['outbox'] },
       },
       rules: [{ text: 'Hands off.', protect: ['outbox', 'ledger'] }],
       tools: ['box', 'read'],
@@ -47,7 +47,9 @@ test('a local server is listed once, gets only what the job names, and its failu
     await reconcile(workspace, policy, { name: 'box__send', input: { to: [] } }, policy.baseline),
   ).toEqual({ kind: 'unknown' });
 
+  workspace.mcp.box.timeout = 0.1;
   expect((await job.call('box__hang', {})).failure).toEqual({ class: 'timeout', retry: 'yes' });
+  workspace.mcp.box.timeout = 120;
   expect(isRunning(first.pid)).toBe(false);
   expect((await job.call('box__crash', {})).failure).toEqual({ class: 'crashed', retry: 'unknown' });
   const { pid } = await whoIs(job);

@@ -180,6 +180,15 @@ describe.runIf(process.platform === 'linux').each(['sandboxed', 'unsandboxed'])(
       await recover(job.workspace);
       expect(sleepers(time)).toEqual([]);
       expect(['new.lock', 'work'].map(job.text)).toEqual([null, 'x\n']);
+      expect(readdirSync(join(job.workspace.state, 'displaced'), { recursive: true }).join()).toContain(
+        'new.lock',
+      );
+      if (signal === 'SIGKILL') return;
+
+      job.put({ 'new.lock': 'accepted since' });
+      worker.kill('SIGCONT');
+      await once(worker, 'message');
+      expect(job.text('new.lock')).toBe('accepted since');
     },
   );
 });

@@ -14,7 +14,7 @@ test('4,000 lines with one failure give that line and a count, and the rest is w
   const output = among('not ok 2017 - rounds half to even');
   expect(shape(failed(output), { more: 'The whole is output 7.' })).toBe(
     [
-      'Failed: shell npm test (exit 1; do not retry it unchanged)',
+      'Failed: shell npm test (exit 1; retry only after a change)',
       '2017\tnot ok 2017 - rounds half to even',
       '4000\tok 4000 - handles error case 4000',
       '[2 of 4,000 lines shown] The whole is output 7.',

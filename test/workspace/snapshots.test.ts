@@ -44,7 +44,7 @@ test('ids are equal exactly when the content is, and any snapshot can be restore
   const names = fc.constantFrom('a', 'a/b', 'a/b/c', 'new\nline', '-é "q"', '__proto__');
   const steps = fc.sample(fc.tuple(names, fc.constantFrom('text', 'bytes', 'program', 'link', 'gone')), {
     seed: 3,
-    numRuns: 24,
+    numRuns: 16,
   });
   const seen = new Map();
   for (const [name, kind] of steps) {

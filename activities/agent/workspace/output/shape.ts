@@ -11,7 +11,7 @@ const LINE_CHARACTERS = 300;
 const SUMMARY_CHARACTERS = 100;
 const ADVICE: Record<Failure['retry'], string> = {
   yes: 'retrying may work',
-  no: 'do not retry it unchanged',
+  no: 'retry only after a change',
   unknown: 'it may have taken effect, so look before retrying',
 };
 

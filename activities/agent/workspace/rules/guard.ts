@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { cp, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { loadState, saveState } from '../atomic.js';
@@ -23,6 +24,7 @@ interface Guard {
 
 /** On disk while the work runs, so that after a crash its changes to protected files are still undone. */
 interface Held {
+  id: string;
   globs: string[];
   except: readonly string[];
   files: [string, Entry][];
@@ -52,6 +54,7 @@ export async function guarded(
   const readOnly = guard.mounts ? await mountable(folders, globs, [...files.keys()]) : [];
   if (globs.length === 0) return work(readOnly);
   const held: Held = {
+    id: randomUUID(),
     globs,
     except,
     files: [...files],
@@ -83,14 +86,15 @@ export async function guarded(
   return { ...outcome, output: `${outcome.output.trimEnd()}\nError: ${hit} is protected. ${rule(hit)}` };
 }
 
-/** A person may have edited the files since the crash, so what is replaced is first copied to displaced/. */
 export async function releaseInterrupted(folders: Folders): Promise<void> {
   const held = await loadState<Held>(folders.state, HELD);
-  if (held !== null) await release(folders, held, join(folders.state, 'displaced', String(Date.now())));
+  if (held !== null) await release(folders, held);
 }
 
-async function release(folders: Folders, held: Held, copies?: string): Promise<Change[]> {
+async function release(folders: Folders, held: Held): Promise<Change[]> {
   const { root, state } = folders;
+  // A worker that was frozen, and whose work has been released by another, must not put back stale files.
+  if ((await loadState<Held>(state, HELD))?.id !== held.id) return [];
   const wanted = new Map(held.files);
   // The work cannot have changed what lies under a mount that stayed in place. A person did, and it stays.
   const intact = held.mounted.filter(
@@ -102,9 +106,10 @@ async function release(folders: Folders, held: Held, copies?: string): Promise<C
       !intact.some(([mount]) => mount === '' || isWithin(mount, path)) &&
       !excepted.some((matches) => matches(path)),
   );
+  // Any of the rest may be a person's too, made during the work or since a crash, so a copy is kept.
+  const copies = join(state, 'displaced', new Date().toISOString());
   for (const { path, kind } of changes) {
-    if (copies && kind !== 'added')
-      await cp(join(root, path), join(copies, path), { verbatimSymlinks: true });
+    if (kind !== 'added') await cp(join(root, path), join(copies, path), { verbatimSymlinks: true });
   }
   await apply(folders, changes, wanted);
   await rm(join(state, HELD), { force: true });

@@ -30,15 +30,14 @@ export async function connectionTo(
 ): Promise<Connection> {
   const connections = cached.get(workspace.state) ?? new Map<string, Promise<Connection>>();
   cached.set(workspace.state, connections);
-  const key = JSON.stringify([name, server]);
-  const previous = connections.get(key)?.catch(() => null);
+  const previous = connections.get(name)?.catch(() => null);
   const next = (async (): Promise<Connection> => {
     const connection = await previous;
     if (connection?.isOpen()) return connection;
     await connection?.close();
     return connect(workspace, server, signal);
   })();
-  connections.set(key, next);
+  connections.set(name, next);
   return next;
 }
 
