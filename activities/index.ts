@@ -1,9 +1,16 @@
 import { ApplicationFailure, heartbeat } from '@temporalio/activity';
 import { isOutage, withoutQuery } from '../db/connection.js';
 import { setWaiting } from '../db/jobs.js';
+import type { AgentActivities, WorkspaceActivities } from '../schema/agent/steps.js';
 import { codeOf, messageOf, StintError } from '../schema/errors.js';
 import type { Reason } from '../schema/status.js';
 import type { DiskActivities, LedgerActivities, Turn } from '../schema/steps.js';
+import { callModel } from './agent/call-model.js';
+import { checkWorkspace, settleWorkspace, verifyWorkspace } from './agent/checkpoint.js';
+import { nextAgentStep } from './agent/next-step.js';
+import { openStint } from './agent/open-stint.js';
+import { compareTurns, rewriteWorkspace } from './agent/rewrite.js';
+import { useTool } from './agent/use-tool.js';
 import { nextStep } from './batch/next-step.js';
 import { stint } from './batch/stint.js';
 import { checkIncrement, clearForWork, verify } from './checkpoint/checkpoint.js';
@@ -11,11 +18,16 @@ import { finish, publish, settle } from './disk/publishing.js';
 import { rewrite } from './disk/rewrite.js';
 import type { Services } from './services.js';
 
-export function ledgerActivities(services: Services): LedgerActivities {
-  return { nextStep: activity(services, nextStep), stint: activity(services, reporting(stint)) };
+export function ledgerActivities(services: Services): LedgerActivities & AgentActivities {
+  return {
+    nextStep: activity(services, nextStep),
+    stint: activity(services, reporting(stint)),
+    nextAgentStep: activity(services, nextAgentStep),
+    callModel: activity(services, reporting(callModel)),
+  };
 }
 
-export function diskActivities(services: Services): DiskActivities {
+export function diskActivities(services: Services): DiskActivities & WorkspaceActivities {
   return {
     checkpoint: activity(services, reporting(clearForWork)),
     checkIncrement: activity(services, reporting(checkIncrement)),
@@ -24,6 +36,13 @@ export function diskActivities(services: Services): DiskActivities {
     finish: activity(services, reporting(finish)),
     settle: activity(services, reporting(settle)),
     verify: activity(services, verify),
+    checkWorkspace: activity(services, reporting(checkWorkspace)),
+    rewriteWorkspace: activity(services, reporting(rewriteWorkspace)),
+    settleWorkspace: activity(services, reporting(settleWorkspace)),
+    openStint: activity(services, reporting(openStint)),
+    useTool: activity(services, reporting(useTool)),
+    verifyWorkspace: activity(services, verifyWorkspace),
+    compareTurns: activity(services, compareTurns),
   };
 }
 

@@ -6,6 +6,8 @@ import type { Endpoints } from './model/endpoints.js';
 export interface Services {
   ledger: Ledger;
   worker: string;
+  /** STINT_HOME, which holds the snapshots of agents' workspaces. */
+  home: string;
   endpoints: Endpoints;
   shares: Shares;
   /** Aborted when the worker is shutting down: finish what is in flight and start nothing. */

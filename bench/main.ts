@@ -1,8 +1,10 @@
 // npm run bench -- [INPUT] [--only NAME,...] [--runs N]
+
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { agentBenchmark } from './agent.js';
 import { writeCorpus } from './corpus.js';
 import { crashesBenchmark } from './crashes.js';
 import { limiterBenchmark } from './limiter.js';
@@ -18,6 +20,7 @@ const BENCHMARKS: Record<string, (options: { input: string; runs: number }) => P
   packing: packingBenchmark,
   splitting: splittingBenchmark,
   memory: memoryBenchmark,
+  agent: agentBenchmark,
 };
 
 /** The others take minutes each, and test a limit rather than compare speeds. */

@@ -12,6 +12,8 @@ export function exitCodeOf(status: JobStatus): number {
       return EXIT.ok;
     case 'complete':
       return hasFailures(status) ? EXIT.failures : EXIT.ok;
+    case 'failed':
+      return EXIT.failures;
     case 'halted':
       return EXIT.halted;
     case 'waiting':

@@ -73,11 +73,11 @@ export async function printStatus(
   flags: Flags,
   reportShown = false,
 ): Promise<number> {
-  const ui = context.linkTo(status.id);
+  const ui = context.linkTo(status);
   const causes = status.failed > 0 ? await failures(context.session, status.id) : [];
   const report =
     status.checkpoint?.ok === false && !reportShown ? `${reportText(status.checkpoint)}\n\n` : '';
-  const labels = await labelCounts(context.session, status.id);
+  const labels = status.kind === 'agent' ? null : await labelCounts(context.session, status.id);
   const details = { failures: causes, labels, ui };
   result(flags, { ...status, ...details }, report + statusText(status, details));
   return exitCodeOf(status);

@@ -1,6 +1,8 @@
 /** A command's code is loaded only when it runs, which keeps `--help` quick. */
+
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
+import { addGuiding } from './declare/agents.js';
 import { addControls } from './declare/controls.js';
 import { addFinding } from './declare/finding.js';
 import { addServices } from './declare/services.js';
@@ -9,7 +11,7 @@ import { addStarting } from './declare/starting.js';
 const EXIT_CODES = `
 Exit codes:
   0 complete              3 halted on a discrepancy
-  1 internal error        4 ended with failed records
+  1 internal error        4 ended with failed records or checks, or at a limit
   2 bad usage or input    5 paused, cancelled or waiting for a person`;
 
 function examples(...lines: string[]): string {
@@ -23,7 +25,10 @@ export function createProgram(): Command {
     .version(version)
     .exitOverride()
     .showHelpAfterError('(add --help for usage)')
-    .addHelpText('after', examples('run messages.jsonl --out summaries', 'status summaries', 'run --help'))
+    .addHelpText(
+      'after',
+      examples('run messages.jsonl --out summaries', 'agent job.yaml', 'status summaries', 'run --help'),
+    )
     .addHelpText('after', EXIT_CODES);
 
   function command(name: string, description: string, ...uses: string[]): Command {
@@ -35,6 +40,7 @@ export function createProgram(): Command {
   }
   addStarting(program, command);
   addControls(program, command);
+  addGuiding(program, command);
   addFinding(program, command);
   addServices(program, command);
   return program;

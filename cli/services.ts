@@ -1,7 +1,9 @@
+import { setTimeout } from 'node:timers/promises';
 import type { Session } from '../client/session.js';
 import { accessFrom } from '../schema/endpoint.js';
 import { workflowId } from '../schema/queues.js';
 import { type Settings, settingsFrom } from '../schema/settings.js';
+import type { JobKind } from '../schema/status.js';
 import { ensureStack, type StackInfo } from '../workers/stack/index.js';
 import { note } from './output.js';
 
@@ -11,7 +13,7 @@ export type KeyUse = 'replace' | 'offer';
 export interface Context {
   session: Session;
   /** The job's page in the Temporal UI. */
-  linkTo(jobId: string): string | null;
+  linkTo(job: { id: string; kind: JobKind }): string | null;
 }
 
 export function startStack(keyUse: KeyUse): Promise<StackInfo> {
@@ -38,8 +40,8 @@ export async function withServices<T>(keyUse: KeyUse, use: (context: Context) =>
   const [stack, { Session }] = await Promise.all([startStack(keyUse), import('../client/session.js')]);
   const settings = await settingsOf(stack);
   const session = await Session.open(settings, accessFrom(process.env));
-  const linkTo = (jobId: string): string | null =>
-    stack.ui && `${stack.ui}/namespaces/${settings.namespace}/workflows/${workflowId(jobId)}`;
+  const linkTo: Context['linkTo'] = (job) =>
+    stack.ui && `${stack.ui}/namespaces/${settings.namespace}/workflows/${workflowId(job)}`;
   try {
     return await use({ session, linkTo });
   } finally {
@@ -57,4 +59,14 @@ export function withJob<T>(
     const { findJob } = await import('../client/find.js');
     return use(context, await findJob(context.session, name));
   });
+}
+
+/** How long a command waits for workers to carry out what the ledger already records. */
+const PATIENCE = 30_000;
+
+export async function waitFor(isDone: () => Promise<boolean>): Promise<boolean> {
+  for (const giveUpAt = Date.now() + PATIENCE; Date.now() < giveUpAt; await setTimeout(100)) {
+    if (await isDone()) return true;
+  }
+  return false;
 }

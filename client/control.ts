@@ -1,5 +1,5 @@
 /** A person's controls. Each changes the ledger, which is the truth, and then wakes the workflow. */
-import { randomUUID } from 'node:crypto';
+
 import { getCheckpoint } from '../db/checkpoints.js';
 import type { Db } from '../db/connection.js';
 import { type Edit, insertCorrections } from '../db/corrections.js';
@@ -10,18 +10,20 @@ import { queueRetry } from '../db/retries.js';
 import type { Options } from '../schema/options.js';
 import { diskQueue } from '../schema/queues.js';
 import type { CheckpointReport } from '../schema/status.js';
+import { requireKind } from './find.js';
 import { isGone } from './folders.js';
 import type { Session } from './session.js';
-import { requirePrices } from './set.js';
+import { requireLimitsOf, requirePrices } from './set.js';
 
 /** "Go on." If a discrepancy is still there, the checkpoint halts the job again. */
 export async function resumption(session: Session, tx: Db, job: Job): Promise<Change> {
   const hasEnded = job.course === 'cancelled' || (await latestGeneration(tx, job.id))?.sealed === true;
-  const restore = hasEnded && job.host === session.settings.host && isGone(job.out);
+  const restore = job.kind !== 'agent' && hasEnded && job.host === session.settings.host && isGone(job.out);
   return { course: 'running', reason: null, halted: false, ...(restore ? { rebuild: 'restore' } : {}) };
 }
 
 function withLimits(job: Job, limits: Options): Options {
+  requireLimitsOf(job.kind, limits);
   const options = { ...job.options, ...limits };
   requirePrices(options);
   return options;
@@ -30,8 +32,11 @@ function withLimits(job: Job, limits: Options): Options {
 export async function resume(session: Session, jobId: string, limits: Options): Promise<void> {
   await session.ledger.transaction(async (tx) => {
     const job = await lockJob(tx, jobId);
+    // A finished agent has nothing to write again, and its workspace is its owner's to change.
+    const stays = job.kind === 'agent' && job.course === 'complete';
     await interruptJob(tx, jobId, {
       ...(await resumption(session, tx, job)),
+      ...(stays && { course: 'complete' }),
       options: withLimits(job, limits),
     });
   });
@@ -41,7 +46,7 @@ export async function resume(session: Session, jobId: string, limits: Options): 
 /** Sends the failed records again, and resumes the job. Returns how many; with none, does nothing. */
 export async function retry(session: Session, jobId: string, limits: Options): Promise<number> {
   const count = await session.ledger.transaction(async (tx) => {
-    const job = await lockJob(tx, jobId);
+    const job = requireKind(await lockJob(tx, jobId), 'batch');
     const queued = await queueRetry(tx, await latestRevision(tx, jobId));
     const change = { ...(await resumption(session, tx, job)), options: withLimits(job, limits) };
     if (queued > 0) await interruptJob(tx, jobId, change);
@@ -63,11 +68,13 @@ export async function cancel(session: Session, jobId: string): Promise<void> {
 /** Runs a full checkpoint now, which halts the job if it fails. */
 export async function verify(session: Session, jobId: string): Promise<CheckpointReport> {
   const { ledger } = session;
-  const { host } = await getJob(ledger.db, jobId);
-  const workflowId = `verify-${jobId}-${randomUUID().slice(0, 8)}`;
+  const { host, kind } = await getJob(ledger.db, jobId);
   const report = await getCheckpoint(
     ledger.db,
-    await session.execute('verify', workflowId, [jobId, diskQueue(ledger.id, host)]),
+    await session.execute(kind === 'agent' ? 'verifyWorkspace' : 'verify', 'verify', [
+      jobId,
+      diskQueue(ledger.id, host),
+    ]),
   );
   if (!report.ok) await session.wake(jobId);
   return report;

@@ -1,5 +1,5 @@
 import type { Db } from '../db/connection.js';
-import { interruptJob, type Job, jobAt, jobsWithPrefix } from '../db/jobs.js';
+import { getJob, interruptJob, type Job, jobAt, jobsWithPrefix } from '../db/jobs.js';
 import { usageError } from '../schema/errors.js';
 import { canonical, markedJob } from './folders.js';
 import type { Session } from './session.js';
@@ -14,7 +14,7 @@ export async function findJob(session: Session, name: string): Promise<string> {
   if (first === undefined) {
     throw usageError(
       'no-such-job',
-      `No job has the id or output folder "${name}".`,
+      `No job has the id, output folder or workspace "${name}".`,
       '`stint list` shows the jobs of this ledger.',
     );
   }
@@ -23,6 +23,26 @@ export async function findJob(session: Session, name: string): Promise<string> {
     throw usageError('ambiguous-job', `"${name}" begins several job ids: ${ids}.`, 'Give more of the id.');
   }
   return first.id;
+}
+
+/** Refuses a job that a command is not for. A sample is a batch. */
+export function requireKind(job: Job, kind: 'batch' | 'agent'): Job {
+  if ((job.kind === 'agent') === (kind === 'agent')) return job;
+  if (kind === 'agent')
+    throw usageError(
+      'wrong-kind',
+      `Job ${job.id} is a batch, and this is for agent jobs.`,
+      'See `stint --help`.',
+    );
+  throw usageError(
+    'wrong-kind',
+    `${job.out} is the workspace of job ${job.id}, an agent job, and this is for batches.`,
+    'For an agent, see `stint changes`, `stint note` and `stint resume`.',
+  );
+}
+
+export async function requireKindOf(session: Session, jobId: string, kind: 'batch' | 'agent'): Promise<void> {
+  requireKind(await getJob(session.ledger.db, jobId), kind);
 }
 
 /** The job whose output a folder holds, or held before it was deleted. A job follows its folder when it moves. */

@@ -11,10 +11,24 @@ export interface JobFile {
   options: Options;
 }
 
-const REMEDY = 'docs/job-files.md lists the keys, and docs/job.schema.json checks them in an editor.';
+export function readJobFile(path: string): JobFile {
+  const file = parseJobFile(path, {
+    schema: jobFileSchema,
+    homes: { '': askingSchema, 'input.': readingSchema, 'limits.': limitsSchema },
+    remedy: 'docs/job-files.md lists the keys, and docs/job.schema.json checks them in an editor.',
+  });
+  const { $schema: _editor, kind: _kind, input, limits, ...asking } = file;
+  return { path: resolve(path), options: { ...asking, ...input, ...limits } };
+}
+
+/** Where keys belong, by the prefix of their paths. */
+type Homes = Record<string, { shape: object }>;
 
 /** Reads a job file in YAML or JSON. Errors name the line and the key. */
-export function readJobFile(path: string): JobFile {
+export function parseJobFile<T>(
+  path: string,
+  form: { schema: z.ZodType<T>; homes: Homes; remedy: string },
+): T {
   const lines = new LineCounter();
   const document = parseDocument(readText(path), { lineCounter: lines, prettyErrors: false });
   const at = (offset: number): string => `${path}, line ${lines.linePos(offset).line}`;
@@ -27,15 +41,16 @@ export function readJobFile(path: string): JobFile {
     );
   }
 
-  const { data, error } = jobFileSchema.safeParse(contentOf(document, path));
+  const { data, error } = form.schema.safeParse(contentOf(document, path));
   if (error !== undefined) {
-    const problems = error.issues.flatMap(problemsOf).map(({ keys, problem }) => {
-      return `${at(offsetOf(document, keys))}: ${keys.join('.') || 'the file'}: ${problem}`;
-    });
-    throw usageError('bad-job-file', problems.join('\n'), REMEDY);
+    const problems = error.issues
+      .flatMap((issue) => problemsOf(issue, form.homes))
+      .map(({ keys, problem }) => {
+        return `${at(offsetOf(document, keys))}: ${keys.join('.') || 'the file'}: ${problem}`;
+      });
+    throw usageError('bad-job-file', problems.join('\n'), form.remedy);
   }
-  const { $schema: _editor, kind: _kind, input, limits, ...asking } = data;
-  return { path: resolve(path), options: { ...asking, ...input, ...limits } };
+  return data;
 }
 
 function readText(path: string): string {
@@ -44,11 +59,7 @@ function readText(path: string): string {
     return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
   } catch (error) {
     const cause = codeOf(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
-    throw usageError(
-      'bad-job-file',
-      `Cannot read the job file ${path}: ${cause}.`,
-      'Check the path given to --job.',
-    );
+    throw usageError('bad-job-file', `Cannot read the job file ${path}: ${cause}.`, 'Check its path.');
   }
 }
 
@@ -64,21 +75,30 @@ function contentOf(document: Document, path: string): unknown {
   }
 }
 
-function problemsOf(issue: z.core.$ZodIssue): { keys: PropertyKey[]; problem: string }[] {
+function problemsOf(issue: z.core.$ZodIssue, homes: Homes): { keys: PropertyKey[]; problem: string }[] {
+  if (issue.code === 'invalid_union' && issue.errors.length > 0) {
+    // Of the forms that a value may take, the one that was meant is of its type, and has the least wrong with it.
+    const distance = (issues: z.core.$ZodIssue[]): number =>
+      issues.some(({ code, path }) => code === 'invalid_type' && path.length === 0) ? 1000 : issues.length;
+    const [nearest = []] = issue.errors.toSorted((a, b) => distance(a) - distance(b));
+    return nearest.flatMap((inner) => problemsOf({ ...inner, path: [...issue.path, ...inner.path] }, homes));
+  }
   if (issue.code !== 'unrecognized_keys') {
     const isUnquoted = issue.code === 'invalid_type' && issue.expected === 'string';
     return [{ keys: issue.path, problem: `${issue.message}${isUnquoted ? ' (put it in quotes)' : ''}` }];
   }
-  return issue.keys.map((key) => ({ keys: [...issue.path, key], problem: `unknown key${hintFor(key)}` }));
+  return issue.keys.map((key) => ({
+    keys: [...issue.path, key],
+    problem: `unknown key${hintFor(key, homes)}`,
+  }));
 }
 
 /** Where a key that is misplaced, or spelt in another style, belongs. */
-function hintFor(key: string): string {
+function hintFor(key: string, homes: Homes): string {
   const fold = (name: string): string => name.toLowerCase().replace(/[-_]|s$/g, '');
   const wanted = fold(
     { template: 'prompt', system: 'brief', output: 'schema', outputSchema: 'schema' }[key] ?? key,
   );
-  const homes = { '': askingSchema, 'input.': readingSchema, 'limits.': limitsSchema };
   const [match] = Object.entries(homes).flatMap(([prefix, { shape }]) =>
     Object.keys(shape)
       .filter((name) => fold(name) === wanted)

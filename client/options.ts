@@ -8,13 +8,15 @@ import type { JobFile } from './job-file.js';
 export function parseOptions(given: unknown): Options {
   const { data, error } = optionsSchema.safeParse(given);
   if (error !== undefined) {
-    const flag = (name: unknown): string =>
-      `--${String(name).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-    const problems = error.issues.map((issue) => `${flag(issue.path[0])}: ${issue.message}`);
+    const problems = error.issues.map((issue) => `${flagOf(issue.path[0])}: ${issue.message}`);
     throw usageError('bad-options', problems.join('\n'), 'See --help.');
   }
   if (data.endpoint !== undefined) data.endpoint = normaliseEndpoint(data.endpoint, '--endpoint');
   return defined(data);
+}
+
+export function flagOf(name: unknown): string {
+  return `--${String(name).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 
 function defined(options: Options): Options {

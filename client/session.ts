@@ -1,8 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
 import { type Ledger, openLedger } from '../db/connection.js';
+import { getJob } from '../db/jobs.js';
 import type { Access } from '../schema/endpoint.js';
 import { messageOf, serviceError } from '../schema/errors.js';
-import { BATCH_WORKFLOW, jobQueue, wakeOrder } from '../schema/queues.js';
+import { jobQueue, wakeOrder, workflowType } from '../schema/queues.js';
 import type { Settings } from '../schema/settings.js';
 
 export { withoutQuery } from '../db/connection.js';
@@ -31,20 +33,20 @@ export class Session {
 
   /** Tells a job's workflow that the ledger has changed. If Temporal is away, a worker does so later. */
   async wake(jobId: string): Promise<void> {
-    const client = await this.#client();
+    const [client, job] = await Promise.all([this.#client(), getJob(this.ledger.db, jobId)]);
     await client
       .withDeadline(Date.now() + 5000, () =>
-        client.workflow.signalWithStart(BATCH_WORKFLOW, wakeOrder(this.ledger.id, jobId)),
+        client.workflow.signalWithStart(workflowType(job.kind), wakeOrder(this.ledger.id, job)),
       )
       .catch(() => {});
   }
 
-  /** Runs a short workflow to its end. */
-  async execute<Result>(type: string, workflowId: string, args: unknown[]): Promise<Result> {
+  /** Runs a short workflow to its end. `verb` says what it does to the job. */
+  async execute<Result>(type: string, verb: string, args: [jobId: string, ...unknown[]]): Promise<Result> {
     const client = await this.#client();
     try {
       return await client.workflow.execute(type, {
-        workflowId,
+        workflowId: `${type}-${args[0]}-${randomUUID().slice(0, 8)}`,
         args,
         taskQueue: jobQueue(this.ledger.id),
         workflowExecutionTimeout: '1 hour',
@@ -53,9 +55,9 @@ export class Session {
       let cause = error;
       while (cause instanceof Error && cause.cause instanceof Error) cause = cause.cause;
       throw serviceError(
-        `${type}-failed`,
-        `Could not ${type} the job: ${messageOf(cause)}`,
-        'Check that a worker is up and can read the output folder.',
+        `${verb}-failed`,
+        `Could not ${verb} the job: ${messageOf(cause)}`,
+        "Check that a worker is up and can read the job's folder.",
         error,
       );
     }

@@ -1,16 +1,31 @@
 import { getJob, type Job, lockJob, updateJob } from '../db/jobs.js';
+import { agentJobLimitsSchema } from '../schema/agent/job-file.js';
+import { agentLimitsSchema } from '../schema/agent/limits.js';
 import { usageError } from '../schema/errors.js';
 import { unknownPrice } from '../schema/money.js';
 import { limitsSchema, type Options } from '../schema/options.js';
 import { priceOf } from '../schema/prices.js';
+import type { JobKind } from '../schema/status.js';
 import { briefOf } from './brief.js';
-import { parseOptions } from './options.js';
+import { flagOf, parseOptions } from './options.js';
 import type { Session } from './session.js';
 
-type LimitName = keyof typeof limitsSchema.shape;
+const LIMITS = { ...limitsSchema.shape, ...agentLimitsSchema.shape };
+type LimitName = keyof typeof LIMITS;
 
 /** Null removes a limit, or restores its default. */
 export type LimitChanges = { [Name in LimitName]?: Options[Name] | null };
+
+/** Refuses a limit that only the other kind of job has. */
+export function requireLimitsOf(kind: JobKind, given: object): void {
+  const { shape } = kind === 'agent' ? agentJobLimitsSchema : limitsSchema;
+  const [name] =
+    Object.entries(given).find(([key, value]) => value !== undefined && key in LIMITS && !(key in shape)) ??
+    [];
+  if (name === undefined) return;
+  const message = `${flagOf(name)} is not a limit of ${kind === 'agent' ? 'an agent job' : 'a batch'}.`;
+  throw usageError('bad-options', message, "`stint set <job>` lists the job's limits.");
+}
 
 /** Refuses a budget that could not be kept. */
 export function requirePrices(options: Options): void {
@@ -29,12 +44,14 @@ export function requirePrices(options: Options): void {
 export async function setLimits(session: Session, jobId: string, changes: LimitChanges): Promise<Options> {
   const entries = Object.entries(changes).filter(([, value]) => value !== undefined);
   if (entries.length === 0) return (await getJob(session.ledger.db, jobId)).options;
-  const other = entries.find(([name]) => !Object.hasOwn(limitsSchema.shape, name));
+  const other = entries.find(([name]) => !Object.hasOwn(LIMITS, name));
   if (other !== undefined)
     throw usageError('bad-options', `${other[0]} is not a limit.`, 'Run the job again to change it.');
 
   return session.ledger.transaction(async (tx) => {
-    const options = changed(await lockJob(tx, jobId), changes, entries);
+    const job = await lockJob(tx, jobId);
+    requireLimitsOf(job.kind, changes);
+    const options = changed(job, changes, entries);
     requirePrices(options);
     await updateJob(tx, jobId, { options });
     return options;

@@ -17,7 +17,7 @@ import type { Counts } from '../schema/status.js';
 import { briefOf, hasKeyFor, needsKey, noKeyError } from './brief.js';
 import { resumption } from './control.js';
 import { type Estimate, estimate } from './estimate.js';
-import { jobOfFolder } from './find.js';
+import { jobOfFolder, requireKind } from './find.js';
 import { canonical, requireNoOutput, requireWritable } from './folders.js';
 import { type JobFile, readJobFile } from './job-file.js';
 import { mergeOptions } from './options.js';
@@ -142,6 +142,7 @@ async function store(session: Session, tx: Db, order: Order): Promise<Submission
 async function planFor({ access, settings }: Session, tx: Db, order: Order): Promise<Plan> {
   const owner = await jobOfFolder(tx, settings.host, order.out);
   if (owner === undefined) requireNoOutput(order.out);
+  else requireKind(owner, 'batch');
   const remembered = owner?.jobFile ?? null;
   const jobFile =
     order.jobFile ?? (remembered && existsSync(remembered.path) ? readJobFile(remembered.path) : remembered);

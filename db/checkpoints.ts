@@ -9,7 +9,9 @@ function toReport({ id, createdAt, findings }: typeof checkpoints.$inferSelect):
     findings.cursor < findings.total
       ? `ready to resume from record ${findings.cursor}`
       : `all ${findings.total} records are on disk`;
-  return { id, time: createdAt.toISOString(), ok, verdict: ok ? passed : 'halted', ...findings };
+  const verdict =
+    findings.turn === undefined ? passed : `the workspace is as it was after turn ${findings.turn}`;
+  return { id, time: createdAt.toISOString(), ok, verdict: ok ? verdict : 'halted', ...findings };
 }
 
 export async function insertCheckpoint(db: Db, jobId: string, findings: Findings): Promise<CheckpointReport> {

@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import type { Usage } from '../schema/prices.js';
 import type { Json } from '../schema/record.js';
+import { insertTurn, type TurnRow } from './agent/stints.js';
 import { insertBlocks, type StoredBlock } from './blocks.js';
 import { packText } from './columns.js';
 import { column, type Db, query } from './connection.js';
@@ -12,6 +13,9 @@ export interface StintLease extends Range {
   jobId: string;
   passId: number;
 }
+
+/** An agent's lease has no pass. */
+export type CallLease = Pick<StintLease, 'id' | 'jobId'> & { passId: number | null };
 
 export interface Charge {
   /** Null when the price is unknown. */
@@ -44,6 +48,8 @@ export interface Commit {
   calls: CallEntry[];
   answers: AnswerEntry[];
   finishes: Finish[];
+  /** An agent's turn, made of the reply to one of the calls. */
+  turn?: TurnRow;
   /** Dollars to take off the lease's reservation, beyond what the calls cost. Negative adds to it. */
   surplus?: number;
 }
@@ -56,7 +62,7 @@ export type Committed = 'saved' | 'last' | 'lease-lost';
  * holds no lock; a takeover either precedes it, and nothing is saved, or waits for it. Sending the same
  * commit twice saves it once.
  */
-export async function commit(db: Db, lease: StintLease, entry: Commit): Promise<Committed> {
+export async function commit(db: Db, lease: CallLease, entry: Commit): Promise<Committed> {
   const { calls, answers, finishes } = entry;
   const links = calls.flatMap((call) => call.indexes.map((index) => ({ index, call: call.number })));
   const indexes = column(finishes, 'int', (finish) => finish.index);
@@ -73,7 +79,7 @@ export async function commit(db: Db, lease: StintLease, entry: Commit): Promise<
         select commits, epoch from stint.leases where id = ${lease.id} and state = 'held' for no key update
       ), new_blocks as (
         ${insertBlocks(lease.jobId, entry.blocks, isNew)}
-      ), new_calls as (
+      ), ${entry.turn && sql`new_turn as (${insertTurn(entry.turn, isNew)}),`} new_calls as (
         insert into stint.calls (lease_id, number, "window", outcome, input_tokens, cache_write_tokens,
           cache_read_tokens, output_tokens, dollars, assumed, milliseconds)
         select ${lease.id}, * from unnest(

@@ -1,4 +1,4 @@
-import { and, desc, eq, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, ne, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import type { Reason } from '../schema/status.js';
 import { type Db, only } from './connection.js';
@@ -34,7 +34,7 @@ export async function jobsWithPrefix(db: Db, prefix: string): Promise<Job[]> {
 }
 
 export async function jobAt(db: Db, host: string, out: string): Promise<Job | undefined> {
-  const here = and(eq(jobs.host, host), eq(jobs.out, out), eq(jobs.kind, 'batch'));
+  const here = and(eq(jobs.host, host), eq(jobs.out, out), ne(jobs.kind, 'sample'));
   return (await db.select().from(jobs).where(here).orderBy(desc(jobs.createdAt)).limit(1))[0];
 }
 

@@ -1,5 +1,6 @@
 import { priceOf } from '../schema/prices.js';
-import type { CheckpointReport, JobStatus, Reason } from '../schema/status.js';
+import type { CheckpointReport, Counts, JobStatus, Reason } from '../schema/status.js';
+import { readAgentStatus } from './agent/status.js';
 import { latestCheckpoint } from './checkpoints.js';
 import type { Db } from './connection.js';
 import { latestGeneration } from './generations.js';
@@ -13,19 +14,11 @@ import { anyWorkerOn } from './workers.js';
 /** The job is read first, so everything else is at least as new as the state that it is shown with. */
 export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
   const job = await getJob(db, jobId);
-  const generation = await latestGeneration(db, jobId);
-  const revision = await latestRevision(db, jobId);
   const checkpoint = await latestCheckpoint(db, jobId);
   const { state, reason } = await standing(db, job, checkpoint);
-  const rate = state === 'running' ? await recentRate(db, jobId, job.epoch) : null;
-  const priced = priceOf(revision.records.brief.model, job.options.prices) !== null;
-  const spend = await readSpend(db, jobId, priced);
+  const work = await (job.kind === 'agent' ? agentWork(db, job) : batchWork(db, job, state === 'running'));
+  const spend = await readSpend(db, jobId, priceOf(work.model, job.options.prices) !== null);
   const { concurrency, throttle } = await readPace(db, job);
-
-  const counts = countsOf(revision.records);
-  const other = [revision.retry, revision.groups].find((pass) => pass !== undefined && !isDone(pass));
-  const pass = other && other.kind !== 'records' ? { kind: other.kind, ...countsOf(other) } : null;
-  const left = counts.total - counts.done + (pass === null ? 0 : pass.total - pass.done);
   return {
     id: job.id,
     kind: job.kind,
@@ -33,21 +26,60 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
     reason,
     settled: job.settled,
     out: job.out,
-    revision: revision.number,
-    model: revision.records.brief.model,
-    endpoint: revision.records.brief.endpoint,
-    concurrency,
+    concurrency: job.kind === 'agent' ? 1 : concurrency,
     throttle: state === 'running' || state === 'waiting' ? throttle : null,
     spend,
     budget: job.options.budget ?? null,
+    ...work,
+    checkpoint,
+    createdAt: job.createdAt.toISOString(),
+  };
+}
+
+/** The part of a status that depends on the kind of job. */
+type Work = Counts &
+  Pick<
+    JobStatus,
+    'agent' | 'revision' | 'model' | 'endpoint' | 'cursor' | 'groups' | 'pass' | 'rate' | 'secondsLeft'
+  >;
+
+async function batchWork(db: Db, job: Job, isRunning: boolean): Promise<Work> {
+  const generation = await latestGeneration(db, job.id);
+  const revision = await latestRevision(db, job.id);
+  const rate = isRunning ? await recentRate(db, job.id, job.epoch) : null;
+  const counts = countsOf(revision.records);
+  const other = [revision.retry, revision.groups].find((pass) => pass !== undefined && !isDone(pass));
+  const pass = other && other.kind !== 'records' ? { kind: other.kind, ...countsOf(other) } : null;
+  const left = counts.total - counts.done + (pass === null ? 0 : pass.total - pass.done);
+  return {
+    agent: null,
+    revision: revision.number,
+    model: revision.records.brief.model,
+    endpoint: revision.records.brief.endpoint,
     ...counts,
     cursor: generation?.revisionId === revision.id ? Math.min(generation.cursor, counts.total) : 0,
     groups: revision.groups === undefined ? null : countsOf(revision.groups),
     pass,
     rate,
     secondsLeft: rate === null ? null : Math.ceil(left / rate),
-    checkpoint,
-    createdAt: job.createdAt.toISOString(),
+  };
+}
+
+async function agentWork(db: Db, job: Job): Promise<Work> {
+  const { agent, done, total } = await readAgentStatus(db, job);
+  const { model = '', endpoint = '' } = job.options;
+  const counts = { total, done, ok: done, duplicate: 0, empty: 0, failed: 0 };
+  return {
+    agent,
+    revision: 1,
+    model,
+    endpoint,
+    ...counts,
+    cursor: 0,
+    groups: null,
+    pass: null,
+    rate: null,
+    secondsLeft: null,
   };
 }
 
@@ -59,7 +91,7 @@ async function standing(
   if (job.halted) return { state: 'halted', reason: haltReason(report) };
   if (job.course !== 'running' || (await anyWorkerOn(db, job.host)))
     return { state: job.course, reason: job.reason };
-  const message = `No worker is up on ${job.host}, which has the output folder.`;
+  const message = `No worker is up on ${job.host}, which has the ${job.kind === 'agent' ? 'workspace' : 'output folder'}.`;
   return {
     state: 'waiting',
     reason: { code: 'no-worker', message, remedy: 'Run `stint up` or `stint worker` there.' },
@@ -80,6 +112,8 @@ function haltReason(report: CheckpointReport | null): Reason {
     code: 'discrepancy',
     message: `The disk and the ledger disagree: ${first.file}${record}: ${first.problem}.`,
     remedy:
-      'Repair the job to keep a copy of the files and rebuild them from the ledger, or put them back and resume it.',
+      report?.turn !== undefined
+        ? 'Repair the job to keep a copy of the change and undo it, or add --accept to go on with it.'
+        : 'Repair the job to keep a copy of the files and rebuild them from the ledger, or put them back and resume it.',
   };
 }

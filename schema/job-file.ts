@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { notifySchema } from './notify.js';
 import { askingSchema, limitsSchema, readingSchema } from './options.js';
 
 /** A batch's job file. It cannot name an endpoint, so a file from elsewhere cannot send records elsewhere. */
@@ -9,6 +10,7 @@ export const jobFileSchema = z
     ...askingSchema.shape,
     input: readingSchema.optional(),
     limits: limitsSchema.optional(),
+    notify: notifySchema.optional(),
   })
   .meta({ title: 'Stint job file' });
 

@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { agentLimitsSchema } from './agent/limits.js';
 import { checkSchema, EFFORTS } from './brief.js';
+import { notifySchema } from './notify.js';
 import { priceSchema } from './prices.js';
 
 const count = (most: number): z.ZodInt => z.int().min(1).max(most);
@@ -68,12 +70,14 @@ export const askingSchema = z.strictObject({
   index: z.boolean().optional(),
 });
 
-/** What a batch's output folder remembers: an option left out keeps its last value. */
+/** What a job's folder remembers: an option left out keeps its last value. */
 export const optionsSchema = z.strictObject({
   endpoint: name.optional(),
   ...askingSchema.shape,
   ...readingSchema.shape,
   ...limitsSchema.shape,
+  ...agentLimitsSchema.shape,
+  notify: notifySchema.optional(),
 });
 
 export type Reading = z.infer<typeof readingSchema>;

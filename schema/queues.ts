@@ -1,4 +1,5 @@
 /** Names in Temporal. Queues carry the ledger's id, so that several ledgers can share a namespace. */
+import type { JobKind } from './status.js';
 
 export function jobQueue(ledgerId: string): string {
   return `stint-${ledgerId}`;
@@ -9,14 +10,16 @@ export function diskQueue(ledgerId: string, host: string): string {
   return `stint-${ledgerId}-disk-${host}`;
 }
 
-export function workflowId(jobId: string): string {
-  return `batch-${jobId}`;
+export function workflowType(kind: JobKind): string {
+  return kind === 'agent' ? 'agent' : 'batch';
+}
+
+export function workflowId({ id, kind }: { id: string; kind: JobKind }): string {
+  return `${workflowType(kind)}-${id}`;
 }
 
 /** Tells a job's workflow that the ledger has changed. */
 export const WAKE_SIGNAL = 'wake';
-
-export const BATCH_WORKFLOW = 'batch';
 
 export interface WakeOrder {
   workflowId: string;
@@ -28,11 +31,11 @@ export interface WakeOrder {
 }
 
 /** For `signalWithStart`: wakes a job's workflow, or starts one if it has ended or been lost. */
-export function wakeOrder(ledgerId: string, jobId: string): WakeOrder {
+export function wakeOrder(ledgerId: string, job: { id: string; kind: JobKind }): WakeOrder {
   return {
-    workflowId: workflowId(jobId),
+    workflowId: workflowId(job),
     taskQueue: jobQueue(ledgerId),
-    args: [jobId],
+    args: [job.id],
     signal: WAKE_SIGNAL,
     signalArgs: [],
     // How long a task that a dead or frozen worker took holds the job up.

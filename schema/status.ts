@@ -1,9 +1,11 @@
+import type { AgentStatus } from './agent/status.js';
 import type { Usage } from './prices.js';
 import type { Throttle } from './rates.js';
 import type { Json } from './record.js';
 
-/** What the job is doing, or would be if it were not halted. */
-export type Course = 'running' | 'waiting' | 'paused' | 'cancelled' | 'complete';
+/** What the job is doing, or would be if it were not halted. Only an agent fails; a batch's records do. */
+export type Course = 'running' | 'waiting' | 'paused' | 'cancelled' | 'complete' | 'failed';
+export type JobKind = 'batch' | 'sample' | 'agent';
 export type JobState = Course | 'halted';
 
 /** Why a job is waiting, paused or halted. Never holds a record's text. */
@@ -48,6 +50,8 @@ export type Trigger = 'start' | 'resume' | 'periodic' | 'publish' | 'rewrite' | 
 
 export interface Findings {
   trigger: Trigger;
+  /** For an agent, which has no records: the turn whose snapshot the disk was compared with. */
+  turn?: number;
   /** How many records the ledger claims are on disk. */
   cursor: number;
   total: number;
@@ -82,7 +86,9 @@ export interface Spend {
 
 export interface JobStatus extends Counts {
   id: string;
-  kind: 'batch' | 'sample';
+  kind: JobKind;
+  /** For an agent, whose counts are of phases. */
+  agent: AgentStatus | null;
   state: JobState;
   reason: Reason | null;
   /** False until calls in flight have landed and the folder shows this state. */

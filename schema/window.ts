@@ -1,15 +1,17 @@
 import type { Json } from './record.js';
 
 /** Where a block of a window came from. */
-export type Origin = 'system' | 'brief' | 'markup' | 'context' | 'record' | 'instruction' | 'rules';
+export type Origin =
+  'system' | 'brief' | 'markup' | 'context' | 'record' | 'instruction' | 'rules' | AgentOrigin;
+type AgentOrigin = 'tools' | 'context' | 'changes' | 'checks' | 'note' | 'item' | 'reply' | 'result' | 'next';
 
 export interface Block {
   origin: Origin;
   text: string;
 }
 
-/** Stands in a frame for a string: that many of the following blocks, joined. */
-export type Gap = { $blocks: Origin[] };
+/** Stands in a frame for a string: that many of the following blocks, joined. With `json`, for what it parses to. */
+export type Gap = { $blocks: Origin[]; json?: true };
 
 /**
  * The exact request sent to the model, in the form in which it is stored. The frame is the request's JSON
@@ -27,6 +29,10 @@ export function gap(blocks: Block[]): Gap {
   return { $blocks: blocks.map((block) => block.origin) };
 }
 
+export function jsonGap(blocks: Block[]): Gap {
+  return { ...gap(blocks), json: true };
+}
+
 /** The request. Calls are sent from this same function, so what is shown later is what was sent. */
 export function fillFrame(frame: string, texts: string[]): Json {
   let next = 0;
@@ -34,6 +40,7 @@ export function fillFrame(frame: string, texts: string[]): Json {
     if (value === null || typeof value !== 'object' || !('$blocks' in value)) return value;
     const from = next;
     next += (value as Gap).$blocks.length;
-    return texts.slice(from, next).join('');
+    const text = texts.slice(from, next).join('');
+    return (value as Gap).json ? JSON.parse(text) : text;
   });
 }

@@ -1,7 +1,7 @@
 import type { Client } from '@temporalio/client';
 import type { Ledger } from '../db/connection.js';
-import { jobsWithWork } from '../db/jobs.js';
-import { BATCH_WORKFLOW, wakeOrder } from '../schema/queues.js';
+import { type Job, jobsWithWork } from '../db/jobs.js';
+import { wakeOrder, workflowType } from '../schema/queues.js';
 
 /**
  * The ledger is changed first and the workflow told second, so a crash can come between. This tells it then,
@@ -28,13 +28,13 @@ export class Sweeper {
     for (const job of jobs.filter(({ seenEpoch, epoch }) => seenEpoch < epoch)) {
       const change = `${job.id} ${job.epoch}`;
       if (manner === 'patient' && !before.has(change)) this.#lagging.add(change);
-      else await this.#wake(job.id);
+      else await this.#wake(job);
     }
   }
 
-  async #wake(jobId: string): Promise<void> {
+  async #wake(job: Job): Promise<void> {
     await this.#temporal.withDeadline(Date.now() + 5000, () =>
-      this.#temporal.workflow.signalWithStart(BATCH_WORKFLOW, wakeOrder(this.#ledger.id, jobId)),
+      this.#temporal.workflow.signalWithStart(workflowType(job.kind), wakeOrder(this.#ledger.id, job)),
     );
   }
 }

@@ -7,9 +7,11 @@ import { Worker } from '@temporalio/worker';
 import { Shares } from '../activities/batch/share.js';
 import { diskActivities, ledgerActivities } from '../activities/index.js';
 import { Endpoints } from '../activities/model/endpoints.js';
+import { notify } from '../activities/notify.js';
 import { withoutQuery } from '../db/connection.js';
 import { interruptAll, retryMissingKeys } from '../db/jobs.js';
 import { revokeSeat } from '../db/leases.js';
+import { jobsWithNews } from '../db/notices.js';
 import { announceWorker, forgetWorker, forgetWorkers } from '../db/workers.js';
 import { messageOf } from '../schema/errors.js';
 import { diskQueue, jobQueue } from '../schema/queues.js';
@@ -17,6 +19,7 @@ import type { Settings } from '../schema/settings.js';
 import { connectLedger, connectTemporal } from './connect.js';
 import { startLogging } from './log.js';
 import type { EndpointKey } from './protocol.js';
+import { homeOf } from './stack/home.js';
 import { Sweeper } from './sweeper.js';
 
 const BUNDLE = fileURLToPath(new URL('../workflows/bundle.js', import.meta.url));
@@ -26,7 +29,7 @@ const DRAIN_TIME = 12_000;
 
 export interface RunningWorker {
   readonly id: string;
-  /** Whether any job of the ledger is running or waiting. */
+  /** Whether any job of the ledger is running or waiting, or has a notice to send. */
   isBusy(): boolean;
   setKey(key: EndpointKey): Promise<void>;
   /** Sends every running job back to a checkpoint. */
@@ -58,6 +61,7 @@ export async function startWorker(
   const services = {
     ledger,
     worker: id,
+    home: homeOf(process.env),
     endpoints,
     shares: new Shares(ledger, id),
     draining: draining.signal,
@@ -99,12 +103,23 @@ export async function startWorker(
 
   const sweeper = new Sweeper(ledger, new Client({ connection, namespace }));
   let mustRecheck = false;
+  let hasNews = true;
+  async function sendNotices(): Promise<void> {
+    const jobs = await jobsWithNews(ledger.db, host);
+    hasNews = jobs.length > 0;
+    for (const job of jobs) {
+      notify(ledger.db, job).catch((error) =>
+        log.warn({ job: job.id, error: messageOf(withoutQuery(error)) }, 'a notice was not delivered'),
+      );
+    }
+  }
   async function tend(manner: 'patient' | 'prompt'): Promise<void> {
     try {
       if (mustRecheck) await interruptAll(ledger.db);
       mustRecheck = false;
       await announce();
       await sweeper.sweep(manner);
+      await sendNotices();
     } catch (error) {
       sweeper.busy = true;
       log.warn({ error: messageOf(withoutQuery(error)) }, 'cannot reach Postgres or Temporal');
@@ -122,7 +137,7 @@ export async function startWorker(
   });
   return {
     id,
-    isBusy: () => sweeper.busy,
+    isBusy: () => sweeper.busy || hasNews,
     async setKey({ endpoint, key }) {
       const isNew = !endpoints.withKeys().includes(endpoint);
       endpoints.setKey(endpoint, key);

@@ -1,4 +1,5 @@
 import { ActivityCancellationType, type ActivityOptions, proxyActivities } from '@temporalio/workflow';
+import type { AgentActivities, WorkspaceActivities } from '../schema/agent/steps.js';
 import type { DiskActivities, LedgerActivities } from '../schema/steps.js';
 
 /**
@@ -12,10 +13,14 @@ const ONCE: ActivityOptions = {
   cancellationType: ActivityCancellationType.ABANDON,
 };
 
-export function onAnyWorker(summary: string): LedgerActivities {
-  return proxyActivities<LedgerActivities>({ ...ONCE, summary });
+export function onAnyWorker(summary: string): LedgerActivities & AgentActivities {
+  return proxyActivities<LedgerActivities & AgentActivities>({ ...ONCE, summary });
 }
 
-export function onHost(taskQueue: string, summary: string, options: ActivityOptions = {}): DiskActivities {
-  return proxyActivities<DiskActivities>({ ...ONCE, taskQueue, summary, ...options });
+export function onHost(
+  taskQueue: string,
+  summary: string,
+  options: ActivityOptions = {},
+): DiskActivities & WorkspaceActivities {
+  return proxyActivities<DiskActivities & WorkspaceActivities>({ ...ONCE, taskQueue, summary, ...options });
 }

@@ -1,2 +1,3 @@
+export { agent, compareTurns, verifyWorkspace } from './agent.js';
 export { batch } from './batch.js';
 export { verify } from './verify.js';

@@ -1,6 +1,7 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import type { TurnRow } from '../../db/agent/stints.js';
 import type { StoredBlock } from '../../db/blocks.js';
-import { type CallEntry, type Commit, type Committed, commit, type StintLease } from '../../db/commit.js';
+import { type CallEntry, type CallLease, type Commit, type Committed, commit } from '../../db/commit.js';
 import { type Db, isOutage } from '../../db/connection.js';
 import { hashText } from '../../schema/hash.js';
 import type { Window } from '../../schema/window.js';
@@ -12,20 +13,23 @@ const PATIENCE = 120_000;
 export type Call = Omit<CallEntry, 'number' | 'window'> & { window: Window };
 
 /** What one reply, or one look-up, adds to the ledger. */
-export type Entry = Partial<Pick<Commit, 'answers' | 'finishes'>> & { call?: Call };
+export type Entry = Partial<Pick<Commit, 'answers' | 'finishes'>> & {
+  call?: Call;
+  turn?: Omit<TurnRow, 'call'>;
+};
 
 export interface CommitterParts {
   purse: Purse;
   /** Called when the stint should make no more calls. */
   stop(): void;
   /** Asked after each commit that fails a record. True if the job has paused over its failures. */
-  isFailing(): Promise<boolean>;
+  isFailing?(): Promise<boolean>;
 }
 
 /** Commits a stint's entries as they arrive. Those that arrive during a commit share the next. */
 export class Committer {
   readonly #db: Db;
-  readonly #lease: StintLease;
+  readonly #lease: CallLease;
   readonly #parts: CommitterParts;
   /** The hash of every text that the ledger has, or will have before anything that refers to it. */
   readonly #hashes = new Map<string, Buffer>();
@@ -34,7 +38,7 @@ export class Committer {
   #commits = 0;
   #calls = 0;
 
-  constructor(db: Db, lease: StintLease, parts: CommitterParts) {
+  constructor(db: Db, lease: CallLease, parts: CommitterParts) {
     this.#db = db;
     this.#lease = lease;
     this.#parts = parts;
@@ -45,7 +49,7 @@ export class Committer {
   }
 
   /** Resolves once the entry is durable, or with false if the lease has been taken over. */
-  save({ call, answers = [], finishes = [] }: Entry): Promise<boolean> {
+  save({ call, turn, answers = [], finishes = [] }: Entry): Promise<boolean> {
     this.#open ??= this.#begin();
     const { commit: next, saved } = this.#open;
     if (call !== undefined) {
@@ -53,6 +57,7 @@ export class Committer {
       const window = Buffer.concat(texts.map((text) => this.#store(text, next)));
       next.calls.push({ ...call, number: ++this.#calls, window });
     }
+    if (turn !== undefined) next.turn = { ...turn, call: this.#calls };
     next.answers.push(...answers);
     next.finishes.push(...finishes);
     return saved;
@@ -78,7 +83,7 @@ export class Committer {
       const outcome = await this.#send({ ...next, surplus: purse.surplus() });
       purse.saved(next.calls.reduce((sum, call) => sum + (call.dollars ?? 0), 0));
       const failed = next.finishes.some((finish) => 'error' in finish);
-      if (outcome !== 'saved' || (failed && (await isFailing().catch(ignoreOutage)))) stop();
+      if (outcome !== 'saved' || (failed && (await isFailing?.().catch(ignoreOutage)))) stop();
       return outcome !== 'lease-lost';
     });
     return { commit: next, saved: this.#last };

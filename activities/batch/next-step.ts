@@ -16,11 +16,7 @@ import { makeGroups } from './groups.js';
 /** Decides what a batch does next, from the ledger alone. */
 export async function nextStep({ ledger }: Services, jobId: string, interrupted: boolean): Promise<Step> {
   const { db } = ledger;
-  // Stints at work that the workflow is not waiting for belong to a run that was reset or terminated.
-  if (interrupted || (await countStints(db, jobId)) > 0) await interruptJob(db, jobId, {});
-  await drain(db, jobId);
-
-  const job = await observeJob(db, jobId);
+  const job = await takeOver(db, jobId, interrupted);
   if (job.kind === 'sample') return sampleStep(ledger, job);
   const generation = await latestGeneration(db, jobId);
   const folder = (task: FolderTask): Step => ({ kind: 'folder', task, ...where(ledger, job) });
@@ -62,23 +58,30 @@ function where(ledger: Ledger, job: Job): { epoch: number; diskQueue: string } {
   return { epoch: job.epoch, diskQueue: diskQueue(ledger.id, job.host) };
 }
 
-/** Lets live stints land their calls, and takes over from dead ones. */
-async function drain(db: Db, jobId: string): Promise<void> {
+/** Lets live stints land their calls, takes over from dead ones, and then reads the job. */
+export async function takeOver(db: Db, jobId: string, interrupted: boolean): Promise<Job> {
+  // Stints at work that the workflow is not waiting for belong to a run that was reset or terminated.
+  if (interrupted || (await countStints(db, jobId)) > 0) await interruptJob(db, jobId, {});
   while ((await countStints(db, jobId)) > 0) {
     await observeJob(db, jobId);
     await revokeLapsed(db, jobId);
     await setTimeout(100);
   }
+  return observeJob(db, jobId);
+}
+
+/** Says in the job's status that it waits for a key, or that it waits no more. */
+export async function lacksKey(db: Db, job: Job, endpoint: string): Promise<boolean> {
+  const lacks = job.needsKey && !(await anyWorkerHasKey(db, endpoint));
+  if (lacks) await setWaiting(db, job.id, job.epoch, missingKey(endpoint));
+  else if (job.reason !== null && job.reason.code !== 'outage') await setWaiting(db, job.id, job.epoch, null);
+  return lacks;
 }
 
 /** Null if no record is pending after all, which the final checkpoint will report. */
 async function planRound(ledger: Ledger, job: Job, pass: Pass, published: number): Promise<Step | null> {
   const { db } = ledger;
-  if (job.needsKey && !(await anyWorkerHasKey(db, pass.brief.endpoint))) {
-    await setWaiting(db, job.id, job.epoch, missingKey(pass.brief.endpoint));
-    return { kind: 'wait', seconds: 30 };
-  }
-  if (job.reason !== null && job.reason.code !== 'outage') await setWaiting(db, job.id, job.epoch, null);
+  if (await lacksKey(db, job, pass.brief.endpoint)) return { kind: 'wait', seconds: 30 };
 
   // A concurrency that is left unset may grow, and then needs records to work on.
   const { concurrency = 32, pack = 1 } = job.options;

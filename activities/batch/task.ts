@@ -29,7 +29,11 @@ export interface Task {
   tokens: number;
 }
 
-export function success(jobId: string, { index, key }: Task, output: Json): Required<Omit<Entry, 'call'>> {
+export function success(
+  jobId: string,
+  { index, key }: Task,
+  output: Json,
+): Required<Pick<Entry, 'answers' | 'finishes'>> {
   return { answers: [{ key, output }], finishes: [{ index, answeredBy: jobId }] };
 }
 

@@ -1,5 +1,6 @@
 import Anthropic, { APIError } from '@anthropic-ai/sdk';
 import { z } from 'zod';
+import type { Content } from '../../schema/agent/reply.js';
 import { fillFrame } from '../../schema/window.js';
 import { classify } from './classify.js';
 import { readRateHeaders } from './headers.js';
@@ -79,6 +80,7 @@ export function toReply(body: unknown): Reply {
   return {
     kind: 'completion',
     text: message.content.map((block) => (block.type === 'text' ? (block.text ?? '') : '')).join(''),
+    content: (body as { content: Content }).content,
     stopReason: message.stop_reason ?? 'none',
     usage: {
       input: message.usage?.input_tokens ?? 0,

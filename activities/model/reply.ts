@@ -1,3 +1,4 @@
+import type { Content } from '../../schema/agent/reply.js';
 import type { Usage } from '../../schema/prices.js';
 import type { RateHeaders } from '../../schema/rates.js';
 import type { Reason } from '../../schema/status.js';
@@ -7,6 +8,8 @@ import type { Window } from '../../schema/window.js';
 export interface Completion {
   kind: 'completion';
   text: string;
+  /** Every block as it came. Absent from the built-in model. */
+  content?: Content;
   stopReason: string;
   usage: Usage;
 }

@@ -55,10 +55,10 @@ export function packedWindow(brief: Brief, questions: Question[], call: CallSett
 }
 
 /** A call that costs next to nothing, to tell a broken endpoint from a record that breaks it. */
-export function probeWindow(brief: Brief): Window {
+export function probeWindow(model: string): Window {
   const blocks: Block[] = [{ origin: 'instruction', text: 'Reply with OK.' }];
-  const frame = { model: brief.model, max_tokens: 1, messages: [{ role: 'user', content: gap(blocks) }] };
-  return { frame: JSON.stringify(frame), blocks, model: brief.model, maxTokens: 1 };
+  const frame = { model, max_tokens: 1, messages: [{ role: 'user', content: gap(blocks) }] };
+  return { frame: JSON.stringify(frame), blocks, model, maxTokens: 1 };
 }
 
 function answerSchema({ schema, labels }: Brief): JsonSchema {

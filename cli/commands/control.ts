@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import * as control from '../../client/control.js';
 import { readEdits } from '../../client/corrections.js';
 import { parseOptions } from '../../client/options.js';
@@ -9,22 +8,13 @@ import type { Options } from '../../schema/options.js';
 import { EXIT } from '../exit.js';
 import { follow, printStatus } from '../follow.js';
 import { type Flags, note, result } from '../output.js';
-import { type Context, withJob } from '../services.js';
+import { type Context, waitFor, withJob } from '../services.js';
 import { reportText } from '../view/report.js';
-import { jobName } from '../view/status.js';
+import { jobName, nextMove } from '../view/status.js';
 import { counted, shortPath } from '../view/text.js';
+import { rewrite } from './changes.js';
 
 type GoFlags = Flags & Options & { detach?: boolean };
-
-/** How long a command waits for workers to carry out what the ledger already records. */
-const PATIENCE = 30_000;
-
-async function waitFor(isDone: () => Promise<boolean>): Promise<boolean> {
-  for (const giveUpAt = Date.now() + PATIENCE; Date.now() < giveUpAt; await setTimeout(100)) {
-    if (await isDone()) return true;
-  }
-  return false;
-}
 
 async function showAtRest(context: Context, jobId: string, flags: Flags): Promise<number> {
   if (!(await waitFor(async () => (await status(context.session, jobId)).settled))) {
@@ -75,7 +65,8 @@ export function verify(name: string, flags: Flags): Promise<number> {
     const report = await control.verify(session, jobId);
     result(flags, report, reportText(report));
     const job = await status(session, jobId);
-    if (!report.ok) note(`To keep a copy of these files and rebuild them: stint repair ${jobName(job)}`);
+    if (!report.ok && job.kind === 'agent') note(nextMove(job));
+    else if (!report.ok) note(`To keep a copy of these files and rebuild them: stint repair ${jobName(job)}`);
     else if (job.state === 'halted') note(`The job is still halted. To go on: stint resume ${jobName(job)}`);
     return report.ok ? EXIT.ok : EXIT.halted;
   });
@@ -91,6 +82,8 @@ export function repair(name: string, flags: Flags & { accept?: boolean }): Promi
       return EXIT.ok;
     }
 
+    if (before.kind === 'agent')
+      return rewrite(context, jobId, { kind: flags.accept ? 'accept' : 'restore' }, flags);
     const edits = flags.accept ? await readEdits(session, jobId) : [];
     await control.repair(session, jobId, edits);
     if (flags.accept)

@@ -1,12 +1,17 @@
 import { ANTHROPIC_ENDPOINT, accessFrom } from '../../schema/endpoint.js';
 import { StintError } from '../../schema/errors.js';
+import { examineWorkspaceTools } from '../../workers/examine-tools.js';
 import { examineStack, type Finding } from '../../workers/stack/index.js';
 import { EXIT } from '../exit.js';
 import { colors, type Flags, plain, result } from '../output.js';
 import { columns } from '../view/text.js';
 
 export async function doctor(flags: Flags): Promise<number> {
-  const findings = [...(await examineStack(process.env)), examineAccess()];
+  const findings = [
+    ...(await examineStack(process.env)),
+    ...(await examineWorkspaceTools(process.env)),
+    examineAccess(),
+  ];
   const ok = findings.every((finding) => finding.state !== 'missing');
   const paint = { ok: colors.green, warning: colors.yellow, missing: colors.red };
   const rows = findings.flatMap(({ name, state, found, remedy }) => [

@@ -4,7 +4,7 @@ import { follow, printStatus } from '../follow.js';
 import { colors, type Flags, result } from '../output.js';
 import { withJob, withServices } from '../services.js';
 import { stateText } from '../view/status.js';
-import { columns, count, shortPath } from '../view/text.js';
+import { columns, count, counted, shortPath } from '../view/text.js';
 
 export function list(flags: Flags): Promise<number> {
   return withServices('offer', async ({ session }) => {
@@ -13,7 +13,9 @@ export function list(flags: Flags): Promise<number> {
     const rows = jobs.map((job) => [
       job.id,
       stateText(job.state),
-      ...[job.done, job.total, job.failed].map(count),
+      ...(job.agent === null
+        ? [job.done, job.total, job.failed].map(count)
+        : [counted(job.agent.turns, 'turn'), '', '']),
       job.createdAt.slice(0, 16).replace('T', ' '),
       job.kind === 'sample' ? colors.dim(`(a sample for ${shortPath(job.out)})`) : shortPath(job.out),
     ]);

@@ -82,7 +82,7 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
     if (sample !== undefined) return followSample(context, submission.jobId, flags);
 
     note(announcement(submission, out));
-    const link = context.linkTo(submission.jobId);
+    const link = context.linkTo({ id: submission.jobId, kind: 'batch' });
     if (link !== null && !detach) note(`Temporal UI: ${link}`);
     return follow(context, submission.jobId, { json, detach, since: submission.lastReport, pauses: true });
   });

@@ -1,5 +1,6 @@
 import { setLimits } from '../../client/set.js';
 import { status } from '../../client/watch.js';
+import { agentLimitsOf } from '../../schema/agent/limits.js';
 import { dollarText } from '../../schema/money.js';
 import { limitsOf, type Options } from '../../schema/options.js';
 import { PRICES_DATE, priceOf } from '../../schema/prices.js';
@@ -8,6 +9,7 @@ import { NONE } from '../declare/flags.js';
 import { EXIT } from '../exit.js';
 import { type Flags, note, plain, result, warn } from '../output.js';
 import { withJob } from '../services.js';
+import { agentLimitRows } from '../view/agent.js';
 import { jobName } from '../view/status.js';
 import { columns, count, indent } from '../view/text.js';
 
@@ -18,13 +20,17 @@ export function set(name: string, { json, ...given }: Flags & Record<string, unk
     const job = await status(session, jobId);
     const { timeout, maxTokens, windowTokens, pack, attempts } = limitsOf(options);
     const limits = {
-      concurrency: options.concurrency ?? null,
+      ...(job.kind === 'agent'
+        ? agentLimitsOf(options)
+        : {
+            concurrency: options.concurrency ?? null,
+            pack,
+            attempts,
+            fallbackModel: options.fallbackModel ?? null,
+          }),
       maxTokens,
       timeout,
       windowTokens,
-      pack,
-      attempts,
-      fallbackModel: options.fallbackModel ?? null,
       budget: options.budget ?? null,
       requestsPerMinute: options.requestsPerMinute ?? null,
       inputTokensPerMinute: options.inputTokensPerMinute ?? null,
@@ -38,8 +44,10 @@ export function set(name: string, { json, ...given }: Flags & Record<string, unk
       given.budget <= (job.spend.dollars ?? 0)
     )
       warn('The job has already spent that much, so it will make no more calls.');
-    if (changes.length > 0 && job.state === 'paused')
-      note(`The job is still paused. To go on: stint resume ${jobName(job)}`);
+    if (changes.length > 0 && (job.state === 'paused' || job.state === 'failed'))
+      note(
+        `The job is still ${job.state === 'paused' ? 'paused' : 'stopped'}. To go on: stint resume ${jobName(job)}`,
+      );
     return EXIT.ok;
   });
 }
@@ -53,14 +61,17 @@ function limitsText(job: JobStatus, options: Options): string {
   const source = price === priceOf(job.model) ? `listed on ${PRICES_DATE}` : 'as given';
   const priceText =
     price && `${dollarText(price.input)} in, ${dollarText(price.output)} out a million tokens, ${source}`;
-  const rows = [
+  const batchRows = [
     ['--concurrency', concurrency === undefined ? `automatic (now ${job.concurrency})` : count(concurrency)],
-    ['--max-tokens', count(maxTokens)],
-    ['--timeout', `${timeout} s`],
-    ['--window-tokens', count(windowTokens)],
     ['--pack', count(pack)],
     ['--attempts', count(attempts)],
     ['--fallback-model', plain(options.fallbackModel ?? NONE)],
+  ];
+  const rows = [
+    ...(job.kind === 'agent' ? agentLimitRows(options) : batchRows),
+    ['--max-tokens', count(maxTokens)],
+    ['--timeout', `${timeout} s`],
+    ['--window-tokens', count(windowTokens)],
     ['--budget', `${budget === undefined ? NONE : dollarText(budget)}${spent}`],
     ['--requests-per-minute', ceiling(options.requestsPerMinute)],
     ['--input-tokens-per-minute', ceiling(options.inputTokensPerMinute)],

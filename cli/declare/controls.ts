@@ -17,6 +17,7 @@ export function addControls(program: Command, command: Declare): void {
       'resume summaries',
       'resume summaries --concurrency 64 --detach',
     ).option(...DETACH),
+    { kinds: ['batch', 'agent'] },
   ).action(action(async () => (await control()).resume));
   addLimitFlags(
     onJob(
@@ -26,7 +27,7 @@ export function addControls(program: Command, command: Declare): void {
       'set summaries --concurrency 8 --budget 20',
       'set summaries --budget none',
     ),
-    true,
+    { kinds: ['batch', 'agent'], removable: true },
   ).action(action(async () => (await import('../commands/set.js')).set));
   onJob('cancel', 'End a job, keeping what it has done', 'cancel summaries').action(
     action(async () => (await control()).cancel),
@@ -50,6 +51,9 @@ export function addControls(program: Command, command: Declare): void {
     'repair summaries',
     'repair summaries --accept',
   )
-    .option('--accept', 'keep the answers that you edited in results.jsonl, as corrections')
+    .option(
+      '--accept',
+      'keep the answers that you edited in results.jsonl, as corrections, or your changes to a workspace',
+    )
     .action(action(async () => (await control()).repair));
 }

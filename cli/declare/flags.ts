@@ -6,6 +6,11 @@ export function wholeNumber(text: string): number {
   return Number(text);
 }
 
+export function wholeNumberOrZero(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  return Number(text);
+}
+
 export function positiveNumber(text: string): number {
   if (!(Number(text) > 0 && Number.isFinite(Number(text))))
     throw new InvalidArgumentError('Give a number above 0.');
@@ -57,30 +62,52 @@ function prices(text: string, earlier: unknown): Record<string, unknown> {
 /** The value that removes a limit. */
 export const NONE = 'none';
 
-const LIMIT_FLAGS: [flag: string, description: string, parse: (text: string, earlier: unknown) => unknown][] =
-  [
-    ['--budget <usd>', 'the most that the job may spend; it pauses there', dollars],
-    [
-      '--concurrency <n>',
-      'the most calls in flight (default: 16, growing with the rate limits)',
-      wholeNumber,
-    ],
-    ['--max-tokens <n>', 'the longest answer (default: 2048, or 16000 with --effort)', wholeNumber],
-    ['--timeout <seconds>', "the deadline of a call's first try (default: 60)", positiveNumber],
-    ['--window-tokens <n>', 'split a record whose window would be larger (default: 32000)', wholeNumber],
-    ['--pack <n>', 'put up to n short records in a call', wholeNumber],
-    ['--attempts <n>', 'answers that a record may get before it fails its checks (default: 2)', wholeNumber],
-    ['--fallback-model <id>', 'a stronger model, tried once after that', (text) => text],
-    ['--requests-per-minute <n>', "a ceiling on the job's calls (default: the account's limit)", wholeNumber],
-    ['--input-tokens-per-minute <n>', "a ceiling on the job's input tokens", wholeNumber],
-    ['--output-tokens-per-minute <n>', "a ceiling on the job's output tokens", wholeNumber],
-    ['--prices <model=in,out>', "a model's dollars per million tokens; may be repeated", prices],
-  ];
+type LimitFlag = [flag: string, description: string, parse: (text: string, earlier: unknown) => unknown];
+
+const LIMIT_FLAGS: LimitFlag[] = [
+  ['--budget <usd>', 'the most that the job may spend; it pauses there', dollars],
+  ['--concurrency <n>', 'the most calls in flight (default: 16, growing with the rate limits)', wholeNumber],
+  ['--max-tokens <n>', 'the longest answer (default: 2048, or 16000 with --effort)', wholeNumber],
+  ['--timeout <seconds>', "the deadline of a call's first try (default: 60)", positiveNumber],
+  ['--window-tokens <n>', 'split a record whose window would be larger (default: 32000)', wholeNumber],
+  ['--pack <n>', 'put up to n short records in a call', wholeNumber],
+  ['--attempts <n>', 'answers that a record may get before it fails its checks (default: 2)', wholeNumber],
+  ['--fallback-model <id>', 'a stronger model, tried once after that', (text) => text],
+  ['--requests-per-minute <n>', "a ceiling on the job's calls (default: the account's limit)", wholeNumber],
+  ['--input-tokens-per-minute <n>', "a ceiling on the job's input tokens", wholeNumber],
+  ['--output-tokens-per-minute <n>', "a ceiling on the job's output tokens", wholeNumber],
+  ['--prices <model=in,out>', "a model's dollars per million tokens; may be repeated", prices],
+];
+
+const BATCH_ONLY = /^--(concurrency|pack|attempts|fallback-model) /;
+
+/** Those that only an agent has, and those that mean something else to it. */
+const AGENT_FLAGS: LimitFlag[] = [
+  ['--budget <usd>', 'the most that the job may spend; it ends there (default: 10)', dollars],
+  ['--max-tokens <n>', 'the longest reply, thinking included (default: 8192)', wholeNumber],
+  ['--timeout <seconds>', "the deadline of a call's first try (default: 205)", positiveNumber],
+  ['--window-tokens <n>', 'the largest window, at which a stint ends (default: 32000)', wholeNumber],
+  ['--turns <n>', "an agent's model calls (default: 2000)", wholeNumber],
+  ['--minutes <n>', "an agent's time in calls, tools and waits (default: 1440)", positiveNumber],
+  ['--stint-turns <n>', "the most turns in an agent's stint (default: 40)", wholeNumber],
+  ['--note-tokens <n>', "the size of an agent's note (default: an eighth of the window)", wholeNumber],
+  ['--idle-stints <n>', 'stints without progress, after which an agent parks (default: 4)', wholeNumber],
+];
+
+const FLAGS_OF = {
+  batch: LIMIT_FLAGS,
+  agent: [...AGENT_FLAGS, ...LIMIT_FLAGS.filter(([flag]) => !BATCH_ONLY.test(flag))],
+};
 
 /** `removable`: each flag also takes `none`. */
-export function addLimitFlags(command: Command, removable = false): Command {
+export function addLimitFlags(
+  command: Command,
+  { kinds = ['batch'], removable = false }: { kinds?: (keyof typeof FLAGS_OF)[]; removable?: boolean } = {},
+): Command {
+  const all = kinds.flatMap((kind) => FLAGS_OF[kind]);
+  const flags = all.filter(([flag], at) => all.findIndex(([first]) => first === flag) === at);
   command.optionsGroup(removable ? `Limits ("${NONE}" removes one, or restores its default):` : 'Limits:');
-  for (const [flag, description, parse] of LIMIT_FLAGS) {
+  for (const [flag, description, parse] of flags) {
     command.option(flag, description, (text: string, earlier: unknown) => {
       if (text !== NONE) return parse(text, earlier);
       if (removable) return NONE;

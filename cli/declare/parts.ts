@@ -1,6 +1,9 @@
 import type { Command } from 'commander';
 
-export const JOB = ['<job>', "the job's id, a unique prefix of it, or its output folder"] as const;
+export const JOB = [
+  '<job>',
+  "the job's id, a unique prefix of it, or its output folder or workspace",
+] as const;
 export const DETACH = ['--detach', 'return at once instead of following the job'] as const;
 
 /** Adds a command, with `--json` and examples of its use. */

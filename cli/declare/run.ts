@@ -1,11 +1,12 @@
-import { InvalidArgumentError } from 'commander';
-import { addLimitFlags, addReadingFlags, addSwitch, repeated, wholeNumber } from './flags.js';
+import {
+  addLimitFlags,
+  addReadingFlags,
+  addSwitch,
+  repeated,
+  wholeNumber,
+  wholeNumberOrZero,
+} from './flags.js';
 import { action, DETACH, type Declare } from './parts.js';
-
-function messageCount(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
-  return Number(text);
-}
 
 export function addRun(command: Declare): void {
   const run = command(
@@ -35,7 +36,7 @@ export function addRun(command: Declare): void {
     .option('--rule <text>', 'a rule, restated last in every window; may be repeated', repeated)
     .option('--model <id>', 'a model, or "extractive", which needs no key (default: claude-haiku-5-5)')
     .option('--effort <level>', 'how much the model thinks: none, low, medium or high (default: none)')
-    .option('--context <n>', 'show each message with the n before it', messageCount)
+    .option('--context <n>', 'show each message with the n before it', wholeNumberOrZero)
     .option(
       '--endpoint <url>',
       'move the job to another server (default: ANTHROPIC_BASE_URL at its first run)',

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { addAgent } from './agents.js';
 import { addReadingFlags } from './flags.js';
 import { action, type Declare, JOB } from './parts.js';
 import { addRun } from './run.js';
@@ -8,6 +9,7 @@ export function addStarting(program: Command, command: Declare): void {
   const reading = () => import('../commands/read.js');
 
   addRun(command);
+  addAgent(command);
   addReadingFlags(
     command(
       'inspect',

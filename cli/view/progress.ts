@@ -4,6 +4,7 @@ import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
 import { dollarText } from '../../schema/money.js';
 import type { JobStatus } from '../../schema/status.js';
 import { colors, note } from '../output.js';
+import { agentProgressText } from './agent.js';
 import { count, counted } from './text.js';
 
 const PLAIN_LINE_EVERY = 5000;
@@ -12,6 +13,7 @@ const PASS_NAMES = { retry: 'retried', groups: 'groups' };
 
 /** Counts, rate and time left. */
 export function progressText(status: JobStatus): string {
+  if (status.agent !== null) return agentProgressText(status.agent);
   const { done, total, failed } = status.pass ?? status;
   const unit = status.pass === null ? 'records' : PASS_NAMES[status.pass.kind];
   const { rate, secondsLeft } = status;
@@ -54,7 +56,9 @@ export class Progress {
 
   show(status: JobStatus): void {
     const text = lineText(status);
-    if (this.#live !== null) {
+    if (this.#live !== null && status.agent !== null) {
+      this.#live(text);
+    } else if (this.#live !== null) {
       const { done, total } = status.pass ?? status;
       const width = Math.max(0, Math.min(30, (process.stderr.columns || 80) - Math.max(66, text.length + 2)));
       const filled = Math.floor((width * done) / total);

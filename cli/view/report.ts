@@ -12,7 +12,11 @@ export function reportText(report: CheckpointReport): string {
       : []),
   ];
   const verdict = report.ok ? colors.green(report.verdict) : colors.red(report.verdict);
-  const body = [columns(facts), ...report.discrepancies.map(discrepancyText), `Result: ${verdict}`];
+  const body = [
+    ...(report.turn === undefined ? [columns(facts)] : []),
+    ...report.discrepancies.map(discrepancyText),
+    `Result: ${verdict}`,
+  ];
   return `Checkpoint (${report.trigger}) at ${report.time}\n${indent(body.join('\n'))}`;
 }
 

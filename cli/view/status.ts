@@ -7,14 +7,17 @@ import type { Throttle } from '../../schema/rates.js';
 import type { FailureCause, JobState, JobStatus } from '../../schema/status.js';
 import { hasFailures } from '../exit.js';
 import { colors, plain } from '../output.js';
+import { agentRows } from './agent.js';
 import { progressText, spendText } from './progress.js';
 import { columns, count, counted, indent, quoted, shortPath } from './text.js';
 
 export function stateText(state: JobState): string {
-  const paint = { running: colors.cyan, complete: colors.green, halted: colors.red } as Record<
-    string,
-    (text: string) => string
-  >;
+  const paint = {
+    running: colors.cyan,
+    complete: colors.green,
+    halted: colors.red,
+    failed: colors.red,
+  } as Record<string, (text: string) => string>;
   return (paint[state] ?? colors.yellow)(state);
 }
 
@@ -24,8 +27,11 @@ export function jobName(status: JobStatus): string {
   return status.kind === 'sample' || path.startsWith('/') || path.startsWith('-') ? status.id : quoted(path);
 }
 
-export function reasonText({ reason }: JobStatus): string {
-  return reason === null ? '' : plain(`${reason.message}\n${reason.remedy}`);
+export function reasonText(status: JobStatus): string {
+  const { reason, kind } = status;
+  if (reason === null) return '';
+  const remedy = kind === 'agent' ? reason.remedy.replaceAll('<job>', () => jobName(status)) : reason.remedy;
+  return plain(`${reason.message}\n${remedy}`);
 }
 
 export function labelsText(labels: Record<string, number>): string {
@@ -50,7 +56,7 @@ export function statusText(status: JobStatus, { failures: causes, labels, ui }: 
   const rows = [
     ['Progress', progressText(status)],
     ...(status.throttle === null ? [] : [['Waiting for', throttleText(status.throttle)]]),
-    ['Records', tally.join(', ')],
+    ...(status.agent === null ? [['Records', tally.join(', ')]] : agentRows(status.agent)),
     ...(labels === null ? [] : [['Labels', labelsText(labels)]]),
     ...(groups === null
       ? []
@@ -72,11 +78,12 @@ export function statusText(status: JobStatus, { failures: causes, labels, ui }: 
     ],
     ...(status.endpoint === BUILTIN_ENDPOINT ? [] : spendRows(status)),
     ...(checkpoint === null ? [] : [['Checkpoint', checkpoint.verdict]]),
-    ...(status.kind === 'sample' ? [] : [['Results', shortPath(join(status.out, RESULTS_FILE))]]),
+    ...(status.kind === 'batch' ? [['Results', shortPath(join(status.out, RESULTS_FILE))]] : []),
+    ...(status.kind === 'agent' ? [['Workspace', shortPath(status.out)]] : []),
     ...(ui === null ? [] : [['Temporal UI', ui]]),
   ];
   const revision = status.revision > 1 ? `, revision ${status.revision},` : '';
-  const heading = `Job ${status.id}${revision} is ${stateText(status.state)}`;
+  const heading = `Job ${status.id}${revision} ${status.state === 'failed' ? 'has' : 'is'} ${stateText(status.state)}`;
   return [heading, indent(columns(rows)), reasonText(status), nextMove(status)].filter(Boolean).join('\n');
 }
 
@@ -111,18 +118,24 @@ function spendRows(status: JobStatus): string[][] {
   ];
 }
 
-function nextMove(status: JobStatus): string {
+export function nextMove(status: JobStatus): string {
   const name = jobName(status);
   switch (status.state) {
     case 'running':
       return `To follow it: stint watch ${name}`;
+    case 'failed':
+      return '';
     case 'halted':
+      if (status.agent !== null && !status.checkpoint?.ok)
+        return `To undo the change: stint repair ${name}\nTo keep it: stint repair ${name} --accept`;
       return status.checkpoint?.ok ? `To go on: stint resume ${name}` : `To repair it: stint repair ${name}`;
     case 'complete':
+      if (status.agent !== null) return `To see its work: stint changes ${name}`;
       return hasFailures(status) ? `To try the failed records again: stint retry ${name}` : '';
     case 'waiting':
       return status.reason?.code === 'missing-key' ? `To go on: stint resume ${name}` : '';
     case 'paused':
+      if (status.agent !== null && /`stint (approve|tell)/.test(status.reason?.remedy ?? '')) return '';
       return `To go on: stint resume ${name}${status.reason?.code === 'budget' ? ' --budget <dollars>' : ''}`;
     case 'cancelled':
       return `To go on: stint resume ${name}`;

@@ -5,6 +5,7 @@ import { inSnapshot, readRecords, revisionsOf } from '../../db/export.js';
 import { listJobs } from '../../db/jobs.js';
 import { countsOf, getRevision, type Revision } from '../../db/passes.js';
 import { usageError } from '../../schema/errors.js';
+import { requireKindOf } from '../find.js';
 import type { Session } from '../session.js';
 import { exportPath, writeWhole } from './file.js';
 import type { Format } from './format.js';
@@ -35,7 +36,10 @@ export interface Exported {
 /** Writes a revision's records in input order, as they stood at one moment. */
 export async function exportJob(session: Session, jobId: string, order: ExportOrder): Promise<Exported> {
   const { format, signal } = order;
-  const here = (await listJobs(session.ledger.db)).filter(({ host }) => host === session.settings.host);
+  await requireKindOf(session, jobId, 'batch');
+  const here = (await listJobs(session.ledger.db)).filter(
+    ({ host, kind }) => kind !== 'agent' && host === session.settings.host,
+  );
   const outs = here.map(({ out }) => out);
   const to = typeof order.to === 'string' ? exportPath(order.to, outs) : order.to;
   const file = typeof to === 'string' ? to : null;

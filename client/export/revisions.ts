@@ -2,6 +2,7 @@ import { inSnapshot, revisionsOf } from '../../db/export.js';
 import { countsOf, getRevision, type Revision } from '../../db/passes.js';
 import { type Changes, comparePasses } from '../../db/records.js';
 import type { Counts } from '../../schema/status.js';
+import { requireKindOf } from '../find.js';
 import type { Session } from '../session.js';
 
 export interface RevisionSummary extends Counts {
@@ -13,7 +14,8 @@ export interface RevisionSummary extends Counts {
 }
 
 /** Oldest first. */
-export function listRevisions(session: Session, jobId: string): Promise<RevisionSummary[]> {
+export async function listRevisions(session: Session, jobId: string): Promise<RevisionSummary[]> {
+  await requireKindOf(session, jobId, 'batch');
   return inSnapshot(session.ledger, async (tx) => {
     const summaries: RevisionSummary[] = [];
     let before: Revision | undefined;

@@ -3,7 +3,7 @@ import { catchUp, type OnIndexing, searchedPasses } from '../../db/search/indexi
 import { findMatches, type Match } from '../../db/search/matches.js';
 import type { Phrase } from '../../db/search/query.js';
 import type { Json } from '../../schema/record.js';
-import { findJob } from '../find.js';
+import { findJob, requireKindOf } from '../find.js';
 import type { Session } from '../session.js';
 import { highlight, type Segment } from './highlight.js';
 import { parseRequest, type SearchRequest } from './request.js';
@@ -42,6 +42,7 @@ export async function search(
   const { ledger } = session;
   const criteria = parseRequest(request);
   const jobId = request.job === undefined ? undefined : await findJob(session, request.job);
+  if (jobId !== undefined) await requireKindOf(session, jobId, 'batch');
   let passes = await searchedPasses(ledger.db, jobId);
   for (;;) {
     for (const pass of passes) await catchUp(ledger, pass, onIndexing);

@@ -1,3 +1,137 @@
+CREATE TABLE "stint"."actions" (
+	"job_id" text NOT NULL,
+	"turn" integer NOT NULL,
+	"position" integer NOT NULL,
+	"state" text NOT NULL,
+	"digest" "bytea" NOT NULL,
+	"fingerprint" "bytea",
+	"why" text,
+	"approved_at" timestamp with time zone,
+	"outside" boolean DEFAULT false NOT NULL,
+	"doubtful" boolean DEFAULT false NOT NULL,
+	"tried" text NOT NULL,
+	"result" text DEFAULT '' NOT NULL,
+	"failed" boolean DEFAULT false NOT NULL,
+	CONSTRAINT "actions_job_id_turn_position_pk" PRIMARY KEY("job_id","turn","position")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."agents" (
+	"job_id" text PRIMARY KEY NOT NULL,
+	"plan" text NOT NULL,
+	"prepared" boolean DEFAULT false NOT NULL,
+	"warned" boolean DEFAULT false NOT NULL,
+	"snapshot" text DEFAULT '' NOT NULL,
+	"baseline" text DEFAULT '' NOT NULL,
+	"writing" boolean DEFAULT false NOT NULL,
+	"rewrite" text,
+	"undone" text,
+	"stint" integer,
+	"restart" boolean DEFAULT false NOT NULL,
+	"count_from" integer DEFAULT 0 NOT NULL,
+	"idle_stints" integer DEFAULT 0 NOT NULL,
+	"refusals" integer DEFAULT 0 NOT NULL,
+	"milliseconds" double precision DEFAULT 0 NOT NULL,
+	"wake_at" timestamp with time zone
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."check_runs" (
+	"job_id" text NOT NULL,
+	"task" integer NOT NULL,
+	"snapshot" text NOT NULL,
+	"results" text NOT NULL,
+	CONSTRAINT "check_runs_job_id_task_pk" PRIMARY KEY("job_id","task")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."entries" (
+	"job_id" text NOT NULL,
+	"number" integer NOT NULL,
+	"task" integer,
+	"kind" text NOT NULL,
+	"text" text NOT NULL,
+	"reason" text,
+	"evidence" text,
+	"verified" boolean DEFAULT false NOT NULL,
+	"question" boolean DEFAULT false NOT NULL,
+	"author" text NOT NULL,
+	"turn" integer NOT NULL,
+	"ended" text,
+	"replaced_by" integer,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "entries_job_id_number_pk" PRIMARY KEY("job_id","number")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."outputs" (
+	"job_id" text NOT NULL,
+	"handle" text NOT NULL,
+	"text" text NOT NULL,
+	CONSTRAINT "outputs_job_id_handle_pk" PRIMARY KEY("job_id","handle")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."snapshots" (
+	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "stint"."snapshots_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
+	"job_id" text NOT NULL,
+	"turn" integer NOT NULL,
+	"snapshot" text NOT NULL,
+	"cause" text NOT NULL,
+	"accepted" text
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."stints" (
+	"job_id" text NOT NULL,
+	"number" integer NOT NULL,
+	"task" integer NOT NULL,
+	"from_turn" integer NOT NULL,
+	"head" text NOT NULL,
+	"test" text,
+	"wrong_answers" integer DEFAULT 0 NOT NULL,
+	"progress" boolean DEFAULT false NOT NULL,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "stints_job_id_number_pk" PRIMARY KEY("job_id","number")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."tasks" (
+	"job_id" text NOT NULL,
+	"number" integer NOT NULL,
+	"phase" integer NOT NULL,
+	"item" integer DEFAULT 0 NOT NULL,
+	"items" integer DEFAULT 0 NOT NULL,
+	"values" text,
+	"tools" text,
+	"baseline" text NOT NULL,
+	"next" text,
+	"from_turn" integer NOT NULL,
+	"done_turn" integer,
+	"summary" text,
+	CONSTRAINT "tasks_job_id_number_pk" PRIMARY KEY("job_id","number")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."told_rules" (
+	"job_id" text NOT NULL,
+	"number" integer NOT NULL,
+	"text" text NOT NULL,
+	"withdrawn" boolean DEFAULT false NOT NULL,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "told_rules_job_id_number_pk" PRIMARY KEY("job_id","number")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."turns" (
+	"job_id" text NOT NULL,
+	"number" integer NOT NULL,
+	"stint" integer NOT NULL,
+	"lease_id" integer NOT NULL,
+	"call" integer NOT NULL,
+	"closing" text NOT NULL,
+	"follows" boolean NOT NULL,
+	"last" boolean NOT NULL,
+	"max_tokens" integer NOT NULL,
+	"reply" text NOT NULL,
+	"stop_reason" text NOT NULL,
+	"requests" integer NOT NULL,
+	"window_tokens" integer NOT NULL,
+	"reply_tokens" integer NOT NULL,
+	CONSTRAINT "turns_job_id_number_pk" PRIMARY KEY("job_id","number")
+);
+--> statement-breakpoint
 CREATE TABLE "stint"."checkpoints" (
 	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "stint"."checkpoints_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
 	"job_id" text NOT NULL,
@@ -125,6 +259,14 @@ CREATE TABLE "stint"."revisions" (
 	CONSTRAINT "revisions_jobId_number_unique" UNIQUE("job_id","number")
 );
 --> statement-breakpoint
+CREATE TABLE "stint"."notices" (
+	"job_id" text PRIMARY KEY NOT NULL,
+	"epoch" integer NOT NULL,
+	"tries" integer DEFAULT 0 NOT NULL,
+	"due_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"over" boolean DEFAULT false NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "stint"."search_documents" (
 	"job_id" text NOT NULL,
 	"hash" "bytea" NOT NULL,
@@ -228,6 +370,16 @@ CREATE TABLE "stint"."workers" (
 	"seen_at" timestamp with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint
+ALTER TABLE "stint"."actions" ADD CONSTRAINT "actions_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."agents" ADD CONSTRAINT "agents_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."check_runs" ADD CONSTRAINT "check_runs_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."entries" ADD CONSTRAINT "entries_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."outputs" ADD CONSTRAINT "outputs_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."snapshots" ADD CONSTRAINT "snapshots_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."stints" ADD CONSTRAINT "stints_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."tasks" ADD CONSTRAINT "tasks_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."told_rules" ADD CONSTRAINT "told_rules_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."turns" ADD CONSTRAINT "turns_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."checkpoints" ADD CONSTRAINT "checkpoints_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."files" ADD CONSTRAINT "files_generation_id_generations_id_fk" FOREIGN KEY ("generation_id") REFERENCES "stint"."generations"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."generations" ADD CONSTRAINT "generations_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
@@ -237,6 +389,7 @@ ALTER TABLE "stint"."corrections" ADD CONSTRAINT "corrections_job_id_jobs_id_fk"
 ALTER TABLE "stint"."passes" ADD CONSTRAINT "passes_revision_id_revisions_id_fk" FOREIGN KEY ("revision_id") REFERENCES "stint"."revisions"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."records" ADD CONSTRAINT "records_pass_id_passes_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."passes"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."revisions" ADD CONSTRAINT "revisions_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."notices" ADD CONSTRAINT "notices_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."search_documents" ADD CONSTRAINT "search_documents_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."search_entries" ADD CONSTRAINT "search_entries_pass_id_search_passes_pass_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."search_passes"("pass_id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."search_passes" ADD CONSTRAINT "search_passes_pass_id_passes_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."passes"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
@@ -246,6 +399,9 @@ ALTER TABLE "stint"."calls" ADD CONSTRAINT "calls_lease_id_leases_id_fk" FOREIGN
 ALTER TABLE "stint"."leases" ADD CONSTRAINT "leases_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."paces" ADD CONSTRAINT "paces_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."spending" ADD CONSTRAINT "spending_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "actions_job_id_digest_index" ON "stint"."actions" USING btree ("job_id","digest");--> statement-breakpoint
+CREATE INDEX "snapshots_job_id_snapshot_index" ON "stint"."snapshots" USING btree ("job_id","snapshot");--> statement-breakpoint
+CREATE INDEX "turns_job_id_stint_index" ON "stint"."turns" USING btree ("job_id","stint");--> statement-breakpoint
 CREATE INDEX "checkpoints_job_id_id_index" ON "stint"."checkpoints" USING btree ("job_id","id");--> statement-breakpoint
 CREATE INDEX "generations_job_id_index" ON "stint"."generations" USING btree ("job_id");--> statement-breakpoint
 CREATE INDEX "jobs_host_out_index" ON "stint"."jobs" USING btree ("host","out");--> statement-breakpoint

@@ -13,7 +13,7 @@ import { boolean, check, index, integer, primaryKey, text, unique } from 'drizzl
 import type { Brief } from '../../schema/brief.js';
 import type { Options } from '../../schema/options.js';
 import type { Json } from '../../schema/record.js';
-import type { Course, Reason, RecordStatus } from '../../schema/status.js';
+import type { Course, JobKind, Reason, RecordStatus } from '../../schema/status.js';
 import { anyText, bytea, jsonText } from '../columns.js';
 import { cascade, counter, id, now, stint } from './parts.js';
 
@@ -30,8 +30,8 @@ export const jobs = stint.table(
   {
     id: text().primaryKey(),
     /** A sample answers a few records and has no files; `out` is the folder that it is a trial for. */
-    kind: text().$type<'batch' | 'sample'>().notNull(),
-    /** The output folder, and the machine that has it. */
+    kind: text().$type<JobKind>().notNull(),
+    /** The output folder or the workspace, and the machine that has it. */
     out: text().notNull(),
     host: text().notNull(),
     options: jsonText().$type<Options>().notNull(),

@@ -1,0 +1,130 @@
+/** One turn's call: build the window from the ledger, send it, and commit the reply with the call. */
+import { getAgent, latestTask, updateAgent } from '../../db/agent/agents.js';
+import { takeStepLease } from '../../db/agent/leases.js';
+import { endStint, getStint, type PastTurn, readHead, turnsOfStint } from '../../db/agent/stints.js';
+import type { Db } from '../../db/connection.js';
+import { type Job, setWaiting } from '../../db/jobs.js';
+import { AGENT_MAX_TOKENS, AGENT_MODEL, agentLimitsOf } from '../../schema/agent/limits.js';
+import { requestsOf } from '../../schema/agent/reply.js';
+import type { AgentStep } from '../../schema/agent/steps.js';
+import { ANTHROPIC_ENDPOINT } from '../../schema/endpoint.js';
+import { hashText } from '../../schema/hash.js';
+import type { Reason } from '../../schema/status.js';
+import type { Turn } from '../../schema/steps.js';
+import { estimateTokens } from '../../schema/tokens.js';
+import { type Calling, withCaller } from '../batch/calling.js';
+import type { Entry } from '../batch/committer.js';
+import type { Services } from '../services.js';
+import { type Asking, agentWindow } from '../window/agent.js';
+import { nextTurn } from '../window/agent-ending.js';
+import { ASK, stepAfter } from './next-step.js';
+import { saveUnder } from './scene.js';
+import { standingOf } from './standing.js';
+import { fail, limitReached, modelDeclined, noProgress, park } from './stops.js';
+
+const MOST_MAX_TOKENS = 64_000;
+
+export async function callModel(services: Services, turn: Turn): Promise<AgentStep> {
+  const { ledger, worker } = services;
+  const taken = await takeStepLease(ledger, { ...turn, worker }, 'work');
+  if (taken === null) return ASK;
+
+  const { id, job } = taken;
+  const started = performance.now();
+  const save = (work: (tx: Db) => Promise<void>): Promise<void> =>
+    saveUnder(ledger, { id, jobId: job.id }, work);
+  const terms = {
+    job,
+    lease: { ...turn, id, passId: null },
+    endpoint: job.options.endpoint ?? ANTHROPIC_ENDPOINT,
+    model: job.options.model ?? AGENT_MODEL,
+    pause: (reason: Reason) => save((tx) => (reason.code === 'budget' ? fail : park)(tx, job.id, reason)),
+  };
+  const outcome = await withCaller(services, terms, (calling) =>
+    takeTurn(ledger.db, { job, id, save, ...calling }),
+  );
+  if (outcome === 'declined') return { kind: 'wait', seconds: 0.1 };
+  const milliseconds = performance.now() - started;
+  // The call may have said that the endpoint is away, and is over before it could say otherwise.
+  if (outcome === 'done' && (milliseconds > 400 || job.course === 'waiting'))
+    await setWaiting(ledger.db, job.id, turn.epoch, null);
+  const step = await stepAfter(ledger, turn, milliseconds);
+  // A call that was stopped in an epoch that goes on has lost its lease, its worker or Postgres.
+  if (outcome === 'stopped' && step.kind !== 'ask') throw new Error('The call was interrupted.');
+  return step;
+}
+
+interface Kit extends Calling {
+  job: Job;
+  id: number;
+  save(work: (tx: Db) => Promise<void>): Promise<void>;
+}
+
+async function takeTurn(db: Db, { job, id: leaseId, save, caller, committer }: Kit): Promise<void> {
+  const agent = await getAgent(db, job.id);
+  if (agent.stint === null) return;
+  const [stint, turns, task] = await Promise.all([
+    getStint(db, job.id, agent.stint),
+    turnsOfStint(db, job.id, agent.stint),
+    latestTask(db, job.id),
+  ]);
+  const before = turns.at(-1);
+  const answered = before?.actions.filter(({ state }) => state === 'done').length ?? 0;
+  if (task === undefined || answered < (before?.requests ?? 0)) return;
+
+  const limits = agentLimitsOf(job.options);
+  const limit = limitReached(agent, limits);
+  if (limit !== null) return save((tx) => fail(tx, job.id, limit));
+  const giveUp = (why: string): Promise<void> =>
+    save((tx) => endStint(tx, job.id).then(() => park(tx, job.id, modelDeclined(why))));
+  if (before?.stopReason === 'refusal') return giveUp('it refused the request.');
+
+  const [head, standing] = await Promise.all([
+    readHead(db, stint),
+    standingOf(db, agent.plan, task, { locked: stint.test !== null, restart: agent.restart }),
+  ]);
+  const isFull = before?.stopReason === 'model_context_window_exceeded';
+  const next = isFull ? null : nextTurn(head, turns, standing, limits);
+  if (next === null) {
+    const idleStints = stint.progress ? 0 : agent.idleStints + (before === undefined ? 0 : 1);
+    return save(async (tx) => {
+      await endStint(tx, job.id);
+      await updateAgent(tx, job.id, { idleStints });
+      if (idleStints >= limits.idleStints) await park(tx, job.id, noProgress(idleStints));
+    });
+  }
+
+  const window = agentWindow(head, turns, next, askingOf(job, before));
+  const fresh = next.follows ? window.blocks.findLastIndex(({ origin }) => origin === 'reply') : 0;
+  for (const { text } of window.blocks.slice(0, fresh))
+    committer.alreadyStored({ text, hash: hashText(text) });
+
+  const verdict = await caller.ask(window, [], (outcome): Entry & { failure?: string } => {
+    if (outcome.kind === 'failure') return { failure: outcome.message };
+    const { content: reply = [], stopReason, usage } = outcome;
+    const row = {
+      ...next,
+      jobId: job.id,
+      number: agent.turns + 1,
+      stint: stint.number,
+      leaseId,
+      maxTokens: window.maxTokens,
+      reply,
+      stopReason,
+      requests: requestsOf(reply, stopReason).length,
+      windowTokens: usage.input + usage.cacheWrite + usage.cacheRead || next.tokens,
+      replyTokens: usage.output || estimateTokens(JSON.stringify(reply)),
+    };
+    return { turn: row };
+  });
+  if (verdict?.failure !== undefined) await giveUp(verdict.failure);
+}
+
+function askingOf({ options }: Job, before: PastTurn | undefined): Asking {
+  const model = options.model ?? AGENT_MODEL;
+  const usual = options.maxTokens ?? AGENT_MAX_TOKENS;
+  const raised = before?.stopReason === 'max_tokens' ? Math.min(MOST_MAX_TOKENS, 2 * before.maxTokens) : 0;
+  // Only models from the fifth generation on are sure to take an effort.
+  const effort = options.effort ?? (/^claude-[a-z]+-(?:[5-9]|\d\d)\b/.test(model) ? 'medium' : 'none');
+  return { model, effort, maxTokens: Math.max(usual, raised) };
+}

@@ -1,0 +1,133 @@
+/** An agent's checkpoint: the disk must equal the last snapshot, but for what an interrupted step left. */
+import { existsSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import { type Agent, getAgent, updateAgent } from '../../db/agent/agents.js';
+import { insertCheckpoint } from '../../db/checkpoints.js';
+import type { Db } from '../../db/connection.js';
+import { getJob, inEpoch, interruptJob, lockJob, updateJob } from '../../db/jobs.js';
+import { phasesOf } from '../../schema/agent/job-file.js';
+import { serviceError, usageError } from '../../schema/errors.js';
+import type { Discrepancy, Trigger } from '../../schema/status.js';
+import type { Services } from '../services.js';
+import { mend } from './mend.js';
+import { type Scene, workspaceOf, workspaceStep } from './scene.js';
+import { capture } from './snapshots.js';
+import { closeTools, type Folders, listChanges, requireSandbox, runSetup, shape } from './workspace/index.js';
+
+const MOST_DISCREPANCIES = 50;
+const VERIFY_PATIENCE = 60_000;
+
+async function compare(folders: Folders, { snapshot, turns }: Agent): Promise<Discrepancy[]> {
+  const at = `at turn ${turns}`;
+  if (!existsSync(folders.root)) {
+    return [
+      {
+        file: '.',
+        record: null,
+        problem: 'the workspace has gone',
+        claimed: `there ${at}`,
+        found: 'nothing',
+      },
+    ];
+  }
+  return (await listChanges(folders, snapshot)).slice(0, MOST_DISCREPANCIES).map(({ path, kind }) => ({
+    file: path,
+    record: null,
+    problem: `${kind}, but not by the agent`,
+    claimed: kind === 'added' ? `no such file ${at}` : `the file as it was ${at}`,
+    found: { added: 'a file', changed: 'other contents', removed: 'no such file' }[kind],
+  }));
+}
+
+async function record(tx: Db, agent: Agent, trigger: Trigger, discrepancies: Discrepancy[]): Promise<number> {
+  const { jobId, turns } = agent;
+  const findings = { trigger, turn: turns, cursor: 0, total: 0, lastLine: null, tornBytes: 0, discrepancies };
+  const report = await insertCheckpoint(tx, jobId, findings);
+  if (!report.ok && !(await lockJob(tx, jobId)).halted) await interruptJob(tx, jobId, { halted: true });
+  return report.id;
+}
+
+/** Before anything may write, so that no snapshot takes in a change from outside. False if the job has halted. */
+export async function isUntouched({ workspace, agent, save }: Scene): Promise<boolean> {
+  const discrepancies = await compare(workspace, agent);
+  if (discrepancies.length > 0) await save((tx) => record(tx, agent, 'periodic', discrepancies));
+  return discrepancies.length === 0;
+}
+
+/** The checkpoint that must pass in each epoch before any call or tool. */
+export const checkWorkspace = workspaceStep('upkeep', async (scene) => {
+  const { job, agent, workspace, save } = scene;
+  await mend(scene);
+  let discrepancies = agent.snapshot === '' ? [] : await compare(workspace, agent);
+  if (discrepancies.length === 0 && !agent.prepared) {
+    await prepare(scene);
+    discrepancies = await compare(workspace, agent);
+  }
+  await save(async (tx) => {
+    await record(tx, agent, job.checkedEpoch === 0 ? 'start' : 'resume', discrepancies);
+    await updateJob(tx, job.id, { checkedEpoch: job.epoch }, inEpoch(job.epoch));
+  });
+});
+
+/** Whatever can be wrong with the machine is found here, before anything is paid for. */
+async function prepare(scene: Scene): Promise<void> {
+  const { job, agent, workspace, signal, save } = scene;
+  const { plan } = agent;
+  const phases = phasesOf(plan);
+  const hasShell = phases.some(({ tools = plan.tools }) => tools?.includes('shell') ?? true);
+  const hasCommands = [plan, ...phases].some(({ checks }) => checks.some((check) => 'run' in check));
+  if (hasShell || hasCommands || plan.setup !== undefined) await requireSandbox(workspace);
+
+  if (plan.setup !== undefined) {
+    // Before the first snapshot there is no claim to keep, and a person may mend whatever made it fail.
+    const hasClaim = agent.snapshot !== '';
+    if (hasClaim) await save((tx) => updateAgent(tx, job.id, { writing: true }));
+    const outcome = await runSetup(workspace, plan.setup, signal);
+    if (outcome.failure !== null) {
+      const remedy = 'Correct it, then run the job again. sandbox.network: setup lets it reach the network.';
+      throw usageError(
+        'setup-failed',
+        `The setup command failed.\n${shape(outcome, { limit: 1500 })}`,
+        remedy,
+      );
+    }
+  }
+  const claim = await capture(scene, 'setup');
+  await save(async (tx) => {
+    await claim(tx);
+    await updateAgent(tx, job.id, { prepared: true, baseline: agent.baseline || agent.snapshot });
+  });
+}
+
+/** Leaves a job that has stopped with no process running and no change unclaimed. */
+export const settleWorkspace = workspaceStep('upkeep', async (scene) => {
+  const { job, workspace, save } = scene;
+  await closeTools(workspace);
+  await mend(scene);
+  await save((tx) => updateJob(tx, job.id, { settled: true }, inEpoch(job.epoch)));
+});
+
+/** Runs beside the job, so a comparison counts only if nothing was writing from its start to its end. */
+export async function verifyWorkspace(services: Services, jobId: string): Promise<number> {
+  const { ledger } = services;
+  for (const giveUpAt = Date.now() + VERIFY_PATIENCE; Date.now() < giveUpAt; await setTimeout(20)) {
+    const agent = await getAgent(ledger.db, jobId);
+    if (agent.writing || agent.rewrite !== null) continue;
+    const workspace = workspaceOf(services, await getJob(ledger.db, jobId), agent.plan);
+    const discrepancies = agent.snapshot === '' ? [] : await compare(workspace, agent);
+    const id = await ledger.transaction(async (tx) => {
+      await lockJob(tx, jobId);
+      const now = await getAgent(tx, jobId);
+      const isSame = !now.writing && now.rewrite === null && now.snapshot === agent.snapshot;
+      // A change that was made and undone meanwhile leaves the same snapshot, but has taken time.
+      const stands = discrepancies.length === 0 || (isSame && now.milliseconds === agent.milliseconds);
+      return stands ? record(tx, agent, 'verify', discrepancies) : null;
+    });
+    if (id !== null) return id;
+  }
+  throw serviceError(
+    'workspace-busy',
+    'a tool has been writing to the workspace for a minute',
+    'Pause the job first.',
+  );
+}

@@ -1,0 +1,67 @@
+import { type Task, updateAgent } from '../../db/agent/agents.js';
+import { verifyByChecks } from '../../db/agent/note.js';
+import { checkRunsOf, putCheckRun } from '../../db/agent/snapshots.js';
+import type { AgentStatus } from '../../schema/agent/status.js';
+import { isUntouched } from './checkpoint.js';
+import { keepShaped } from './outputs.js';
+import { checksOfTask, isLastTask, policyOf, type Scene } from './scene.js';
+import { capture } from './snapshots.js';
+import { runChecks } from './workspace/index.js';
+
+export type Results = AgentStatus['checks'];
+
+export interface Checking {
+  /** Whether results from the same workspace will do. A check may also look at what no snapshot covers. */
+  reuse: boolean;
+  /** Characters for the failures, together. */
+  room: number;
+  /** Whether to run the job's checks too. Default: only in its last task. */
+  ofJob?: boolean;
+}
+
+/** The results of a task's checks on the workspace as it is. Null if the job has halted. */
+export async function resultsOf(scene: Scene, task: Task, how: Checking): Promise<Results | null> {
+  const { db, job, agent, workspace, signal, save } = scene;
+  const { plan } = agent;
+  const policy = policyOf(scene, task);
+  const ofJob = (how.ofJob ?? isLastTask(plan, task)) ? plan.checks : [];
+  const scopes = [
+    { task: task.number, checks: checksOfTask(plan, task), baseline: task.baseline },
+    { task: 0, checks: ofJob, baseline: agent.baseline },
+  ].filter(({ checks }) => checks.length > 0);
+
+  const stored = how.reuse ? await checkRunsOf(db, job.id, task.number) : [];
+  const fresh = scopes.flatMap((scope) =>
+    stored.filter((run) => run.task === scope.task && run.snapshot === agent.snapshot),
+  );
+  if (fresh.length === scopes.length) return fresh.flatMap((run) => run.results);
+
+  if (!(await isUntouched(scene))) return null;
+  await save((tx) => updateAgent(tx, job.id, { writing: true }));
+  const runs: { task: number; found: Awaited<ReturnType<typeof runChecks>> }[] = [];
+  for (const { task, checks, baseline } of scopes)
+    runs.push({ task, found: await runChecks(workspace, { ...policy, checks, baseline }, signal) });
+  const claim = await capture(scene, 'check');
+
+  const failures = runs.flatMap(({ found }) => found).filter(({ passed }) => !passed).length;
+  const room = Math.max(300, Math.floor(how.room / Math.max(1, failures)));
+  return save(async (tx) => {
+    await claim(tx);
+    const all: Results = [];
+    for (const run of runs) {
+      const results: Results = [];
+      for (const { name, passed, outcome } of run.found) {
+        const handle = `c${agent.turns}.${all.length + results.length + 1}`;
+        results.push({
+          name,
+          passed,
+          text: passed ? '' : await keepShaped(tx, job.id, handle, outcome, room),
+        });
+      }
+      await putCheckRun(tx, { jobId: job.id, task: run.task, snapshot: agent.snapshot, results });
+      all.push(...results);
+    }
+    await verifyByChecks(tx, task, all);
+    return all;
+  });
+}

@@ -1,0 +1,112 @@
+/** A stint begins from evidence: the workspace's changes, the checks' results, and only then the note. */
+import { outsideActions } from '../../db/agent/actions.js';
+import { type Task, updateAgent } from '../../db/agent/agents.js';
+import { lapseEntries, noteOf, verifiedEntries } from '../../db/agent/note.js';
+import { forgetCheckRuns, snapshotAt } from '../../db/agent/snapshots.js';
+import { beginStint, countAgentStints } from '../../db/agent/stints.js';
+import { agentLimitsOf } from '../../schema/agent/limits.js';
+import { foldNote } from '../../schema/agent/note.js';
+import { windowTooSmall } from '../../schema/agent/size.js';
+import { usageError } from '../../schema/errors.js';
+import { estimateTokens } from '../../schema/tokens.js';
+import { nextTurn, tokensOf } from '../window/agent-ending.js';
+import { type HeadParts, headOf } from '../window/agent-head.js';
+import { isUntouched } from './checkpoint.js';
+import { type Results, resultsOf } from './checks.js';
+import { ownTools } from './own-tools.js';
+import { testOf } from './restart-test.js';
+import { phaseOf, policyOf, type Scene, workspaceStep } from './scene.js';
+import { lapsedAmong } from './snapshots.js';
+import { standingOf } from './standing.js';
+import { noteFull, park } from './stops.js';
+import { currentTask } from './tasks.js';
+import { fillText, listChanges, readText, recover } from './workspace/index.js';
+
+const DEFAULT_CONTEXT = ['AGENTS.md', 'CLAUDE.md'];
+const MOST_OUTSIDE = 10;
+/** The shell's exit codes for a command that it cannot find or start. */
+const CANNOT_RUN = /^.*\bexit 12[67]\b/;
+
+export const openStint = workspaceStep('work', async (scene) => {
+  const { db, job, agent, workspace, save } = scene;
+  if (agent.stint !== null) return;
+  await recover(workspace);
+  if (!(await isUntouched(scene))) return;
+
+  const { plan } = agent;
+  const limits = agentLimitsOf(job.options);
+  const { task, item } = await currentTask(scene);
+  const how = { reuse: true, room: Math.floor(limits.windowTokens / 5) };
+  if (agent.turns === 0 && !agent.warned) {
+    const first = await resultsOf(scene, task, { ...how, ofJob: true });
+    if (first === null || !(await canRun(scene, first))) return;
+  }
+  const checks = await resultsOf(scene, task, how);
+  if (checks === null) return;
+
+  const lapsed = await lapsedAmong(workspace, await verifiedEntries(db, job.id), false);
+  if (lapsed.length > 0) await save((tx) => lapseEntries(tx, job.id, lapsed));
+  const note = foldNote(await noteOf(db, task), limits.noteTokens);
+  if (!note.fits) return save((tx) => park(tx, job.id, noteFull(limits.noteTokens)));
+
+  const earlier = await countAgentStints(db, job.id);
+  const head = headOf({
+    tools: [...policyOf(scene, task).tools, ...ownTools(plan)],
+    briefs: [plan.brief ?? '', fillText(phaseOf(plan, task).brief, task.values ?? undefined)],
+    context: await contextOf(scene, task),
+    changes: await listChanges(workspace, await snapshotAt(db, job.id, 0), agent.snapshot),
+    outside: await outsideActions(db, job.id, {
+      afterTurn: task.item > 0 ? task.fromTurn : 0,
+      most: MOST_OUTSIDE,
+    }),
+    checks,
+    note: note.text,
+    earlierStint: agent.turns > task.fromTurn ? earlier : null,
+    item,
+  });
+  const test = testOf(note.shown);
+  const standing = await standingOf(db, plan, task, { locked: test !== null, restart: false });
+  if (nextTurn(head, [], standing, limits) === null) {
+    const tokens = tokensOf(head) + estimateTokens(standing.rules.join('\n- '));
+    return save((tx) => park(tx, job.id, windowTooSmall(tokens, limits.windowTokens)));
+  }
+  await save((tx) =>
+    beginStint(tx, job.id, { number: earlier + 1, task: task.number, fromTurn: agent.turns, head, test }),
+  );
+});
+
+/** A check may be expected to fail at first, but one that cannot start is most likely the machine's fault. */
+async function canRun({ job, save }: Scene, results: Results): Promise<boolean> {
+  const broken = results.find(({ text }) => CANNOT_RUN.test(text));
+  if (broken === undefined) return true;
+  await save(async (tx) => {
+    await updateAgent(tx, job.id, { warned: true });
+    await forgetCheckRuns(tx, job.id);
+    await park(tx, job.id, {
+      code: 'check-cannot-run',
+      message: `The check "${broken.name}" cannot run, so no call has been made.\n${broken.text}`,
+      remedy:
+        'Install what it needs, or give a setup command. If the agent is to make it run, resume the job.',
+    });
+  });
+  return false;
+}
+
+async function contextOf({ agent: { plan }, workspace }: Scene, task: Task): Promise<HeadParts['context']> {
+  const found = new Map<string, string>();
+  for (const path of plan.context === undefined ? DEFAULT_CONTEXT : []) {
+    const text = found.size === 0 ? await readText(workspace, path) : null;
+    if (text !== null) found.set(path, text);
+  }
+  for (const named of [...(plan.context ?? []), ...phaseOf(plan, task).context]) {
+    const path = fillText(named, task.values ?? undefined);
+    const text = await readText(workspace, path);
+    if (text === null) {
+      const remedy =
+        'Put it there and accept it with `stint repair <job> --accept`, or take it out of the job file.';
+      throw usageError('no-context-file', `The context file ${path} is not in the workspace.`, remedy);
+    }
+    found.set(path, text);
+  }
+  return [...found].map(([path, text]) => ({ path, text }));
+}

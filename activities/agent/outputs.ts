@@ -1,0 +1,48 @@
+/** What does not fit a window stays in the ledger, under a handle. */
+import { getOutput, putOutput } from '../../db/agent/actions.js';
+import type { Task } from '../../db/agent/agents.js';
+import { noteOf } from '../../db/agent/note.js';
+import { snapshotAt } from '../../db/agent/snapshots.js';
+import { turnsOfStint } from '../../db/agent/stints.js';
+import type { Db } from '../../db/connection.js';
+import { noteText } from '../../schema/agent/note.js';
+import { callId, requestsOf, textOf } from '../../schema/agent/reply.js';
+import type { Scene } from './scene.js';
+import { type Outcome, patchBetween, shape } from './workspace/index.js';
+
+const USUAL = { output: 4000, page: 10_000 };
+
+/** Shapes an outcome, once, for every window that will hold it. `room` is in characters. */
+export async function keepShaped(
+  tx: Db,
+  jobId: string,
+  handle: string,
+  outcome: Outcome,
+  room = Number.POSITIVE_INFINITY,
+): Promise<string> {
+  const more = `The whole output has the handle "${handle}".`;
+  const text = shape(outcome, { more, limit: Math.min(room, outcome.paged ? USUAL.page : USUAL.output) });
+  if (text.includes(more)) await putOutput(tx, jobId, handle, outcome.output);
+  return text.trim() === '' ? '(no output)' : text;
+}
+
+export async function textOfHandle(scene: Scene, task: Task, handle: string): Promise<string | undefined> {
+  const { db, job, agent, workspace } = scene;
+  if (handle === 'note') return noteText(await noteOf(db, task));
+  if (handle === 'changes') return patchBetween(workspace, await snapshotAt(db, job.id, 0), agent.snapshot);
+  const stint = /^s(\d{1,9})$/.exec(handle)?.[1];
+  if (stint !== undefined) return transcriptOf(db, job.id, Number(stint));
+  return /^[\w.]+$/.test(handle) ? getOutput(db, job.id, handle) : undefined;
+}
+
+async function transcriptOf(db: Db, jobId: string, stint: number): Promise<string | undefined> {
+  const lines = (await turnsOfStint(db, jobId, stint)).flatMap(({ number, reply, stopReason, actions }) => {
+    const requests = requestsOf(reply, stopReason);
+    const calls = actions.map((action) => {
+      const { name, input } = requests[action.position - 1] ?? {};
+      return `${callId(action)} ${name} ${JSON.stringify(input)}\n${action.result}`;
+    });
+    return [`Turn ${number}: ${textOf(reply)}`.trimEnd(), ...calls];
+  });
+  return lines.length === 0 ? undefined : lines.join('\n');
+}

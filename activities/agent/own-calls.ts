@@ -1,0 +1,194 @@
+import { z } from 'zod';
+import { sleepAgent, type Task, updateAgent, updateTask } from '../../db/agent/agents.js';
+import { addEntry, isNewEvidence, noteOf } from '../../db/agent/note.js';
+import { endStint, markProgress, type Stint, updateStint } from '../../db/agent/stints.js';
+import type { Db } from '../../db/connection.js';
+import { interruptJob, isActive } from '../../db/jobs.js';
+import { type Draft, type Evidence, entryLine, idOf, objectionTo } from '../../schema/agent/note.js';
+import { checksText } from '../window/agent-head.js';
+import { type Results, resultsOf } from './checks.js';
+import { textOfHandle } from './outputs.js';
+import { type InputOf, OWN_INPUTS, type OwnTool } from './own-tools.js';
+import { grade } from './restart-test.js';
+import { isLastTask, type Scene } from './scene.js';
+import { checksFailed, fail, park, QUESTION } from './stops.js';
+import { hashFile, type Outcome, readOutput, readText, searchOutput } from './workspace/index.js';
+
+const MOST_WRONG_ANSWERS = 3;
+const MOST_REFUSALS = 5;
+
+export interface Setting extends Scene {
+  task: Task;
+  stint: Stint;
+  /** Characters for the result. */
+  room: number;
+}
+
+/** Makes the call's changes, in the transaction that records its result. Null if the job has halted. */
+export type Deed = ((tx: Db) => Promise<Outcome>) | null;
+
+export function said(tried: string, output: string): Outcome {
+  return { tried, output, failure: null, paged: true };
+}
+
+export function refused(tried: string, why: string, output: string): Outcome {
+  return { tried, output, failure: { class: why, retry: 'no' }, paged: true };
+}
+
+const CALLS: { [Name in OwnTool]: (setting: Setting, input: InputOf<Name>) => Promise<Deed> } = {
+  note,
+  recall,
+  output,
+  ask,
+  wait,
+  finish,
+};
+
+export async function callOwnTool<Name extends OwnTool>(
+  setting: Setting,
+  name: Name,
+  input: unknown,
+): Promise<Deed> {
+  const { data, error } = OWN_INPUTS[name].safeParse(input);
+  if (error !== undefined) return async () => refused(name, 'bad-input', z.prettifyError(error));
+  return CALLS[name](setting, data as InputOf<Name>);
+}
+
+function authorship({ job, agent, task }: Setting) {
+  return {
+    jobId: job.id,
+    task: task.item > 0 ? task.number : null,
+    author: 'agent',
+    turn: agent.turns,
+  } as const;
+}
+
+async function note(setting: Setting, { entries, next }: InputOf<'note'>): Promise<Deed> {
+  const { job, task, room } = setting;
+  const needsChecks = entries.some((draft) => draft.check !== undefined);
+  const results = needsChecks ? await resultsOf(setting, task, { reuse: true, room }) : [];
+  if (results === null) return null;
+  const grounds = await Promise.all(entries.map((draft) => groundsOf(setting, draft, results)));
+
+  return async (tx) => {
+    const lines: string[] = [];
+    let refusals = 0;
+    for (const [at, draft] of entries.entries()) {
+      const live = draft.replaces?.length ? await noteOf(tx, task) : [];
+      const objection = objectionTo(draft, live, 'agent');
+      if (objection !== null) {
+        lines.push(`Entry ${at + 1} was not written: ${objection}.`);
+        refusals++;
+        continue;
+      }
+      const { evidence = null, doubt = null } = grounds[at] ?? {};
+      const verified = evidence !== null && doubt === null;
+      const replaced = live
+        .filter((entry) => draft.replaces?.includes(idOf(entry)))
+        .map(({ number }) => number);
+      const { kind, text, reason } = draft;
+      const entry = await addEntry(
+        tx,
+        { ...authorship(setting), kind, text, reason, evidence, verified },
+        replaced,
+      );
+      if (verified && (await isNewEvidence(tx, entry, evidence))) await markProgress(tx, job.id);
+      lines.push(
+        `${idOf(entry)} ${kind}, ${verified ? 'verified' : 'remembered'}${doubt ? `: ${doubt}` : ''}`,
+      );
+    }
+    if (next !== undefined) await updateTask(tx, task, { next });
+    const text = lines.join('\n') || 'Noted.';
+    return refusals > 0 ? refused('note', 'refused', text) : said('note', text);
+  };
+}
+
+/** What an entry rests on, and why code cannot confirm it. */
+async function groundsOf(
+  { workspace }: Setting,
+  { file, quote, check }: Draft,
+  results: Results,
+): Promise<{ evidence: Evidence | null; doubt: string | null }> {
+  if (check !== undefined) {
+    const result = results.find(({ name }) => name === check);
+    const names = results.map(({ name }) => JSON.stringify(name)).join(', ') || 'none';
+    if (result === undefined)
+      return { evidence: null, doubt: `no check has that name (there are: ${names})` };
+    return { evidence: { check }, doubt: result.passed ? null : 'that check fails' };
+  }
+  if (file === undefined || quote === undefined) return { evidence: null, doubt: null };
+  const hash = await hashFile(workspace, file);
+  const holds =
+    hash !== null && (await readText(workspace, file).catch(() => null))?.includes(quote) === true;
+  return {
+    evidence: { file, quote, hash: holds ? hash : null },
+    doubt: holds ? null : `${file} does not hold that quote`,
+  };
+}
+
+async function recall({ db, job, task, stint }: Setting, answer: InputOf<'recall'>): Promise<Deed> {
+  if (stint.test === null)
+    return async () => said('recall', 'There is no test to pass. All tools are unlocked.');
+  const { verdict, text } = grade(stint.test, answer, await noteOf(db, task));
+  const wrongAnswers = stint.wrongAnswers + (verdict === 'wrong' ? 1 : 0);
+  return async (tx) => {
+    await updateStint(tx, stint, verdict === 'passed' ? { test: null } : { wrongAnswers });
+    if (wrongAnswers >= MOST_WRONG_ANSWERS) await updateAgent(tx, job.id, { restart: true });
+    return verdict === 'wrong' ? refused('recall', 'wrong', text) : said('recall', text);
+  };
+}
+
+async function output(setting: Setting, { handle, from, to, pattern }: InputOf<'output'>): Promise<Deed> {
+  const text = await textOfHandle(setting, setting.task, handle);
+  if (text === undefined) return async () => refused('output', 'not-found', 'Nothing has that handle.');
+  return async () => (pattern === undefined ? readOutput(text, { from, to }) : searchOutput(text, pattern));
+}
+
+async function ask(setting: Setting, { question, assumption }: InputOf<'ask'>): Promise<Deed> {
+  if (assumption === undefined && setting.agent.plan.questions === 'assume')
+    return async () => refused('ask', 'bad-input', 'This job does not wait for answers. Give an assumption.');
+  return async (tx) => {
+    const open = { kind: 'open', question: true, text: question, reason: assumption } as const;
+    const id = idOf(await addEntry(tx, { ...authorship(setting), ...open }));
+    if (assumption !== undefined) return said('ask', `Asked as ${id}. Go on under your assumption.`);
+    await park(tx, setting.job.id, QUESTION);
+    return said('ask', `Asked as ${id}. An answer, if one is given, will be among the rules.`);
+  };
+}
+
+async function wait({ job }: Setting, { seconds }: InputOf<'wait'>): Promise<Deed> {
+  return async (tx) => {
+    await sleepAgent(tx, job.id, seconds);
+    await markProgress(tx, job.id);
+    return said('wait', `Waited ${seconds} s.`);
+  };
+}
+
+/** Done is decided here, by checks that have just run. */
+async function finish(setting: Setting, { summary }: InputOf<'finish'>): Promise<Deed> {
+  const { job, agent, task, room } = setting;
+  const results = await resultsOf(setting, task, { reuse: false, room: Math.min(6000, room / 2) });
+  if (results === null) return null;
+  const failing = results.filter(({ passed }) => !passed);
+
+  return async (tx) => {
+    const open = (await noteOf(tx, task)).filter((entry) => {
+      // What an earlier phase could not leave open, a person has added since; no one item can be held to it.
+      const isOwn = task.item === 0 || entry.task === task.number || isLastTask(agent.plan, task);
+      return entry.kind === 'open' && isOwn && !(entry.question && entry.reason !== null);
+    });
+    if (failing.length + open.length === 0) {
+      await updateTask(tx, task, { doneTurn: agent.turns, summary });
+      await updateAgent(tx, job.id, { idleStints: 0, refusals: 0, countFrom: agent.turns });
+      await endStint(tx, job.id);
+      if (isLastTask(agent.plan, task))
+        await interruptJob(tx, job.id, { course: 'complete', reason: null }, isActive);
+      return said('finish', 'Finished.');
+    }
+    await updateAgent(tx, job.id, { refusals: agent.refusals + 1 });
+    if (agent.refusals + 1 >= MOST_REFUSALS) await fail(tx, job.id, checksFailed(MOST_REFUSALS));
+    const left =
+      open.length === 0 ? [] : ['Still open in the note; do each, then replace it:', ...open.map(entryLine)];
+    return refused('finish', 'not-done', [checksText(failing), ...left].join('\n').trim());
+  };
+}

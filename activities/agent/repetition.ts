@@ -1,0 +1,12 @@
+/** What follows when a call has had the same outcome, and left the same workspace, so many times. */
+
+export type Escalation = 'none' | 'warn' | 'restart' | 'park';
+
+export function escalationFor(times: number): Escalation {
+  if (times < 3) return 'none';
+  return times === 3 ? 'warn' : times === 4 ? 'restart' : 'park';
+}
+
+export function repetitionWarning(times: number): string {
+  return `You have now made this call ${times} times with the same result. Note this path as dropped and try another. If you are polling, call wait between tries.`;
+}

@@ -1,0 +1,89 @@
+/** What a person can ask of the workspace: to accept it, restore it, revert it, or be shown its changes. */
+import { randomUUID } from 'node:crypto';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { putOutput } from '../../db/agent/actions.js';
+import {
+  forgive,
+  getAgent,
+  latestTask,
+  revertTasks,
+  updateAgent,
+  updateTask,
+} from '../../db/agent/agents.js';
+import { revertEntries } from '../../db/agent/note.js';
+import { snapshotAt } from '../../db/agent/snapshots.js';
+import { endStint } from '../../db/agent/stints.js';
+import { getJob } from '../../db/jobs.js';
+import type { Services } from '../services.js';
+import { mend } from './mend.js';
+import { type Scene, workspaceOf, workspaceStep } from './scene.js';
+import { capture } from './snapshots.js';
+import { listChanges, patchBetween, restoreSnapshot } from './workspace/index.js';
+
+/** The request stays in the ledger until its last transaction, so a crash on the way rolls forward. */
+export const rewriteWorkspace = workspaceStep('upkeep', async (scene) => {
+  const { db, job, agent, workspace, save } = scene;
+  const { rewrite } = agent;
+  if (rewrite === null) return;
+  await mkdir(workspace.root, { recursive: true });
+  await mend(scene);
+  if (rewrite.kind === 'accept') return accept(scene);
+
+  const target = rewrite.kind === 'revert' ? await snapshotAt(db, job.id, rewrite.turn) : agent.snapshot;
+  // Saved first and only once: after a crash the disk may already be half restored.
+  if (agent.undone === null) {
+    const undone = join(workspace.state, 'undone', `${job.epoch}.patch`);
+    await mkdir(join(undone, '..'), { recursive: true });
+    await writeFile(undone, await patchBetween(workspace, target));
+    await save((tx) => updateAgent(tx, job.id, { undone }));
+  }
+  await restoreSnapshot(workspace, target);
+  if (rewrite.kind !== 'revert') return save((tx) => updateAgent(tx, job.id, { rewrite: null }));
+
+  const claim = await capture(scene, 'revert');
+  await save(async (tx) => {
+    await claim(tx);
+    await revertTasks(tx, job.id, rewrite.turn);
+    await revertEntries(tx, job.id, rewrite.turn);
+    await endStint(tx, job.id);
+    await forgive(tx, job.id);
+    // A person's accepted change to a check's files may be among what was undone.
+    const task = await latestTask(tx, job.id);
+    if (task !== undefined) await updateTask(tx, task, { baseline: target });
+    await updateAgent(tx, job.id, { rewrite: null, baseline: target });
+  });
+});
+
+/** What the stint has read may no longer hold, so it ends, and the next starts from the new evidence. */
+async function accept(scene: Scene): Promise<void> {
+  const { job, agent, workspace, save } = scene;
+  const before = agent.snapshot;
+  const claim = await capture(scene, 'accept');
+  const changed = await listChanges(workspace, before, agent.snapshot);
+  await save(async (tx) => {
+    await claim(tx, changed);
+    await endStint(tx, job.id);
+    const task = await latestTask(tx, job.id);
+    if (task !== undefined) await updateTask(tx, task, { baseline: agent.snapshot });
+    await updateAgent(tx, job.id, { rewrite: null, baseline: agent.snapshot });
+  });
+}
+
+export async function compareTurns(
+  services: Services,
+  jobId: string,
+  from: number,
+  to: number,
+): Promise<string> {
+  const { db } = services.ledger;
+  const workspace = workspaceOf(services, await getJob(db, jobId), (await getAgent(db, jobId)).plan);
+  const [before, after] = await Promise.all([snapshotAt(db, jobId, from), snapshotAt(db, jobId, to)]);
+  const [files, patch] = await Promise.all([
+    listChanges(workspace, before, after),
+    patchBetween(workspace, before, after),
+  ]);
+  const handle = `changes-${randomUUID()}`;
+  await putOutput(db, jobId, handle, JSON.stringify({ files, patch }));
+  return handle;
+}

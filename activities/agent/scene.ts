@@ -1,0 +1,122 @@
+/** What every step on the workspace's host starts from, and how it saves. */
+import { isAbsolute, join, relative } from 'node:path';
+import { type Agent, getAgent, type Task } from '../../db/agent/agents.js';
+import { dropStepLease, renewStepLease, takeStepLease } from '../../db/agent/leases.js';
+import type { Db, Ledger } from '../../db/connection.js';
+import { type Job, lockJob } from '../../db/jobs.js';
+import { holdsLease } from '../../db/leases.js';
+import { type Phase, type Plan, phasesOf } from '../../schema/agent/job-file.js';
+import type { AgentStep } from '../../schema/agent/steps.js';
+import { StintError } from '../../schema/errors.js';
+import type { Turn } from '../../schema/steps.js';
+import type { Services } from '../services.js';
+import { ASK, stepAfter } from './next-step.js';
+import { park } from './stops.js';
+import type { Policy, ToolDefinition, Workspace } from './workspace/index.js';
+
+const RENEW_EVERY = 1000;
+
+export interface Scene {
+  db: Db;
+  job: Job;
+  /** Its `snapshot` is kept current as the step saves. */
+  agent: Agent;
+  workspace: Workspace;
+  /** Aborted when the lease is lost, which ends the step's processes. */
+  signal: AbortSignal;
+  /** One transaction, with the job locked. Throws unless the step still holds its lease. */
+  save<T>(work: (tx: Db) => Promise<T>): Promise<T>;
+}
+
+export function workspaceOf({ home }: Services, job: Job, { sandbox, mcp, snapshots }: Plan): Workspace {
+  return { root: job.out, state: join(home, 'agents', job.id), snapshots, sandbox, mcp, env: process.env };
+}
+
+export async function saveUnder<T>(
+  ledger: Ledger,
+  lease: { id: number; jobId: string },
+  work: (tx: Db) => Promise<T>,
+): Promise<T> {
+  return ledger.transaction(async (tx) => {
+    await lockJob(tx, lease.jobId);
+    if (!(await holdsLease(tx, lease.id))) throw new Error('The step has been taken over.');
+    return work(tx);
+  });
+}
+
+/**
+ * Makes an activity of a step. One that is under way when the job is interrupted runs to its end and saves
+ * its result, so that pausing a job leaves no outcome unknown.
+ */
+export function workspaceStep(
+  purpose: 'work' | 'upkeep',
+  step: (scene: Scene) => Promise<void>,
+): (services: Services, turn: Turn) => Promise<AgentStep> {
+  return async (services, turn) => {
+    const { ledger, worker, draining } = services;
+    const { db } = ledger;
+    const taken = draining.aborted ? null : await takeStepLease(ledger, { ...turn, worker }, purpose);
+    if (taken === null) return ASK;
+
+    const { id, job } = taken;
+    const started = performance.now();
+    const lost = new AbortController();
+    const renew = async (): Promise<void> => {
+      if (!(await renewStepLease(db, id).catch(() => true))) lost.abort();
+    };
+    const renewing = setInterval(renew, RENEW_EVERY);
+    const save: Scene['save'] = (work) => saveUnder(ledger, { id, jobId: job.id }, work);
+    try {
+      const agent = await getAgent(db, job.id);
+      await step({
+        db,
+        job,
+        agent,
+        workspace: workspaceOf(services, job, agent.plan),
+        signal: lost.signal,
+        save,
+      });
+    } catch (error) {
+      // A fault that has a remedy will not pass by itself.
+      if (!(error instanceof StintError)) throw error;
+      const { code, message, remedy } = error;
+      await save((tx) => park(tx, job.id, { code, message, remedy }));
+      if (job.halted || (job.course !== 'running' && job.course !== 'waiting')) throw error;
+    } finally {
+      clearInterval(renewing);
+      await dropStepLease(db, id);
+    }
+    return purpose === 'work' ? stepAfter(ledger, turn, performance.now() - started) : ASK;
+  };
+}
+
+export function phaseOf(plan: Plan, task: Pick<Task, 'phase'>): Phase {
+  const phase = phasesOf(plan)[task.phase];
+  if (phase === undefined) throw new Error('The job has a task for a phase that it lacks.');
+  return phase;
+}
+
+export function isLastTask(plan: Plan, task: Task): boolean {
+  return task.phase === phasesOf(plan).length - 1 && task.item >= task.items;
+}
+
+/** A phase whose list is empty has nothing for its own checks to look at. */
+export function checksOfTask(plan: Plan, task: Task): Phase['checks'] {
+  const phase = phaseOf(plan, task);
+  return phase.each !== undefined && task.item === 0 ? [] : phase.checks;
+}
+
+/** The job's checks are in it from the first phase, so that no phase can change what they rest on. */
+export function policyOf({ job, agent: { plan } }: Scene, task: Task): Policy {
+  const phase = phaseOf(plan, task);
+  const jobFile = relative(job.out, job.jobFile?.path ?? '/');
+  const isInside = !jobFile.startsWith('../') && jobFile !== '..' && !isAbsolute(jobFile);
+  return {
+    tools: (task.tools ?? []) as ToolDefinition[],
+    rules: [...plan.rules, ...phase.rules],
+    checks: [...checksOfTask(plan, task), ...plan.checks],
+    baseline: task.baseline,
+    item: task.values ?? undefined,
+    protect: [...(isInside ? [jobFile] : []), ...(phase.each === undefined ? [] : [phase.each])],
+  };
+}

@@ -1,0 +1,21 @@
+import type { Task } from '../../db/agent/agents.js';
+import { droppedPaths, rulesTold } from '../../db/agent/note.js';
+import type { Db } from '../../db/connection.js';
+import type { Plan } from '../../schema/agent/job-file.js';
+import { textOfRule } from '../../schema/agent/rules.js';
+import type { Standing } from '../window/agent-ending.js';
+import { phaseOf } from './scene.js';
+import { fillText } from './workspace/index.js';
+
+/** Read before every call, so that a person's correction is in the very next window. Theirs come last. */
+export async function standingOf(
+  db: Db,
+  plan: Plan,
+  task: Task,
+  stint: Pick<Standing, 'locked' | 'restart'>,
+): Promise<Standing> {
+  const [told, dropped] = await Promise.all([rulesTold(db, task.jobId), droppedPaths(db, task)]);
+  const given = [...plan.rules, ...phaseOf(plan, task).rules];
+  const rules = given.map((rule) => fillText(textOfRule(rule), task.values ?? undefined));
+  return { rules: [...rules, ...told.map(({ text }) => text)], next: task.next, dropped, ...stint };
+}

@@ -1,0 +1,148 @@
+/** One tool call: the gate, the intent, the tool, the snapshot, the result. */
+import {
+  type Action,
+  countRepeats,
+  doubtfulTwin,
+  type NewAction,
+  putAction,
+} from '../../db/agent/actions.js';
+import { latestTask, updateAgent } from '../../db/agent/agents.js';
+import { getStint, getTurn, markProgress } from '../../db/agent/stints.js';
+import type { Db } from '../../db/connection.js';
+import { agentLimitsOf } from '../../schema/agent/limits.js';
+import { callId, type Request, requestsOf } from '../../schema/agent/reply.js';
+import { sha256 } from '../../schema/hash.js';
+import { oneLine } from '../../schema/markdown.js';
+import type { Json } from '../../schema/record.js';
+import { roomForResult } from '../window/agent-ending.js';
+import { isUntouched } from './checkpoint.js';
+import { keepShaped } from './outputs.js';
+import { callOwnTool, refused, type Setting } from './own-calls.js';
+import { isOwnTool } from './own-tools.js';
+import { escalationFor, repetitionWarning } from './repetition.js';
+import { policyOf, workspaceStep } from './scene.js';
+import { capture } from './snapshots.js';
+import { HELD, park, repeating } from './stops.js';
+import { digestOutcome, gate, type Outcome, runTool } from './workspace/index.js';
+
+const AT_LAST_CHANCE = ['note', 'recall', 'ask', 'finish'];
+
+type Attempt = Setting & { request: Request; action: Omit<NewAction, 'state'> };
+
+export const useTool = workspaceStep('work', async (scene) => {
+  const { db, job, agent, save } = scene;
+  if (agent.stint === null || agent.turns === 0) return;
+  const [turn, stint, task] = await Promise.all([
+    getTurn(db, job.id, agent.turns),
+    getStint(db, job.id, agent.stint),
+    latestTask(db, job.id),
+  ]);
+  const position = turn.actions.filter(({ state }) => state === 'done').length + 1;
+  const request = requestsOf(turn.reply, turn.stopReason)[position - 1];
+  if (request === undefined || task === undefined || turn.stint !== stint.number) return;
+
+  const earlier = turn.actions[position - 1];
+  const state = earlier?.state;
+  if (state === 'held' || state === 'unknown') return save((tx) => park(tx, job.id, HELD[state]));
+  // Failing is an interruption, and the checkpoint that follows finds out what became of the call.
+  if (state === 'started') throw new Error('A tool call was started and has no result.');
+
+  const { name, input } = request;
+  const digest = sha256(JSON.stringify([name, sorted(input)]));
+  const action = { ...earlier, jobId: job.id, turn: turn.number, position, digest, tried: triedOf(request) };
+  const room = roomForResult(turn, agentLimitsOf(job.options).windowTokens);
+  const attempt = { ...scene, task, stint, room, request, action };
+  const refuse = (why: string, text: string): Promise<void> =>
+    save((tx) => conclude(tx, attempt, refused(action.tried, why, text)));
+
+  const effect = policyOf(scene, task).tools.find((tool) => tool.name === name)?.effect ?? 'read-only';
+  if (turn.last && !AT_LAST_CHANCE.includes(name)) return refuse('stint-over', 'Not run: the stint is over.');
+  if (stint.test !== null && (effect !== 'read-only' || name === 'finish'))
+    return refuse('locked', 'Locked until you pass the restart test. Call recall first.');
+  if (!isOwnTool(name)) return useWorkspaceTool(attempt, effect !== 'read-only', earlier);
+
+  const deed = await callOwnTool(attempt, name, input);
+  if (deed !== null) await save(async (tx) => conclude(tx, attempt, await deed(tx)));
+});
+
+async function useWorkspaceTool(
+  attempt: Attempt,
+  writes: boolean,
+  earlier: Action | undefined,
+): Promise<void> {
+  const { db, job, workspace, task, request, action, signal, save } = attempt;
+  const policy = policyOf(attempt, task);
+  if (writes && !(await isUntouched(attempt))) return;
+  const verdict = await gate(workspace, policy, request);
+  if (verdict.kind === 'deny') return save((tx) => concludeCounted(tx, attempt, verdict.outcome, writes));
+
+  if (earlier?.state !== 'approved') {
+    const twin = writes ? await doubtfulTwin(db, job.id, action.digest) : undefined;
+    const why = [
+      verdict.kind === 'approve' && `${verdict.reason} Rule: ${verdict.rule}`,
+      twin && `The same call, ${callId(twin)}, was interrupted and may have taken effect.`,
+    ].filter(Boolean);
+    if (why.length > 0) {
+      return save(async (tx) => {
+        await putAction(tx, { ...action, state: 'held', why: why.join(' ') });
+        await park(tx, job.id, HELD.held);
+      });
+    }
+  }
+
+  // Only a server's tool, or a shell with the network, can do what no snapshot shows.
+  const isRemote = policy.tools.some((tool) => tool.name === request.name && tool.mcp !== undefined);
+  action.outside = writes && (isRemote || (request.name === 'shell' && workspace.sandbox.network === true));
+  // A call that only reads can simply be made again, so it needs no intent unless it spends an approval.
+  if (writes || earlier !== undefined) {
+    await save(async (tx) => {
+      await putAction(tx, { ...action, state: 'started' });
+      if (writes) await updateAgent(tx, job.id, { writing: true });
+    });
+  }
+  const outcome = await runTool(workspace, policy, request, signal);
+  const claim = writes ? await capture(attempt, 'tool') : undefined;
+  action.doubtful = action.outside && outcome.failure?.retry === 'unknown';
+  await save(async (tx) => {
+    await claim?.(tx);
+    await concludeCounted(tx, attempt, outcome, writes);
+  });
+}
+
+/** Each stint must read again what it needs, so reading is repetition only within one. */
+async function concludeCounted(tx: Db, attempt: Attempt, outcome: Outcome, writes: boolean): Promise<void> {
+  const { job, agent, stint, action } = attempt;
+  const fingerprint = sha256(digestOutcome(outcome), agent.snapshot);
+  const afterTurn = Math.max(agent.countFrom, writes ? 0 : stint.fromTurn);
+  const times = 1 + (await countRepeats(tx, { ...action, fingerprint }, afterTurn));
+  const escalation = escalationFor(times);
+  action.fingerprint = fingerprint;
+  await conclude(tx, attempt, outcome, escalation === 'none' ? '' : `\n${repetitionWarning(times)}`);
+
+  if (action.outside && outcome.failure === null && times === 1) await markProgress(tx, job.id);
+  if (escalation === 'restart' || escalation === 'park') await updateAgent(tx, job.id, { restart: true });
+  if (escalation === 'park') await park(tx, job.id, repeating(outcome.tried, times));
+}
+
+async function conclude(
+  tx: Db,
+  { job, action, room }: Attempt,
+  outcome: Outcome,
+  warning = '',
+): Promise<void> {
+  const result = (await keepShaped(tx, job.id, callId(action), outcome, room)) + warning;
+  await putAction(tx, { ...action, state: 'done', result, failed: outcome.failure !== null });
+}
+
+function triedOf({ name, input }: Request): string {
+  const line = oneLine(`${name} ${JSON.stringify(input)}`.slice(0, 400));
+  return line.length <= 160 ? line : `${line.slice(0, 159)}…`;
+}
+
+/** The same arguments in another order are the same call. */
+function sorted(value: Json): Json {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(sorted);
+  const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(entries.map(([key, inner]) => [key, sorted(inner)]));
+}

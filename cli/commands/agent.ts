@@ -1,0 +1,41 @@
+import { readAgentFile } from '../../client/agent/job-file.js';
+import { noKey, requireWorkspace, submitAgent } from '../../client/agent/submit.js';
+import { parseOptions } from '../../client/options.js';
+import { ANTHROPIC_ENDPOINT, accessFrom } from '../../schema/endpoint.js';
+import type { Options } from '../../schema/options.js';
+import { homeOf } from '../../workers/stack/home.js';
+import { findStack } from '../../workers/stack/index.js';
+import { follow } from '../follow.js';
+import { type Flags, note, warn } from '../output.js';
+import { withServices } from '../services.js';
+import { shortPath } from '../view/text.js';
+
+type AgentFlags = Flags & Options & { workspace?: string; new?: boolean; detach?: boolean };
+
+const ANNOUNCEMENTS = {
+  created: 'Started agent job',
+  attached: 'Attached to agent job',
+  revised: 'The job file has changed. Going on, with the note, in agent job',
+};
+
+export async function agent(path: string, flags: AgentFlags): Promise<number> {
+  const { json, detach, workspace: folder = '.', new: fresh, ...given } = flags;
+  const file = readAgentFile(path);
+  const workspace = requireWorkspace(folder, homeOf(process.env));
+  const order = { file, workspace, fresh, options: parseOptions(given) };
+  const access = accessFrom(process.env);
+  // Spares a new user the start of the stack when nothing could be run on it.
+  if (
+    access.key === null &&
+    access.endpoint === ANTHROPIC_ENDPOINT &&
+    (await findStack(process.env)) === null
+  )
+    throw noKey(access);
+
+  return withServices('replace', async (context) => {
+    const { jobId, outcome, warnings, lastReport } = await submitAgent(context.session, order);
+    for (const warning of warnings) warn(warning);
+    note(`${ANNOUNCEMENTS[outcome]} ${jobId} in ${shortPath(workspace)}.`);
+    return follow(context, jobId, { json, detach, since: lastReport, pauses: true });
+  });
+}

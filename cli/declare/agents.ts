@@ -1,0 +1,86 @@
+import type { Command } from 'commander';
+import { addLimitFlags, repeated, wholeNumber, wholeNumberOrZero } from './flags.js';
+import { action, DETACH, type Declare } from './parts.js';
+
+const JOB = ['<job>', "the job's id, a unique prefix of it, or its workspace"] as const;
+const CALL = [
+  '[call]',
+  'the id of the call that you have seen, such as t12.1 (default: the one that waits)',
+] as const;
+
+export function addAgent(command: Declare): void {
+  const agent = command(
+    'agent',
+    'Run a long task with tools; the same command again goes on with the job',
+    'agent job.yaml',
+    'agent job.yaml --workspace ~/code/shop --budget 25 --detach',
+  )
+    .argument('<job.yaml>', 'the job file')
+    .option('--workspace <dir>', 'the folder to work in, which names the job (default: this one)')
+    .option('--model <id>', "in place of the job file's (default: claude-sonnet-5-6)")
+    .option('--new', "start afresh, although the workspace's last job had the same job file")
+    .option(...DETACH);
+  addLimitFlags(agent, { kinds: ['agent'] }).action(
+    action(async () => (await import('../commands/agent.js')).agent),
+  );
+}
+
+export function addGuiding(program: Command, command: Declare): void {
+  program.commandsGroup('Guide an agent:');
+  const guide = () => import('../commands/guide.js');
+  const work = () => import('../commands/changes.js');
+  const onJob: Declare = (...args) => command(...args).argument(...JOB);
+
+  onJob(
+    'note',
+    "Show or edit an agent's note",
+    'note .',
+    "note . --dropped 'Upgrading the driver' --reason 'It needs Node 24'",
+    'note . --remove n7',
+  )
+    .option('--history', 'show every entry there has been')
+    .option('--done <text>', 'add work that is finished')
+    .option('--closed <text>', 'add a decision that is settled')
+    .option('--dropped <text>', 'add a path not to take')
+    .option('--open <text>', 'add work that must be done before the job can finish')
+    .option('--reason <text>', 'why; closed and dropped entries need one')
+    .option('--replaces <id>', 'an entry that the new one supersedes; may be repeated', repeated)
+    .option('--remove <id>', 'remove an entry; may be repeated', repeated)
+    .action(action(async () => (await guide()).note));
+  onJob(
+    'tell',
+    'Add a rule, word for word, or answer a question',
+    "tell . 'Use pnpm, not npm.'",
+    "tell . --answer n4 'Keep the old endpoint.'",
+  )
+    .argument('[words...]', 'what to say')
+    .option('--answer <id>', 'the question that this answers (default: the one that the job waits on)')
+    .option('--withdraw <n>', 'take back a rule that you told it', wholeNumber)
+    .action(action(async () => (await guide()).tell));
+  onJob('approve', 'Allow the waiting tool call, once and exactly as it is', 'approve .', 'approve . t12.1')
+    .argument(...CALL)
+    .action(action(async () => (await guide()).approve));
+  onJob('deny', 'Refuse the waiting tool call', "deny . --reason 'Ask legal first.'")
+    .argument(...CALL)
+    .option('--reason <text>', 'what the agent is told')
+    .action(action(async () => (await guide()).deny));
+  onJob(
+    'changes',
+    "Show an agent's work as a patch",
+    'changes .',
+    'changes . --log',
+    'changes . --from 40 --stat',
+  )
+    .option('--from <turn>', 'from the end of this turn (default: 0, the start)', wholeNumberOrZero)
+    .option('--to <turn>', 'to the end of this turn (default: now)', wholeNumberOrZero)
+    .option('--stat', 'list only the files')
+    .option('--log', 'list only the turns that changed a file')
+    .action(action(async () => (await work()).changes));
+  onJob('revert', "Undo an agent's work, and pause it", 'revert . --to 40')
+    .option(
+      '--to <turn>',
+      'keep the work up to the end of this turn (default: 0, none of it)',
+      wholeNumberOrZero,
+    )
+    .action(action(async () => (await work()).revert));
+}

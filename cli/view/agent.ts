@@ -1,0 +1,73 @@
+import type { Note } from '../../client/agent/guide.js';
+import { agentLimitsOf } from '../../schema/agent/limits.js';
+import { entryLine, noteText } from '../../schema/agent/note.js';
+import type { AgentStatus, HeldCall } from '../../schema/agent/status.js';
+import { oneLine } from '../../schema/markdown.js';
+import type { Options } from '../../schema/options.js';
+import { colors, plain } from '../output.js';
+import { clipped, columns, count } from './text.js';
+
+export function agentProgressText({ phase, item, stints, turns, wakeAt }: AgentStatus): string {
+  if (phase === null) return 'preparing';
+  const name = phase.name === `phase ${phase.number}` ? '' : ` (${oneLine(phase.name)})`;
+  return [
+    phase.of > 1 && `phase ${phase.number}/${phase.of}${name}`,
+    item !== null && `item ${count(item.number)}/${count(item.of)}`,
+    `stint ${count(stints)}`,
+    `turn ${count(turns)}`,
+    wakeAt !== null && `waiting until ${wakeAt.slice(0, 19)}Z`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** Whole, since it is what a person decides on. */
+export function callText({ id, tool, input }: HeldCall): string {
+  return `${id} ${tool} ${JSON.stringify(input)}`;
+}
+
+export function agentRows({ next, summary, checks, questions, held }: AgentStatus): string[][] {
+  const line = (text: string): string => clipped(oneLine(text), 200);
+  const labelled = (label: string, lines: string[]): string[][] =>
+    lines.map((text, at) => [at === 0 ? label : '', text]);
+  const results = checks.map(({ name, passed, text }) =>
+    passed ? `${colors.green('pass')} ${line(name)}` : `${colors.red('fail')} ${line(`${name}: ${text}`)}`,
+  );
+  const asked = questions.map(({ id, text, assumption }) =>
+    oneLine(`${id} ${text}${assumption === null ? '' : ` (assuming: ${assumption})`}`),
+  );
+  return [
+    ...labelled('Next', next === null ? [] : [line(next)]),
+    ...labelled('Agent says', summary ? [line(summary)] : []),
+    ...labelled('Checks', results),
+    ...labelled('Questions', asked),
+    ...labelled('Waiting call', held === null ? [] : [plain(callText(held)), oneLine(held.why)]),
+  ];
+}
+
+export function noteView({ entries, next, rules }: Note, history: boolean): string {
+  const rows = entries.map((entry) => {
+    const ended = entry.ended === 'replaced' ? `replaced by n${entry.replacedBy}` : (entry.ended ?? '');
+    return [`turn ${entry.turn}`, entry.kind, ended, entryLine(entry)];
+  });
+  const told = rules.map(({ number, text }) => `${number}. ${text}`);
+  return plain(
+    [
+      history && entries.length > 0 ? columns(rows) : noteText(entries),
+      ...(next === null ? [] : [`Next: ${next}`]),
+      ...(told.length === 0 ? [] : ['Rules that you have told it:', ...told]),
+    ].join('\n'),
+  );
+}
+
+export function agentLimitRows(options: Options): string[][] {
+  const { turns, minutes, stintTurns, noteTokens, idleStints } = agentLimitsOf(options);
+  const flags = {
+    turns,
+    minutes,
+    'stint-turns': stintTurns,
+    'note-tokens': noteTokens,
+    'idle-stints': idleStints,
+  };
+  return Object.entries(flags).map(([flag, value]) => [`--${flag}`, value.toLocaleString('en-US')]);
+}

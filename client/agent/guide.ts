@@ -1,0 +1,193 @@
+/** What a person can say to an agent: rules, answers, entries of its note, and decisions on its calls. */
+import { z } from 'zod';
+import { putAction, unfinishedAction } from '../../db/agent/actions.js';
+import { forgive, getAgent, latestTask, updateAgent } from '../../db/agent/agents.js';
+import * as notes from '../../db/agent/note.js';
+import { heldCall } from '../../db/agent/status.js';
+import type { Db } from '../../db/connection.js';
+import { getJob, interruptJob, type Job, lockJob } from '../../db/jobs.js';
+import { type Draft, draftSchema, idOf, objectionTo } from '../../schema/agent/note.js';
+import type { HeldCall } from '../../schema/agent/status.js';
+import { usageError } from '../../schema/errors.js';
+import { requireKind } from '../find.js';
+import type { Session } from '../session.js';
+
+export type { EntryRow } from '../../db/agent/note.js';
+
+/** Makes a change, and lets the job go on if it was parked for one of the reasons that `work` returns. */
+async function change<T>(
+  session: Session,
+  jobId: string,
+  work: (tx: Db, job: Job) => Promise<{ result: T; settles?: string[] }>,
+): Promise<T & { resumed: boolean }> {
+  const changed = await session.ledger.transaction(async (tx) => {
+    const job = requireKind(await lockJob(tx, jobId), 'agent');
+    const { result, settles = [] } = await work(tx, job);
+    const resumed = job.course === 'paused' && settles.includes(job.reason?.code ?? '');
+    if (resumed) await interruptJob(tx, jobId, { course: 'running', reason: null });
+    return { ...result, resumed };
+  });
+  if (changed.resumed) await session.wake(jobId);
+  return changed;
+}
+
+export interface Told {
+  rule: number;
+  /** The id of the question that it answered. */
+  answered: string | null;
+  resumed: boolean;
+}
+
+/** Adds a rule, word for word. It answers `question`, or else the question that the job is parked on. */
+export function tell(session: Session, jobId: string, text: string, question?: string): Promise<Told> {
+  if (text.trim() === '')
+    throw usageError('bad-usage', 'There is nothing to tell.', 'Give the words, in quotes.');
+  return change<Omit<Told, 'resumed'>>(session, jobId, async (tx, job) => {
+    if (job.course === 'complete') {
+      const remedy = 'Start another with a new job file, or revert this one to an earlier turn first.';
+      throw usageError('job-complete', `Job ${jobId} is complete, so no agent would hear it.`, remedy);
+    }
+    const open = await notes.openQuestions(tx, jobId);
+    const awaited =
+      job.reason?.code === 'question' ? open.findLast(({ reason }) => reason === null) : undefined;
+    const asked = question === undefined ? awaited : open.find((entry) => idOf(entry) === question);
+    if (question !== undefined && asked === undefined)
+      throw usageError(
+        'no-such-question',
+        `${question} is not an open question.`,
+        '`stint status <job>` lists them.',
+      );
+
+    await forgive(tx, jobId);
+    if (asked === undefined)
+      return { result: { rule: await notes.addRule(tx, jobId, text), answered: null } };
+    const { turns: turn } = await getAgent(tx, jobId);
+    const answer = { jobId, turn, task: asked.task, kind: 'closed', author: 'person' } as const;
+    await notes.addEntry(tx, { ...answer, text: asked.text, reason: text }, [asked.number]);
+    const rule = await notes.addRule(tx, jobId, `You asked: ${asked.text} The answer: ${text}`);
+    return { result: { rule, answered: idOf(asked) }, settles: asked === awaited ? ['question'] : [] };
+  });
+}
+
+export async function withdraw(session: Session, jobId: string, number: number): Promise<void> {
+  await change(session, jobId, async (tx) => {
+    if (!(await notes.rulesTold(tx, jobId)).some((rule) => rule.number === number))
+      throw usageError(
+        'no-such-rule',
+        `The job was told no rule ${number}.`,
+        '`stint note <job>` lists them.',
+      );
+    await notes.withdrawRule(tx, jobId, number);
+    // Earlier copies of the rule stay in the stint's windows.
+    await updateAgent(tx, jobId, { restart: true });
+    return { result: {} };
+  });
+}
+
+export interface Note {
+  entries: notes.EntryRow[];
+  next: string | null;
+  rules: notes.ToldRule[];
+}
+
+/** As the task under way sees it, or with `history` every entry there has been. */
+export async function readNote({ ledger: { db } }: Session, jobId: string, history = false): Promise<Note> {
+  requireKind(await getJob(db, jobId), 'agent');
+  const task = await latestTask(db, jobId);
+  const entries = history
+    ? await notes.noteHistory(db, jobId)
+    : await notes.noteOf(db, task ?? { jobId, number: 0 });
+  return {
+    entries,
+    next: task?.doneTurn === null ? task.next : null,
+    rules: await notes.rulesTold(db, jobId),
+  };
+}
+
+export interface NoteEdit {
+  add?: Partial<Draft>;
+  remove?: string[];
+}
+
+/** A stint's note is fixed, so the one under way gets its last turn, and the next reads the edit. */
+export async function editNote(
+  session: Session,
+  jobId: string,
+  { add, remove = [] }: NoteEdit,
+): Promise<void> {
+  const refuse = (why: string): Error =>
+    usageError(
+      'bad-note',
+      `The note was not changed: ${why}.`,
+      '`stint note <job>` shows it; see also --help.',
+    );
+  await change(session, jobId, async (tx) => {
+    const live = (await notes.noteHistory(tx, jobId)).filter(({ ended }) => ended === null);
+    const named = (ids: string[] = []): notes.EntryRow[] => live.filter((entry) => ids.includes(idOf(entry)));
+    const missing = remove.find((id) => named([id]).length === 0);
+    if (missing !== undefined) throw refuse(`the note has no entry ${missing}`);
+    if (add !== undefined) {
+      const { data: draft, error } = draftSchema.safeParse(add);
+      if (error !== undefined) throw refuse(z.prettifyError(error));
+      const objection = objectionTo(draft, live, 'person');
+      if (objection !== null) throw refuse(objection);
+      const replaced = named(draft.replaces);
+      const { kind, text, reason } = draft;
+      const entry = {
+        jobId,
+        kind,
+        text,
+        reason,
+        task: replaced[0]?.task,
+        turn: (await getAgent(tx, jobId)).turns,
+      };
+      await notes.addEntry(
+        tx,
+        { ...entry, author: 'person' },
+        replaced.map(({ number }) => number),
+      );
+    }
+    await notes.removeEntries(
+      tx,
+      jobId,
+      named(remove).map(({ number }) => number),
+    );
+    await updateAgent(tx, jobId, { restart: true });
+    return { result: {} };
+  });
+}
+
+export interface Decision {
+  approved: boolean;
+  /** The call that the person has seen. Any other is left waiting. */
+  call?: string;
+  reason?: string;
+}
+
+export function decide(
+  session: Session,
+  jobId: string,
+  decision: Decision,
+): Promise<HeldCall & { resumed: boolean }> {
+  return change(session, jobId, async (tx) => {
+    const [held, action] = [await heldCall(tx, jobId), await unfinishedAction(tx, jobId)];
+    if (held === null || action === undefined || (decision.call ?? held.id) !== held.id) {
+      const waiting =
+        held === null ? 'No call is waiting for a decision.' : `The call that is waiting is ${held.id}.`;
+      throw usageError('no-held-call', waiting, '`stint status <job>` shows what the job needs.');
+    }
+    const words = [
+      held.kind === 'unknown'
+        ? 'This call was interrupted, and may have taken effect. A person has said not to make it again.'
+        : 'A person denied this call, so it was not made. Do not try it another way.',
+      decision.reason && `They said: ${decision.reason}`,
+    ];
+    await putAction(
+      tx,
+      decision.approved
+        ? { ...action, state: 'approved', approvedAt: new Date() }
+        : { ...action, state: 'done', failed: true, result: words.filter(Boolean).join(' ') },
+    );
+    return { result: held, settles: ['approval', 'unknown-outcome'] };
+  });
+}

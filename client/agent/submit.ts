@@ -1,0 +1,192 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import {
+  forgive,
+  getAgent,
+  insertAgent,
+  latestTask,
+  updateAgent,
+  updateTask,
+} from '../../db/agent/agents.js';
+import { forgetCheckRuns } from '../../db/agent/snapshots.js';
+import { endStint } from '../../db/agent/stints.js';
+import { latestCheckpoint } from '../../db/checkpoints.js';
+import type { Db } from '../../db/connection.js';
+import { insertJob, interruptJob, type Job, jobAt, lockFolder, lockJob } from '../../db/jobs.js';
+import { countStints } from '../../db/leases.js';
+import { anyWorkerHasKey } from '../../db/workers.js';
+import { type Plan, phasesOf } from '../../schema/agent/job-file.js';
+import { agentLimitsOf } from '../../schema/agent/limits.js';
+import { textOfRule } from '../../schema/agent/rules.js';
+import { marginOf, windowTooSmall } from '../../schema/agent/size.js';
+import { type Access, ANTHROPIC_ENDPOINT, EXTRACTIVE_MODEL } from '../../schema/endpoint.js';
+import { type StintError, usageError } from '../../schema/errors.js';
+import type { Options } from '../../schema/options.js';
+import { priceOf } from '../../schema/prices.js';
+import { BYTES_PER_TOKEN, estimateTokens } from '../../schema/tokens.js';
+import { hasKeyFor, needsKey } from '../brief.js';
+import { canonical, markedJob } from '../folders.js';
+import { mergeOptions } from '../options.js';
+import type { Session } from '../session.js';
+import { requireLimitsOf, requirePrices } from '../set.js';
+import type { AgentFile } from './job-file.js';
+
+export interface AgentOrder {
+  file: AgentFile;
+  workspace: string;
+  options: Options;
+  /** Start a job of its own, although the workspace has one that has ended. */
+  fresh?: boolean;
+}
+
+export interface AgentSubmission {
+  jobId: string;
+  /** `revised`: the job goes on, with its note, under the job file as it now is. */
+  outcome: 'created' | 'attached' | 'revised';
+  warnings: string[];
+  /** The id of the last checkpoint report from before this submission. */
+  lastReport: number;
+}
+
+/** Needs no services. `home` is where the snapshots will be kept. */
+export function requireWorkspace(given: string, home: string): string {
+  const workspace = canonical(given);
+  const refuse = (why: string): StintError =>
+    usageError('bad-workspace', `${workspace} ${why}.`, 'Name another folder with --workspace.');
+  if (!existsSync(workspace) || !statSync(workspace).isDirectory()) throw refuse('is not a folder');
+  if (markedJob(workspace) !== null) throw refuse("is a batch's output folder");
+  const holds = (outer: string, inner: string): boolean => !/^\.\.(\/|$)/.test(relative(outer, inner));
+  if (holds(workspace, canonical(home))) throw refuse(`holds Stint's own state (${home})`);
+  if (holds(canonical(home), workspace)) throw refuse(`is inside Stint's own state (${home})`);
+  return workspace;
+}
+
+export async function submitAgent(session: Session, order: AgentOrder): Promise<AgentSubmission> {
+  const { ledger, settings } = session;
+  requireLimitsOf('agent', order.options);
+  const submission = await ledger.transaction(async (tx) => {
+    await lockFolder(tx, settings.host, order.workspace);
+    const found = await jobAt(tx, settings.host, order.workspace);
+    const owner = found?.kind === 'agent' ? await lockJob(tx, found.id) : undefined;
+    const plan = owner && (await getAgent(tx, owner.id)).plan;
+    const isSame = isDeepStrictEqual(plan, order.file.plan);
+    if (owner === undefined || plan === undefined || startsAnew(owner, order, isSame))
+      return create(session, tx, order);
+
+    const lastReport = (await latestCheckpoint(tx, owner.id))?.id ?? 0;
+    const outcome = isSame ? ('attached' as const) : ('revised' as const);
+    if (owner.course === 'complete') return { jobId: owner.id, outcome, warnings: [], lastReport };
+    const { warnings, ...terms } = await termsOf(session, tx, order, owner);
+    const isOtherModel = terms.options.model !== owner.options.model;
+    if (!isSame || isOtherModel) await revise(tx, owner, plan, order.file.plan);
+    await interruptJob(tx, owner.id, { ...terms, course: 'running', reason: null, halted: false });
+    return { jobId: owner.id, outcome, warnings, lastReport };
+  });
+  await session.wake(submission.jobId);
+  return submission;
+}
+
+function startsAnew(owner: Job, { file, fresh }: AgentOrder, isSame: boolean): boolean {
+  if (!fresh && isSame) return false;
+  const isSameFile = owner.jobFile?.path === file.path;
+  if (owner.course === 'complete' || owner.course === 'cancelled') return true;
+  if (!fresh && isSameFile) return false;
+  if (owner.course === 'failed') return true;
+  throw usageError(
+    'workspace-taken',
+    `${owner.out} is the workspace of job ${owner.id} (${owner.jobFile?.path}), which has not ended.`,
+    `End it with \`stint cancel ${owner.id}\`, or name another folder with --workspace.`,
+  );
+}
+
+async function create(session: Session, tx: Db, order: AgentOrder): Promise<AgentSubmission> {
+  const { warnings, ...terms } = await termsOf(session, tx, order, undefined);
+  const place = { id: randomBytes(6).toString('hex'), out: order.workspace, host: session.settings.host };
+  await insertJob(tx, { ...place, ...terms, kind: 'agent', course: 'running' });
+  const { plan } = order.file;
+  await insertAgent(tx, place.id, plan);
+  if ([plan, ...phasesOf(plan)].every(({ checks }) => checks.length === 0))
+    warnings.push("The job has no checks, so nothing but the agent's word says when it is done.");
+  return { jobId: place.id, outcome: 'created', warnings, lastReport: 0 };
+}
+
+async function termsOf(
+  { access }: Session,
+  tx: Db,
+  { file, workspace, options: flags }: AgentOrder,
+  owner: Job | undefined,
+): Promise<Pick<Job, 'options' | 'jobFile' | 'needsKey'> & { warnings: string[] }> {
+  const jobFile = { path: file.path, options: file.options };
+  const options = mergeOptions(owner, { options: flags, jobFile }, access);
+  const { model = '', endpoint = ANTHROPIC_ENDPOINT } = options;
+  if (model === EXTRACTIVE_MODEL)
+    throw usageError('bad-options', `The model ${model} cannot use tools.`, 'Name another with --model.');
+  const warnings: string[] = [];
+  const isUnasked = owner === undefined && file.defaultBudget && flags.budget === undefined;
+  if (isUnasked && endpoint !== ANTHROPIC_ENDPOINT && priceOf(model, options.prices) === null) {
+    delete options.budget;
+    warnings.push(`The price of ${model} is unknown, so the job has no budget. --prices gives it.`);
+  }
+  requirePrices(options);
+  requireRoom(file.plan, workspace, agentLimitsOf(options).windowTokens);
+
+  const keyed = needsKey(access, endpoint) || owner?.needsKey === true;
+  const isHeld =
+    hasKeyFor(access, endpoint) || (owner !== undefined && (await anyWorkerHasKey(tx, endpoint)));
+  if (keyed && !isHeld) throw noKey({ endpoint, key: null });
+  return { options, jobFile, needsKey: keyed, warnings };
+}
+
+export function noKey({ endpoint }: Access): StintError {
+  const remedy =
+    'Set ANTHROPIC_API_KEY. For a local server with the Messages API, set ANTHROPIC_BASE_URL and --model.';
+  return usageError('no-key', `There is no API key for ${endpoint}.`, remedy);
+}
+
+/** The system prompt and the tools that every agent has. */
+const LEAST_PREFIX_TOKENS = 1500;
+
+/** What can be told from here. The worker, which also knows the tools and the note, checks again at each stint. */
+function requireRoom(plan: Plan, workspace: string, windowTokens: number): void {
+  const sizeOf = (path: string): number =>
+    statSync(join(workspace, path), { throwIfNoEntry: false })?.size ?? 0;
+  const standing = plan.context?.map(sizeOf) ?? [sizeOf('AGENTS.md') || sizeOf('CLAUDE.md')];
+  for (const phase of phasesOf(plan)) {
+    const rules = estimateTokens([...plan.rules, ...phase.rules].map(textOfRule).join('\n- '));
+    const bytes = [...standing, ...phase.context.map(sizeOf)].reduce((sum, size) => sum + size, 0);
+    const briefs = estimateTokens((plan.brief ?? '') + phase.brief);
+    const tokens = LEAST_PREFIX_TOKENS + briefs + rules + Math.ceil(bytes / BYTES_PER_TOKEN);
+    if (tokens + marginOf(windowTokens, rules) <= windowTokens) continue;
+    const { code, message, remedy } = windowTooSmall(tokens, windowTokens);
+    throw usageError(code, message, remedy);
+  }
+}
+
+/** The note and the phases that are done carry over. The stint does not, since its prefix has changed. */
+async function revise(tx: Db, job: Job, before: Plan, plan: Plan): Promise<void> {
+  if (job.course === 'running' || job.course === 'waiting' || (await countStints(tx, job.id)) > 0) {
+    const isAtWork = job.reason?.code !== 'missing-key' && !job.halted;
+    const remedy = `Pause it with \`stint pause ${job.id}\`, then run this again.`;
+    if (isAtWork)
+      throw usageError('job-running', `The job file has changed, and job ${job.id} is running.`, remedy);
+  }
+  const task = await latestTask(tx, job.id);
+  if (task !== undefined) {
+    const [was, is] = [before, plan].map((each) => phasesOf(each)[task.phase]);
+    if (is === undefined || is.each !== was?.each) {
+      throw usageError(
+        'phase-changed',
+        `Job ${job.id} is in phase ${task.phase + 1}, which the job file no longer has in that form.`,
+        `Put the phase back, or cancel the job and run this again to start a new one.`,
+      );
+    }
+    await updateTask(tx, task, { tools: null });
+  }
+  await endStint(tx, job.id);
+  await forgive(tx, job.id);
+  await forgetCheckRuns(tx, job.id);
+  const isNewSetup = plan.setup !== before.setup;
+  await updateAgent(tx, job.id, { plan, warned: false, ...(isNewSetup && { prepared: false }) });
+}

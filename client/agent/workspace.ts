@@ -1,0 +1,83 @@
+/** The agent's work on the disk. Workers on the workspace's host do the looking and the writing. */
+import { takeOutput } from '../../db/agent/actions.js';
+import { type Agent, getAgent, updateAgent } from '../../db/agent/agents.js';
+import { acceptedPaths, writingTurns } from '../../db/agent/snapshots.js';
+import { getJob, interruptJob, lockJob } from '../../db/jobs.js';
+import type { FileChange, Rewrite } from '../../schema/agent/status.js';
+import { usageError } from '../../schema/errors.js';
+import { diskQueue } from '../../schema/queues.js';
+import { requireKind } from '../find.js';
+import type { Session } from '../session.js';
+
+export interface Changes {
+  from: number;
+  to: number;
+  /** `accepted`: a person's change to the file was accepted, and may be part of this. */
+  files: (FileChange & { accepted: boolean })[];
+  /** The turns between that changed a file, with their calls. */
+  turns: { turn: number; calls: string[] }[];
+  patch: string;
+}
+
+function requireTurn({ turns, snapshot }: Agent, turn: number): void {
+  if (snapshot === '')
+    throw usageError('not-begun', 'The job has not begun.', '`stint status <job>` says why.');
+  if (turn > turns)
+    throw usageError(
+      'no-such-turn',
+      `The job has had only ${turns} turns.`,
+      '`stint changes <job> --log` lists them.',
+    );
+}
+
+/** From the end of one turn to the end of another: by default, from before the first until now. */
+export async function changes(
+  session: Session,
+  jobId: string,
+  range: { from?: number; to?: number },
+): Promise<Changes> {
+  const { db, id } = session.ledger;
+  const { host } = requireKind(await getJob(db, jobId), 'agent');
+  const agent = await getAgent(db, jobId);
+  const { from = 0, to = agent.turns } = range;
+  requireTurn(agent, Math.max(from, to));
+  // One past the last turn takes in what a person has accepted or reverted since.
+  const until = range.to ?? to + 1;
+  const handle = await session.execute<string>('compareTurns', 'inspect', [
+    jobId,
+    diskQueue(id, host),
+    from,
+    until,
+  ]);
+  const found: { files: FileChange[]; patch: string } = JSON.parse(
+    (await takeOutput(db, jobId, handle)) ?? '',
+  );
+  const accepted = await acceptedPaths(db, jobId);
+  const files = found.files.map((file) => ({ ...file, accepted: accepted.has(file.path) }));
+  return { from, to, files, turns: await writingTurns(db, jobId, from, to), patch: found.patch };
+}
+
+/** Asks for it; `rewritten` says when it is done. A reverted job is left paused, unless it was cancelled. */
+export async function rewrite(session: Session, jobId: string, asked: Rewrite): Promise<void> {
+  await session.ledger.transaction(async (tx) => {
+    const { course } = requireKind(await lockJob(tx, jobId), 'agent');
+    const agent = await getAgent(tx, jobId);
+    requireTurn(agent, asked.kind === 'revert' ? asked.turn : 0);
+    if (agent.rewrite !== null)
+      throw usageError(
+        'rewriting',
+        'The workspace is still being rewritten.',
+        'Try again when that is done.',
+      );
+    await updateAgent(tx, jobId, { rewrite: asked, undone: null });
+    const pauses = asked.kind === 'revert' && course !== 'cancelled';
+    await interruptJob(tx, jobId, { halted: false, ...(pauses && { course: 'paused', reason: null }) });
+  });
+  await session.wake(jobId);
+}
+
+/** Null until it is done. `undone` is a patch of whatever was overwritten. */
+export async function rewritten(session: Session, jobId: string): Promise<{ undone: string | null } | null> {
+  const { rewrite, undone } = await getAgent(session.ledger.db, jobId);
+  return rewrite === null ? { undone } : null;
+}

@@ -1,0 +1,71 @@
+/** What the ledger knows of the workspace: its snapshots, and what the checks made of them. */
+import { and, desc, eq, inArray, lte, sql } from 'drizzle-orm';
+import { unpackText } from '../columns.js';
+import { type Db, only, query } from '../connection.js';
+import { checkRuns, snapshots } from '../tables/agent.js';
+import { updateAgent } from './agents.js';
+
+export type NewSnapshot = typeof snapshots.$inferInsert;
+export type CheckRun = typeof checkRuns.$inferSelect;
+
+/** Makes it the ledger's claim. Returns whether the workspace has never been in this state before. */
+export async function claimSnapshot(tx: Db, row: NewSnapshot): Promise<boolean> {
+  const seen = await tx.$count(
+    snapshots,
+    and(eq(snapshots.jobId, row.jobId), eq(snapshots.snapshot, row.snapshot)),
+  );
+  await tx.insert(snapshots).values(row);
+  await updateAgent(tx, row.jobId, { snapshot: row.snapshot, writing: false });
+  return seen === 0;
+}
+
+/** The workspace at the end of a turn. Turn 0 is before the first. */
+export async function snapshotAt(db: Db, jobId: string, turn: number): Promise<string> {
+  const until = and(eq(snapshots.jobId, jobId), lte(snapshots.turn, turn));
+  return only(await db.select().from(snapshots).where(until).orderBy(desc(snapshots.id)).limit(1)).snapshot;
+}
+
+/** The files in which a person's changes were accepted. */
+export async function acceptedPaths(db: Db, jobId: string): Promise<Set<string>> {
+  const accepts = and(eq(snapshots.jobId, jobId), eq(snapshots.cause, 'accept'));
+  const rows = await db.select().from(snapshots).where(accepts);
+  return new Set(rows.flatMap(({ accepted }) => accepted ?? []).map(({ path }) => path));
+}
+
+export async function putCheckRun(db: Db, run: CheckRun): Promise<void> {
+  await db
+    .insert(checkRuns)
+    .values(run)
+    .onConflictDoUpdate({ target: [checkRuns.jobId, checkRuns.task], set: run });
+}
+
+/** A task's own, then the job's. */
+export function checkRunsOf(db: Db, jobId: string, task: number): Promise<CheckRun[]> {
+  return db
+    .select()
+    .from(checkRuns)
+    .where(and(eq(checkRuns.jobId, jobId), inArray(checkRuns.task, [0, task])))
+    .orderBy(desc(checkRuns.task));
+}
+
+export async function forgetCheckRuns(db: Db, jobId: string): Promise<void> {
+  await db.delete(checkRuns).where(eq(checkRuns.jobId, jobId));
+}
+
+/** The turns after `from`, up to `to`, in which a tool changed a file. */
+export async function writingTurns(
+  db: Db,
+  jobId: string,
+  from: number,
+  to: number,
+): Promise<{ turn: number; calls: string[] }[]> {
+  const rows = await query<{ turn: number; calls: string[] }>(
+    db,
+    sql`
+      select turn, array_agg(tried order by position) as calls from stint.actions
+      where job_id = ${jobId} and turn > ${from} and turn <= ${to}
+        and turn in (select turn from stint.snapshots where job_id = ${jobId} and cause = 'tool')
+      group by turn order by turn`,
+  );
+  return rows.map(({ turn, calls }) => ({ turn, calls: calls.map(unpackText) }));
+}

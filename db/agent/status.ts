@@ -1,0 +1,49 @@
+import { nameOfPhase, phasesOf } from '../../schema/agent/job-file.js';
+import { agentLimitsOf } from '../../schema/agent/limits.js';
+import { idOf } from '../../schema/agent/note.js';
+import { callId, requestsOf } from '../../schema/agent/reply.js';
+import type { AgentStatus, HeldCall } from '../../schema/agent/status.js';
+import { type Db, only } from '../connection.js';
+import type { Job } from '../jobs.js';
+import { unfinishedAction } from './actions.js';
+import { getAgent, latestTask } from './agents.js';
+import { openQuestions } from './note.js';
+import { checkRunsOf } from './snapshots.js';
+import { countAgentStints, getTurn } from './stints.js';
+
+/** `done` and `total` count phases. */
+export async function readAgentStatus(
+  db: Db,
+  job: Job,
+): Promise<{ agent: AgentStatus; done: number; total: number }> {
+  const { plan, turns, milliseconds, wakeAt } = await getAgent(db, job.id);
+  const task = await latestTask(db, job.id);
+  const total = phasesOf(plan).length;
+  const runs = await checkRunsOf(db, job.id, task?.number ?? 0);
+  const questions = await openQuestions(db, job.id);
+  const agent: AgentStatus = {
+    phase:
+      task === undefined ? null : { number: task.phase + 1, of: total, name: nameOfPhase(plan, task.phase) },
+    item: task?.item ? { number: task.item, of: task.items } : null,
+    stints: await countAgentStints(db, job.id),
+    turns,
+    turnLimit: agentLimitsOf(job.options).turns,
+    minutes: milliseconds / 60_000,
+    next: task?.doneTurn === null ? task.next : null,
+    summary: task?.summary ?? null,
+    checks: runs.flatMap((run) => run.results),
+    held: await heldCall(db, job.id),
+    questions: questions.map((entry) => ({ id: idOf(entry), text: entry.text, assumption: entry.reason })),
+    wakeAt: wakeAt !== null && wakeAt > new Date() ? wakeAt.toISOString() : null,
+  };
+  return { agent, done: job.course === 'complete' ? total : (task?.phase ?? 0), total };
+}
+
+export async function heldCall(db: Db, jobId: string): Promise<HeldCall | null> {
+  const action = await unfinishedAction(db, jobId);
+  if (action?.state !== 'held' && action?.state !== 'unknown') return null;
+  const { reply, stopReason } = await getTurn(db, jobId, action.turn);
+  const { name, input } = only(requestsOf(reply, stopReason).slice(action.position - 1));
+  const kind = action.state === 'held' ? 'approval' : 'unknown';
+  return { id: callId(action), kind, tool: name, input, why: action.why ?? '' };
+}

@@ -1,0 +1,214 @@
+/**
+ * An agent job is a series of tasks: one for each phase, or for each item of a phase that fans out. A task
+ * takes stints, a stint takes turns, and a turn's reply asks for actions. Turns are numbered through the job.
+ */
+import { boolean, doublePrecision, index, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
+import type { Plan } from '../../schema/agent/job-file.js';
+import type { Entry, Evidence, Kind } from '../../schema/agent/note.js';
+import type { Content } from '../../schema/agent/reply.js';
+import type { Item } from '../../schema/agent/rules.js';
+import type { AgentStatus, FileChange, Rewrite } from '../../schema/agent/status.js';
+import type { Block, Origin } from '../../schema/window.js';
+import { anyText, bytea, jsonText } from '../columns.js';
+import { ofJob } from './jobs.js';
+import { counter, id, now, stint } from './parts.js';
+
+const flag = () => boolean().notNull().default(false);
+
+export const agents = stint.table('agents', {
+  jobId: ofJob().primaryKey(),
+  plan: jsonText().$type<Plan>().notNull(),
+  /** `setup:` has run, and there is a snapshot. */
+  prepared: flag(),
+  /** The job has parked once over a check that cannot run. */
+  warned: flag(),
+  /** What the ledger claims that the workspace holds, and what the job's checks hold their own files to. */
+  snapshot: text().notNull().default(''),
+  baseline: text().notNull().default(''),
+  /** Set before a tool or a check may write, and cleared with the next snapshot. Changes meanwhile are the agent's. */
+  writing: flag(),
+  rewrite: jsonText().$type<Rewrite>(),
+  /** Where the last rewrite saved what it overwrote, as a patch. */
+  undone: anyText(),
+  /** The stint under way. */
+  stint: integer(),
+  /** Its next turn is to be its last. */
+  restart: flag(),
+  /** Repetition counts only after this turn, which a wait or a person's attention moves. */
+  countFrom: counter(),
+  idleStints: counter(),
+  /** Refused requests to finish since the last progress. */
+  refusals: counter(),
+  milliseconds: doublePrecision().notNull().default(0),
+  wakeAt: timestamp({ withTimezone: true }),
+});
+
+export const tasks = stint.table(
+  'tasks',
+  {
+    jobId: ofJob(),
+    number: integer().notNull(),
+    /** Counted from 0. */
+    phase: integer().notNull(),
+    /** Its place in the phase's list, from 1, and the length of that. Both are 0 without an item. */
+    item: counter(),
+    items: counter(),
+    /** The item, as last read from the disk. */
+    values: jsonText().$type<Item>(),
+    /** The workspace's tools, listed once a phase so that the prefix never changes. */
+    tools: jsonText().$type<unknown[]>(),
+    /** The snapshot at the start of the phase. */
+    baseline: text().notNull(),
+    next: anyText(),
+    /** How many turns the job had had when it began, and when it was done. */
+    fromTurn: integer().notNull(),
+    doneTurn: integer(),
+    summary: anyText(),
+  },
+  (table) => [primaryKey({ columns: [table.jobId, table.number] })],
+);
+
+export const stints = stint.table(
+  'stints',
+  {
+    jobId: ofJob(),
+    number: integer().notNull(),
+    task: integer().notNull(),
+    fromTurn: integer().notNull(),
+    /** The blocks with which each of its windows begins. */
+    head: jsonText().$type<{ origin: Origin; hash: string }[]>().notNull(),
+    /** What the restart test asks about. Null once it has been passed. */
+    test: jsonText().$type<Entry[]>(),
+    wrongAnswers: counter(),
+    progress: flag(),
+    createdAt: now(),
+  },
+  (table) => [primaryKey({ columns: [table.jobId, table.number] })],
+);
+
+export const turns = stint.table(
+  'turns',
+  {
+    jobId: ofJob(),
+    number: integer().notNull(),
+    stint: integer().notNull(),
+    /** The row of `calls` that has the window and the cost. */
+    leaseId: integer().notNull(),
+    call: integer().notNull(),
+    /** What its window ended with, and whether it held the reply before. */
+    closing: jsonText().$type<Block[]>().notNull(),
+    follows: boolean().notNull(),
+    /** The stint's last chance to update the note. */
+    last: boolean().notNull(),
+    maxTokens: integer().notNull(),
+    reply: jsonText().$type<Content>().notNull(),
+    stopReason: anyText().notNull(),
+    requests: integer().notNull(),
+    /** As reported, or else estimated. */
+    windowTokens: integer().notNull(),
+    replyTokens: integer().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.jobId, table.number] }), index().on(table.jobId, table.stint)],
+);
+
+/** `held` and `unknown` wait for a person. `started` is the intent, committed before the tool runs. */
+export type ActionState = 'held' | 'approved' | 'started' | 'unknown' | 'done';
+
+/** The arguments are those in the turn's reply, which never changes: an approval can cover no others. */
+export const actions = stint.table(
+  'actions',
+  {
+    jobId: ofJob(),
+    turn: integer().notNull(),
+    position: integer().notNull(),
+    state: text().$type<ActionState>().notNull(),
+    /** Of the tool and its arguments; and of those with the outcome and the workspace. */
+    digest: bytea().notNull(),
+    fingerprint: bytea(),
+    /** Why a person is asked. */
+    why: anyText(),
+    approvedAt: timestamp({ withTimezone: true }),
+    /** It may have had an effect that no snapshot shows. */
+    outside: flag(),
+    /** Nobody knows whether it did. */
+    doubtful: flag(),
+    /** One line, and what entered the window. */
+    tried: anyText().notNull(),
+    result: anyText().notNull().default(''),
+    failed: flag(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.jobId, table.turn, table.position] }),
+    index().on(table.jobId, table.digest),
+  ],
+);
+
+/** Whole outputs, of which a window got only a part. */
+export const outputs = stint.table(
+  'outputs',
+  { jobId: ofJob(), handle: text().notNull(), text: anyText().notNull() },
+  (table) => [primaryKey({ columns: [table.jobId, table.handle] })],
+);
+
+/** Never deleted: an entry ends, and is then history. */
+export const entries = stint.table(
+  'entries',
+  {
+    jobId: ofJob(),
+    number: integer().notNull(),
+    /** Set for the entries of an item, which no other task sees. */
+    task: integer(),
+    kind: text().$type<Kind>().notNull(),
+    text: anyText().notNull(),
+    reason: anyText(),
+    evidence: jsonText().$type<Evidence>(),
+    verified: flag(),
+    question: flag(),
+    author: text().$type<Entry['author']>().notNull(),
+    turn: integer().notNull(),
+    ended: text().$type<'replaced' | 'removed' | 'reverted'>(),
+    replacedBy: integer(),
+    createdAt: now(),
+  },
+  (table) => [primaryKey({ columns: [table.jobId, table.number] })],
+);
+
+/** Rules that a person has added. */
+export const toldRules = stint.table(
+  'told_rules',
+  {
+    jobId: ofJob(),
+    number: integer().notNull(),
+    text: anyText().notNull(),
+    withdrawn: flag(),
+    createdAt: now(),
+  },
+  (table) => [primaryKey({ columns: [table.jobId, table.number] })],
+);
+
+export const snapshots = stint.table(
+  'snapshots',
+  {
+    id: id(),
+    jobId: ofJob(),
+    /** The first turn whose end it describes. */
+    turn: integer().notNull(),
+    snapshot: text().notNull(),
+    cause: text().$type<'setup' | 'tool' | 'check' | 'accept' | 'revert'>().notNull(),
+    /** What a person changed. */
+    accepted: jsonText().$type<FileChange[]>(),
+  },
+  (table) => [index().on(table.jobId, table.snapshot)],
+);
+
+/** The last results of the job's own checks (task 0) and of each task's, and the workspace that they left. */
+export const checkRuns = stint.table(
+  'check_runs',
+  {
+    jobId: ofJob(),
+    task: integer().notNull(),
+    snapshot: text().notNull(),
+    results: jsonText().$type<AgentStatus['checks']>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.jobId, table.task] })],
+);

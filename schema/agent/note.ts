@@ -1,0 +1,106 @@
+/** The note: all that one stint leaves for the next. */
+import { z } from 'zod';
+import { oneLine } from '../markdown.js';
+import { estimateTokens } from '../tokens.js';
+
+export const KINDS = ['done', 'closed', 'dropped', 'open'] as const;
+export type Kind = (typeof KINDS)[number];
+
+/** `hash` is the file's when the quote was found in it, and null if it was not. */
+export type Evidence = { file: string; quote: string; hash: string | null } | { check: string };
+
+export interface Entry {
+  number: number;
+  kind: Kind;
+  text: string;
+  /** For a question, the assumption that the agent goes on under. */
+  reason: string | null;
+  evidence: Evidence | null;
+  /** Granted and withdrawn only by code. */
+  verified: boolean;
+  /** An open entry that a person is asked to answer. */
+  question: boolean;
+  author: 'agent' | 'person';
+  turn: number;
+}
+
+const words = z.string().trim().min(1).max(600);
+
+export const draftSchema = z.strictObject({
+  kind: z.enum(KINDS),
+  text: words,
+  reason: words.optional().describe('Required for closed and dropped.'),
+  replaces: z.array(z.string()).optional().describe('Ids of entries that this one supersedes.'),
+  file: z.string().min(1).optional().describe('Evidence: a file that holds `quote` word for word.'),
+  quote: words.optional(),
+  check: z.string().min(1).optional().describe('Evidence: the name of a check that passes.'),
+});
+export type Draft = z.infer<typeof draftSchema>;
+
+export function idOf({ number }: { number: number }): string {
+  return `n${number}`;
+}
+
+/** Why a draft cannot join the live entries, or null if it can. */
+export function objectionTo(draft: Draft, live: Entry[], author: Entry['author']): string | null {
+  if (needsReason(draft) && draft.reason === undefined) return `a ${draft.kind} entry needs a reason`;
+  if ((draft.file === undefined) !== (draft.quote === undefined)) return 'give file and quote together';
+  for (const id of draft.replaces ?? []) {
+    const old = live.find((entry) => idOf(entry) === id);
+    if (old === undefined) return `the note has no entry ${id}`;
+    if (author === 'person' || !needsReason(old)) continue;
+    if (old.author === 'person') return `${id} is a person's decision, and only a person can replace it`;
+    if (draft.reason === undefined) return `replacing the ${old.kind} entry ${id} needs a reason`;
+  }
+  return null;
+}
+
+function needsReason({ kind }: { kind: Kind }): boolean {
+  return kind === 'closed' || kind === 'dropped';
+}
+
+export function entryLine(entry: Entry): string {
+  const { evidence, reason, question } = entry;
+  const source = evidence && ('file' in evidence ? evidence.file : `check ${evidence.check}`);
+  const by = entry.author === 'person' ? ', from a person' : '';
+  const standing = entry.verified ? `verified: ${source}` : `remembered${by}`;
+  const why = reason === null ? '' : ` | ${question ? 'assuming' : 'why'}: ${reason}`;
+  return oneLine(`${idOf(entry)} [${standing}] ${question ? 'Question: ' : ''}${entry.text}${why}`);
+}
+
+export interface FoldedNote {
+  text: string;
+  shown: Entry[];
+  /** False when closed, dropped and open entries alone are over the size. */
+  fits: boolean;
+}
+
+const HEADINGS = { done: 'Done', closed: 'Closed', dropped: 'Dropped', open: 'Open' };
+const FRAMING_TOKENS = 40;
+/** However much room there is, since each must be recalled in every stint. */
+const MOST_DONE = 30;
+
+/** The live entries within `tokens`. Only done entries fold, the oldest first. */
+export function foldNote(live: Entry[], tokens: number): FoldedNote {
+  const cost = (entry: Entry): number => estimateTokens(`${entryLine(entry)}\n`);
+  const kept = live.filter((entry) => entry.kind !== 'done');
+  let room = kept.reduce((left, entry) => left - cost(entry), tokens - FRAMING_TOKENS);
+  const fits = room >= 0;
+  const recent = new Set<Entry>();
+  for (const entry of live.filter(({ kind }) => kind === 'done').reverse()) {
+    room -= cost(entry);
+    if (room < 0 || recent.size === MOST_DONE) break;
+    recent.add(entry);
+  }
+  const shown = live.filter((entry) => entry.kind !== 'done' || recent.has(entry));
+  return { text: noteText(shown, live.length - shown.length), shown, fits };
+}
+
+export function noteText(entries: Entry[], folded = 0): string {
+  const sections = KINDS.flatMap((kind) => {
+    const lines = entries.filter((entry) => entry.kind === kind).map(entryLine);
+    if (kind === 'done' && folded > 0) lines.unshift(`(${folded} earlier entries: output handle "note")`);
+    return lines.length === 0 ? [] : [`${HEADINGS[kind]}:`, ...lines];
+  });
+  return sections.join('\n') || 'The note is empty.';
+}

@@ -1,0 +1,39 @@
+import type { Json } from '../record.js';
+
+/** A tool call that waits for a person. */
+export interface HeldCall {
+  id: string;
+  /** `unknown`: it was interrupted, and nobody knows whether it took effect. */
+  kind: 'approval' | 'unknown';
+  tool: string;
+  input: Json;
+  why: string;
+}
+
+export interface AgentStatus {
+  /** Counted from 1. Null before the first stint. */
+  phase: { number: number; of: number; name: string } | null;
+  item: { number: number; of: number } | null;
+  stints: number;
+  turns: number;
+  turnLimit: number;
+  /** Spent in calls, tools and waits. */
+  minutes: number;
+  next: string | null;
+  /** What the agent said when its last request to finish was granted. */
+  summary: string | null;
+  /** As last run. */
+  checks: { name: string; passed: boolean; text: string }[];
+  held: HeldCall | null;
+  questions: { id: string; text: string; assumption: string | null }[];
+  /** The end of the wait that the agent asked for. */
+  wakeAt: string | null;
+}
+
+export interface FileChange {
+  path: string;
+  kind: 'added' | 'changed' | 'removed';
+}
+
+/** What a person has asked to have done to the workspace. */
+export type Rewrite = { kind: 'accept' | 'restore' } | { kind: 'revert'; turn: number };
