@@ -1,0 +1,105 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { parseItems } from '../../activities/agent/items.js';
+import { grade, recallSchema } from '../../activities/agent/restart-test.js';
+import { agentFileJsonSchema } from '../../schema/agent/job-file.js';
+import { type Entry, foldNote, objectionTo } from '../../schema/agent/note.js';
+import { estimateTokens } from '../../schema/tokens.js';
+
+function entry(number: number, kind: Entry['kind'], reason: string | null = null, more = {}): Entry {
+  return {
+    number,
+    kind,
+    text: `Entry ${number}`,
+    reason,
+    evidence: null,
+    verified: false,
+    question: false,
+    author: 'agent',
+    turn: 1,
+    ...more,
+  };
+}
+
+test('only done entries fold, the oldest first, and the note keeps to its size', () => {
+  const live = [
+    entry(1, 'dropped', 'too slow'),
+    ...Array.from({ length: 500 }, (_, at) => entry(at + 2, 'done')),
+    entry(502, 'open'),
+  ];
+  const { text, shown, fits } = foldNote(live, 200);
+  expect(fits).toBe(true);
+  expect(estimateTokens(text)).toBeLessThanOrEqual(200);
+  expect(text).toContain(`(${live.length - shown.length} earlier entries: output handle "note")`);
+  expect(text).toMatch(/n501 .*\nDropped:\nn1 .*why: too slow\nOpen:\nn502 /);
+
+  const crowded = foldNote(
+    Array.from({ length: 50 }, (_, at) => entry(at + 1, 'closed', 'settled')),
+    200,
+  );
+  expect([crowded.fits, crowded.shown.length]).toEqual([false, 50]);
+});
+
+test("a decision is not undone without a reason, nor a person's by the agent", () => {
+  const live = [
+    entry(1, 'dropped', 'slow'),
+    entry(2, 'closed', 'policy', { author: 'person' }),
+    entry(3, 'open'),
+  ];
+  const replacing = (id: string, more = {}) => ({
+    kind: 'done' as const,
+    text: 'x',
+    replaces: [id],
+    ...more,
+  });
+  expect(objectionTo(replacing('n1'), live, 'agent')).toContain('needs a reason');
+  expect(objectionTo(replacing('n1', { reason: 'fast now' }), live, 'agent')).toBeNull();
+  expect(objectionTo(replacing('n2', { reason: 'I disagree' }), live, 'agent')).toContain('only a person');
+  expect(objectionTo(replacing('n2'), live, 'person')).toBeNull();
+  expect(objectionTo(replacing('n3'), live, 'agent')).toBeNull();
+  expect(objectionTo(replacing('n9'), live, 'agent')).toContain('no entry n9');
+});
+
+const WHY = { id: 'n3', why: 'locking the orders table would take an hour' };
+test.for([
+  ['passed', { done: ['n1'], closed: ['n2'], dropped: [WHY] }],
+  ['unsure', { done: ['n1'], closed: ['n2'], unknown: ['n3'] }],
+  ['wrong', { done: ['n1'], closed: ['n2'] }],
+  ['wrong', { done: ['n1', 'n3'], closed: ['n2'] }],
+  ['wrong', { done: ['n1', 'n7'], closed: ['n2'], dropped: [WHY] }],
+  ['wrong', { done: ['n1'], closed: ['n2'], dropped: [{ id: 'n3', why: 'it was not for the best' }] }],
+] as const)('the restart test is %s for %j', ([verdict, answer]) => {
+  const asked = [
+    entry(1, 'done'),
+    entry(2, 'closed', 'agreed'),
+    entry(3, 'dropped', 'The migration locks the orders table for an hour'),
+  ];
+  expect(grade(asked, recallSchema.parse(answer)).verdict).toBe(verdict);
+});
+
+test('items are read from sections, list entries, JSON and lines', () => {
+  const values = (path: string, text: string) => parseItems(path, text).map((item) => item.values);
+  const sections =
+    '# Bugs\n\nIntro\n\n## First\n- **File:** a.js\n```\n## not one\n```\n### Detail\n\n## Second\nLine: 7\n';
+  expect(values('BUGS.md', sections)).toMatchObject([
+    { number: 1, title: 'First', file: 'a.js', text: expect.stringContaining('### Detail') },
+    { number: 2, title: 'Second', line: '7' },
+  ]);
+  expect(values('a.md', '# List\n- one\n  more\n2. two\n')).toMatchObject([
+    { text: '- one\n  more' },
+    { title: 'two' },
+  ]);
+  expect(values('a.md', '# Bugs\n\nNone found.\n')).toEqual([]);
+  expect(values('a.json', '{"bugs": [{"id": "B1"}]}')).toEqual([{ number: 1, id: 'B1' }]);
+  expect(values('a.txt', 'x\r\n\r\ny\r\n')).toEqual([
+    { number: 1, text: 'x' },
+    { number: 2, text: 'y' },
+  ]);
+  expect(() => values('a.jsonl', '{"id": 1}\n{oops\n')).toThrow('Cannot read the items of a.jsonl');
+});
+
+test('the published schema is that of the job file', () => {
+  expect(readFileSync(new URL('../../docs/agent.schema.json', import.meta.url), 'utf8')).toBe(
+    agentFileJsonSchema(),
+  );
+});
