@@ -126,7 +126,7 @@ describe.runIf(process.platform === 'linux').each(['sandboxed', 'unsandboxed'])(
   test('what no mount can protect is put back', async () => {
     const job = await start();
     const outcome = await job.shell(
-      'mkdir later src; echo x | tee later/a src/b.lock .env src/fine; mv db old; mkdir -p db/migrations; echo two > db/migrations/1.sql',
+      'mkdir later src; echo x | tee later/a src/b.lock .env src/fine; mv db old; mkdir -p db/migrations; echo two > db/migrations/1.sql; chmod 0 src/b.lock src later',
     );
     expect(outcome.failure?.class).toBe('protected');
     expect(shape(outcome)).toContain(RULE);

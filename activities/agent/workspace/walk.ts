@@ -57,13 +57,30 @@ export function isClutter(path: string): boolean {
   return CLUTTER.some((name) => `/${path}/`.includes(`/${name}/`));
 }
 
-/** The files and symlinks that a glob matches, whatever git ignores. Clutter counts only if the glob names it. */
-export async function filesMatching(root: string, glob: string): Promise<string[]> {
+/**
+ * The files and symlinks that a glob matches, whatever git ignores. Clutter counts only if the glob names it.
+ * `prepare` is given each folder before it is entered, and each match.
+ */
+export async function filesMatching(
+  root: string,
+  glob: string,
+  prepare: (path: string) => void = () => {},
+): Promise<string[]> {
   const { base } = baseOf(glob);
-  if (base.split('/').includes('..') || (base !== '' && !isDirect(root, base))) return [];
+  if (base.split('/').includes('..')) return [];
+  let reached = '';
+  for (const name of base.split('/').filter(Boolean)) {
+    reached = join(reached, name);
+    if (!isDirect(root, reached)) return [];
+    prepare(reached);
+  }
   const matches = matcher(glob);
   const found = statOf(join(root, base));
   if (!found?.isDirectory()) return found && matches(base) ? [base] : [];
-  const { files } = await walk(root, base, isClutter(glob) ? () => false : isClutter);
-  return files.filter(matches);
+  const { files } = await walk(root, base, (path) => {
+    const skipped = (isClutter(path) && !isClutter(glob)) || !(path.endsWith('/') || matches(path));
+    if (!skipped) prepare(path);
+    return skipped;
+  });
+  return files;
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { chmodSync } from 'node:fs';
 import { cp, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { loadState, saveState } from '../atomic.js';
@@ -25,6 +26,7 @@ interface Guard {
 /** On disk while the work runs, so that after a crash its changes to protected files are still undone. */
 interface Held {
   id: string;
+  since: number;
   globs: string[];
   except: readonly string[];
   files: [string, Entry][];
@@ -36,6 +38,8 @@ const HELD = 'held.json';
 /** Each mount slows every start. Files past this many are left to be put back. */
 const MAX_MOUNTS = 200;
 const NAMED = 10;
+/** A file system's clock may be coarser than ours. */
+const CLOCK_SLACK_MS = 2000;
 
 /**
  * Runs work that may write to the workspace, then puts back any protected file that it changed. Mounts
@@ -55,6 +59,7 @@ export async function guarded(
   if (globs.length === 0) return work(readOnly);
   const held: Held = {
     id: randomUUID(),
+    since: Date.now() - CLOCK_SLACK_MS,
     globs,
     except,
     files: [...files],
@@ -101,7 +106,7 @@ async function release(folders: Folders, held: Held): Promise<Change[]> {
     ([path, holder]) => isDirect(root, path) && holderOf(root, path) === holder,
   );
   const excepted = held.except.map(matcher);
-  const changes = differences(await protectedFiles(folders, held.globs), wanted).filter(
+  const changes = differences(await protectedFiles(folders, held.globs, held.since), wanted).filter(
     ({ path }) =>
       !intact.some(([mount]) => mount === '' || isWithin(mount, path)) &&
       !excepted.some((matches) => matches(path)),
@@ -120,9 +125,19 @@ function holderOf(root: string, path: string): number {
   return statOf(dirname(join(root, path)))?.ino ?? 0;
 }
 
-async function protectedFiles(folders: Folders, globs: readonly string[]): Promise<Entries> {
+/** What the work made unreadable would otherwise not be seen. */
+function unlock(path: string, since: number): void {
+  const found = statOf(path);
+  if (!found || found.isSymbolicLink() || found.ctimeMs < since || found.uid !== process.getuid?.()) return;
+  const needed = found.isDirectory() ? 0o500 : 0o400;
+  if ((found.mode & needed) !== needed) chmodSync(path, found.mode | needed);
+}
+
+async function protectedFiles(folders: Folders, globs: readonly string[], since?: number): Promise<Entries> {
   if (globs.length === 0) return new Map();
-  const matches = await Promise.all(globs.map((glob) => filesMatching(folders.root, glob)));
+  const prepare =
+    since === undefined ? undefined : (path: string): void => unlock(join(folders.root, path), since);
+  const matches = await Promise.all(globs.map((glob) => filesMatching(folders.root, glob, prepare)));
   return store(folders, [...new Set(matches.flat())], 'seen-protected.json');
 }
 
