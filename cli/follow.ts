@@ -2,6 +2,7 @@ import { pause } from '../client/control.js';
 import { failures, labelCounts, status as readStatus, watch } from '../client/watch.js';
 import type { JobStatus } from '../schema/status.js';
 import { EXIT, exitCodeOf } from './exit.js';
+import { onceInterrupted } from './interrupt.js';
 import { type Flags, result } from './output.js';
 import type { Context } from './services.js';
 import { Progress } from './view/progress.js';
@@ -45,7 +46,7 @@ export async function showProgress(
     );
     process.once('SIGINT', () => void paused.then((code) => process.exit(code)));
   };
-  if (how.pauses) process.once('SIGINT', onInterrupt);
+  if (how.pauses) onceInterrupted(onInterrupt);
 
   let shown = how.since;
   try {

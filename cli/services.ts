@@ -34,8 +34,8 @@ export function settingsOf(stack: StackInfo): Promise<Settings> {
 }
 
 /** Starts the stack if need be, and lends `use` a session on it. */
-export async function withServices<T>(keyUse: KeyUse, use: (context: Context) => Promise<T>): Promise<T> {
-  const [stack, { Session }] = await Promise.all([startStack(keyUse), import('../client/session.js')]);
+export async function withServices<T>(use: (context: Context) => Promise<T>): Promise<T> {
+  const [stack, { Session }] = await Promise.all([startStack('offer'), import('../client/session.js')]);
   const settings = await settingsOf(stack);
   const session = await Session.open(settings, accessFrom(process.env));
   const linkTo = (jobId: string): string | null =>
@@ -53,8 +53,10 @@ export function withJob<T>(
   keyUse: KeyUse,
   use: (context: Context, jobId: string) => Promise<T>,
 ): Promise<T> {
-  return withServices(keyUse, async (context) => {
+  return withServices(async (context) => {
     const { findJob } = await import('../client/find.js');
-    return use(context, await findJob(context.session, name));
+    const jobId = await findJob(context.session, name);
+    if (keyUse === 'replace') await startStack(keyUse);
+    return use(context, jobId);
   });
 }

@@ -5,8 +5,9 @@ import type { Db } from '../db/connection.js';
 import { type Edit, insertCorrections } from '../db/corrections.js';
 import { latestGeneration } from '../db/generations.js';
 import { type Change, cancelJob, getJob, interruptJob, type Job, lockJob, pauseJob } from '../db/jobs.js';
-import { latestRevision } from '../db/passes.js';
+import { dropUnpublished, isDone, latestRevision } from '../db/passes.js';
 import { queueRetry } from '../db/retries.js';
+import { usageError } from '../schema/errors.js';
 import type { Options } from '../schema/options.js';
 import { diskQueue } from '../schema/queues.js';
 import type { CheckpointReport } from '../schema/status.js';
@@ -18,7 +19,22 @@ import { requirePrices } from './set.js';
 export async function resumption(session: Session, tx: Db, job: Job): Promise<Change> {
   const hasEnded = job.course === 'cancelled' || (await latestGeneration(tx, job.id))?.sealed === true;
   const restore = hasEnded && job.host === session.settings.host && isGone(job.out);
-  return { course: 'running', reason: null, halted: false, ...(restore ? { rebuild: 'restore' } : {}) };
+  return {
+    course: 'running',
+    reason: null,
+    halted: false,
+    afterRetry: null,
+    ...(restore ? { rebuild: 'restore' } : {}),
+  };
+}
+
+function requireFiles(job: Job): Job {
+  if (job.kind !== 'sample') return job;
+  throw usageError(
+    'sample',
+    `Job ${job.id} is a sample, which has no files.`,
+    'Run the sample again: only what failed is sent.',
+  );
 }
 
 function withLimits(job: Job, limits: Options): Options {
@@ -38,12 +54,15 @@ export async function resume(session: Session, jobId: string, limits: Options): 
   await session.wake(jobId);
 }
 
-/** Sends the failed records again, and resumes the job. Returns how many; with none, does nothing. */
+/** Sends the failed records again; a stopped job then stops again. Returns how many; with none, does nothing. */
 export async function retry(session: Session, jobId: string, limits: Options): Promise<number> {
   const count = await session.ledger.transaction(async (tx) => {
-    const job = await lockJob(tx, jobId);
-    const queued = await queueRetry(tx, await latestRevision(tx, jobId));
-    const change = { ...(await resumption(session, tx, job)), options: withLimits(job, limits) };
+    const job = requireFiles(await lockJob(tx, jobId));
+    const revision = await latestRevision(tx, jobId);
+    const queued = await queueRetry(tx, revision);
+    const stopped = job.course === 'paused' || job.course === 'cancelled' ? job.course : job.afterRetry;
+    const afterRetry = isDone(revision.records) ? null : stopped;
+    const change = { ...(await resumption(session, tx, job)), afterRetry, options: withLimits(job, limits) };
     if (queued > 0) await interruptJob(tx, jobId, change);
     return queued;
   });
@@ -63,7 +82,7 @@ export async function cancel(session: Session, jobId: string): Promise<void> {
 /** Runs a full checkpoint now, which halts the job if it fails. */
 export async function verify(session: Session, jobId: string): Promise<CheckpointReport> {
   const { ledger } = session;
-  const { host } = await getJob(ledger.db, jobId);
+  const { host } = requireFiles(await getJob(ledger.db, jobId));
   const workflowId = `verify-${jobId}-${randomUUID().slice(0, 8)}`;
   const report = await getCheckpoint(
     ledger.db,
@@ -73,17 +92,27 @@ export async function verify(session: Session, jobId: string): Promise<Checkpoin
   return report;
 }
 
-/** Asks for the files to be copied aside and rebuilt. A job that a person paused or cancelled stays so. */
-export async function repair(session: Session, jobId: string, edits: Edit[] = []): Promise<void> {
-  await session.ledger.transaction(async (tx) => {
+/**
+ * Asks for the files to be copied aside and rebuilt. A job that a person paused or cancelled stays so.
+ * Edits are to the published revision, so a later one, which the halt kept from starting, is set aside.
+ */
+export async function repair(
+  session: Session,
+  jobId: string,
+  edits: Edit[] = [],
+): Promise<{ setAside: boolean }> {
+  const setAside = await session.ledger.transaction(async (tx) => {
     const { course } = await lockJob(tx, jobId);
-    if (edits.length > 0) await insertCorrections(tx, jobId, edits);
     // A complete job has nothing left to buy, and is called complete again only after a checkpoint.
     await interruptJob(tx, jobId, {
       rebuild: 'repair',
       halted: false,
       course: course === 'complete' ? 'running' : course,
     });
+    if (edits.length === 0) return false;
+    await insertCorrections(tx, jobId, edits);
+    return dropUnpublished(tx, jobId);
   });
   await session.wake(jobId);
+  return { setAside };
 }

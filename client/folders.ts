@@ -8,7 +8,7 @@ import {
   realpathSync,
   statSync,
 } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import { usageError } from '../schema/errors.js';
 import {
   INDEX_FILE,
@@ -60,5 +60,18 @@ export function requireNoOutput(folder: string): void {
     'foreign-output',
     `${folder} already holds ${found}, which this ledger did not write.`,
     'Name another folder with --out, or move that away.',
+  );
+}
+
+/** The output folder is never read, so an input inside it would seem to be empty. */
+export function requireOutside(inputs: string[], folder: string): void {
+  const inside = inputs.find(
+    (input) => input !== '-' && `${canonical(input)}${sep}`.startsWith(join(folder, sep)),
+  );
+  if (inside === undefined) return;
+  throw usageError(
+    'input-in-output',
+    `${inside} is in the output folder, which is never read as input.`,
+    'Give --out a folder of its own.',
   );
 }

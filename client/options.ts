@@ -4,13 +4,15 @@ import { usageError } from '../schema/errors.js';
 import { type Options, optionsSchema } from '../schema/options.js';
 import type { JobFile } from './job-file.js';
 
+export function flagOf(option: string): string {
+  return `--${option === 'rules' ? 'rule' : option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
 /** Checks options as a caller gave them, and drops those that were left out. */
 export function parseOptions(given: unknown): Options {
   const { data, error } = optionsSchema.safeParse(given);
   if (error !== undefined) {
-    const flag = (name: unknown): string =>
-      `--${String(name).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-    const problems = error.issues.map((issue) => `${flag(issue.path[0])}: ${issue.message}`);
+    const problems = error.issues.map((issue) => `${flagOf(String(issue.path[0]))}: ${issue.message}`);
     throw usageError('bad-options', problems.join('\n'), 'See --help.');
   }
   if (data.endpoint !== undefined) data.endpoint = normaliseEndpoint(data.endpoint, '--endpoint');

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { latestCheckpoint } from '../db/checkpoints.js';
 import { type Db, tentatively } from '../db/connection.js';
 import { dropCorrections } from '../db/corrections.js';
-import { insertJob, interruptJob, type Job, lockFolder } from '../db/jobs.js';
+import { insertJob, interruptJob, type Job, lockFolder, lockJob } from '../db/jobs.js';
 import { countsOf, latestRevision, type Revision } from '../db/passes.js';
 import { type Changes, comparePasses } from '../db/records.js';
 import { anyWorkerHasKey } from '../db/workers.js';
@@ -18,7 +19,7 @@ import { briefOf, hasKeyFor, needsKey, noKeyError } from './brief.js';
 import { resumption } from './control.js';
 import { type Estimate, estimate } from './estimate.js';
 import { jobOfFolder } from './find.js';
-import { canonical, requireNoOutput, requireWritable } from './folders.js';
+import { canonical, requireNoOutput, requireOutside, requireWritable } from './folders.js';
 import { type JobFile, readJobFile } from './job-file.js';
 import { mergeOptions } from './options.js';
 import { type Carried, spread, withCarried, withContext } from './records.js';
@@ -39,6 +40,8 @@ export interface Order {
   /** Let go of conversations whose export has gone. */
   prune?: boolean;
   dropCorrections?: boolean;
+  /** Forget the options that the folder remembers. */
+  reset?: boolean;
   /** Called before anything is stored or spent. */
   confirm(submission: Submission): Promise<boolean>;
 }
@@ -54,6 +57,11 @@ export interface Submission {
   model: string;
   estimate: Estimate;
   budget: number | null;
+  endpoint: string;
+  /** The options in force that this order did not give. */
+  remembered: Options & { job?: string };
+  /** Whether the folder's job is making calls already. */
+  isRunning: boolean;
   report: InputReport;
   warnings: string[];
   /** The id of the last checkpoint report from before this submission. */
@@ -81,6 +89,7 @@ export async function submit(session: Session, given: Order): Promise<Submission
   const { ledger, settings } = session;
   const order = { ...given, out: canonical(given.out) };
   requireWritable(order.out);
+  requireOutside(order.inputs, order.out);
   if (!order.estimate) session.prepare();
   // Outside the transaction, since following a moved folder locks the job.
   await jobOfFolder(ledger.db, settings.host, order.out);
@@ -108,7 +117,14 @@ async function store(session: Session, tx: Db, order: Order): Promise<Submission
 
   const dropped = order.dropCorrections === true && (await dropCorrections(tx, job.id));
   const { records, report, carried } = readOrder(tx, order, plan);
-  const destination = { tx, jobId: job.id, brief, options, previous, mustRevise: dropped };
+  const destination = {
+    tx,
+    jobId: job.id,
+    brief,
+    options,
+    previous,
+    mustRevise: dropped || (options.fresh === true && !job.options.fresh),
+  };
   const taken: Snapshot = await tentatively(
     tx,
     () => snapshot(records, destination),
@@ -126,6 +142,10 @@ async function store(session: Session, tx: Db, order: Order): Promise<Submission
     model: brief.model,
     estimate: await estimate(tx, revision, options),
     budget: options.budget ?? null,
+    endpoint: brief.endpoint,
+    remembered: rememberedOf(order, plan),
+    isRunning:
+      existing !== undefined && !job.halted && (job.course === 'running' || job.course === 'waiting'),
     report,
     warnings: await warningsFor(tx, revision, { options, access: session.access, taken, carried }),
     lastReport: (await latestCheckpoint(tx, job.id))?.id ?? 0,
@@ -134,18 +154,36 @@ async function store(session: Session, tx: Db, order: Order): Promise<Submission
   if (!(await order.confirm(submission)) || order.estimate) return null;
 
   if (existing !== undefined) {
-    await interruptJob(tx, job.id, { ...(await resumption(session, tx, job)), options, jobFile, needsKey });
+    // Reading and confirming take time, in which `stint set` may have changed a limit.
+    const current = await lockJob(tx, job.id);
+    const change = { options: optionsFor(session, order, current, jobFile), jobFile, needsKey };
+    await interruptJob(tx, job.id, { ...(await resumption(session, tx, current)), ...change });
   }
   return submission;
 }
 
-async function planFor({ access, settings }: Session, tx: Db, order: Order): Promise<Plan> {
+function optionsFor(
+  { access }: Session,
+  order: Order,
+  owner: Job | undefined,
+  jobFile: JobFile | null,
+): Options {
+  // What protects a person outlives a reset.
+  const kept = {
+    options: { endpoint: owner?.options.endpoint, budget: owner?.options.budget },
+    jobFile: null,
+  };
+  return mergeOptions(order.reset ? kept : owner, { options: order.options, jobFile }, access);
+}
+
+async function planFor(session: Session, tx: Db, order: Order): Promise<Plan> {
+  const { access, settings } = session;
   const owner = await jobOfFolder(tx, settings.host, order.out);
   if (owner === undefined) requireNoOutput(order.out);
-  const remembered = owner?.jobFile ?? null;
+  const remembered = order.reset ? null : (owner?.jobFile ?? null);
   const jobFile =
     order.jobFile ?? (remembered && existsSync(remembered.path) ? readJobFile(remembered.path) : remembered);
-  const options = mergeOptions(owner, { options: order.options, jobFile }, access);
+  const options = optionsFor(session, order, owner, jobFile);
   const brief = briefOf(options);
   requirePrices(options);
   const last = owner && (await latestRevision(tx, owner.id));
@@ -158,6 +196,18 @@ async function planFor({ access, settings }: Session, tx: Db, order: Order): Pro
     brief,
     staysPut,
     needsKey: needsKey(access, brief.endpoint) || (staysPut && owner?.needsKey === true),
+  };
+}
+
+function rememberedOf(order: Order, { options, jobFile }: Plan): Submission['remembered'] {
+  const filed: Record<string, unknown> = jobFile?.options ?? {};
+  const left = Object.entries(options).filter(
+    ([name, value]) =>
+      name !== 'endpoint' && !(name in order.options) && !isDeepStrictEqual(value, filed[name]),
+  );
+  return {
+    ...(order.jobFile === null && jobFile !== null && { job: jobFile.path }),
+    ...Object.fromEntries(left),
   };
 }
 

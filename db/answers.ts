@@ -25,10 +25,12 @@ export async function reuseAnswers(tx: Db, reader: Reader, passId: number): Prom
       select record.ctid as place, answer.job_id
       from stint.records record, lateral (${bestAnswer(reader, sql`record.key`)}) answer
       where pass_id = ${passId} and status = 'pending'
+    ), finished as (
+      update stint.records
+      set status = case when duplicate_of is null then 'ok' else 'duplicate' end, answered_by = found.job_id
+      from found where ctid = place returning status
     )
-    update stint.records
-    set status = case when duplicate_of is null then 'ok' else 'duplicate' end, answered_by = found.job_id
-    from found where ctid = place`);
+    update stint.passes set reused = (select count(*) from finished where status = 'ok') where id = ${passId}`);
 }
 
 export interface KnownAnswer {

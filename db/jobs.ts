@@ -10,7 +10,7 @@ export type Change = PgUpdateSetSource<typeof jobs>;
 /** The job may make calls, once a checkpoint has passed. */
 export const isActive: SQL = sql`(not ${jobs.halted} and ${jobs.course} in ('running', 'waiting'))`;
 /** The job's workflow has something to do. */
-const hasWork: SQL = sql`(${isActive} or not ${jobs.settled})`;
+export const hasWork: SQL = sql`(${isActive} or not ${jobs.settled})`;
 
 export async function getJob(db: Db, id: string): Promise<Job> {
   return only(await db.select().from(jobs).where(eq(jobs.id, id)));

@@ -99,11 +99,11 @@ export async function pauseIfFailing(
   const [found] = await query<{ failed: number; ok: number }>(
     ledger.db,
     sql`
-      select ok, (
+      select ok - reused as ok, (
         select count(*)::int from stint.records where pass_id = ${passId} and status = 'failed' and duplicate_of is null
       ) as failed
       from stint.passes
-      where id = ${passId} and kind <> 'retry' and failed >= greatest(${LEAST_FAILURES}, ${FAILURES_PER_SUCCESS} * ok)
+      where id = ${passId} and kind <> 'retry' and failed >= greatest(${LEAST_FAILURES}, ${FAILURES_PER_SUCCESS} * (ok - reused))
         and total - ok - duplicate - empty - failed >= ${LEAST_LEFT}
         and not exists (select from stint.paces where job_id = ${jobId} and failing_pass_id = ${passId})`,
   );

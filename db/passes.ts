@@ -55,6 +55,12 @@ export async function sealRevision(
   await tx.update(revisions).set(seal).where(eq(revisions.id, id));
 }
 
+/** Removes the revisions after the one on disk, on which no stint has worked. Returns whether there were any. */
+export async function dropUnpublished(tx: Db, jobId: string): Promise<boolean> {
+  const later = sql`id > (select max(revision_id) from stint.generations where job_id = ${jobId})`;
+  return (await tx.delete(revisions).where(and(eq(revisions.jobId, jobId), later))).rowCount !== 0;
+}
+
 export async function insertPass(tx: Db, revisionId: number, kind: PassKind, brief: Brief): Promise<number> {
   return only(await tx.insert(passes).values({ revisionId, kind, brief }).returning()).id;
 }

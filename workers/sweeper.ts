@@ -1,7 +1,15 @@
-import type { Client } from '@temporalio/client';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import { and } from 'drizzle-orm';
 import type { Ledger } from '../db/connection.js';
-import { jobsWithWork } from '../db/jobs.js';
-import { BATCH_WORKFLOW, wakeOrder } from '../schema/queues.js';
+import { hasWork, inEpoch, interruptJob, type Job, jobsWithWork, pauseJob } from '../db/jobs.js';
+import { anyWorkerOn } from '../db/workers.js';
+import { MARKER_FILE, parseMarker } from '../schema/folder.js';
+import { BATCH_WORKFLOW, wakeOrder, workflowId } from '../schema/queues.js';
+
+/** Asking Temporal about each job is slower, so it is done only every so many sweeps. */
+const AUDIT_EVERY = 3;
 
 /**
  * The ledger is changed first and the workflow told second, so a crash can come between. This tells it then,
@@ -12,9 +20,12 @@ export class Sweeper {
   busy = true;
   readonly #ledger: Ledger;
   readonly #temporal: Client;
+  readonly #host: string;
+  #sweeps = 0;
   #lagging = new Set<string>();
 
-  constructor(ledger: Ledger, temporal: Client) {
+  constructor(ledger: Ledger, temporal: Client, host: string) {
+    this.#host = host;
     this.#ledger = ledger;
     this.#temporal = temporal;
   }
@@ -30,6 +41,39 @@ export class Sweeper {
       if (manner === 'patient' && !before.has(change)) this.#lagging.add(change);
       else await this.#wake(job.id);
     }
+    if (manner === 'patient' && this.#sweeps++ % AUDIT_EVERY > 0) return;
+    for (const job of jobs) {
+      if (job.host !== this.#host) await this.#adopt(job);
+      if (job.seenEpoch === job.epoch) await this.#audit(job);
+    }
+  }
+
+  /** Machines get renamed. A job whose folder is here, and whose host has no worker, is this host's. */
+  async #adopt(job: Job): Promise<void> {
+    const marker = await readFile(join(job.out, MARKER_FILE), 'utf8').catch(() => '');
+    if (parseMarker(marker) !== job.id || (await anyWorkerOn(this.#ledger.db, job.host))) return;
+    await interruptJob(this.#ledger.db, job.id, { host: this.#host }, inEpoch(job.epoch));
+  }
+
+  /** A person who ends a workflow means the job to stop, so it is paused. One that is lost is started again. */
+  async #audit(job: Job): Promise<void> {
+    const handle = this.#temporal.workflow.getHandle(workflowId(job.id));
+    const state = await this.#temporal
+      .withDeadline(Date.now() + 5000, () => handle.describe())
+      .then(
+        ({ status }) => status.name,
+        (error) => (error instanceof WorkflowNotFoundError ? 'LOST' : Promise.reject(error)),
+      );
+    if (state === 'RUNNING' || state === 'CONTINUED_AS_NEW') return;
+    const { db } = this.#ledger;
+    const reason = {
+      code: 'workflow-ended',
+      message: "The job's workflow was ended in Temporal.",
+      remedy: 'Resume the job; it goes on from the ledger.',
+    };
+    const wasStopped = state === 'TERMINATED' || state === 'CANCELLED';
+    if (wasStopped && (await pauseJob(db, job.id, reason, inEpoch(job.epoch)))) return;
+    await interruptJob(db, job.id, {}, and(inEpoch(job.epoch), hasWork));
   }
 
   async #wake(jobId: string): Promise<void> {

@@ -97,7 +97,7 @@ export async function startWorker(
   ]);
   const running = Promise.all(workers.map((worker) => worker.run()));
 
-  const sweeper = new Sweeper(ledger, new Client({ connection, namespace }));
+  const sweeper = new Sweeper(ledger, new Client({ connection, namespace }), host);
   let mustRecheck = false;
   async function tend(manner: 'patient' | 'prompt'): Promise<void> {
     try {

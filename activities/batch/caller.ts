@@ -6,9 +6,13 @@ import { type Completion, type Model, NO_USAGE, type Reply } from '../model/repl
 import type { Call, Committer, Entry } from './committer.js';
 import type { Share } from './share.js';
 
-/** A broken call counts one against its record, a late one three, but only while other calls succeed. */
-const STRIKES = { broken: 1, late: 3 };
 const MOST_STRIKES = 6;
+
+/** How much a fault counts against its record, provided that other calls succeed meanwhile. */
+function strikesFor(reply: Reply): number {
+  if (reply.kind === 'busy') return reply.fromGateway ? 0.75 : 0;
+  return reply.kind === 'late' ? 3 : reply.kind === 'broken' ? 1 : 0;
+}
 
 /** How a call ended, after any retries. */
 export type Outcome = Completion | { kind: 'failure'; message: string };
@@ -71,29 +75,36 @@ export class Caller {
       if (sent === null) return null;
       const { reply, call } = sent;
       if (reply.kind === 'completion') return { outcome: reply, call };
-      const suspect = reply.kind === 'broken' || reply.kind === 'late';
-      if (reply.kind === 'rejected' || (suspect && strikes >= MOST_STRIKES)) {
+      const suspect = strikesFor(reply) > 0;
+      const mark = share.health.mark;
+      if (reply.kind === 'blocked') {
+        // A firewall answers 403 to text that it dislikes, and that is no reason to stop the other records.
+        const isOwnFault = reply.reason.code === 'forbidden' && (await this.#probe());
+        if (isOwnFault)
+          return { outcome: { kind: 'failure', message: 'the endpoint forbids this request (403)' }, call };
+        await pause(reply.reason);
+      } else if (reply.kind === 'rejected' || (suspect && strikes >= MOST_STRIKES)) {
         return { outcome: { kind: 'failure', message: reply.message }, call };
       }
 
-      const mark = share.health.mark;
-      if (reply.kind === 'blocked') await pause(reply.reason);
       await committer.save({ call });
       await rest(reply, attempt, stop);
       if (suspect && !stop.aborted) {
         // A first fault is too common to be worth a probe.
         const works = attempt === 0 || (await share.health.answersSince(mark, () => this.#probe()));
-        strikes = works ? strikes + STRIKES[reply.kind] : 0;
+        strikes = works ? strikes + strikesFor(reply) : 0;
         if (reply.kind === 'late') seconds = Math.min(2 * seconds, 4 * share.limits.timeout);
       }
     }
     return null;
   }
 
-  async #probe(): Promise<void> {
+  /** Whether the endpoint answers a request that has nothing of the record in it. */
+  async #probe(): Promise<boolean> {
     const { probe, share, committer } = this.#parts;
     const sent = await this.#send(probe, [], share.limits.timeout);
     if (sent !== null) await committer.save({ call: sent.call });
+    return sent?.reply.kind === 'completion';
   }
 
   /** Money is reserved last, so that a takeover never burns it for a call that was only waiting its turn. */

@@ -7,7 +7,7 @@ const QUIET_BEFORE_WAITING = 10_000;
 export class Health {
   #answers = 0;
   #trouble: { since: number; message: string; limited: boolean } | null = null;
-  #probe: Promise<void> | null = null;
+  #probe: Promise<unknown> | null = null;
 
   /** A mark to pass to `answersSince`. */
   get mark(): number {
@@ -25,7 +25,7 @@ export class Health {
   }
 
   /** Whether any call has been answered since the mark. If none has, one shared probe finds out. */
-  async answersSince(mark: number, probe: () => Promise<void>): Promise<boolean> {
+  async answersSince(mark: number, probe: () => Promise<unknown>): Promise<boolean> {
     if (this.#answers === mark) {
       this.#probe ??= probe().finally(() => {
         this.#probe = null;

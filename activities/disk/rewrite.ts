@@ -15,7 +15,7 @@ import {
   readCursors,
 } from '../../db/generations.js';
 import { lockJob, updateJob } from '../../db/jobs.js';
-import { getRevision, isDone, latestRevision, recount } from '../../db/passes.js';
+import { isDone, latestRevision, recount } from '../../db/passes.js';
 import { sourcesOf } from '../../db/records.js';
 import { foldRetry } from '../../db/retries.js';
 import type { Cause } from '../../db/tables/folder.js';
@@ -69,9 +69,13 @@ export async function rewriteFor(folder: Folder, cause: Cause): Promise<void> {
   const intended = await ledger.transaction(async (tx) => {
     if ((await lockJob(tx, job.id)).epoch !== job.epoch) return false;
     await folder.checkLease(tx);
-    if (revision.retry !== undefined && isDone(revision.retry)) await foldRetry(tx, revision);
+    if (revision.retry !== undefined && isDone(revision.retry)) {
+      await foldRetry(tx, revision);
+      if (job.afterRetry !== null)
+        await updateJob(tx, job.id, { course: job.afterRetry, afterRetry: null, settled: false });
+    }
     if (cause === 'repair') {
-      if (old !== undefined) await applyCorrections(tx, await getRevision(tx, old.generation.revisionId));
+      await applyCorrections(tx, revision);
       for (const pass of [revision.records, revision.groups])
         if (pass !== undefined) await recount(tx, pass.id);
     }

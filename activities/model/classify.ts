@@ -10,6 +10,7 @@ export interface CallContext {
 }
 
 const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
+const NO_HANDSHAKE = /CERT|^UNABLE_TO_|^ERR_SSL_(WRONG_VERSION|PACKET_LENGTH|UNSUPPORTED)/;
 const BUSY_STATUSES = [429, 502, 503, 529];
 const BUSY_TYPES = ['rate_limit_error', 'overloaded_error'];
 
@@ -17,6 +18,12 @@ const BUSY_TYPES = ['rate_limit_error', 'overloaded_error'];
 export function classify(error: unknown, context: CallContext): Reply {
   if (!(error instanceof APIError) || error instanceof APIConnectionError) {
     const code = rootCode(error);
+    if (NO_HANDSHAKE.test(code ?? '')) {
+      const message = `No secure connection could be made to ${context.endpoint} (${code}).`;
+      const remedy =
+        'Check that the address is https. Behind a proxy, name its certificate in NODE_EXTRA_CA_CERTS and run `stint down`. Then resume the job.';
+      return { kind: 'blocked', reason: { code: 'tls', message, remedy } };
+    }
     return UNREACHABLE.test(code ?? '')
       ? { kind: 'busy', message: `cannot connect (${code})`, retryAfter: null }
       : {
@@ -38,7 +45,15 @@ export function classify(error: unknown, context: CallContext): Reply {
   }
   if (BUSY_STATUSES.includes(status ?? 0) || BUSY_TYPES.includes(error.type ?? '')) {
     const refusal = refusalOf(status, error.type, error.errorCode);
-    return { kind: 'busy', message, retryAfter: retryAfter(error.headers), refusal, maybeBilled };
+    const fromGateway = status === 502 || status === 503;
+    return {
+      kind: 'busy',
+      message,
+      retryAfter: retryAfter(error.headers),
+      refusal,
+      fromGateway,
+      maybeBilled,
+    };
   }
   const transient =
     status === undefined

@@ -18,7 +18,14 @@ type Ending =
   /** No request will be accepted until a person acts. */
   | { kind: 'blocked'; reason: Reason }
   /** The endpoint is overloaded or away, which is no fault of this request. */
-  | { kind: 'busy'; message: string; retryAfter: number | null; refusal?: 'rate' | 'ramp' | 'overload' }
+  | {
+      kind: 'busy';
+      message: string;
+      retryAfter: number | null;
+      refusal?: 'rate' | 'ramp' | 'overload';
+      /** Most likely an outage, but a request that crashes the server behind a gateway looks the same. */
+      fromGateway?: boolean;
+    }
   /** The call broke or ran out of time. The endpoint or the request may be the cause. */
   | { kind: 'broken' | 'late'; message: string };
 

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import * as control from '../../client/control.js';
@@ -8,7 +9,7 @@ import { FOUND_FOLDER } from '../../schema/folder.js';
 import type { Options } from '../../schema/options.js';
 import { EXIT } from '../exit.js';
 import { follow, printStatus } from '../follow.js';
-import { type Flags, note, result } from '../output.js';
+import { type Flags, note, result, warn } from '../output.js';
 import { type Context, withJob } from '../services.js';
 import { reportText } from '../view/report.js';
 import { jobName } from '../view/status.js';
@@ -92,19 +93,25 @@ export function repair(name: string, flags: Flags & { accept?: boolean }): Promi
     }
 
     const edits = flags.accept ? await readEdits(session, jobId) : [];
-    await control.repair(session, jobId, edits);
+    const { setAside } = await control.repair(session, jobId, edits);
     if (flags.accept)
       note(`Accepted corrections to ${counted(edits.flatMap((edit) => edit.indexes).length, 'record')}.`);
+    if (setAside)
+      warn(
+        'The revision that was waiting to start has been set aside. Run the job again to make it, with the corrections.',
+      );
     const rebuilt = await waitFor(async () => !(await isRebuilding(session, jobId)));
     if (rebuilt) {
+      const found = join(before.out, FOUND_FOLDER);
       note(
-        `Rebuilt the files from the ledger. What was there is kept in ${shortPath(join(before.out, FOUND_FOLDER))}.`,
+        `Rebuilt the files from the ledger.${existsSync(found) ? ` What was there is kept in ${shortPath(found)}.` : ''}`,
       );
       note(reportText(await control.verify(session, jobId)));
     } else {
       note('The files are still being rebuilt.');
     }
-    const nothingToBuy = before.done === before.total && before.pass === null;
+    const during = await status(session, jobId);
+    const nothingToBuy = during.done === during.total && during.pass === null;
     if (rebuilt && nothingToBuy) await waitFor(async () => (await status(session, jobId)).settled);
     const after = await status(session, jobId);
     await printStatus(context, after, flags);

@@ -7,7 +7,7 @@ import { stateText } from '../view/status.js';
 import { columns, count, shortPath } from '../view/text.js';
 
 export function list(flags: Flags): Promise<number> {
-  return withServices('offer', async ({ session }) => {
+  return withServices(async ({ session }) => {
     const jobs = await client.list(session);
     const header = ['Job', 'State', 'Done', 'Total', 'Failed', 'Started (UTC)', 'Folder'].map(colors.dim);
     const rows = jobs.map((job) => [

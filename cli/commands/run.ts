@@ -1,5 +1,4 @@
-import { basename, join, resolve } from 'node:path';
-import { createInterface } from 'node:readline/promises';
+import { basename, join, relative, resolve } from 'node:path';
 import { briefOf, needsKey, noKeyError } from '../../client/brief.js';
 import { markedJob } from '../../client/folders.js';
 import { readJobFile } from '../../client/job-file.js';
@@ -7,16 +6,16 @@ import { mergeOptions, parseOptions, type Remembered } from '../../client/option
 import type { Submission } from '../../client/submit.js';
 import { accessFrom } from '../../schema/endpoint.js';
 import { usageError } from '../../schema/errors.js';
+import { sha256 } from '../../schema/hash.js';
 import type { Options } from '../../schema/options.js';
 import { findStack } from '../../workers/stack/index.js';
+import { confirmCost } from '../confirm.js';
 import { EXIT } from '../exit.js';
+import { holdInterrupt } from '../interrupt.js';
 import { type Flags, note, result, warn } from '../output.js';
-import { withServices } from '../services.js';
+import { startStack, withServices } from '../services.js';
 import { inputTable } from '../view/inputs.js';
-import { announcement, changesText, estimateText } from '../view/submission.js';
-
-/** In a terminal, a run that is expected to cost more is confirmed first. */
-const ASK_ABOVE_DOLLARS = 5;
+import { announcement, changesText, estimateText, rememberedText } from '../view/submission.js';
 
 interface RunFlags extends Flags, Options {
   out?: string;
@@ -27,12 +26,13 @@ interface RunFlags extends Flags, Options {
   estimate?: boolean;
   yes?: boolean;
   prune?: boolean;
+  reset?: boolean;
   dropCorrections?: boolean;
 }
 
 export async function run(inputs: string[], flags: RunFlags): Promise<number> {
   const { json, detach, yes, out = defaultOut(inputs), job, rule: rules, ...rest } = flags;
-  const { sample, estimate, prune, dropCorrections, ...given } = rest;
+  const { sample, estimate, prune, dropCorrections, reset, ...given } = rest;
   if (sample !== undefined && detach) {
     throw usageError(
       'bad-usage',
@@ -50,7 +50,9 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
     const { counts, changes, model, report, warnings } = submission;
     note(inputTable(report));
     for (const warning of [...report.warnings, ...warnings]) warn(warning);
-    const preview = [changesText(submission), estimateText(submission)].filter(Boolean).join('\n');
+    const preview = [rememberedText(submission), changesText(submission), estimateText(submission)]
+      .filter(Boolean)
+      .join('\n');
     if (estimate)
       result(
         flags,
@@ -58,7 +60,12 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
         preview,
       );
     else note(preview);
-    return estimate || yes || isAffordable(submission) || agrees();
+    if (estimate || !(yes || (await confirmCost(submission)))) return false;
+    // Not before now: a command that fails must not take the key from under a running job.
+    await startStack('replace');
+    // From here on the job may be running, so Ctrl-C is kept for the follower, which pauses it.
+    if (!detach) holdInterrupt();
+    return true;
   }
 
   const loading = Promise.all([
@@ -66,7 +73,7 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
     import('../follow.js'),
     import('./sample.js'),
   ]);
-  return withServices(estimate ? 'offer' : 'replace', async (context) => {
+  return withServices(async (context) => {
     const [{ submit }, { follow }, { followSample }] = await loading;
     const submission = await submit(context.session, {
       inputs,
@@ -76,9 +83,10 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
       estimate,
       prune,
       dropCorrections,
+      reset,
       confirm,
     });
-    if (submission === null) return estimate ? EXIT.ok : declined();
+    if (submission === null) return estimate ? EXIT.ok : EXIT.needsPerson;
     if (sample !== undefined) return followSample(context, submission.jobId, flags);
 
     note(announcement(submission, out));
@@ -88,9 +96,12 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
   });
 }
 
-function defaultOut([first = '-']: string[]): string {
+/** Named after the first input, and different for inputs that only share its name. */
+function defaultOut(inputs: string[]): string {
+  const [first = '-'] = inputs;
   const name = first === '-' ? 'stdin' : basename(resolve(first.replace(/[*?[{].*/s, '') || '.'));
-  return join('stint-out', name.replace(/(?<=.)(\.\w{1,7}){1,2}$/, ''));
+  const mark = sha256(JSON.stringify(inputs.map((input) => relative('', input)))).toString('hex', 0, 2);
+  return join('stint-out', `${name.replace(/(?<=.)(\.\w{1,7}){1,2}$/, '')}-${mark}`);
 }
 
 /** Spares a new user the start of the stack when nothing could be run on it. */
@@ -99,26 +110,4 @@ async function requireModel(out: string, asked: Remembered): Promise<void> {
   if (access.key !== null || markedJob(out) !== null) return;
   const brief = briefOf(mergeOptions(undefined, asked, access));
   if (needsKey(access, brief.endpoint) && (await findStack(process.env)) === null) throw noKeyError(brief);
-}
-
-function isAffordable({ estimate, budget }: Submission): boolean {
-  return Math.min(estimate.dollars ?? 0, budget ?? Number.POSITIVE_INFINITY) <= ASK_ABOVE_DOLLARS;
-}
-
-/** Without a terminal nothing prompts. */
-async function agrees(): Promise<boolean> {
-  if (!process.stdin.isTTY || !process.stderr.isTTY) return true;
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((done) => terminal.on('close', () => done('')));
-  const answer = await Promise.race([
-    terminal.question(`That is over $${ASK_ABOVE_DOLLARS}. Go on? [y/N] `).catch(() => ''),
-    closed,
-  ]);
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
-}
-
-function declined(): number {
-  note('Nothing was started. --sample 20 tries a few records; --budget caps the spend.');
-  return EXIT.needsPerson;
 }

@@ -31,7 +31,7 @@ export function search(words: string[], flags: Flags & Omit<client.SearchRequest
   }
   const request = { ...flags, query: words.join(' ') };
   parseRequest(request);
-  return withServices('offer', async ({ session }) => {
+  return withServices(async ({ session }) => {
     const hits = await client.search(session, request, indexingNotes());
     result(flags, hits, hits.length === 0 ? 'No hits.' : hits.map(hitText).join('\n\n'));
     if (!flags.json && hits.length === DEFAULT_LIMIT && flags.limit === undefined)

@@ -20,8 +20,9 @@ export function addRun(command: Declare): void {
     .argument('<input...>', 'files, folders or globs; - for stdin')
     .option(
       '--out <dir>',
-      'the output folder, which names the job and remembers its options (default: stint-out/<input>)',
+      'the output folder, which names the job and remembers its options (default: one in stint-out/)',
     )
+    .option('--reset', 'forget the options that the folder remembers, but for its endpoint and budget')
     .option('--estimate', 'print the tokens, cost and time, and stop')
     .option('--sample <n>', 'answer n records spread over the input, and publish nothing', wholeNumber)
     .option('--yes', 'do not ask before a run that may cost over $5')

@@ -4,7 +4,7 @@ import { RESULTS_FILE } from '../../schema/folder.js';
 import { oneLine } from '../../schema/markdown.js';
 import { dollarText } from '../../schema/money.js';
 import type { Throttle } from '../../schema/rates.js';
-import type { FailureCause, JobState, JobStatus } from '../../schema/status.js';
+import type { CheckpointReport, FailureCause, JobState, JobStatus } from '../../schema/status.js';
 import { hasFailures } from '../exit.js';
 import { colors, plain } from '../output.js';
 import { progressText, spendText } from './progress.js';
@@ -34,6 +34,10 @@ export function labelsText(labels: Record<string, number>): string {
       .map(([label, records]) => `${count(records)} ${label}`)
       .join(', '),
   );
+}
+
+function checkpointText({ ok, cursor, time }: CheckpointReport): string {
+  return `${ok ? `passed with ${counted(cursor, 'record')} on disk` : 'failed'}, at ${time.slice(0, 19).replace('T', ' ')} UTC`;
 }
 
 export interface Details {
@@ -71,7 +75,7 @@ export function statusText(status: JobStatus, { failures: causes, labels, ui }: 
         : plain(`${status.model} at ${status.endpoint}`),
     ],
     ...(status.endpoint === BUILTIN_ENDPOINT ? [] : spendRows(status)),
-    ...(checkpoint === null ? [] : [['Checkpoint', checkpoint.verdict]]),
+    ...(checkpoint === null ? [] : [['Checkpoint', checkpointText(checkpoint)]]),
     ...(status.kind === 'sample' ? [] : [['Results', shortPath(join(status.out, RESULTS_FILE))]]),
     ...(ui === null ? [] : [['Temporal UI', ui]]),
   ];
@@ -119,7 +123,9 @@ function nextMove(status: JobStatus): string {
     case 'halted':
       return status.checkpoint?.ok ? `To go on: stint resume ${name}` : `To repair it: stint repair ${name}`;
     case 'complete':
-      return hasFailures(status) ? `To try the failed records again: stint retry ${name}` : '';
+      return hasFailures(status) && status.kind !== 'sample'
+        ? `To try the failed records again: stint retry ${name}`
+        : '';
     case 'waiting':
       return status.reason?.code === 'missing-key' ? `To go on: stint resume ${name}` : '';
     case 'paused':

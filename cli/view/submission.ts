@@ -1,8 +1,11 @@
 import prettyMilliseconds from 'pretty-ms';
+import { flagOf } from '../../client/options.js';
 import type { Submission } from '../../client/submit.js';
+import { oneLine } from '../../schema/markdown.js';
 import { dollarText } from '../../schema/money.js';
+import { asText } from '../../schema/prompt.js';
 import { plain } from '../output.js';
-import { count, counted, shortPath } from './text.js';
+import { clipped, count, counted, quoted, shortPath } from './text.js';
 
 /** What differs from the last revision, and what need not be bought. Empty if there is nothing to say. */
 export function changesText({ jobId, outcome, revision, changes, counts }: Submission): string {
@@ -13,6 +16,17 @@ export function changesText({ jobId, outcome, revision, changes, counts }: Submi
   const { added, changed, removed } = changes;
   const differences = `${count(added)} added, ${count(changed)} changed, ${count(removed)} removed`;
   return `Revision ${revision} of job ${jobId}: ${[differences, reused].filter(Boolean).join('; ')}.`;
+}
+
+/** Empty if the command gave every option that is in force. */
+export function rememberedText({ remembered }: Submission): string {
+  const flags = Object.entries(remembered).flatMap(([name, value]) => {
+    if (typeof value === 'boolean') return value ? flagOf(name) : flagOf(`no-${name}`);
+    const values =
+      name === 'rules' ? (value as string[]) : [name === 'labels' ? String(value) : asText(value)];
+    return values.map((each) => `${flagOf(name)} ${quoted(clipped(oneLine(each), 60))}`);
+  });
+  return flags.length === 0 ? '' : `Remembered from the last run (--reset forgets them): ${flags.join(' ')}`;
 }
 
 export function estimateText({ estimate, model, budget }: Submission): string {

@@ -18,7 +18,7 @@ export function shortPath(path: string): string {
 
 /** As an argument to paste into a shell. */
 export function quoted(text: string): string {
-  return /^[\w./@+-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+  return /^[\w.,/@+-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
 /** Aligned columns. Those in `right` hold numbers. */

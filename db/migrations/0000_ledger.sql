@@ -71,6 +71,7 @@ CREATE TABLE "stint"."jobs" (
 	"reason" text,
 	"halted" boolean DEFAULT false NOT NULL,
 	"rebuild" text,
+	"after_retry" text,
 	"epoch" integer DEFAULT 1 NOT NULL,
 	"checked_epoch" integer DEFAULT 0 NOT NULL,
 	"seen_epoch" integer DEFAULT 0 NOT NULL,
@@ -88,6 +89,7 @@ CREATE TABLE "stint"."passes" (
 	"duplicate" integer DEFAULT 0 NOT NULL,
 	"empty" integer DEFAULT 0 NOT NULL,
 	"failed" integer DEFAULT 0 NOT NULL,
+	"reused" integer DEFAULT 0 NOT NULL,
 	CONSTRAINT "passes_revisionId_kind_unique" UNIQUE("revision_id","kind")
 );
 --> statement-breakpoint

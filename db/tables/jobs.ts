@@ -45,6 +45,8 @@ export const jobs = stint.table(
     halted: boolean().notNull().default(false),
     /** A person has asked for the files to be written again. */
     rebuild: text().$type<'repair' | 'restore'>(),
+    /** The course to go back to once a retry is done, for a job that was not running when it was asked for. */
+    afterRetry: text().$type<'paused' | 'cancelled'>(),
     /** Every interruption starts an epoch. Stints start only once a full checkpoint has passed in it. */
     epoch: integer().notNull().default(1),
     checkedEpoch: counter(),
@@ -89,6 +91,8 @@ export const passes = stint.table(
     duplicate: counter(),
     empty: counter(),
     failed: counter(),
+    /** How many of `ok` were answered from the ledger when the pass was made. */
+    reused: counter(),
   },
   (table) => [unique().on(table.revisionId, table.kind)],
 );

@@ -184,6 +184,13 @@ test("a person's edits are validated, stored as corrections, and outlive revisio
   ]);
   expect(model.calls.slice(4).map(numberOf).sort()).toEqual([1, 3, 9]);
 
+  edit({ 0: 'Mended too' });
+  user.write('in.jsonl', [...messages(1, 9), ...rows, ...messages(1, 8)]);
+  expect((await user.stint('run in.jsonl --out out')).code).toBe(3);
+  expect((await user.stint('repair out --accept')).stderr).toContain('set aside');
+  await user.stint('run in.jsonl --out out');
+  expect([user.results()[0].output, user.results()[6].output]).toEqual(['Mended too', 'Answer 8']);
+
   await user.stint('run in.jsonl --out out --drop-corrections');
   expect(user.results()[1].output).toBe('Answer 0');
 });

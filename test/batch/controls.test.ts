@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { errors, startSimulator } from '../simulator/index.js';
 import { expectCleanRun, stepper } from '../support/faults.js';
-import { KEY, messages, test } from '../support/product.js';
-import { until } from '../support/wait.js';
+import { KEY, messages, numberOf, test } from '../support/product.js';
+import { gate, until } from '../support/wait.js';
 
 const NO_ACCESS = { ANTHROPIC_API_KEY: undefined, ANTHROPIC_BASE_URL: undefined };
 
@@ -17,7 +17,7 @@ test('with no key, run exits 2 and names the choices; extractive needs none', as
   expect(refused.stderr).toMatch(/ANTHROPIC_API_KEY.*ANTHROPIC_BASE_URL.*--model extractive/s);
 
   expect((await user.stint('run in.jsonl --model extractive', NO_ACCESS)).code).toBe(0);
-  expect(user.results('stint-out/in')[0].output).toBe(
+  expect(user.results(`stint-out/${readdirSync(user.path('stint-out'))[0]}`)[0].output).toBe(
     'The boiler in the east wing leaks, and the boiler room floods.',
   );
   expect((await user.stint('run in.jsonl --out out', NO_ACCESS)).code).toBe(2);
@@ -48,6 +48,7 @@ test('bad usage and bad input exit 2 before anything is spent or stored', async 
     ['run good.jsonl --out good.jsonl/out', /is a file/],
     ['run good.jsonl --out out --concurrency 0', /whole number/],
     ['run good.jsonl --out out --prompt {{txet}}', /\{\{ txet \}\}, which no record has.*text/s],
+    ['run good.jsonl --out .', /good\.jsonl is in the output folder/],
     ['status out', /No job has/],
   ] as const;
   for (const [command, message] of refusals) {
@@ -103,7 +104,8 @@ test('starting the stack resumes running jobs, never paused ones, and a job with
   expect(model.calls).toHaveLength(calls);
 
   model.configure({ latency: 0 });
-  expect((await user.stint('watch out')).code).toBe(0);
+  await user.sql(`update stint.jobs set host = 'its-former-name' where out = $1`, [user.path('out')]);
+  expect((await user.stint(`watch ${waiting.json.id}`)).code).toBe(0);
   expect(await user.stint('status other --json')).toMatchObject({
     code: 5,
     json: { state: 'paused', done: paused.json.done },
@@ -184,4 +186,56 @@ test('up and doctor describe the stack, and another home can use it as external 
   expectCleanRun(user, model);
   worker.child.kill('SIGTERM');
   expect((await worker.done).code).toBe(0);
+});
+
+test('retry on a cancelled job sends the failed records and no others', async ({ user, model }) => {
+  const held = gate();
+  model.configure({
+    script: (call) => (call.sequence <= 2 ? errors.http(400) : call.sequence > 10 ? held.opened : undefined),
+  });
+  user.write('in.jsonl', messages(100));
+  await user.stint('run in.jsonl --out out --concurrency 2 --detach');
+  await model.waitForCalls(12);
+  const cancelling = user.start('cancel out');
+  await until(
+    async () =>
+      (await user.sql(`select from stint.jobs where out = $1 and course = 'cancelled'`, [user.path('out')]))
+        .length,
+  );
+  held.open();
+  await cancelling.done;
+
+  const calls = model.calls.length;
+  expect(await user.stint('retry out --json')).toMatchObject({
+    code: 5,
+    json: { state: 'cancelled', failed: 0, done: calls },
+  });
+  expect(model.calls).toHaveLength(calls + 2);
+});
+
+test("a request that a firewall forbids fails alone, and a command that fails leaves the job's key alone", async ({
+  user,
+  model,
+}) => {
+  const held = gate();
+  model.configure({
+    keys: [KEY],
+    script: (call) => (numberOf(call) === 3 ? errors.permission() : held.opened),
+  });
+  user.write('in.jsonl', messages(20));
+  const run = user.start('run in.jsonl --out out --concurrency 2 --json');
+  await model.waitForCalls(1);
+  expect((await user.stint('run missing.jsonl --out other', { ANTHROPIC_API_KEY: 'stale-key' })).code).toBe(
+    2,
+  );
+  held.open();
+  expect(await run.done).toMatchObject({ code: 4, json: { ok: 19, failed: 1 } });
+});
+
+test('a TLS failure pauses the job with its cause, and costs nothing', async ({ user, model }) => {
+  user.write('in.jsonl', messages(5));
+  const run = await user.stint('run in.jsonl --out out --json', {
+    ANTHROPIC_BASE_URL: model.url.replace('http', 'https'),
+  });
+  expect(run).toMatchObject({ code: 5, json: { reason: { code: 'tls' }, spend: { dollars: 0 } } });
 });

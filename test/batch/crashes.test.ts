@@ -98,13 +98,18 @@ test('SIGTERM in mid-call is a restart: the calls in flight are kept and the job
   expect(model.calls).toHaveLength(200);
 });
 
-test('a job whose workflow was terminated goes on from the ledger', async ({ user, model }) => {
+test('a job whose workflow was terminated is paused, and goes on from the ledger', async ({
+  user,
+  model,
+}) => {
   const steps = stepper(model);
   user.write('in.jsonl', messages(400));
   const { id } = (await user.stint('run in.jsonl --out out --concurrency 4 --detach --json')).json;
   await steps.advance(50);
   await user.temporal((client) => client.workflow.getHandle(`batch-${id}`).terminate());
   steps.release();
+  await user.reaches('paused');
+  expect(user.progress().reason.code).toBe('workflow-ended');
   expect((await user.stint('resume out')).code).toBe(0);
   expect(model.calls).toHaveLength(400);
   expectCleanRun(user, model);

@@ -54,7 +54,12 @@ test('a changed prompt, variable or model never gets a stale answer, and the fol
   await user.stint('run in.jsonl --out out --model claude-sonnet-5-6');
   const again = await user.stint('run in.jsonl --out out');
 
-  expect(again.stderr).toContain('Attached to job');
+  expect(again.stderr).toMatch(
+    /Remembered .*: --prompt 'Put .*--model claude-sonnet-5-6\n.*Attached to job/s,
+  );
+  expect((await user.stint('run in.jsonl --out out --reset --estimate')).stdout).toContain(
+    '1 call to claude-haiku-5-5',
+  );
   expect(
     model.calls.map((call) => [
       call.request.model,
