@@ -8,6 +8,8 @@ export interface Workload {
   tokens: number;
   /** Pieces of the records that exceed `room` tokens. */
   pieces: number;
+  /** The tokens of those records. */
+  longTokens: number;
   groups: number;
   members: number;
   meanAnswerBytes: number | null;
@@ -22,6 +24,7 @@ export async function workloadOf(db: Db, passId: number, room: number): Promise<
         select (count(*) filter (where ${toBuy}))::int as records,
           coalesce(sum(tokens) filter (where ${toBuy}), 0)::float8 as tokens,
           coalesce(sum(tokens / ${room}::int + 1) filter (where ${toBuy} and tokens > ${room}::int), 0)::int as pieces,
+          coalesce(sum(tokens) filter (where ${toBuy} and tokens > ${room}::int), 0)::float8 as "longTokens",
           (count(distinct group_index) filter (where status = 'pending'))::int as groups,
           (count(group_index) filter (where status = 'pending'))::int as members,
           (select avg(octet_length(output))::float8 from (

@@ -155,7 +155,7 @@ export class Purse {
 }
 
 /** A call that may have been billed, for an amount that nobody reported, costs its worst case. */
-function chargeFor(reply: Reply, price: Price | null, worst: number): Charge {
+export function chargeFor(reply: Reply, price: Price | null, worst: number): Charge {
   if (reply.kind !== 'completion' && !reply.maybeBilled) return { dollars: 0, assumed: false };
   if (price === null) return { dollars: null, assumed: false };
   const reported = reply.kind === 'completion' && Object.values(reply.usage).some((tokens) => tokens > 0);

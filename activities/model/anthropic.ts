@@ -25,13 +25,21 @@ const messageSchema = z.object({
     .nullish(),
 });
 
-/** The Messages API at an endpoint. The SDK never retries, since its retries would multiply with ours. */
-export function messagesModel(endpoint: string, key: string | null): Model {
+/** The SDK never retries, since its retries would multiply with ours. */
+export function clientFor(
+  endpoint: string,
+  key: string | null,
+): { client: Anthropic; redact(text: string): string } {
   // Without a key the SDK would look for other credentials on this machine.
   const client = new Anthropic({ baseURL: endpoint, apiKey: key ?? 'none', maxRetries: 0, logLevel: 'off' });
   const redact = (text: string): string =>
     key !== null && key.length >= 8 ? text.replaceAll(key, '[key]') : text;
+  return { client, redact };
+}
 
+/** The Messages API at an endpoint. */
+export function messagesModel(endpoint: string, key: string | null): Model {
+  const { client, redact } = clientFor(endpoint, key);
   return async (window, seconds) => {
     const texts = window.blocks.map((block) => block.text);
     const request = fillFrame(window.frame, texts) as unknown as Anthropic.MessageCreateParams;
