@@ -1,13 +1,13 @@
-import { findAnswers } from '../../db/answers.js';
 import { readPending } from '../../db/records.js';
+import { stragglersIn } from '../../db/shipped.js';
 import { compileChecker } from '../../schema/checks.js';
 import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
-import { compilePrompt, questionTokens, shownText, variablesOf } from '../../schema/prompt.js';
+import { shownText } from '../../schema/prompt.js';
 import { recordWindow } from '../window/batch.js';
 import { attempt } from './attempts.js';
 import { answerPack, intoPacks } from './packs.js';
 import { fitToWindow, roomFor } from './pieces.js';
-import { type Bench, type CheckedBench, failure, success, type Task } from './task.js';
+import { type Bench, type CheckedBench, failure, sortOut, success, type Task } from './task.js';
 
 /** Finishes the pending records of a stint's range, or as many as it can before the stint is stopped. */
 export async function answerRange(given: Bench): Promise<void> {
@@ -32,25 +32,16 @@ export async function answerRange(given: Bench): Promise<void> {
 /** Finishes the records that another job has answered since submission, and returns the rest. */
 async function unanswered({ db, lease, brief, limits, committer }: Bench): Promise<Task[]> {
   const records = await readPending(db, lease.jobId, lease.passId, lease);
-  const known = await findAnswers(
+  const { tasks, finishes } = await sortOut(
     db,
     { jobId: lease.jobId, fresh: limits().fresh },
-    records.map((record) => record.key),
+    brief,
+    records,
   );
-  const finishes = records.flatMap(({ index, key }) => {
-    const answeredBy = known.get(key.toString('hex'))?.answeredBy;
-    return answeredBy === undefined ? [] : [{ index, answeredBy }];
-  });
   if (finishes.length > 0) await committer.save({ finishes });
-
-  const prompt = compilePrompt(brief.prompt);
-  return records
-    .filter((record) => !known.has(record.key.toString('hex')))
-    .map((record) => {
-      committer.alreadyStored({ text: record.text, hash: record.textHash });
-      const question = prompt.apply(variablesOf(record), record.context);
-      return { index: record.index, key: record.key, question, tokens: questionTokens(question) };
-    });
+  for (const { text, textHash } of records) committer.alreadyStored({ text, hash: textHash });
+  const stragglers = await stragglersIn(db, lease);
+  return tasks.map((task) => ({ ...task, earlier: stragglers.get(task.index) }));
 }
 
 async function answerAlone(bench: CheckedBench, task: Task): Promise<void> {
@@ -62,6 +53,7 @@ async function answerAlone(bench: CheckedBench, task: Task): Promise<void> {
   }
   await attempt(bench, {
     index: task.index,
+    earlier: task.earlier,
     window: (call, feedback) => recordWindow(bench.brief, fitted.question, call, feedback),
     read: (reply) => bench.checker.read(reply, shownText(task.question)),
     entry: (judged) =>

@@ -1,16 +1,17 @@
 import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
 import type { Judged } from '../../schema/shape.js';
+import type { Fault } from '../../schema/shipment.js';
 import type { Window } from '../../schema/window.js';
 import type { CallSettings } from '../model/settings.js';
 import type { Outcome } from './caller.js';
 import type { Entry } from './committer.js';
-import { type Fault, finishedText } from './judge.js';
+import { finishedText } from './judge.js';
 import type { Bench } from './task.js';
 
 /** Briefs whose schema an endpoint has refused to enforce, so that this worker asks it only once. */
 const unenforced = new Set<string>();
 
-const ABOUT_SCHEMA = /output_config|schema|grammar|extra inputs|unknown (field|param)/i;
+export const ABOUT_SCHEMA = /output_config|schema|grammar|extra inputs|unknown (field|param)/i;
 
 /** Calls with the schema enforced by the server, or without if the server refuses the schema. */
 export async function askNatively<Verdict extends Entry>(
@@ -36,6 +37,8 @@ export async function askNatively<Verdict extends Entry>(
 
 export interface Attempt {
   index: number;
+  /** What was wrong with the answer that a shipment brought, which was the first attempt. */
+  earlier?: Fault | null;
   window(call: CallSettings, feedback?: string): Window;
   read(reply: string): Judged;
   /** What to commit with the last call. */
@@ -46,14 +49,24 @@ export interface Attempt {
  * Asks until an answer passes: each time in a fresh window with one line on what was wrong, and last of all
  * on the fallback model. Null if the stint stopped first.
  */
-export async function attempt(bench: Bench, { index, window, read, entry }: Attempt): Promise<Judged | null> {
+export async function attempt(bench: Bench, given: Attempt): Promise<Judged | null> {
+  const { index, earlier, window, read, entry } = given;
   const { attempts, fallbackModel, maxTokens } = bench.limits();
   const isBuiltIn = bench.brief.endpoint === BUILTIN_ENDPOINT;
   const own: string[] = Array(isBuiltIn ? 1 : attempts).fill(bench.brief.model);
   const fallback = fallbackModel === undefined || isBuiltIn ? [] : [fallbackModel];
-  let feedback: string | undefined;
+  let feedback = earlier?.error;
+  if (earlier) {
+    own.splice(0, earlier.next === 'again' ? 1 : own.length);
+    if (own.length + fallback.length === 0)
+      return (await bench.committer.save(entry(earlier))) ? earlier : null;
+  }
 
-  for (let model = own.shift(); model !== undefined; model = own.shift() ?? fallback.shift()) {
+  for (
+    let model = own.shift() ?? fallback.shift();
+    model !== undefined;
+    model = own.shift() ?? fallback.shift()
+  ) {
     const call = { model, maxTokens };
     const verdict = await askNatively(
       bench,

@@ -1,7 +1,5 @@
+import type { Fault } from '../../schema/shipment.js';
 import type { Outcome } from './caller.js';
-
-/** `next`: who might do better. `again` is the same model, told what was wrong. */
-export type Fault = { error: string; next: 'again' | 'fallback' | 'nobody' };
 
 const FINISHED = ['end_turn', 'stop_sequence'];
 

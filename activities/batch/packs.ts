@@ -1,8 +1,11 @@
+import type { Brief } from '../../schema/brief.js';
+import type { Checker } from '../../schema/checks.js';
 import { shownText } from '../../schema/prompt.js';
 import type { Json } from '../../schema/record.js';
-import { jsonIn } from '../../schema/shape.js';
+import { type Judged, jsonIn } from '../../schema/shape.js';
+import type { Window } from '../../schema/window.js';
 import { MOST_UNSTREAMED_TOKENS } from '../model/settings.js';
-import { packedWindow } from '../window/batch.js';
+import { packedWindow, recordWindow } from '../window/batch.js';
 import { askNatively } from './attempts.js';
 import type { Outcome } from './caller.js';
 import { finishedText } from './judge.js';
@@ -18,7 +21,7 @@ export function intoPacks(tasks: Task[], size: number, room: number): Task[][] {
   const packs: Task[][] = [];
   const open = new Map<string, { pack: Task[]; tokens: number }>();
   for (const task of tasks) {
-    if (size === 1 || task.tokens > room / SHORT) {
+    if (size === 1 || task.earlier !== undefined || task.tokens > room / SHORT) {
       packs.push([task]);
       continue;
     }
@@ -35,26 +38,39 @@ export function intoPacks(tasks: Task[], size: number, room: number): Task[][] {
   return packs;
 }
 
+/** The first window of a pack, which for a pack of one is the record's own. `each`: the longest answer. */
+export function windowOfPack(brief: Brief, pack: Task[], each: number, native: boolean): Window {
+  const maxTokens = Math.max(each, Math.min(each * pack.length, MOST_UNSTREAMED_TOKENS));
+  const call = { model: brief.model, maxTokens, native };
+  const questions = pack.map((task) => task.question);
+  const [first, second] = questions;
+  return first && !second ? recordWindow(brief, first, call) : packedWindow(brief, questions, call);
+}
+
+/** The verdict on each record of a pack, given the text that was shown of each. Null where it has no answer. */
+export function judgePack(checker: Checker, outcome: Outcome, shown: string[]): (Judged | null)[] {
+  const values = valuesById(outcome, shown.length);
+  return shown.map((text, at) => {
+    const value = values.get(String(at + 1));
+    return value === undefined ? null : checker.accept(value, text);
+  });
+}
+
 /** Makes one call for a pack. Returns the records that it did not answer, or none if the stint stopped. */
 export async function answerPack(bench: CheckedBench, pack: Task[]): Promise<Task[]> {
   const { brief, checker, lease } = bench;
-  const each = bench.limits().maxTokens;
-  const call = {
-    model: brief.model,
-    maxTokens: Math.max(each, Math.min(each * pack.length, MOST_UNSTREAMED_TOKENS)),
-  };
-  const questions = pack.map((task) => task.question);
+  const { maxTokens } = bench.limits();
+  const shown = pack.map((task) => shownText(task.question));
 
   const verdict = await askNatively(
     bench,
     pack.map((task) => task.index),
-    (native) => packedWindow(brief, questions, { ...call, native }),
+    (native) => windowOfPack(brief, pack, maxTokens, native),
     (outcome) => {
-      const values = valuesById(outcome, pack.length);
+      const verdicts = judgePack(checker, outcome, shown);
       const entries = pack.map((task, at) => {
-        const value = values.get(String(at + 1));
-        const judged = value === undefined ? null : checker.accept(value, shownText(task.question));
-        return judged !== null && 'output' in judged ? success(lease.jobId, task, judged.output) : null;
+        const judged = verdicts[at];
+        return judged && 'output' in judged ? success(lease.jobId, task, judged.output) : null;
       });
       return {
         answers: entries.flatMap((entry) => entry?.answers ?? []),

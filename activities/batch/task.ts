@@ -1,10 +1,13 @@
-import type { StintLease } from '../../db/commit.js';
+import { findAnswers, type Reader } from '../../db/answers.js';
+import type { Finish, StintLease } from '../../db/commit.js';
 import type { Db } from '../../db/connection.js';
+import type { StoredRecord } from '../../db/records.js';
 import type { Brief } from '../../schema/brief.js';
 import type { Checker } from '../../schema/checks.js';
 import type { Limits } from '../../schema/options.js';
-import type { Question } from '../../schema/prompt.js';
+import { compilePrompt, type Question, questionTokens, variablesOf } from '../../schema/prompt.js';
 import type { Json } from '../../schema/record.js';
+import type { Fault } from '../../schema/shipment.js';
 import type { Caller } from './caller.js';
 import type { Committer, Entry } from './committer.js';
 
@@ -27,6 +30,36 @@ export interface Task {
   key: Buffer;
   question: Question;
   tokens: number;
+  /** Set for a straggler from a shipment: what was wrong with its answer, or null if it had none of its own. */
+  earlier?: Fault | null;
+}
+
+/** Tells the records that need a call from those whose answer has reached the ledger since submission. */
+export async function sortOut(
+  db: Db,
+  reader: Reader,
+  brief: Brief,
+  records: StoredRecord[],
+): Promise<{ tasks: Task[]; finishes: Finish[] }> {
+  const known = await findAnswers(
+    db,
+    reader,
+    records.map((record) => record.key),
+  );
+  const prompt = compilePrompt(brief.prompt);
+  const tasks: Task[] = [];
+  const finishes: Finish[] = [];
+  for (const record of records) {
+    const { index, key } = record;
+    const answeredBy = known.get(key.toString('hex'))?.answeredBy;
+    if (answeredBy === undefined) {
+      const question = prompt.apply(variablesOf(record), record.context);
+      tasks.push({ index, key, question, tokens: questionTokens(question) });
+    } else {
+      finishes.push({ index, answeredBy });
+    }
+  }
+  return { tasks, finishes };
 }
 
 export function success(jobId: string, { index, key }: Task, output: Json): Required<Omit<Entry, 'call'>> {
