@@ -9,10 +9,15 @@ import { stint } from './batch/stint.js';
 import { checkIncrement, clearForWork, verify } from './checkpoint/checkpoint.js';
 import { finish, publish, settle } from './disk/publishing.js';
 import { rewrite } from './disk/rewrite.js';
+import { tendShipments } from './provider/tend.js';
 import type { Services } from './services.js';
 
 export function ledgerActivities(services: Services): LedgerActivities {
-  return { nextStep: activity(services, nextStep), stint: activity(services, reporting(stint)) };
+  return {
+    nextStep: activity(services, nextStep),
+    stint: activity(services, reporting(stint)),
+    tendShipments: activity(services, reporting(tendShipments)),
+  };
 }
 
 export function diskActivities(services: Services): DiskActivities {

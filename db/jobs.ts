@@ -9,8 +9,9 @@ export type Change = PgUpdateSetSource<typeof jobs>;
 
 /** The job may make calls, once a checkpoint has passed. */
 export const isActive: SQL = sql`(not ${jobs.halted} and ${jobs.course} in ('running', 'waiting'))`;
+const hasShipments: SQL = sql`${jobs.id} in (select job_id from stint.shipments where closed_at is null and not missing)`;
 /** The job's workflow has something to do. */
-const hasWork: SQL = sql`(${isActive} or not ${jobs.settled})`;
+const hasWork: SQL = sql`(${isActive} or not ${jobs.settled} or ${hasShipments})`;
 
 export async function getJob(db: Db, id: string): Promise<Job> {
   return only(await db.select().from(jobs).where(eq(jobs.id, id)));

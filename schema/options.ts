@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { checkSchema, EFFORTS } from './brief.js';
 import { priceSchema } from './prices.js';
+import { MODES } from './shipment.js';
 
 const count = (most: number): z.ZodInt => z.int().min(1).max(most);
 const name = z.string().min(1);
@@ -28,6 +29,8 @@ export const limitsSchema = z.strictObject({
   windowTokens: z.int().min(1000).max(1_000_000).optional(),
   /** How many short records may share a call. */
   pack: count(200).optional(),
+  /** `batch` uses Message Batches: half the price, and up to a day's wait. */
+  mode: z.enum(MODES).optional(),
   /** How many answers a record may get from the job's model before it fails its checks for good. */
   attempts: count(10).optional(),
   /** Tried once after that. */

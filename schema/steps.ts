@@ -26,8 +26,25 @@ export interface Round {
   ranges: { first: number; last: number }[];
 }
 
+export interface Tending {
+  kind: 'shipments';
+  epoch: number;
+  /** The pass to ship records of, and where to publish. Null for a job that only collects. */
+  passId: number | null;
+  diskQueue: string | null;
+}
+
+export type TendingOrder = Turn & Pick<Tending, 'passId'>;
+
+/** Whether the ledger changed, and how long to wait before asking the provider again. */
+export interface Tended {
+  moved: boolean;
+  seconds: number;
+}
+
 export type Step =
   | Round
+  | Tending
   | { kind: 'folder'; epoch: number; diskQueue: string; task: FolderTask }
   /** Until the ledger changes, or for `seconds`. */
   | { kind: 'wait'; seconds: number | null }
@@ -38,6 +55,7 @@ export interface LedgerActivities {
   /** `interrupted`: the last step was cut short, or this run of the workflow cannot know. */
   nextStep(jobId: string, interrupted: boolean): Promise<Step>;
   stint(order: StintOrder): Promise<StintOutcome>;
+  tendShipments(order: TendingOrder): Promise<Tended>;
 }
 
 /** These run on the host of the output folder. */

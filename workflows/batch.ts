@@ -12,6 +12,7 @@ import {
 import { WAKE_SIGNAL } from '../schema/queues.js';
 import { onAnyWorker, onHost } from './activities.js';
 import { runRound } from './round.js';
+import { tend } from './shipments.js';
 
 type Ending = 'done' | 'interrupted' | 'failed' | 'end';
 
@@ -57,6 +58,8 @@ async function takeStep(jobId: string, interrupted: boolean, failures: number): 
       case 'folder':
         await onHost(step.diskQueue, step.task)[step.task]({ jobId, epoch: step.epoch });
         return 'done';
+      case 'shipments':
+        return await tend(jobId, step);
       case 'stints':
         return await runRound(jobId, step);
     }

@@ -5,11 +5,13 @@ import { inEpoch, interruptJob, type Job, observeJob, setWaiting, updateJob } fr
 import { countStints, revokeLapsed } from '../../db/leases.js';
 import { isDone, latestRevision, type Pass } from '../../db/passes.js';
 import { pendingRanges } from '../../db/records.js';
+import { openShipments } from '../../db/shipments.js';
 import { anyWorkerHasKey } from '../../db/workers.js';
 import { ANTHROPIC_ENDPOINT } from '../../schema/endpoint.js';
 import { diskQueue } from '../../schema/queues.js';
 import type { Reason } from '../../schema/status.js';
 import type { FolderTask, Step } from '../../schema/steps.js';
+import { hasRecordsToShip } from '../provider/send.js';
 import type { Services } from '../services.js';
 import { makeGroups } from './groups.js';
 
@@ -28,8 +30,7 @@ export async function nextStep({ ledger }: Services, jobId: string, interrupted:
   if (job.rebuild !== null) return folder('rewrite');
   if (!job.halted && (generation === undefined || generation.replaces !== null)) return folder('rewrite');
   if (generation === undefined || job.halted || (job.course !== 'running' && job.course !== 'waiting')) {
-    if (!job.settled) return folder('settle');
-    return job.halted || job.course === 'paused' ? { kind: 'wait', seconds: null } : { kind: 'end' };
+    return restingStep(ledger, job);
   }
   if (job.checkedEpoch !== job.epoch) return folder('checkpoint');
 
@@ -42,7 +43,25 @@ export async function nextStep({ ledger }: Services, jobId: string, interrupted:
     if (revision.groups === undefined) return { kind: 'wait', seconds: 1 };
   }
   const pass = [revision.retry, revision.records, revision.groups].find((each) => each && !isDone(each));
+  // Nothing is called in real time while a shipment is out, so no record can be bought both ways.
+  if ((await openShipments(db, jobId)).length > 0 || (pass && (await hasRecordsToShip(db, job, pass)))) {
+    const tending: Step = { kind: 'shipments', passId: pass?.id ?? null, ...where(ledger, job) };
+    return (await waitForKey(db, job, revision.records)) ?? tending;
+  }
   return (pass && (await planRound(ledger, job, pass, generation.cursor))) ?? folder('finish');
+}
+
+/** Seconds for which a cancelled job waits for its shipments to end before it settles without them. */
+const CANCEL_PATIENCE = 20;
+
+/** A job that makes no calls still collects its shipments, since the provider does not keep them for ever. */
+async function restingStep(ledger: Ledger, job: Job): Promise<Step> {
+  const open = (await openShipments(ledger.db, job.id)).filter((shipment) => !shipment.missing);
+  const isCancelling =
+    job.course === 'cancelled' && open.some(({ sinceCancel }) => (sinceCancel ?? 0) < CANCEL_PATIENCE);
+  if (!job.settled && !isCancelling) return { kind: 'folder', task: 'settle', ...where(ledger, job) };
+  if (open.length > 0) return { kind: 'shipments', epoch: job.epoch, passId: null, diskQueue: null };
+  return job.halted || job.course === 'paused' ? { kind: 'wait', seconds: null } : { kind: 'end' };
 }
 
 /** A sample publishes nothing, so it has nothing to check either. */
@@ -74,11 +93,8 @@ async function drain(db: Db, jobId: string): Promise<void> {
 /** Null if no record is pending after all, which the final checkpoint will report. */
 async function planRound(ledger: Ledger, job: Job, pass: Pass, published: number): Promise<Step | null> {
   const { db } = ledger;
-  if (job.needsKey && !(await anyWorkerHasKey(db, pass.brief.endpoint))) {
-    await setWaiting(db, job.id, job.epoch, missingKey(pass.brief.endpoint));
-    return { kind: 'wait', seconds: 30 };
-  }
-  if (job.reason !== null && job.reason.code !== 'outage') await setWaiting(db, job.id, job.epoch, null);
+  const wait = await waitForKey(db, job, pass);
+  if (wait !== null) return wait;
 
   // A concurrency that is left unset may grow, and then needs records to work on.
   const { concurrency = 32, pack = 1 } = job.options;
@@ -86,6 +102,16 @@ async function planRound(ledger: Ledger, job: Job, pass: Pass, published: number
   const from = { passId: pass.id, index: pass.kind === 'records' ? published : 0 };
   const ranges = await pendingRanges(db, from, { size, bytes: 8 << 20, ranges: 200 });
   return ranges.length === 0 ? null : { kind: 'stints', passId: pass.id, ranges, ...where(ledger, job) };
+}
+
+/** Null if the job can call its endpoint. */
+async function waitForKey(db: Db, job: Job, { brief }: Pass): Promise<Step | null> {
+  if (job.needsKey && !(await anyWorkerHasKey(db, brief.endpoint))) {
+    await setWaiting(db, job.id, job.epoch, missingKey(brief.endpoint));
+    return { kind: 'wait', seconds: 30 };
+  }
+  if (job.reason !== null && job.reason.code !== 'outage') await setWaiting(db, job.id, job.epoch, null);
+  return null;
 }
 
 function missingKey(endpoint: string): Reason {

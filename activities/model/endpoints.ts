@@ -1,4 +1,5 @@
 import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
+import { Provider } from '../provider/api.js';
 import { messagesModel } from './anthropic.js';
 import { extractiveModel } from './extractive.js';
 import type { Model } from './reply.js';
@@ -7,10 +8,16 @@ import type { Model } from './reply.js';
 export class Endpoints {
   readonly #models = new Map<string, Model>([[BUILTIN_ENDPOINT, extractiveModel]]);
   readonly #keyed = new Set<string>();
+  readonly #providers = new Map<string, (model: string) => Provider>();
 
   setKey(endpoint: string, key: string): void {
     this.#models.set(endpoint, messagesModel(endpoint, key));
     this.#keyed.add(endpoint);
+    this.#providers.set(endpoint, (model) => new Provider(endpoint, key, model));
+  }
+
+  provider(endpoint: string, model: string): Provider {
+    return this.#providers.get(endpoint)?.(model) ?? new Provider(endpoint, null, model);
   }
 
   withKeys(): string[] {
