@@ -6,6 +6,7 @@ import { type Flags, result } from './output.js';
 import type { Context } from './services.js';
 import { Progress } from './view/progress.js';
 import { reportText } from './view/report.js';
+import { NO_PROGRESS } from './view/shipments.js';
 import { jobName, reasonText, statusText } from './view/status.js';
 
 export interface Following extends Flags {
@@ -48,6 +49,7 @@ export async function showProgress(
   if (how.pauses) process.once('SIGINT', onInterrupt);
 
   let shown = how.since;
+  let shipped = false;
   try {
     for await (const { status, reports } of watch(session, jobId, how.since)) {
       for (const report of reports.filter(({ ok, trigger }) => !ok || trigger === 'resume')) {
@@ -56,6 +58,10 @@ export async function showProgress(
       }
       const isNewWait = status.state === 'waiting' && status.reason?.code !== last.reason?.code;
       if (isNewWait && status.reason?.code !== 'missing-key') progress.say(`Waiting. ${reasonText(status)}`);
+      if (!shipped && status.state === 'running' && status.shipments.length > 0) {
+        progress.say(NO_PROGRESS);
+        shipped = true;
+      }
       progress.show(status);
       last = status;
     }

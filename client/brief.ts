@@ -38,6 +38,13 @@ export function briefOf(options: Options): Brief {
       'Name another model with --model.',
     );
   }
+  if (model === EXTRACTIVE_MODEL && options.mode === 'batch') {
+    throw usageError(
+      'bad-options',
+      'The extractive model runs on this machine for free, so it has no batch mode.',
+      'Use --mode realtime, or name another model with --model.',
+    );
+  }
   const fixed = briefTokens(brief) + estimateTokens(prompt);
   const budget = limitsOf(options).windowTokens;
   if (fixed + LEAST_ROOM > budget) {

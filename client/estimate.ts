@@ -4,7 +4,7 @@ import { workloadOf } from '../db/workload.js';
 import { type Brief, briefTokens, groupBrief, SUMMARY_BRIEF } from '../schema/brief.js';
 import { ANTHROPIC_ENDPOINT, BUILTIN_ENDPOINT } from '../schema/endpoint.js';
 import { limitsOf, type Options } from '../schema/options.js';
-import { costOf, priceOf } from '../schema/prices.js';
+import { BATCH_DISCOUNT, costOf, priceOf } from '../schema/prices.js';
 import { BYTES_PER_TOKEN } from '../schema/tokens.js';
 
 /** What is left to buy. It leaves out retries and any saving from the prompt cache. */
@@ -14,7 +14,8 @@ export interface Estimate {
   outputTokens: number;
   /** Null when the model's price is unknown. */
   dollars: number | null;
-  seconds: number;
+  /** Null in batch mode: the provider promises only that a shipment ends within 24 hours. */
+  seconds: number | null;
 }
 
 /** Tokens in an answer, until the ledger has some to measure. */
@@ -35,7 +36,11 @@ export async function estimate(db: Db, revision: Revision, options: Options): Pr
   const fixed = briefTokens(brief);
   const { windowTokens, pack } = limitsOf(options);
   const room = windowTokens - fixed;
-  const { records, tokens, pieces, groups, members, meanAnswerBytes } = await workloadOf(db, id, room);
+  const { records, tokens, longTokens, pieces, groups, members, meanAnswerBytes } = await workloadOf(
+    db,
+    id,
+    room,
+  );
 
   const answer = meanAnswerBytes === null ? assumedAnswer(brief) : meanAnswerBytes / BYTES_PER_TOKEN;
   const recordCalls =
@@ -49,10 +54,18 @@ export async function estimate(db: Db, revision: Revision, options: Options): Pr
   const price = priceOf(brief.model, options.prices);
   const mean = { input: input / (calls || 1), output: output / (calls || 1), cacheRead: 0, cacheWrite: 0 };
   const work = { calls, inputTokens: Math.round(input), outputTokens: Math.round(output) };
+  const dollars = price && calls * costOf(price, mean);
+  if (options.mode !== 'batch')
+    return { ...work, dollars, seconds: Math.ceil(secondsFor(work, brief, options)) };
+
+  // Records that must be split are answered in real time.
+  const split = { input: longTokens + pieces * fixed, output: pieces * answer };
+  const each = { ...mean, input: split.input / (pieces || 1), output: split.output / (pieces || 1) };
+  const undiscounted = price === null ? 0 : pieces * costOf(price, each);
   return {
     ...work,
-    dollars: price && calls * costOf(price, mean),
-    seconds: Math.ceil(secondsFor(work, brief, options)),
+    dollars: dollars && BATCH_DISCOUNT * (dollars - undiscounted) + undiscounted,
+    seconds: null,
   };
 }
 

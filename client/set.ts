@@ -1,4 +1,4 @@
-import { getJob, type Job, lockJob, updateJob } from '../db/jobs.js';
+import { getJob, interruptJob, type Job, lockJob, updateJob } from '../db/jobs.js';
 import { usageError } from '../schema/errors.js';
 import { unknownPrice } from '../schema/money.js';
 import { limitsSchema, type Options } from '../schema/options.js';
@@ -14,8 +14,9 @@ export type LimitChanges = { [Name in LimitName]?: Options[Name] | null };
 
 /** Refuses a budget that could not be kept. */
 export function requirePrices(options: Options): void {
+  const brief = briefOf(options);
   if (options.budget === undefined) return;
-  for (const model of [briefOf(options).model, options.fallbackModel]) {
+  for (const model of [brief.model, options.fallbackModel]) {
     if (model === undefined || priceOf(model, options.prices) !== null) continue;
     const { code, message, remedy } = unknownPrice(model);
     throw usageError(code, message, remedy);
@@ -23,8 +24,8 @@ export function requirePrices(options: Options): void {
 }
 
 /**
- * Changes a job's limits, and returns its options as they now are. Nothing is interrupted or resumed: the
- * workers read the limits whenever they renew their leases.
+ * Changes a job's limits, and returns its options as they now are. Nothing is resumed, and only a mode
+ * interrupts: the workers read the limits whenever they renew their leases.
  */
 export async function setLimits(session: Session, jobId: string, changes: LimitChanges): Promise<Options> {
   const entries = Object.entries(changes).filter(([, value]) => value !== undefined);
@@ -33,12 +34,15 @@ export async function setLimits(session: Session, jobId: string, changes: LimitC
   if (other !== undefined)
     throw usageError('bad-options', `${other[0]} is not a limit.`, 'Run the job again to change it.');
 
-  return session.ledger.transaction(async (tx) => {
+  const result = await session.ledger.transaction(async (tx) => {
     const options = changed(await lockJob(tx, jobId), changes, entries);
     requirePrices(options);
     await updateJob(tx, jobId, { options });
+    if (changes.mode !== undefined) await interruptJob(tx, jobId, {});
     return options;
   });
+  if (changes.mode !== undefined) await session.wake(jobId);
+  return result;
 }
 
 function changed({ options }: Job, { prices }: LimitChanges, entries: [string, unknown][]): Options {

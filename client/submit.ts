@@ -123,7 +123,7 @@ async function store(session: Session, tx: Db, order: Order): Promise<Submission
       taken.isNew && previous ? await comparePasses(tx, previous.records.id, revision.records.id) : null,
     counts: countsOf(revision.records),
     model: brief.model,
-    estimate: await estimate(tx, revision, options),
+    estimate: await estimate(tx, revision, kind === 'sample' ? { ...options, mode: 'realtime' } : options),
     budget: options.budget ?? null,
     report,
     warnings: await warningsFor(tx, revision, { options, access: session.access, taken, carried }),

@@ -7,6 +7,7 @@ import { getJob, type Job } from './jobs.js';
 import { recentRate } from './leases.js';
 import { readPace } from './paces.js';
 import { countsOf, isDone, latestRevision } from './passes.js';
+import { shipmentStatuses } from './shipments.js';
 import { readSpend } from './spending.js';
 import { anyWorkerOn } from './workers.js';
 
@@ -17,7 +18,8 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
   const revision = await latestRevision(db, jobId);
   const checkpoint = await latestCheckpoint(db, jobId);
   const { state, reason } = await standing(db, job, checkpoint);
-  const rate = state === 'running' ? await recentRate(db, jobId, job.epoch) : null;
+  const shipments = await shipmentStatuses(db, jobId);
+  const rate = state === 'running' && shipments.length === 0 ? await recentRate(db, jobId, job.epoch) : null;
   const priced = priceOf(revision.records.brief.model, job.options.prices) !== null;
   const spend = await readSpend(db, jobId, priced);
   const { concurrency, throttle } = await readPace(db, job);
@@ -38,6 +40,8 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
     endpoint: revision.records.brief.endpoint,
     concurrency,
     throttle: state === 'running' || state === 'waiting' ? throttle : null,
+    mode: (job.kind === 'batch' && job.options.mode) || 'realtime',
+    shipments,
     spend,
     budget: job.options.budget ?? null,
     ...counts,

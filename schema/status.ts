@@ -1,6 +1,7 @@
 import type { Usage } from './prices.js';
 import type { Throttle } from './rates.js';
 import type { Json } from './record.js';
+import type { Mode, ShipmentStatus } from './shipment.js';
 
 /** What the job is doing, or would be if it were not halted. */
 export type Course = 'running' | 'waiting' | 'paused' | 'cancelled' | 'complete';
@@ -95,6 +96,9 @@ export interface JobStatus extends Counts {
   concurrency: number;
   /** The limit that calls are waiting for, if one is what sets the pace. */
   throttle: Throttle | null;
+  mode: Mode;
+  /** Those at the provider. While there are any, `rate` and `secondsLeft` are null. */
+  shipments: ShipmentStatus[];
   spend: Spend;
   /** US dollars. */
   budget: number | null;

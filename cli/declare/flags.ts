@@ -68,6 +68,11 @@ const LIMIT_FLAGS: [flag: string, description: string, parse: (text: string, ear
     ['--max-tokens <n>', 'the longest answer (default: 2048, or 16000 with --effort)', wholeNumber],
     ['--timeout <seconds>', "the deadline of a call's first try (default: 60)", positiveNumber],
     ['--window-tokens <n>', 'split a record whose window would be larger (default: 32000)', wholeNumber],
+    [
+      '--mode <mode>',
+      'realtime, or batch: half the price, up to 24 hours (default: realtime)',
+      (text) => text,
+    ],
     ['--pack <n>', 'put up to n short records in a call', wholeNumber],
     ['--attempts <n>', 'answers that a record may get before it fails its checks (default: 2)', wholeNumber],
     ['--fallback-model <id>', 'a stronger model, tried once after that', (text) => text],

@@ -4,6 +4,7 @@ import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
 import { dollarText } from '../../schema/money.js';
 import type { JobStatus } from '../../schema/status.js';
 import { colors, note } from '../output.js';
+import { shippedText } from './shipments.js';
 import { count, counted } from './text.js';
 
 const PLAIN_LINE_EVERY = 5000;
@@ -20,6 +21,7 @@ export function progressText(status: JobStatus): string {
     failed > 0 && `${count(failed)} failed`,
     rate !== null && `${rate < 10 ? rate.toPrecision(2) : count(Math.round(rate))}/s`,
     secondsLeft && `${prettyMilliseconds(secondsLeft * 1000, { unitCount: 2 })} left`,
+    shippedText(status),
     status.state === 'waiting' && 'waiting',
   ]
     .filter(Boolean)
@@ -50,6 +52,7 @@ export class Progress {
     process.stderr.isTTY && process.env.TERM !== 'dumb'
       ? createLogUpdate(process.stderr, { showCursor: true })
       : null;
+  #lastLine = '';
   #lastLineAt = Date.now() - PLAIN_LINE_EVERY + 1000;
 
   show(status: JobStatus): void {
@@ -60,6 +63,9 @@ export class Progress {
       const filled = Math.floor((width * done) / total);
       this.#live(`${colors.cyan('█'.repeat(filled))}${colors.dim('░'.repeat(width - filled))} ${text}`);
     } else if (Date.now() - this.#lastLineAt >= PLAIN_LINE_EVERY) {
+      // A shipment can take a day, in which nothing changes.
+      if (status.shipments.length > 0 && text === this.#lastLine) return;
+      this.#lastLine = text;
       note(text);
       this.#lastLineAt = Date.now();
     }

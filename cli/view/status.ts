@@ -8,6 +8,7 @@ import type { FailureCause, JobState, JobStatus } from '../../schema/status.js';
 import { hasFailures } from '../exit.js';
 import { colors, plain } from '../output.js';
 import { progressText, spendText } from './progress.js';
+import { shipmentRows } from './shipments.js';
 import { columns, count, counted, indent, quoted, shortPath } from './text.js';
 
 export function stateText(state: JobState): string {
@@ -50,6 +51,7 @@ export function statusText(status: JobStatus, { failures: causes, labels, ui }: 
   const rows = [
     ['Progress', progressText(status)],
     ...(status.throttle === null ? [] : [['Waiting for', throttleText(status.throttle)]]),
+    ...shipmentRows(status),
     ['Records', tally.join(', ')],
     ...(labels === null ? [] : [['Labels', labelsText(labels)]]),
     ...(groups === null

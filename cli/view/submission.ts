@@ -20,9 +20,12 @@ export function estimateText({ estimate, model, budget }: Submission): string {
   if (calls === 0) return 'Estimate: no tokens, no cost and no time, since every record has its answer.';
   const tokens = `${count(inputTokens)} tokens in and ${count(outputTokens)} out`;
   const cost = estimate.dollars === null ? 'cost unknown' : dollarText(estimate.dollars);
-  const time = prettyMilliseconds(seconds * 1000, { unitCount: 2 });
+  const time =
+    seconds === null
+      ? 'at batch prices, up to 24 hours a shipment'
+      : `about ${prettyMilliseconds(seconds * 1000, { unitCount: 2 })}`;
   const cap = budget === null ? '' : ` The job pauses at its budget of ${dollarText(budget)}.`;
-  return `Estimate: ${counted(calls, 'call')} to ${plain(model)}, ${tokens}, ${cost}, about ${time}.${cap}`;
+  return `Estimate: ${counted(calls, 'call')} to ${plain(model)}, ${tokens}, ${cost}, ${time}.${cap}`;
 }
 
 export function announcement({ jobId, outcome }: Submission, out: string): string {
