@@ -5,15 +5,17 @@ import { EXIT } from '../exit.js';
 import { colors, type Flags, plain, result } from '../output.js';
 import { columns } from '../view/text.js';
 
-export async function doctor(flags: Flags): Promise<number> {
-  const findings = [...(await examineStack(process.env)), examineAccess()];
+export async function doctor(flags: Flags & { live?: boolean; model?: string }): Promise<number> {
+  const live = flags.live ? await (await import('./doctor-live.js')).examineLive(flags.model) : null;
+  const findings = [...(await examineStack(process.env)), examineAccess(), ...(live?.findings ?? [])];
   const ok = findings.every((finding) => finding.state !== 'missing');
   const paint = { ok: colors.green, warning: colors.yellow, missing: colors.red };
   const rows = findings.flatMap(({ name, state, found, remedy }) => [
     [paint[state](state), name, plain(found)],
     ...(remedy === undefined ? [] : [['', '', colors.dim(plain(remedy))]]),
   ]);
-  result(flags, { ok, findings }, columns(rows));
+  const cost = live && { calls: live.calls, dollars: live.dollars };
+  result(flags, { ok, findings, ...cost }, [columns(rows), live?.summary].filter(Boolean).join('\n'));
   return ok ? EXIT.ok : EXIT.service;
 }
 

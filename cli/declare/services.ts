@@ -17,7 +17,8 @@ export function addServices(program: Command, command: Declare): void {
   command('worker', 'Run another worker in the foreground', 'worker').action(
     action(async () => (await import('../commands/worker.js')).worker),
   );
-  command('doctor', 'Say what is installed and set, and what is missing', 'doctor').action(
-    action(async () => (await import('../commands/doctor.js')).doctor),
-  );
+  command('doctor', 'Say what is installed and set, and what is missing', 'doctor', 'doctor --live')
+    .option('--live', 'also try the features that jobs rely on, with your key, for a few cents at most')
+    .option('--model <id>', 'the model that --live calls (default: claude-haiku-5-5)')
+    .action(action(async () => (await import('../commands/doctor.js')).doctor));
 }
