@@ -31,7 +31,7 @@ const lineSchema = z.object({
   result: z.object({
     type: z.string(),
     message: z.unknown().optional(),
-    error: z.looseObject({ error: z.looseObject({ type: z.string() }).optional() }).optional(),
+    error: z.looseObject({ error: z.looseObject({ type: z.string() }).nullish() }).nullish(),
   }),
 });
 
@@ -170,7 +170,7 @@ export class Provider {
     if (result.type === 'succeeded') return { customId, reply: toReply(result.message) };
     if (result.type === 'expired' || result.type === 'canceled') return { customId, reply: null };
     const status = STATUSES[result.error?.error?.type ?? ''] ?? 500;
-    const error = APIError.generate(status, result.error, undefined, new Headers());
+    const error = APIError.generate(status, result.error ?? {}, undefined, new Headers());
     return { customId, reply: classify(error, this.#context) };
   }
 

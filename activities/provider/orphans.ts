@@ -24,7 +24,7 @@ export type Search = 'settled' | 'likely' | 'unseen';
 /** Confirms an unconfirmed shipment, or withdraws it once it cannot be at the provider. Cancels nothing. */
 export async function findOrphan({ ledger, provider }: Errand, shipment: Shipment): Promise<Search> {
   const { db } = ledger;
-  const lookalikes = await findLookalikes(provider, shipment);
+  const lookalikes = await findLookalikes(provider, shipment).catch(ifAbsent<MessageBatch[]>([]));
   const strangers = [...shipment.strangers];
   const known = [
     ...strangers,
@@ -36,7 +36,7 @@ export async function findOrphan({ ledger, provider }: Errand, shipment: Shipmen
   const candidates = lookalikes.filter((batch) => !known.includes(batch.id));
 
   for (const { id } of candidates.filter((batch) => batch.status === 'ended')) {
-    if (await bearsNonce(provider, id, shipment.nonce)) {
+    if (await bearsNonce(provider, id, shipment.nonce).catch(ifAbsent(false))) {
       await confirmShipment(db, shipment.id, id);
       return 'settled';
     }
@@ -62,11 +62,13 @@ async function findLookalikes(provider: Provider, shipment: Shipment): Promise<M
 
 /** Reads one line, so no more of a stranger's results than it takes to rule them out. */
 async function bearsNonce(provider: Provider, id: string, nonce: string): Promise<boolean> {
-  try {
-    for await (const { customId } of provider.results(id)) return requestNumber(nonce, customId) !== null;
-  } catch (error) {
-    if (error instanceof ProviderError && error.isAbsent) return false;
-    throw error;
-  }
+  for await (const { customId } of provider.results(id)) return requestNumber(nonce, customId) !== null;
   throw new ProviderError({ kind: 'broken', message: 'the results were empty' });
+}
+
+function ifAbsent<T>(value: T): (error: unknown) => T {
+  return (error) => {
+    if (error instanceof ProviderError && error.isAbsent) return value;
+    throw error;
+  };
 }
