@@ -1,11 +1,13 @@
 import { ANTHROPIC_ENDPOINT, accessFrom } from '../../schema/endpoint.js';
-import { StintError } from '../../schema/errors.js';
+import { StintError, usageError } from '../../schema/errors.js';
 import { examineStack, type Finding } from '../../workers/stack/index.js';
 import { EXIT } from '../exit.js';
 import { colors, type Flags, plain, result } from '../output.js';
 import { columns } from '../view/text.js';
 
 export async function doctor(flags: Flags & { live?: boolean; model?: string }): Promise<number> {
+  if (flags.model !== undefined && !flags.live)
+    throw usageError('bad-usage', '--model names the model that --live calls.', 'Add --live.');
   const live = flags.live ? await (await import('./doctor-live.js')).examineLive(flags.model) : null;
   const findings = [...(await examineStack(process.env)), examineAccess(), ...(live?.findings ?? [])];
   const ok = findings.every((finding) => finding.state !== 'missing');
