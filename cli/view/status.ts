@@ -8,6 +8,7 @@ import type { CheckpointReport, FailureCause, JobState, JobStatus } from '../../
 import { hasFailures } from '../exit.js';
 import { colors, plain } from '../output.js';
 import { progressText, spendText } from './progress.js';
+import { shipmentRows } from './shipments.js';
 import { columns, count, counted, indent, quoted, shortPath } from './text.js';
 
 export function stateText(state: JobState): string {
@@ -54,6 +55,7 @@ export function statusText(status: JobStatus, { failures: causes, labels, ui }: 
   const rows = [
     ['Progress', progressText(status)],
     ...(status.throttle === null ? [] : [['Waiting for', throttleText(status.throttle)]]),
+    ...shipmentRows(status),
     ['Records', tally.join(', ')],
     ...(labels === null ? [] : [['Labels', labelsText(labels)]]),
     ...(groups === null
