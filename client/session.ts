@@ -1,13 +1,14 @@
 import type { Client } from '@temporalio/client';
 import { type Ledger, openLedger } from '../db/connection.js';
+import { sendWake } from '../db/wakes.js';
 import type { Access } from '../schema/endpoint.js';
 import { messageOf, serviceError } from '../schema/errors.js';
-import { BATCH_WORKFLOW, jobQueue, wakeOrder } from '../schema/queues.js';
+import { jobQueue } from '../schema/queues.js';
 import type { Settings } from '../schema/settings.js';
 
 export { withoutQuery } from '../db/connection.js';
 
-/** A caller's connections. Temporal's is opened on first use, since reading needs only the ledger. */
+/** A caller's connections. Temporal's is opened on first use, since most work needs only the ledger. */
 export class Session {
   readonly ledger: Ledger;
   readonly settings: Settings;
@@ -24,19 +25,9 @@ export class Session {
     this.access = access;
   }
 
-  /** Loads Temporal's client, which is slow, while other work waits on Postgres. */
-  prepare(): void {
-    this.#client().catch(() => {});
-  }
-
-  /** Tells a job's workflow that the ledger has changed. If Temporal is away, a worker does so later. */
-  async wake(jobId: string): Promise<void> {
-    const client = await this.#client();
-    await client
-      .withDeadline(Date.now() + 5000, () =>
-        client.workflow.signalWithStart(BATCH_WORKFLOW, wakeOrder(this.ledger.id, jobId)),
-      )
-      .catch(() => {});
+  /** Has a worker tell the job's workflow that the ledger has changed. */
+  wake(jobId: string): Promise<void> {
+    return sendWake(this.ledger.db, jobId);
   }
 
   /** Runs a short workflow to its end. */

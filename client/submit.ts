@@ -90,7 +90,6 @@ export async function submit(session: Session, given: Order): Promise<Submission
   const order = { ...given, out: canonical(given.out) };
   requireWritable(order.out);
   requireOutside(order.inputs, order.out);
-  if (!order.estimate) session.prepare();
   // Outside the transaction, since following a moved folder locks the job.
   await jobOfFolder(ledger.db, settings.host, order.out);
 

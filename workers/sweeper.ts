@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { and } from 'drizzle-orm';
 import type { Ledger } from '../db/connection.js';
-import { hasWork, inEpoch, interruptJob, type Job, jobsWithWork, pauseJob } from '../db/jobs.js';
+import { getJob, hasWork, inEpoch, interruptJob, type Job, jobsWithWork, pauseJob } from '../db/jobs.js';
 import { anyWorkerOn } from '../db/workers.js';
 import { MARKER_FILE, parseMarker } from '../schema/folder.js';
 import { BATCH_WORKFLOW, wakeOrder, workflowId } from '../schema/queues.js';
@@ -46,6 +46,13 @@ export class Sweeper {
       if (job.host !== this.#host) await this.#adopt(job);
       if (job.seenEpoch === job.epoch) await this.#audit(job);
     }
+  }
+
+  /** Passes a client's notice on. If that fails, a later sweep does. */
+  relay(jobId: string): void {
+    getJob(this.#ledger.db, jobId)
+      .then((job) => this.#wake(job.id))
+      .catch(() => {});
   }
 
   /** Machines get renamed. A job whose folder is here, and whose host has no worker, is this host's. */

@@ -10,6 +10,7 @@ import { Endpoints } from '../activities/model/endpoints.js';
 import { withoutQuery } from '../db/connection.js';
 import { interruptAll, retryMissingKeys } from '../db/jobs.js';
 import { revokeSeat } from '../db/leases.js';
+import { wakeListener } from '../db/wakes.js';
 import { announceWorker, forgetWorker, forgetWorkers } from '../db/workers.js';
 import { messageOf } from '../schema/errors.js';
 import { diskQueue, jobQueue } from '../schema/queues.js';
@@ -98,11 +99,13 @@ export async function startWorker(
   const running = Promise.all(workers.map((worker) => worker.run()));
 
   const sweeper = new Sweeper(ledger, new Client({ connection, namespace }), host);
+  const listen = wakeListener(settings.databaseUrl, (jobId) => sweeper.relay(jobId));
   let mustRecheck = false;
   async function tend(manner: 'patient' | 'prompt'): Promise<void> {
     try {
       if (mustRecheck) await interruptAll(ledger.db);
       mustRecheck = false;
+      await listen();
       await announce();
       await sweeper.sweep(manner);
     } catch (error) {

@@ -1,0 +1,39 @@
+/**
+ * A client tells the workers that it has changed a job, and they signal its workflow. This spares every
+ * command the loading of Temporal's client. A notice can be lost, so workers also sweep the ledger.
+ */
+import { sql } from 'drizzle-orm';
+import pg from 'pg';
+import type { Db } from './connection.js';
+
+const CHANNEL = 'stint_wake';
+
+export async function sendWake(db: Db, jobId: string): Promise<void> {
+  await db.execute(sql`select pg_notify(${CHANNEL}, ${jobId})`);
+}
+
+/** Returns a function to call now and then, which connects if the connection is not up. */
+export function wakeListener(url: string, onWake: (jobId: string) => void): () => Promise<void> {
+  let client: pg.Client | null = null;
+  return async () => {
+    if (client !== null) return;
+    const opened = new pg.Client({
+      connectionString: url,
+      application_name: 'stint',
+      keepAlive: true,
+      connectionTimeoutMillis: 15_000,
+    });
+    const drop = (): void => {
+      if (client === opened) client = null;
+      opened.end().catch(() => {});
+    };
+    client = opened.on('error', drop).on('notification', ({ payload = '' }) => onWake(payload));
+    try {
+      await opened.connect();
+      await opened.query(`listen ${CHANNEL}`);
+    } catch (error) {
+      drop();
+      throw error;
+    }
+  };
+}
