@@ -16,6 +16,7 @@ import { stint } from './batch/stint.js';
 import { checkIncrement, clearForWork, verify } from './checkpoint/checkpoint.js';
 import { finish, publish, settle } from './disk/publishing.js';
 import { rewrite } from './disk/rewrite.js';
+import { tendShipments } from './provider/tend.js';
 import type { Services } from './services.js';
 
 export function ledgerActivities(services: Services): LedgerActivities & AgentActivities {
@@ -24,6 +25,7 @@ export function ledgerActivities(services: Services): LedgerActivities & AgentAc
     stint: activity(services, reporting(stint)),
     nextAgentStep: activity(services, nextAgentStep),
     callModel: activity(services, reporting(callModel)),
+    tendShipments: activity(services, reporting(tendShipments)),
   };
 }
 

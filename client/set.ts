@@ -1,4 +1,4 @@
-import { getJob, type Job, lockJob, updateJob } from '../db/jobs.js';
+import { getJob, interruptJob, type Job, lockJob, updateJob } from '../db/jobs.js';
 import { agentJobLimitsSchema } from '../schema/agent/job-file.js';
 import { agentLimitsSchema } from '../schema/agent/limits.js';
 import { usageError } from '../schema/errors.js';
@@ -29,8 +29,9 @@ export function requireLimitsOf(kind: JobKind, given: object): void {
 
 /** Refuses a budget that could not be kept. */
 export function requirePrices(options: Options): void {
+  const brief = briefOf(options);
   if (options.budget === undefined) return;
-  for (const model of [briefOf(options).model, options.fallbackModel]) {
+  for (const model of [brief.model, options.fallbackModel]) {
     if (model === undefined || priceOf(model, options.prices) !== null) continue;
     const { code, message, remedy } = unknownPrice(model);
     throw usageError(code, message, remedy);
@@ -38,8 +39,8 @@ export function requirePrices(options: Options): void {
 }
 
 /**
- * Changes a job's limits, and returns its options as they now are. Nothing is interrupted or resumed: the
- * workers read the limits whenever they renew their leases.
+ * Changes a job's limits, and returns its options as they now are. Nothing is resumed, and only a mode
+ * interrupts: the workers read the limits whenever they renew their leases.
  */
 export async function setLimits(session: Session, jobId: string, changes: LimitChanges): Promise<Options> {
   const entries = Object.entries(changes).filter(([, value]) => value !== undefined);
@@ -48,14 +49,17 @@ export async function setLimits(session: Session, jobId: string, changes: LimitC
   if (other !== undefined)
     throw usageError('bad-options', `${other[0]} is not a limit.`, 'Run the job again to change it.');
 
-  return session.ledger.transaction(async (tx) => {
+  const result = await session.ledger.transaction(async (tx) => {
     const job = await lockJob(tx, jobId);
     requireLimitsOf(job.kind, changes);
     const options = changed(job, changes, entries);
     requirePrices(options);
     await updateJob(tx, jobId, { options });
+    if (changes.mode !== undefined) await interruptJob(tx, jobId, {});
     return options;
   });
+  if (changes.mode !== undefined) await session.wake(jobId);
+  return result;
 }
 
 function changed({ options }: Job, { prices }: LimitChanges, entries: [string, unknown][]): Options {

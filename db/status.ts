@@ -8,6 +8,7 @@ import { getJob, type Job } from './jobs.js';
 import { recentRate } from './leases.js';
 import { readPace } from './paces.js';
 import { countsOf, isDone, latestRevision } from './passes.js';
+import { shipmentStatuses } from './shipments.js';
 import { readSpend } from './spending.js';
 import { anyWorkerOn } from './workers.js';
 
@@ -16,7 +17,10 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
   const job = await getJob(db, jobId);
   const checkpoint = await latestCheckpoint(db, jobId);
   const { state, reason } = await standing(db, job, checkpoint);
-  const work = await (job.kind === 'agent' ? agentWork(db, job) : batchWork(db, job, state === 'running'));
+  const shipments = await shipmentStatuses(db, jobId);
+  const work = await (job.kind === 'agent'
+    ? agentWork(db, job)
+    : batchWork(db, job, state === 'running' && shipments.length === 0));
   const spend = await readSpend(db, jobId, priceOf(work.model, job.options.prices) !== null);
   const { concurrency, throttle } = await readPace(db, job);
   return {
@@ -28,6 +32,8 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
     out: job.out,
     concurrency: job.kind === 'agent' ? 1 : concurrency,
     throttle: state === 'running' || state === 'waiting' ? throttle : null,
+    mode: (job.kind === 'batch' && job.options.mode) || 'realtime',
+    shipments,
     spend,
     budget: job.options.budget ?? null,
     ...work,
@@ -43,10 +49,10 @@ type Work = Counts &
     'agent' | 'revision' | 'model' | 'endpoint' | 'cursor' | 'groups' | 'pass' | 'rate' | 'secondsLeft'
   >;
 
-async function batchWork(db: Db, job: Job, isRunning: boolean): Promise<Work> {
+async function batchWork(db: Db, job: Job, isCalling: boolean): Promise<Work> {
   const generation = await latestGeneration(db, job.id);
   const revision = await latestRevision(db, job.id);
-  const rate = isRunning ? await recentRate(db, job.id, job.epoch) : null;
+  const rate = isCalling ? await recentRate(db, job.id, job.epoch) : null;
   const counts = countsOf(revision.records);
   const other = [revision.retry, revision.groups].find((pass) => pass !== undefined && !isDone(pass));
   const pass = other && other.kind !== 'records' ? { kind: other.kind, ...countsOf(other) } : null;

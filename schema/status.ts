@@ -2,6 +2,7 @@ import type { AgentStatus } from './agent/status.js';
 import type { Usage } from './prices.js';
 import type { Throttle } from './rates.js';
 import type { Json } from './record.js';
+import type { Mode, ShipmentStatus } from './shipment.js';
 
 /** What the job is doing, or would be if it were not halted. Only an agent fails; a batch's records do. */
 export type Course = 'running' | 'waiting' | 'paused' | 'cancelled' | 'complete' | 'failed';
@@ -101,6 +102,9 @@ export interface JobStatus extends Counts {
   concurrency: number;
   /** The limit that calls are waiting for, if one is what sets the pace. */
   throttle: Throttle | null;
+  mode: Mode;
+  /** Those at the provider. While there are any, `rate` and `secondsLeft` are null. */
+  shipments: ShipmentStatus[];
   spend: Spend;
   /** US dollars. */
   budget: number | null;

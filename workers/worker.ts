@@ -12,6 +12,7 @@ import { withoutQuery } from '../db/connection.js';
 import { interruptAll, retryMissingKeys } from '../db/jobs.js';
 import { revokeSeat } from '../db/leases.js';
 import { jobsWithNews } from '../db/notices.js';
+import { wakeListener } from '../db/wakes.js';
 import { announceWorker, forgetWorker, forgetWorkers } from '../db/workers.js';
 import { messageOf } from '../schema/errors.js';
 import { diskQueue, jobQueue } from '../schema/queues.js';
@@ -101,7 +102,8 @@ export async function startWorker(
   ]);
   const running = Promise.all(workers.map((worker) => worker.run()));
 
-  const sweeper = new Sweeper(ledger, new Client({ connection, namespace }));
+  const sweeper = new Sweeper(ledger, new Client({ connection, namespace }), host);
+  const listen = wakeListener(settings.databaseUrl, (jobId) => sweeper.relay(jobId));
   let mustRecheck = false;
   let hasNews = true;
   async function sendNotices(): Promise<void> {
@@ -117,6 +119,7 @@ export async function startWorker(
     try {
       if (mustRecheck) await interruptAll(ledger.db);
       mustRecheck = false;
+      await listen();
       await announce();
       await sweeper.sweep(manner);
       await sendNotices();

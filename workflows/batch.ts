@@ -1,6 +1,7 @@
 import { continueAsNew } from '@temporalio/workflow';
 import { onAnyWorker, onHost } from './activities.js';
 import { runRound } from './round.js';
+import { tend } from './shipments.js';
 import { type Ending, takeSteps, wait } from './steps.js';
 
 /** A batch job. */
@@ -20,6 +21,8 @@ async function takeStep(jobId: string, interrupted: boolean): Promise<Ending> {
     case 'folder':
       await onHost(step.diskQueue, step.task)[step.task]({ jobId, epoch: step.epoch });
       return 'done';
+    case 'shipments':
+      return tend(jobId, step);
     case 'stints':
       return runRound(jobId, step);
   }

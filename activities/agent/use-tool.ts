@@ -90,9 +90,11 @@ async function useWorkspaceTool(
     }
   }
 
-  // Only a server's tool, or a shell with the network, can do what no snapshot shows.
+  // Only a server's tool, or a shell that reaches past the workspace, can do what no snapshot shows.
   const isRemote = policy.tools.some((tool) => tool.name === request.name && tool.mcp !== undefined);
-  action.outside = writes && (isRemote || (request.name === 'shell' && workspace.sandbox.network === true));
+  const { network, write, allowUnsandboxed } = workspace.sandbox;
+  const isOpen = request.name === 'shell' && (network === true || write.length > 0 || allowUnsandboxed);
+  action.outside = writes && (isRemote || isOpen);
   // A call that only reads can simply be made again, so it needs no intent unless it spends an approval.
   if (writes || earlier !== undefined) {
     await save(async (tx) => {
@@ -119,7 +121,8 @@ async function concludeCounted(tx: Db, attempt: Attempt, outcome: Outcome, write
   action.fingerprint = fingerprint;
   await conclude(tx, attempt, outcome, escalation === 'none' ? '' : `\n${repetitionWarning(times)}`);
 
-  if (action.outside && outcome.failure === null && times === 1) await markProgress(tx, job.id);
+  const isNewEffect = action.outside && attempt.request.name !== 'shell' && times === 1;
+  if (isNewEffect && outcome.failure === null) await markProgress(tx, job.id);
   if (escalation === 'restart' || escalation === 'park') await updateAgent(tx, job.id, { restart: true });
   if (escalation === 'park') await park(tx, job.id, repeating(outcome.tried, times));
 }

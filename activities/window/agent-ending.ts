@@ -107,7 +107,7 @@ function closingOf(
   const parts: [Block['origin'], string | false | null][] = [
     ['result', remark],
     ['instruction', step],
-    ['next', !last && `Next: ${next ?? 'go on with the brief.'}`],
+    ['next', !last && (next === null ? 'Next: go on with the brief.' : `Next, as last noted: ${next}`)],
     ['next', paths.length > 0 && `Dropped, do not retry: ${paths.join('; ')}`],
     ['rules', rules.length > 0 && ['Rules:', ...rules].join('\n- ')],
   ];

@@ -6,8 +6,9 @@ import type { Options } from '../../schema/options.js';
 import { homeOf } from '../../workers/stack/home.js';
 import { findStack } from '../../workers/stack/index.js';
 import { follow } from '../follow.js';
+import { holdInterrupt } from '../interrupt.js';
 import { type Flags, note, warn } from '../output.js';
-import { withServices } from '../services.js';
+import { startStack, withServices } from '../services.js';
 import { shortPath } from '../view/text.js';
 
 type AgentFlags = Flags & Options & { workspace?: string; new?: boolean; detach?: boolean };
@@ -32,7 +33,9 @@ export async function agent(path: string, flags: AgentFlags): Promise<number> {
   )
     throw noKey(access);
 
-  return withServices('replace', async (context) => {
+  await startStack('replace');
+  return withServices(async (context) => {
+    holdInterrupt();
     const { jobId, outcome, warnings, lastReport } = await submitAgent(context.session, order);
     for (const warning of warnings) warn(warning);
     note(`${ANNOUNCEMENTS[outcome]} ${jobId} in ${shortPath(workspace)}.`);

@@ -1,16 +1,20 @@
 import { ANTHROPIC_ENDPOINT, accessFrom } from '../../schema/endpoint.js';
-import { StintError } from '../../schema/errors.js';
+import { StintError, usageError } from '../../schema/errors.js';
 import { examineWorkspaceTools } from '../../workers/examine-tools.js';
 import { examineStack, type Finding } from '../../workers/stack/index.js';
 import { EXIT } from '../exit.js';
 import { colors, type Flags, plain, result } from '../output.js';
 import { columns } from '../view/text.js';
 
-export async function doctor(flags: Flags): Promise<number> {
+export async function doctor(flags: Flags & { live?: boolean; model?: string }): Promise<number> {
+  if (flags.model !== undefined && !flags.live)
+    throw usageError('bad-usage', '--model names the model that --live calls.', 'Add --live.');
+  const live = flags.live ? await (await import('./doctor-live.js')).examineLive(flags.model) : null;
   const findings = [
     ...(await examineStack(process.env)),
     ...(await examineWorkspaceTools(process.env)),
     examineAccess(),
+    ...(live?.findings ?? []),
   ];
   const ok = findings.every((finding) => finding.state !== 'missing');
   const paint = { ok: colors.green, warning: colors.yellow, missing: colors.red };
@@ -18,7 +22,8 @@ export async function doctor(flags: Flags): Promise<number> {
     [paint[state](state), name, plain(found)],
     ...(remedy === undefined ? [] : [['', '', colors.dim(plain(remedy))]]),
   ]);
-  result(flags, { ok, findings }, columns(rows));
+  const cost = live && { calls: live.calls, dollars: live.dollars };
+  result(flags, { ok, findings, ...cost }, [columns(rows), live?.summary].filter(Boolean).join('\n'));
   return ok ? EXIT.ok : EXIT.service;
 }
 

@@ -24,6 +24,7 @@ export function set(name: string, { json, ...given }: Flags & Record<string, unk
         ? agentLimitsOf(options)
         : {
             concurrency: options.concurrency ?? null,
+            mode: job.mode,
             pack,
             attempts,
             fallbackModel: options.fallbackModel ?? null,
@@ -63,6 +64,7 @@ function limitsText(job: JobStatus, options: Options): string {
     price && `${dollarText(price.input)} in, ${dollarText(price.output)} out a million tokens, ${source}`;
   const batchRows = [
     ['--concurrency', concurrency === undefined ? `automatic (now ${job.concurrency})` : count(concurrency)],
+    ['--mode', job.mode],
     ['--pack', count(pack)],
     ['--attempts', count(attempts)],
     ['--fallback-model', plain(options.fallbackModel ?? NONE)],

@@ -4,11 +4,12 @@ import { RESULTS_FILE } from '../../schema/folder.js';
 import { oneLine } from '../../schema/markdown.js';
 import { dollarText } from '../../schema/money.js';
 import type { Throttle } from '../../schema/rates.js';
-import type { FailureCause, JobState, JobStatus } from '../../schema/status.js';
+import type { CheckpointReport, FailureCause, JobState, JobStatus } from '../../schema/status.js';
 import { hasFailures } from '../exit.js';
 import { colors, plain } from '../output.js';
 import { agentRows } from './agent.js';
 import { progressText, spendText } from './progress.js';
+import { shipmentRows } from './shipments.js';
 import { columns, count, counted, indent, quoted, shortPath } from './text.js';
 
 export function stateText(state: JobState): string {
@@ -42,6 +43,11 @@ export function labelsText(labels: Record<string, number>): string {
   );
 }
 
+function checkpointText({ ok, cursor, turn, time }: CheckpointReport): string {
+  const extent = turn === undefined ? `with ${counted(cursor, 'record')} on disk` : `after turn ${turn}`;
+  return `${ok ? `passed ${extent}` : 'failed'}, at ${time.slice(0, 19).replace('T', ' ')} UTC`;
+}
+
 export interface Details {
   failures: FailureCause[];
   labels: Record<string, number> | null;
@@ -56,6 +62,7 @@ export function statusText(status: JobStatus, { failures: causes, labels, ui }: 
   const rows = [
     ['Progress', progressText(status)],
     ...(status.throttle === null ? [] : [['Waiting for', throttleText(status.throttle)]]),
+    ...shipmentRows(status),
     ...(status.agent === null ? [['Records', tally.join(', ')]] : agentRows(status.agent)),
     ...(labels === null ? [] : [['Labels', labelsText(labels)]]),
     ...(groups === null
@@ -77,7 +84,7 @@ export function statusText(status: JobStatus, { failures: causes, labels, ui }: 
         : plain(`${status.model} at ${status.endpoint}`),
     ],
     ...(status.endpoint === BUILTIN_ENDPOINT ? [] : spendRows(status)),
-    ...(checkpoint === null ? [] : [['Checkpoint', checkpoint.verdict]]),
+    ...(checkpoint === null ? [] : [['Checkpoint', checkpointText(checkpoint)]]),
     ...(status.kind === 'batch' ? [['Results', shortPath(join(status.out, RESULTS_FILE))]] : []),
     ...(status.kind === 'agent' ? [['Workspace', shortPath(status.out)]] : []),
     ...(ui === null ? [] : [['Temporal UI', ui]]),
@@ -131,7 +138,9 @@ export function nextMove(status: JobStatus): string {
       return status.checkpoint?.ok ? `To go on: stint resume ${name}` : `To repair it: stint repair ${name}`;
     case 'complete':
       if (status.agent !== null) return `To see its work: stint changes ${name}`;
-      return hasFailures(status) ? `To try the failed records again: stint retry ${name}` : '';
+      return hasFailures(status) && status.kind !== 'sample'
+        ? `To try the failed records again: stint retry ${name}`
+        : '';
     case 'waiting':
       return status.reason?.code === 'missing-key' ? `To go on: stint resume ${name}` : '';
     case 'paused':

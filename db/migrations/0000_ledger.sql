@@ -205,6 +205,7 @@ CREATE TABLE "stint"."jobs" (
 	"reason" text,
 	"halted" boolean DEFAULT false NOT NULL,
 	"rebuild" text,
+	"after_retry" text,
 	"epoch" integer DEFAULT 1 NOT NULL,
 	"checked_epoch" integer DEFAULT 0 NOT NULL,
 	"seen_epoch" integer DEFAULT 0 NOT NULL,
@@ -222,6 +223,7 @@ CREATE TABLE "stint"."passes" (
 	"duplicate" integer DEFAULT 0 NOT NULL,
 	"empty" integer DEFAULT 0 NOT NULL,
 	"failed" integer DEFAULT 0 NOT NULL,
+	"reused" integer DEFAULT 0 NOT NULL,
 	CONSTRAINT "passes_revisionId_kind_unique" UNIQUE("revision_id","kind")
 );
 --> statement-breakpoint
@@ -265,6 +267,47 @@ CREATE TABLE "stint"."notices" (
 	"tries" integer DEFAULT 0 NOT NULL,
 	"due_at" timestamp with time zone DEFAULT now() NOT NULL,
 	"over" boolean DEFAULT false NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."shipments" (
+	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "stint"."shipments_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
+	"job_id" text NOT NULL,
+	"pass_id" integer NOT NULL,
+	"lease_id" integer NOT NULL,
+	"brief" text NOT NULL,
+	"needs_key" boolean NOT NULL,
+	"nonce" text NOT NULL,
+	"requests" integer NOT NULL,
+	"records" integer NOT NULL,
+	"reserved" double precision NOT NULL,
+	"provider_id" text,
+	"strangers" text[] DEFAULT '{}' NOT NULL,
+	"missing" boolean DEFAULT false NOT NULL,
+	"native" boolean NOT NULL,
+	"schema_refused" boolean DEFAULT false NOT NULL,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"cancelled_at" timestamp with time zone,
+	"closed_at" timestamp with time zone
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."shipped_records" (
+	"shipment_id" integer NOT NULL,
+	"request" integer NOT NULL,
+	"index" integer NOT NULL,
+	"key" "bytea" NOT NULL,
+	"shown" "bytea" NOT NULL,
+	"state" text DEFAULT 'out' NOT NULL,
+	"fault" text,
+	CONSTRAINT "shipped_records_shipment_id_request_index_pk" PRIMARY KEY("shipment_id","request","index")
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."shipped_requests" (
+	"shipment_id" integer NOT NULL,
+	"number" integer NOT NULL,
+	"window" "bytea" NOT NULL,
+	"worst_case" double precision NOT NULL,
+	"collected" boolean DEFAULT false NOT NULL,
+	CONSTRAINT "shipped_requests_shipment_id_number_pk" PRIMARY KEY("shipment_id","number")
 );
 --> statement-breakpoint
 CREATE TABLE "stint"."search_documents" (
@@ -390,6 +433,9 @@ ALTER TABLE "stint"."passes" ADD CONSTRAINT "passes_revision_id_revisions_id_fk"
 ALTER TABLE "stint"."records" ADD CONSTRAINT "records_pass_id_passes_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."passes"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."revisions" ADD CONSTRAINT "revisions_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."notices" ADD CONSTRAINT "notices_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."shipments" ADD CONSTRAINT "shipments_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."shipped_records" ADD CONSTRAINT "shipped_records_shipment_id_shipments_id_fk" FOREIGN KEY ("shipment_id") REFERENCES "stint"."shipments"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."shipped_requests" ADD CONSTRAINT "shipped_requests_shipment_id_shipments_id_fk" FOREIGN KEY ("shipment_id") REFERENCES "stint"."shipments"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."search_documents" ADD CONSTRAINT "search_documents_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."search_entries" ADD CONSTRAINT "search_entries_pass_id_search_passes_pass_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."search_passes"("pass_id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."search_passes" ADD CONSTRAINT "search_passes_pass_id_passes_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."passes"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
@@ -407,6 +453,9 @@ CREATE INDEX "generations_job_id_index" ON "stint"."generations" USING btree ("j
 CREATE INDEX "jobs_host_out_index" ON "stint"."jobs" USING btree ("host","out");--> statement-breakpoint
 CREATE INDEX "records_duplicate_of_pass_id_index" ON "stint"."records" USING btree ("duplicate_of","pass_id") WHERE duplicate_of is not null;--> statement-breakpoint
 CREATE INDEX "records_pass_id_group_index_index_index" ON "stint"."records" USING btree ("pass_id","group_index","index") WHERE group_index is not null;--> statement-breakpoint
+CREATE INDEX "shipments_job_id_index" ON "stint"."shipments" USING btree ("job_id");--> statement-breakpoint
+CREATE INDEX "shipments_provider_id_index" ON "stint"."shipments" USING btree ("provider_id");--> statement-breakpoint
+CREATE INDEX "shipped_records_key_index" ON "stint"."shipped_records" USING btree ("key");--> statement-breakpoint
 CREATE INDEX "search_documents_job_id_index" ON "stint"."search_documents" USING btree ("job_id");--> statement-breakpoint
 CREATE INDEX "search_whole_words" ON "stint"."search_documents" USING gin ("words") WHERE whole;--> statement-breakpoint
 CREATE INDEX "search_part_words" ON "stint"."search_documents" USING gin ("words") WHERE not whole;--> statement-breakpoint

@@ -159,7 +159,7 @@ test('after a restart nothing is written until the dropped path and its reason a
   expect(openingOf(restarted)).toContain('n2 [verified: a.txt] Checked a\nn3 [remembered] Checked b');
   expect(openingOf(restarted)).toContain('Upgrade the driver | why: The new driver needs a kernel');
   expect(closingOf(restarted)).toMatch(
-    /Restart test.*Next: Pin the driver.\nDropped, do not retry: n1 Upgrade the driver/s,
+    /Restart test.*last noted: Pin the driver.\nDropped, do not retry: n1 Upgrade the driver/s,
   );
   expect(resultsOf(agent.call(8))).toEqual([
     expect.stringContaining('Locked'),

@@ -94,7 +94,7 @@ export function stepOf(call: Call): number {
   const last = ids.findLast((id) => id.startsWith('step_'));
   return last
     ? Number(last.slice(5)) + 1
-    : Number(/Next: step (\d+)/.exec(JSON.stringify(blocksIn(call.request.messages[0])))?.[1] ?? 1);
+    : Number(/last noted: step (\d+)/.exec(JSON.stringify(blocksIn(call.request.messages[0])))?.[1] ?? 1);
 }
 
 /** A script with no memory, so that it is right whichever calls a crash makes it answer twice. */
