@@ -34,6 +34,8 @@ export async function prepareTemporal(
     `--port=${port}`,
     `--ui-port=${uiPort}`,
     `--db-filename=${DATABASE}`,
+    // At the default of 20, each task of a workflow that takes one step at a time waits 50 ms to be seen.
+    '--dynamic-config-value=history.transferProcessorMaxPollRPS=1000',
   ];
   const retain = [
     path,
