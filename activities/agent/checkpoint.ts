@@ -48,9 +48,13 @@ async function record(tx: Db, agent: Agent, trigger: Trigger, discrepancies: Dis
 }
 
 /** Before anything may write, so that no snapshot takes in a change from outside. False if the job has halted. */
-export async function isUntouched({ workspace, agent, save }: Scene): Promise<boolean> {
+export async function isUntouched(
+  { workspace, agent, save }: Scene,
+  trigger: Trigger = 'periodic',
+): Promise<boolean> {
   const discrepancies = await compare(workspace, agent);
-  if (discrepancies.length > 0) await save((tx) => record(tx, agent, 'periodic', discrepancies));
+  if (discrepancies.length > 0 || trigger === 'final')
+    await save((tx) => record(tx, agent, trigger, discrepancies));
   return discrepancies.length === 0;
 }
 

@@ -6,6 +6,7 @@ import type { Db } from '../../db/connection.js';
 import { interruptJob, isActive } from '../../db/jobs.js';
 import { type Draft, type Evidence, entryLine, idOf, objectionTo } from '../../schema/agent/note.js';
 import { checksText } from '../window/agent-head.js';
+import { isUntouched } from './checkpoint.js';
 import { type Results, resultsOf } from './checks.js';
 import { textOfHandle } from './outputs.js';
 import { type InputOf, OWN_INPUTS, type OwnTool } from './own-tools.js';
@@ -170,6 +171,7 @@ async function finish(setting: Setting, { summary }: InputOf<'finish'>): Promise
   const results = await resultsOf(setting, task, { reuse: false, room: Math.min(6000, room / 2) });
   if (results === null) return null;
   const failing = results.filter(({ passed }) => !passed);
+  if (failing.length === 0 && !(await isUntouched(setting, 'final'))) return null;
 
   return async (tx) => {
     const open = (await noteOf(tx, task)).filter((entry) => {
