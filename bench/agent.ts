@@ -20,7 +20,7 @@ const TURNS = 300;
 const BAND = 50;
 /** With its line numbers and the call that reads it, a page is 1,500 of the simulator's tokens. */
 const PAGE_LINES = 57;
-const LINE_WIDTH = 99;
+const LINE_WIDTH = 101;
 
 const JOB = `kind: agent
 brief: Read every page of the ledger, and note what you have verified.

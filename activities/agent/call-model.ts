@@ -3,7 +3,7 @@ import { getAgent, latestTask, updateAgent } from '../../db/agent/agents.js';
 import { takeStepLease } from '../../db/agent/leases.js';
 import { endStint, getStint, type PastTurn, readHead, turnsOfStint } from '../../db/agent/stints.js';
 import type { Db } from '../../db/connection.js';
-import { type Job, setWaiting } from '../../db/jobs.js';
+import { inEpoch, interruptJob, type Job, setWaiting } from '../../db/jobs.js';
 import { AGENT_MAX_TOKENS, AGENT_MODEL, agentLimitsOf } from '../../schema/agent/limits.js';
 import { requestsOf } from '../../schema/agent/reply.js';
 import type { AgentStep } from '../../schema/agent/steps.js';
@@ -48,10 +48,9 @@ export async function callModel(services: Services, turn: Turn): Promise<AgentSt
   // The call may have said that the endpoint is away, and is over before it could say otherwise.
   if (outcome === 'done' && (milliseconds > 400 || job.course === 'waiting'))
     await setWaiting(ledger.db, job.id, turn.epoch, null);
-  const step = await stepAfter(ledger, turn, milliseconds);
   // A call that was stopped in an epoch that goes on has lost its lease, its worker or Postgres.
-  if (outcome === 'stopped' && step.kind !== 'ask') throw new Error('The call was interrupted.');
-  return step;
+  if (outcome === 'stopped') await interruptJob(ledger.db, job.id, {}, inEpoch(turn.epoch));
+  return stepAfter(ledger, turn, milliseconds);
 }
 
 interface Kit extends Calling {

@@ -12,7 +12,15 @@ import type { Services } from '../services.js';
 import { mend } from './mend.js';
 import { type Scene, workspaceOf, workspaceStep } from './scene.js';
 import { capture } from './snapshots.js';
-import { closeTools, type Folders, listChanges, requireSandbox, runSetup, shape } from './workspace/index.js';
+import {
+  closeTools,
+  type Folders,
+  listChanges,
+  listTools,
+  requireSandbox,
+  runSetup,
+  shape,
+} from './workspace/index.js';
 
 const MOST_DISCREPANCIES = 50;
 const VERIFY_PATIENCE = 60_000;
@@ -96,6 +104,8 @@ async function prepare(scene: Scene): Promise<void> {
       );
     }
   }
+  // The first phase's are listed when it begins.
+  for (const { tools = plan.tools } of phases.slice(1)) await listTools(workspace, tools);
   const claim = await capture(scene, 'setup');
   await save(async (tx) => {
     await claim(tx);

@@ -30,6 +30,8 @@ const CANNOT_RUN = /^.*\bexit 12[67]\b/;
 export const openStint = workspaceStep('work', async (scene) => {
   const { db, job, agent, workspace, save } = scene;
   if (agent.stint !== null) return;
+  // Before the note is read, so that an edit made meanwhile still ends the stint.
+  if (agent.restart) await save((tx) => updateAgent(tx, job.id, { restart: false }));
   await recover(workspace);
   if (!(await isUntouched(scene))) return;
 

@@ -4,6 +4,7 @@ import { addEntry, isNewEvidence, noteOf } from '../../db/agent/note.js';
 import { endStint, markProgress, type Stint, updateStint } from '../../db/agent/stints.js';
 import type { Db } from '../../db/connection.js';
 import { interruptJob, isActive } from '../../db/jobs.js';
+import { agentLimitsOf } from '../../schema/agent/limits.js';
 import { type Draft, type Evidence, entryLine, idOf, objectionTo } from '../../schema/agent/note.js';
 import { checksText } from '../window/agent-head.js';
 import { isUntouched } from './checkpoint.js';
@@ -157,7 +158,9 @@ async function ask(setting: Setting, { question, assumption }: InputOf<'ask'>): 
   };
 }
 
-async function wait({ job }: Setting, { seconds }: InputOf<'wait'>): Promise<Deed> {
+async function wait({ job, agent }: Setting, { seconds }: InputOf<'wait'>): Promise<Deed> {
+  const left = Math.max(0, Math.floor(60 * agentLimitsOf(job.options).minutes - agent.milliseconds / 1000));
+  if (seconds > left) return async () => refused('wait', 'too-long', `The job has only ${left} s left.`);
   return async (tx) => {
     await sleepAgent(tx, job.id, seconds);
     await markProgress(tx, job.id);

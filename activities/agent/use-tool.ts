@@ -9,6 +9,7 @@ import {
 import { latestTask, updateAgent } from '../../db/agent/agents.js';
 import { getStint, getTurn, markProgress } from '../../db/agent/stints.js';
 import type { Db } from '../../db/connection.js';
+import { interruptJob } from '../../db/jobs.js';
 import { agentLimitsOf } from '../../schema/agent/limits.js';
 import { callId, type Request, requestsOf } from '../../schema/agent/reply.js';
 import { sha256 } from '../../schema/hash.js';
@@ -44,8 +45,8 @@ export const useTool = workspaceStep('work', async (scene) => {
   const earlier = turn.actions[position - 1];
   const state = earlier?.state;
   if (state === 'held' || state === 'unknown') return save((tx) => park(tx, job.id, HELD[state]));
-  // Failing is an interruption, and the checkpoint that follows finds out what became of the call.
-  if (state === 'started') throw new Error('A tool call was started and has no result.');
+  // Only a checkpoint finds out what became of it.
+  if (state === 'started') return void (await save((tx) => interruptJob(tx, job.id, {})));
 
   const { name, input } = request;
   const digest = sha256(JSON.stringify([name, sorted(input)]));

@@ -37,7 +37,7 @@ export async function beginStint(tx: Db, jobId: string, opening: Opening): Promi
   await tx.execute(insertBlocks(jobId, stored));
   const head = stored.map(({ origin, hash }) => ({ origin, hash: hash.toString('hex') }));
   await tx.insert(stints).values({ ...opening, jobId, head });
-  await updateAgent(tx, jobId, { stint: opening.number, restart: false });
+  await updateAgent(tx, jobId, { stint: opening.number });
 }
 
 /** Calls that the stint had still to make are never made. */

@@ -6,8 +6,8 @@ import { test } from '../support/product.js';
 import { closingOf, longRun, read, shell, stepOf, windowTokens } from './script.js';
 import { AGENT, lines, postServer, setUp } from './support.js';
 
-const STEPS = 975;
-const BUDGET = 6000;
+const STEPS = 985;
+const BUDGET = 4500;
 const RULES = ['Never mail a customer twice.', 'Keep the log in order.'];
 
 test('a thousand turns, with kills, forget no rule and repeat no unsafe call', { timeout: 400_000 }, async ({
