@@ -27,7 +27,6 @@ export interface WakeOrder {
   args: [jobId: string];
   signal: string;
   signalArgs: [];
-  workflowTaskTimeout?: number;
   workflowTaskTimeout: number;
 }
 
@@ -39,8 +38,6 @@ export function wakeOrder(ledgerId: string, job: { id: string; kind: JobKind }):
     args: [job.id],
     signal: WAKE_SIGNAL,
     signalArgs: [],
-    // A worker that dies holds up its workflow task for this long, and an agent has two in every turn.
-    ...(job.kind === 'agent' && { workflowTaskTimeout: 4000 }),
     // How long a task that a dead or frozen worker took holds the job up.
     workflowTaskTimeout: 5000,
   };

@@ -6,7 +6,7 @@ import { insertCheckpoint } from '../../db/checkpoints.js';
 import type { Db } from '../../db/connection.js';
 import { getJob, inEpoch, interruptJob, lockJob, updateJob } from '../../db/jobs.js';
 import { phasesOf } from '../../schema/agent/job-file.js';
-import { serviceError, usageError } from '../../schema/errors.js';
+import { StintError, serviceError, usageError } from '../../schema/errors.js';
 import type { Discrepancy, Trigger } from '../../schema/status.js';
 import type { Services } from '../services.js';
 import { mend } from './mend.js';
@@ -117,7 +117,10 @@ async function prepare(scene: Scene): Promise<void> {
 export const settleWorkspace = workspaceStep('upkeep', async (scene) => {
   const { job, workspace, save } = scene;
   await closeTools(workspace);
-  await mend(scene);
+  // The job must come to rest all the same. Its next checkpoint meets the fault again, and says what it is.
+  await mend(scene).catch((error: unknown) => {
+    if (!(error instanceof StintError)) throw error;
+  });
   await save((tx) => updateJob(tx, job.id, { settled: true }, inEpoch(job.epoch)));
 });
 

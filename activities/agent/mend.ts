@@ -8,12 +8,12 @@ import { callId, requestsOf } from '../../schema/agent/reply.js';
 import { keepShaped } from './outputs.js';
 import { policyOf, type Scene } from './scene.js';
 import { capture } from './snapshots.js';
-import { reconcile, recover } from './workspace/index.js';
+import { type Folders, reconcile, recover } from './workspace/index.js';
 
 /** Ends a dead step's processes, settles what became of its call, and claims what it wrote. */
 export async function mend(scene: Scene): Promise<void> {
   const { db, job, agent, workspace, save } = scene;
-  await recover(workspace);
+  await endLeftovers(workspace);
   const action = await unfinishedAction(db, job.id);
   const started = action?.state === 'started' ? action : undefined;
   if ((started === undefined && !agent.writing) || !existsSync(workspace.root)) return;
@@ -23,6 +23,13 @@ export async function mend(scene: Scene): Promise<void> {
   await save(async (tx) => {
     await claim?.(tx);
     await settle?.(tx);
+  });
+}
+
+/** A workspace that has gone is for the checkpoint to report. */
+export async function endLeftovers(folders: Folders): Promise<void> {
+  await recover(folders).catch((error: unknown) => {
+    if (existsSync(folders.root)) throw error;
   });
 }
 

@@ -13,6 +13,7 @@ import { nextTurn, tokensOf } from '../window/agent-ending.js';
 import { type HeadParts, headOf } from '../window/agent-head.js';
 import { isUntouched } from './checkpoint.js';
 import { type Results, resultsOf } from './checks.js';
+import { endLeftovers } from './mend.js';
 import { ownTools } from './own-tools.js';
 import { testOf } from './restart-test.js';
 import { phaseOf, policyOf, type Scene, workspaceStep } from './scene.js';
@@ -20,7 +21,7 @@ import { lapsedAmong } from './snapshots.js';
 import { standingOf } from './standing.js';
 import { noteFull, park } from './stops.js';
 import { currentTask } from './tasks.js';
-import { fillText, listChanges, readText, recover } from './workspace/index.js';
+import { fillText, listChanges, readText } from './workspace/index.js';
 
 const DEFAULT_CONTEXT = ['AGENTS.md', 'CLAUDE.md'];
 const MOST_OUTSIDE = 10;
@@ -32,7 +33,7 @@ export const openStint = workspaceStep('work', async (scene) => {
   if (agent.stint !== null) return;
   // Before the note is read, so that an edit made meanwhile still ends the stint.
   if (agent.restart) await save((tx) => updateAgent(tx, job.id, { restart: false }));
-  await recover(workspace);
+  await endLeftovers(workspace);
   if (!(await isUntouched(scene))) return;
 
   const { plan } = agent;

@@ -80,7 +80,7 @@ async function useWorkspaceTool(
   if (earlier?.state !== 'approved') {
     const twin = writes ? await doubtfulTwin(db, job.id, action.digest) : undefined;
     const why = [
-      verdict.kind === 'approve' && `${verdict.reason} Rule: ${verdict.rule}`,
+      verdict.kind === 'approve' && `A rule applies, since ${verdict.reason}: ${verdict.rule}`,
       twin && `The same call, ${callId(twin)}, was interrupted and may have taken effect.`,
     ].filter(Boolean);
     if (why.length > 0) {

@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { fillFrame } from '../../schema/window.js';
 import { reply } from '../simulator/index.js';
 import { test } from '../support/product.js';
 import {
@@ -87,7 +88,6 @@ test('a correction at turn 12 is last in every window to turn 90, behind a prefi
   );
 
   // The ledger gives back what was sent, byte for byte, and stores far less than that.
-  const { fillFrame } = await import('../../schema/window.js');
   const stored = await user.sql('select hash, text from stint.blocks where job_id = $1', [done.json.id]);
   const texts = new Map(stored.map(({ hash, text }) => [hash.toString('hex'), text]));
   const windows = await user.sql(

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
@@ -114,7 +114,6 @@ test('a change that the agent did not make halts the job until it is restored or
 
   const repaired = await user.stint('repair ws');
   expect(user.read('ws/a.txt')).toBe('formatted\n');
-  const { readFileSync } = await import('node:fs');
   expect(readFileSync(/as a patch: (.*)/.exec(repaired.stderr)?.[1] ?? '', 'utf8')).toContain('+by hand');
   expect((await user.stint('watch ws')).code).toBe(3);
   await user.stint('repair ws --accept');
@@ -141,6 +140,12 @@ test('a change that the agent did not make halts the job until it is restored or
   expect(['a.txt', 'b.txt', 'c.txt'].map((name) => user.exists(`ws/${name}`))).toEqual([true, false, false]);
   expect((await user.stint('note ws')).stdout).toBe('The note is empty.\n');
   await user.stint('revert ws --to 4');
+  expect(user.read('ws/c.txt')).toBe('c\n');
+
+  rmSync(user.path('ws'), { recursive: true });
+  expect((await user.stint('resume ws')).said).toContain('the workspace has gone');
+  await user.stint('repair ws');
+  expect((await user.stint('watch ws')).code).toBe(0);
   expect(user.read('ws/c.txt')).toBe('c\n');
 });
 
