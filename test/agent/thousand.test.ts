@@ -37,7 +37,7 @@ test('a thousand turns, with kills, forget no rule and repeat no unsafe call', {
     }),
   );
   const closings: string[] = [];
-  const killed: Promise<boolean>[] = [];
+  const killed: number[] = [];
   model.configure({
     keepBodies: false,
     async script(call) {
@@ -45,7 +45,8 @@ test('a thousand turns, with kills, forget no rule and repeat no unsafe call', {
       const delay = kills.get(stepOf(call));
       if (delay !== undefined && kills.delete(stepOf(call))) {
         const { workers } = (await user.stack()).pids;
-        killed.push(setTimeout(delay).then(() => kill(workers)));
+        killed.push(...workers);
+        void setTimeout(delay).then(() => kill(workers));
       }
       return run(call);
     },
@@ -58,7 +59,7 @@ test('a thousand turns, with kills, forget no rule and repeat no unsafe call', {
   }
   expect([ended.code, ended.json.state]).toEqual([0, 'complete']);
   expect(ended.json.agent.turns).toBeGreaterThanOrEqual(1000);
-  expect(await Promise.all(killed)).toEqual(Array(5).fill(true));
+  expect(new Set([...killed, ...(await user.stack()).pids.workers]).size).toBe(6);
   expect(model.calls.length - ended.json.agent.turns).toBeLessThanOrEqual(5);
   expect(closings).toHaveLength(model.calls.length);
   expect(closings.filter((closing) => !closing.endsWith(`Rules:\n- ${RULES.join('\n- ')}`))).toEqual([]);
