@@ -9,12 +9,12 @@ const ASK_ABOVE_DOLLARS = 5;
 
 /** In a terminal, asks before a run that may cost much. Without one nothing prompts. */
 export async function confirmCost(submission: Submission): Promise<boolean> {
-  const { estimate, budget, endpoint, isRunning, outcome, jobId } = submission;
+  const { estimate, budget, endpoint, isRunning, sameTerms, jobId } = submission;
   // A local server has no price because it is free; a new model of Anthropic's is not.
   const dollars =
     estimate.dollars ??
     (endpoint === ANTHROPIC_ENDPOINT && estimate.calls > 0 ? Number.POSITIVE_INFINITY : 0);
-  const isAgreed = isRunning && outcome === 'attached';
+  const isAgreed = isRunning && sameTerms;
   if (isAgreed || Math.min(dollars, budget ?? dollars) <= ASK_ABOVE_DOLLARS) return true;
 
   const answer = await ask(

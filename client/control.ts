@@ -48,6 +48,8 @@ export async function resume(session: Session, jobId: string, limits: Options): 
     const job = await lockJob(tx, jobId);
     await interruptJob(tx, jobId, {
       ...(await resumption(session, tx, job)),
+      // A retry that was stopped part of the way goes on as a retry.
+      afterRetry: job.afterRetry,
       options: withLimits(job, limits),
     });
   });
@@ -111,7 +113,10 @@ export async function repair(
     });
     if (edits.length === 0) return false;
     await insertCorrections(tx, jobId, edits);
-    return dropUnpublished(tx, jobId);
+    if (!(await dropUnpublished(tx, jobId))) return false;
+    // The person has replaced that revision's brief or input, so the rest of it is not bought.
+    if (!isDone((await latestRevision(tx, jobId)).records)) await pauseJob(tx, jobId, null);
+    return true;
   });
   await session.wake(jobId);
   return { setAside };

@@ -1,7 +1,7 @@
 import type { Db } from '../db/connection.js';
 import type { Revision } from '../db/passes.js';
 import { workloadOf } from '../db/workload.js';
-import { type Brief, briefTokens, groupBrief, SUMMARY_BRIEF } from '../schema/brief.js';
+import { type Brief, briefTokens, groupBrief, SUMMARY_BRIEF, thinkingFor } from '../schema/brief.js';
 import { ANTHROPIC_ENDPOINT, BUILTIN_ENDPOINT } from '../schema/endpoint.js';
 import { limitsOf, type Options } from '../schema/options.js';
 import { BATCH_DISCOUNT, costOf, priceOf } from '../schema/prices.js';
@@ -49,7 +49,9 @@ export async function estimate(db: Db, revision: Revision, options: Options): Pr
   const input =
     tokens + recordCalls * fixed + (pieces + members) * answer + groups * briefTokens(groupBrief(brief));
   const output =
-    (records + pieces) * answer + groups * ANSWER_TOKENS.group + recordCalls * THINKING_TOKENS[brief.effort];
+    (records + pieces) * answer +
+    groups * ANSWER_TOKENS.group +
+    calls * THINKING_TOKENS[thinkingFor(brief.model, brief.effort).level ?? 'none'];
 
   const price = priceOf(brief.model, options.prices);
   const mean = { input: input / (calls || 1), output: output / (calls || 1), cacheRead: 0, cacheWrite: 0 };

@@ -62,6 +62,8 @@ export interface Submission {
   remembered: Options & { job?: string };
   /** Whether the folder's job is making calls already. */
   isRunning: boolean;
+  /** Whether it would go on at the price and under the cap that it has. */
+  sameTerms: boolean;
   report: InputReport;
   warnings: string[];
   /** The id of the last checkpoint report from before this submission. */
@@ -145,6 +147,7 @@ async function store(session: Session, tx: Db, order: Order): Promise<Submission
     remembered: rememberedOf(order, plan),
     isRunning:
       existing !== undefined && !job.halted && (job.course === 'running' || job.course === 'waiting'),
+    sameTerms: !taken.isNew && options.mode === job.options.mode && options.budget === job.options.budget,
     report,
     warnings: await warningsFor(tx, revision, { options, access: session.access, taken, carried }),
     lastReport: (await latestCheckpoint(tx, job.id))?.id ?? 0,

@@ -45,6 +45,7 @@ export async function applyCorrections(tx: Db, revision: Revision): Promise<void
     from ranked where pass_id = ${records.id} and record.index = ranked.index`);
   if (applied.rowCount === 0) return;
   await tx.update(corrections).set({ awaiting: null }).where(eq(corrections.jobId, jobId));
+  // What a retry has bought stays among the answers, and is used when the rest is retried.
   await deletePass(tx, revision.id, 'retry');
   await deletePass(tx, revision.id, 'groups');
   await recount(tx, records.id);

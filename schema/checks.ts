@@ -1,8 +1,9 @@
+import { type Context, createContext, Script } from 'node:vm';
 import type { Brief, Check } from './brief.js';
 import { usageError } from './errors.js';
 import { asText } from './prompt.js';
 import type { Json } from './record.js';
-import { compileShape, type Judged, jsonIn } from './shape.js';
+import { compileShape, hasUnsafeInteger, type Judged, jsonIn } from './shape.js';
 
 /** Decides, in code, whether an answer counts. `record` is the text that the model was shown. */
 export interface Checker {
@@ -12,8 +13,32 @@ export interface Checker {
   accept(output: Json, record: string): Judged;
 }
 
-const PLACEHOLDER =
-  /\{\{\s*[\w .-]{1,40}\s*\}\}|[[<](?:insert|your|enter|placeholder)\b[^\]>\n]{0,40}[\]>](?!\()|[[<][\w ]{1,30} (?:goes )?here[\]>](?!\()|^(?:TODO|TBD|\[(?:summary|answer)\]|<(?:summary|answer)>)\.?$|lorem ipsum/gi;
+const PLACEHOLDER = new RegExp(
+  [
+    String.raw`\{\{\s*[\w .-]{1,40}\s*\}\}`,
+    // Not followed by a bracket, which would make it a Markdown link.
+    String.raw`[[<](?:insert|your|enter) [^\]>\n]{1,40}[\]>](?!\()`,
+    String.raw`\[(?:[a-z']+[ _]){0,3}(?:name|date|number|address|placeholder|here)\](?!\()`,
+    String.raw`^[[<](?:summary|answer)[\]>]$`,
+    'lorem ipsum',
+  ].join('|'),
+  'gi',
+);
+
+/** A pattern that backtracks without end would freeze the worker, on the same answer after every restart. */
+const PATTERN_MILLISECONDS = 200;
+const MATCH = new Script('pattern.test(text)');
+let matching: Context | undefined;
+
+function patternFault(pattern: string, text: string): string | null {
+  matching ??= createContext();
+  Object.assign(matching, { pattern: new RegExp(pattern, 'u'), text });
+  try {
+    return MATCH.runInContext(matching, { timeout: PATTERN_MILLISECONDS }) ? null : `must match /${pattern}/`;
+  } catch {
+    return `could not be checked, since /${pattern}/ takes too long on it`;
+  }
+}
 
 export async function compileChecker({ schema, labels, checks }: Brief): Promise<Checker> {
   for (const { field } of checks) requireField(field, schema);
@@ -35,6 +60,8 @@ export async function compileChecker({ schema, labels, checks }: Brief): Promise
     if (schema === null && labels === null) return accept(reply, record);
     const json = jsonIn(reply);
     if (json !== null) {
+      if (hasUnsafeInteger(json))
+        return { error: 'the answer has a number too large to keep exactly; give it as a string' };
       const judged = accept(JSON.parse(json), record);
       if (schema !== null || 'output' in judged) return judged;
     }
@@ -124,8 +151,8 @@ function faultOf(text: string, check: Check, inRecord: (text: string) => boolean
   if (maxLength !== undefined && length > maxLength)
     return `must have at most ${maxLength} characters, not ${length}`;
   if (maxWords !== undefined && words > maxWords) return `must have at most ${maxWords} words, not ${words}`;
-  if (pattern !== undefined && !new RegExp(pattern, 'u').test(text)) return `must match /${pattern}/`;
-  return quoted && !inRecord(text) ? 'must be quoted word for word from the record' : null;
+  if (quoted && !inRecord(text)) return 'must be quoted word for word from the record';
+  return pattern === undefined ? null : patternFault(pattern, text);
 }
 
 /** Line wrapping is not part of the wording. */

@@ -75,14 +75,21 @@ function explain(error: ErrorObject | undefined): string {
 /** The JSON in a reply, without the code fence or the words that a model may put around it. */
 export function jsonIn(reply: string): string | null {
   const fenced = /```(?:json)?\s*\n([\s\S]*)```/i.exec(reply)?.[1];
-  const spans = ['{}', '[]'].map(([open = '', close = '']) =>
-    reply.slice(reply.indexOf(open), reply.lastIndexOf(close) + 1),
-  );
-  for (const candidate of [reply, fenced ?? '', ...spans]) {
+  // Brackets in the middle of a sentence, as in "see [1]", are prose.
+  const opener = /(?<=^|:)[ \t]*([{[])/m.exec(reply);
+  const span =
+    opener && reply.slice(opener.index, reply.lastIndexOf(opener[1] === '{' ? '}' : ']') + 1).trim();
+  for (const candidate of [reply, fenced ?? '', span ?? '']) {
     try {
       JSON.parse(candidate);
       return candidate;
     } catch {}
   }
   return null;
+}
+
+/** Whether parsing this JSON would round one of its integers. */
+export function hasUnsafeInteger(json: string): boolean {
+  const numbers = json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"/g, '').match(/[\d.eE+-]{16,}/g) ?? [];
+  return numbers.some((digits) => /^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits)));
 }

@@ -32,6 +32,15 @@ export async function nextStep({ ledger }: Services, jobId: string, interrupted:
   if (generation === undefined || job.halted || (job.course !== 'running' && job.course !== 'waiting')) {
     return restingStep(ledger, job);
   }
+  if (job.heldReason !== null) {
+    await interruptJob(
+      db,
+      jobId,
+      { course: 'paused', reason: job.heldReason, heldReason: null },
+      inEpoch(job.epoch),
+    );
+    return { kind: 'wait', seconds: 0 };
+  }
   if (job.checkedEpoch !== job.epoch) return folder('checkpoint');
 
   let revision = await latestRevision(db, jobId);

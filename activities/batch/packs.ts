@@ -2,7 +2,7 @@ import type { Brief } from '../../schema/brief.js';
 import type { Checker } from '../../schema/checks.js';
 import { shownText } from '../../schema/prompt.js';
 import type { Json } from '../../schema/record.js';
-import { type Judged, jsonIn } from '../../schema/shape.js';
+import { hasUnsafeInteger, type Judged, jsonIn } from '../../schema/shape.js';
 import type { Window } from '../../schema/window.js';
 import { MOST_UNSTREAMED_TOKENS } from '../model/settings.js';
 import { packedWindow, recordWindow } from '../window/batch.js';
@@ -13,6 +13,7 @@ import { type CheckedBench, success, type Task } from './task.js';
 
 /** A record is short if this many like it would fit a window. */
 const SHORT = 8;
+const MOST_PACK_TOKENS = 64_000;
 /** The instruction about packing, and each record's tags. */
 const FRAMING = { pack: 120, record: 12 };
 
@@ -40,7 +41,7 @@ export function intoPacks(tasks: Task[], size: number, room: number): Task[][] {
 
 /** The first window of a pack, which for a pack of one is the record's own. `each`: the longest answer. */
 export function windowOfPack(brief: Brief, pack: Task[], each: number, native: boolean): Window {
-  const maxTokens = Math.max(each, Math.min(each * pack.length, MOST_UNSTREAMED_TOKENS));
+  const maxTokens = packTokens(each, pack.length);
   const call = { model: brief.model, maxTokens, native };
   const questions = pack.map((task) => task.question);
   const [first, second] = questions;
@@ -86,7 +87,7 @@ export async function answerPack(bench: CheckedBench, pack: Task[]): Promise<Tas
 export function valuesById(outcome: Outcome, count: number): Map<string, Json> {
   const finished = finishedText(outcome);
   const json = 'text' in finished ? jsonIn(finished.text) : null;
-  if (json === null || !json.trimStart().startsWith('{')) return new Map();
+  if (json === null || !json.trimStart().startsWith('{') || hasUnsafeInteger(json)) return new Map();
   const values = new Map<string, Json>(Object.entries(JSON.parse(json)));
   const ids = topLevelKeys(json);
   // An id that was never given means that the model lost count, and then none of them can be trusted.
@@ -104,4 +105,10 @@ function topLevelKeys(json: string): string[] {
     else if (colon !== undefined && depth === 1) keys.push(JSON.parse(text));
   }
   return keys;
+}
+
+/** Answers seldom all reach their limit, so a large pack allows each a fifth of it on average. */
+function packTokens(each: number, count: number): number {
+  const ample = Math.max(Math.min(each * count, MOST_UNSTREAMED_TOKENS), Math.floor((each * count) / 5));
+  return Math.max(each, Math.min(ample, MOST_PACK_TOKENS));
 }

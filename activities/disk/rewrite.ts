@@ -69,15 +69,14 @@ export async function rewriteFor(folder: Folder, cause: Cause): Promise<void> {
   const intended = await ledger.transaction(async (tx) => {
     if ((await lockJob(tx, job.id)).epoch !== job.epoch) return false;
     await folder.checkLease(tx);
-    if (revision.retry !== undefined && isDone(revision.retry)) {
-      await foldRetry(tx, revision);
-      if (job.afterRetry !== null)
-        await updateJob(tx, job.id, { course: job.afterRetry, afterRetry: null, settled: false });
-    }
+    if (revision.retry !== undefined && isDone(revision.retry)) await foldRetry(tx, revision);
     if (cause === 'repair') {
       await applyCorrections(tx, revision);
       for (const pass of [revision.records, revision.groups])
         if (pass !== undefined) await recount(tx, pass.id);
+    }
+    if (job.afterRetry !== null && (await latestRevision(tx, job.id)).retry === undefined) {
+      await updateJob(tx, job.id, { course: job.afterRetry, afterRetry: null, settled: false });
     }
     await insertGeneration(
       tx,

@@ -1,5 +1,5 @@
 import { transformJSONSchema } from '@anthropic-ai/sdk/lib/transform-json-schema';
-import type { Brief, JsonSchema } from '../../schema/brief.js';
+import { type Brief, type JsonSchema, thinkingFor } from '../../schema/brief.js';
 import type { Json } from '../../schema/record.js';
 
 /** Above this the reply is streamed, since a connection that is silent for minutes gets dropped. */
@@ -31,14 +31,6 @@ export function requestSettings(
     ...(Object.keys(config).length > 0 && { output_config: config }),
     ...(call.maxTokens > MOST_UNSTREAMED_TOKENS && { stream: true }),
   };
-}
-
-/** Models from the fifth generation on think unless told not to, and only some can be told. */
-function thinkingFor(model: string, effort: Brief['effort']): { thinking?: string; level?: string } {
-  if (effort !== 'none') return { level: effort };
-  if (/^claude-haiku-5/.test(model)) return { thinking: 'disabled' };
-  if (/^claude-sonnet-5-5/.test(model)) return { thinking: 'between_tools' };
-  return /^claude-[a-z]+-(?:[5-9]|\d\d)\b/.test(model) ? { level: 'low' } : {};
 }
 
 /** The schema in the subset that the API enforces, or null where that would change its meaning. */

@@ -1,4 +1,4 @@
-import { getJob, inEpoch, type Job, pauseJob, setWaiting } from '../../db/jobs.js';
+import { getJob, inEpoch, type Job, pauseJob, setWaiting, updateJob } from '../../db/jobs.js';
 import { isCleared } from '../../db/leases.js';
 import { getPass, latestRevision, type Revision } from '../../db/passes.js';
 import {
@@ -76,7 +76,8 @@ async function visit(
     return (await anyWorkerHasKey(ledger.db, brief.endpoint)) ? 'declined' : 'keyless';
   const provider = endpoints.provider(brief.endpoint, brief.model);
   async function pause(reason: Reason): Promise<void> {
-    await pauseJob(ledger.db, job.id, reason, inEpoch(job.epoch));
+    if (!(await pauseJob(ledger.db, job.id, reason, inEpoch(job.epoch))))
+      await updateJob(ledger.db, job.id, { heldReason: reason });
   }
   try {
     return await work({ ledger, worker, draining, job, provider, pause });

@@ -72,6 +72,7 @@ CREATE TABLE "stint"."jobs" (
 	"halted" boolean DEFAULT false NOT NULL,
 	"rebuild" text,
 	"after_retry" text,
+	"held_reason" text,
 	"epoch" integer DEFAULT 1 NOT NULL,
 	"checked_epoch" integer DEFAULT 0 NOT NULL,
 	"seen_epoch" integer DEFAULT 0 NOT NULL,

@@ -47,6 +47,8 @@ export const jobs = stint.table(
     rebuild: text().$type<'repair' | 'restore'>(),
     /** The course to go back to once a retry is done, for a job that was not running when it was asked for. */
     afterRetry: text().$type<'paused' | 'cancelled'>(),
+    /** Arose while the job was stopped, and pauses it once at its next start so that a person sees it. */
+    heldReason: jsonText().$type<Reason>(),
     /** Every interruption starts an epoch. Stints start only once a full checkpoint has passed in it. */
     epoch: integer().notNull().default(1),
     checkedEpoch: counter(),

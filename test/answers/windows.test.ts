@@ -109,6 +109,17 @@ test.each([
   [[{ quoted: true }], 'The cat sat', 'the answer must be quoted word for word from the record'],
   [[], 'Signed, {{ name }}', 'the answer has an unfilled placeholder, {{ name }}'],
   [[], 'Asks about [insert date] and [your guide](x)', null],
+  [
+    [],
+    'Dear [Customer Name], it ships on [Date].',
+    'the answer has an unfilled placeholder, [Customer Name]',
+  ],
+  [[], 'Press <Enter>, or see [here](x).', null],
+  [
+    [{ pattern: '^(\\w+\\s?)+$' }],
+    `${'several words '.repeat(9)}.`,
+    expect.stringContaining('takes too long'),
+  ],
   [[{ allowPlaceholders: true }], 'Signed, [Your Name]', null],
 ])('the checks %j judge %j', async (checks, answer, error) => {
   const { read } = await compileChecker(briefOf({ checks }));
@@ -145,4 +156,17 @@ test('the extractive model picks the sentence that the rest is about', () => {
   expect(bestSentence('你好。水泵的密封圈漏水了。密封圈很旧。')).toBe('水泵的密封圈漏水了。');
   expect(bestSentence('???')).toBe('???');
   expect(bestSentence('🙂'.repeat(500)).isWellFormed()).toBe(true);
+});
+
+test.each([
+  ['Here you go: [{"a": 1}]', { output: [{ a: 1 }] }],
+  ['Sure.\n["todo"]\nAnything else?', { output: ['todo'] }],
+  ['The record is unreadable, see [1].', { error: 'the answer is not JSON' }],
+  ['[12345678901234567890]', { error: expect.stringContaining('too large') }],
+  [
+    '["12345678901234567890", 0.12345678901234567]',
+    { output: ['12345678901234567890', Number('0.12345678901234567')] },
+  ],
+])('the JSON in %j is read as %j', async (reply, judged) => {
+  expect((await compileChecker(briefOf({ schema: { type: 'array' } }))).read(reply, '')).toEqual(judged);
 });

@@ -71,11 +71,7 @@ test('killing the command leaves the job running, and a cancelled job can be res
   await steps.advance(20);
 
   const cancelling = user.start(`cancel ${user.progress().job.slice(0, 5)} --json`);
-  await until(
-    async () =>
-      (await user.sql(`select from stint.jobs where out = $1 and course = 'cancelled'`, [user.path('out')]))
-        .length,
-  );
+  await user.isSetTo('cancelled');
   steps.release();
   const cancelled = await cancelling.done;
   expect(cancelled).toMatchObject({ code: 0, json: { state: 'cancelled', done: model.calls.length } });
@@ -197,11 +193,7 @@ test('retry on a cancelled job sends the failed records and no others', async ({
   await user.stint('run in.jsonl --out out --concurrency 2 --detach');
   await model.waitForCalls(12);
   const cancelling = user.start('cancel out');
-  await until(
-    async () =>
-      (await user.sql(`select from stint.jobs where out = $1 and course = 'cancelled'`, [user.path('out')]))
-        .length,
-  );
+  await user.isSetTo('cancelled');
   held.open();
   await cancelling.done;
 

@@ -16,11 +16,7 @@ async function halfDone(user: User, model: Simulator) {
   await steps.advancePast(50);
   await until(() => run.output.stderr.includes('records ('));
   run.child.kill('SIGINT');
-  await until(
-    async () =>
-      (await user.sql(`select from stint.jobs where out = $1 and course = 'paused'`, [user.path('out')]))
-        .length,
-  );
+  await user.isSetTo('paused');
   steps.release();
   expect((await run.done).code).toBe(5);
 }

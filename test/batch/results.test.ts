@@ -8,15 +8,10 @@ test('every record gets one line, in input order, whatever order the answers com
   user,
   model,
 }) => {
+  // Ids repeat, and each row must still keep its own answer.
+  const rows = messages(300).map((row, index) => ({ ...row, id: `m${index % 250}` }));
   model.configure({ latency: (call) => (numberOf(call) * 37) % 20 });
-  user.write(
-    'in.jsonl.gz',
-    gzipSync(
-      messages(300)
-        .map((row) => `${JSON.stringify(row)}\n`)
-        .join(''),
-    ),
-  );
+  user.write('in.jsonl.gz', gzipSync(rows.map((row) => `${JSON.stringify(row)}\n`).join('')));
   const run = await user.stint('run in.jsonl.gz --out out --concurrency 8 --json');
 
   expect(run.code).toBe(0);
@@ -29,7 +24,7 @@ test('every record gets one line, in input order, whatever order the answers com
   });
   const answers = new Map(model.calls.map((call) => [numberOf(call), defaultAnswer(call.text)]));
   expect(user.read('out/results.jsonl')).toBe(
-    messages(300)
+    rows
       .map(({ id }, index) => ({
         index,
         id,

@@ -78,8 +78,11 @@ test('resume uses the snapshot, whatever has become of the input', async ({ user
   user.write('in.jsonl', messages(100));
   await user.stint('run in.jsonl --out out --concurrency 2 --detach');
   await steps.advance(10);
-  user.write('in.jsonl', 'not even JSON');
+  const pausing = user.start('pause out');
+  await user.isSetTo('paused');
   steps.release();
+  await pausing.done;
+  user.write('in.jsonl', 'not even JSON');
   expect((await user.stint('resume out')).code).toBe(0);
   user.write('in.jsonl', messages(100));
   expectCleanRun(user, model);

@@ -145,7 +145,13 @@ test('nothing falls back to full price unasked', async ({ user, model }) => {
   expect(await pausesWith('resume out --json')).toBe('spend-cap');
   model.configure({ intercept: undefined, script: () => errors.noCredit() });
   expect(await pausesWith('resume out --json')).toBe('no-credit');
-  model.configure({ script: () => reply.empty() });
+  // This one comes back bad while the job is paused, and resuming must still not buy it at full price unasked.
+  model.configure({ script: () => reply.empty(), batchEndsAfter: 'never' });
+  await user.stint('resume out --detach');
+  await model.waitForBatches(2);
+  await user.stint('pause out');
+  await model.endBatch(model.batches[1].id);
+  await until(async () => (await user.sql('select from stint.jobs where held_reason is not null')).length);
   expect(await pausesWith('resume out --json')).toBe('stragglers');
   expect(sizes(model)).toEqual([30, 30]);
   expect(realTime(model)).toEqual([]);

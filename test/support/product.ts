@@ -101,6 +101,12 @@ function makeUser(home: string, dir: string, model: Simulator) {
     /** Waits for progress.json to show a state. */
     reaches: (state: string, out = 'out') =>
       until(() => JSON.parse(read(`${out}/progress.json`)).state === state),
+    /** Waits for the ledger to record a pause or a cancellation, which calls in flight do not delay. */
+    isSetTo: (course: string) =>
+      until(
+        async () =>
+          (await sql('select from stint.jobs where out = $1 and course = $2', [path('out'), course])).length,
+      ),
     async leave() {
       for (const { child } of started) child.kill('SIGKILL');
       if ((await findStack(env)) === null) return;
