@@ -53,6 +53,8 @@ export async function resume(session: Session, jobId: string, limits: Options): 
     await interruptJob(tx, jobId, {
       ...(await resumption(session, tx, job)),
       ...(stays && { course: 'complete' }),
+      // A retry that was stopped part of the way goes on as a retry.
+      afterRetry: job.afterRetry,
       options: withLimits(job, limits),
     });
   });
@@ -118,7 +120,10 @@ export async function repair(
     });
     if (edits.length === 0) return false;
     await insertCorrections(tx, jobId, edits);
-    return dropUnpublished(tx, jobId);
+    if (!(await dropUnpublished(tx, jobId))) return false;
+    // The person has replaced that revision's brief or input, so the rest of it is not bought.
+    if (!isDone((await latestRevision(tx, jobId)).records)) await pauseJob(tx, jobId, null);
+    return true;
   });
   await session.wake(jobId);
   return { setAside };
