@@ -58,7 +58,7 @@ export async function withCaller(
       purse,
       endpoint,
       model: () => endpoints.model(endpoint),
-      probe: probeWindow(model),
+      probe: probeWindow({ model }),
       stop: stopper.signal,
       pause,
     });

@@ -55,7 +55,7 @@ export function packedWindow(brief: Brief, questions: Question[], call: CallSett
 }
 
 /** A call that costs next to nothing, to tell a broken endpoint from a record that breaks it. */
-export function probeWindow(model: string): Window {
+export function probeWindow({ model }: Pick<Brief, 'model'>): Window {
   const blocks: Block[] = [{ origin: 'instruction', text: 'Reply with OK.' }];
   const frame = { model, max_tokens: 1, messages: [{ role: 'user', content: gap(blocks) }] };
   return { frame: JSON.stringify(frame), blocks, model, maxTokens: 1 };
