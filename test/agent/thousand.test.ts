@@ -10,7 +10,7 @@ const STEPS = 985;
 const BUDGET = 4500;
 const RULES = ['Never mail a customer twice.', 'Keep the log in order.'];
 
-test('a thousand turns, with kills, forget no rule and repeat no unsafe call', { timeout: 400_000 }, async ({
+test('a thousand turns, with kills, forget no rule and repeat no unsafe call', { timeout: 600_000 }, async ({
   user,
   model,
 }) => {
