@@ -37,7 +37,6 @@ export async function callModel(services: Services, turn: Turn): Promise<AgentSt
     job,
     lease: { ...turn, id, passId: null },
     endpoint: job.options.endpoint ?? ANTHROPIC_ENDPOINT,
-    model: job.options.model ?? AGENT_MODEL,
     pause: (reason: Reason) => save((tx) => (reason.code === 'budget' ? fail : park)(tx, job.id, reason)),
   };
   const outcome = await withCaller(services, terms, (calling) =>

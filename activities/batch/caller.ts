@@ -3,6 +3,7 @@ import type { Reason } from '../../schema/status.js';
 import type { Window } from '../../schema/window.js';
 import type { Purse } from '../limits/purse.js';
 import { type Completion, type Model, NO_USAGE, type Reply } from '../model/reply.js';
+import { probeWindow } from '../window/batch.js';
 import type { Call, Committer, Entry } from './committer.js';
 import type { Share } from './share.js';
 
@@ -29,8 +30,6 @@ export interface CallerParts {
   purse: Purse;
   endpoint: string;
   model(): Model;
-  /** The smallest request that shows whether the endpoint works. */
-  probe: Window;
   stop: AbortSignal;
   pause(reason: Reason): Promise<void>;
 }
@@ -69,17 +68,20 @@ export class Caller {
   async #persist(window: Window, indexes: number[]): Promise<{ outcome: Outcome; call?: Call } | null> {
     const { share, committer, stop, pause } = this.#parts;
     let strikes = 0;
-    let seconds = share.limits.timeout;
+    // A window that allows a longer reply than one answer's, as a pack's does, gets longer too.
+    const deadline = share.limits.timeout * Math.max(1, window.maxTokens / share.limits.maxTokens);
+    const probe = (): Promise<boolean> => this.#probe(window.model);
+    let seconds = deadline;
     for (let attempt = 0; !stop.aborted; attempt++) {
       const sent = await this.#send(window, indexes, seconds);
       if (sent === null) return null;
       const { reply, call } = sent;
       if (reply.kind === 'completion') return { outcome: reply, call };
       const suspect = strikesFor(reply) > 0;
-      const mark = share.health.mark;
+      const mark = share.health.mark(window.model);
       if (reply.kind === 'blocked') {
         // A firewall answers 403 to text that it dislikes, and that is no reason to stop the other records.
-        const isOwnFault = reply.reason.code === 'forbidden' && (await this.#probe());
+        const isOwnFault = reply.reason.code === 'forbidden' && (await probe());
         if (isOwnFault)
           return { outcome: { kind: 'failure', message: 'the endpoint forbids this request (403)' }, call };
         await pause(reply.reason);
@@ -91,18 +93,18 @@ export class Caller {
       await rest(reply, attempt, stop);
       if (suspect && !stop.aborted) {
         // A first fault is too common to be worth a probe.
-        const works = attempt === 0 || (await share.health.answersSince(mark, () => this.#probe()));
+        const works = attempt === 0 || (await share.health.answersSince(window.model, mark, probe));
         strikes = works ? strikes + strikesFor(reply) : 0;
-        if (reply.kind === 'late') seconds = Math.min(2 * seconds, 4 * share.limits.timeout);
+        if (reply.kind === 'late') seconds = Math.min(2 * seconds, 4 * deadline);
       }
     }
     return null;
   }
 
   /** Whether the endpoint answers a request that has nothing of the record in it. */
-  async #probe(): Promise<boolean> {
-    const { probe, share, committer } = this.#parts;
-    const sent = await this.#send(probe, [], share.limits.timeout);
+  async #probe(model: string): Promise<boolean> {
+    const { share, committer } = this.#parts;
+    const sent = await this.#send(probeWindow(model), [], share.limits.timeout);
     if (sent !== null) await committer.save({ call: sent.call });
     return sent?.reply.kind === 'completion';
   }
@@ -113,6 +115,8 @@ export class Caller {
     const permit = await share.flow(endpoint, window.model).admit(window, share, stop);
     if (permit === null) return null;
     if (!('settle' in permit)) return { reply: permit };
+    // The waits before this point can outlast a freeze, after which the next renewal says whether to go on.
+    while (share.slots.hasExpired && !stop.aborted) await setTimeout(100);
     const voucher = await purse.take(window);
     if (voucher === null) {
       permit.settle(null, 0);
@@ -123,7 +127,7 @@ export class Caller {
     const received = await model()(window, seconds);
     const milliseconds = Math.round(performance.now() - started);
     const reply = permit.settle(received, milliseconds / 1000) ?? received;
-    share.observe(reply);
+    share.observe(window.model, reply);
     const [outcome, usage] =
       reply.kind === 'completion' ? [reply.stopReason, reply.usage] : [reply.kind, NO_USAGE];
     return { reply, call: { window, indexes, outcome, usage, ...voucher(received), milliseconds } };

@@ -7,7 +7,6 @@ import type { Reason } from '../../schema/status.js';
 import type { StintOutcome } from '../../schema/steps.js';
 import { Purse } from '../limits/purse.js';
 import type { Services } from '../services.js';
-import { probeWindow } from '../window/batch.js';
 import { Caller } from './caller.js';
 import { Committer } from './committer.js';
 
@@ -15,7 +14,6 @@ export interface Terms {
   job: Job;
   lease: CallLease & { epoch: number };
   endpoint: string;
-  model: string;
   /** Stops the job, since no call can be made until a person acts. */
   pause(reason: Reason): Promise<unknown>;
   isFailing?(): Promise<boolean>;
@@ -34,7 +32,7 @@ export async function withCaller(
   terms: Terms,
   work: (calling: Calling) => Promise<void>,
 ): Promise<StintOutcome> {
-  const { job, lease, endpoint, model, isFailing } = terms;
+  const { job, lease, endpoint, isFailing } = terms;
   const stopper = new AbortController();
   setMaxListeners(0, stopper.signal);
   const stop = (): void => stopper.abort();
@@ -58,7 +56,6 @@ export async function withCaller(
       purse,
       endpoint,
       model: () => endpoints.model(endpoint),
-      probe: probeWindow(model),
       stop: stopper.signal,
       pause,
     });

@@ -5,18 +5,19 @@ const QUIET_BEFORE_WAITING = 10_000;
 
 /** Whether a job's endpoint is answering, as one worker sees it. */
 export class Health {
-  #answers = 0;
+  /** By model, since a fallback can be down while the job's own is up. */
+  readonly #answers = new Map<string, number>();
+  readonly #probes = new Map<string, Promise<unknown>>();
   #trouble: { since: number; message: string; limited: boolean } | null = null;
-  #probe: Promise<unknown> | null = null;
 
   /** A mark to pass to `answersSince`. */
-  get mark(): number {
-    return this.#answers;
+  mark(model: string): number {
+    return this.#answers.get(model) ?? 0;
   }
 
-  observe(reply: Reply): void {
+  observe(model: string, reply: Reply): void {
     if (reply.kind === 'completion' || reply.kind === 'rejected') {
-      this.#answers++;
+      this.#answers.set(model, this.mark(model) + 1);
       this.#trouble = null;
     } else if (reply.kind !== 'blocked') {
       const limited = reply.kind === 'busy' && (reply.refusal === 'rate' || reply.refusal === 'ramp');
@@ -25,19 +26,18 @@ export class Health {
   }
 
   /** Whether any call has been answered since the mark. If none has, one shared probe finds out. */
-  async answersSince(mark: number, probe: () => Promise<unknown>): Promise<boolean> {
-    if (this.#answers === mark) {
-      this.#probe ??= probe().finally(() => {
-        this.#probe = null;
-      });
-      await this.#probe;
+  async answersSince(model: string, mark: number, probe: () => Promise<unknown>): Promise<boolean> {
+    if (this.mark(model) === mark) {
+      const probing = this.#probes.get(model) ?? probe().finally(() => this.#probes.delete(model));
+      this.#probes.set(model, probing);
+      await probing;
     }
-    return this.#answers > mark;
+    return this.mark(model) > mark;
   }
 
   /** Why the job is not moving; null if it is; undefined before this worker can tell. */
   verdict(): Reason | null | undefined {
-    if (this.#trouble === null) return this.#answers > 0 ? null : undefined;
+    if (this.#trouble === null) return this.#answers.size > 0 ? null : undefined;
     if (Date.now() - this.#trouble.since < QUIET_BEFORE_WAITING) return undefined;
     const { limited, message } = this.#trouble;
     return limited

@@ -63,8 +63,8 @@ export class Share {
     this.#setSlots();
   }
 
-  observe(reply: Reply): void {
-    this.health.observe(reply);
+  observe(model: string, reply: Reply): void {
+    this.health.observe(model, reply);
     if (this.#answered || reply.kind !== 'completion') return;
     this.#answered = true;
     this.#setSlots();

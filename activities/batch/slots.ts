@@ -22,6 +22,10 @@ export class Slots {
     return Math.max(this.#limit, this.#inFlight);
   }
 
+  get hasExpired(): boolean {
+    return Date.now() > this.#expiresAt;
+  }
+
   /** Nothing is admitted after `expiresAt`, so a worker that was frozen makes no call on waking. */
   setLimit(limit: number, expiresAt: number): void {
     this.#limit = limit;
@@ -55,7 +59,7 @@ export class Slots {
   }
 
   #admit(): void {
-    if (Date.now() > this.#expiresAt) return;
+    if (this.hasExpired) return;
     while (this.#inFlight < this.#limit && this.#unsaved < 2 * this.#limit) {
       const waiter = this.#waiters.shift();
       if (waiter === undefined) return;

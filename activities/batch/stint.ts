@@ -21,7 +21,6 @@ export async function stint(services: Services, order: StintOrder): Promise<Stin
     job: taken.job,
     lease,
     endpoint: brief.endpoint,
-    model: brief.model,
     pause: (reason) => pauseJob(db, jobId, reason, inEpoch(epoch)),
     isFailing: () => pauseIfFailing(ledger, lease),
   };

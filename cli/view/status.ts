@@ -43,9 +43,9 @@ export function labelsText(labels: Record<string, number>): string {
   );
 }
 
-function checkpointText({ ok, cursor, turn, time }: CheckpointReport): string {
-  const extent = turn === undefined ? `with ${counted(cursor, 'record')} on disk` : `after turn ${turn}`;
-  return `${ok ? `passed ${extent}` : 'failed'}, at ${time.slice(0, 19).replace('T', ' ')} UTC`;
+function checkpointText({ ok, turn, time }: CheckpointReport): string {
+  const extent = turn === undefined ? '' : ` after turn ${turn}`;
+  return `${ok ? `passed${extent}` : 'failed'}, at ${time.slice(0, 19).replace('T', ' ')} UTC`;
 }
 
 export interface Details {

@@ -74,6 +74,18 @@ test('a failing answer is retried in a fresh window with one line on why, then o
   expect(tries[2].request.output_config?.effort).toBe('low');
 });
 
+test('a key that may not use the fallback model pauses the job, and fails no record', async ({
+  user,
+  model,
+}) => {
+  model.configure({
+    script: (call) => (call.request.model === 'claude-opus-5-6' ? errors.permission() : reply.empty()),
+  });
+  user.write('in.jsonl', messages(2));
+  const run = await user.stint('run in.jsonl --out out --fallback-model claude-opus-5-6 --json');
+  expect(run).toMatchObject({ code: 5, json: { failed: 0, reason: { code: 'forbidden' } } });
+});
+
 test('a schema is validated by us when the server ignores it or refuses it, and changing it asks again', async ({
   user,
   model,

@@ -18,7 +18,7 @@ test('what only a person can mend blocks the job with its cause, after one call 
   ] as const;
   for (const [error, code] of causes) {
     model.configure({ script: () => error });
-    const answer = await messagesModel(model.url, KEY)(probeWindow(briefOf({})), 30);
+    const answer = await messagesModel(model.url, KEY)(probeWindow(briefOf({}).model), 30);
     expect(answer).toMatchObject({ kind: 'blocked', reason: { code }, maybeBilled: false });
   }
   expect(model.calls).toHaveLength(causes.length);
