@@ -245,8 +245,8 @@ test('a conversation is found by its title and structured summary, but not by it
      ), answer as (
        insert into stint.answers (key, job_id, output) values ('group', $1, '{"topics":["Arctic naps"],"count":7}')
      )
-     insert into stint.records (pass_id, index, id, source, conversation, text_hash, fields, key, status, answered_by)
-     select id, 0, 'c1', 'in.jsonl', 'c1', sha256('The walrus sleeps.'), '{"title":"Tusks"}', 'group', 'ok', $1 from pass`,
+     insert into stint.records (pass_id, index, id, source, conversation, text_hash, fields, key, status, answered_by, tokens)
+     select id, 0, 'c1', 'in.jsonl', 'c1', sha256('The walrus sleeps.'), '{"title":"Tusks"}', 'group', 'ok', $1, 5 from pass`,
     [job],
   );
   expect(await hits('tusk nap 7')).toMatchObject([
