@@ -19,6 +19,7 @@ const BLANK = {
   time: null,
   text: '',
   fields: {},
+  chat: null,
 };
 const DONE = { status: 'ok', output: 'Fine.', duplicateOf: null, error: null };
 const unheeded = () => {};
