@@ -114,7 +114,8 @@ export async function commit(db: Db, lease: CallLease, entry: Commit): Promise<C
         from unnest(${indexes}, ${answeredBy}, ${errors}) as finish(index, answered_by, error), lateral (
           select ctid as place from stint.records where pass_id = ${lease.passId} and index = finish.index
           union all
-          select ctid from stint.records where pass_id = ${lease.passId} and duplicate_of = finish.index
+          -- Statistics call a new pass empty, so given a plain pass_id the planner reads all of it for each finish.
+          select ctid from stint.records where pass_id + 0 = ${lease.passId} and duplicate_of = finish.index
           offset 0
         ) record
         where ${isNew}
