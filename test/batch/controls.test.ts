@@ -144,7 +144,7 @@ test("a corrected key takes effect at once, goes only to the job's endpoint, and
   expect(files.length).toBeGreaterThan(100);
   expect(
     files
-      .map((entry) => join(entry.parentPath, entry.name))
+      .map((entry) => join(entry.parentPath ?? entry.path, entry.name))
       .filter((path) => readFileSync(path).includes('sk-test-')),
   ).toEqual([]);
 });
