@@ -50,7 +50,7 @@ export function revert(name: string, flags: Flags & { to?: number }): Promise<nu
     result(flags, report, reportText(report));
     const job = jobName(await status(context.session, jobId));
     note(
-      `Nothing was reverted, since it would overwrite changes that the agent did not make. See: stint status ${job}`,
+      `Nothing was reverted, since it would overwrite changes that the agent did not make. To revert those too, first run: stint repair ${job} --accept`,
     );
     return EXIT.halted;
   });
