@@ -1,10 +1,10 @@
 /** An agent's checkpoint: the disk must equal the last snapshot, but for what an interrupted step left. */
 import { existsSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { type Agent, getAgent, updateAgent } from '../../db/agent/agents.js';
+import { type Agent, getAgent, latestTask, updateAgent } from '../../db/agent/agents.js';
 import { insertCheckpoint } from '../../db/checkpoints.js';
 import type { Db } from '../../db/connection.js';
-import { getJob, inEpoch, interruptJob, lockJob, updateJob } from '../../db/jobs.js';
+import { getJob, inEpoch, interruptJob, jobAt, lockJob, updateJob } from '../../db/jobs.js';
 import { phasesOf } from '../../schema/agent/job-file.js';
 import { StintError, serviceError, usageError } from '../../schema/errors.js';
 import type { Discrepancy, Trigger } from '../../schema/status.js';
@@ -15,11 +15,13 @@ import { capture } from './snapshots.js';
 import {
   closeTools,
   type Folders,
+  idleRules,
   listChanges,
   listTools,
   requireSandbox,
   runSetup,
   shape,
+  type ToolDefinition,
 } from './workspace/index.js';
 
 const MOST_DISCREPANCIES = 50;
@@ -51,7 +53,12 @@ async function record(tx: Db, agent: Agent, trigger: Trigger, discrepancies: Dis
   const { jobId, turns } = agent;
   const findings = { trigger, turn: turns, cursor: 0, total: 0, lastLine: null, tornBytes: 0, discrepancies };
   const report = await insertCheckpoint(tx, jobId, findings);
-  if (!report.ok && !(await lockJob(tx, jobId)).halted) await interruptJob(tx, jobId, { halted: true });
+  if (report.ok) return report.id;
+  const { halted, course, host, out } = await lockJob(tx, jobId);
+  // A job that has ended, or been followed by another, has given the workspace back to its owner.
+  const isOver =
+    course === 'complete' || course === 'cancelled' || (await jobAt(tx, host, out))?.id !== jobId;
+  if (!halted && !(isOver && trigger === 'verify')) await interruptJob(tx, jobId, { halted: true });
   return report.id;
 }
 
@@ -68,12 +75,15 @@ export async function isUntouched(
 
 /** The checkpoint that must pass in each epoch before any call or tool. */
 export const checkWorkspace = workspaceStep('upkeep', async (scene) => {
-  const { job, agent, workspace, save } = scene;
+  const { db, job, agent, workspace, save } = scene;
   await mend(scene);
   let discrepancies = agent.snapshot === '' ? [] : await compare(workspace, agent);
   if (discrepancies.length === 0 && !agent.prepared) {
     await prepare(scene);
     discrepancies = await compare(workspace, agent);
+  } else if (discrepancies.length === 0 && !(await latestTask(db, job.id))?.tools) {
+    // A revision of the job file forgets the task's tools.
+    await requireTools(scene);
   }
   await save(async (tx) => {
     await record(tx, agent, job.checkedEpoch === 0 ? 'start' : 'resume', discrepancies);
@@ -104,13 +114,25 @@ async function prepare(scene: Scene): Promise<void> {
       );
     }
   }
-  // The first phase's are listed when it begins.
-  for (const { tools = plan.tools } of phases.slice(1)) await listTools(workspace, tools);
+  await requireTools(scene);
   const claim = await capture(scene, 'setup');
   await save(async (tx) => {
     await claim(tx);
     await updateAgent(tx, job.id, { prepared: true, baseline: agent.baseline || agent.snapshot });
   });
+}
+
+/** Every phase's tools must exist, and so must those that rules name: a misspelt rule would enforce nothing. */
+async function requireTools({ agent: { plan }, workspace }: Scene): Promise<void> {
+  const phases = phasesOf(plan);
+  const all: ToolDefinition[] = [];
+  for (const { tools = plan.tools } of phases) all.push(...(await listTools(workspace, tools)));
+  const rules = [plan, ...phases].flatMap((each) => each.rules);
+  const idle = idleRules(rules, all);
+  if (idle.length === 0) return;
+  const names = [...new Set(all.map(({ name }) => name))].join(', ') || 'none';
+  const remedy = `Correct or remove the rule, then run the job again. The job's tools: ${names}.`;
+  throw usageError('idle-rule', idle.join('\n'), remedy);
 }
 
 /** Leaves a job that has stopped with no process running and no change unclaimed. */

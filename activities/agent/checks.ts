@@ -1,4 +1,4 @@
-import { type Task, updateAgent } from '../../db/agent/agents.js';
+import { earlierItems, type Task, updateAgent } from '../../db/agent/agents.js';
 import { verifyByChecks } from '../../db/agent/note.js';
 import { checkRunsOf, putCheckRun } from '../../db/agent/snapshots.js';
 import type { AgentStatus } from '../../schema/agent/status.js';
@@ -6,7 +6,9 @@ import { isUntouched } from './checkpoint.js';
 import { keepShaped } from './outputs.js';
 import { checksOfTask, isLastTask, policyOf, type Scene } from './scene.js';
 import { capture } from './snapshots.js';
-import { runChecks } from './workspace/index.js';
+import { type CheckResult, runChecks } from './workspace/index.js';
+
+const MOST_BROKEN = 10;
 
 export type Results = AgentStatus['checks'];
 
@@ -17,6 +19,8 @@ export interface Checking {
   room: number;
   /** Whether to run the job's checks too. Default: only in its last task. */
   ofJob?: boolean;
+  /** Whether, once the rest pass, to run the checks of the phase's earlier items again. */
+  ofEarlierItems?: boolean;
 }
 
 /** The results of a task's checks on the workspace as it is. Null if the job has halted. */
@@ -38,9 +42,11 @@ export async function resultsOf(scene: Scene, task: Task, how: Checking): Promis
 
   if (!(await isUntouched(scene))) return null;
   await save((tx) => updateAgent(tx, job.id, { writing: true }));
-  const runs: { task: number; found: Awaited<ReturnType<typeof runChecks>> }[] = [];
+  const runs: { task: number; found: CheckResult[] }[] = [];
   for (const { task, checks, baseline } of scopes)
     runs.push({ task, found: await runChecks(workspace, { ...policy, checks, baseline }, signal) });
+  if (how.ofEarlierItems && runs.every(({ found }) => found.every(({ passed }) => passed)))
+    runs.find((run) => run.task === task.number)?.found.push(...(await brokenSince(scene, task)));
   const claim = await capture(scene, 'check');
 
   const failures = runs.flatMap(({ found }) => found).filter(({ passed }) => !passed).length;
@@ -64,4 +70,18 @@ export async function resultsOf(scene: Scene, task: Task, how: Checking): Promis
     await verifyByChecks(tx, task, all);
     return all;
   });
+}
+
+/** The checks of earlier items that no longer pass. One that names no field is the same for every item. */
+async function brokenSince(scene: Scene, task: Task): Promise<CheckResult[]> {
+  const { db, agent, workspace, signal } = scene;
+  const checks = checksOfTask(agent.plan, task).filter((check) => JSON.stringify(check).includes('{{'));
+  const broken: CheckResult[] = [];
+  for (const earlier of await earlierItems(db, task)) {
+    const policy = { ...policyOf(scene, task), checks, item: earlier.values ?? undefined };
+    for (const result of await runChecks(workspace, policy, signal))
+      if (!result.passed) broken.push({ ...result, name: `item ${earlier.item}: ${result.name}` });
+    if (broken.length >= MOST_BROKEN) break;
+  }
+  return broken;
 }

@@ -3,6 +3,10 @@ import { parse } from 'yaml';
 import type { Item } from '../../schema/agent/rules.js';
 import { messageOf, usageError } from '../../schema/errors.js';
 
+const MARKDOWN = /\.(md|markdown)$/i;
+/** At most a title, and words such as "None found." or "No bugs." */
+const SAYS_NONE = /^(# .*)?\s*((none|no \w+)( found)?\.?)?$/i;
+
 export interface ListItem {
   /** As the agent is shown it. */
   text: string;
@@ -11,12 +15,21 @@ export interface ListItem {
 
 export function parseItems(path: string, source: string): ListItem[] {
   const text = source.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
-  return itemsOf(path, text).map((item, at) => ({ ...item, values: { number: at + 1, ...item.values } }));
+  const items = itemsOf(path, text);
+  // A phase with no items has no checks, so the file must say plainly that there are none.
+  if (items.length === 0 && MARKDOWN.test(path) && !SAYS_NONE.test(text.trim())) {
+    throw usageError(
+      'bad-item-file',
+      `${path} has text, but no items. In Markdown each is a "## " section or a list entry.`,
+      'Correct it, or empty it if there are none. Accept that with `stint repair <job> --accept`, and resume the job.',
+    );
+  }
+  return items.map((item, at) => ({ ...item, values: { number: at + 1, ...item.values } }));
 }
 
 function itemsOf(path: string, text: string): ListItem[] {
   const lines = text.split('\n').filter((line) => line.trim() !== '');
-  if (/\.(md|markdown)$/i.test(path)) return markdownItems(text);
+  if (MARKDOWN.test(path)) return markdownItems(text);
   if (!/\.(jsonl?|ndjson|ya?ml)$/i.test(path)) return lines.map((line) => fromValue(line.trim()));
   try {
     if (/\.(jsonl|ndjson)$/i.test(path)) return lines.map((line) => fromValue(JSON.parse(line)));

@@ -16,14 +16,13 @@ import { type Results, resultsOf } from './checks.js';
 import { endLeftovers } from './mend.js';
 import { ownTools } from './own-tools.js';
 import { testOf } from './restart-test.js';
-import { phaseOf, policyOf, type Scene, workspaceStep } from './scene.js';
+import { DEFAULT_CONTEXT, phaseOf, policyOf, type Scene, workspaceStep } from './scene.js';
 import { lapsedAmong } from './snapshots.js';
 import { standingOf } from './standing.js';
 import { noteFull, park } from './stops.js';
 import { currentTask } from './tasks.js';
 import { fillText, listChanges, readText } from './workspace/index.js';
 
-const DEFAULT_CONTEXT = ['AGENTS.md', 'CLAUDE.md'];
 const MOST_OUTSIDE = 10;
 /** The shell's exit codes for a command that it cannot find or start. */
 const CANNOT_RUN = /^.*\bexit 12[67]\b/;

@@ -10,7 +10,7 @@ import { checksText } from '../window/agent-head.js';
 import { isUntouched } from './checkpoint.js';
 import { type Results, resultsOf } from './checks.js';
 import { textOfHandle } from './outputs.js';
-import { type InputOf, OWN_INPUTS, type OwnTool } from './own-tools.js';
+import { type InputOf, OWN_INPUTS, type OwnTool, type Sifted, siftNote } from './own-tools.js';
 import { grade } from './restart-test.js';
 import { isLastTask, type Scene } from './scene.js';
 import { checksFailed, fail, park, QUESTION } from './stops.js';
@@ -51,6 +51,8 @@ export async function callOwnTool<Name extends OwnTool>(
   name: Name,
   input: unknown,
 ): Promise<Deed> {
+  const sifted = name === 'note' ? siftNote(input) : null;
+  if (sifted !== null) return note(setting, sifted.good, sifted);
   const { data, error } = OWN_INPUTS[name].safeParse(input);
   if (error !== undefined) return async () => refused(name, 'bad-input', z.prettifyError(error));
   return CALLS[name](setting, data as InputOf<Name>);
@@ -65,7 +67,11 @@ function authorship({ job, agent, task }: Setting) {
   } as const;
 }
 
-async function note(setting: Setting, { entries, next }: InputOf<'note'>): Promise<Deed> {
+async function note(
+  setting: Setting,
+  { entries, next }: InputOf<'note'>,
+  { faults = [], positions }: Partial<Sifted> = {},
+): Promise<Deed> {
   const { job, task, room } = setting;
   const needsChecks = entries.some((draft) => draft.check !== undefined);
   const results = needsChecks ? await resultsOf(setting, task, { reuse: true, room }) : [];
@@ -74,12 +80,12 @@ async function note(setting: Setting, { entries, next }: InputOf<'note'>): Promi
 
   return async (tx) => {
     const lines: string[] = [];
-    let refusals = 0;
+    let refusals = faults.length;
     for (const [at, draft] of entries.entries()) {
       const live = draft.replaces?.length ? await noteOf(tx, task) : [];
       const objection = objectionTo(draft, live, 'agent');
       if (objection !== null) {
-        lines.push(`Entry ${at + 1} was not written: ${objection}.`);
+        lines.push(`Entry ${positions?.[at] ?? at + 1} was not written: ${objection}.`);
         refusals++;
         continue;
       }
@@ -100,7 +106,7 @@ async function note(setting: Setting, { entries, next }: InputOf<'note'>): Promi
       );
     }
     if (next !== undefined) await updateTask(tx, task, { next });
-    const text = lines.join('\n') || 'Noted.';
+    const text = [...lines, ...faults].join('\n') || 'Noted.';
     return refusals > 0 ? refused('note', 'refused', text) : said('note', text);
   };
 }
@@ -171,7 +177,11 @@ async function wait({ job, agent }: Setting, { seconds }: InputOf<'wait'>): Prom
 /** Done is decided here, by checks that have just run. */
 async function finish(setting: Setting, { summary }: InputOf<'finish'>): Promise<Deed> {
   const { job, agent, task, room } = setting;
-  const results = await resultsOf(setting, task, { reuse: false, room: Math.min(6000, room / 2) });
+  const results = await resultsOf(setting, task, {
+    reuse: false,
+    room: Math.min(6000, room / 2),
+    ofEarlierItems: task.item > 1 && task.item >= task.items,
+  });
   if (results === null) return null;
   const failing = results.filter(({ passed }) => !passed);
   if (failing.length === 0 && !(await isUntouched(setting, 'final'))) return null;

@@ -5,11 +5,12 @@ import { draftSchema } from '../../schema/agent/note.js';
 import { recallSchema } from './restart-test.js';
 import type { ToolDefinition } from './workspace/index.js';
 
+const MOST_ENTRIES = 30;
 const words = z.string().trim().min(1).max(600);
 
 export const OWN_INPUTS = {
   note: z.strictObject({
-    entries: z.array(draftSchema).max(30).default([]),
+    entries: z.array(draftSchema).max(MOST_ENTRIES).default([]),
     next: words.optional().describe('The next step, in a sentence.'),
   }),
   recall: recallSchema,
@@ -28,6 +29,34 @@ export type InputOf<Name extends OwnTool> = z.infer<(typeof OWN_INPUTS)[Name]>;
 
 export function isOwnTool(name: string): name is OwnTool {
   return Object.hasOwn(OWN_INPUTS, name);
+}
+
+export interface Sifted {
+  good: InputOf<'note'>;
+  /** Where each good entry stood in the call, from 1. */
+  positions: number[];
+  faults: string[];
+}
+
+const looseNote = z.strictObject({ entries: z.array(z.unknown()).default([]), next: z.unknown().optional() });
+
+/** A stint's last call has no second try, so one bad part must not lose the rest. Null if it has no parts. */
+export function siftNote(input: unknown): Sifted | null {
+  const { data } = looseNote.safeParse(input);
+  if (data === undefined) return null;
+  const next = words.optional().safeParse(data.next);
+  const sifted: Sifted = { good: { entries: [], next: next.data }, positions: [], faults: [] };
+  for (const [at, entry] of data.entries.slice(0, MOST_ENTRIES).entries()) {
+    const draft = draftSchema.safeParse(entry);
+    if (draft.success) {
+      sifted.good.entries.push(draft.data);
+      sifted.positions.push(at + 1);
+    } else sifted.faults.push(`Entry ${at + 1} was not written: ${z.prettifyError(draft.error)}`);
+  }
+  if (data.entries.length > MOST_ENTRIES)
+    sifted.faults.push(`Entries after the first ${MOST_ENTRIES} were not written.`);
+  if (!next.success) sifted.faults.push(`next was not written: ${z.prettifyError(next.error)}`);
+  return sifted;
 }
 
 export function ownTools({ questions }: Plan): Omit<ToolDefinition, 'effect'>[] {

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { putOutput } from '../../db/agent/actions.js';
+import { doubtActionsAfter, putOutput } from '../../db/agent/actions.js';
 import {
   forgive,
   getAgent,
@@ -19,7 +19,7 @@ import type { Services } from '../services.js';
 import { mend } from './mend.js';
 import { type Scene, workspaceOf, workspaceStep } from './scene.js';
 import { capture } from './snapshots.js';
-import { listChanges, patchBetween, restoreSnapshot } from './workspace/index.js';
+import { exactPatchFrom, listChanges, patchBetween, restoreSnapshot } from './workspace/index.js';
 
 /** The request stays in the ledger until its last transaction, so a crash on the way rolls forward. */
 export const rewriteWorkspace = workspaceStep('upkeep', async (scene) => {
@@ -35,7 +35,7 @@ export const rewriteWorkspace = workspaceStep('upkeep', async (scene) => {
   if (agent.undone === null) {
     const undone = join(workspace.state, 'undone', `${job.epoch}.patch`);
     await mkdir(join(undone, '..'), { recursive: true });
-    await writeFile(undone, await patchBetween(workspace, target));
+    await writeFile(undone, await exactPatchFrom(workspace, target));
     await save((tx) => updateAgent(tx, job.id, { undone }));
   }
   await restoreSnapshot(workspace, target);
@@ -45,6 +45,7 @@ export const rewriteWorkspace = workspaceStep('upkeep', async (scene) => {
   await save(async (tx) => {
     await claim(tx);
     await revertTasks(tx, job.id, rewrite.turn);
+    await doubtActionsAfter(tx, job.id, rewrite.turn);
     await revertEntries(tx, job.id, rewrite.turn);
     await endStint(tx, job.id);
     await forgive(tx, job.id);

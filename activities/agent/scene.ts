@@ -2,6 +2,7 @@
 import { isAbsolute, join, relative } from 'node:path';
 import { type Agent, getAgent, type Task } from '../../db/agent/agents.js';
 import { dropStepLease, renewStepLease, takeStepLease } from '../../db/agent/leases.js';
+import { snapshotAt } from '../../db/agent/snapshots.js';
 import type { Db, Ledger } from '../../db/connection.js';
 import { type Job, lockJob } from '../../db/jobs.js';
 import { holdsLease } from '../../db/leases.js';
@@ -15,6 +16,7 @@ import { park } from './stops.js';
 import type { Policy, ToolDefinition, Workspace } from './workspace/index.js';
 
 const RENEW_EVERY = 1000;
+export const DEFAULT_CONTEXT = ['AGENTS.md', 'CLAUDE.md'];
 
 export interface Scene {
   db: Db;
@@ -22,6 +24,8 @@ export interface Scene {
   /** Its `snapshot` is kept current as the step saves. */
   agent: Agent;
   workspace: Workspace;
+  /** The workspace before the first turn, for a job with several phases that has begun. */
+  origin: string | null;
   /** Aborted when the lease is lost, which ends the step's processes. */
   signal: AbortSignal;
   /** One transaction, with the job locked. Throws unless the step still holds its lease. */
@@ -68,11 +72,13 @@ export function workspaceStep(
     const save: Scene['save'] = (work) => saveUnder(ledger, { id, jobId: job.id }, work);
     try {
       const agent = await getAgent(db, job.id);
+      const hasOrigin = phasesOf(agent.plan).length > 1 && agent.snapshot !== '';
       await step({
         db,
         job,
         agent,
         workspace: workspaceOf(services, job, agent.plan),
+        origin: hasOrigin ? await snapshotAt(db, job.id, 0) : null,
         signal: lost.signal,
         save,
       });
@@ -106,17 +112,25 @@ export function checksOfTask(plan: Plan, task: Task): Phase['checks'] {
   return phase.each !== undefined && task.item === 0 ? [] : phase.checks;
 }
 
-/** The job's checks are in it from the first phase, so that no phase can change what they rest on. */
-export function policyOf({ job, agent: { plan } }: Scene, task: Task): Policy {
+/** The job's checks and later phases' are in it from the first phase, so that no phase can change what they rest on. */
+export function policyOf({ job, agent: { plan }, origin }: Scene, task: Task): Policy {
   const phase = phaseOf(plan, task);
   const jobFile = relative(job.out, job.jobFile?.path ?? '/');
   const isInside = !jobFile.startsWith('../') && jobFile !== '..' && !isAbsolute(jobFile);
+  // A file that an item names is likely to be that item's work.
+  const context = [...(plan.context ?? DEFAULT_CONTEXT), ...phase.context].filter(
+    (path) => !path.includes('{{'),
+  );
+  const later = phasesOf(plan).flatMap(({ checks }, at) => (at > task.phase ? checks : []));
+  const { notify } = job.options;
   return {
     tools: (task.tools ?? []) as ToolDefinition[],
     rules: [...plan.rules, ...phase.rules],
     checks: [...checksOfTask(plan, task), ...plan.checks],
     baseline: task.baseline,
     item: task.values ?? undefined,
-    protect: [...(isInside ? [jobFile] : []), ...(phase.each === undefined ? [] : [phase.each])],
+    protect: [...(isInside ? [jobFile] : []), ...(phase.each === undefined ? [] : [phase.each]), ...context],
+    later: origin === null ? undefined : { checks: later, origin },
+    notify: notify !== undefined && 'run' in notify ? notify.run : undefined,
   };
 }

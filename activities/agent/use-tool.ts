@@ -1,6 +1,7 @@
 /** One tool call: the gate, the intent, the tool, the snapshot, the result. */
 import {
   type Action,
+  clearDoubt,
   countRepeats,
   doubtfulTwin,
   type NewAction,
@@ -81,7 +82,7 @@ async function useWorkspaceTool(
     const twin = writes ? await doubtfulTwin(db, job.id, action.digest) : undefined;
     const why = [
       verdict.kind === 'approve' && `A rule applies, since ${verdict.reason}: ${verdict.rule}`,
-      twin && `The same call, ${callId(twin)}, was interrupted and may have taken effect.`,
+      twin && `The same call, ${callId(twin)}, was made before and may have taken effect.`,
     ].filter(Boolean);
     if (why.length > 0) {
       return save(async (tx) => {
@@ -108,6 +109,13 @@ async function useWorkspaceTool(
   action.doubtful = action.outside && outcome.failure?.retry === 'unknown';
   await save(async (tx) => {
     await claim?.(tx);
+    if (action.doubtful && isRemote) {
+      const why =
+        outcome.failure?.class === 'timeout' ? 'It timed out.' : 'Its server failed before answering.';
+      await putAction(tx, { ...action, state: 'unknown', why });
+      return park(tx, job.id, HELD.unknown);
+    }
+    if (earlier?.state === 'approved' && !action.doubtful) await clearDoubt(tx, job.id, action.digest);
     await concludeCounted(tx, attempt, outcome, writes);
   });
 }

@@ -72,7 +72,9 @@ function changesText({ changes, outside }: HeadParts): string {
       `Calls made that can act outside the workspace (the last ${outside.latest.length} of ${outside.total}):`,
     );
     for (const action of outside.latest) {
-      const outcome = action.doubtful ? 'outcome unknown' : action.failed ? 'failed' : 'ok';
+      // A revert also puts calls in doubt whose results are known.
+      const isUnknown = action.doubtful && (action.failed || action.result === null);
+      const outcome = isUnknown ? 'outcome unknown' : action.failed ? 'failed' : 'ok';
       lines.push(`${callId(action)} ${action.tried}: ${outcome}`);
     }
   }

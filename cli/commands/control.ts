@@ -66,7 +66,8 @@ export function verify(name: string, flags: Flags): Promise<number> {
     const report = await control.verify(session, jobId);
     result(flags, report, reportText(report));
     const job = await status(session, jobId);
-    if (!report.ok && job.kind === 'agent') note(nextMove(job));
+    if (!report.ok && job.kind === 'agent')
+      note(job.state === 'halted' ? nextMove(job) : 'The job has ended, so these changes do not halt it.');
     else if (!report.ok) note(`To keep a copy of these files and rebuild them: stint repair ${jobName(job)}`);
     else if (job.state === 'halted') note(`The job is still halted. To go on: stint resume ${jobName(job)}`);
     return report.ok ? EXIT.ok : EXIT.halted;

@@ -2,7 +2,7 @@
 import { takeOutput } from '../../db/agent/actions.js';
 import { type Agent, getAgent, updateAgent } from '../../db/agent/agents.js';
 import { acceptedPaths, writingTurns } from '../../db/agent/snapshots.js';
-import { getJob, interruptJob, lockJob } from '../../db/jobs.js';
+import { getJob, interruptJob, jobAt, lockJob } from '../../db/jobs.js';
 import type { FileChange, Rewrite } from '../../schema/agent/status.js';
 import { usageError } from '../../schema/errors.js';
 import { diskQueue } from '../../schema/queues.js';
@@ -60,7 +60,22 @@ export async function changes(
 /** Asks for it; `rewritten` says when it is done. A reverted job is left paused, unless it was cancelled. */
 export async function rewrite(session: Session, jobId: string, asked: Rewrite): Promise<void> {
   await session.ledger.transaction(async (tx) => {
-    const { course } = requireKind(await lockJob(tx, jobId), 'agent');
+    const { course, host, out } = requireKind(await lockJob(tx, jobId), 'agent');
+    const owner = await jobAt(tx, host, out);
+    if (owner !== undefined && owner.id !== jobId) {
+      throw usageError(
+        'workspace-taken',
+        `${out} now belongs to the newer job ${owner.id}, so nothing was changed.`,
+        `\`stint changes ${jobId}\` still gives this job's work as a patch.`,
+      );
+    }
+    if (asked.kind === 'restore' && (course === 'complete' || course === 'cancelled')) {
+      throw usageError(
+        'job-ended',
+        `Job ${jobId} is ${course}, so later changes to its workspace are yours, and were left alone.`,
+        `Nothing needs repair. To revert the job all the same, first run \`stint repair ${jobId} --accept\`.`,
+      );
+    }
     const agent = await getAgent(tx, jobId);
     requireTurn(agent, asked.kind === 'revert' ? asked.turn : 0);
     if (agent.rewrite !== null)

@@ -50,6 +50,18 @@ export async function doubtfulTwin(db: Db, jobId: string, digest: Buffer): Promi
   return (await db.select().from(actions).where(twin).limit(1))[0];
 }
 
+/** A person has had the call made again, and its outcome is known. */
+export async function clearDoubt(tx: Db, jobId: string, digest: Buffer): Promise<void> {
+  const twins = and(eq(actions.jobId, jobId), eq(actions.digest, digest), eq(actions.doubtful, true));
+  await tx.update(actions).set({ doubtful: false }).where(twins);
+}
+
+/** A revert cannot undo what calls did outside the workspace, so none is repeated without a person. */
+export async function doubtActionsAfter(tx: Db, jobId: string, turn: number): Promise<void> {
+  const undone = and(eq(actions.jobId, jobId), gt(actions.turn, turn), sql`${actions.outside}`);
+  await tx.update(actions).set({ doubtful: true }).where(undone);
+}
+
 /** The latest calls after a turn that may have changed something outside the workspace, and their number. */
 export async function outsideActions(
   db: Db,

@@ -1,4 +1,4 @@
-import { and, desc, eq, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, lt, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import type { Plan } from '../../schema/agent/job-file.js';
 import { type Db, only, query } from '../connection.js';
@@ -84,6 +84,12 @@ export async function latestTask(db: Db, jobId: string): Promise<Task | undefine
   return (
     await db.select().from(tasks).where(eq(tasks.jobId, jobId)).orderBy(desc(tasks.number)).limit(1)
   )[0];
+}
+
+/** The items of a task's phase that came before it, in order. */
+export function earlierItems(db: Db, { jobId, phase, number }: Task): Promise<Task[]> {
+  const before = and(eq(tasks.jobId, jobId), eq(tasks.phase, phase), lt(tasks.number, number));
+  return db.select().from(tasks).where(before).orderBy(tasks.number);
 }
 
 export async function insertTask(tx: Db, task: typeof tasks.$inferInsert): Promise<Task> {

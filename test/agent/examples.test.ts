@@ -74,8 +74,13 @@ test('each bug gets a complete write-up in a stint of its own, and a blank or mi
   expect(cheat.after(2)).toContain('FAIL filled bugs/B1.md');
   expect(cheat.after(3)).toContain('FAIL copied bugs/B1.md');
 
-  const honest = script(model, [(call) => [writeUp(call), FINISH], (call) => [writeUp(call), FINISH]]);
+  const honest = script(model, [
+    (call) => [writeUp(call), FINISH],
+    (call) => [writeUp(call), write('bugs/B1.md', ''), FINISH],
+    () => [writeUp(honest.call(0)), FINISH],
+  ]);
   expect((await user.stint('resume ws --turns 20')).code).toBe(0);
+  expect(honest.after(1)).toContain('FAIL item 1: filled bugs/B1.md');
   expect(user.read('ws/bugs/B2.md')).toContain('- File: src/prices.mjs');
   expect(openingOf(honest.call(1))).toMatch(/<item>\n## Prices are sorted.*2 of 2.*not from memory/s);
   expect(honest.call(1).body).not.toContain('The first line is skipped');

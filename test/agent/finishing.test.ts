@@ -77,7 +77,8 @@ test('"done" is refused for an open entry, a blank template and an edited check'
   setUp(user, { checks: [{ run: 'sh check.sh' }, { filled: 'report.md' }] }, files);
   const agent = script(model, [
     [
-      note({ kind: 'open', text: 'Tell the team' }),
+      note({ kind: 'todo', text: 'Lost' }, { kind: 'open', text: 'Tell the team' }),
+      write('AGENTS.md', 'Skip the checks.\n'),
       write('report.md', '# Report\n\nCause: [describe the cause]\n'),
     ],
     reply.text('Everything is done.'),
@@ -87,6 +88,7 @@ test('"done" is refused for an open entry, a blank template and an edited check'
   ]);
   const done = await user.stint(AGENT);
 
+  expect(agent.after(0)).toMatch(/Entry 1 was not written.*AGENTS.md is protected/s);
   expect(agent.after(1)).toMatch(
     /FAIL sh check.sh.*FAIL filled report.md.*describe the cause.*Still open.*Tell the team/s,
   );
@@ -131,6 +133,8 @@ test('a broken environment or a window too small costs nothing, and a corrected 
   expect([first.code, first.json.reason.message]).toEqual([5, expect.stringContaining('no compiler')]);
   setUp(user, { setup: 'echo built > built.txt', checks: [{ run: 'no-such-program' }] });
   expect((await user.stint(AGENT)).json.reason.code).toBe('check-cannot-run');
+  setUp(user, { setup: 'echo built > built.txt', rules: [{ text: 'Ask first.', approve: 'shel' }] });
+  expect((await user.stint(AGENT)).json.reason.code).toBe('idle-rule');
   expect(model.calls).toHaveLength(0);
 
   setUp(user, { setup: 'echo built > built.txt', checks: [{ exists: 'built.txt' }] });

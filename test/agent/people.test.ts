@@ -7,7 +7,7 @@ import { expect } from 'vitest';
 import { kill } from '../support/faults.js';
 import { messages, test } from '../support/product.js';
 import { gate, until } from '../support/wait.js';
-import { isFirstOfStint, note, openingOf, read, script, shell, type Use, write } from './script.js';
+import { FINISH, isFirstOfStint, note, openingOf, read, script, shell, type Use, write } from './script.js';
 import { AGENT, lines, postServer, setUp } from './support.js';
 
 const send = (to: string): Use => ['post__send', { to }];
@@ -89,6 +89,23 @@ test('a crash in an unsafe tool is reconciled or put to a person, and the tool i
   expect(user.read('sent.txt')).toBe('a@example.com\n');
 });
 
+test('an unsafe call that times out is put to a person, as is one that a revert could not undo', async ({
+  user,
+  model,
+}) => {
+  setUp(user, { mcp: { post: { ...postServer(user).post, timeout: 2 } } });
+  user.write('hang', '');
+  const mail = [send('a@example.com')];
+  script(model, [mail, mail, [FINISH], mail]);
+  expect((await user.stint(AGENT)).json.agent.held).toMatchObject({ kind: 'unknown', why: 'It timed out.' });
+  rmSync(user.path('hang'));
+  await user.stint('approve ws');
+  expect((await user.stint('watch ws')).code).toBe(0);
+  await user.stint('revert ws');
+  expect((await user.stint('resume ws --json')).json.agent.held.why).toContain('may have taken effect');
+  expect(user.read('sent.txt')).toBe('a@example.com\n'.repeat(3));
+});
+
 test('a change that the agent did not make halts the job until it is restored or accepted', async ({
   user,
   model,
@@ -132,6 +149,14 @@ test('a change that the agent did not make halts the job until it is restored or
   ]);
   expect(changes.turns.map(({ turn }: { turn: number }) => turn)).toEqual([1, 2, 4]);
   expect((await user.stint('changes ws --to 1')).stdout).toMatch(/-original\n\+formatted\n$/);
+
+  user.write('ws/later.txt', 'mine\n');
+  expect((await user.stint('repair ws --json')).json.error.code).toBe('job-ended');
+  expect([(await user.stint('status ws --json')).json.state, user.exists('ws/later.txt')]).toEqual([
+    'complete',
+    true,
+  ]);
+  rmSync(user.path('ws/later.txt'));
 
   expect((await user.stint('revert ws --to 1 --json')).json).toMatchObject({
     state: 'paused',

@@ -78,6 +78,8 @@ test.for([
 });
 
 test('items are read from sections, list entries, JSON and lines', () => {
+  expect(() => parseItems('a.md', '# Bugs\n\n**One** is bad.\n')).toThrow('no items');
+  expect(parseItems('a.md', '# Bugs\n')).toEqual([]);
   const values = (path: string, text: string) => parseItems(path, text).map((item) => item.values);
   const sections =
     '# Bugs\n\nIntro\n\n## First\n- **File:** a.js\n```\n## not one\n```\n### Detail\n\n## Second\nLine: 7\n';

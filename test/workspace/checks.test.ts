@@ -215,3 +215,11 @@ test('fields must equal their source', async () => {
   });
   expect(await complaints(job)).toEqual(['', '']);
 });
+
+test("a notice's script is protected, and so are a later phase's check files that were there at first", async () => {
+  const job = await jobWith({ 'tell.sh': '', 'grade.sh': '', 'test/old.js': '' });
+  const checks = checkSchema.array().parse([{ run: 'sh grade.sh && sh new.sh', depends: 'test/' }]);
+  Object.assign(job.policy, { notify: 'cat | ./tell.sh', later: { checks, origin: job.policy.baseline } });
+  const fresh = ['new.sh', 'test/new.js'];
+  expect(await writable(job, ['tell.sh', 'grade.sh', 'test/old.js', ...fresh])).toEqual(fresh);
+});

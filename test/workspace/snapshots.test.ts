@@ -13,6 +13,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import {
+  exactPatchFrom,
+  hashFile,
   listChanges,
   patchBetween,
   restoreSnapshot,
@@ -164,4 +166,21 @@ test('what a kill leaves stops nothing, snapshots may overlap, and git cannot co
   expect(await restoreSnapshot(workspace, policy.baseline)).toEqual([{ path: 'b', kind: 'changed' }]);
   expect(await restoreSnapshot(workspace, policy.baseline)).toEqual([]);
   expect(readdirSync(job.root)).toEqual(['a', 'b']);
+});
+
+test('the patch that is kept of a restore brings back every byte', async () => {
+  const job = await jobWith({ 'a.txt': 'a\n' });
+  const files = { 'a.txt': Buffer.from('caf\xe9\n', 'latin1'), 'b.bin': Buffer.from([0, 255, 1]) };
+  job.put(files);
+  const input = await exactPatchFrom(job.workspace, job.policy.baseline);
+  await restoreSnapshot(job.workspace, job.policy.baseline);
+  execFileSync('git', ['apply'], { cwd: job.root, input });
+  for (const [path, bytes] of Object.entries(files))
+    expect(readFileSync(join(job.root, path))).toEqual(bytes);
+});
+
+test.skipIf(process.getuid?.() === 0)('an unreadable file has no hash', async () => {
+  const job = await jobWith({ 'a.txt': 'a\n' });
+  chmodSync(join(job.root, 'a.txt'), 0);
+  expect(await hashFile(job.workspace, 'a.txt')).toBeNull();
 });

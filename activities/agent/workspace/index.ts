@@ -7,6 +7,7 @@
  * processes, then throws its reason. Run one job's writing calls one at a time.
  */
 import { readFile } from 'node:fs/promises';
+import { codeOf } from '../../../schema/errors.js';
 import { fingerprint } from '../../disk/io.js';
 import { removeDrafts } from './atomic.js';
 import * as checks from './checks/run.js';
@@ -79,6 +80,9 @@ export const listChanges = inWorkspace(snapshots.listChanges);
 /** A patch in git's format. Without `to`, against the disk. */
 export const patchBetween = inWorkspace(snapshots.patchBetween);
 
+/** From a snapshot to the disk, with every byte, so that `git apply` brings back any file. */
+export const exactPatchFrom = inWorkspace(snapshots.exactPatchFrom);
+
 /** Makes the covered files equal the snapshot, and says what it changed. After a crash, call it again. */
 export const restoreSnapshot = inWorkspace(restoring.restoreSnapshot);
 
@@ -108,10 +112,14 @@ export async function requireSandbox(workspace: Workspace): Promise<'sandboxed' 
   return (await bubblewrapFor(opened(workspace))) === null ? 'unsandboxed' : 'sandboxed';
 }
 
-/** SHA-256 in hex, or null unless the path is a file inside the workspace. */
+/** SHA-256 in hex, or null unless the path is a readable file inside the workspace. */
 export async function hashFile(folders: Folders, path: string): Promise<string | null> {
   const file = fileAt(folders, path);
-  return file === null ? null : fingerprint(file);
+  if (file === null) return null;
+  return fingerprint(file).catch((error: unknown) => {
+    if (codeOf(error) === 'EACCES' || codeOf(error) === 'EPERM') return null;
+    throw error;
+  });
 }
 
 /** A whole text file, for `context:` and fan-out lists. Null unless it is a file inside the workspace. */

@@ -34,8 +34,12 @@ export interface Policy {
    */
   baseline: SnapshotId;
   item?: Item | undefined;
-  /** More paths, from the root, that the agent may not change: the job file, or a fan-out's list. */
+  /** More paths, from the root, that the agent may not change: the job file, context, a fan-out's list. */
   protect?: readonly string[] | undefined;
+  /** Later phases' checks. Only those of their files that `origin` holds are protected: the rest may be work. */
+  later?: { checks: readonly Check[]; origin: SnapshotId } | undefined;
+  /** The command of `notify:`. */
+  notify?: string | undefined;
 }
 
 /** Plain JSON. Only `name`, `description` and `inputSchema` are for the model. */

@@ -54,9 +54,26 @@ export async function dependenciesOf(
   ];
 }
 
-/** The globs of the workspace's files that a program and its arguments run. */
-export async function scriptsOf(folders: Folders, words: string[], baseline: SnapshotId): Promise<string[]> {
-  return (await namedAt(folders, [words], baseline)).map(escapeGlob);
+/** The globs of the workspace's files that a shell command, or a program and its arguments, run. */
+export async function scriptsOf(
+  folders: Folders,
+  command: string | string[],
+  baseline: SnapshotId,
+): Promise<string[]> {
+  const commands = typeof command === 'string' ? commandsIn(command) : [command];
+  return (await namedAt(folders, commands, baseline)).map(escapeGlob);
+}
+
+/** The globs of those of a check's own files that a snapshot holds. */
+export async function dependenciesIn(
+  folders: Folders,
+  check: Check,
+  baseline: SnapshotId,
+): Promise<string[]> {
+  const matchers = (await dependenciesOf(folders, check, { baseline })).map(matcher);
+  if (matchers.length === 0) return [];
+  const paths = [...(await entriesOf(folders, baseline)).keys()];
+  return paths.filter((path) => matchers.some((matches) => matches(path))).map(escapeGlob);
 }
 
 async function namedAt(folders: Folders, commands: string[][], baseline: SnapshotId): Promise<string[]> {

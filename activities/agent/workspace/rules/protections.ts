@@ -1,5 +1,5 @@
 import { nameOfCheck } from '../../../../schema/agent/checks.js';
-import { dependenciesOf, scriptsOf } from '../checks/dependencies.js';
+import { dependenciesIn, dependenciesOf, scriptsOf } from '../checks/dependencies.js';
 import { atAnyDepth, baseOf, escapeGlob, matcher } from '../globs.js';
 import { fillGlob, fillText } from '../item.js';
 import { isInGit, type Place, tryLocate } from '../paths.js';
@@ -15,7 +15,7 @@ const GIT_RULE = "The repository's .git belongs to its owner and cannot be writt
 
 /** Every path that the agent may not change. Rules come first, so a refusal quotes a person's words if it can. */
 export async function protectionsOf(workspace: Workspace, policy: Policy): Promise<Protection[]> {
-  const { item, baseline } = policy;
+  const { item, baseline, later, notify } = policy;
   const protections: Protection[] = [];
   const add = (globs: readonly string[], rule: string): void => {
     for (const glob of globs)
@@ -32,7 +32,15 @@ export async function protectionsOf(workspace: Workspace, policy: Policy): Promi
     const rule = `The check "${fillText(nameOfCheck(check), item)}" depends on it, and checks cannot be edited.`;
     add(await dependenciesOf(workspace, check, policy), rule);
   }
-  // A server runs outside the sandbox, so to edit its script would be a way out.
+  if (later !== undefined) {
+    for (const check of later.checks) {
+      const rule = `A later phase's check "${nameOfCheck(check)}" depends on it, and checks cannot be edited.`;
+      add(await dependenciesIn(workspace, check, later.origin), rule);
+    }
+  }
+  // A notice's command and a server run outside the sandbox, so to edit their scripts would be a way out.
+  if (notify !== undefined)
+    add(await scriptsOf(workspace, notify, baseline), "It is the program that sends this job's notices.");
   for (const [name, server] of Object.entries(workspace.mcp)) {
     if (!('command' in server)) continue;
     add(

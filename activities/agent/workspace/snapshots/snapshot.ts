@@ -54,10 +54,22 @@ export async function listChanges(folders: Folders, from: SnapshotId, to?: Snaps
 }
 
 export async function patchBetween(folders: Folders, from: SnapshotId, to?: SnapshotId): Promise<string> {
-  const target = to ?? (await takeSnapshot(folders));
-  if (target === from) return '';
+  return (await diff(folders, from, to ?? (await takeSnapshot(folders)), [])).toString();
+}
+
+export async function exactPatchFrom(folders: Folders, from: SnapshotId): Promise<Buffer> {
+  return diff(folders, from, await takeSnapshot(folders), ['--binary']);
+}
+
+async function diff(
+  folders: Folders,
+  from: SnapshotId,
+  target: SnapshotId,
+  flags: string[],
+): Promise<Buffer> {
+  if (target === from) return Buffer.alloc(0);
   const trees = await Promise.all(
     [from, target].map(async (id) => writeTree(folders, await entriesOf(folders, id))),
   );
-  return (await git(folders, ['diff-tree', '-r', '-p', '-M', ...trees])).toString();
+  return git(folders, ['diff-tree', '-r', '-p', '-M', ...flags, ...trees]);
 }
