@@ -2,7 +2,16 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** Started last, one of these would leave the other workers idle until it ended. */
-const SLOWEST = ['agent/thousand', 'limits/faults', 'batch/crashes', 'batch/controls', 'agent/', 'provider/'];
+const SLOWEST = [
+  'agent/thousand',
+  'batch/crashes',
+  'batch/controls',
+  'limits/faults',
+  'agent/',
+  'provider/',
+  'batch/',
+  'answers/',
+];
 
 class SlowestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
