@@ -25,9 +25,11 @@ if (modified('node_modules/.package-lock.json') + 2000 < modified('package-lock.
 }
 
 const { include } = JSON.parse(readFileSync(join(root, 'tsconfig.json'), 'utf8'));
-const sources = include.flatMap((folder) =>
-  readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, name)),
-);
+const sources = include
+  .filter(modified)
+  .flatMap((folder) =>
+    readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, name)),
+  );
 const built = modified('dist/workflows/bundle.js');
 if (['package-lock.json', ...sources].some((path) => modified(path) > built)) {
   step('Building', process.execPath, 'scripts/build.js');
