@@ -2,13 +2,10 @@ import { setTimeout } from 'node:timers/promises';
 import type { Session } from '../client/session.js';
 import { accessFrom } from '../schema/endpoint.js';
 import { workflowId } from '../schema/queues.js';
-import { type Settings, settingsFrom } from '../schema/settings.js';
 import type { JobKind } from '../schema/status.js';
-import { ensureStack, type StackInfo } from '../workers/stack/index.js';
+import type { StackInfo } from '../workers/stack/index.js';
+import { type KeyUse, reachStack, settingsOf } from '../workers/stack/reach.js';
 import { note } from './output.js';
-
-/** Only commands that set work going replace a key, so that a stale one in another shell does no harm. */
-export type KeyUse = 'replace' | 'offer';
 
 export interface Context {
   session: Session;
@@ -17,22 +14,7 @@ export interface Context {
 }
 
 export function startStack(keyUse: KeyUse): Promise<StackInfo> {
-  const { endpoint, key } = accessFrom(process.env);
-  return ensureStack({
-    env: process.env,
-    key: key === null ? undefined : { value: { endpoint, key }, replace: keyUse === 'replace' },
-    onProgress: note,
-  });
-}
-
-/** Temporal's other variables describe the server that TEMPORAL_ADDRESS names, not the embedded one. */
-export function settingsOf(stack: StackInfo): Promise<Settings> {
-  const env = stack.pids.temporal === null ? process.env : { STINT_HOST: process.env.STINT_HOST };
-  return settingsFrom({
-    ...env,
-    STINT_DATABASE_URL: stack.databaseUrl,
-    TEMPORAL_ADDRESS: stack.temporalAddress,
-  });
+  return reachStack(process.env, keyUse, note);
 }
 
 /** Starts the stack if need be, and lends `use` a session on it. */

@@ -8,13 +8,14 @@ import { insertJob, interruptJob, type Job, lockFolder, lockJob } from '../db/jo
 import { countsOf, latestRevision, type Revision } from '../db/passes.js';
 import { type Changes, comparePasses } from '../db/records.js';
 import { anyWorkerHasKey } from '../db/workers.js';
-import { type InputReport, readInputs } from '../inputs/index.js';
+import { type Feed, type InputReport, readInputs } from '../inputs/index.js';
 import type { Brief } from '../schema/brief.js';
 import { type Options, readingOf } from '../schema/options.js';
 import { compilePrompt } from '../schema/prompt.js';
 import { poser } from '../schema/question.js';
 import type { PlacedRecord } from '../schema/record.js';
 import type { Counts } from '../schema/status.js';
+import { untilAborted } from './abort.js';
 import { briefOf, hasKeyFor, needsKey, noKeyError } from './brief.js';
 import { resumption } from './control.js';
 import { type Estimate, estimate } from './estimate.js';
@@ -29,7 +30,11 @@ import { type Snapshot, snapshot } from './snapshot.js';
 import { warningsFor } from './warnings.js';
 
 export interface Order {
-  inputs: string[];
+  inputs: string[] | Feed;
+  /** Read for the input `-`, in place of the process's own. */
+  stdin?: NodeJS.ReadableStream;
+  /** Gives up reading the input, and leaves nothing behind. */
+  signal?: AbortSignal;
   out: string;
   options: Options;
   jobFile: JobFile | null;
@@ -91,7 +96,7 @@ export async function submit(session: Session, given: Order): Promise<Submission
   const { ledger, settings } = session;
   const order = { ...given, out: canonical(given.out) };
   requireWritable(order.out);
-  requireOutside(order.inputs, order.out);
+  if (Array.isArray(order.inputs)) requireOutside(order.inputs, order.out);
   // Outside the transaction, since following a moved folder locks the job.
   await jobOfFolder(ledger.db, settings.host, order.out);
 
@@ -220,12 +225,13 @@ function readOrder(
   { options, brief, last }: Plan,
 ): { records: AsyncIterable<PlacedRecord>; report: InputReport; carried: Carried } {
   const textOptional = !compilePrompt(brief.prompt).readsText;
-  const { records: read, report } = readInputs(order.inputs, {
+  const { records, report } = readInputs(order.inputs, {
     ...readingOf(options),
     textOptional,
     exclude: [order.out],
-    stdin: process.stdin,
+    stdin: order.stdin,
   });
+  const read = order.signal === undefined ? records : untilAborted(records, order.signal);
   const carried = { conversations: 0 };
   const all = withContext(
     last === undefined || order.prune ? read : withCarried(read, tx, last, carried),

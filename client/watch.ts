@@ -10,7 +10,7 @@ import { serviceError } from '../schema/errors.js';
 import type { CheckpointReport, FailureCause, JobStatus } from '../schema/status.js';
 import type { Session } from './session.js';
 
-const POLL_EVERY = 200;
+export const POLL_EVERY = 200;
 /** Long enough for Postgres to be restarted and recover. */
 const PATIENCE = 45_000;
 
@@ -59,29 +59,46 @@ export interface Update {
 }
 
 /** Follows a job until it is at rest, through restarts of the stack. `since` is the last report already seen. */
-export async function* watch(session: Session, jobId: string, since: number): AsyncGenerator<Update> {
+export async function* watch(
+  session: Session,
+  jobId: string,
+  since: number,
+  signal?: AbortSignal,
+): AsyncGenerator<Update> {
   let seen = since;
-  for (let heardAt = Date.now(); ; await setTimeout(POLL_EVERY)) {
-    let update: Update;
-    try {
-      const current = await status(session, jobId);
-      const hasNews = (current.checkpoint?.id ?? 0) > seen;
-      update = {
-        status: current,
-        reports: hasNews ? await checkpointsAfter(session.ledger.db, jobId, seen) : [],
-      };
-    } catch (error) {
-      if (!isOutage(error)) throw error;
-      if (Date.now() - heardAt < PATIENCE) continue;
-      throw serviceError(
-        'ledger-gone',
-        `Postgres has stopped, so job ${jobId} cannot be followed. Nothing is lost.`,
-        `\`stint watch ${jobId}\` starts the stack again, and the job goes on.`,
-      );
-    }
+  async function read(): Promise<Update> {
+    const current = await status(session, jobId);
+    const hasNews = (current.checkpoint?.id ?? 0) > seen;
+    return {
+      status: current,
+      reports: hasNews ? await checkpointsAfter(session.ledger.db, jobId, seen) : [],
+    };
+  }
+  for (; ; await setTimeout(POLL_EVERY)) {
+    const update = await throughOutages(jobId, read, signal);
     seen = update.reports.at(-1)?.id ?? seen;
     yield update;
     if (isAtRest(update.status)) return;
-    heardAt = Date.now();
   }
+}
+
+/** Reads the ledger for one who follows a job, and tries again while Postgres is being restarted. */
+export async function throughOutages<T>(
+  jobId: string,
+  read: () => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  for (const giveUpAt = Date.now() + PATIENCE; Date.now() < giveUpAt; await setTimeout(POLL_EVERY)) {
+    signal?.throwIfAborted();
+    try {
+      return await read();
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+    }
+  }
+  throw serviceError(
+    'ledger-gone',
+    `Postgres has stopped, so job ${jobId} cannot be followed. Nothing is lost.`,
+    `\`stint watch ${jobId}\` starts the stack again, and the job goes on.`,
+  );
 }

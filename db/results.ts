@@ -24,8 +24,14 @@ interface Row {
 }
 
 /** The next page of results from `from`, ending before the first record that is unfinished or absent. */
-export async function readFinished(db: Db, passId: number, from: number): Promise<FinishedRecord[]> {
-  const inPage = sql`pass_id = ${passId} and index >= ${from} and index < ${from + PAGE_RECORDS}`;
+export async function readFinished(
+  db: Db,
+  passId: number,
+  from: number,
+  most = PAGE_RECORDS,
+): Promise<FinishedRecord[]> {
+  const end = from + Math.min(most, PAGE_RECORDS);
+  const inPage = sql`pass_id = ${passId} and index >= ${from} and index < ${end}`;
   const rows = await query<Row>(
     db,
     sql`
@@ -33,7 +39,7 @@ export async function readFinished(db: Db, passId: number, from: number): Promis
         select index, id, source, role, status, duplicate_of, error, ${OUTPUT} as output
         from stint.records record
         where ${inPage} and index < coalesce(
-          (select min(index) from stint.records where ${inPage} and status = 'pending'), ${from + PAGE_RECORDS})
+          (select min(index) from stint.records where ${inPage} and status = 'pending'), ${end})
       )
       select * from (
         select *, sum(octet_length(output)) over (order by index rows between unbounded preceding and 1 preceding) as before

@@ -1,24 +1,26 @@
 import { type StintError, usageError } from '../schema/errors.js';
 import type { InputRecord } from '../schema/record.js';
+import { readFeed } from './feed.js';
 import { Unreadable } from './files/file.js';
 import { findFiles } from './files/find.js';
 import { Scratch } from './files/store.js';
 import { type Unpacked, Unpacker } from './files/unpack.js';
 import { isFileFault, Survey, TAKEOUT_REMEDY } from './survey.js';
-import type { InputOptions, InputReport } from './types.js';
+import type { Feed, InputOptions, InputReport } from './types.js';
 
-export type { FileReport, InputOptions, InputReport } from './types.js';
+export type { Feed, FileReport, InputOptions, InputReport } from './types.js';
 
 /**
- * Reads files, folders, globs and `-` into records, always in the same order. `records` can be iterated once,
+ * Reads files, folders, globs and `-`, or a feed, into records, always in the same order. `records` can be iterated once,
  * and throws a usage error for bad input or for none. `report` is complete once `records` is exhausted.
  */
 export function readInputs(
-  inputs: string[],
+  inputs: string[] | Feed,
   options: InputOptions = {},
 ): { records: AsyncIterable<InputRecord>; report: InputReport } {
   const report: InputReport = { files: [], ignored: [], warnings: [] };
-  return { records: read(inputs, options, report), report };
+  const records = Array.isArray(inputs) ? read(inputs, options, report) : readFeed(inputs, options, report);
+  return { records, report };
 }
 
 async function* read(

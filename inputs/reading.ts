@@ -2,6 +2,8 @@ import { type StintError, usageError } from '../schema/errors.js';
 import { megabytes } from './limits.js';
 import type { FileReport, InputOptions } from './types.js';
 
+const UNITS: Record<string, string> = { xlsx: 'row', parquet: 'row', items: 'item' };
+
 /** The reading of one file: its options, and its account of what was read and left out. */
 export class Reading {
   readonly options: InputOptions;
@@ -41,7 +43,7 @@ export class Reading {
 
   /** Names a line of the file, or a row where the format has no lines. */
   place(line: number): string {
-    return `${this.report.format === 'xlsx' || this.report.format === 'parquet' ? 'row' : 'line'} ${line}`;
+    return `${UNITS[this.report.format] ?? 'line'} ${line}`;
   }
 
   /** Throws, unless --skip-bad says to count the row and go on. */

@@ -43,3 +43,10 @@ export interface InputReport {
 
 /** A record that has no place in the whole input yet. */
 export type Draft = Omit<InputRecord, 'index' | 'source'>;
+
+/** Records from a program, in place of files. Each item is a string or an object. */
+export interface Feed {
+  /** Stands where a file's name would. */
+  source: string;
+  items: Iterable<unknown> | AsyncIterable<unknown>;
+}

@@ -1,9 +1,10 @@
 import { accessFrom } from '../../schema/endpoint.js';
 import { settingsFrom } from '../../schema/settings.js';
+import { settingsOf } from '../../workers/stack/reach.js';
 import { startWorker } from '../../workers/worker.js';
 import { EXIT } from '../exit.js';
 import { type Flags, result } from '../output.js';
-import { settingsOf, startStack } from '../services.js';
+import { startStack } from '../services.js';
 
 export async function worker(flags: Flags): Promise<number> {
   const { env } = process;

@@ -1,11 +1,10 @@
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import type { Db } from '../../db/connection.js';
-import { inSnapshot, readRecords, revisionsOf } from '../../db/export.js';
+import { inSnapshot, readRecords } from '../../db/export.js';
 import { listJobs } from '../../db/jobs.js';
-import { countsOf, getRevision, type Revision } from '../../db/passes.js';
-import { usageError } from '../../schema/errors.js';
+import { countsOf } from '../../db/passes.js';
 import { requireKindOf } from '../find.js';
+import { findRevision } from '../results.js';
 import type { Session } from '../session.js';
 import { exportPath, writeWhole } from './file.js';
 import type { Format } from './format.js';
@@ -82,15 +81,4 @@ export async function exportJob(session: Session, jobId: string, order: ExportOr
       warnings,
     };
   });
-}
-
-async function findRevision(db: Db, jobId: string, wanted: number | undefined): Promise<Revision> {
-  const all = await revisionsOf(db, jobId);
-  const found = wanted === undefined ? all.at(-1) : all.find(({ number }) => number === wanted);
-  if (found !== undefined) return getRevision(db, found.id);
-  throw usageError(
-    'no-such-revision',
-    `Job ${jobId} has no revision${wanted === undefined ? 's' : ` ${wanted}`}.`,
-    `\`stint revisions ${jobId}\` lists those that it has.`,
-  );
 }

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
-import { settingsOf } from '../../cli/services.js';
 import { Session } from '../../client/session.js';
 import { accessFrom } from '../../schema/endpoint.js';
+import { settingsOf } from '../../workers/stack/reach.js';
 import type { User } from '../support/product.js';
 
 /** The library on the user's stack: a call costs milliseconds where a command costs a second. */

@@ -1,0 +1,74 @@
+import { messageOf, usageError } from '../schema/errors.js';
+import type { InputRecord } from '../schema/record.js';
+import { safePath } from './files/sources.js';
+import { LIMITS } from './limits.js';
+import { Reading } from './reading.js';
+import { jsonRows } from './tables/json.js';
+import { rowsToDrafts } from './tables/rows.js';
+import type { Line } from './text/lines.js';
+import type { Feed, InputOptions, InputReport } from './types.js';
+
+const BATCH_ITEMS = 200;
+const BATCH_CHARACTERS = 1 << 20;
+
+/** Reads a program's items as the lines of a JSONL file would be read. What the items throw is thrown as it is. */
+export async function* readFeed(
+  { source: name, items }: Feed,
+  options: InputOptions,
+  report: InputReport,
+): AsyncGenerator<InputRecord> {
+  const source = safePath(name);
+  const reading = new Reading(source, options);
+  const counts = reading.report;
+  counts.format = 'items';
+  const rows = jsonRows(linesOf(items, reading), reading, { strings: true });
+  for await (const drafts of rowsToDrafts(rows, reading)) {
+    for (const draft of drafts) yield { ...draft, index: counts.records++, source };
+  }
+  if (counts.records === 0)
+    throw usageError('input_empty', 'The input holds no records.', 'Give at least one string or object.');
+  report.files.push(counts);
+  report.warnings.push(...reading.warnings);
+}
+
+/** An item is copied as it arrives, since its producer may go on to change it. */
+async function* linesOf(items: Feed['items'], reading: Reading): AsyncGenerator<Line[]> {
+  let batch: Line[] = [];
+  let characters = 0;
+  let line = 0;
+  for await (const item of items) {
+    const text = jsonOf(item, ++line, reading);
+    if (text === undefined) continue;
+    if (text.length > LIMITS.recordSize) throw reading.tooLarge(line, LIMITS.recordSize);
+    batch.push({ line, text });
+    characters += text.length;
+    if (batch.length < BATCH_ITEMS && characters < BATCH_CHARACTERS) continue;
+    yield batch;
+    [batch, characters] = [[], 0];
+  }
+  if (batch.length > 0) yield batch;
+}
+
+/** Undefined for what has been counted as malformed. */
+function jsonOf(item: unknown, line: number, reading: Reading): string | undefined {
+  let cause: string;
+  try {
+    if (item instanceof Uint8Array) cause = 'expected a string or an object, but found bytes';
+    else {
+      const text: string | undefined = JSON.stringify(item, plainly);
+      if (text !== undefined) return text;
+      cause = `expected a string or an object, but found ${typeof item}`;
+    }
+  } catch (error) {
+    cause = `it cannot be written as JSON (${messageOf(error).split('\n')[0]})`;
+  }
+  reading.badRow(line, cause);
+  return undefined;
+}
+
+/** JSON would refuse a bigint, and silently empty a Map or a Set. */
+function plainly(_key: string, value: unknown): unknown {
+  if (typeof value === 'bigint') return String(value);
+  if (value instanceof Map) return Object.fromEntries(value);
+  return value instanceof Set ? [...value] : value;
+}

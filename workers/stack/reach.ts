@@ -1,0 +1,29 @@
+/** How a command or a program gets to the services that its environment names, or else to the embedded ones. */
+import { accessFrom } from '../../schema/endpoint.js';
+import { type Env, type Settings, settingsFrom } from '../../schema/settings.js';
+import { ensureStack, type StackInfo } from './index.js';
+
+/** Only what sets work going replaces a key, so that a stale one in another shell does no harm. */
+export type KeyUse = 'replace' | 'offer';
+
+export function reachStack(
+  env: Env,
+  keyUse: KeyUse,
+  onProgress?: (line: string) => void,
+): Promise<StackInfo> {
+  const { endpoint, key } = accessFrom(env);
+  return ensureStack({
+    env,
+    key: key === null ? undefined : { value: { endpoint, key }, replace: keyUse === 'replace' },
+    onProgress,
+  });
+}
+
+/** Temporal's other variables describe the server that TEMPORAL_ADDRESS names, not the embedded one. */
+export function settingsOf(stack: StackInfo, env: Env = process.env): Promise<Settings> {
+  return settingsFrom({
+    ...(stack.pids.temporal === null ? env : { STINT_HOST: env.STINT_HOST }),
+    STINT_DATABASE_URL: stack.databaseUrl,
+    TEMPORAL_ADDRESS: stack.temporalAddress,
+  });
+}
