@@ -4,7 +4,7 @@ import { probeWindow } from '../../activities/window/batch.js';
 import { briefOf } from '../../client/brief.js';
 import { errors, reply } from '../simulator/index.js';
 import { KEY, messages, numberOf, test } from '../support/product.js';
-import { gate, until } from '../support/wait.js';
+import { until } from '../support/wait.js';
 
 test('what only a person can mend blocks the job with its cause, after one call each', async ({ model }) => {
   const causes = [
@@ -59,7 +59,7 @@ test('a record over the token limit, and one that always gets 500, fail alone; r
   expect(model.calls.filter((call) => numberOf(call) === 20)).toHaveLength(1);
 });
 
-test('two workers keep to --concurrency, slow down together under 429s, wait out an outage and obey set', async ({
+test('two workers keep to --concurrency, obey set, slow down together under 429s and wait out an outage', async ({
   user,
   model,
 }) => {
@@ -67,12 +67,15 @@ test('two workers keep to --concurrency, slow down together under 429s, wait out
   const worker = user.start('worker');
   onTestFinished(() => void worker.child.kill('SIGKILL'));
   await until(() => worker.output.stdout.includes('ready'));
-  model.configure({ latency: 100 });
-  user.write('in.jsonl', messages(1000));
+  model.configure({ latency: 300 });
+  user.write('in.jsonl', messages(4000));
   const run = user.start('run in.jsonl --out out --concurrency 6 --json');
-  await model.waitForCalls(60);
+  await model.waitForCalls(30);
+  expect(model.peakInFlight).toBeLessThanOrEqual(6);
   const epoch = () => user.sql(`select epoch from stint.jobs where course in ('running', 'waiting')`);
   const before = await epoch();
+  await user.stint('set out --concurrency 12');
+  await until(() => model.peakInFlight >= 12);
 
   model.configure({ script: () => errors.rateLimit() });
   await until(async () => (await user.stint('status out')).stdout.includes('has been refusing calls'));
@@ -82,15 +85,11 @@ test('two workers keep to --concurrency, slow down together under 429s, wait out
   expect(accounts.map(({ state }) => JSON.parse(state).brake)).toEqual([expect.any(Object)]);
   model.configure({ script: () => errors.http(503) });
   await until(() => (model.stats().byStatus[503] ?? 0) >= 6);
-  expect(model.peakInFlight).toBeLessThanOrEqual(6);
 
-  const held = gate();
-  model.configure({ latency: 0, script: () => held.opened });
-  await user.stint('set out --concurrency 12');
-  await until(() => model.inFlight === 12);
+  const answered = model.stats().byStatus[200];
+  model.configure({ latency: 0, script: undefined });
+  await until(() => model.stats().byStatus[200] > answered + 12);
   expect(await epoch()).toEqual(before);
-  held.open();
-  await until(() => (model.stats().byStatus[200] ?? 0) > 100);
   await user.stint('cancel out');
   expect((await run.done).json).toMatchObject({ failed: 0 });
   expect(model.peakInFlight).toBe(12);
