@@ -2,6 +2,7 @@
 
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
+import { installed } from '../schema/installation.js';
 import { addGuiding } from './declare/agents.js';
 import { addControls } from './declare/controls.js';
 import { addFinding } from './declare/finding.js';
@@ -19,7 +20,7 @@ function examples(...lines: string[]): string {
 }
 
 export function createProgram(): Command {
-  const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+  const { version } = JSON.parse(readFileSync(installed('package.json'), 'utf8'));
   const program = new Command('stint')
     .description('Runs long LLM jobs that resume after any crash and halt on any discrepancy.')
     .version(version)

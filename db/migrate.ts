@@ -1,20 +1,15 @@
-import { fileURLToPath } from 'node:url';
 import { sql } from 'drizzle-orm';
 import { readMigrationFiles } from 'drizzle-orm/migrator';
 import { serviceError } from '../schema/errors.js';
+import { installed } from '../schema/installation.js';
 import type { Db, Ledger } from './connection.js';
-
-// The SQL is not compiled, so the built module reaches out of dist/ for it.
-const FOLDER = fileURLToPath(
-  new URL(import.meta.url.endsWith('.ts') ? 'migrations' : '../../db/migrations', import.meta.url),
-);
 
 /**
  * Applies the migrations that the database lacks, all or none. Drizzle's own migrator takes no lock and
  * accepts a database from a later release, so only its file reader is used.
  */
 export async function migrate(db: Db, transaction: Ledger['transaction']): Promise<void> {
-  const migrations = readMigrationFiles({ migrationsFolder: FOLDER });
+  const migrations = readMigrationFiles({ migrationsFolder: installed('db/migrations') });
   if ((await version(db, migrations.length)) === migrations.length) return;
 
   await transaction(async (tx) => {

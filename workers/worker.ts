@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { Client } from '@temporalio/client';
 import { Worker } from '@temporalio/worker';
 import { Shares } from '../activities/batch/share.js';
@@ -15,6 +14,7 @@ import { jobsWithNews } from '../db/notices.js';
 import { wakeListener } from '../db/wakes.js';
 import { announceWorker, forgetWorker, forgetWorkers } from '../db/workers.js';
 import { messageOf } from '../schema/errors.js';
+import { installed } from '../schema/installation.js';
 import { diskQueue, jobQueue } from '../schema/queues.js';
 import type { Settings } from '../schema/settings.js';
 import { connectLedger, connectTemporal } from './connect.js';
@@ -23,7 +23,7 @@ import type { EndpointKey } from './protocol.js';
 import { homeOf } from './stack/home.js';
 import { Sweeper } from './sweeper.js';
 
-const BUNDLE = fileURLToPath(new URL('../workflows/bundle.js', import.meta.url));
+const BUNDLE = installed('dist/workflows/bundle.js');
 const SWEEP_EVERY = 2000;
 /** How long calls in flight get to land when the worker is told to stop. */
 const DRAIN_TIME = 12_000;

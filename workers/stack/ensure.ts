@@ -1,4 +1,4 @@
-import { fileURLToPath } from 'node:url';
+import { installed } from '../../schema/installation.js';
 import { ask, type KeyOffer, type Request, type StackInfo } from './control.js';
 import { homeOf } from './home.js';
 import { checkPlatform, namedIn } from './settings.js';
@@ -11,9 +11,8 @@ export interface EnsureOptions {
 }
 
 // Other processes run the built files, even when this one was loaded from source.
-const built = new URL(import.meta.url.endsWith('.ts') ? '../../dist/workers/' : '../', import.meta.url);
-export const WORKER_ENTRY = fileURLToPath(new URL('main.js', built));
-const SUPERVISOR_ENTRY = fileURLToPath(new URL('stack/main.js', built));
+export const WORKER_ENTRY = installed('dist/workers/main.js');
+const SUPERVISOR_ENTRY = installed('dist/workers/stack/main.js');
 
 export async function ensureStackWith(workerEntry: string, options: EnsureOptions): Promise<StackInfo> {
   checkPlatform();
