@@ -5,6 +5,7 @@ import { insertTurn, type TurnRow } from './agent/stints.js';
 import { insertBlocks, type StoredBlock } from './blocks.js';
 import { packText } from './columns.js';
 import { column, type Db, query } from './connection.js';
+import type { Shared } from './outlines.js';
 import type { Range } from './records.js';
 import { addCalls } from './spending.js';
 
@@ -27,8 +28,11 @@ export interface Charge {
 export interface CallEntry extends Charge {
   number: number;
   window: Buffer;
+  shared?: Shared;
   /** The records that it was made for. */
   indexes: number[];
+  /** Their keys, where the lease's pass may no longer be there to give them. */
+  keys?: Buffer[];
   outcome: string;
   usage: Usage;
   milliseconds: number;
@@ -64,7 +68,9 @@ export type Committed = 'saved' | 'last' | 'lease-lost';
  */
 export async function commit(db: Db, lease: CallLease, entry: Commit): Promise<Committed> {
   const { calls, answers, finishes } = entry;
-  const links = calls.flatMap((call) => call.indexes.map((index) => ({ index, call: call.number })));
+  const links = calls.flatMap((call) =>
+    call.indexes.map((index, at) => ({ index, call: call.number, key: call.keys?.[at] ?? null })),
+  );
   const indexes = column(finishes, 'int', (finish) => finish.index);
   const answeredBy = column(finishes, 'text', (finish) =>
     'answeredBy' in finish ? finish.answeredBy : null,
@@ -80,11 +86,13 @@ export async function commit(db: Db, lease: CallLease, entry: Commit): Promise<C
       ), new_blocks as (
         ${insertBlocks(lease.jobId, entry.blocks, isNew)}
       ), ${entry.turn && sql`new_turn as (${insertTurn(entry.turn, isNew)}),`} new_calls as (
-        insert into stint.calls (lease_id, number, "window", outcome, input_tokens, cache_write_tokens,
-          cache_read_tokens, output_tokens, dollars, assumed, milliseconds)
+        insert into stint.calls (lease_id, number, "window", shared_frame, shared_blocks, outcome, input_tokens,
+          cache_write_tokens, cache_read_tokens, output_tokens, dollars, assumed, milliseconds)
         select ${lease.id}, * from unnest(
           ${column(calls, 'int', (call) => call.number)},
           ${column(calls, 'bytea', (call) => call.window)},
+          ${column(calls, 'int', (call) => call.shared?.frame ?? 0)},
+          ${column(calls, 'int', (call) => call.shared?.blocks ?? 0)},
           ${column(calls, 'text', (call) => packText(call.outcome))},
           ${column(calls, 'int', (call) => call.usage.input)},
           ${column(calls, 'int', (call) => call.usage.cacheWrite)},
@@ -98,10 +106,14 @@ export async function commit(db: Db, lease: CallLease, entry: Commit): Promise<C
       ), spent as (
         ${addCalls(lease.jobId, sql`new_calls`)}
       ), new_links as (
-        insert into stint.call_records (lease_id, index, call)
-        select ${lease.id}, * from unnest(
-          ${column(links, 'int', (link) => link.index)}, ${column(links, 'int', (link) => link.call)}
-        ) where ${isNew}
+        insert into stint.call_records (lease_id, index, call, key)
+        select ${lease.id}, index, call,
+          coalesce(key, (select key from stint.records where pass_id = ${lease.passId} and index = link.index))
+        from unnest(
+          ${column(links, 'int', (link) => link.index)},
+          ${column(links, 'int', (link) => link.call)},
+          ${column(links, 'bytea', (link) => link.key)}
+        ) as link(index, call, key) where ${isNew}
       ), new_answers as (
         insert into stint.answers (job_id, key, output)
         select ${lease.jobId}, * from unnest(

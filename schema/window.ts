@@ -1,9 +1,24 @@
 import type { Json } from './record.js';
 
-/** Where a block of a window came from. */
-export type Origin =
-  'system' | 'brief' | 'markup' | 'context' | 'record' | 'instruction' | 'rules' | AgentOrigin;
-type AgentOrigin = 'tools' | 'context' | 'changes' | 'checks' | 'note' | 'item' | 'reply' | 'result' | 'next';
+/** Where a block of a window came from. From `tools` on, they are only an agent's. */
+export const ORIGINS = [
+  'system',
+  'brief',
+  'markup',
+  'context',
+  'record',
+  'instruction',
+  'rules',
+  'tools',
+  'changes',
+  'checks',
+  'note',
+  'item',
+  'reply',
+  'result',
+  'next',
+] as const;
+export type Origin = (typeof ORIGINS)[number];
 
 export interface Block {
   origin: Origin;

@@ -4,11 +4,11 @@ import { takeStepLease } from '../../db/agent/leases.js';
 import { endStint, getStint, type PastTurn, readHead, turnsOfStint } from '../../db/agent/stints.js';
 import type { Db } from '../../db/connection.js';
 import { inEpoch, interruptJob, type Job, setWaiting } from '../../db/jobs.js';
+import { joinParts, partsOfStint } from '../../db/outlines.js';
 import { AGENT_MAX_TOKENS, AGENT_MODEL, agentLimitsOf } from '../../schema/agent/limits.js';
 import { requestsOf } from '../../schema/agent/reply.js';
 import type { AgentStep } from '../../schema/agent/steps.js';
 import { ANTHROPIC_ENDPOINT } from '../../schema/endpoint.js';
-import { hashText } from '../../schema/hash.js';
 import type { Reason } from '../../schema/status.js';
 import type { Turn } from '../../schema/steps.js';
 import { estimateTokens } from '../../schema/tokens.js';
@@ -93,9 +93,7 @@ async function takeTurn(db: Db, { job, id: leaseId, save, caller, committer }: K
   }
 
   const window = agentWindow(head, turns, next, askingOf(job, before));
-  const fresh = next.follows ? window.blocks.findLastIndex(({ origin }) => origin === 'reply') : 0;
-  for (const { text } of window.blocks.slice(0, fresh))
-    committer.alreadyStored({ text, hash: hashText(text) });
+  if (before !== undefined) committer.follows(joinParts(await partsOfStint(db, job.id, stint.number)));
 
   const verdict = await caller.ask(window, [], (outcome): Entry & { failure?: string } => {
     if (outcome.kind === 'failure') return { failure: outcome.message };

@@ -3,6 +3,7 @@ import type { TurnRow } from '../../db/agent/stints.js';
 import type { StoredBlock } from '../../db/blocks.js';
 import { type CallEntry, type CallLease, type Commit, type Committed, commit } from '../../db/commit.js';
 import { type Db, isOutage } from '../../db/connection.js';
+import { type Outline, sharedStart } from '../../db/outlines.js';
 import { hashText } from '../../schema/hash.js';
 import type { Window } from '../../schema/window.js';
 import type { Purse } from '../limits/purse.js';
@@ -10,7 +11,7 @@ import type { Purse } from '../limits/purse.js';
 /** How long paid answers are held in memory while Postgres is away. */
 const PATIENCE = 120_000;
 
-export type Call = Omit<CallEntry, 'number' | 'window'> & { window: Window };
+export type Call = Omit<CallEntry, 'number' | 'window' | 'shared'> & { window: Window };
 
 /** What one reply, or one look-up, adds to the ledger. */
 export type Entry = Partial<Pick<Commit, 'answers' | 'finishes'>> & {
@@ -35,6 +36,7 @@ export class Committer {
   readonly #hashes = new Map<string, Buffer>();
   #open: { commit: Commit; saved: Promise<boolean> } | null = null;
   #last: Promise<boolean> = Promise.resolve(true);
+  #before: Outline | undefined;
   #commits = 0;
   #calls = 0;
 
@@ -48,14 +50,21 @@ export class Committer {
     this.#hashes.set(text, hash);
   }
 
+  /** The window of the agent's last turn. What a later one begins with alike is not stored again. */
+  follows(before: Outline): void {
+    this.#before = before;
+  }
+
   /** Resolves once the entry is durable, or with false if the lease has been taken over. */
   save({ call, turn, answers = [], finishes = [] }: Entry): Promise<boolean> {
     this.#open ??= this.#begin();
     const { commit: next, saved } = this.#open;
     if (call !== undefined) {
-      const texts = [call.window.frame, ...call.window.blocks.map((block) => block.text)];
+      const { frame, blocks } = call.window;
+      const shared = this.#before && sharedStart(this.#before, call.window);
+      const texts = [frame.slice(shared?.frame), ...blocks.slice(shared?.blocks).map((block) => block.text)];
       const window = Buffer.concat(texts.map((text) => this.#store(text, next)));
-      next.calls.push({ ...call, number: ++this.#calls, window });
+      next.calls.push({ ...call, number: ++this.#calls, window, shared });
     }
     if (turn !== undefined) next.turn = { ...turn, call: this.#calls };
     next.answers.push(...answers);

@@ -166,6 +166,7 @@ class Collector {
       number: ++this.#calls,
       window,
       indexes: records.map((record) => record.index),
+      keys: records.map((record) => record.key),
       outcome,
       usage,
       ...chargeFor(reply, price && discounted(price), worstCase),

@@ -346,6 +346,7 @@ CREATE TABLE "stint"."call_records" (
 	"lease_id" integer NOT NULL,
 	"index" integer NOT NULL,
 	"call" integer NOT NULL,
+	"key" "bytea",
 	CONSTRAINT "call_records_lease_id_index_call_pk" PRIMARY KEY("lease_id","index","call")
 );
 --> statement-breakpoint
@@ -353,6 +354,8 @@ CREATE TABLE "stint"."calls" (
 	"lease_id" integer NOT NULL,
 	"number" integer NOT NULL,
 	"window" "bytea" NOT NULL,
+	"shared_frame" integer DEFAULT 0 NOT NULL,
+	"shared_blocks" integer DEFAULT 0 NOT NULL,
 	"outcome" text NOT NULL,
 	"input_tokens" integer DEFAULT 0 NOT NULL,
 	"cache_write_tokens" integer DEFAULT 0 NOT NULL,

@@ -39,8 +39,11 @@ export const calls = stint.table(
       .notNull()
       .references(() => leases.id, cascade),
     number: integer().notNull(),
-    /** The hashes of the frame and then of each block, end to end. */
+    /** The hashes of the frame and then of each block, end to end, less the start that is shared. */
     window: bytea().notNull(),
+    /** How many characters of its frame, and how many blocks, an agent's window takes from the turn before. */
+    sharedFrame: counter(),
+    sharedBlocks: counter(),
     /** The stop reason, or the kind of error. */
     outcome: text().notNull(),
     inputTokens: counter(),
@@ -102,6 +105,8 @@ export const callRecords = stint.table(
       .references(() => leases.id, cascade),
     index: integer().notNull(),
     call: integer().notNull(),
+    /** The record's key, by which its duplicates, later revisions and other jobs find the call. */
+    key: bytea(),
   },
   (table) => [primaryKey({ columns: [table.leaseId, table.index, table.call] })],
 );

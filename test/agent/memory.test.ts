@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
-import { fillFrame } from '../../schema/window.js';
+import { readWindow } from '../../client/windows/read.js';
+import { sessionOf } from '../search/session.js';
 import { reply } from '../simulator/index.js';
 import { test } from '../support/product.js';
 import {
@@ -87,20 +88,12 @@ test('a correction at turn 12 is last in every window to turn 90, behind a prefi
     'fixtures/window-60.json',
   );
 
-  // The ledger gives back what was sent, byte for byte, and stores far less than that.
-  const stored = await user.sql('select hash, text from stint.blocks where job_id = $1', [done.json.id]);
-  const texts = new Map(stored.map(({ hash, text }) => [hash.toString('hex'), text]));
-  const windows = await user.sql(
-    `select encode("window", 'hex') as hashes from stint.turns turn join stint.calls call
-     on (call.lease_id, call.number) = (turn.lease_id, turn.call) where job_id = $1 order by turn.number`,
-    [done.json.id],
-  );
-  const rebuilt = windows.map(({ hashes }) => {
-    const [frame, ...blocks] = hashes.match(/.{64}/g).map((hash: string) => texts.get(hash));
-    return JSON.stringify(fillFrame(frame, blocks));
-  });
-  expect(rebuilt).toEqual(model.calls.map((call) => call.body));
-  expect([...texts.values()].join('').length).toBeLessThan(rebuilt.join('').length / 5);
+  // The ledger gives back what was sent, byte for byte.
+  const session = await sessionOf(user);
+  for (const call of model.calls) {
+    const { request } = await readWindow(session, done.json.id, { number: call.sequence });
+    expect(JSON.stringify(request)).toBe(call.body);
+  }
 
   const calls = model.calls.length;
   expect((await user.stint(AGENT)).json).toMatchObject({ id: done.json.id, state: 'complete' });

@@ -1,0 +1,26 @@
+import type { Db } from '../../db/connection.js';
+import { inSnapshot } from '../../db/export.js';
+import { readStatus } from '../../db/status.js';
+import type { JobStatus } from '../../schema/status.js';
+import type { Session } from '../session.js';
+import { agentReport } from './agent.js';
+import { batchReport } from './batch.js';
+import type { Content } from './html.js';
+import { page } from './page.js';
+
+/** One self-contained HTML page about the job, as it was at one moment. */
+export function reportPage(session: Session, jobId: string): Promise<string> {
+  return inSnapshot(session.ledger, async (db) => {
+    const status = await readStatus(db, jobId);
+    return page(status, await bodyOf(db, status));
+  });
+}
+
+function bodyOf(db: Db, status: JobStatus): Promise<Content> {
+  switch (status.kind) {
+    case 'agent':
+      return agentReport(db, status);
+    default:
+      return batchReport(db, status);
+  }
+}

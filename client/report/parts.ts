@@ -1,0 +1,46 @@
+/** What the sections of a report are made of. */
+import { type Content, type Html, html } from './html.js';
+
+export function count(value: number): string {
+  return Math.round(value).toLocaleString('en-US');
+}
+
+export function counted(value: number, noun: string): string {
+  return `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
+}
+
+export function percent(part: number, whole = 1): string {
+  return whole === 0 ? '–' : `${Math.round((100 * part) / whole)}%`;
+}
+
+/** To the second, in UTC. */
+export function moment(time: string | number): string {
+  return new Date(time).toISOString().slice(0, 19).replace('T', ' ');
+}
+
+export function section(title: string, lead: Content, ...body: Content[]): Html {
+  return html`<section><h2>${title}</h2>${lead && html`<p class="lead">${lead}</p>`}${body}</section>`;
+}
+
+export interface Figure {
+  label: string;
+  value: string;
+  note?: string;
+  tone?: 'good' | 'bad';
+}
+
+/** A row of headline numbers. */
+export function figures(all: Figure[]): Html {
+  return html`<dl class="figures">${all.map(
+    ({ label, value, note, tone }) =>
+      html`<div><dt>${label}</dt><dd class="${tone}">${value}</dd>${note && html`<dd class="note">${note}</dd>`}</div>`,
+  )}</dl>`;
+}
+
+/** The columns in `right` hold numbers. */
+export function table(headings: string[], rows: Content[][], right: number[] = []): Html {
+  const align = (at: number): Content => right.includes(at) && html` class="number"`;
+  return html`<div class="table"><table><thead><tr>${headings.map((heading, at) => html`<th${align(at)}>${heading}</th>`)}</tr></thead><tbody>${rows.map(
+    (row) => html`<tr>${row.map((cell, at) => html`<td${align(at)}>${cell}</td>`)}</tr>`,
+  )}</tbody></table></div>`;
+}

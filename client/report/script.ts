@@ -1,0 +1,37 @@
+/** The page reads without this. It writes text only through the DOM, so nothing in it is ever parsed as markup. */
+export const SCRIPT = `
+const element = (tag, className, ...children) => {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children);
+  return made;
+};
+
+for (const timeline of document.querySelectorAll('.timeline')) {
+  const { columns, series, marks } = JSON.parse(timeline.dataset.readout);
+  const readout = Object.assign(element('div', 'readout'), { hidden: true });
+  document.body.append(readout);
+  const columnAt = ({ target, clientX }) => {
+    const box = target.closest('.plot')?.getBoundingClientRect();
+    const column = box && Math.floor(((clientX - box.left) / box.width) * columns.length);
+    return column in columns ? column : null;
+  };
+  const line = (colour, name, value = '') => element('div', '', element('i', colour), name, element('span', '', value));
+  const point = (event) => {
+    const column = event.type === 'pointerleave' ? null : columnAt(event);
+    readout.hidden = column === null;
+    timeline.classList.toggle('pointing', column !== null);
+    if (column === null) return;
+    timeline.style.setProperty('--pointed', column);
+    readout.replaceChildren(
+      element('b', '', columns[column]),
+      ...series.filter(({ values }) => values[column]).map(({ colour, name, values }) => line(colour, name, values[column])),
+      ...marks.filter((mark) => mark.column === column).slice(0, 6).map(({ colour, text }) => line(colour, text)),
+    );
+    const fits = event.clientX + readout.offsetWidth + 32 < innerWidth;
+    readout.style.left = Math.max(0, event.clientX + (fits ? 16 : -16 - readout.offsetWidth)) + 'px';
+    readout.style.top = Math.max(0, Math.min(event.clientY, innerHeight - readout.offsetHeight - 8)) + 'px';
+  };
+  timeline.addEventListener('pointermove', point);
+  timeline.addEventListener('pointerleave', point);
+}
+`;

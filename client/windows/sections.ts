@@ -1,0 +1,64 @@
+import type { Json } from '../../schema/record.js';
+import type { Section } from '../../schema/shown-window.js';
+import { estimateTokens } from '../../schema/tokens.js';
+import type { Gap } from '../../schema/window.js';
+
+type Fields = { [key: string]: Json };
+
+/** A window with its text, and without the trouble of filling its frame. */
+export interface Layout {
+  /** Every part of the request but its text. */
+  settings: Fields;
+  sections: Section[];
+}
+
+export function layOut(frame: string, texts: string[]): Layout {
+  const sections: Section[] = [];
+  function walk(node: Json | undefined, role: Section['role']): void {
+    if (typeof node !== 'object' || node === null) return;
+    if ('$blocks' in node) {
+      for (const origin of (node as Gap).$blocks) {
+        const text = texts[sections.length] ?? '';
+        sections.push({ origin, role, tokens: estimateTokens(text), breakpoint: false, text });
+      }
+      return;
+    }
+    const isAssistant = 'role' in node && node.role === 'assistant';
+    for (const child of Object.values(node)) walk(child, isAssistant ? 'assistant' : role);
+    const last = sections.at(-1);
+    if ('cache_control' in node && last !== undefined) last.breakpoint = true;
+  }
+
+  // Every frame has its gaps in this order, which is also the order in which the model reads them.
+  const { tools, system, messages, ...settings }: Fields = JSON.parse(frame);
+  walk(tools, 'tools');
+  walk(system, 'system');
+  walk(messages, 'user');
+  return { settings, sections };
+}
+
+export function tokensIn(sections: Section[]): number {
+  return sections.reduce((sum, { tokens }) => sum + tokens, 0);
+}
+
+/** A section as a person would read or search it: tools and replies without JSON's quotes and escapes. */
+export function readable({ origin, text }: Pick<Section, 'origin' | 'text'>): string {
+  if (origin !== 'tools' && origin !== 'reply') return text;
+  return (JSON.parse(text) as Fields[]).map(origin === 'tools' ? toolText : replyText).join('\n');
+}
+
+function toolText({ name, description, input_schema }: Fields): string {
+  return `${name}: ${description}\n  ${JSON.stringify(input_schema)}`;
+}
+
+function replyText(block: Fields): string {
+  if (block.type === 'text') return String(block.text);
+  if (block.type === 'thinking') return `(thinking) ${block.thinking}`;
+  if (block.type !== 'tool_use') return `(${block.type})`;
+  return [`→ ${block.name}`, ...valueLines(block.input ?? {}, [])].join('\n');
+}
+
+function valueLines(value: Json, path: string[]): string[] {
+  if (typeof value !== 'object' || value === null) return [`  ${path.join('.')}: ${value}`];
+  return Object.entries(value).flatMap(([key, inner]) => valueLines(inner, [...path, key]));
+}
