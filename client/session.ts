@@ -7,7 +7,7 @@ import { messageOf, serviceError } from '../schema/errors.js';
 import { jobQueue } from '../schema/queues.js';
 import type { Settings } from '../schema/settings.js';
 
-export { withoutQuery } from '../db/connection.js';
+export { isOutage, withoutQuery } from '../db/connection.js';
 
 /** A caller's connections. Temporal's is opened on first use, since most work needs only the ledger. */
 export class Session {
@@ -24,6 +24,21 @@ export class Session {
     this.ledger = ledger;
     this.settings = settings;
     this.access = access;
+  }
+
+  /** Lends `work` a session whose changes, and wakes, are all one transaction. */
+  atomically<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    const { ledger, settings, access } = this;
+    return ledger.transaction((tx) =>
+      work(new Session({ ...ledger, db: tx, transaction: (part) => part(tx) }, settings, access)),
+    );
+  }
+
+  isReachable(): Promise<boolean> {
+    return this.ledger.db.execute('select 1').then(
+      () => true,
+      () => false,
+    );
   }
 
   /** Has a worker tell the job's workflow that the ledger has changed. */

@@ -31,8 +31,7 @@ async function* read(
   const scratch = new Scratch();
   const unpacker = new Unpacker(scratch, report.ignored, options.stdin);
   async function* files(): AsyncGenerator<Unpacked> {
-    for (const found of await findFiles(inputs, options.exclude ?? [], report.ignored))
-      yield* unpacker.unpack(found);
+    for (const found of await findFiles(inputs, options, report.ignored)) yield* unpacker.unpack(found);
   }
   try {
     const survey = new Survey(scratch, options);

@@ -17,6 +17,8 @@ export interface InputOptions {
   textOptional?: boolean;
   /** Absolute folders that are never read. */
   exclude?: string[];
+  /** A real path. Inputs are relative to it, and nothing outside it is read, by a link or otherwise. */
+  root?: string;
   /** Read for the input `-`. */
   stdin?: NodeJS.ReadableStream;
 }

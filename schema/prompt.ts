@@ -47,13 +47,16 @@ export function snakeCase(name: string): string {
     .replace(/^_|_$/g, '');
 }
 
+/** Milliseconds, and characters or items made. A template runs in the process that submits, which may be a server. */
+const RENDER_LIMITS = { renderLimit: 5000, memoryLimit: 100_000_000 };
+
 /**
  * Compiles a Liquid template. Each `{{ output }}` is lifted out of the instruction and marked off as data,
  * unless its last filter is `raw`. Values are never parsed, so a record cannot act as a template.
  */
 export function compilePrompt(source: string): Prompt {
   // An empty `templates` map leaves `include` and `render` with no file to read.
-  const liquid = new Liquid({ strictFilters: true, templates: {}, timezoneOffset: 0, renderLimit: 5000 });
+  const liquid = new Liquid({ strictFilters: true, templates: {}, timezoneOffset: 0, ...RENDER_LIMITS });
   let data: Datum[] = [];
   liquid.registerFilter('as_data', (value: unknown, name: string): string => {
     return `(the <${addDatum(data, name, asText(value))}> above)`;

@@ -165,6 +165,13 @@ CREATE TABLE "stint"."generations" (
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "stint"."idempotency_keys" (
+	"key" text PRIMARY KEY NOT NULL,
+	"digest" "bytea" NOT NULL,
+	"job_id" text NOT NULL,
+	"warnings" text NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "stint"."answers" (
 	"key" "bytea" NOT NULL,
 	"job_id" text NOT NULL,
@@ -431,6 +438,7 @@ ALTER TABLE "stint"."checkpoints" ADD CONSTRAINT "checkpoints_job_id_jobs_id_fk"
 ALTER TABLE "stint"."files" ADD CONSTRAINT "files_generation_id_generations_id_fk" FOREIGN KEY ("generation_id") REFERENCES "stint"."generations"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."generations" ADD CONSTRAINT "generations_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."generations" ADD CONSTRAINT "generations_revision_id_revisions_id_fk" FOREIGN KEY ("revision_id") REFERENCES "stint"."revisions"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."idempotency_keys" ADD CONSTRAINT "idempotency_keys_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."blocks" ADD CONSTRAINT "blocks_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."corrections" ADD CONSTRAINT "corrections_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."passes" ADD CONSTRAINT "passes_revision_id_revisions_id_fk" FOREIGN KEY ("revision_id") REFERENCES "stint"."revisions"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
@@ -454,6 +462,7 @@ CREATE INDEX "snapshots_job_id_snapshot_index" ON "stint"."snapshots" USING btre
 CREATE INDEX "turns_job_id_stint_index" ON "stint"."turns" USING btree ("job_id","stint");--> statement-breakpoint
 CREATE INDEX "checkpoints_job_id_id_index" ON "stint"."checkpoints" USING btree ("job_id","id");--> statement-breakpoint
 CREATE INDEX "generations_job_id_index" ON "stint"."generations" USING btree ("job_id");--> statement-breakpoint
+CREATE INDEX "idempotency_keys_job_id_index" ON "stint"."idempotency_keys" USING btree ("job_id");--> statement-breakpoint
 CREATE INDEX "jobs_host_out_index" ON "stint"."jobs" USING btree ("host","out");--> statement-breakpoint
 CREATE INDEX "records_duplicate_of_pass_id_index" ON "stint"."records" USING btree ("duplicate_of","pass_id") WHERE duplicate_of is not null;--> statement-breakpoint
 CREATE INDEX "records_pass_id_group_index_index_index" ON "stint"."records" USING btree ("pass_id","group_index","index") WHERE group_index is not null;--> statement-breakpoint

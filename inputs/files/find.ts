@@ -3,7 +3,8 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { codeOf, messageOf, usageError } from '../../schema/errors.js';
-import type { InputReport } from '../types.js';
+import type { InputOptions, InputReport } from '../types.js';
+import { isWithin, requireWithin } from './root.js';
 import { byCodeUnit, OUTPUT_FOLDER, OUTPUT_MARKER, reasonToPass, safePath } from './sources.js';
 
 /** A file or pipe that the arguments lead to. */
@@ -22,10 +23,10 @@ export interface Found {
 /** Expands folders and globs: arguments in order, each sorted by path, every file once. */
 export async function findFiles(
   inputs: string[],
-  exclude: string[],
+  { exclude = [], root }: InputOptions,
   ignored: InputReport['ignored'],
 ): Promise<Found[]> {
-  const finder = new Finder(await Promise.all(exclude.map(real)), ignored);
+  const finder = new Finder(await Promise.all(exclude.map(real)), root, ignored);
   const found: Found[][] = [];
   for (const input of inputs) {
     found.push((await finder.argument(input)).sort((a, b) => byCodeUnit(a.name, b.name)));
@@ -35,25 +36,30 @@ export async function findFiles(
 
 class Finder {
   readonly #exclude: string[];
+  readonly #bound: string | undefined;
   readonly #ignored: InputReport['ignored'];
   /** Both by real path, which is what ends a loop of symbolic links. */
   readonly #files = new Map<string, Found>();
   readonly #folders = new Set<string>();
   #found: Found[] = [];
 
-  constructor(exclude: string[], ignored: InputReport['ignored']) {
+  constructor(exclude: string[], bound: string | undefined, ignored: InputReport['ignored']) {
+    this.#bound = bound;
     this.#exclude = exclude;
     this.#ignored = ignored;
   }
 
   async argument(input: string): Promise<Found[]> {
     this.#found = [];
-    if (input === '-') {
+    const bound = this.#bound;
+    if (bound !== undefined) await requireWithin(bound, input);
+    else if (input === '-') {
       this.#add('-', { path: '-', name: 'stdin', within: '', named: true, size: null });
       return this.#found;
     }
-    const typed = /^~[\\/]/.test(input) && !existsSync(input) ? homedir() + input.slice(1) : input;
-    const path = resolve(typed);
+    const isInHome = bound === undefined && /^~[\\/]/.test(input) && !existsSync(input);
+    const typed = isInHome ? homedir() + input.slice(1) : input;
+    const path = resolve(bound ?? '', typed);
     let stats: Stats;
     try {
       stats = await stat(input === '' ? '' : path);
@@ -79,6 +85,7 @@ class Finder {
     const file = { name: basename(path), within: basename(dirname(path)), named: true };
     if (this.#isExcluded(key)) this.#ignore(file.name, 'in the output folder');
     else if (stats.isFile()) this.#add(key, { ...file, path, size: stats.size });
+    else if (this.#bound !== undefined) this.#ignore(file.name, 'not a regular file');
     else if (path === '/dev/stdin') this.#add('-', { ...file, path: '-', size: null });
     else if (stats.isFIFO()) this.#add(key, { ...file, path, size: null });
     else this.#ignore(file.name, 'a device or socket, not a file');
@@ -88,12 +95,13 @@ class Finder {
     const { glob } = await import('tinyglobby');
     const parts = slashed(pattern).split('/');
     const fixed = parts.findIndex((part) => /[*?[{]/.test(part));
-    const root = resolve(fixed === 0 ? '.' : `${parts.slice(0, fixed).join('/')}/`);
+    const root = resolve(this.#bound ?? '', fixed === 0 ? '.' : `${parts.slice(0, fixed).join('/')}/`);
     const matches = await glob(parts.slice(fixed).join('/'), {
       cwd: root,
       dot: true,
       onlyFiles: false,
       expandDirectories: false,
+      followSymbolicLinks: this.#bound === undefined,
       ignore: ['**/.git/**', '**/node_modules/**'],
     });
     if (matches.length === 0) {
@@ -120,6 +128,10 @@ class Finder {
     try {
       const stats = await stat(path);
       const key = await real(path);
+      if (this.#bound !== undefined && !isWithin(this.#bound, key)) {
+        this.#ignore(name, 'a link that leaves the root');
+        return;
+      }
       if (!stats.isDirectory()) {
         if (this.#isExcluded(key)) this.#ignore(name, 'in the output folder');
         else if (!stats.isFile()) this.#ignore(name, 'not a regular file');

@@ -1,0 +1,26 @@
+/** Keeps a caller who is not on this machine to one folder. */
+import { realpath } from 'node:fs/promises';
+import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import { usageError } from '../../schema/errors.js';
+
+/** Both are real paths. */
+export function isWithin(root: string, path: string): boolean {
+  return join(path, sep).startsWith(join(root, sep));
+}
+
+/** Refuses an input that leads outside, in the same words whether or not anything is there. */
+export async function requireWithin(root: string, input: string): Promise<void> {
+  // A glob can spell a way out in its alternatives and escapes, as in `{..,a}/b` and `{/etc,a}`.
+  const climbs = /(^|[/{,(|])\.\.($|[/},)|])|[{,(|]\/|\\/.test(input);
+  if (!climbs && !isAbsolute(input) && isWithin(root, await nearestReal(resolve(root, input)))) return;
+  throw usageError(
+    'outside-root',
+    `${JSON.stringify(input)} is not a path within the root.`,
+    'Give a path relative to the root, with no "..", no backslash, and no link that leaves it.',
+  );
+}
+
+/** Of the path, or else of the nearest folder above it that exists. */
+function nearestReal(path: string): Promise<string> {
+  return realpath(path).catch(() => nearestReal(dirname(path)));
+}
