@@ -1,10 +1,6 @@
-import type { JobStatus } from '../schema/status.js';
+import { hasFailures, type JobStatus } from '../schema/status.js';
 
 export const EXIT = { ok: 0, service: 1, usage: 2, halted: 3, failures: 4, needsPerson: 5 } as const;
-
-export function hasFailures({ failed, groups }: JobStatus): boolean {
-  return failed + (groups?.failed ?? 0) > 0;
-}
 
 export function exitCodeOf(status: JobStatus): number {
   switch (status.state) {

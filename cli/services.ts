@@ -1,8 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Session } from '../client/session.js';
 import { accessFrom } from '../schema/endpoint.js';
-import { workflowId } from '../schema/queues.js';
-import type { JobKind } from '../schema/status.js';
+import { attentionLink, jobLink } from '../schema/links.js';
 import type { StackInfo } from '../workers/stack/index.js';
 import { type KeyUse, reachStack, settingsOf } from '../workers/stack/reach.js';
 import { note } from './output.js';
@@ -10,7 +9,9 @@ import { note } from './output.js';
 export interface Context {
   session: Session;
   /** The job's page in the Temporal UI. */
-  linkTo(job: { id: string; kind: JobKind }): string | null;
+  linkTo(job: { workflowId: string }): string | null;
+  /** The Temporal UI's list of the jobs that need a person. */
+  attention: string | null;
 }
 
 export function startStack(keyUse: KeyUse): Promise<StackInfo> {
@@ -23,9 +24,10 @@ export async function withServices<T>(use: (context: Context) => Promise<T>): Pr
   const settings = await settingsOf(stack);
   const session = await Session.open(settings, accessFrom(process.env));
   const linkTo: Context['linkTo'] = (job) =>
-    stack.ui && `${stack.ui}/namespaces/${settings.namespace}/workflows/${workflowId(job)}`;
+    stack.ui && jobLink(stack.ui, settings.namespace, job.workflowId);
+  const attention = stack.ui && attentionLink(stack.ui, settings.namespace);
   try {
-    return await use({ session, linkTo });
+    return await use({ session, linkTo, attention });
   } finally {
     await session.close();
   }

@@ -2,11 +2,11 @@
 
 import { getCheckpoint } from '../db/checkpoints.js';
 import type { Db } from '../db/connection.js';
+import { GO_ON, repairJob, resumeJob, retryJob } from '../db/controls.js';
 import { type Edit, insertCorrections } from '../db/corrections.js';
 import { latestGeneration } from '../db/generations.js';
-import { type Change, cancelJob, getJob, interruptJob, type Job, lockJob, pauseJob } from '../db/jobs.js';
+import { type Change, cancelJob, getJob, type Job, lockJob, pauseJob } from '../db/jobs.js';
 import { dropUnpublished, isDone, latestRevision } from '../db/passes.js';
-import { queueRetry } from '../db/retries.js';
 import { usageError } from '../schema/errors.js';
 import type { Options } from '../schema/options.js';
 import { diskQueue } from '../schema/queues.js';
@@ -16,17 +16,11 @@ import { isGone } from './folders.js';
 import type { Session } from './session.js';
 import { requireLimitsOf, requirePrices } from './set.js';
 
-/** "Go on." If a discrepancy is still there, the checkpoint halts the job again. */
+/** Going on also writes the deleted folder of a job that has ended again. */
 export async function resumption(session: Session, tx: Db, job: Job): Promise<Change> {
   const hasEnded = job.course === 'cancelled' || (await latestGeneration(tx, job.id))?.sealed === true;
   const restore = job.kind !== 'agent' && hasEnded && job.host === session.settings.host && isGone(job.out);
-  return {
-    course: 'running',
-    reason: null,
-    halted: false,
-    afterRetry: null,
-    ...(restore ? { rebuild: 'restore' } : {}),
-  };
+  return restore ? { ...GO_ON, rebuild: 'restore' } : GO_ON;
 }
 
 function requireFiles(job: Job): Job {
@@ -48,15 +42,7 @@ function withLimits(job: Job, limits: Options): Options {
 export async function resume(session: Session, jobId: string, limits: Options): Promise<void> {
   await session.ledger.transaction(async (tx) => {
     const job = await lockJob(tx, jobId);
-    // A finished agent has nothing to write again, and its workspace is its owner's to change.
-    const stays = job.kind === 'agent' && job.course === 'complete';
-    await interruptJob(tx, jobId, {
-      ...(await resumption(session, tx, job)),
-      ...(stays && { course: 'complete' }),
-      // A retry that was stopped part of the way goes on as a retry.
-      afterRetry: job.afterRetry,
-      options: withLimits(job, limits),
-    });
+    await resumeJob(tx, job, { ...(await resumption(session, tx, job)), options: withLimits(job, limits) });
   });
   await session.wake(jobId);
 }
@@ -65,13 +51,7 @@ export async function resume(session: Session, jobId: string, limits: Options): 
 export async function retry(session: Session, jobId: string, limits: Options): Promise<number> {
   const count = await session.ledger.transaction(async (tx) => {
     const job = requireFiles(requireKind(await lockJob(tx, jobId), 'batch'));
-    const revision = await latestRevision(tx, jobId);
-    const queued = await queueRetry(tx, revision);
-    const stopped = job.course === 'paused' || job.course === 'cancelled' ? job.course : job.afterRetry;
-    const afterRetry = isDone(revision.records) ? null : stopped;
-    const change = { ...(await resumption(session, tx, job)), afterRetry, options: withLimits(job, limits) };
-    if (queued > 0) await interruptJob(tx, jobId, change);
-    return queued;
+    return retryJob(tx, job, { ...(await resumption(session, tx, job)), options: withLimits(job, limits) });
   });
   if (count > 0) await session.wake(jobId);
   return count;
@@ -111,13 +91,7 @@ export async function repair(
   edits: Edit[] = [],
 ): Promise<{ setAside: boolean }> {
   const setAside = await session.ledger.transaction(async (tx) => {
-    const { course } = await lockJob(tx, jobId);
-    // A complete job has nothing left to buy, and is called complete again only after a checkpoint.
-    await interruptJob(tx, jobId, {
-      rebuild: 'repair',
-      halted: false,
-      course: course === 'complete' ? 'running' : course,
-    });
+    await repairJob(tx, await lockJob(tx, jobId));
     if (edits.length === 0) return false;
     await insertCorrections(tx, jobId, edits);
     if (!(await dropUnpublished(tx, jobId))) return false;

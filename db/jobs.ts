@@ -1,5 +1,6 @@
 import { and, desc, eq, ne, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
+import { workflowIdFor } from '../schema/queues.js';
 import type { Reason } from '../schema/status.js';
 import { type Db, only } from './connection.js';
 import { jobs } from './tables/jobs.js';
@@ -45,8 +46,9 @@ export async function lockFolder(tx: Db, host: string, out: string): Promise<voi
   await tx.execute(sql`select pg_advisory_xact_lock(hashtextextended(${`${host}:${out}`}, 0))`);
 }
 
-export async function insertJob(tx: Db, job: typeof jobs.$inferInsert): Promise<Job> {
-  return only(await tx.insert(jobs).values(job).returning());
+export async function insertJob(tx: Db, job: Omit<typeof jobs.$inferInsert, 'workflowId'>): Promise<Job> {
+  const row = { ...job, workflowId: workflowIdFor(job) };
+  return only(await tx.insert(jobs).values(row).returning());
 }
 
 /** Changes the job without disturbing its stints. Returns whether `when` held. */

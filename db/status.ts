@@ -26,6 +26,7 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
   return {
     id: job.id,
     kind: job.kind,
+    workflowId: job.workflowId,
     state,
     reason,
     settled: job.settled,

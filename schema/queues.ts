@@ -14,8 +14,11 @@ export function workflowType(kind: JobKind): string {
   return kind === 'agent' ? 'agent' : 'batch';
 }
 
-export function workflowId({ id, kind }: { id: string; kind: JobKind }): string {
-  return `${workflowType(kind)}-${id}`;
+/** As in `batch-tickets-ece6aaf63e0a`, for a job whose folder is `tickets`. It needs no escaping in a URL. */
+export function workflowIdFor({ id, kind, out }: { id: string; kind: JobKind; out: string }): string {
+  const folder = out.slice(out.lastIndexOf('/') + 1).replace(id, '');
+  const letters = folder.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+  return [kind, ...(letters.slice(0, 40).match(/[a-z0-9]+/g) ?? []), id].join('-');
 }
 
 /** Tells a job's workflow that the ledger has changed. */
@@ -31,9 +34,9 @@ export interface WakeOrder {
 }
 
 /** For `signalWithStart`: wakes a job's workflow, or starts one if it has ended or been lost. */
-export function wakeOrder(ledgerId: string, job: { id: string; kind: JobKind }): WakeOrder {
+export function wakeOrder(ledgerId: string, job: { id: string; workflowId: string }): WakeOrder {
   return {
-    workflowId: workflowId(job),
+    workflowId: job.workflowId,
     taskQueue: jobQueue(ledgerId),
     args: [job.id],
     signal: WAKE_SIGNAL,

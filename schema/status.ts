@@ -88,6 +88,8 @@ export interface Spend {
 export interface JobStatus extends Counts {
   id: string;
   kind: JobKind;
+  /** Its name in Temporal. */
+  workflowId: string;
   /** For an agent, whose counts are of phases. */
   agent: AgentStatus | null;
   state: JobState;
@@ -119,4 +121,8 @@ export interface JobStatus extends Counts {
   secondsLeft: number | null;
   checkpoint: CheckpointReport | null;
   createdAt: string;
+}
+
+export function hasFailures({ failed, groups }: JobStatus): boolean {
+  return failed + (groups?.failed ?? 0) > 0;
 }

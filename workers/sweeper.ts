@@ -6,7 +6,7 @@ import type { Ledger } from '../db/connection.js';
 import { getJob, hasWork, inEpoch, interruptJob, type Job, jobsWithWork, pauseJob } from '../db/jobs.js';
 import { anyWorkerOn } from '../db/workers.js';
 import { MARKER_FILE, parseMarker } from '../schema/folder.js';
-import { wakeOrder, workflowId, workflowType } from '../schema/queues.js';
+import { wakeOrder, workflowType } from '../schema/queues.js';
 
 /** Asking Temporal about each job is slower, so it is done only every so many sweeps. */
 const AUDIT_EVERY = 3;
@@ -64,7 +64,7 @@ export class Sweeper {
 
   /** A person who ends a workflow means the job to stop, so it is paused. One that is lost is started again. */
   async #audit(job: Job): Promise<void> {
-    const handle = this.#temporal.workflow.getHandle(workflowId(job));
+    const handle = this.#temporal.workflow.getHandle(job.workflowId);
     const state = await this.#temporal
       .withDeadline(Date.now() + 5000, () => handle.describe())
       .then(

@@ -72,9 +72,10 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
     import('../../client/submit.js'),
     import('../follow.js'),
     import('./sample.js'),
+    import('../../client/watch.js'),
   ]);
   return withServices(async (context) => {
-    const [{ submit }, { follow }, { followSample }] = await loading;
+    const [{ submit }, { follow }, { followSample }, { status }] = await loading;
     const submission = await submit(context.session, {
       inputs,
       out,
@@ -90,7 +91,7 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
     if (sample !== undefined) return followSample(context, submission.jobId, flags);
 
     note(announcement(submission, out));
-    const link = context.linkTo({ id: submission.jobId, kind: 'batch' });
+    const link = context.linkTo(await status(context.session, submission.jobId));
     if (link !== null && !detach) note(`Temporal UI: ${link}`);
     return follow(context, submission.jobId, { json, detach, since: submission.lastReport, pauses: true });
   });

@@ -5,21 +5,7 @@ import type { AgentStatus, HeldCall } from '../../schema/agent/status.js';
 import { oneLine } from '../../schema/markdown.js';
 import type { Options } from '../../schema/options.js';
 import { colors, plain } from '../output.js';
-import { clipped, columns, count } from './text.js';
-
-export function agentProgressText({ phase, item, stints, turns, wakeAt }: AgentStatus): string {
-  if (phase === null) return 'preparing';
-  const name = phase.name === `phase ${phase.number}` ? '' : ` (${oneLine(phase.name)})`;
-  return [
-    phase.of > 1 && `phase ${phase.number}/${phase.of}${name}`,
-    item !== null && `item ${count(item.number)}/${count(item.of)}`,
-    `stint ${count(stints)}`,
-    `turn ${count(turns)}`,
-    wakeAt !== null && `waiting until ${wakeAt.slice(0, 19)}Z`,
-  ]
-    .filter(Boolean)
-    .join(', ');
-}
+import { clipped, columns } from './text.js';
 
 /** Whole, since it is what a person decides on. */
 export function callText({ id, tool, input }: HeldCall): string {

@@ -1,39 +1,11 @@
 import { createLogUpdate } from 'log-update';
-import prettyMilliseconds from 'pretty-ms';
 import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
-import { dollarText } from '../../schema/money.js';
+import { progressText, spendText } from '../../schema/progress.js';
 import type { JobStatus } from '../../schema/status.js';
 import { colors, note } from '../output.js';
-import { agentProgressText } from './agent.js';
-import { shippedText } from './shipments.js';
-import { count, counted } from './text.js';
+import { counted } from './text.js';
 
 const PLAIN_LINE_EVERY = 5000;
-
-const PASS_NAMES = { retry: 'retried', groups: 'groups' };
-
-/** Counts, rate and time left. */
-export function progressText(status: JobStatus): string {
-  if (status.agent !== null) return agentProgressText(status.agent);
-  const { done, total, failed } = status.pass ?? status;
-  const unit = status.pass === null ? 'records' : PASS_NAMES[status.pass.kind];
-  const { rate, secondsLeft } = status;
-  return [
-    `${count(done)}/${count(total)} ${unit} (${Math.floor((100 * done) / total)}%)`,
-    failed > 0 && `${count(failed)} failed`,
-    rate !== null && `${rate < 10 ? rate.toPrecision(2) : count(Math.round(rate))}/s`,
-    secondsLeft && `${prettyMilliseconds(secondsLeft * 1000, { unitCount: 2 })} left`,
-    shippedText(status),
-    status.state === 'waiting' && 'waiting',
-  ]
-    .filter(Boolean)
-    .join(', ');
-}
-
-export function spendText({ spend, budget }: JobStatus): string {
-  if (spend.dollars === null) return 'cost unknown';
-  return `${dollarText(spend.dollars)}${budget === null ? '' : ` of ${dollarText(budget)}`}`;
-}
 
 function lineText(status: JobStatus): string {
   const { calls, cacheHits } = status.spend;

@@ -16,12 +16,6 @@ const STATES: Record<ShipmentStatus['state'], string> = {
   missing: 'missing at the provider',
 };
 
-/** For the progress line. */
-export function shippedText({ shipments }: JobStatus): string | false {
-  const records = shipments.reduce((sum, shipment) => sum + shipment.records, 0);
-  return records > 0 && `${counted(records, 'record')} at the provider`;
-}
-
 export function shipmentRows({ shipments }: JobStatus): string[][] {
   if (shipments.length === 0) return [];
   const more = shipments.length - MOST_LISTED;

@@ -3,12 +3,17 @@ import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
 import { RESULTS_FILE } from '../../schema/folder.js';
 import { oneLine } from '../../schema/markdown.js';
 import { dollarText } from '../../schema/money.js';
+import { progressText, spendText } from '../../schema/progress.js';
 import type { Throttle } from '../../schema/rates.js';
-import type { CheckpointReport, FailureCause, JobState, JobStatus } from '../../schema/status.js';
-import { hasFailures } from '../exit.js';
+import {
+  type CheckpointReport,
+  type FailureCause,
+  hasFailures,
+  type JobState,
+  type JobStatus,
+} from '../../schema/status.js';
 import { colors, plain } from '../output.js';
 import { agentRows } from './agent.js';
-import { progressText, spendText } from './progress.js';
 import { shipmentRows } from './shipments.js';
 import { columns, count, counted, indent, quoted, shortPath } from './text.js';
 

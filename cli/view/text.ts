@@ -2,13 +2,7 @@ import { relative, resolve } from 'node:path';
 import stringWidth from 'string-width';
 import { plain } from '../output.js';
 
-export function count(value: number): string {
-  return String(value).replace(/\B(?=(\d{3})+$)/g, ',');
-}
-
-export function counted(value: number, noun: string): string {
-  return `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
-}
+export { count, counted } from '../../schema/counts.js';
 
 /** Relative when the path is below the working folder. */
 export function shortPath(path: string): string {

@@ -1,17 +1,17 @@
 /** What a person can say to an agent: rules, answers, entries of its note, and decisions on its calls. */
 import { z } from 'zod';
-import { putAction, unfinishedAction } from '../../db/agent/actions.js';
 import { forgive, getAgent, latestTask, updateAgent } from '../../db/agent/agents.js';
+import { DECIDED, type Decision, decideCall, unpark } from '../../db/agent/controls.js';
 import * as notes from '../../db/agent/note.js';
-import { heldCall } from '../../db/agent/status.js';
 import type { Db } from '../../db/connection.js';
-import { getJob, interruptJob, type Job, lockJob } from '../../db/jobs.js';
+import { getJob, type Job, lockJob } from '../../db/jobs.js';
 import { type Draft, draftSchema, idOf, objectionTo } from '../../schema/agent/note.js';
 import type { HeldCall } from '../../schema/agent/status.js';
 import { usageError } from '../../schema/errors.js';
 import { requireKind } from '../find.js';
 import type { Session } from '../session.js';
 
+export type { Decision } from '../../db/agent/controls.js';
 export type { EntryRow } from '../../db/agent/note.js';
 
 /** Makes a change, and lets the job go on if it was parked for one of the reasons that `work` returns. */
@@ -23,9 +23,7 @@ async function change<T>(
   const changed = await session.ledger.transaction(async (tx) => {
     const job = requireKind(await lockJob(tx, jobId), 'agent');
     const { result, settles = [] } = await work(tx, job);
-    const resumed = job.course === 'paused' && settles.includes(job.reason?.code ?? '');
-    if (resumed) await interruptJob(tx, jobId, { course: 'running', reason: null });
-    return { ...result, resumed };
+    return { ...result, resumed: await unpark(tx, job, settles) };
   });
   if (changed.resumed) await session.wake(jobId);
   return changed;
@@ -157,37 +155,13 @@ export async function editNote(
   });
 }
 
-export interface Decision {
-  approved: boolean;
-  /** The call that the person has seen. Any other is left waiting. */
-  call?: string;
-  reason?: string;
-}
-
 export function decide(
   session: Session,
   jobId: string,
   decision: Decision,
 ): Promise<HeldCall & { resumed: boolean }> {
-  return change(session, jobId, async (tx) => {
-    const [held, action] = [await heldCall(tx, jobId), await unfinishedAction(tx, jobId)];
-    if (held === null || action === undefined || (decision.call ?? held.id) !== held.id) {
-      const waiting =
-        held === null ? 'No call is waiting for a decision.' : `The call that is waiting is ${held.id}.`;
-      throw usageError('no-held-call', waiting, '`stint status <job>` shows what the job needs.');
-    }
-    const words = [
-      held.kind === 'unknown'
-        ? 'This call was interrupted, and may have taken effect. A person has said not to make it again.'
-        : 'A person denied this call, so it was not made. Do not try it another way.',
-      decision.reason && `They said: ${decision.reason}`,
-    ];
-    await putAction(
-      tx,
-      decision.approved
-        ? { ...action, state: 'approved', approvedAt: new Date() }
-        : { ...action, state: 'done', failed: true, result: words.filter(Boolean).join(' ') },
-    );
-    return { result: held, settles: ['approval', 'unknown-outcome'] };
-  });
+  return change(session, jobId, async (tx) => ({
+    result: await decideCall(tx, jobId, decision),
+    settles: DECIDED,
+  }));
 }

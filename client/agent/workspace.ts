@@ -1,10 +1,10 @@
 /** The agent's work on the disk. Workers on the workspace's host do the looking and the writing. */
 import { takeOutput } from '../../db/agent/actions.js';
-import { type Agent, getAgent, updateAgent } from '../../db/agent/agents.js';
+import { getAgent } from '../../db/agent/agents.js';
+import { askForRewrite, requireTurn } from '../../db/agent/controls.js';
 import { acceptedPaths, writingTurns } from '../../db/agent/snapshots.js';
-import { getJob, interruptJob, jobAt, lockJob } from '../../db/jobs.js';
+import { getJob, lockJob } from '../../db/jobs.js';
 import type { FileChange, Rewrite } from '../../schema/agent/status.js';
-import { usageError } from '../../schema/errors.js';
 import { diskQueue } from '../../schema/queues.js';
 import { requireKind } from '../find.js';
 import type { Session } from '../session.js';
@@ -17,17 +17,6 @@ export interface Changes {
   /** The turns between that changed a file, with their calls. */
   turns: { turn: number; calls: string[] }[];
   patch: string;
-}
-
-function requireTurn({ turns, snapshot }: Agent, turn: number): void {
-  if (snapshot === '')
-    throw usageError('not-begun', 'The job has not begun.', '`stint status <job>` says why.');
-  if (turn > turns)
-    throw usageError(
-      'no-such-turn',
-      `The job has had only ${turns} turns.`,
-      '`stint changes <job> --log` lists them.',
-    );
 }
 
 /** From the end of one turn to the end of another: by default, from before the first until now. */
@@ -57,36 +46,10 @@ export async function changes(
   return { from, to, files, turns: await writingTurns(db, jobId, from, to), patch: found.patch };
 }
 
-/** Asks for it; `rewritten` says when it is done. A reverted job is left paused, unless it was cancelled. */
+/** Asks for it; `rewritten` says when it is done. */
 export async function rewrite(session: Session, jobId: string, asked: Rewrite): Promise<void> {
   await session.ledger.transaction(async (tx) => {
-    const { course, host, out } = requireKind(await lockJob(tx, jobId), 'agent');
-    const owner = await jobAt(tx, host, out);
-    if (owner !== undefined && owner.id !== jobId) {
-      throw usageError(
-        'workspace-taken',
-        `${out} now belongs to the newer job ${owner.id}, so nothing was changed.`,
-        `\`stint changes ${jobId}\` still gives this job's work as a patch.`,
-      );
-    }
-    if (asked.kind === 'restore' && (course === 'complete' || course === 'cancelled')) {
-      throw usageError(
-        'job-ended',
-        `Job ${jobId} is ${course}, so later changes to its workspace are yours, and were left alone.`,
-        `Nothing needs repair. To revert the job all the same, first run \`stint repair ${jobId} --accept\`.`,
-      );
-    }
-    const agent = await getAgent(tx, jobId);
-    requireTurn(agent, asked.kind === 'revert' ? asked.turn : 0);
-    if (agent.rewrite !== null)
-      throw usageError(
-        'rewriting',
-        'The workspace is still being rewritten.',
-        'Try again when that is done.',
-      );
-    await updateAgent(tx, jobId, { rewrite: asked, undone: null });
-    const pauses = asked.kind === 'revert' && course !== 'cancelled';
-    await interruptJob(tx, jobId, { halted: false, ...(pauses && { course: 'paused', reason: null }) });
+    await askForRewrite(tx, requireKind(await lockJob(tx, jobId), 'agent'), asked);
   });
   await session.wake(jobId);
 }

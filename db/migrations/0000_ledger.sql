@@ -132,6 +132,15 @@ CREATE TABLE "stint"."turns" (
 	CONSTRAINT "turns_job_id_number_pk" PRIMARY KEY("job_id","number")
 );
 --> statement-breakpoint
+CREATE TABLE "stint"."controls" (
+	"job_id" text NOT NULL,
+	"id" text NOT NULL,
+	"name" text NOT NULL,
+	"refusal" text,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "controls_job_id_id_pk" PRIMARY KEY("job_id","id")
+);
+--> statement-breakpoint
 CREATE TABLE "stint"."checkpoints" (
 	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "stint"."checkpoints_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
 	"job_id" text NOT NULL,
@@ -203,6 +212,7 @@ CREATE TABLE "stint"."identity" (
 CREATE TABLE "stint"."jobs" (
 	"id" text PRIMARY KEY NOT NULL,
 	"kind" text NOT NULL,
+	"workflow_id" text NOT NULL,
 	"out" text NOT NULL,
 	"host" text NOT NULL,
 	"options" text NOT NULL,
@@ -434,6 +444,7 @@ ALTER TABLE "stint"."stints" ADD CONSTRAINT "stints_job_id_jobs_id_fk" FOREIGN K
 ALTER TABLE "stint"."tasks" ADD CONSTRAINT "tasks_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."told_rules" ADD CONSTRAINT "told_rules_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."turns" ADD CONSTRAINT "turns_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."controls" ADD CONSTRAINT "controls_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."checkpoints" ADD CONSTRAINT "checkpoints_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."files" ADD CONSTRAINT "files_generation_id_generations_id_fk" FOREIGN KEY ("generation_id") REFERENCES "stint"."generations"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."generations" ADD CONSTRAINT "generations_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint

@@ -31,6 +31,8 @@ export const jobs = stint.table(
     id: text().primaryKey(),
     /** A sample answers a few records and has no files; `out` is the folder that it is a trial for. */
     kind: text().$type<JobKind>().notNull(),
+    /** Named after the folder, and kept when the folder moves. */
+    workflowId: text().notNull(),
     /** The output folder or the workspace, and the machine that has it. */
     out: text().notNull(),
     host: text().notNull(),

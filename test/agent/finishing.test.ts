@@ -49,7 +49,7 @@ test('polling through the wait tool is a timer, and no loop', async ({ user, mod
   expect(done.code).toBe(0);
   expect(model.calls.filter((call) => call.text.includes('same result'))).toEqual([]);
   const { events } = await user.temporal((client) =>
-    client.workflow.getHandle(`agent-${done.json.id}`).fetchHistory(),
+    client.workflow.getHandle(done.json.workflowId).fetchHistory(),
   );
   expect(events?.filter((event) => event.timerFiredEventAttributes).length).toBeGreaterThan(0);
 });

@@ -200,7 +200,7 @@ test('Ctrl-C keeps the reply in flight, and a lost workflow goes on from the led
 
   expect((await user.stint(`${AGENT} --detach`)).code).toBe(0);
   await model.waitForCalls(2);
-  await user.temporal((client) => client.workflow.getHandle(`agent-${paused.json.id}`).terminate());
+  await user.temporal((client) => client.workflow.getHandle(paused.json.workflowId).terminate());
   later.open();
   expect((await user.stint('cancel ws --json')).json).toMatchObject({ state: 'cancelled', settled: true });
   expect((await user.stint('resume ws')).code).toBe(0);

@@ -70,7 +70,7 @@ test('a thousand turns, with kills, forget no rule and repeat no unsafe call', {
   expect(effects.length).toBeGreaterThanOrEqual(Math.floor(STEPS / 10) - 5);
 
   await user.temporal(async (client) => {
-    const workflowId = `agent-${ended.json.id}`;
+    const workflowId = ended.json.workflowId;
     let runs = 0;
     for (let runId: string | undefined; runs === 0 || runId; runs++) {
       const history = await client.workflow.getHandle(workflowId, runId).fetchHistory();

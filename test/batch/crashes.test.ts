@@ -105,9 +105,9 @@ test('a job whose workflow was terminated is paused, and goes on from the ledger
 }) => {
   const steps = stepper(model);
   user.write('in.jsonl', messages(400));
-  const { id } = (await user.stint('run in.jsonl --out out --concurrency 4 --detach --json')).json;
+  const { workflowId } = (await user.stint('run in.jsonl --out out --concurrency 4 --detach --json')).json;
   await steps.advance(50);
-  await user.temporal((client) => client.workflow.getHandle(`batch-${id}`).terminate());
+  await user.temporal((client) => client.workflow.getHandle(workflowId).terminate());
   steps.release();
   await user.reaches('paused');
   expect(user.progress().reason.code).toBe('workflow-ended');

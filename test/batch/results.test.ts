@@ -158,7 +158,7 @@ test('a 4 MB answer is published, and Temporal never holds a record or an answer
   expect(user.results()[0].output === long).toBe(true);
 
   const history = await user.temporal((client) =>
-    client.workflow.getHandle(`batch-${run.json.id}`).fetchHistory(),
+    client.workflow.getHandle(run.json.workflowId).fetchHistory(),
   );
   const proto = (await import('@temporalio/proto')).default;
   const bytes = Buffer.from(proto.temporal.api.history.v1.History.encode(history).finish()).toString();

@@ -1,0 +1,53 @@
+/** What a person's controls do to the ledger, whichever way they arrive. The caller has locked the job. */
+import { and, eq } from 'drizzle-orm';
+import type { Db } from './connection.js';
+import { type Change, interruptJob, type Job } from './jobs.js';
+import { isDone, latestRevision } from './passes.js';
+import { queueRetry } from './retries.js';
+import { controls } from './tables/controls.js';
+
+/** "Go on." If a discrepancy is still there, the checkpoint halts the job again. */
+export const GO_ON: Change = { course: 'running', reason: null, halted: false, afterRetry: null };
+
+export async function resumeJob(tx: Db, job: Job, change: Change): Promise<void> {
+  // A finished agent has nothing to write again, and its workspace is its owner's to change.
+  const stays = job.kind === 'agent' && job.course === 'complete';
+  await interruptJob(tx, job.id, {
+    ...GO_ON,
+    ...change,
+    ...(stays && { course: 'complete' }),
+    // A retry that was stopped part of the way goes on as a retry.
+    afterRetry: job.afterRetry,
+  });
+}
+
+/** Sends the failed records again; a stopped job then stops again. Returns how many; with none, does nothing. */
+export async function retryJob(tx: Db, job: Job, change: Change): Promise<number> {
+  const revision = await latestRevision(tx, job.id);
+  const queued = await queueRetry(tx, revision);
+  const stopped = job.course === 'paused' || job.course === 'cancelled' ? job.course : job.afterRetry;
+  const afterRetry = isDone(revision.records) ? null : stopped;
+  if (queued > 0) await interruptJob(tx, job.id, { ...GO_ON, ...change, afterRetry });
+  return queued;
+}
+
+/** Asks for a batch's files to be copied aside and rebuilt. A job that a person paused or cancelled stays so. */
+export async function repairJob(tx: Db, { id, course }: Job): Promise<void> {
+  // A complete job has nothing left to buy, and is called complete again only after a checkpoint.
+  await interruptJob(tx, id, {
+    rebuild: 'repair',
+    halted: false,
+    course: course === 'complete' ? 'running' : course,
+  });
+}
+
+export type ControlRow = typeof controls.$inferSelect;
+
+export async function findControl(db: Db, jobId: string, id: string): Promise<ControlRow | undefined> {
+  const same = and(eq(controls.jobId, jobId), eq(controls.id, id));
+  return (await db.select().from(controls).where(same))[0];
+}
+
+export async function insertControl(tx: Db, control: typeof controls.$inferInsert): Promise<void> {
+  await tx.insert(controls).values(control);
+}

@@ -1,0 +1,13 @@
+/** Pages of the Temporal UI whose address is `ui`. */
+
+/** Closed runs keep the attributes that they last had, so only open ones count. */
+export const NEEDS_ATTENTION = 'ExecutionStatus="Running" AND StintAttention=true';
+
+/** It names no run, so it always leads to the latest. */
+export function jobLink(ui: string, namespace: string, workflowId: string): string {
+  return `${ui}/namespaces/${namespace}/workflows/${workflowId}`;
+}
+
+export function attentionLink(ui: string, namespace: string): string {
+  return `${ui}/namespaces/${namespace}/workflows?query=${encodeURIComponent(NEEDS_ATTENTION)}`;
+}
