@@ -1,15 +1,18 @@
 import { openSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { ReadStream } from 'node:tty';
-import type { Submission } from '../client/submit.js';
+import type { Quote } from '../client/submit.js';
 import { ANTHROPIC_ENDPOINT } from '../schema/endpoint.js';
 import { note } from './output.js';
 
 const ASK_ABOVE_DOLLARS = 5;
 
 /** In a terminal, asks before a run that may cost much. Without one nothing prompts. */
-export async function confirmCost(submission: Submission): Promise<boolean> {
-  const { estimate, budget, endpoint, isRunning, sameTerms, jobId } = submission;
+export async function confirmCost(
+  quote: Quote,
+  cheaper = '--sample 20 tries a few records',
+): Promise<boolean> {
+  const { estimate, budget, endpoint, isRunning, sameTerms, jobId } = quote;
   // A local server has no price because it is free; a new model of Anthropic's is not.
   const dollars =
     estimate.dollars ??
@@ -21,7 +24,7 @@ export async function confirmCost(submission: Submission): Promise<boolean> {
     `That ${estimate.dollars === null ? 'may be' : 'is'} over $${ASK_ABOVE_DOLLARS}. Go on? [y/N] `,
   );
   if (answer === null || /^y(es)?$/i.test(answer.trim())) return true;
-  note('Nothing was changed. --sample 20 tries a few records; --budget caps the spend.');
+  note(`Nothing was changed. ${cheaper}; --budget caps the spend.`);
   if (isRunning) note(`The job is still running as it was. To stop it: stint pause ${jobId}`);
   return false;
 }

@@ -1,10 +1,12 @@
 import { pause } from '../client/control.js';
+import { probeResult } from '../client/probe/result.js';
 import { failures, labelCounts, status as readStatus, watch } from '../client/watch.js';
 import type { JobStatus } from '../schema/status.js';
 import { EXIT, exitCodeOf } from './exit.js';
 import { onceInterrupted } from './interrupt.js';
 import { type Flags, result } from './output.js';
 import type { Context } from './services.js';
+import { probeText } from './view/probe.js';
 import { Progress } from './view/progress.js';
 import { reportText } from './view/report.js';
 import { NO_PROGRESS } from './view/shipments.js';
@@ -86,6 +88,8 @@ export async function printStatus(
     status.checkpoint?.ok === false && !reportShown ? `${reportText(status.checkpoint)}\n\n` : '';
   const labels = status.kind === 'agent' ? null : await labelCounts(context.session, status.id);
   const details = { failures: causes, labels, ui };
-  result(flags, { ...status, ...details }, report + statusText(status, details));
+  const found = status.kind === 'probe' ? await probeResult(context.session, status.id) : null;
+  const maps = found !== null && status.done > 0 ? `${probeText(found)}\n\n` : '';
+  result(flags, { ...found, ...status, ...details }, report + maps + statusText(status, details));
   return exitCodeOf(status);
 }

@@ -19,12 +19,12 @@ import { requireLimitsOf, requirePrices } from './set.js';
 /** Going on also writes the deleted folder of a job that has ended again. */
 export async function resumption(session: Session, tx: Db, job: Job): Promise<Change> {
   const hasEnded = job.course === 'cancelled' || (await latestGeneration(tx, job.id))?.sealed === true;
-  const restore = job.kind !== 'agent' && hasEnded && job.host === session.settings.host && isGone(job.out);
+  const restore = job.kind === 'batch' && hasEnded && job.host === session.settings.host && isGone(job.out);
   return restore ? { ...GO_ON, rebuild: 'restore' } : GO_ON;
 }
 
 function requireFiles(job: Job): Job {
-  if (job.kind !== 'sample') return job;
+  if (job.kind !== 'sample') return job.kind === 'agent' ? job : requireKind(job, 'batch');
   throw usageError(
     'sample',
     `Job ${job.id} is a sample, which has no files.`,
@@ -50,7 +50,8 @@ export async function resume(session: Session, jobId: string, limits: Options): 
 /** Sends the failed records again; a stopped job then stops again. Returns how many; with none, does nothing. */
 export async function retry(session: Session, jobId: string, limits: Options): Promise<number> {
   const count = await session.ledger.transaction(async (tx) => {
-    const job = requireFiles(requireKind(await lockJob(tx, jobId), 'batch'));
+    const job = await lockJob(tx, jobId);
+    if (job.kind !== 'probe') requireFiles(requireKind(job, 'batch'));
     return retryJob(tx, job, { ...(await resumption(session, tx, job)), options: withLimits(job, limits) });
   });
   if (count > 0) await session.wake(jobId);

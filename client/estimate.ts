@@ -5,6 +5,7 @@ import { type Brief, briefTokens, groupBrief, SUMMARY_BRIEF, thinkingFor } from 
 import { ANTHROPIC_ENDPOINT, BUILTIN_ENDPOINT } from '../schema/endpoint.js';
 import { limitsOf, type Options } from '../schema/options.js';
 import { BATCH_DISCOUNT, costOf, priceOf } from '../schema/prices.js';
+import { gaugeTokens, type ProbePlan, type Trial } from '../schema/probe/plan.js';
 import { BYTES_PER_TOKEN } from '../schema/tokens.js';
 
 /** What is left to buy. It leaves out retries and any saving from the prompt cache. */
@@ -69,6 +70,24 @@ export async function estimate(db: Db, revision: Revision, options: Options): Pr
     dollars: dollars && BATCH_DISCOUNT * (dollars - undiscounted) + undiscounted,
     seconds: null,
   };
+}
+
+/** For a probe's pending trials and, unless it has begun, the two calls that gauge the model. */
+export function estimateTrials(
+  brief: Brief & { probe: ProbePlan },
+  trials: Trial[],
+  options: Options,
+  hasBegun: boolean,
+): Estimate {
+  const inputs = [...(hasBegun ? [] : [0, gaugeTokens(brief.probe)]), ...trials.map(({ length }) => length)];
+  const output =
+    ANSWER_TOKENS.label + THINKING_TOKENS[thinkingFor(brief.model, brief.effort).level ?? 'none'];
+  const sum = (each: (input: number) => number): number =>
+    inputs.reduce((total, input) => total + each(input), 0);
+  const work = { calls: inputs.length, inputTokens: sum((input) => input), outputTokens: sum(() => output) };
+  const price = priceOf(brief.model, options.prices);
+  const dollars = price && sum((input) => costOf(price, { input, output, cacheRead: 0, cacheWrite: 0 }));
+  return { ...work, dollars, seconds: Math.ceil(secondsFor(work, brief, options)) };
 }
 
 function assumedAnswer({ labels, prompt }: Brief): number {

@@ -27,6 +27,10 @@ export async function findJob(session: Session, name: string): Promise<string> {
 
 /** Refuses a job that a command is not for. A sample is a batch. */
 export function requireKind(job: Job, kind: 'batch' | 'agent'): Job {
+  if (job.kind === 'probe') {
+    const message = `Job ${job.id} is a probe, and this is for ${kind === 'agent' ? 'agent jobs' : 'batches'}.`;
+    throw usageError('wrong-kind', message, `\`stint status ${job.id}\` shows what it found.`);
+  }
   if ((job.kind === 'agent') === (kind === 'agent')) return job;
   if (kind === 'agent')
     throw usageError(

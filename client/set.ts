@@ -16,14 +16,34 @@ type LimitName = keyof typeof LIMITS;
 /** Null removes a limit, or restores its default. */
 export type LimitChanges = { [Name in LimitName]?: Options[Name] | null };
 
-/** Refuses a limit that only the other kind of job has. */
+/** A probe's trial is one real-time call, of the size that it is meant to have. */
+const probeLimitsSchema = limitsSchema.omit({
+  windowTokens: true,
+  pack: true,
+  mode: true,
+  attempts: true,
+  fallbackModel: true,
+});
+
+const KINDS = {
+  batch: { noun: 'a batch', schema: limitsSchema },
+  sample: { noun: 'a batch', schema: limitsSchema },
+  agent: { noun: 'an agent job', schema: agentJobLimitsSchema },
+  probe: { noun: 'a probe', schema: probeLimitsSchema },
+};
+
+export function isLimitOf(kind: JobKind, name: string): boolean {
+  return name in KINDS[kind].schema.shape;
+}
+
+/** Refuses a limit that only another kind of job has. */
 export function requireLimitsOf(kind: JobKind, given: object): void {
-  const { shape } = kind === 'agent' ? agentJobLimitsSchema : limitsSchema;
   const [name] =
-    Object.entries(given).find(([key, value]) => value !== undefined && key in LIMITS && !(key in shape)) ??
-    [];
+    Object.entries(given).find(
+      ([key, value]) => value !== undefined && key in LIMITS && !isLimitOf(kind, key),
+    ) ?? [];
   if (name === undefined) return;
-  const message = `${flagOf(name)} is not a limit of ${kind === 'agent' ? 'an agent job' : 'a batch'}.`;
+  const message = `${flagOf(name)} is not a limit of ${KINDS[kind].noun}.`;
   throw usageError('bad-options', message, "`stint set <job>` lists the job's limits.");
 }
 

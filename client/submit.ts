@@ -51,24 +51,28 @@ export interface Order {
   confirm(submission: Submission): Promise<boolean>;
 }
 
-export interface Submission {
+/** What a person is asked to agree to. */
+export interface Quote {
   jobId: string;
+  model: string;
+  endpoint: string;
+  estimate: Estimate;
+  budget: number | null;
+  /** Whether the job is making calls already. */
+  isRunning: boolean;
+  /** Whether it would go on at the price and under the cap that it has. */
+  sameTerms: boolean;
+}
+
+export interface Submission extends Quote {
   /** `attached`: the folder's job already has this input and brief. */
   outcome: 'created' | 'attached' | 'revised';
   revision: number;
   /** Against the revision before. */
   changes: Changes | null;
   counts: Counts;
-  model: string;
-  estimate: Estimate;
-  budget: number | null;
-  endpoint: string;
   /** The options in force that this order did not give. */
   remembered: Options & { job?: string };
-  /** Whether the folder's job is making calls already. */
-  isRunning: boolean;
-  /** Whether it would go on at the price and under the cap that it has. */
-  sameTerms: boolean;
   report: InputReport;
   warnings: string[];
   /** The id of the last checkpoint report from before this submission. */

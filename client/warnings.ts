@@ -2,7 +2,8 @@ import type { Db } from '../db/connection.js';
 import type { Revision } from '../db/passes.js';
 import { repeatedIds } from '../db/records.js';
 import { type Access, BUILTIN_ENDPOINT } from '../schema/endpoint.js';
-import type { Options } from '../schema/options.js';
+import { limitsOf, type Options } from '../schema/options.js';
+import { beyondSafeLength } from './probe/result.js';
 import type { Carried } from './records.js';
 import type { Snapshot } from './snapshot.js';
 
@@ -40,6 +41,7 @@ export async function warningsFor(
       taken.unfit > 0 &&
       `${some(taken.unfit, 'accepted correction fails', 'accepted corrections fail')} the present checks, so the model answers instead.`,
     taken.isNew && (await aboutIds(tx, revision)),
+    await beyondSafeLength(tx, revision.records.brief, limitsOf(options).windowTokens),
   ].filter((warning) => warning !== false);
 }
 

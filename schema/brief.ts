@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { sha256 } from './hash.js';
+import type { ProbePlan } from './probe/plan.js';
 import type { Question } from './prompt.js';
 import type { Json } from './record.js';
 import { estimateTokens } from './tokens.js';
@@ -53,6 +54,8 @@ export interface Brief {
   schema: JsonSchema | null;
   labels: string[] | null;
   checks: Check[];
+  /** A probe's records are trials, whose windows come from this in place of the text, prompt and rules. */
+  probe?: ProbePlan;
 }
 
 /** Models from the fifth generation on think unless told not to, and only some can be told. */

@@ -12,7 +12,8 @@ const PASS_NAMES = { retry: 'retried', groups: 'groups' };
 export function progressText(status: JobStatus): string {
   if (status.agent !== null) return agentProgressText(status.agent);
   const { done, total, failed } = status.pass ?? status;
-  const unit = status.pass === null ? 'records' : PASS_NAMES[status.pass.kind];
+  const unit =
+    status.pass === null ? (status.kind === 'probe' ? 'trials' : 'records') : PASS_NAMES[status.pass.kind];
   const { rate, secondsLeft } = status;
   return [
     `${count(done)}/${count(total)} ${unit} (${Math.floor((100 * done) / total)}%)`,

@@ -6,7 +6,7 @@ import type { Mode, ShipmentStatus } from './shipment.js';
 
 /** What the job is doing, or would be if it were not halted. Only an agent fails; a batch's records do. */
 export type Course = 'running' | 'waiting' | 'paused' | 'cancelled' | 'complete' | 'failed';
-export type JobKind = 'batch' | 'sample' | 'agent';
+export type JobKind = 'batch' | 'sample' | 'agent' | 'probe';
 export type JobState = Course | 'halted';
 
 /** Why a job is waiting, paused or halted. Never holds a record's text. */

@@ -12,11 +12,16 @@ const UNFINISHED: Record<string, Fault> = {
   refusal: { error: 'the model refused', next: 'fallback' },
 };
 
+/** Whether a request was rejected for exceeding the model's context window. */
+export function isTooLong(message: string): boolean {
+  return /too long|context (size|length|window)/i.test(message);
+}
+
 /** The text of a reply that the model finished. HTTP 200 alone means nothing. */
 export function finishedText(outcome: Outcome): { text: string } | Fault {
   if (outcome.kind === 'failure') {
-    const isTooLong = /too long|context (size|length|window)/i.test(outcome.message);
-    return { error: `${outcome.message}${isTooLong ? '; lower --window-tokens' : ''}`, next: 'nobody' };
+    const remedy = isTooLong(outcome.message) ? '; lower --window-tokens' : '';
+    return { error: `${outcome.message}${remedy}`, next: 'nobody' };
   }
   if (!FINISHED.includes(outcome.stopReason)) {
     return (

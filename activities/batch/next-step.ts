@@ -3,8 +3,9 @@ import type { Db, Ledger } from '../../db/connection.js';
 import { latestGeneration } from '../../db/generations.js';
 import { inEpoch, interruptJob, type Job, observeJob, setWaiting, updateJob } from '../../db/jobs.js';
 import { countStints, revokeLapsed } from '../../db/leases.js';
-import { isDone, latestRevision, type Pass } from '../../db/passes.js';
+import { countsOf, isDone, latestRevision, type Pass } from '../../db/passes.js';
 import { pendingRanges } from '../../db/records.js';
+import { foldRetry } from '../../db/retries.js';
 import { openShipments } from '../../db/shipments.js';
 import { anyWorkerHasKey } from '../../db/workers.js';
 import { ANTHROPIC_ENDPOINT } from '../../schema/endpoint.js';
@@ -19,7 +20,7 @@ import { makeGroups } from './groups.js';
 export async function nextStep({ ledger }: Services, jobId: string, interrupted: boolean): Promise<Step> {
   const { db } = ledger;
   const job = await takeOver(db, jobId, interrupted);
-  if (job.kind === 'sample') return sampleStep(ledger, job);
+  if (job.kind !== 'batch') return filelessStep(ledger, job);
   const generation = await latestGeneration(db, jobId);
   const folder = (task: FolderTask): Step => ({ kind: 'folder', task, ...where(ledger, job) });
 
@@ -69,13 +70,27 @@ async function restingStep(ledger: Ledger, job: Job): Promise<Step> {
   return job.halted || job.course === 'paused' ? { kind: 'wait', seconds: null } : { kind: 'end' };
 }
 
-/** A sample publishes nothing, so it has nothing to check either. */
-async function sampleStep(ledger: Ledger, job: Job): Promise<Step> {
+/** A sample or a probe publishes nothing, so it has nothing to check either. */
+async function filelessStep(ledger: Ledger, job: Job): Promise<Step> {
   const { db } = ledger;
   if (job.course === 'running' || job.course === 'waiting') {
     await updateJob(db, job.id, { checkedEpoch: job.epoch }, inEpoch(job.epoch));
-    const step = await planRound(ledger, job, (await latestRevision(db, job.id)).records, 0);
-    if (step !== null) return step.kind === 'stints' ? { ...step, diskQueue: null } : step;
+    const revision = await latestRevision(db, job.id);
+    const pass = revision.retry ?? revision.records;
+    const step = await planRound(ledger, job, pass, 0);
+    if (step?.kind === 'stints') {
+      // Alone, so that only one stint pays to gauge the model.
+      const isFirst = job.kind === 'probe' && countsOf(revision.records).done === 0;
+      return { ...step, diskQueue: null, ...(isFirst && { ranges: [{ first: 0, last: 0 }] }) };
+    }
+    if (step !== null) return step;
+    if (revision.retry !== undefined) {
+      await ledger.transaction(async (tx) => {
+        const change = { course: job.afterRetry ?? job.course, afterRetry: null };
+        if (await updateJob(tx, job.id, change, inEpoch(job.epoch))) await foldRetry(tx, revision);
+      });
+      return { kind: 'wait', seconds: 0 };
+    }
     await updateJob(db, job.id, { course: 'complete', reason: null }, inEpoch(job.epoch));
   }
   await updateJob(db, job.id, { settled: true }, inEpoch(job.epoch));

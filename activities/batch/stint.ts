@@ -3,6 +3,7 @@ import { takeStintLease } from '../../db/leases.js';
 import { pauseIfFailing } from '../../db/paces.js';
 import { getPass } from '../../db/passes.js';
 import type { StintOrder, StintOutcome } from '../../schema/steps.js';
+import { runTrials } from '../probe/trials.js';
 import type { Services } from '../services.js';
 import { answerRange } from './answering.js';
 import { type Terms, withCaller } from './calling.js';
@@ -24,5 +25,8 @@ export async function stint(services: Services, order: StintOrder): Promise<Stin
     pause: (reason) => pauseJob(db, jobId, reason, inEpoch(epoch)),
     isFailing: () => pauseIfFailing(ledger, lease),
   };
-  return withCaller(services, terms, (calling) => answerRange({ db, lease, brief, ...calling }));
+  return withCaller(services, terms, (calling) => {
+    const bench = { db, lease, brief, ...calling };
+    return brief.probe === undefined ? answerRange(bench) : runTrials(bench, brief.probe);
+  });
 }

@@ -1,10 +1,16 @@
 import * as client from '../../client/watch.js';
+import type { JobStatus } from '../../schema/status.js';
 import { EXIT } from '../exit.js';
 import { follow, printStatus } from '../follow.js';
-import { colors, type Flags, result } from '../output.js';
+import { colors, type Flags, plain, result } from '../output.js';
 import { withJob, withServices } from '../services.js';
 import { stateText } from '../view/status.js';
 import { columns, count, counted, shortPath } from '../view/text.js';
+
+function folderText({ kind, out, model }: JobStatus): string {
+  if (kind === 'probe') return colors.dim(`(a probe of ${plain(model)})`);
+  return kind === 'sample' ? colors.dim(`(a sample for ${shortPath(out)})`) : shortPath(out);
+}
 
 export function list(flags: Flags): Promise<number> {
   return withServices(async ({ session }) => {
@@ -17,7 +23,7 @@ export function list(flags: Flags): Promise<number> {
         ? [job.done, job.total, job.failed].map(count)
         : [counted(job.agent.turns, 'turn'), '', '']),
       job.createdAt.slice(0, 16).replace('T', ' '),
-      job.kind === 'sample' ? colors.dim(`(a sample for ${shortPath(job.out)})`) : shortPath(job.out),
+      folderText(job),
     ]);
     result(
       flags,

@@ -1,4 +1,4 @@
-import { setLimits } from '../../client/set.js';
+import { isLimitOf, setLimits } from '../../client/set.js';
 import { status } from '../../client/watch.js';
 import { agentLimitsOf } from '../../schema/agent/limits.js';
 import { dollarText } from '../../schema/money.js';
@@ -38,7 +38,8 @@ export function set(name: string, { json, ...given }: Flags & Record<string, unk
       outputTokensPerMinute: options.outputTokensPerMinute ?? null,
       prices: options.prices ?? null,
     };
-    result({ json }, { id: job.id, state: job.state, ...limits }, limitsText(job, options));
+    const own = Object.entries(limits).filter(([limit]) => isLimitOf(job.kind, limit));
+    result({ json }, { id: job.id, state: job.state, ...Object.fromEntries(own) }, limitsText(job, options));
     if (
       typeof given.budget === 'number' &&
       job.state !== 'complete' &&
@@ -80,5 +81,11 @@ function limitsText(job: JobStatus, options: Options): string {
     ['--output-tokens-per-minute', ceiling(options.outputTokensPerMinute)],
     ['--prices', plain(`${job.model}: ${priceText ?? 'unknown'}`)],
   ];
-  return `Limits of job ${job.id}\n${indent(columns(rows))}`;
+  const own = rows.filter(([flag = '']) =>
+    isLimitOf(
+      job.kind,
+      flag.slice(2).replace(/-(.)/g, (_, letter) => letter.toUpperCase()),
+    ),
+  );
+  return `Limits of job ${job.id}\n${indent(columns(own))}`;
 }

@@ -95,9 +95,18 @@ const AGENT_FLAGS: LimitFlag[] = [
   ['--idle-stints <n>', 'stints without progress, after which an agent parks (default: 4)', wholeNumber],
 ];
 
+const NOT_FOR_PROBES = /^--(window-tokens|mode|pack|attempts|fallback-model) /;
+
+/** Those whose defaults are a probe's own. */
+const PROBE_FLAGS: LimitFlag[] = [
+  ['--max-tokens <n>', 'the longest answer (default: 128, or more for a model that thinks)', wholeNumber],
+  ['--timeout <seconds>', "the deadline of a call's first try (default: 300)", positiveNumber],
+];
+
 const FLAGS_OF = {
   batch: LIMIT_FLAGS,
   agent: [...AGENT_FLAGS, ...LIMIT_FLAGS.filter(([flag]) => !BATCH_ONLY.test(flag))],
+  probe: [...PROBE_FLAGS, ...LIMIT_FLAGS.filter(([flag]) => !NOT_FOR_PROBES.test(flag))],
 };
 
 /** `removable`: each flag also takes `none`. */

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { addAgent } from './agents.js';
 import { addReadingFlags } from './flags.js';
 import { action, type Declare, JOB } from './parts.js';
+import { addProbe } from './probe.js';
 import { addRun } from './run.js';
 
 export function addStarting(program: Command, command: Declare): void {
@@ -10,6 +11,7 @@ export function addStarting(program: Command, command: Declare): void {
 
   addRun(command);
   addAgent(command);
+  addProbe(command);
   addReadingFlags(
     command(
       'inspect',

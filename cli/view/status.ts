@@ -30,7 +30,8 @@ export function stateText(state: JobState): string {
 /** How to name the job in a suggested command. */
 export function jobName(status: JobStatus): string {
   const path = shortPath(status.out);
-  return status.kind === 'sample' || path.startsWith('/') || path.startsWith('-') ? status.id : quoted(path);
+  const hasFolder = status.kind === 'batch' || status.kind === 'agent';
+  return !hasFolder || path.startsWith('/') || path.startsWith('-') ? status.id : quoted(path);
 }
 
 export function reasonText(status: JobStatus): string {
@@ -68,7 +69,9 @@ export function statusText(status: JobStatus, { failures: causes, labels, ui }: 
     ['Progress', progressText(status)],
     ...(status.throttle === null ? [] : [['Waiting for', throttleText(status.throttle)]]),
     ...shipmentRows(status),
-    ...(status.agent === null ? [['Records', tally.join(', ')]] : agentRows(status.agent)),
+    ...(status.agent === null
+      ? [[status.kind === 'probe' ? 'Trials' : 'Records', tally.join(', ')]]
+      : agentRows(status.agent)),
     ...(labels === null ? [] : [['Labels', labelsText(labels)]]),
     ...(groups === null
       ? []

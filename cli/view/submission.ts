@@ -1,6 +1,6 @@
 import prettyMilliseconds from 'pretty-ms';
 import { flagOf } from '../../client/options.js';
-import type { Submission } from '../../client/submit.js';
+import type { Quote, Submission } from '../../client/submit.js';
 import { oneLine } from '../../schema/markdown.js';
 import { dollarText } from '../../schema/money.js';
 import { asText } from '../../schema/prompt.js';
@@ -29,7 +29,7 @@ export function rememberedText({ remembered }: Submission): string {
   return flags.length === 0 ? '' : `Remembered from the last run (--reset forgets them): ${flags.join(' ')}`;
 }
 
-export function estimateText({ estimate, model, budget }: Submission): string {
+export function estimateText({ estimate, model, budget }: Quote): string {
   const { calls, inputTokens, outputTokens, seconds } = estimate;
   if (calls === 0) return 'Estimate: no tokens, no cost and no time, since every record has its answer.';
   const tokens = `${count(inputTokens)} tokens in and ${count(outputTokens)} out`;

@@ -29,6 +29,7 @@ import { BYTES_PER_TOKEN, estimateTokens } from '../../schema/tokens.js';
 import { hasKeyFor, needsKey } from '../brief.js';
 import { canonical, markedJob } from '../folders.js';
 import { mergeOptions } from '../options.js';
+import { beyondSafeLength } from '../probe/result.js';
 import type { Session } from '../session.js';
 import { requireLimitsOf, requirePrices } from '../set.js';
 import type { AgentFile } from './job-file.js';
@@ -130,7 +131,10 @@ async function termsOf(
     warnings.push(`The price of ${model} is unknown, so the job has no budget. --prices gives it.`);
   }
   requirePrices(options);
-  requireRoom(file.plan, workspace, agentLimitsOf(options).windowTokens);
+  const { windowTokens } = agentLimitsOf(options);
+  requireRoom(file.plan, workspace, windowTokens);
+  const unsafe = await beyondSafeLength(tx, { model, endpoint }, windowTokens);
+  if (unsafe) warnings.push(unsafe);
 
   const keyed = needsKey(access, endpoint) || owner?.needsKey === true;
   const isHeld =

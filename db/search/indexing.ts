@@ -34,7 +34,8 @@ export function searchedPasses(db: Db, jobId: string | undefined): Promise<Stand
         select passes.id, job.id as "jobId", passes.kind, total, ok + duplicate + empty + failed as done,
           concat_ws(' ', ${WORDS_VERSION}::int, total, (select max(id) from stint.generations where job_id = job.id)) as stamp
         from stint.jobs job join stint.passes on revision_id = ${LATEST_REVISION}
-        where passes.kind in ('records', 'groups') and ${jobId === undefined ? sql`true` : sql`job.id = ${jobId}`}
+        where passes.kind in ('records', 'groups') and job.kind <> 'probe'
+          and ${jobId === undefined ? sql`true` : sql`job.id = ${jobId}`}
       )
       select pass.*, indexed.compared, indexed.done as "indexedDone"
       from pass left join stint.search_passes indexed on indexed.pass_id = pass.id and indexed.stamp = pass.stamp

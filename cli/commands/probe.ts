@@ -1,0 +1,56 @@
+import { noKey } from '../../client/agent/submit.js';
+import { parseOptions } from '../../client/options.js';
+import { type ProbeSubmission, parseGrid, probeOptions, submitProbe } from '../../client/probe/submit.js';
+import { ANTHROPIC_ENDPOINT, accessFrom } from '../../schema/endpoint.js';
+import type { Options } from '../../schema/options.js';
+import type { Grid } from '../../schema/probe/plan.js';
+import { findStack } from '../../workers/stack/index.js';
+import { confirmCost } from '../confirm.js';
+import { EXIT } from '../exit.js';
+import { follow } from '../follow.js';
+import { holdInterrupt } from '../interrupt.js';
+import { type Flags, note, result, warn } from '../output.js';
+import { startStack, withServices } from '../services.js';
+import { estimateText } from '../view/submission.js';
+
+interface ProbeFlags extends Flags, Options, Partial<Grid> {
+  filler?: string[];
+  estimate?: boolean;
+  yes?: boolean;
+  detach?: boolean;
+}
+
+export async function probe(flags: ProbeFlags): Promise<number> {
+  const { json, detach, yes, estimate, filler = [], ...rest } = flags;
+  const { tasks, lengths, depths, trials, seed, ...given } = rest;
+  const grid = parseGrid({ tasks, lengths, depths, trials, seed });
+  const options = parseOptions(given);
+  const access = accessFrom(process.env);
+  // Spares a new user the start of the stack when nothing could be run on it.
+  const isKeyless = probeOptions(options, access).endpoint === ANTHROPIC_ENDPOINT && access.key === null;
+  if (isKeyless && !estimate && (await findStack(process.env)) === null) throw noKey(access);
+
+  async function confirm(submission: ProbeSubmission): Promise<boolean> {
+    for (const warning of submission.warnings) warn(warning);
+    const figures = { trials: submission.trials, model: submission.model, ...submission.estimate };
+    if (estimate) result(flags, figures, estimateText(submission));
+    else if (figures.calls > 0) note(estimateText(submission));
+    if (estimate || !(yes || (await confirmCost(submission, 'Fewer --trials or --lengths cost less'))))
+      return false;
+    await startStack('replace');
+    if (!detach) holdInterrupt();
+    return true;
+  }
+
+  return withServices(async (context) => {
+    const submission = await submitProbe(context.session, { grid, filler, options, estimate, confirm });
+    if (submission === null) return estimate ? EXIT.ok : EXIT.needsPerson;
+    const { jobId, outcome } = submission;
+    note(
+      outcome === 'created'
+        ? `Started probe ${jobId}.`
+        : `Attached to probe ${jobId}, which has the same model and grid. --fresh measures again.`,
+    );
+    return follow(context, jobId, { json, detach, since: 0, pauses: true });
+  });
+}

@@ -1,0 +1,34 @@
+import { readInputs } from '../../inputs/index.js';
+import { usageError } from '../../schema/errors.js';
+import type { Reading } from '../../schema/options.js';
+import { type Grid, PROSE_BYTES_PER_TOKEN } from '../../schema/probe/plan.js';
+
+/** Every stint reads the whole filler, so no more than this is kept. */
+const MOST_CHARACTERS = 10_000_000;
+
+/** The start of the user's documents as one text: enough, if they have it, for each trial to differ. */
+export async function readDocuments(
+  inputs: string[],
+  reading: Reading,
+  { lengths, trials }: Grid,
+): Promise<{ text: string; warnings: string[] }> {
+  const longest = Math.max(...lengths) * PROSE_BYTES_PER_TOKEN;
+  const wanted = Math.min(MOST_CHARACTERS, 2 * longest * trials);
+  const { records, report } = readInputs(inputs, { ...reading, stdin: process.stdin });
+  let all = '';
+  for await (const record of records) {
+    if (record.text.trim() !== '') all += `${record.text.trim()}\n\n`;
+    if (all.length >= wanted) break;
+  }
+  if (all === '')
+    throw usageError(
+      'input_empty',
+      'The filler holds no text.',
+      'Name other documents, or another --text-field.',
+    );
+
+  const text = all.slice(0, wanted).toWellFormed();
+  const bytes = Buffer.byteLength(text);
+  const repeats = `The filler has about ${Math.ceil(bytes / PROSE_BYTES_PER_TOKEN)} tokens, so longer windows repeat it. A fact stands out more in repeated text.`;
+  return { text, warnings: [...report.warnings, ...(bytes < longest ? [repeats] : [])] };
+}

@@ -1,0 +1,146 @@
+/** A probe's result in words and rows, for the terminal and the report alike. */
+import type { ProbeTask } from '../../schema/probe/plan.js';
+import {
+  type Cell,
+  isReading,
+  KEPT,
+  type ProbeResult,
+  pooled,
+  type Score,
+  shareOf,
+} from '../../schema/probe/result.js';
+
+/** How far the measured length may be from the asked one before it is worth saying. */
+const LENGTH_TOLERANCE = 0.1;
+
+const TASK_TITLES: Record<ProbeTask, string> = {
+  needle: 'one fact',
+  distractors: 'one fact among near misses',
+  chain: 'three linked facts',
+  indirect: 'a fact that shares no word with the question',
+  prohibition: 'a buried rule',
+  restated: 'the same rule, restated last',
+  control: 'no fact, which the model should say',
+};
+
+export type Square = Score & Pick<Cell, 'tooLong' | 'failed' | 'pending'>;
+
+/** Lengths down, depths across. */
+export interface HeatMap {
+  name: string;
+  title: string;
+  depths: (number | null)[];
+  rows: { length: number; inputTokens: number | null; squares: Square[] }[];
+}
+
+const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
+const tokens = (count: number): string => `${count.toLocaleString('en-US')} tokens`;
+const percent = (share: number): string => `${Math.round(100 * share)}%`;
+
+function total(cells: Cell[], name: 'tooLong' | 'failed' | 'pending'): number {
+  return cells.reduce((sum, cell) => sum + cell[name], 0);
+}
+
+function measured(cells: Cell[]): number | null {
+  const counts = cells.flatMap((cell) => cell.inputTokens ?? []);
+  return counts.length === 0 ? null : Math.round(counts.reduce((a, b) => a + b) / counts.length);
+}
+
+function heatMap(name: string, title: string, cells: Cell[]): HeatMap {
+  const depths = distinct(cells.map((cell) => cell.depth));
+  const rows = distinct(cells.map((cell) => cell.length)).map((length) => {
+    const row = cells.filter((cell) => cell.length === length);
+    const squares = depths.map((depth) => {
+      const here = row.filter((cell) => cell.depth === depth);
+      const [tooLong, failed, pending] = [
+        total(here, 'tooLong'),
+        total(here, 'failed'),
+        total(here, 'pending'),
+      ];
+      return { ...pooled(here), tooLong, failed, pending };
+    });
+    return { length, inputTokens: measured(row), squares };
+  });
+  return { name, title, depths, rows };
+}
+
+/** One for each task, and last, if there are several reading tasks, the one that decides the safe length. */
+export function heatMaps({ cells }: ProbeResult): HeatMap[] {
+  const reading = cells.filter(isReading);
+  const pool = distinct(reading.map((cell) => cell.task));
+  const ofTask = (task: ProbeTask): Cell[] => cells.filter((cell) => cell.task === task);
+  return [
+    ...distinct(cells.map((cell) => cell.task)).map((task) => heatMap(task, TASK_TITLES[task], ofTask(task))),
+    ...(pool.length > 1 ? [heatMap('reading', `${pool.join(', ')} together`, reading)] : []),
+  ];
+}
+
+export function intervalText({ interval: [low, high] }: Score): string {
+  return `${Math.round(100 * low)}–${percent(high)}`;
+}
+
+/** Why a square has no score, or null if it has one. */
+export function absenceOf({ trials, tooLong, failed }: Square): string | null {
+  if (trials > 0) return null;
+  return tooLong > 0 ? 'too long' : failed > 0 ? 'failed' : 'not yet';
+}
+
+function scoreText(score: Score): string {
+  return `${score.correct} of ${score.trials} (${percent(shareOf(score))})`;
+}
+
+/** The safe length, and then why it is no longer. */
+export function verdictOf({
+  cells,
+  safeLength,
+  ceiling,
+  baseline,
+}: ProbeResult): [headline: string, why: string] {
+  const label = total(cells, 'pending') > 0 ? 'Safe length so far' : 'Safe length';
+  const headline = (otherwise: string): string =>
+    `${label}: ${safeLength === null ? otherwise : tokens(safeLength)}.`;
+  const failsShortest = headline('none. The model fails even the shortest length');
+  const bar = `${percent(KEPT)} of the shortest length's score, ${scoreText(baseline)}`;
+  switch (ceiling.cause) {
+    case 'no-reading-task':
+      return [headline('not measured'), 'Only needle, distractors, chain and indirect decide it.'];
+    case 'unmeasured':
+      return [headline('not measured'), `At ${tokens(ceiling.length)} some cells have no answer to grade.`];
+    case 'context-window':
+      return [failsShortest, `${tokens(ceiling.length)} do not fit the model's context window.`];
+    case 'longest':
+      return [headline(''), `Every depth keeps ${bar}. Nothing longer was tried.`];
+    case 'score': {
+      const scores = `it scores ${scoreText(ceiling.score)}`;
+      const at = `At ${tokens(ceiling.length)}`;
+      if (ceiling.depth === null) return [failsShortest, `${at} ${scores}, which is under half.`];
+      return [failsShortest, `${at} and depth ${ceiling.depth}% ${scores}: under ${bar}.`];
+    }
+  }
+}
+
+/** What a reader should know before trusting the verdict. */
+export function caveatsOf({ cells, safeLength, ceiling, conclusive }: ProbeResult): string[] {
+  const hasVerdict = safeLength !== null || ceiling.cause === 'score';
+  const control = pooled(cells.filter(({ task }) => task === 'control'));
+  const [failed, answered] = [total(cells, 'failed'), cells.filter(({ trials }) => trials > 0)];
+  const offLengths = distinct(cells.map((cell) => cell.length)).flatMap((length) => {
+    const counted = measured(cells.filter((cell) => cell.length === length));
+    if (counted === null || Math.abs(counted / length - 1) <= LENGTH_TOLERANCE) return [];
+    const guess = counted < length ? ' It may be cutting long requests short.' : '';
+    return `The endpoint counted ${tokens(counted)} in windows meant to have ${tokens(length)}.${guess}`;
+  });
+  return [
+    hasVerdict &&
+      !conclusive &&
+      ceiling.cause !== 'unmeasured' &&
+      'Too few trials to be sure: a 95% interval lies on both sides of the bar. More --trials narrow it.',
+    ...offLengths,
+    answered.length > 0 &&
+      measured(answered) === null &&
+      'The endpoint reports no usage, so the lengths are estimates, at four bytes a token.',
+    failed > 0 && `${failed === 1 ? '1 call' : `${failed} calls`} failed, which no score counts.`,
+    control.correct < control.trials &&
+      `With no fact to find, the model did not say so in ${control.trials - control.correct} of ${control.trials} trials.`,
+  ].filter((caveat) => caveat !== false);
+}

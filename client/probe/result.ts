@@ -1,0 +1,42 @@
+import type { Db } from '../../db/connection.js';
+import { latestRevision, type Pass } from '../../db/passes.js';
+import { probesOf, readTrials } from '../../db/probes.js';
+import type { Brief } from '../../schema/brief.js';
+import { type ProbeResult, resultOf } from '../../schema/probe/result.js';
+import type { Session } from '../session.js';
+
+async function resultIn(db: Db, { id, brief }: Pass): Promise<ProbeResult | null> {
+  return brief.probe === undefined ? null : resultOf(brief.probe, await readTrials(db, id));
+}
+
+/** What a probe has found so far. Null for a batch. */
+export async function probeResult({ ledger: { db } }: Session, jobId: string): Promise<ProbeResult | null> {
+  return resultIn(db, (await latestRevision(db, jobId)).records);
+}
+
+/** For a job whose windows may be longer than the latest probe of its model found safe. */
+export async function beyondSafeLength(
+  db: Db,
+  target: Pick<Brief, 'model' | 'endpoint'>,
+  windowTokens: number,
+): Promise<string | false> {
+  for (const { job, pass } of await probesOf(db, target)) {
+    const result = await resultIn(db, pass);
+    if (result === null) continue;
+    const { safeLength, ceiling } = result;
+    const mayReach = `This job's windows may reach ${windowTokens} tokens, and probe ${job.id}`;
+    if (safeLength !== null) {
+      const found =
+        ceiling.cause === 'longest' || ceiling.cause === 'unmeasured'
+          ? 'measured no further'
+          : 'found it unsafe at the next length';
+      return (
+        windowTokens > safeLength &&
+        `${mayReach} gives ${target.model} a safe length of ${safeLength}: it ${found}. --window-tokens sets the size.`
+      );
+    }
+    if (ceiling.cause === 'score' || ceiling.cause === 'context-window')
+      return `${mayReach} found no safe length for ${target.model}: it failed even the shortest, ${ceiling.length} tokens.`;
+  }
+  return false;
+}

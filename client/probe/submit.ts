@@ -1,0 +1,196 @@
+import { randomBytes } from 'node:crypto';
+import { insertBlocks } from '../../db/blocks.js';
+import { type Db, tentatively } from '../../db/connection.js';
+import { insertJob, interruptJob, type Job, lockFolder, lockJob } from '../../db/jobs.js';
+import { insertPass, insertRevision, recount, sealRevision } from '../../db/passes.js';
+import { probeWithDigest, readTrials } from '../../db/probes.js';
+import { insertRecords, type NewRecord } from '../../db/records.js';
+import { anyWorkerHasKey } from '../../db/workers.js';
+import { type Brief, thinkingFor } from '../../schema/brief.js';
+import { type Access, EXTRACTIVE_MODEL } from '../../schema/endpoint.js';
+import { usageError } from '../../schema/errors.js';
+import { hashText, sha256 } from '../../schema/hash.js';
+import { type Options, readingOf } from '../../schema/options.js';
+import {
+  type Grid,
+  gridSchema,
+  type ProbePlan,
+  placesOf,
+  type Trial,
+  trialsOf,
+} from '../../schema/probe/plan.js';
+import { noKey } from '../agent/submit.js';
+import { briefOf, hasKeyFor, needsKey } from '../brief.js';
+import { resumption } from '../control.js';
+import { estimateTrials } from '../estimate.js';
+import { flagOf } from '../options.js';
+import type { Session } from '../session.js';
+import { requireLimitsOf, requirePrices } from '../set.js';
+import type { Quote } from '../submit.js';
+import { readDocuments } from './filler.js';
+
+const MOST_TRIALS = 20_000;
+/** Room for a short answer from a model that does not think first. */
+const ANSWER_TOKENS = 128;
+/** A long window takes a local server minutes to read. */
+const TIMEOUT = 300;
+
+export interface ProbeOrder {
+  grid: Grid;
+  /** The user's documents. With none, the filler is generated. */
+  filler: string[];
+  options: Options;
+  /** Only say what would be done. */
+  estimate?: boolean;
+  /** Called before anything is stored or spent. */
+  confirm(submission: ProbeSubmission): Promise<boolean>;
+}
+
+export interface ProbeSubmission extends Quote {
+  /** `attached`: the ledger has this very probe, under way or complete. */
+  outcome: 'created' | 'attached';
+  trials: number;
+  warnings: string[];
+}
+
+/** Checks a grid as a caller gave it, and fills in the defaults. */
+export function parseGrid(given: unknown): Grid {
+  const { data: grid, error } = gridSchema.safeParse(given);
+  if (error !== undefined) {
+    const problems = error.issues.map((issue) => `${flagOf(String(issue.path[0]))}: ${issue.message}`);
+    throw usageError('bad-options', [...new Set(problems)].join('\n'), 'See `stint probe --help`.');
+  }
+  const trials = placesOf(grid).length * grid.trials;
+  if (trials <= MOST_TRIALS) return grid;
+  const message = `That grid has ${trials} trials, and a probe may have ${MOST_TRIALS}.`;
+  throw usageError('bad-options', message, 'Give fewer --tasks, --lengths, --depths or --trials.');
+}
+
+/** The options of a new probe. Needs no services. */
+export function probeOptions(given: Options, access: Access): Options {
+  requireLimitsOf('probe', given);
+  if (given.model === EXTRACTIVE_MODEL)
+    throw usageError(
+      'bad-options',
+      `The model ${given.model} answers no questions.`,
+      'Name another with --model.',
+    );
+  const { model, effort } = briefOf(given);
+  const thinks = thinkingFor(model, effort).level !== undefined;
+  const options = {
+    endpoint: access.endpoint,
+    timeout: TIMEOUT,
+    ...(!thinks && { maxTokens: ANSWER_TOKENS }),
+    ...given,
+  };
+  requirePrices(options);
+  return options;
+}
+
+/** Stores a probe and sets it going, or goes on with the same one from before. Null if nothing was started. */
+export async function submitProbe(session: Session, order: ProbeOrder): Promise<ProbeSubmission | null> {
+  const options = probeOptions(order.options, session.access);
+  const documents =
+    order.filler.length === 0 ? null : await readDocuments(order.filler, readingOf(options), order.grid);
+  const probe = { ...order.grid, filler: documents && hashText(documents.text).toString('hex') };
+  const brief = { ...briefOf(options), text: '', prompt: '', rules: [], probe };
+  const draft = { options, brief, documents, digest: sha256(JSON.stringify(brief)) };
+
+  const submission = await session.ledger.transaction(async (tx) => {
+    await lockFolder(tx, 'probe', draft.digest.toString('hex'));
+    return tentatively(
+      tx,
+      () => store(session, tx, order, draft),
+      (stored) => stored !== null,
+    );
+  });
+  if (submission !== null) await session.wake(submission.jobId);
+  return submission;
+}
+
+interface Draft {
+  options: Options;
+  brief: Brief & { probe: ProbePlan };
+  documents: { text: string; warnings: string[] } | null;
+  digest: Buffer;
+}
+
+async function store(
+  session: Session,
+  tx: Db,
+  order: ProbeOrder,
+  draft: Draft,
+): Promise<ProbeSubmission | null> {
+  const { brief, digest } = draft;
+  const found = order.options.fresh ? undefined : await probeWithDigest(tx, digest);
+  const { job, passId } = found
+    ? { job: found.job, passId: found.pass.id }
+    : await create(session, tx, order, draft);
+  const options = { ...job.options, ...order.options };
+  requirePrices(options);
+  const trials = await readTrials(tx, passId);
+  const pending = trials.filter(({ outcome }) => outcome === 'pending');
+  const submission: ProbeSubmission = {
+    jobId: job.id,
+    outcome: found ? 'attached' : 'created',
+    trials: trials.length,
+    model: brief.model,
+    endpoint: brief.endpoint,
+    estimate: estimateTrials(brief, pending, options, pending.length < trials.length),
+    budget: options.budget ?? null,
+    isRunning: found !== undefined && (job.course === 'running' || job.course === 'waiting'),
+    sameTerms: options.budget === job.options.budget,
+    warnings: draft.documents?.warnings ?? [],
+  };
+
+  const keyed = job.needsKey || needsKey(session.access, brief.endpoint);
+  if (keyed && !order.estimate && pending.length > 0 && !hasKeyFor(session.access, brief.endpoint)) {
+    if (!found || !(await anyWorkerHasKey(tx, brief.endpoint)))
+      throw noKey({ endpoint: brief.endpoint, key: null });
+  }
+  if (!(await order.confirm(submission)) || order.estimate) return null;
+
+  if (found && job.course !== 'complete') {
+    // Confirming takes time, in which `stint set` may have changed a limit.
+    const current = await lockJob(tx, job.id);
+    const change = { options: { ...current.options, ...order.options }, needsKey: keyed };
+    await interruptJob(tx, job.id, { ...(await resumption(session, tx, current)), ...change });
+  }
+  return submission;
+}
+
+async function create(
+  { access, settings }: Session,
+  tx: Db,
+  { grid }: ProbeOrder,
+  { options, brief, documents, digest }: Draft,
+): Promise<{ job: Job; passId: number }> {
+  const place = { id: randomBytes(6).toString('hex'), out: '', host: settings.host };
+  const terms = { options, needsKey: needsKey(access, brief.endpoint) };
+  const job = await insertJob(tx, { ...place, ...terms, kind: 'probe', course: 'running' });
+  const revisionId = await insertRevision(tx, job.id, 1);
+  await sealRevision(tx, revisionId, { digest, groupBy: null });
+  const passId = await insertPass(tx, revisionId, 'records', brief);
+  if (documents !== null)
+    await tx.execute(insertBlocks(job.id, [{ hash: hashText(documents.text), text: documents.text }]));
+  const records = trialsOf(grid).map((trial, index) => recordOf(job.id, trial, index));
+  await insertRecords(tx, job.id, passId, records);
+  await recount(tx, passId);
+  return { job, passId };
+}
+
+/** The key is the trial's alone, so that no answer ever stands in for another measurement. */
+function recordOf(jobId: string, trial: Trial, index: number): NewRecord {
+  const { task, length, depth, number } = trial;
+  return {
+    index,
+    id: [task, length, depth ?? [], number].flat().join('/'),
+    source: 'probe',
+    ...{ conversation: null, role: null, time: null, chat: null, context: null, groupIndex: null },
+    text: '',
+    fields: trial,
+    key: sha256(`trial ${jobId} ${index}`),
+    empty: false,
+    tokens: length,
+  };
+}

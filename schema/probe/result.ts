@@ -1,0 +1,138 @@
+import {
+  type Graded,
+  type Grid,
+  type Place,
+  type ProbeTask,
+  placesOf,
+  READING_TASKS,
+  type Trial,
+} from './plan.js';
+
+/** The share of the shortest length's score that every depth must keep. */
+export const KEPT = 0.85;
+/** Below this at the shortest length, there is no score worth keeping. */
+export const LEAST_BASELINE = 0.5;
+
+export interface Score {
+  /** Those that were answered and graded. */
+  trials: number;
+  correct: number;
+  /** Wilson's 95% interval for the share correct. */
+  interval: [low: number, high: number];
+}
+
+export interface Cell extends Place, Score {
+  /** Trials that the model's context window could not hold. */
+  tooLong: number;
+  /** Calls that brought no answer to grade. */
+  failed: number;
+  pending: number;
+  /** The mean, as the endpoint counted it. */
+  inputTokens: number | null;
+}
+
+/** Why the safe length is no longer: what was found at the next length. */
+export type Ceiling =
+  | { cause: 'score'; length: number; depth: number | null; score: Score }
+  | { cause: 'context-window' | 'unmeasured'; length: number }
+  | { cause: 'longest' | 'no-reading-task' };
+
+export interface ProbeResult {
+  cells: Cell[];
+  /** Null if not even the shortest length is safe, or nothing says. */
+  safeLength: number | null;
+  ceiling: Ceiling;
+  /** The reading tasks at the shortest length, over all depths. */
+  baseline: Score;
+  /** Whether the intervals bear the safe length out, or more trials could well move it. */
+  conclusive: boolean;
+  seed: number;
+}
+
+export type Tried = Trial & { outcome: Graded | 'failed' | 'pending' };
+
+const Z = 1.959964;
+
+export function scoreOf(correct: number, trials: number): Score {
+  if (trials === 0) return { trials, correct, interval: [0, 1] };
+  const spread = Z * Math.sqrt((correct * (trials - correct)) / trials + Z ** 2 / 4);
+  const bound = (offset: number): number =>
+    Math.abs(Math.round((1000 * (correct + Z ** 2 / 2 + offset)) / (trials + Z ** 2))) / 1000;
+  return { trials, correct, interval: [bound(-spread), bound(spread)] };
+}
+
+export function pooled(cells: Cell[]): Score {
+  const sum = (name: 'correct' | 'trials'): number => cells.reduce((total, cell) => total + cell[name], 0);
+  return scoreOf(sum('correct'), sum('trials'));
+}
+
+export function shareOf({ correct, trials }: Score): number {
+  return correct / trials;
+}
+
+export function isReading({ task }: { task: ProbeTask }): boolean {
+  return READING_TASKS.some((reading) => reading === task);
+}
+
+export function resultOf(grid: Grid, tried: Tried[]): ProbeResult {
+  const name = ({ task, length, depth }: Place): string => `${task} ${length} ${depth}`;
+  const outcomes = new Map(placesOf(grid).map((place) => [name(place), [] as Tried['outcome'][]]));
+  for (const trial of tried) outcomes.get(name(trial))?.push(trial.outcome);
+  const cells = placesOf(grid).map((place) => cellOf(place, outcomes.get(name(place)) ?? []));
+  return { cells, ...safeLengthOf(grid, cells.filter(isReading)), seed: grid.seed };
+}
+
+function cellOf(place: Place, outcomes: Tried['outcome'][]): Cell {
+  const states = outcomes.map((outcome) => (typeof outcome === 'string' ? outcome : outcome.verdict));
+  const count = (state: (typeof states)[number]): number => states.filter((each) => each === state).length;
+  const measured = outcomes.flatMap((outcome) =>
+    typeof outcome === 'string' || outcome.verdict === 'too-long' ? [] : (outcome.inputTokens ?? []),
+  );
+  return {
+    ...place,
+    ...scoreOf(count('correct'), count('correct') + count('wrong')),
+    tooLong: count('too-long'),
+    failed: count('failed'),
+    pending: count('pending'),
+    inputTokens:
+      measured.length === 0 ? null : Math.round(measured.reduce((a, b) => a + b) / measured.length),
+  };
+}
+
+/** The tasks are pooled at each depth, since the worst of many small cells would mostly measure luck. */
+function safeLengthOf({ lengths, depths }: Grid, cells: Cell[]): Omit<ProbeResult, 'cells' | 'seed'> {
+  const baseline = pooled(cells.filter(({ length }) => length === lengths[0]));
+  // The allowance keeps a score of exactly 85% from being lost to rounding.
+  const bar = KEPT * shareOf(baseline) - 1e-9;
+  let safeLength: number | null = null;
+  let isSure = true;
+  const stop = (ceiling: Ceiling, isClear: boolean): Omit<ProbeResult, 'cells' | 'seed'> => ({
+    safeLength,
+    ceiling,
+    baseline,
+    conclusive: isSure && isClear,
+  });
+  if (cells.length === 0) return stop({ cause: 'no-reading-task' }, false);
+
+  for (const length of lengths) {
+    const here = cells.filter((cell) => cell.length === length);
+    if (here.some(({ tooLong }) => tooLong > 0)) return stop({ cause: 'context-window', length }, true);
+    if (here.some(({ trials }) => trials === 0)) return stop({ cause: 'unmeasured', length }, false);
+    if (shareOf(baseline) < LEAST_BASELINE)
+      return stop(
+        { cause: 'score', length, depth: null, score: baseline },
+        baseline.interval[1] < LEAST_BASELINE,
+      );
+
+    const scores = depths.map((depth) => ({
+      depth,
+      score: pooled(here.filter((cell) => cell.depth === depth)),
+    }));
+    const worst = scores.reduce((a, b) => (shareOf(b.score) < shareOf(a.score) ? b : a));
+    if (shareOf(worst.score) < bar)
+      return stop({ cause: 'score', length, ...worst }, worst.score.interval[1] < bar);
+    safeLength = length;
+    isSure &&= scores.every(({ score }) => score.interval[0] >= bar);
+  }
+  return stop({ cause: 'longest' }, true);
+}

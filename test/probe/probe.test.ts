@@ -1,0 +1,98 @@
+import { expect } from 'vitest';
+import type { Cell } from '../../schema/probe/result.js';
+import { errors } from '../simulator/index.js';
+import { kill } from '../support/faults.js';
+import { messages, test } from '../support/product.js';
+import { gate } from '../support/wait.js';
+import { reader } from './reader.js';
+
+const missed = (cells: Cell[]) =>
+  cells
+    .filter((cell) => cell.correct < cell.trials)
+    .map(({ task, length, depth }) => `${task} ${length} ${depth}`);
+
+test('finds the blind middle of a model that has one, through kill -9, and warns the jobs that exceed it', async ({
+  user,
+  model,
+}) => {
+  const held = gate();
+  const read = reader(3000);
+  model.configure({
+    script: async (call) => (call.sequence > 40 ? held.opened.then(() => read(call)) : read(call)),
+  });
+  const command = 'probe --lengths 1000,2000,8k --trials 2 --concurrency 4';
+  const first = user.start(command);
+  await model.waitForCalls(41);
+  kill([first.child.pid, ...(await user.stack()).pids.workers]);
+  held.open();
+
+  const second = await user.stint(`${command} --json`);
+  expect(second.stderr).toContain('Attached to probe');
+  expect(second.code).toBe(0);
+  const { id, cells, safeLength, total } = JSON.parse(second.stdout);
+  expect(safeLength).toBe(2000);
+  expect(missed(cells)).toEqual(
+    ['needle', 'distractors', 'chain', 'indirect', 'prohibition'].map((task) => `${task} 8000 50`),
+  );
+  for (const { trials, length, inputTokens } of cells) {
+    expect(trials).toBe(2);
+    expect(inputTokens / length).toBeGreaterThan(0.93);
+    expect(inputTokens / length).toBeLessThanOrEqual(1);
+  }
+  // Two calls gauge the model's count, and every trial is a request of its own.
+  expect(new Set(model.calls.map((call) => call.body)).size).toBe(total + 2);
+  expect(model.calls.length).toBeLessThanOrEqual(total + 2 + 2 * 4);
+
+  const { stdout } = await user.stint(`status ${id}`);
+  expect(stdout).toMatch(/8,000 +7,\d{3} +█████ 8\/8 68–100% +····· 0\/8 0–32% +█████ 8\/8/);
+  expect(stdout).toContain('Safe length: 2,000 tokens.\nAt 8,000 tokens and depth 50% it scores 0 of 8');
+
+  user.write('in.jsonl', messages(1));
+  user.write('job.yaml', 'kind: agent\nbrief: Do nothing.\nmodel: claude-haiku-5-5\n');
+  user.write('work/file', '');
+  const warning = `may reach 32000 tokens, and probe ${id} gives claude-haiku-5-5 a safe length of 2000`;
+  const warnings = async (command: string) => (await user.stint(command)).stderr;
+  expect(await warnings('run in.jsonl --estimate')).toContain(warning);
+  expect(await warnings('run in.jsonl --estimate --window-tokens 2000')).not.toContain('probe');
+  expect(await warnings('agent job.yaml --workspace work --detach')).toContain(warning);
+});
+
+test('finds none in a model that has none, and keeps a budget, failed calls and a full window out of the score', async ({
+  user,
+  model,
+}) => {
+  const read = reader();
+  // The third call is the first trial.
+  model.configure({
+    contextWindow: 10_000,
+    script: (call) => (call.sequence === 3 ? errors.invalidRequest() : read(call)),
+  });
+  user.write('notes.jsonl', messages(900));
+  const command =
+    'probe --tasks needle,chain --lengths 1000,8000,12000 --trials 2 --filler notes.jsonl --json';
+
+  const estimate = JSON.parse((await user.stint(`${command} --estimate`)).stdout);
+  expect([estimate.trials, estimate.calls, model.calls.length]).toEqual([36, 38, 0]);
+
+  const capped = await user.stint(`${command} --budget 0.008`);
+  expect(capped.stderr).toContain('longer windows repeat it');
+  const { id, state, reason, spend } = JSON.parse(capped.stdout);
+  expect([capped.code, state, reason.code]).toEqual([5, 'paused', 'budget']);
+  expect(spend.dollars).toBeLessThanOrEqual(0.008);
+
+  const resumed = await user.stint(`resume ${id} --budget 1 --json`);
+  expect(resumed.code).toBe(4);
+  expect(JSON.parse(resumed.stdout).cells[0]).toMatchObject({ trials: 1, correct: 1, failed: 1 });
+
+  const retried = await user.stint(`retry ${id} --json`);
+  const { cells, safeLength, ceiling } = JSON.parse(retried.stdout);
+  expect([retried.code, missed(cells), safeLength]).toEqual([0, [], 8000]);
+  expect(ceiling).toEqual({ cause: 'context-window', length: 12_000 });
+  for (const { length, trials, tooLong } of cells)
+    expect([trials, tooLong]).toEqual(length > 10_000 ? [0, 2] : [2, 0]);
+  expect(model.calls.at(-1)?.text).toContain('left depot');
+
+  const calls = model.calls.length;
+  expect(JSON.parse((await user.stint(command)).stdout)).toMatchObject({ id, cells });
+  expect(model.calls).toHaveLength(calls);
+});
