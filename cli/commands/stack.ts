@@ -1,11 +1,11 @@
 import { stopStack } from '../../workers/stack/index.js';
+import { reachStack } from '../../workers/stack/reach.js';
 import { EXIT } from '../exit.js';
-import { type Flags, result } from '../output.js';
-import { startStack } from '../services.js';
+import { type Flags, note, result } from '../output.js';
 import { columns, indent } from '../view/text.js';
 
 export async function up(flags: Flags): Promise<number> {
-  const stack = await startStack('replace');
+  const stack = await reachStack({ ...process.env, STINT_AUTOSTART: 'on' }, 'replace', note);
   const { pids } = stack;
   const owner = (pid: number | null): string => (pid === null ? 'external' : `pid ${pid}`);
   const rows = [

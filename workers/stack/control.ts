@@ -12,8 +12,11 @@ export interface StackInfo {
   temporalAddress: string;
   /** Null for an external Temporal, unless STINT_TEMPORAL_UI is set. */
   ui: string | null;
-  /** Null for an external service. `findStack` also leaves out a process that is being restarted. */
-  pids: { supervisor: number; postgres: number | null; temporal: number | null; workers: number[] };
+  /**
+   * Null for an external service, and for a supervisor that STINT_AUTOSTART=off has kept from starting.
+   * `findStack` also leaves out a process that is being restarted.
+   */
+  pids: { supervisor: number | null; postgres: number | null; temporal: number | null; workers: number[] };
 }
 
 export interface KeyOffer {

@@ -1,7 +1,8 @@
+import { serviceError } from '../../schema/errors.js';
 import { installed } from '../../schema/installation.js';
 import { ask, type KeyOffer, type Request, type StackInfo } from './control.js';
 import { homeOf } from './home.js';
-import { checkPlatform, namedIn } from './settings.js';
+import { checkPlatform, externalUi, namedIn, startsItself } from './settings.js';
 
 export interface EnsureOptions {
   env: NodeJS.ProcessEnv;
@@ -19,8 +20,24 @@ export async function ensureStackWith(workerEntry: string, options: EnsureOption
   const { env, key, onProgress } = options;
   const request: Request = { type: 'ensure', named: namedIn(env), key };
   const askSupervisor = (): Promise<StackInfo | null> => ask(homeOf(env), request, onProgress);
-  const running = await askSupervisor();
+  const running = (await askSupervisor()) ?? unsupervised(env);
   if (running) return running;
+  if (!startsItself(env)) {
+    throw serviceError(
+      'stack-down',
+      'Stint is not running, and STINT_AUTOSTART is off.',
+      'Run `stint up`, or name a service with both STINT_DATABASE_URL and TEMPORAL_ADDRESS.',
+    );
+  }
   const { launch } = await import('./launch.js');
   return launch([SUPERVISOR_ENTRY, workerEntry], options, askSupervisor);
+}
+
+/** External services whose workers someone else runs. Null unless the caller has asked for that. */
+export function unsupervised(env: NodeJS.ProcessEnv): StackInfo | null {
+  if (startsItself(env)) return null;
+  const { databaseUrl, temporalAddress } = namedIn(env);
+  if (databaseUrl === null || temporalAddress === null) return null;
+  const pids = { supervisor: null, postgres: null, temporal: null, workers: [] };
+  return { databaseUrl, temporalAddress, ui: externalUi(env), pids };
 }

@@ -1,7 +1,7 @@
 // Every command imports this module, so whatever a running stack does not need is loaded on demand.
 
 import { ask, type StackInfo } from './control.js';
-import { type EnsureOptions, ensureStackWith, WORKER_ENTRY } from './ensure.js';
+import { type EnsureOptions, ensureStackWith, unsupervised, WORKER_ENTRY } from './ensure.js';
 import type { Finding } from './examine.js';
 import { homeOf } from './home.js';
 
@@ -13,8 +13,8 @@ export function ensureStack(options: EnsureOptions): Promise<StackInfo> {
 }
 
 /** The running stack, or null. Starts nothing, waits for nothing, and does not put off an idle stop. */
-export function findStack(env: NodeJS.ProcessEnv): Promise<StackInfo | null> {
-  return ask(homeOf(env), { type: 'find' });
+export async function findStack(env: NodeJS.ProcessEnv): Promise<StackInfo | null> {
+  return (await ask(homeOf(env), { type: 'find' })) ?? unsupervised(env);
 }
 
 /** Stops the stack, or what a killed supervisor left of it. Says whether anything was running. */

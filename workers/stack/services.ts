@@ -4,7 +4,7 @@ import { reachPostgres, reachTemporal } from './external.js';
 import { Keeper } from './keeper.js';
 import { preparePostgres } from './postgres.js';
 import { isAlive, signal, until } from './processes.js';
-import { namedIn } from './settings.js';
+import { externalUi, namedIn } from './settings.js';
 import { prepareTemporal } from './temporal.js';
 import type { Seat } from './worker.js';
 
@@ -56,7 +56,7 @@ export async function startServices(context: Context, seat: Seat): Promise<Servi
     info: () => ({
       databaseUrl,
       temporalAddress,
-      ui: temporal?.ui ?? (env.STINT_TEMPORAL_UI?.replace(/\/+$/, '') || null),
+      ui: temporal?.ui ?? externalUi(env),
       pids: {
         supervisor: process.pid,
         postgres: postgresKeeper?.pid ?? null,

@@ -41,6 +41,17 @@ export function idleLimitMs(env: NodeJS.ProcessEnv): number {
   return minutes === 0 ? Infinity : minutes * 60_000;
 }
 
+/** Whether a command that needs the stack starts it. */
+export function startsItself(env: NodeJS.ProcessEnv): boolean {
+  const value = env.STINT_AUTOSTART || 'on';
+  if (value === 'on' || value === 'off') return value === 'on';
+  throw usageError('bad-setting', `STINT_AUTOSTART is "${value}".`, 'Set it to on or off.');
+}
+
+export function externalUi(env: NodeJS.ProcessEnv): string | null {
+  return env.STINT_TEMPORAL_UI?.replace(/\/+$/, '') || null;
+}
+
 export function checkPlatform(): void {
   if (process.platform !== 'win32') return;
   throw usageError(
