@@ -3,6 +3,7 @@ import { isOutage, withoutQuery } from '../db/connection.js';
 import { setWaiting } from '../db/jobs.js';
 import type { AgentActivities, WorkspaceActivities } from '../schema/agent/steps.js';
 import { codeOf, messageOf, StintError } from '../schema/errors.js';
+import type { ScheduleActivities, ScheduleHostActivities } from '../schema/schedule.js';
 import type { Reason } from '../schema/status.js';
 import type { DiskActivities, LedgerActivities, Turn } from '../schema/steps.js';
 import { callModel } from './agent/call-model.js';
@@ -17,19 +18,26 @@ import { checkIncrement, clearForWork, verify } from './checkpoint/checkpoint.js
 import { finish, publish, settle } from './disk/publishing.js';
 import { rewrite } from './disk/rewrite.js';
 import { tendShipments } from './provider/tend.js';
+import { awaitOutcome, awaitTurn, rereadInput } from './schedule.js';
 import type { Services } from './services.js';
 
-export function ledgerActivities(services: Services): LedgerActivities & AgentActivities {
+export function ledgerActivities(
+  services: Services,
+): LedgerActivities & AgentActivities & ScheduleActivities {
   return {
     nextStep: activity(services, nextStep),
     stint: activity(services, reporting(stint)),
     nextAgentStep: activity(services, nextAgentStep),
     callModel: activity(services, reporting(callModel)),
     tendShipments: activity(services, reporting(tendShipments)),
+    awaitTurn: activity(services, awaitTurn),
+    awaitOutcome: activity(services, awaitOutcome),
   };
 }
 
-export function diskActivities(services: Services): DiskActivities & WorkspaceActivities {
+export function diskActivities(
+  services: Services,
+): DiskActivities & WorkspaceActivities & ScheduleHostActivities {
   return {
     checkpoint: activity(services, reporting(clearForWork)),
     checkIncrement: activity(services, reporting(checkIncrement)),
@@ -45,6 +53,7 @@ export function diskActivities(services: Services): DiskActivities & WorkspaceAc
     useTool: activity(services, reporting(useTool)),
     verifyWorkspace: activity(services, verifyWorkspace),
     compareTurns: activity(services, compareTurns),
+    rereadInput: activity(services, rereadInput),
   };
 }
 

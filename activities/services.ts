@@ -1,10 +1,12 @@
 import type { Ledger } from '../db/connection.js';
+import type { Settings } from '../schema/settings.js';
 import type { Shares } from './batch/share.js';
 import type { Endpoints } from './model/endpoints.js';
 
 /** What a worker lends its activities. */
 export interface Services {
   ledger: Ledger;
+  settings: Settings;
   worker: string;
   /** STINT_HOME, which holds the snapshots of agents' workspaces. */
   home: string;

@@ -5,10 +5,11 @@ import { revisionsOf } from '../db/export.js';
 import { getRevision, latestRevision, type Revision } from '../db/passes.js';
 import { readFinished } from '../db/results.js';
 import { usageError } from '../schema/errors.js';
+import { isAtRest } from '../schema/rest.js';
 import type { JobStatus, Result } from '../schema/status.js';
 import { requireKindOf } from './find.js';
 import type { Session } from './session.js';
-import { isAtRest, POLL_EVERY, status, throughOutages } from './watch.js';
+import { POLL_EVERY, status, throughOutages } from './watch.js';
 
 export interface ResultsOrder {
   /** The index of the first result. */

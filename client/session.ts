@@ -48,7 +48,7 @@ export class Session {
 
   /** Runs a short workflow to its end. `verb` says what it does to the job. */
   async execute<Result>(type: string, verb: string, args: [jobId: string, ...unknown[]]): Promise<Result> {
-    const client = await this.#client();
+    const client = await this.temporal();
     try {
       return await client.workflow.execute(type, {
         workflowId: `${type}-${args[0]}-${randomUUID().slice(0, 8)}`,
@@ -72,7 +72,7 @@ export class Session {
     await Promise.all([this.ledger.close(), this.#temporal?.then((client) => client.connection.close())]);
   }
 
-  #client(): Promise<Client> {
+  temporal(): Promise<Client> {
     const { temporal, namespace } = this.settings;
     this.#temporal ??= import('@temporalio/client').then(
       ({ Client, Connection }) => new Client({ connection: Connection.lazy(temporal), namespace }),

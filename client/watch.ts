@@ -7,6 +7,7 @@ import { latestRevision } from '../db/passes.js';
 import { commonFailures, countOutputs } from '../db/results.js';
 import { readStatus } from '../db/status.js';
 import { serviceError } from '../schema/errors.js';
+import { isAtRest } from '../schema/rest.js';
 import type { CheckpointReport, FailureCause, JobStatus } from '../schema/status.js';
 import type { Session } from './session.js';
 
@@ -37,12 +38,6 @@ export async function labelCounts(session: Session, jobId: string): Promise<Reco
   if (brief.labels === null) return null;
   const counts = await countOutputs(db, id);
   return Object.fromEntries(brief.labels.map((label) => [label, counts.get(label) ?? 0]));
-}
-
-/** Whether nothing more will happen without a person. */
-export function isAtRest({ state, reason, settled }: JobStatus): boolean {
-  if (state === 'waiting') return reason?.code === 'missing-key';
-  return state !== 'running' && settled;
 }
 
 /** Whether the files are still to be written again. */

@@ -1,8 +1,8 @@
-import { and, eq, not, sql } from 'drizzle-orm';
+import { and, eq, not, type SQL, sql } from 'drizzle-orm';
 import type { Db } from './connection.js';
 import { workers } from './tables/work.js';
 
-const isUp = sql`greatest(${workers.seenAt}, pg_postmaster_start_time()) > now() - interval '15 seconds'`;
+export const isUp: SQL = sql`greatest(${workers.seenAt}, pg_postmaster_start_time()) > now() - interval '15 seconds'`;
 
 /** Workers call this every few seconds. */
 export async function announceWorker(

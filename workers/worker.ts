@@ -11,6 +11,7 @@ import { withoutQuery } from '../db/connection.js';
 import { interruptAll, retryMissingKeys } from '../db/jobs.js';
 import { revokeSeat } from '../db/leases.js';
 import { jobsWithNews } from '../db/notices.js';
+import { anyScheduleOn } from '../db/schedules.js';
 import { wakeListener } from '../db/wakes.js';
 import { announceWorker, forgetWorker, forgetWorkers } from '../db/workers.js';
 import { messageOf } from '../schema/errors.js';
@@ -19,6 +20,10 @@ import { diskQueue, jobQueue } from '../schema/queues.js';
 import type { Settings } from '../schema/settings.js';
 import { connectLedger, connectTemporal } from './connect.js';
 import { startLogging } from './log.js';
+import { unreachableService } from './monitor/health.js';
+import { Metrics } from './monitor/metrics.js';
+import type { Monitored } from './monitor/server.js';
+import { watchJobs, watchSteps } from './monitor/steps.js';
 import type { EndpointKey } from './protocol.js';
 import { homeOf } from './stack/home.js';
 import { Sweeper } from './sweeper.js';
@@ -28,9 +33,9 @@ const SWEEP_EVERY = 2000;
 /** How long calls in flight get to land when the worker is told to stop. */
 const DRAIN_TIME = 12_000;
 
-export interface RunningWorker {
+export interface RunningWorker extends Monitored {
   readonly id: string;
-  /** Whether any job of the ledger is running or waiting, or has a notice to send. */
+  /** Whether any job of the ledger is running or waiting, or this host has a notice to send or a schedule. */
   isBusy(): boolean;
   setKey(key: EndpointKey): Promise<void>;
   /** Sends every running job back to a checkpoint. */
@@ -57,10 +62,12 @@ export async function startWorker(
   const id = `${place}/${process.pid}`;
   const draining = new AbortController();
   setMaxListeners(0, draining.signal);
-  const endpoints = new Endpoints();
+  const metrics = new Metrics(ledger.db);
+  const endpoints = new Endpoints((model) => metrics.counting(model));
   for (const { endpoint, key } of keys) endpoints.setKey(endpoint, key);
   const services = {
     ledger,
+    settings,
     worker: id,
     home: homeOf(process.env),
     endpoints,
@@ -92,20 +99,28 @@ export async function startWorker(
       taskQueue: jobQueue(ledger.id),
       workflowBundle: { codePath: BUNDLE },
       activities: ledgerActivities(services),
+      interceptors: { activity: [watchSteps(log, metrics)] },
       maxConcurrentActivityTaskExecutions: 400,
       maxConcurrentWorkflowTaskPolls: 2,
       maxCachedWorkflows: 100,
       // A dead worker's cached workflows move on after this long.
       stickyQueueScheduleToStartTimeout: '1 second',
     }),
-    Worker.create({ ...common, taskQueue: diskQueue(ledger.id, host), activities: diskActivities(services) }),
+    Worker.create({
+      ...common,
+      taskQueue: diskQueue(ledger.id, host),
+      activities: diskActivities(services),
+      interceptors: { activity: [watchSteps(log, metrics), watchJobs(log, ledger.db)] },
+    }),
   ]);
   const running = Promise.all(workers.map((worker) => worker.run()));
 
-  const sweeper = new Sweeper(ledger, new Client({ connection, namespace }), host);
+  const temporal = new Client({ connection, namespace });
+  const sweeper = new Sweeper(ledger, temporal, host);
   const listen = wakeListener(settings.databaseUrl, (jobId) => sweeper.relay(jobId));
   let mustRecheck = false;
   let hasNews = true;
+  let hasSchedule = true;
   async function sendNotices(): Promise<void> {
     const jobs = await jobsWithNews(ledger.db, host);
     hasNews = jobs.length > 0;
@@ -123,6 +138,7 @@ export async function startWorker(
       await announce();
       await sweeper.sweep(manner);
       await sendNotices();
+      hasSchedule = await anyScheduleOn(ledger.db, host);
     } catch (error) {
       sweeper.busy = true;
       log.warn({ error: messageOf(withoutQuery(error)) }, 'cannot reach Postgres or Temporal');
@@ -133,14 +149,16 @@ export async function startWorker(
     for (await setTimeout(SWEEP_EVERY); !draining.signal.aborted; await setTimeout(SWEEP_EVERY))
       await tend('patient');
   })();
-  log.info({ worker: id }, 'worker ready');
+  log.info({ worker: id, host }, 'worker ready');
 
   const overdue = new Promise<void>((resolve) => {
     draining.signal.addEventListener('abort', () => resolve(setTimeout(DRAIN_TIME)));
   });
   return {
     id,
-    isBusy: () => sweeper.busy || hasNews,
+    isBusy: () => sweeper.busy || hasNews || hasSchedule,
+    metrics: () => metrics.text(),
+    hindrance: async () => (draining.signal.aborted ? 'draining' : unreachableService(ledger.db, temporal)),
     async setKey({ endpoint, key }) {
       const isNew = !endpoints.withKeys().includes(endpoint);
       endpoints.setKey(endpoint, key);
@@ -161,6 +179,7 @@ export async function startWorker(
     },
     stopped: Promise.race([running, overdue]).then(async () => {
       await Promise.race([forgetWorker(ledger.db, id).catch(() => {}), setTimeout(1000)]);
+      log.info('worker stopped');
     }),
   };
 }

@@ -1,3 +1,4 @@
 export { agent, compareTurns, verifyWorkspace } from './agent.js';
 export { batch } from './batch.js';
+export { scheduledRun } from './schedule.js';
 export { verify } from './verify.js';

@@ -9,6 +9,11 @@ export class Endpoints {
   readonly #models = new Map<string, Model>([[BUILTIN_ENDPOINT, extractiveModel]]);
   readonly #keyed = new Set<string>();
   readonly #providers = new Map<string, (model: string) => Provider>();
+  readonly #observe: (model: Model) => Model;
+
+  constructor(observe: (model: Model) => Model) {
+    this.#observe = observe;
+  }
 
   setKey(endpoint: string, key: string): void {
     this.#models.set(endpoint, messagesModel(endpoint, key));
@@ -28,6 +33,6 @@ export class Endpoints {
   model(endpoint: string): Model {
     const model = this.#models.get(endpoint) ?? messagesModel(endpoint, null);
     this.#models.set(endpoint, model);
-    return model;
+    return this.#observe(model);
   }
 }

@@ -1,22 +1,26 @@
 import { accessFrom } from '../../schema/endpoint.js';
 import { settingsFrom } from '../../schema/settings.js';
+import { type ListenAddress, startMonitor } from '../../workers/monitor/server.js';
 import { settingsOf } from '../../workers/stack/reach.js';
 import { startWorker } from '../../workers/worker.js';
 import { EXIT } from '../exit.js';
 import { type Flags, result } from '../output.js';
 import { startStack } from '../services.js';
 
-export async function worker(flags: Flags): Promise<number> {
+export async function worker(flags: Flags & { metrics?: ListenAddress }): Promise<number> {
   const { env } = process;
+  // First, so that a port which is taken stops the command before it has disturbed any job.
+  const monitor = flags.metrics && (await startMonitor(flags.metrics));
   const isStandalone = env.STINT_DATABASE_URL && env.TEMPORAL_ADDRESS;
   const settings = await (isStandalone ? settingsFrom(env) : settingsOf(await startStack('offer')));
   const { endpoint, key } = accessFrom(env);
   const running = await startWorker(settings, key === null ? [] : [{ endpoint, key }]);
+  monitor?.watch(running);
   process.once('SIGINT', running.drain).on('SIGTERM', running.drain);
   result(
     flags,
-    { worker: running.id, pid: process.pid },
-    `Worker ${running.id} is ready. Ctrl-C drains and stops it.`,
+    { worker: running.id, pid: process.pid, metrics: monitor?.url ?? null },
+    `Worker ${running.id} is ready${monitor ? `, with metrics at ${monitor.url}` : ''}. Ctrl-C drains and stops it.`,
   );
   await running.stopped;
   // Calls that outlasted the drain would otherwise keep the process alive.

@@ -1,5 +1,13 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import type { ListenAddress } from '../../workers/monitor/server.js';
 import { action, type Declare } from './parts.js';
+
+function listenAddress(text: string): ListenAddress {
+  const [, bracketed, plain, port] = /^(?:(?:\[(.+)\]|([^:/]+)):)?(\d+)$/.exec(text) ?? [];
+  if (!(Number(port) <= 65_535))
+    throw new InvalidArgumentError('Give a port, or host:port such as 0.0.0.0:9464.');
+  return { host: bracketed ?? plain ?? '127.0.0.1', port: Number(port) };
+}
 
 export function addServices(program: Command, command: Declare): void {
   program.commandsGroup('Services:');
@@ -14,9 +22,13 @@ export function addServices(program: Command, command: Declare): void {
   command('down', 'Stop them; running jobs go on at the next start', 'down').action(
     action(async () => (await stack()).down),
   );
-  command('worker', 'Run another worker in the foreground', 'worker').action(
-    action(async () => (await import('../commands/worker.js')).worker),
-  );
+  command('worker', 'Run another worker in the foreground', 'worker', 'worker --metrics 9464')
+    .option(
+      '--metrics <[host:]port>',
+      'serve /metrics, /healthz and /readyz there (default host: 127.0.0.1)',
+      listenAddress,
+    )
+    .action(action(async () => (await import('../commands/worker.js')).worker));
   command('doctor', 'Say what is installed and set, and what is missing', 'doctor', 'doctor --live')
     .option('--live', 'also try the features that jobs rely on, with your key, for a few cents at most')
     .option('--model <id>', 'the model that --live calls (default: claude-haiku-5-5)')

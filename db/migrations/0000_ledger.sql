@@ -328,6 +328,16 @@ CREATE TABLE "stint"."shipped_requests" (
 	CONSTRAINT "shipped_requests_shipment_id_number_pk" PRIMARY KEY("shipment_id","number")
 );
 --> statement-breakpoint
+CREATE TABLE "stint"."schedules" (
+	"job_id" text PRIMARY KEY NOT NULL,
+	"inputs" text NOT NULL,
+	"cwd" text NOT NULL,
+	"cron" text NOT NULL,
+	"time_zone" text NOT NULL,
+	"ran_at" timestamp with time zone,
+	"failure" text
+);
+--> statement-breakpoint
 CREATE TABLE "stint"."search_documents" (
 	"job_id" text NOT NULL,
 	"hash" "bytea" NOT NULL,
@@ -459,6 +469,7 @@ ALTER TABLE "stint"."notices" ADD CONSTRAINT "notices_job_id_jobs_id_fk" FOREIGN
 ALTER TABLE "stint"."shipments" ADD CONSTRAINT "shipments_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."shipped_records" ADD CONSTRAINT "shipped_records_shipment_id_shipments_id_fk" FOREIGN KEY ("shipment_id") REFERENCES "stint"."shipments"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."shipped_requests" ADD CONSTRAINT "shipped_requests_shipment_id_shipments_id_fk" FOREIGN KEY ("shipment_id") REFERENCES "stint"."shipments"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."schedules" ADD CONSTRAINT "schedules_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."search_documents" ADD CONSTRAINT "search_documents_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."search_entries" ADD CONSTRAINT "search_entries_pass_id_search_passes_pass_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."search_passes"("pass_id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."search_passes" ADD CONSTRAINT "search_passes_pass_id_passes_id_fk" FOREIGN KEY ("pass_id") REFERENCES "stint"."passes"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint

@@ -1,0 +1,18 @@
+import { text, timestamp } from 'drizzle-orm/pg-core';
+import type { Reason } from '../../schema/status.js';
+import { jsonText } from '../columns.js';
+import { ofJob } from './jobs.js';
+import { stint } from './parts.js';
+
+/** What a job's recurring run reads, and how the last one ended. Temporal keeps the time. */
+export const schedules = stint.table('schedules', {
+  jobId: ofJob().primaryKey(),
+  /** As they were typed, and the folder that they were typed in, so that records keep their sources. */
+  inputs: jsonText().$type<string[]>().notNull(),
+  cwd: text().notNull(),
+  /** Temporal turns these into a form that it cannot give back as they were written. */
+  cron: text().notNull(),
+  timeZone: text().notNull(),
+  ranAt: timestamp({ withTimezone: true }),
+  failure: jsonText().$type<Reason>(),
+});
