@@ -5,9 +5,13 @@ export const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.u
 
 export type Env = Record<string, string | undefined>;
 
-/** Starts the built command. `output` grows while it runs. */
-export function startCommand(args: string[], options: { cwd: string; env: Env; stdin?: string }) {
-  const child = spawn(process.execPath, [BIN, ...args], {
+/** Starts the built command, `under` another if one is given. `output` grows while it runs. */
+export function startCommand(
+  args: string[],
+  options: { cwd: string; env: Env; stdin?: string; under?: string[] },
+) {
+  const [program, ...words] = [...(options.under ?? []), process.execPath, BIN, ...args];
+  const child = spawn(program, words, {
     cwd: options.cwd,
     env: { ...process.env, ...options.env },
   });

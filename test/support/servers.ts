@@ -1,0 +1,113 @@
+/** The Postgres and Temporal of docker-compose.yml as plain processes, set up by the scripts in deploy/. */
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import which from 'which';
+import { type Context, endChildren, ownChildren, startChild } from '../../workers/stack/children.js';
+import { prepareHome } from '../../workers/stack/home.js';
+import type { Life } from '../../workers/stack/keeper.js';
+import { reservePort } from '../../workers/stack/ports.js';
+import { preparePostgres } from '../../workers/stack/postgres.js';
+import { dataFolderOf } from '../../workers/stack/postgres-programs.js';
+import { run } from '../../workers/stack/programs.js';
+import { prepareTemporal } from '../../workers/stack/temporal.js';
+import { obtainTemporal } from '../../workers/stack/temporal-program.js';
+import { type ComposeService, REPOSITORY } from './compose.js';
+import type { Certificates } from './tls.js';
+
+type Services = Record<string, ComposeService>;
+
+const PATIENCE = 180_000;
+const started = (life: Life) => new Promise((resolve, reject) => life(resolve).catch(reject));
+const inRepository = (text: string) => text.replace(/^\/deploy/, `${REPOSITORY}deploy`);
+
+function runOnce({ command, environment }: ComposeService, changes: NodeJS.ProcessEnv) {
+  const env = { PATH: process.env.PATH, ...environment, ...changes };
+  return run(command.map(inRepository), env, AbortSignal.timeout(PATIENCE));
+}
+
+/** Returns the port. With certificates, the ledger can be reached only over TLS. */
+async function startPostgres(context: Context, { postgres }: Services, certificates?: Certificates) {
+  const { url, life } = await preparePostgres(context);
+  await started(life);
+  const psql = (...args: string[]) =>
+    run(
+      ['psql', url, '-X', '-v', 'ON_ERROR_STOP=1', ...args],
+      { PATH: process.env.PATH, ...postgres.environment },
+      AbortSignal.timeout(PATIENCE),
+    );
+  await psql('-f', inRepository('/deploy/databases.sql'));
+  if (certificates) {
+    const rules = join(dataFolderOf(context.home), 'pg_hba.conf');
+    writeFileSync(rules, `hostnossl ledger all all reject\n${readFileSync(rules, 'utf8')}`);
+    const settings = { ssl: 'on', ssl_cert_file: certificates.cert, ssl_key_file: certificates.key };
+    const changes = Object.entries(settings).map(([name, value]) => `alter system set ${name} = '${value}'`);
+    await psql(...[...changes, 'select pg_reload_conf()'].flatMap((statement) => ['-c', statement]));
+  }
+  return new URL(url).port;
+}
+
+async function startDevelopmentTemporal(context: Context) {
+  const { address, ui, life } = await prepareTemporal(context);
+  await started(life);
+  return { address, ui };
+}
+
+/** It has no UI, which is a program of its own. */
+async function startProductionTemporal(context: Context, services: Services, postgresPort: string) {
+  await runOnce(services['temporal-schema'], { SQL_HOST: '127.0.0.1', SQL_PORT: postgresPort });
+  const { environment } = services.temporal;
+  const env: NodeJS.ProcessEnv = {
+    ...environment,
+    PATH: process.env.PATH,
+    POSTGRES_SEEDS: '127.0.0.1',
+    DB_PORT: postgresPort,
+    BIND_ON_IP: '127.0.0.1',
+    DYNAMIC_CONFIG_FILE_PATH: inRepository(environment.DYNAMIC_CONFIG_FILE_PATH),
+  };
+  const listeners = ['FRONTEND', 'MATCHING', 'HISTORY', 'WORKER'].flatMap((part) => [
+    `${part}_GRPC_PORT`,
+    `${part}_MEMBERSHIP_PORT`,
+  ]);
+  for (const name of [...listeners, 'FRONTEND_HTTP_PORT'])
+    env[name] = String(await reservePort(context, 'temporal'));
+  startChild(context, 'temporal', ['temporal-server', 'start'], env);
+  return { address: `127.0.0.1:${env.FRONTEND_GRPC_PORT}`, ui: null };
+}
+
+/** `production`: the server that the compose file names, on Postgres, if its two programs are on PATH. */
+export async function startServers(
+  home: string,
+  services: Services,
+  { certificates, production }: { certificates?: Certificates; production?: boolean },
+) {
+  if (!which.sync('psql', { nothrow: true })) throw new Error('This test needs psql 15 or later on PATH.');
+  prepareHome(home);
+  const ended = new AbortController();
+  const context: Context = { home, env: process.env, signal: ended.signal, progress() {} };
+  async function stop() {
+    ended.abort();
+    await endChildren(ownChildren());
+  }
+  const isInstalled = ['temporal-server', 'temporal-sql-tool'].every((name) =>
+    which.sync(name, { nothrow: true }),
+  );
+  try {
+    const postgres = startPostgres(context, services, certificates);
+    const [postgresPort, temporal] = await Promise.all([
+      postgres,
+      production && isInstalled
+        ? postgres.then((port) => startProductionTemporal(context, services, port))
+        : startDevelopmentTemporal(context),
+    ]);
+    const tools = join((await obtainTemporal(context)).path, '..');
+    await runOnce(services['temporal-namespace'], {
+      PATH: `${tools}:${process.env.PATH}`,
+      HOME: home,
+      TEMPORAL_ADDRESS: temporal.address,
+    });
+    return { postgresPort, temporalAddress: temporal.address, ui: temporal.ui, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
