@@ -1,6 +1,6 @@
-// Installs and builds whatever is missing or stale. It runs before any dependency is there.
+// Installs and builds whatever is missing or stale. It runs before any dependency is there, and as `prepare`.
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -19,9 +19,25 @@ if (major < 20 || (major === 20 && minor < 3)) {
   process.exit(1);
 }
 
+// npm would link the global package to a temporary clone and then delete it (npm/cli#3692).
+const {
+  npm_config_global: global,
+  npm_config_install_links: copies,
+  _PACOTE_NO_PREPARE_: cloned,
+} = process.env;
+if (cloned && global === 'true' && copies !== 'true') {
+  console.error('To install Stint globally from a git URL, add --install-links to the npm command.');
+  process.exit(1);
+}
+
 // npm writes its own copy of the lock file last, in the same moment as the real one.
-if (modified('node_modules/.package-lock.json') + 2000 < modified('package-lock.json')) {
-  step('Installing dependencies', 'npm', 'ci', '--include=dev', '--no-audit', '--loglevel=error');
+const INSTALLED = 'node_modules/.package-lock.json';
+if (modified(INSTALLED) + 2000 < modified('package-lock.json')) {
+  const verb = modified(INSTALLED) ? ['install', '--no-save'] : ['ci'];
+  // With scripts it would run this one again. And under `npm install --global` it inherits that flag.
+  const flags = ['--include=dev', '--ignore-scripts', '--global=false', '--no-audit', '--loglevel=error'];
+  step('Installing dependencies', 'npm', ...verb, ...flags);
+  utimesSync(join(root, INSTALLED), new Date(), new Date());
 }
 
 const { include } = JSON.parse(readFileSync(join(root, 'tsconfig.json'), 'utf8'));
