@@ -30,7 +30,7 @@ test('a local server needs no key', async ({ user, model }) => {
   expect(
     (await user.stint('run in.jsonl --out out --model tiny', { ANTHROPIC_API_KEY: undefined })).code,
   ).toBe(0);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test('bad usage and bad input exit 2 before anything is spent or stored', async ({ user, model }) => {
@@ -78,7 +78,7 @@ test('killing the command leaves the job running, and a cancelled job can be res
   expect(cancelled.json.done).toBeLessThan(200);
   expect((await user.stint('resume out')).code).toBe(0);
   expect(model.calls).toHaveLength(200);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test('starting the stack resumes running jobs, never paused ones, and a job without its key waits', async ({
@@ -179,7 +179,7 @@ test('up and doctor describe the stack, and another home can use it as external 
   await user.stint('down', external);
   expect(run.code).toBe(0);
   expect(model.calls).toHaveLength(300);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
   worker.child.kill('SIGTERM');
   expect((await worker.done).code).toBe(0);
 });

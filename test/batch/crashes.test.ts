@@ -29,7 +29,7 @@ test('through kill -9 of the worker, Postgres, Temporal and everything, the byte
   expect(second.stderr).toMatch(/Cursor +[\d,]+ of 1,200 records, confirmed on disk/);
   expect(second.code).toBe(0);
   expect(model.calls.length - total).toBeLessThanOrEqual(5 * 2 * concurrency);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test('a worker that is frozen, and continued after its successor has finished, changes nothing', async ({
@@ -60,7 +60,7 @@ test('a worker that is frozen, and continued after its successor has finished, c
   await until(() => !kill(frozen, 0));
   expect(await snapshot()).toEqual(before);
   expect(model.calls.length - 300).toBeLessThanOrEqual(2 * 8);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test('a worker killed after the last record, and again during recovery, still finishes', async ({
@@ -82,7 +82,7 @@ test('a worker killed after the last record, and again during recovery, still fi
 
   expect((await run.done).code).toBe(0);
   expect(model.calls).toHaveLength(50);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test('SIGTERM in mid-call is a restart: the calls in flight are kept and the job goes on', async ({
@@ -113,5 +113,5 @@ test('a job whose workflow was terminated is paused, and goes on from the ledger
   expect(user.progress().reason.code).toBe('workflow-ended');
   expect((await user.stint('resume out')).code).toBe(0);
   expect(model.calls).toHaveLength(400);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });

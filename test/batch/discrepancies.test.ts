@@ -75,7 +75,7 @@ test('each kind of damage halts a resume with no model call, and says what was c
   );
   await user.reaches('complete');
   expect(model.calls).toHaveLength(200);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test('damage done while everything is down is found before any call', async ({ user, model }) => {
@@ -117,7 +117,7 @@ test("a crash's torn tail needs nobody", async ({ user, model }) => {
   expect(resumed.stderr).toMatch(/bytes of an unfinished write.*\n.*ready to resume from record 0/);
   expect(resumed.code).toBe(0);
   expect(model.calls).toHaveLength(200);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test('damage to a running job halts it, and nothing is written over', async ({ user, model }) => {
@@ -162,7 +162,7 @@ test('verify halts a finished job whose files or ledger were changed, and repair
     json: { state: 'complete', ok: 30, failed: 0 },
   });
   expect(model.calls).toHaveLength(30);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test('repair leaves a paused job paused', async ({ user, model }) => {

@@ -85,7 +85,7 @@ test('resume uses the snapshot, whatever has become of the input', async ({ user
   user.write('in.jsonl', 'not even JSON');
   expect((await user.stint('resume out')).code).toBe(0);
   user.write('in.jsonl', messages(100));
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test("a finished job's folder can be moved, or deleted and written again for free, but a copy is refused", async ({
@@ -116,5 +116,5 @@ test("a finished job's folder can be moved, or deleted and written again for fre
   rmSync(user.path('moved'), { recursive: true });
   expect(await user.stint('run in.jsonl --out moved --json')).toMatchObject({ code: 0, json: { id } });
   expect(model.calls).toHaveLength(10);
-  expectCleanRun(user, model, 'moved');
+  await expectCleanRun(user, model, 'moved');
 });

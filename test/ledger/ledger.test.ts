@@ -83,5 +83,5 @@ test('a rewrite that a crash cut short rolls forward, but never over a file of n
 
   user.write('out/results.jsonl', old);
   expect((await user.stint('resume out')).code).toBe(0);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });

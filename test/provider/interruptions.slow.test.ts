@@ -44,7 +44,7 @@ test('a shipment accepted just before a crash is found by its nonce, and no look
   expect(code).toBe(0);
   expect(model.batches.map((batch) => batch.canceledAt)).toEqual([undefined, undefined]);
   expect(json.spend).toMatchObject({ calls: 20, assumed: 0 });
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test('a create that failed in doubt is sent again only once it cannot have arrived', async ({
@@ -67,7 +67,7 @@ test('a create that failed in doubt is sent again only once it cannot have arriv
 
   expect((await run.done).code).toBe(0);
   expect(sizes(model)).toEqual([5]);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test('the budget holds shipments to what it can cover, through a restart that loses the key', async ({
@@ -143,7 +143,7 @@ test('pausing, halting, revising, cancelling and switching mode lose no answer a
   expect(realTime(model)).toHaveLength(40);
   expect(numbers(model.calls)).toEqual(upTo(125));
   expect(json.spend.dollars).toBeCloseTo(billed(model), 10);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test('a shipment of no use to a new brief is cancelled, and a missing one is sent again only when asked', async ({

@@ -46,7 +46,7 @@ test('a shipment that expires with 70 of 100 answered keeps the 70 and sends 30 
   expect(realTime(model)).toEqual([]);
   expect(json).toMatchObject({ shipments: [], spend: { calls: 100, assumed: 0 } });
   expect(json.spend.dollars).toBeCloseTo(billed(model), 10);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test('errors, failed checks, long records and a small remainder finish in real time', async ({
@@ -124,7 +124,7 @@ test('a large job has several shipments open at once, and a cut download counts 
   expect(model.batches[0].downloads).toBe(2);
   expect(json).toMatchObject({ state: 'complete', spend: { calls: 10_020, assumed: 0 } });
   expect(json.spend.dollars).toBeCloseTo(billed(model), 10);
-  expectCleanRun(user, model);
+  await expectCleanRun(user, model);
 });
 
 test('nothing falls back to full price unasked', async ({ user, model }) => {

@@ -41,6 +41,8 @@ export interface Call {
   stopReason?: StopReason;
   /** What was billed. A call that the client abandons is still billed, once its latency has passed. */
   usage?: Usage;
+  /** What the model said, whether or not it arrived. */
+  content?: Message['content'];
 }
 
 const NO_REQUEST: MessagesRequest = { model: '', max_tokens: 0, messages: [] };
@@ -84,6 +86,7 @@ export class CallLog {
 
   bill(call: Call, message: Message): void {
     call.usage = message.usage;
+    call.content = message.content;
     call.stopReason = message.stop_reason ?? undefined;
   }
 
@@ -99,6 +102,7 @@ export class CallLog {
     call.body = '';
     call.text = '';
     call.request = NO_REQUEST;
+    call.content = undefined;
   }
 
   waitFor(count: number): Promise<void> {

@@ -1,5 +1,5 @@
-import { expect } from 'vitest';
-import { defaultAnswer, type Simulator } from '../simulator/index.js';
+import { checkBatch } from '../reliability/checker/batch.js';
+import type { Simulator } from '../simulator/index.js';
 import { numberOf, type User } from './product.js';
 import { gate } from './wait.js';
 
@@ -42,28 +42,12 @@ export function stepper(model: Simulator) {
   };
 }
 
-/** The output of `messages(n)` in in.jsonl, worked out from the simulator's log alone. */
-export function expectCleanRun(user: User, model: Simulator, out = 'out') {
-  const answers = new Map(model.calls.map((call) => [numberOf(call), defaultAnswer(call.text).trim()]));
-  const rows = user
-    .read('in.jsonl')
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-  const results = rows.map(({ id }, index) => {
-    const line = {
-      index,
-      id,
-      source: 'in.jsonl',
-      status: 'ok',
-      output: answers.get(index),
-      duplicateOf: null,
-      error: null,
-    };
-    return `${JSON.stringify(line)}\n`;
+/** Has the independent checker judge the complete job of in.jsonl. */
+export async function expectCleanRun(user: User, model: Simulator, out = 'out') {
+  await checkBatch({
+    sql: user.sql,
+    calls: model.calls,
+    folder: user.path(out),
+    inputs: [user.path('in.jsonl')],
   });
-  expect(user.read(`${out}/results.jsonl`)).toBe(results.join(''));
-  expect(user.read(`${out}/summaries/in.jsonl.md`)).toBe(
-    rows.map(({ role }, index) => `[${index}] ${role}: ${answers.get(index)}\n`).join(''),
-  );
 }
