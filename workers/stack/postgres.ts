@@ -1,8 +1,11 @@
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
+import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
 import { serviceError } from '../../schema/errors.js';
 import { type Child, type Context, obituary, startChild } from './children.js';
+import { endIfHung } from './hangs.js';
 import { listIfPresent, moveDurably, readIfPresent, writePrivately } from './home.js';
 import type { Life } from './keeper.js';
 import { LOOPBACK, portTaken, requireFree, reservePort } from './ports.js';
@@ -18,6 +21,7 @@ const PASSWORD_FILE = 'stint-password';
 /** For letter case and word boundaries only. Sorting is by bytes, which no system upgrade can change. */
 const CHARACTER_LOCALES = ['C.UTF-8', 'en_US.UTF-8'];
 const STRAGGLER_MS = 30_000;
+const TLS_REQUEST = Buffer.from('0000000804d2162f', 'hex');
 
 interface Setup {
   context: Context;
@@ -61,7 +65,8 @@ async function live(setup: Setup, up: (pid: number) => void): Promise<never> {
     await until(() => child.ending !== null || isReady(data, child));
     if (child.ending === null && child.handle.pid) {
       up(child.handle.pid);
-      await child.ended;
+      // SIGQUIT is the immediate shutdown, in which Postgres also kills any backend that is stuck.
+      await endIfHung('Postgres', child, 'SIGQUIT', (signal) => answers(setup.port, signal));
     } else if (/could not create any TCP\/IP sockets/.test(child.output())) {
       throw portTaken(`Another program has taken port ${setup.port}.`);
     } else if (
@@ -88,6 +93,18 @@ function startServer(setup: Setup, data: string): Child {
     'restart_after_crash=off',
   ];
   return start(setup, 'postgres', ['-D', data, ...settings.flatMap((setting) => ['-c', setting])]);
+}
+
+/** Asks whether the server has TLS, which it answers with one byte, before any password and with no log line. */
+async function answers(port: number, signal: AbortSignal): Promise<boolean> {
+  const socket = connect({ host: LOOPBACK, port, signal });
+  socket.write(TLS_REQUEST);
+  return once(socket, 'data')
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.on('error', () => {}).end());
 }
 
 function isReady(data: string, child: Child): boolean {

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Context, obituary, startChild } from './children.js';
+import { endIfHung } from './hangs.js';
 import { writePrivately } from './home.js';
 import type { Life } from './keeper.js';
 import { LOOPBACK, portTaken, requireFree, reservePort } from './ports.js';
@@ -57,7 +58,7 @@ export async function prepareTemporal(
       }
     }
     const child = startChild(context, 'temporal', server, env);
-    await until(async () => child.ending !== null || (await answers(ui)));
+    await until(async () => child.ending !== null || (await answers(ui, AbortSignal.timeout(2000))));
     if (child.ending === null && child.handle.pid) {
       try {
         if (isNew) {
@@ -70,7 +71,7 @@ export async function prepareTemporal(
         throw error;
       }
       up(child.handle.pid);
-      await child.ended;
+      await endIfHung('Temporal', child, 'SIGKILL', (signal) => answers(ui, signal));
     } else if (/address already in use/.test(child.output())) {
       throw portTaken(obituary('Temporal', child));
     }
@@ -80,9 +81,9 @@ export async function prepareTemporal(
 }
 
 /** The UI passes this on to the server, so one answer shows that both are up and the namespace exists. */
-async function answers(ui: string): Promise<boolean> {
+async function answers(ui: string, signal: AbortSignal): Promise<boolean> {
   try {
-    const response = await fetch(`${ui}/api/v1/namespaces/default`, { signal: AbortSignal.timeout(2000) });
+    const response = await fetch(`${ui}/api/v1/namespaces/default`, { signal });
     await response.arrayBuffer();
     return response.ok;
   } catch {
