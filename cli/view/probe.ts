@@ -1,13 +1,14 @@
 import {
   absenceOf,
   caveatsOf,
+  colourOf,
   type HeatMap,
   heatMaps,
   intervalText,
   type Square,
   verdictOf,
 } from '../../client/probe/findings.js';
-import { KEPT, type ProbeResult, shareOf } from '../../schema/probe/result.js';
+import { type ProbeResult, shareOf } from '../../schema/probe/result.js';
 import { colors } from '../output.js';
 import { columns, count, indent } from './text.js';
 
@@ -20,7 +21,7 @@ function squareText(square: Square): string {
   if (absence !== null) return colors.dim(absence);
   const share = shareOf(square);
   const filled = share === 1 ? BAR_WIDTH : Math.ceil((BAR_WIDTH - 1) * share);
-  const paint = share >= KEPT ? colors.green : share >= 0.5 ? colors.yellow : colors.red;
+  const paint = { green: colors.green, amber: colors.yellow, red: colors.red }[colourOf(square)];
   const bar = '█'.repeat(filled) + '·'.repeat(BAR_WIDTH - filled);
   return `${paint(`${bar} ${square.correct}/${square.trials}`)} ${colors.dim(intervalText(square))}`;
 }

@@ -1,9 +1,11 @@
 /** A probe's result in words and rows, for the terminal and the report alike. */
+import { counted } from '../../schema/counts.js';
 import type { ProbeTask } from '../../schema/probe/plan.js';
 import {
   type Cell,
   isReading,
   KEPT,
+  LEAST_BASELINE,
   type ProbeResult,
   pooled,
   type Score,
@@ -34,7 +36,7 @@ export interface HeatMap {
 }
 
 const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
-const tokens = (count: number): string => `${count.toLocaleString('en-US')} tokens`;
+const tokens = (length: number): string => counted(length, 'token');
 const percent = (share: number): string => `${Math.round(100 * share)}%`;
 
 function total(cells: Cell[], name: 'tooLong' | 'failed' | 'pending'): number {
@@ -77,6 +79,10 @@ export function heatMaps({ cells }: ProbeResult): HeatMap[] {
 
 export function intervalText({ interval: [low, high] }: Score): string {
   return `${Math.round(100 * low)}–${percent(high)}`;
+}
+
+export function colourOf(score: Score): 'green' | 'amber' | 'red' {
+  return shareOf(score) >= KEPT ? 'green' : shareOf(score) >= LEAST_BASELINE ? 'amber' : 'red';
 }
 
 /** Why a square has no score, or null if it has one. */
@@ -125,10 +131,10 @@ export function caveatsOf({ cells, safeLength, ceiling, conclusive }: ProbeResul
   const control = pooled(cells.filter(({ task }) => task === 'control'));
   const [failed, answered] = [total(cells, 'failed'), cells.filter(({ trials }) => trials > 0)];
   const offLengths = distinct(cells.map((cell) => cell.length)).flatMap((length) => {
-    const counted = measured(cells.filter((cell) => cell.length === length));
-    if (counted === null || Math.abs(counted / length - 1) <= LENGTH_TOLERANCE) return [];
-    const guess = counted < length ? ' It may be cutting long requests short.' : '';
-    return `The endpoint counted ${tokens(counted)} in windows meant to have ${tokens(length)}.${guess}`;
+    const mean = measured(cells.filter((cell) => cell.length === length));
+    if (mean === null || Math.abs(mean / length - 1) <= LENGTH_TOLERANCE) return [];
+    const guess = mean < length ? ' It may be cutting long requests short.' : '';
+    return `The endpoint counted ${tokens(mean)} in windows meant to have ${tokens(length)}.${guess}`;
   });
   return [
     hasVerdict &&
@@ -139,7 +145,7 @@ export function caveatsOf({ cells, safeLength, ceiling, conclusive }: ProbeResul
     answered.length > 0 &&
       measured(answered) === null &&
       'The endpoint reports no usage, so the lengths are estimates, at four bytes a token.',
-    failed > 0 && `${failed === 1 ? '1 call' : `${failed} calls`} failed, which no score counts.`,
+    failed > 0 && `${counted(failed, 'call')} failed, which no score counts.`,
     control.correct < control.trials &&
       `With no fact to find, the model did not say so in ${control.trials - control.correct} of ${control.trials} trials.`,
   ].filter((caveat) => caveat !== false);

@@ -7,6 +7,7 @@ import { agentReport } from './agent.js';
 import { batchReport } from './batch.js';
 import type { Content } from './html.js';
 import { page } from './page.js';
+import { probeReport } from './probe.js';
 
 /** One self-contained HTML page about the job, as it was at one moment. */
 export function reportPage(session: Session, jobId: string): Promise<string> {
@@ -20,6 +21,8 @@ function bodyOf(db: Db, status: JobStatus): Promise<Content> {
   switch (status.kind) {
     case 'agent':
       return agentReport(db, status);
+    case 'probe':
+      return probeReport(db, status);
     default:
       return batchReport(db, status);
   }
