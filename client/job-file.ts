@@ -7,6 +7,7 @@ import { jobFileSchema } from '../schema/job-file.js';
 import { askingSchema, limitsSchema, type Options, readingSchema } from '../schema/options.js';
 
 export interface JobFile {
+  /** Empty for an agent job that a program defines. */
   path: string;
   options: Options;
 }
@@ -21,14 +22,29 @@ export function readJobFile(path: string): JobFile {
   return { path: resolve(path), options: { ...asking, ...input, ...limits } };
 }
 
+const QUOTE_IT = ' (put it in quotes)';
+
 /** Where keys belong, by the prefix of their paths. */
 type Homes = Record<string, { shape: object }>;
 
+export interface Form<T> {
+  schema: z.ZodType<T>;
+  homes: Homes;
+  remedy: string;
+}
+
+/** Checks what a program gives in place of a job file. Errors name the key. */
+export function parseGiven<T>(given: unknown, form: Form<T>): T {
+  const { data, error } = form.schema.safeParse(given);
+  if (error === undefined) return data;
+  const problems = error.issues
+    .flatMap((issue) => problemsOf(issue, form.homes))
+    .map(({ keys, problem }) => `${keys.join('.') || 'the options'}: ${problem.replace(QUOTE_IT, '')}`);
+  throw usageError('bad-options', problems.join('\n'), form.remedy);
+}
+
 /** Reads a job file in YAML or JSON. Errors name the line and the key. */
-export function parseJobFile<T>(
-  path: string,
-  form: { schema: z.ZodType<T>; homes: Homes; remedy: string },
-): T {
+export function parseJobFile<T>(path: string, form: Form<T>): T {
   const lines = new LineCounter();
   const document = parseDocument(readText(path), { lineCounter: lines, prettyErrors: false });
   const at = (offset: number): string => `${path}, line ${lines.linePos(offset).line}`;
@@ -85,7 +101,7 @@ function problemsOf(issue: z.core.$ZodIssue, homes: Homes): { keys: PropertyKey[
   }
   if (issue.code !== 'unrecognized_keys') {
     const isUnquoted = issue.code === 'invalid_type' && issue.expected === 'string';
-    return [{ keys: issue.path, problem: `${issue.message}${isUnquoted ? ' (put it in quotes)' : ''}` }];
+    return [{ keys: issue.path, problem: `${issue.message}${isUnquoted ? QUOTE_IT : ''}` }];
   }
   return issue.keys.map((key) => ({
     keys: [...issue.path, key],

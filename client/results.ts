@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { Db } from '../db/connection.js';
 import { revisionsOf } from '../db/export.js';
 import { getRevision, latestRevision, type Revision } from '../db/passes.js';
-import { readFinished } from '../db/results.js';
+import { readResults } from '../db/results.js';
 import { usageError } from '../schema/errors.js';
 import { isAtRest } from '../schema/rest.js';
 import type { JobStatus, Result } from '../schema/status.js';
@@ -51,7 +51,7 @@ export async function resultsPage(
 export async function* streamResults(
   session: Session,
   jobId: string,
-  order: ResultsOrder & { follow?: boolean; signal?: AbortSignal } = {},
+  order: ResultsOrder & { follow?: boolean; signal?: AbortSignal; onWait?(job: JobStatus): void } = {},
 ): AsyncGenerator<Result[]> {
   const { db } = session.ledger;
   const { follow, signal } = order;
@@ -80,6 +80,7 @@ export async function* streamResults(
     else {
       if (before !== undefined) {
         requireProgress(before, number, from);
+        order.onWait?.(before);
         await setTimeout(POLL_EVERY);
       }
       before = await throughOutages(jobId, () => status(session, jobId), signal);
@@ -104,9 +105,7 @@ async function readPage(
   from: number,
   limit?: number,
 ): Promise<Result[]> {
-  if (from >= records.total) return [];
-  const page = await readFinished(db, records.id, from, limit);
-  return page.map(({ role: _role, ...result }) => result);
+  return from >= records.total ? [] : readResults(db, records.id, from, limit);
 }
 
 function requireIndex(from: number): void {

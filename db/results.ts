@@ -63,6 +63,11 @@ export async function readFinished(
   return results;
 }
 
+/** As `readFinished`, but only what a line of results.jsonl holds. */
+export async function readResults(db: Db, passId: number, from: number, most?: number): Promise<Result[]> {
+  return (await readFinished(db, passId, from, most)).map(({ role: _role, ...result }) => result);
+}
+
 /** What is known of a record before it is finished. */
 export async function readHeading(
   db: Db,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { customNameSchema } from './custom.js';
 import { sha256 } from './hash.js';
 import type { ProbePlan } from './probe/plan.js';
 import type { Question } from './prompt.js';
@@ -14,23 +15,31 @@ function isPattern(source: string): boolean {
 }
 
 /** Conditions that code holds an answer to. */
-export const checkSchema = z.strictObject({
-  field: z
-    .string()
-    .min(1)
-    .optional()
-    .describe('A dotted path into a JSON answer; lists are checked item by item. Default: the whole answer.'),
-  notBlank: z.boolean().optional(),
-  minLength: z.int().min(0).optional().describe('In characters.'),
-  maxLength: z.int().min(1).optional().describe('In characters.'),
-  maxWords: z.int().min(1).optional(),
-  pattern: z.string().refine(isPattern, 'is not a valid regular expression').optional(),
-  quoted: z.boolean().optional().describe('Must occur word for word in the record.'),
-  allowPlaceholders: z
-    .boolean()
-    .optional()
-    .describe('Accept text such as [Your Name], which otherwise fails.'),
-});
+export const checkSchema = z
+  .strictObject({
+    field: z
+      .string()
+      .min(1)
+      .optional()
+      .describe(
+        'A dotted path into a JSON answer; lists are checked item by item. Default: the whole answer.',
+      ),
+    notBlank: z.boolean().optional(),
+    minLength: z.int().min(0).optional().describe('In characters.'),
+    maxLength: z.int().min(1).optional().describe('In characters.'),
+    maxWords: z.int().min(1).optional(),
+    pattern: z.string().refine(isPattern, 'is not a valid regular expression').optional(),
+    quoted: z.boolean().optional().describe('Must occur word for word in the record.'),
+    allowPlaceholders: z
+      .boolean()
+      .optional()
+      .describe('Accept text such as [Your Name], which otherwise fails.'),
+    use: customNameSchema.optional().describe('A custom check, by name. It takes no other key.'),
+  })
+  .refine(
+    (check) => check.use === undefined || Object.keys(check).length === 1,
+    'A custom check takes no key but use',
+  );
 
 export type Check = z.infer<typeof checkSchema>;
 export type JsonSchema = Record<string, Json>;

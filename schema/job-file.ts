@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { hooksSchema } from './custom.js';
 import { notifySchema } from './notify.js';
 import { askingSchema, limitsSchema, readingSchema } from './options.js';
 
@@ -11,6 +12,7 @@ export const jobFileSchema = z
     input: readingSchema.optional(),
     limits: limitsSchema.optional(),
     notify: notifySchema.optional(),
+    hooks: hooksSchema.optional(),
   })
   .meta({ title: 'Stint job file' });
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { agentLimitsSchema } from './agent/limits.js';
 import { checkSchema, EFFORTS } from './brief.js';
+import { hooksSchema } from './custom.js';
 import { notifySchema } from './notify.js';
 import { priceSchema } from './prices.js';
 import { MODES } from './shipment.js';
@@ -81,6 +82,7 @@ export const optionsSchema = z.strictObject({
   ...limitsSchema.shape,
   ...agentLimitsSchema.shape,
   notify: notifySchema.optional(),
+  hooks: hooksSchema.optional(),
 });
 
 export type Reading = z.infer<typeof readingSchema>;

@@ -1,10 +1,13 @@
 import { getAgent, readPosition } from '../../db/agent/agents.js';
 import type { Ledger } from '../../db/connection.js';
+import { getJob } from '../../db/jobs.js';
 import type { AgentStep, WorkspaceTask } from '../../schema/agent/steps.js';
+import type { Route } from '../../schema/custom.js';
 import { ANTHROPIC_ENDPOINT } from '../../schema/endpoint.js';
 import { diskQueue } from '../../schema/queues.js';
 import type { Turn } from '../../schema/steps.js';
 import { lacksKey, takeOver } from '../batch/next-step.js';
+import { demandOfAgent, findRoute, routeOrWait } from '../custom/route.js';
 import type { Services } from '../services.js';
 
 export const ASK: AgentStep = { kind: 'ask' };
@@ -17,10 +20,17 @@ export async function nextAgentStep(
 ): Promise<AgentStep> {
   const { db } = ledger;
   const job = await takeOver(db, jobId, interrupted);
-  const { rewrite, turns } = await getAgent(db, jobId);
+  const { rewrite, turns, plan } = await getAgent(db, jobId);
   const { epoch } = job;
-  const upkeep = (task: WorkspaceTask): AgentStep => {
-    return { kind: 'workspace', task, epoch, turn: turns, diskQueue: diskQueue(ledger.id, job.host) };
+  const upkeep = (task: WorkspaceTask, route: Route = {}): AgentStep => {
+    return {
+      kind: 'workspace',
+      task,
+      epoch,
+      turn: turns,
+      diskQueue: diskQueue(ledger.id, job.host),
+      ...route,
+    };
   };
 
   if (rewrite !== null) return upkeep('rewriteWorkspace');
@@ -28,7 +38,9 @@ export async function nextAgentStep(
     if (!job.settled) return upkeep('settleWorkspace');
     return job.halted || job.course === 'paused' ? { kind: 'wait', seconds: null } : { kind: 'end' };
   }
-  if (job.checkedEpoch !== epoch) return upkeep('checkWorkspace');
+  const route = await routeOrWait(ledger, job, demandOfAgent(job, plan));
+  if (route === null) return { kind: 'wait', seconds: 30 };
+  if (job.checkedEpoch !== epoch) return upkeep('checkWorkspace', route);
   if (await lacksKey(db, job, job.options.endpoint ?? ANTHROPIC_ENDPOINT))
     return { kind: 'wait', seconds: 30 };
   return stepAfter(ledger, { jobId, epoch }, 0);
@@ -45,8 +57,20 @@ export async function stepAfter(
   if (position.epoch !== epoch) return ASK;
   if (secondsToWait > 0) return { kind: 'wait', seconds: secondsToWait };
   if (stint !== null && !pending) return { kind: 'call', epoch, turn: turns + 1 };
-  const onHost = { kind: 'workspace', epoch, diskQueue: diskQueue(ledger.id, position.host) } as const;
+  const route = position.mayBeCustom ? await routeOf(ledger, jobId) : {};
+  if ('lacks' in route) return ASK;
+  const onHost = {
+    kind: 'workspace',
+    epoch,
+    diskQueue: diskQueue(ledger.id, position.host),
+    ...route,
+  } as const;
   return pending
     ? { ...onHost, task: 'useTool', turn: turns }
     : { ...onHost, task: 'openStint', turn: turns + 1 };
+}
+
+async function routeOf(ledger: Ledger, jobId: string): ReturnType<typeof findRoute> {
+  const [job, { plan }] = await Promise.all([getJob(ledger.db, jobId), getAgent(ledger.db, jobId)]);
+  return findRoute(ledger, demandOfAgent(job, plan));
 }

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { Plan } from '../../schema/agent/job-file.js';
 import { draftSchema } from '../../schema/agent/note.js';
+import type { OWN_TOOLS } from '../../schema/agent/tools.js';
 import { recallSchema } from './restart-test.js';
 import type { ToolDefinition } from './workspace/index.js';
 
@@ -23,7 +24,7 @@ export const OWN_INPUTS = {
   ask: z.strictObject({ question: words, assumption: words.optional() }),
   wait: z.strictObject({ seconds: z.number().positive().max(2_592_000) }),
   finish: z.strictObject({ summary: z.string().default('') }),
-};
+} satisfies Record<(typeof OWN_TOOLS)[number], z.ZodType>;
 export type OwnTool = keyof typeof OWN_INPUTS;
 export type InputOf<Name extends OwnTool> = z.infer<(typeof OWN_INPUTS)[Name]>;
 

@@ -32,8 +32,20 @@ export interface Scene {
   save<T>(work: (tx: Db) => Promise<T>): Promise<T>;
 }
 
-export function workspaceOf({ home }: Services, job: Job, { sandbox, mcp, snapshots }: Plan): Workspace {
-  return { root: job.out, state: join(home, 'agents', job.id), snapshots, sandbox, mcp, env: process.env };
+export function workspaceOf(
+  { home, custom }: Services,
+  job: Job,
+  { sandbox, mcp, snapshots }: Plan,
+): Workspace {
+  return {
+    root: job.out,
+    state: join(home, 'agents', job.id),
+    snapshots,
+    sandbox,
+    mcp,
+    env: process.env,
+    custom,
+  };
 }
 
 export async function saveUnder<T>(
@@ -115,7 +127,7 @@ export function checksOfTask(plan: Plan, task: Task): Phase['checks'] {
 /** The job's checks and later phases' are in it from the first phase, so that no phase can change what they rest on. */
 export function policyOf({ job, agent: { plan }, origin }: Scene, task: Task): Policy {
   const phase = phaseOf(plan, task);
-  const jobFile = relative(job.out, job.jobFile?.path ?? '/');
+  const jobFile = relative(job.out, job.jobFile?.path || '/');
   const isInside = !jobFile.startsWith('../') && jobFile !== '..' && !isAbsolute(jobFile);
   // A file that an item names is likely to be that item's work.
   const context = [...(plan.context ?? DEFAULT_CONTEXT), ...phase.context].filter(

@@ -92,8 +92,9 @@ async function useWorkspaceTool(
     }
   }
 
-  // Only a server's tool, or a shell that reaches past the workspace, can do what no snapshot shows.
-  const isRemote = policy.tools.some((tool) => tool.name === request.name && tool.mcp !== undefined);
+  // Only a server's tool, a custom one, or a shell that reaches past the workspace, can do what no snapshot shows.
+  const tool = policy.tools.find(({ name }) => name === request.name);
+  const isRemote = tool?.mcp !== undefined || tool?.custom === true;
   const { network, write, allowUnsandboxed } = workspace.sandbox;
   const isOpen = request.name === 'shell' && (network === true || write.length > 0 || allowUnsandboxed);
   action.outside = writes && (isRemote || isOpen);
@@ -104,14 +105,21 @@ async function useWorkspaceTool(
       if (writes) await updateAgent(tx, job.id, { writing: true });
     });
   }
-  const outcome = await runTool(workspace, policy, request, signal);
+  const outcome = await runTool(
+    workspace,
+    policy,
+    { ...request, key: `${job.id}-${callId(action)}` },
+    signal,
+  );
   const claim = writes ? await capture(attempt, 'tool') : undefined;
   action.doubtful = action.outside && outcome.failure?.retry === 'unknown';
   await save(async (tx) => {
     await claim?.(tx);
     if (action.doubtful && isRemote) {
-      const why =
-        outcome.failure?.class === 'timeout' ? 'It timed out.' : 'Its server failed before answering.';
+      const crashed = tool?.custom
+        ? "It threw; its worker's log has the error."
+        : 'Its server failed before answering.';
+      const why = outcome.failure?.class === 'timeout' ? 'It timed out.' : crashed;
       await putAction(tx, { ...action, state: 'unknown', why });
       return park(tx, job.id, HELD.unknown);
     }

@@ -1,8 +1,8 @@
 import { readPending } from '../../db/records.js';
 import { stragglersIn } from '../../db/shipped.js';
-import { compileChecker } from '../../schema/checks.js';
 import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
 import { shownText } from '../../schema/prompt.js';
+import { workerChecker } from '../custom/answers.js';
 import { recordWindow } from '../window/batch.js';
 import { attempt } from './attempts.js';
 import { answerPack, intoPacks } from './packs.js';
@@ -11,7 +11,7 @@ import { type Bench, type CheckedBench, failure, sortOut, success, type Task } f
 
 /** Finishes the pending records of a stint's range, or as many as it can before the stint is stopped. */
 export async function answerRange(given: Bench): Promise<void> {
-  const bench = { ...given, checker: await compileChecker(given.brief) };
+  const bench = { ...given, checker: await workerChecker(given.brief, given.custom) };
   const size = bench.brief.endpoint === BUILTIN_ENDPOINT ? 1 : bench.limits().pack;
   const packs = intoPacks(await unanswered(bench), size, roomFor(bench));
 

@@ -18,17 +18,21 @@ export async function askNatively<Verdict extends Entry>(
   { caller, brief }: Bench,
   indexes: number[],
   windowFor: (native: boolean) => Window,
-  judge: (outcome: Outcome) => Verdict,
+  judge: (outcome: Outcome) => Promise<Verdict>,
 ): Promise<Verdict | null> {
   const native = windowFor(true);
   if (!native.frame.includes('"json_schema"')) return caller.ask(native, indexes, judge);
   const name = JSON.stringify([brief.endpoint, native.model, brief.schema, brief.labels, indexes.length > 1]);
   if (!unenforced.has(name)) {
-    const first = await caller.ask(native, indexes, (outcome): Entry & { verdict?: Verdict } => {
-      if (outcome.kind === 'failure' && ABOUT_SCHEMA.test(outcome.message)) return {};
-      const verdict = judge(outcome);
-      return { ...verdict, verdict };
-    });
+    const first = await caller.ask(
+      native,
+      indexes,
+      async (outcome): Promise<Entry & { verdict?: Verdict }> => {
+        if (outcome.kind === 'failure' && ABOUT_SCHEMA.test(outcome.message)) return {};
+        const verdict = await judge(outcome);
+        return { ...verdict, verdict };
+      },
+    );
     if (first === null || first.verdict !== undefined) return first?.verdict ?? null;
     unenforced.add(name);
   }
@@ -40,7 +44,7 @@ export interface Attempt {
   /** What was wrong with the answer that a shipment brought, which was the first attempt. */
   earlier?: Fault | null;
   window(call: CallSettings, feedback?: string): Window;
-  read(reply: string): Judged;
+  read(reply: string): Judged | Promise<Judged>;
   /** What to commit with the last call. */
   entry(judged: Judged): Entry;
 }
@@ -72,9 +76,9 @@ export async function attempt(bench: Bench, given: Attempt): Promise<Judged | nu
       bench,
       [index],
       (native) => window({ ...call, native }, feedback),
-      (outcome) => {
+      async (outcome) => {
         const finished = finishedText(outcome);
-        const judged: Judged | Fault = 'text' in finished ? read(finished.text) : finished;
+        const judged: Judged | Fault = 'text' in finished ? await read(finished.text) : finished;
         const next = 'output' in judged ? 'nobody' : 'next' in judged ? judged.next : 'again';
         if (next !== 'again') own.length = 0;
         const isLast = next === 'nobody' || own.length + fallback.length === 0;

@@ -49,7 +49,7 @@ export class Caller {
   async ask<Verdict extends Entry>(
     window: Window,
     indexes: number[],
-    judge: (outcome: Outcome) => Verdict,
+    judge: (outcome: Outcome) => Verdict | Promise<Verdict>,
   ): Promise<Verdict | null> {
     const { share, committer, stop } = this.#parts;
     share.expect(window);
@@ -57,7 +57,14 @@ export class Caller {
     try {
       const ended = await this.#persist(window, indexes).finally(() => share.slots.landed());
       if (ended === null) return null;
-      const verdict = judge(ended.outcome);
+      let verdict: Verdict;
+      try {
+        verdict = await judge(ended.outcome);
+      } catch (error) {
+        // The call has been paid for all the same.
+        await committer.save({ call: ended.call });
+        throw error;
+      }
       return (await committer.save({ ...verdict, call: ended.call })) ? verdict : null;
     } finally {
       share.slots.saved();

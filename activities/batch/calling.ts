@@ -5,6 +5,8 @@ import { releaseLease } from '../../db/leases.js';
 import type { Limits } from '../../schema/options.js';
 import type { Reason } from '../../schema/status.js';
 import type { StintOutcome } from '../../schema/steps.js';
+import { BrokenCheck } from '../custom/answers.js';
+import type { CustomCode } from '../custom/code.js';
 import { Purse } from '../limits/purse.js';
 import type { Services } from '../services.js';
 import { Caller } from './caller.js';
@@ -24,11 +26,12 @@ export interface Calling {
   committer: Committer;
   limits(): Limits;
   stop(): void;
+  custom: CustomCode | undefined;
 }
 
 /** Lends `work` the means to call the model under a lease, which is renewed meanwhile and then released. */
 export async function withCaller(
-  { ledger, shares, endpoints, draining }: Services,
+  { ledger, shares, endpoints, draining, custom }: Services,
   terms: Terms,
   work: (calling: Calling) => Promise<void>,
 ): Promise<StintOutcome> {
@@ -59,8 +62,12 @@ export async function withCaller(
       stop: stopper.signal,
       pause,
     });
-    await work({ caller, committer, limits, stop });
+    await work({ caller, committer, limits, stop, custom });
     return stopper.signal.aborted ? 'stopped' : 'done';
+  } catch (error) {
+    if (!(error instanceof BrokenCheck)) throw error;
+    await pause(error.reason);
+    return 'stopped';
   } finally {
     draining.removeEventListener('abort', stop);
     shares.leave(job.id, member);

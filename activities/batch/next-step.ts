@@ -8,13 +8,19 @@ import { pendingRanges } from '../../db/records.js';
 import { foldRetry } from '../../db/retries.js';
 import { openShipments } from '../../db/shipments.js';
 import { anyWorkerHasKey } from '../../db/workers.js';
+import type { Route } from '../../schema/custom.js';
 import { ANTHROPIC_ENDPOINT } from '../../schema/endpoint.js';
 import { diskQueue } from '../../schema/queues.js';
 import type { Reason } from '../../schema/status.js';
 import type { FolderTask, Step } from '../../schema/steps.js';
+import { waitForHooks } from '../custom/hooks.js';
+import { demandOfBatch, findRoute, routeOrWait } from '../custom/route.js';
 import { hasRecordsToShip } from '../provider/send.js';
 import type { Services } from '../services.js';
 import { makeGroups } from './groups.js';
+
+/** Cut short when a worker brings what the job waits for. */
+const WAIT: Step = { kind: 'wait', seconds: 30 };
 
 /** Decides what a batch does next, from the ledger alone. */
 export async function nextStep({ ledger }: Services, jobId: string, interrupted: boolean): Promise<Step> {
@@ -51,10 +57,20 @@ export async function nextStep({ ledger }: Services, jobId: string, interrupted:
   const pass = [revision.retry, revision.records, revision.groups].find((each) => each && !isDone(each));
   // Nothing is called in real time while a shipment is out, so no record can be bought both ways.
   if ((await openShipments(db, jobId)).length > 0 || (pass && (await hasRecordsToShip(db, job, pass)))) {
-    const tending: Step = { kind: 'shipments', passId: pass?.id ?? null, ...where(ledger, job) };
-    return (await waitForKey(db, job, revision.records)) ?? tending;
+    const route = await routeFor(ledger, job, revision.records);
+    return route === null
+      ? WAIT
+      : { kind: 'shipments', passId: pass?.id ?? null, ...where(ledger, job), ...route };
   }
-  return (pass && (await planRound(ledger, job, pass, generation.cursor))) ?? folder('finish');
+  if (pass !== undefined) return (await planRound(ledger, job, pass, generation.cursor)) ?? folder('finish');
+
+  const { id: passId, total } = revision.records;
+  const seconds = await waitForHooks(ledger, job, generation.id, total);
+  if (seconds === null) return folder('finish');
+  // A round without stints only publishes, so that the files do not wait for a hook.
+  return generation.cursor < total
+    ? { kind: 'stints', passId, ranges: [], ...where(ledger, job) }
+    : { kind: 'wait', seconds };
 }
 
 /** Seconds for which a cancelled job waits for its shipments to end before it settles without them. */
@@ -66,7 +82,18 @@ async function restingStep(ledger: Ledger, job: Job): Promise<Step> {
   const isCancelling =
     job.course === 'cancelled' && open.some(({ sinceCancel }) => (sinceCancel ?? 0) < CANCEL_PATIENCE);
   if (!job.settled && !isCancelling) return { kind: 'folder', task: 'settle', ...where(ledger, job) };
-  if (open.length > 0) return { kind: 'shipments', epoch: job.epoch, passId: null, diskQueue: null };
+  if (open.length > 0) {
+    // Any worker can cancel a shipment, but only one with the job's checks collects it.
+    const { brief } = (await latestRevision(ledger.db, job.id)).records;
+    const route = await findRoute(ledger, { ...demandOfBatch(job, brief), hooks: [] });
+    return {
+      kind: 'shipments',
+      epoch: job.epoch,
+      passId: null,
+      diskQueue: null,
+      ...('lacks' in route ? {} : route),
+    };
+  }
   return job.halted || job.course === 'paused' ? { kind: 'wait', seconds: null } : { kind: 'end' };
 }
 
@@ -117,27 +144,38 @@ export async function takeOver(db: Db, jobId: string, interrupted: boolean): Pro
 export async function lacksKey(db: Db, job: Job, endpoint: string): Promise<boolean> {
   const lacks = job.needsKey && !(await anyWorkerHasKey(db, endpoint));
   if (lacks) await setWaiting(db, job.id, job.epoch, missingKey(endpoint));
-  else if (job.reason !== null && job.reason.code !== 'outage') await setWaiting(db, job.id, job.epoch, null);
+  else await stopWaiting(db, job);
   return lacks;
+}
+
+/** Only a call that succeeds ends an outage. */
+async function stopWaiting(db: Db, job: Job): Promise<void> {
+  if (job.reason !== null && job.reason.code !== 'outage') await setWaiting(db, job.id, job.epoch, null);
 }
 
 /** Null if no record is pending after all, which the final checkpoint will report. */
 async function planRound(ledger: Ledger, job: Job, pass: Pass, published: number): Promise<Step | null> {
   const { db } = ledger;
-  const wait = await waitForKey(db, job, pass);
-  if (wait !== null) return wait;
+  const route = await routeFor(ledger, job, pass);
+  if (route === null) return WAIT;
 
   // A concurrency that is left unset may grow, and then needs records to work on.
   const { concurrency = 32, pack = 1 } = job.options;
   const size = pack * Math.min(Math.ceil(2000 / pack), Math.max(32, 8 * concurrency));
   const from = { passId: pass.id, index: pass.kind === 'records' ? published : 0 };
   const ranges = await pendingRanges(db, from, { size, bytes: 8 << 20, ranges: 200 });
-  return ranges.length === 0 ? null : { kind: 'stints', passId: pass.id, ranges, ...where(ledger, job) };
+  return ranges.length === 0
+    ? null
+    : { kind: 'stints', passId: pass.id, ranges, ...where(ledger, job), ...route };
 }
 
-/** Null if the job can call its endpoint. */
-async function waitForKey(db: Db, job: Job, { brief }: Pass): Promise<Step | null> {
-  return (await lacksKey(db, job, brief.endpoint)) ? { kind: 'wait', seconds: 30 } : null;
+/** Where a pass's calls can be made. Null if no worker has the code or the key that they need. */
+async function routeFor(ledger: Ledger, job: Job, { brief }: Pass): Promise<Route | null> {
+  const route = await routeOrWait(ledger, job, demandOfBatch(job, brief));
+  if (route === null) return null;
+  if (route.customQueue === undefined) return (await lacksKey(ledger.db, job, brief.endpoint)) ? null : route;
+  await stopWaiting(ledger.db, job);
+  return route;
 }
 
 function missingKey(endpoint: string): Reason {

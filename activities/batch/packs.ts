@@ -1,9 +1,9 @@
 import type { Brief } from '../../schema/brief.js';
-import type { Checker } from '../../schema/checks.js';
 import { shownText } from '../../schema/prompt.js';
 import type { Json } from '../../schema/record.js';
 import { hasUnsafeInteger, type Judged, jsonIn } from '../../schema/shape.js';
 import type { Window } from '../../schema/window.js';
+import type { WorkerChecker } from '../custom/answers.js';
 import { MOST_UNSTREAMED_TOKENS } from '../model/settings.js';
 import { packedWindow, recordWindow } from '../window/batch.js';
 import { askNatively } from './attempts.js';
@@ -49,12 +49,18 @@ export function windowOfPack(brief: Brief, pack: Task[], each: number, native: b
 }
 
 /** The verdict on each record of a pack, given the text that was shown of each. Null where it has no answer. */
-export function judgePack(checker: Checker, outcome: Outcome, shown: string[]): (Judged | null)[] {
+export function judgePack(
+  checker: WorkerChecker,
+  outcome: Outcome,
+  shown: string[],
+): Promise<(Judged | null)[]> {
   const values = valuesById(outcome, shown.length);
-  return shown.map((text, at) => {
-    const value = values.get(String(at + 1));
-    return value === undefined ? null : checker.accept(value, text);
-  });
+  return Promise.all(
+    shown.map((text, at) => {
+      const value = values.get(String(at + 1));
+      return value === undefined ? null : checker.accept(value, text);
+    }),
+  );
 }
 
 /** Makes one call for a pack. Returns the records that it did not answer, or none if the stint stopped. */
@@ -67,8 +73,8 @@ export async function answerPack(bench: CheckedBench, pack: Task[]): Promise<Tas
     bench,
     pack.map((task) => task.index),
     (native) => windowOfPack(brief, pack, maxTokens, native),
-    (outcome) => {
-      const verdicts = judgePack(checker, outcome, shown);
+    async (outcome) => {
+      const verdicts = await judgePack(checker, outcome, shown);
       const entries = pack.map((task, at) => {
         const judged = verdicts[at];
         return judged && 'output' in judged ? success(lease.jobId, task, judged.output) : null;

@@ -3,11 +3,12 @@ import type { Finish, StintLease } from '../../db/commit.js';
 import type { Db } from '../../db/connection.js';
 import type { StoredRecord } from '../../db/records.js';
 import type { Brief } from '../../schema/brief.js';
-import type { Checker } from '../../schema/checks.js';
 import type { Limits } from '../../schema/options.js';
 import { compilePrompt, type Question, questionTokens, variablesOf } from '../../schema/prompt.js';
 import type { Json } from '../../schema/record.js';
 import type { Fault } from '../../schema/shipment.js';
+import type { WorkerChecker } from '../custom/answers.js';
+import type { CustomCode } from '../custom/code.js';
 import type { Caller } from './caller.js';
 import type { Committer, Entry } from './committer.js';
 
@@ -20,9 +21,10 @@ export interface Bench {
   caller: Caller;
   committer: Committer;
   stop(): void;
+  custom: CustomCode | undefined;
 }
 
-export type CheckedBench = Bench & { checker: Checker };
+export type CheckedBench = Bench & { checker: WorkerChecker };
 
 /** A record that needs an answer. */
 export interface Task {

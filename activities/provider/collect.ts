@@ -8,7 +8,6 @@ import {
   readUncollected,
   type Uncollected,
 } from '../../db/shipped.js';
-import { type Checker, compileChecker } from '../../schema/checks.js';
 import { priceOf } from '../../schema/prices.js';
 import type { Judged } from '../../schema/shape.js';
 import type { Fault } from '../../schema/shipment.js';
@@ -16,6 +15,7 @@ import type { Reason } from '../../schema/status.js';
 import { ABOUT_SCHEMA } from '../batch/attempts.js';
 import { finishedText } from '../batch/judge.js';
 import { judgePack } from '../batch/packs.js';
+import { type WorkerChecker, workerChecker } from '../custom/answers.js';
 import { chargeFor } from '../limits/purse.js';
 import { type Completion, NO_USAGE, type Reply } from '../model/reply.js';
 import { ProviderError } from './api.js';
@@ -31,7 +31,12 @@ const FEW_STRAGGLERS = 20;
 /** Commits the results of a shipment that has ended, and closes it. False if the job was interrupted first. */
 export function collect(errand: Errand, shipment: Shipment, providerId: string): Promise<boolean> {
   return underLease(errand, shipment.passId, async (lease, stop) => {
-    const collector = new Collector(errand, shipment, lease, await compileChecker(shipment.brief));
+    const collector = new Collector(
+      errand,
+      shipment,
+      lease,
+      await workerChecker(shipment.brief, errand.custom),
+    );
     for (let download = 1; !stop.aborted; download++) {
       try {
         return (await collector.download(providerId, stop)) && (await collector.close());
@@ -48,14 +53,14 @@ class Collector {
   readonly #errand: Errand;
   readonly #shipment: Shipment;
   readonly #lease: StintLease;
-  readonly #checker: Checker;
+  readonly #checker: WorkerChecker;
   #commits = 0;
   #calls = 0;
   #blocked: Reason | undefined;
   #example: string | undefined;
   #schemaRefused = false;
 
-  constructor(errand: Errand, shipment: Shipment, lease: StintLease, checker: Checker) {
+  constructor(errand: Errand, shipment: Shipment, lease: StintLease, checker: WorkerChecker) {
     this.#errand = errand;
     this.#shipment = shipment;
     this.#lease = lease;
@@ -105,15 +110,15 @@ class Collector {
     const requests = await readUncollected(ledger.db, this.#shipment, [...replies.keys()]);
     if (requests.length === 0) return true;
     const entry: Commit = { number: ++this.#commits, blocks: [], calls: [], answers: [], finishes: [] };
-    const fates = requests.flatMap((request) =>
-      this.#enter(entry, request, replies.get(request.number) ?? null),
-    );
+    const fates: Fate[] = [];
+    for (const request of requests)
+      fates.push(...(await this.#enter(entry, request, replies.get(request.number) ?? null)));
     if (this.#schemaRefused) await markShipment(ledger.db, id, { schemaRefused: true });
     return (await commitResults(ledger, this.#lease, id, { entry, fates })) === 'saved';
   }
 
   /** Adds a result to the commit, and says what became of each of its records. */
-  #enter(entry: Commit, request: Uncollected, reply: Reply | null): Fate[] {
+  async #enter(entry: Commit, request: Uncollected, reply: Reply | null): Promise<Fate[]> {
     const { number, records } = request;
     const all = (state: Fate['state']): Fate[] =>
       records.map(({ index }) => ({ request: number, index, state }));
@@ -121,7 +126,7 @@ class Collector {
     entry.calls.push(this.#callOf(request, reply));
     if (reply.kind !== 'completion') return all(this.#afterError(reply));
 
-    const verdicts = this.#judge(request, reply);
+    const verdicts = await this.#judge(request, reply);
     return records.map(({ index, key }, at): Fate => {
       const judged = verdicts[at] ?? null;
       if (judged !== null && 'output' in judged) {
@@ -137,11 +142,13 @@ class Collector {
     });
   }
 
-  #judge({ records }: Uncollected, reply: Completion): (Judged | Fault | null)[] {
+  #judge({ records }: Uncollected, reply: Completion): Promise<(Judged | Fault | null)[]> {
     const shown = records.map((record) => record.shown);
     if (shown.length > 1) return judgePack(this.#checker, reply, shown);
     const finished = finishedText(reply);
-    return shown.map((text) => ('text' in finished ? this.#checker.read(finished.text, text) : finished));
+    return Promise.all(
+      shown.map((text) => ('text' in finished ? this.#checker.read(finished.text, text) : finished)),
+    );
   }
 
   /** An error that is no fault of the record's does not cost it the discount. */

@@ -3,6 +3,7 @@ import type { Ledger } from '../../db/connection.js';
 import type { Job } from '../../db/jobs.js';
 import { releaseShippingLease, renewShippingLease, takeShippingLease } from '../../db/shipping-leases.js';
 import type { Reason } from '../../schema/status.js';
+import type { CustomCode } from '../custom/code.js';
 import type { Provider } from './api.js';
 
 const RENEW_EVERY = 500;
@@ -14,6 +15,7 @@ export interface Errand {
   draining: AbortSignal;
   job: Job;
   provider: Provider;
+  custom: CustomCode | undefined;
   /** Does nothing to a job that is not going. */
   pause(reason: Reason): Promise<void>;
 }

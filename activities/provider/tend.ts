@@ -13,6 +13,7 @@ import { anyWorkerHasKey } from '../../db/workers.js';
 import type { Brief } from '../../schema/brief.js';
 import type { Reason } from '../../schema/status.js';
 import type { Tended, TendingOrder } from '../../schema/steps.js';
+import { BrokenCheck, canCheck } from '../custom/answers.js';
 import type { Services } from '../services.js';
 import { ProviderError } from './api.js';
 import { collect } from './collect.js';
@@ -67,7 +68,7 @@ function secondsToWait(open: Shipment[], outcomes: Outcome[], trouble: ProviderE
 }
 
 async function visit(
-  { ledger, worker, draining, endpoints }: Services,
+  { ledger, worker, draining, endpoints, custom }: Services,
   job: Job,
   { brief, needsKey }: { brief: Brief; needsKey: boolean },
   work: (errand: Errand) => Promise<Outcome>,
@@ -80,8 +81,13 @@ async function visit(
       await updateJob(ledger.db, job.id, { heldReason: reason });
   }
   try {
-    return await work({ ledger, worker, draining, job, provider, pause });
+    return await work({ ledger, worker, draining, job, provider, custom, pause });
   } catch (error) {
+    if (error instanceof BrokenCheck) {
+      // The provider keeps the results, so nothing is lost.
+      await pauseJob(ledger.db, job.id, error.reason, inEpoch(job.epoch));
+      return 'waiting';
+    }
     if (error instanceof ProviderError) return error;
     throw error;
   }
@@ -104,7 +110,8 @@ async function lookIn(
   if (unwanted) await markCancelled(db, shipment.id);
 
   const outcome = await visit(services, job, shipment, async (errand) => {
-    if (shipment.providerId !== null) return poll(errand, shipment, shipment.providerId, unwanted);
+    if (shipment.providerId !== null)
+      return poll(errand, shipment, shipment.providerId, { unwanted, isUseful });
     return ({ settled: 'moved', likely: 'waiting', unseen: 'doubt' } as const)[
       await findOrphan(errand, shipment)
     ];
@@ -116,11 +123,22 @@ async function lookIn(
   return 'moved';
 }
 
-async function poll(errand: Errand, shipment: Shipment, id: string, unwanted: boolean): Promise<Outcome> {
+async function poll(
+  errand: Errand,
+  shipment: Shipment,
+  id: string,
+  { unwanted, isUseful }: { unwanted: boolean; isUseful: boolean },
+): Promise<Outcome> {
   const { ledger, provider } = errand;
   try {
     const { status } = await provider.retrieve(id);
-    if (status === 'ended') return (await collect(errand, shipment, id)) ? 'moved' : 'waiting';
+    if (status === 'ended') {
+      // Results wait at the provider for a worker that can check them. Those of no more use are only accounted for.
+      const isUnchecked = !canCheck(shipment.brief, errand.custom);
+      if (isUnchecked && isUseful) return 'waiting';
+      const ended = isUnchecked ? { ...shipment, cancelledAt: shipment.cancelledAt ?? new Date() } : shipment;
+      return (await collect(errand, ended, id)) ? 'moved' : 'waiting';
+    }
     if (shipment.missing) await markShipment(ledger.db, shipment.id, { missing: false });
     if (status !== 'in_progress') return 'waiting';
     if (unwanted) await provider.cancel(id).catch(unlessEnded);

@@ -97,7 +97,7 @@ function startsAnew(owner: Job, { file, fresh }: AgentOrder, isSame: boolean): b
   if (owner.course === 'failed') return true;
   throw usageError(
     'workspace-taken',
-    `${owner.out} is the workspace of job ${owner.id} (${owner.jobFile?.path}), which has not ended.`,
+    `${owner.out} is the workspace of job ${owner.id} (${owner.jobFile?.path || 'defined in a program'}), which has not ended.`,
     `End it with \`stint cancel ${owner.id}\`, or name another folder with --workspace.`,
   );
 }
@@ -171,7 +171,7 @@ function requireRoom(plan: Plan, workspace: string, windowTokens: number): void 
 /** The note and the phases that are done carry over. The stint does not, since its prefix has changed. */
 async function revise(tx: Db, job: Job, before: Plan, plan: Plan): Promise<void> {
   if (job.course === 'running' || job.course === 'waiting' || (await countStints(tx, job.id)) > 0) {
-    const isAtWork = job.reason?.code !== 'missing-key' && !job.halted;
+    const isAtWork = !['missing-key', 'missing-code'].includes(job.reason?.code ?? '') && !job.halted;
     const remedy = `Pause it with \`stint pause ${job.id}\`, then run this again.`;
     if (isAtWork)
       throw usageError('job-running', `The job file has changed, and job ${job.id} is running.`, remedy);

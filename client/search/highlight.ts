@@ -1,12 +1,8 @@
 import type { Phrase } from '../../db/search/query.js';
 import { lexemesOf, type Word, wordsOf } from '../../db/search/words.js';
+import type { Segment } from '../../schema/search.js';
 
 /** A stretch of a snippet. Joined, the segments are the text as it was typed, with … where it is cut. */
-export interface Segment {
-  text: string;
-  match: boolean;
-}
-
 interface Span {
   start: number;
   end: number;

@@ -2,33 +2,13 @@ import { summaryText } from '../../db/search/document.js';
 import { catchUp, type OnIndexing, searchedPasses } from '../../db/search/indexing.js';
 import { findMatches, type Match } from '../../db/search/matches.js';
 import type { Phrase } from '../../db/search/query.js';
-import type { Json } from '../../schema/record.js';
+import type { Hit, SearchRequest, Segment } from '../../schema/search.js';
 import { findJob, requireKindOf } from '../find.js';
 import type { Session } from '../session.js';
-import { highlight, type Segment } from './highlight.js';
-import { parseRequest, type SearchRequest } from './request.js';
+import { highlight } from './highlight.js';
+import { parseRequest } from './request.js';
 
-export type { OnIndexing, SearchRequest, Segment };
-
-export interface Hit {
-  /** `group`: the summary of a conversation, or of another group of records. Its index counts groups. */
-  kind: 'record' | 'group';
-  job: string;
-  index: number;
-  id: string | null;
-  source: string;
-  conversation: string | null;
-  title: string | null;
-  role: string | null;
-  time: string | null;
-  status: Match['status'];
-  /** The record's output, as in results.jsonl. */
-  summary: Json;
-  /** Comparable only within one search. */
-  rank: number;
-  /** Empty for a field that is blank or is not searched. */
-  highlights: Record<'title' | 'summary' | 'text', Segment[]>;
-}
+export type { Hit, OnIndexing, SearchRequest, Segment };
 
 const SNIPPET_LENGTH = 160;
 const SUMMARY_LENGTH = 320;

@@ -2,19 +2,7 @@ import type { Criteria } from '../../db/search/matches.js';
 import { parseQuery } from '../../db/search/query.js';
 import { parseTime } from '../../db/search/time.js';
 import { usageError } from '../../schema/errors.js';
-
-export interface SearchRequest {
-  /** Words, "exact phrases", OR and -exclusions. */
-  query: string;
-  /** An id, a prefix of one, or an output folder. Without it, every job is searched. */
-  job?: string;
-  source?: string;
-  role?: string;
-  /** A year, a month, a day or a time. Both ends are included. */
-  since?: string;
-  until?: string;
-  limit?: number;
-}
+import type { SearchRequest } from '../../schema/search.js';
 
 export const DEFAULT_LIMIT = 20;
 

@@ -55,6 +55,8 @@ export interface Position {
   /** The last reply has a request that is not done. */
   pending: boolean;
   secondsToWait: number;
+  /** False only if the job names no custom code, which spares most steps the reading of its plan. */
+  mayBeCustom: boolean;
 }
 
 /** Also books the time that the step before took. */
@@ -67,6 +69,7 @@ export async function readPosition(db: Db, jobId: string, milliseconds: number):
         from stint.jobs job, ${turnCount(jobId)} as counted(turns)
         where agent.job_id = ${jobId} and job.id = ${jobId}
         returning job.epoch, job.host, agent.stint, counted.turns,
+          (agent.plan like '%"use":%' or job.options like '%"hooks":%') as "mayBeCustom",
           greatest(0, extract(epoch from wake_at - now()))::float8 as "secondsToWait",
           exists (
             select from stint.turns turn

@@ -141,6 +141,26 @@ CREATE TABLE "stint"."controls" (
 	CONSTRAINT "controls_job_id_id_pk" PRIMARY KEY("job_id","id")
 );
 --> statement-breakpoint
+CREATE TABLE "stint"."custom_workers" (
+	"id" text PRIMARY KEY NOT NULL,
+	"host" text NOT NULL,
+	"code" text[] NOT NULL,
+	"endpoints" text[] NOT NULL,
+	"seen_at" timestamp with time zone DEFAULT now() NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "stint"."deliveries" (
+	"job_id" text NOT NULL,
+	"hook" text NOT NULL,
+	"generation_id" integer,
+	"cursor" integer DEFAULT 0 NOT NULL,
+	"epoch" integer DEFAULT 0 NOT NULL,
+	"failures" integer DEFAULT 0 NOT NULL,
+	"holder" text,
+	"due_at" timestamp with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "deliveries_job_id_hook_pk" PRIMARY KEY("job_id","hook")
+);
+--> statement-breakpoint
 CREATE TABLE "stint"."checkpoints" (
 	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "stint"."checkpoints_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
 	"job_id" text NOT NULL,
@@ -455,6 +475,7 @@ ALTER TABLE "stint"."tasks" ADD CONSTRAINT "tasks_job_id_jobs_id_fk" FOREIGN KEY
 ALTER TABLE "stint"."told_rules" ADD CONSTRAINT "told_rules_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."turns" ADD CONSTRAINT "turns_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."controls" ADD CONSTRAINT "controls_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "stint"."deliveries" ADD CONSTRAINT "deliveries_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."checkpoints" ADD CONSTRAINT "checkpoints_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."files" ADD CONSTRAINT "files_generation_id_generations_id_fk" FOREIGN KEY ("generation_id") REFERENCES "stint"."generations"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "stint"."generations" ADD CONSTRAINT "generations_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "stint"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint

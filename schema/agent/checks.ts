@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { customNameSchema } from '../custom.js';
 import { globSchema, oneOrMore, patternSchema } from './rules.js';
 import { secondsSchema } from './tools.js';
 
@@ -33,11 +34,13 @@ export const checkSchema = z.union([
     key: z.string().min(1).optional().describe('The field that pairs the entries of two lists.'),
     ...common,
   }),
+  z.strictObject({ use: customNameSchema.describe('A custom check, by name.'), ...common }),
 ]);
 export type Check = z.infer<typeof checkSchema>;
 
 export function nameOfCheck(check: Check): string {
   if (check.name !== undefined) return check.name;
+  if ('use' in check) return check.use;
   if ('run' in check) return check.run;
   if ('exists' in check) return `exists ${check.exists.join(', ')}`;
   return 'filled' in check ? `filled ${check.filled.join(', ')}` : `copied ${check.copied}`;

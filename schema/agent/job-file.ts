@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { EFFORTS } from '../brief.js';
+import { hooksSchema } from '../custom.js';
 import { notifySchema } from '../notify.js';
 import { limitsSchema } from '../options.js';
 import { checkSchema } from './checks.js';
@@ -70,6 +71,7 @@ export const agentFileSchema = z
     ...planShape,
     limits: agentJobLimitsSchema.optional(),
     notify: notifySchema.optional(),
+    hooks: hooksSchema.optional(),
   })
   .refine((file) => file.brief !== undefined || file.phases !== undefined, {
     path: ['brief'],

@@ -4,6 +4,9 @@ import { globSchema } from './rules.js';
 export const BUILT_IN_TOOLS = ['read', 'list', 'search', 'write', 'edit', 'shell'] as const;
 export type BuiltInTool = (typeof BUILT_IN_TOOLS)[number];
 
+/** Every agent has these, for its note and its course. */
+export const OWN_TOOLS = ['note', 'recall', 'output', 'ask', 'wait', 'finish'] as const;
+
 /** Whether a call may be repeated after an interruption: only an `unsafe` one may not. */
 export const effectSchema = z.enum(['read-only', 'idempotent', 'unsafe']);
 export type Effect = z.infer<typeof effectSchema>;
@@ -23,10 +26,23 @@ const environment = {
   passEnv: z.array(passed).default([]).describe("Variables to copy from the worker's environment."),
 };
 
+/** Two underscores are left to MCP servers' tools. */
+export const customToolNameSchema = z
+  .string()
+  .regex(/^[A-Za-z][A-Za-z0-9]*([_-][A-Za-z0-9]+)*$/, 'Name a tool with letters, digits, - and _')
+  .max(64)
+  .refine(
+    (name) => ![...BUILT_IN_TOOLS, ...OWN_TOOLS].some((tool) => tool === name),
+    'That is the name of a built-in tool',
+  );
+
 /** `tools:`. Left out, it means every built-in tool and every tool of every MCP server. */
 export const toolNamesSchema = z
-  .array(z.string().min(1))
-  .describe('Built-in tools, MCP servers (all of their tools), or single MCP tools as server__tool.');
+  .array(z.union([z.string().min(1), z.strictObject({ use: customToolNameSchema })]))
+  .describe(
+    'Built-in tools, MCP servers (all of their tools), single MCP tools as server__tool, or custom tools as { use: name }.',
+  );
+export type ToolNames = z.infer<typeof toolNamesSchema>;
 
 const server = {
   writes: z.array(globSchema).default([]).describe('Protected paths that this server may change.'),

@@ -1,6 +1,7 @@
 import type { Check } from '../../../schema/agent/checks.js';
 import type { Item, Rule } from '../../../schema/agent/rules.js';
 import type { Effect, McpServers, SandboxSettings, SnapshotSettings } from '../../../schema/agent/tools.js';
+import type { CustomCode } from '../../custom/code.js';
 
 /** Where the snapshots of one job's workspace are. Both paths are absolute. */
 export interface Folders {
@@ -11,12 +12,13 @@ export interface Folders {
   snapshots?: SnapshotSettings | undefined;
 }
 
-/** Plain data, built afresh for each activity. */
+/** Built afresh for each activity. */
 export interface Workspace extends Folders {
   sandbox: SandboxSettings;
   mcp: McpServers;
   /** The worker's environment: PATH, HOME, STINT_HOME and the job's `passEnv`. Tools never get it whole. */
   env: NodeJS.ProcessEnv;
+  custom?: CustomCode | undefined;
 }
 
 /** Equal exactly when the covered files' names, bytes and executable bits are. */
@@ -49,12 +51,15 @@ export interface ToolDefinition {
   inputSchema: { type: 'object'; [keyword: string]: unknown };
   effect: Effect;
   mcp?: { server: string; tool: string };
+  custom?: true;
 }
 
 export interface ToolCall {
   name: string;
   /** As the model gave it. */
   input: unknown;
+  /** For a custom tool: the same whenever this call is made again. */
+  key?: string;
 }
 
 export interface Failure {

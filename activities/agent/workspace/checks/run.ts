@@ -11,6 +11,7 @@ import { existingFile } from '../tools/reading.js';
 import type { CheckResult, Outcome, Policy, Workspace } from '../types.js';
 import { filesMatching } from '../walk.js';
 import { miscopiedIn } from './copied.js';
+import { runCustomCheck } from './custom.js';
 import { dependenciesOf } from './dependencies.js';
 import { textAt } from './documents.js';
 import { blanksIn } from './filled.js';
@@ -51,6 +52,7 @@ async function runCheck(
   if (missing !== undefined)
     throw new Refusal('bad-check', `The check uses ${missing}, which has no value here.`);
   await requireUnedited(workspace, policy, check);
+  if ('use' in check) return runCustomCheck(workspace, policy, check.use, signal);
   if ('run' in check) {
     const { command, env } = fillCommand(check.run, policy.item);
     return runCommand(workspace, {
@@ -89,7 +91,7 @@ async function requireUnedited(workspace: Workspace, policy: Policy, check: Chec
 
 async function problemsOf(
   root: string,
-  check: Exclude<Check, { run: string }>,
+  check: Exclude<Check, { run: string } | { use: string }>,
   { item }: Policy,
 ): Promise<string[]> {
   if ('copied' in check) return miscopiedIn(root, check, item);

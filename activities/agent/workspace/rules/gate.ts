@@ -24,7 +24,7 @@ async function judge(workspace: Workspace, policy: Policy, call: ToolCall, parse
     outcome: outcomeOf(triedBy(call), `${why} ${rule}`, { class: 'denied', retry: 'no' }),
   });
   const values = argumentsOf(call.input);
-  if (parsed.kind !== 'mcp' && parsed.kind !== 'shell') {
+  if (parsed.kind !== 'outside' && parsed.kind !== 'shell') {
     const place = locate(workspace.root, parsed.input.path ?? '.');
     // A pattern over a path holds however the path is spelled.
     values.push(...[place.asked, place.path].map((text) => ({ keys: ['path'], text })));

@@ -1,11 +1,17 @@
 import { Ajv, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { z } from 'zod';
-import { BUILT_IN_TOOLS, type BuiltInTool, type Effect } from '../../../../schema/agent/tools.js';
+import {
+  BUILT_IN_TOOLS,
+  type BuiltInTool,
+  type Effect,
+  type ToolNames,
+} from '../../../../schema/agent/tools.js';
 import { usageError } from '../../../../schema/errors.js';
 import { valueAt } from '../item.js';
 import { Refusal } from '../output/outcome.js';
 import type { ToolCall, ToolDefinition, Workspace } from '../types.js';
+import { customTools } from './custom.js';
 import { toolsOfServer } from './mcp.js';
 
 const path = z.string().min(1);
@@ -43,10 +49,10 @@ const ABOUT: Record<BuiltInTool, [Effect, string]> = {
 
 export type Input<Name extends BuiltInTool> = z.infer<(typeof INPUTS)[Name]>;
 
-/** A call whose tool exists and whose input fits it. */
+/** A call whose tool exists and whose input fits it. `outside`: an MCP server's tool, or a custom one. */
 export type Parsed = { tool: ToolDefinition } & (
   | { [Name in BuiltInTool]: { kind: Name; input: Input<Name> } }[BuiltInTool]
-  | { kind: 'mcp'; input: Record<string, unknown> }
+  | { kind: 'outside'; input: Record<string, unknown> }
 );
 
 function isBuiltIn(name: string): name is BuiltInTool {
@@ -67,9 +73,9 @@ function definitionOf(name: BuiltInTool, { sandbox }: Workspace): ToolDefinition
   };
 }
 
-export async function listTools(workspace: Workspace, names?: readonly string[]): Promise<ToolDefinition[]> {
+export async function listTools(workspace: Workspace, names?: ToolNames): Promise<ToolDefinition[]> {
   const servers = Object.keys(workspace.mcp).sort();
-  const wanted = names ?? [...BUILT_IN_TOOLS, ...servers];
+  const wanted = names?.filter((name) => typeof name === 'string') ?? [...BUILT_IN_TOOLS, ...servers];
   const needed = servers.filter((server) =>
     wanted.some((name) => name === server || name.startsWith(`${server}__`)),
   );
@@ -81,10 +87,14 @@ export async function listTools(workspace: Workspace, names?: readonly string[])
     throw usageError(
       'tool-unknown',
       `The job names the tool "${unknown}", which does not exist.`,
-      `Choose from: ${known.join(', ')}.`,
+      `Choose from: ${known.join(', ')}. A custom tool is named as { use: name }.`,
     );
   }
-  return all.filter(({ name, mcp }) => wanted.includes(name) || (mcp && wanted.includes(mcp.server)));
+  const used = names?.flatMap((name) => (typeof name === 'string' ? [] : [name.use])) ?? [];
+  return [
+    ...all.filter(({ name, mcp }) => wanted.includes(name) || (mcp && wanted.includes(mcp.server))),
+    ...customTools(workspace, used),
+  ];
 }
 
 export function triedBy({ name, input }: ToolCall): string {
@@ -118,7 +128,7 @@ export function parseCall(tools: readonly ToolDefinition[], { name, input }: Too
   }
   const validate = validatorOf(tool.inputSchema);
   if (validate === null || validate(input))
-    return { tool, kind: 'mcp', input: input as Record<string, unknown> };
+    return { tool, kind: 'outside', input: input as Record<string, unknown> };
   const problems = (validate.errors ?? []).map(
     ({ instancePath, message }) => `${instancePath.slice(1) || 'input'} ${message}`,
   );

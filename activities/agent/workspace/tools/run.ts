@@ -6,6 +6,7 @@ import { protectionsOf } from '../rules/protections.js';
 import { bubblewrapFor } from '../sandbox/bubblewrap.js';
 import { runCommand } from '../sandbox/command.js';
 import type { Outcome, Policy, Reconciled, SnapshotId, ToolCall, Workspace } from '../types.js';
+import { callCustom } from './custom.js';
 import { parseCall, triedBy } from './definitions.js';
 import { callServer, serverNamed } from './mcp.js';
 import { list, read, search } from './reading.js';
@@ -64,18 +65,18 @@ async function dispatch(
         signal,
       });
     }
-    case 'mcp': {
-      const { mcp, effect } = parsed.tool;
-      if (mcp === undefined) throw new Refusal('unknown-tool', 'This is not a tool of the workspace.');
+    case 'outside': {
+      const { mcp, custom, effect } = parsed.tool;
+      if (mcp === undefined && !custom)
+        throw new Refusal('unknown-tool', 'This is not a tool of the workspace.');
       const send = (): Promise<Outcome> =>
-        callServer(workspace, { ...mcp, tried, effect, input: parsed.input }, signal);
+        mcp === undefined
+          ? callCustom(workspace, policy, { ...call, tried, effect }, signal)
+          : callServer(workspace, { ...mcp, tried, effect, input: parsed.input }, signal);
       if (effect === 'read-only') return send();
       const protections = await protectionsOf(workspace, policy);
-      return guarded(
-        workspace,
-        { protections, mounts: false, except: serverNamed(workspace, mcp.server).writes },
-        send,
-      );
+      const except = mcp && serverNamed(workspace, mcp.server).writes;
+      return guarded(workspace, { protections, mounts: false, except }, send);
     }
   }
 }

@@ -1,0 +1,26 @@
+import { messageOf } from '../../../../schema/errors.js';
+import { Overdue, within } from '../../../custom/code.js';
+import { clip, outcomeOf } from '../output/outcome.js';
+import { itemOf, required } from '../tools/custom.js';
+import type { Outcome, Policy, Workspace } from '../types.js';
+
+/** Like a command that crashes, a check that throws has failed: the file that it reads may not be there yet. */
+export async function runCustomCheck(
+  { root, sandbox, custom }: Workspace,
+  policy: Policy,
+  name: string,
+  outer?: AbortSignal,
+): Promise<Outcome> {
+  const check = required(custom?.workspaceChecks.get(name), `workspace check ${name}`);
+  const failed = (kind: string, fault: string): Outcome =>
+    outcomeOf('', clip(`Error: ${fault}`, sandbox.maxOutput), { class: kind, retry: 'no' });
+  try {
+    const fault = await within(check, outer, (signal) =>
+      check.run({ workspace: root, item: itemOf(policy), signal }),
+    );
+    return fault === null ? outcomeOf('', '') : failed('unmet', fault);
+  } catch (error) {
+    outer?.throwIfAborted();
+    return failed(error instanceof Overdue ? 'timeout' : 'crashed', messageOf(error));
+  }
+}

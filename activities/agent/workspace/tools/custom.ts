@@ -1,0 +1,55 @@
+import type { ItemValues } from '../../../../schema/custom.js';
+import { messageOf } from '../../../../schema/errors.js';
+import { Overdue, traceOf, within } from '../../../custom/code.js';
+import { clip, outcomeOf, pageOf, Refusal } from '../output/outcome.js';
+import type { Outcome, Policy, ToolCall, ToolDefinition, Workspace } from '../types.js';
+
+/** Sorted by name, whatever order the job gives them in. */
+export function customTools({ custom }: Workspace, names: readonly string[]): ToolDefinition[] {
+  return [...new Set(names)].sort().map((name) => {
+    const { description, inputSchema, effect } = required(custom?.tools.get(name), `tool ${name}`);
+    return { name, description, inputSchema, effect, custom: true };
+  });
+}
+
+/** Steps are sent only to a worker with all of the job's code. Were that to fail, the step must fail too. */
+export function required<Code>(code: Code | undefined, what: string): Code {
+  if (code === undefined) throw new Error(`This worker lacks the ${what}.`);
+  return code;
+}
+
+export function itemOf({ item }: Policy): ItemValues | null {
+  return (structuredClone(item) as ItemValues | undefined) ?? null;
+}
+
+/** A tool that throws, or does not return, may have got any part of the way. */
+export async function callCustom(
+  workspace: Workspace,
+  policy: Policy,
+  call: ToolCall & Pick<ToolDefinition, 'effect'> & { tried: string },
+  outer?: AbortSignal,
+): Promise<Outcome> {
+  const { root, sandbox, custom } = workspace;
+  const { name, tried, key = '' } = call;
+  const tool = required(custom?.tools.get(name), `tool ${name}`);
+  // The ledger's effect decides what is logged and repeated, so it must not be milder than the code's.
+  if (tool.effect !== call.effect && call.effect !== 'unsafe' && tool.effect !== 'read-only') {
+    const message = `The tool is now ${tool.effect}, and was ${call.effect} when this phase began. It was not run.`;
+    throw new Refusal('unavailable', message);
+  }
+  try {
+    const ended = await within(tool, outer, (signal) =>
+      tool.run(structuredClone(call.input), { workspace: root, item: itemOf(policy), key, signal }),
+    );
+    if ('output' in ended) return pageOf(tried, clip(ended.output, sandbox.maxOutput));
+    if ('unfit' in ended) return outcomeOf(tried, ended.unfit, { class: 'bad-input', retry: 'no' });
+    return outcomeOf(tried, clip(ended.error, sandbox.maxOutput), { class: 'tool-error', retry: 'no' });
+  } catch (error) {
+    outer?.throwIfAborted();
+    custom?.log(`The tool ${name} failed in call ${key}. ${traceOf(error)}`);
+    return outcomeOf(tried, clip(messageOf(error), sandbox.maxOutput), {
+      class: error instanceof Overdue ? 'timeout' : 'crashed',
+      retry: call.effect === 'unsafe' ? 'unknown' : 'yes',
+    });
+  }
+}

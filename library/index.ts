@@ -1,0 +1,9 @@
+/** The package's one entry point. Whatever is exported here is kept for ever. */
+export { StintError } from '../schema/errors.js';
+export type { Json } from '../schema/record.js';
+export type { Hit } from '../schema/search.js';
+export type { JobStatus } from '../schema/status.js';
+export type { AnswerCheck, Hook, Tool, Worker, WorkspaceCheck } from './custom.js';
+export { defineCheck, defineTool } from './custom.js';
+export { Stint } from './stint.js';
+export type { AgentJob, AgentOptions, BatchJob, BatchOptions, Result } from './types.js';

@@ -1,0 +1,90 @@
+/** From a program's options to the orders that client/ takes. */
+import { z } from 'zod';
+import { agentFileFrom, readAgentFile } from '../client/agent/job-file.js';
+import { type AgentOrder, requireWorkspace } from '../client/agent/submit.js';
+import { parseGiven, readJobFile } from '../client/job-file.js';
+import { parseOptions } from '../client/options.js';
+import type { Order } from '../client/submit.js';
+import { agentJobLimitsSchema } from '../schema/agent/job-file.js';
+import { askingSchema, limitsSchema, type Options, optionsSchema, readingSchema } from '../schema/options.js';
+import { Passed } from './link.js';
+import { describe } from './schema.js';
+import type { AgentOptions, BatchOptions } from './types.js';
+
+const path = z.string().min(1);
+const iterable = z.custom<Iterable<unknown> | AsyncIterable<unknown>>(
+  (value) =>
+    typeof value === 'object' &&
+    value !== null &&
+    (Symbol.iterator in value || Symbol.asyncIterator in value),
+  'Expected an array or another iterable',
+);
+
+const batchShape = {
+  ...askingSchema.shape,
+  ...readingSchema.shape,
+  ...limitsSchema.shape,
+  ...optionsSchema.pick({ endpoint: true, notify: true, hooks: true }).shape,
+  files: z.union([path, z.array(path).min(1)]).optional(),
+  records: iterable.optional(),
+  out: path,
+  job: path.optional(),
+  signal: z.instanceof(AbortSignal).optional(),
+};
+const batchSchema = z
+  .strictObject(batchShape)
+  .refine(({ files, records }) => (files === undefined) !== (records === undefined), 'Give files or records');
+
+const agentSchema = z.looseObject({ workspace: path, fresh: z.boolean().optional(), job: path.optional() });
+const overridesSchema = z.strictObject({ model: path.optional(), limits: agentJobLimitsSchema.optional() });
+
+function given<T>(options: unknown, schema: z.ZodType<T>, shape: object): T {
+  return parseGiven(options, {
+    schema,
+    homes: { '': { shape } },
+    remedy: 'docs/library.md lists the options.',
+  });
+}
+
+export function limitsFrom(kind: 'batch' | 'agent', limits: object): Options {
+  const schema = kind === 'agent' ? agentJobLimitsSchema : limitsSchema;
+  return parseOptions(given<object>(limits, schema, schema.shape));
+}
+
+export function batchOrder(asked: BatchOptions<unknown>): {
+  order: Omit<Order, 'confirm'>;
+  warnings: string[];
+} {
+  const described = asked?.schema === undefined ? undefined : describe(asked.schema, 'The output schema');
+  const parsed = given({ ...asked, schema: described?.jsonSchema }, batchSchema, batchShape);
+  const { files = [], records, out, job, signal: _signal, ...rest } = parsed;
+  const [options, jobFile] = [parseOptions(rest), job === undefined ? null : readJobFile(job)];
+  const inputs = records === undefined ? [files].flat() : { source: 'records', items: passing(records) };
+
+  const isChecked = (options.checks ?? jobFile?.options.checks)?.some(({ use }) => use !== undefined);
+  const unexpressed = isChecked ? [] : (described?.unexpressed ?? []);
+  const warning =
+    `The schema demands more of ${unexpressed.join(', ')} than JSON Schema can say. An answer that falls short is ` +
+    'kept, and read as "invalid". To have the model try again, give the schema to a custom check.';
+  // The program is the whole truth: an option that it no longer gives is not remembered.
+  return {
+    order: { inputs, out, options, jobFile, reset: true },
+    warnings: unexpressed.length > 0 ? [warning] : [],
+  };
+}
+
+async function* passing(records: Iterable<unknown> | AsyncIterable<unknown>): AsyncGenerator<unknown> {
+  try {
+    yield* records;
+  } catch (cause) {
+    throw new Passed('The records could not be read.', { cause });
+  }
+}
+
+export function agentOrder(asked: AgentOptions, home: string): AgentOrder {
+  const { workspace, fresh, job, ...rest } = given(asked, agentSchema, agentSchema.shape);
+  const place = { workspace: requireWorkspace(workspace, home), fresh };
+  if (job === undefined) return { ...place, file: agentFileFrom(rest), options: {} };
+  const { model, limits } = given(rest, overridesSchema, overridesSchema.shape);
+  return { ...place, file: readAgentFile(job), options: parseOptions({ model, ...limits }) };
+}

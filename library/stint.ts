@@ -1,0 +1,152 @@
+import { submitAgent } from '../client/agent/submit.js';
+import { findJob, requireKindOf } from '../client/find.js';
+import { search } from '../client/search/index.js';
+import { type Submission, submit } from '../client/submit.js';
+import { list, status } from '../client/watch.js';
+import { accessFrom } from '../schema/endpoint.js';
+import type { Json } from '../schema/record.js';
+import type { Hit, SearchRequest } from '../schema/search.js';
+import type { JobStatus } from '../schema/status.js';
+import { homeOf } from '../workers/stack/home.js';
+import { codeOf } from './code.js';
+import type { Worker, WorkerOptions } from './custom.js';
+import { agentJob, batchJob } from './jobs.js';
+import { Link, publicError } from './link.js';
+import { agentOrder, batchOrder } from './orders.js';
+import type { Schema } from './schema.js';
+import type { AgentJob, AgentOptions, BatchJob, BatchOptions, Estimate, StintOptions } from './types.js';
+
+/**
+ * A client of one ledger. It connects on first use, and starts the embedded stack if no services are named.
+ *
+ * ```ts
+ * const stint = new Stint();
+ * const job = await stint.submit({ files: 'tickets.csv', out: 'triage', labels: ['bug', 'billing'] });
+ * for await (const { id, output } of job.results()) console.log(id, output);
+ * await stint.close();
+ * ```
+ */
+export class Stint {
+  readonly #link: Link;
+  readonly #workers = new Set<Promise<Worker>>();
+
+  constructor({ env = process.env, log = (line) => console.error(`stint: ${line}`) }: StintOptions = {}) {
+    this.#link = new Link(env, log);
+  }
+
+  /** Resolves once the whole input is in the ledger. The job then runs whether or not this program does. */
+  submit(
+    options: BatchOptions<never> & { job: string; schema?: never; labels?: never },
+  ): Promise<BatchJob<Json>>;
+  submit<const Output = string>(options: BatchOptions<Output>): Promise<BatchJob<Output>>;
+  async submit(options: BatchOptions<unknown>): Promise<BatchJob<unknown>> {
+    const { jobId } = await this.#submit(options, false);
+    return batchJob(this.#link, jobId, options.schema);
+  }
+
+  /** What `submit` would buy. It reads the input, and stores and spends nothing. */
+  async estimate(options: BatchOptions<unknown>): Promise<Estimate> {
+    const { counts, estimate } = await this.#submit(options, true);
+    return { records: counts.total, answered: counts.done, ...estimate };
+  }
+
+  /** The workspace names the job: the same options again attach to it. */
+  async submitAgent(options: AgentOptions): Promise<AgentJob> {
+    const link = this.#link;
+    const order = agentOrder(options, homeOf(link.env));
+    const { jobId, warnings } = await link.use('replace', ({ session }) => submitAgent(session, order));
+    for (const warning of warnings) link.log(warning);
+    return agentJob(link, jobId);
+  }
+
+  /** By its id, a unique prefix of that, or its folder. With a schema it must be a batch, and is typed by it. */
+  job(name: string): Promise<BatchJob<Json> | AgentJob>;
+  job<Output>(name: string, schema: Schema<Output>): Promise<BatchJob<Output>>;
+  job(name: string, schema?: Schema): Promise<BatchJob<unknown> | AgentJob> {
+    const link = this.#link;
+    return link.use('offer', async ({ session }) => {
+      const id = await findJob(session, name);
+      if (schema === undefined && (await status(session, id)).kind === 'agent') return agentJob(link, id);
+      await requireKindOf(session, id, 'batch');
+      return batchJob(link, id, schema);
+    });
+  }
+
+  /** Newest first. */
+  list(): Promise<JobStatus[]> {
+    return this.#link.use('offer', ({ session }) => list(session));
+  }
+
+  /** The best hits first. A query has words, "exact phrases", OR and -exclusions. */
+  search(query: string, filters: Omit<SearchRequest, 'query'> = {}): Promise<Hit[]> {
+    return this.#link.use('offer', ({ session }) => search(session, { ...filters, query }));
+  }
+
+  /** Runs, in this process, the steps of any job that names this code. Such a job waits while no worker has it. */
+  async startWorker(options: WorkerOptions): Promise<Worker> {
+    const starting = this.#startWorker(options);
+    this.#workers.add(starting);
+    const forget = (): boolean => this.#workers.delete(starting);
+    const worker = await starting.catch((error: unknown) => {
+      forget();
+      throw publicError(error);
+    });
+    return { stop: worker.stop, stopped: worker.stopped.finally(forget) };
+  }
+
+  /** Stops this client's workers, ends its calls and lets the process exit. Jobs go on. */
+  async close(): Promise<void> {
+    // Workers first, since their hooks and tools may be using this client.
+    await Promise.allSettled([...this.#workers].map(async (worker) => (await worker).stop()));
+    await this.#link.close();
+  }
+
+  async #submit(options: BatchOptions<unknown>, estimate: boolean): Promise<Submission> {
+    const link = this.#link;
+    const { order, warnings } = batchOrder(options);
+    let seen: Submission | undefined;
+    await link.use(
+      'offer',
+      ({ session, signal }) => {
+        async function confirm(submission: Submission): Promise<boolean> {
+          seen = submission;
+          // Not before now: a submission that fails must not take the key from under a running job.
+          if (!estimate) await link.replaceKey();
+          signal.throwIfAborted();
+          return true;
+        }
+        return submit(session, { ...order, signal, estimate, confirm });
+      },
+      options.signal,
+    );
+    const submission = seen as Submission;
+    for (const warning of [...warnings, ...submission.report.warnings, ...submission.warnings])
+      link.log(warning);
+    return submission;
+  }
+
+  async #startWorker(options: WorkerOptions): Promise<Worker> {
+    const link = this.#link;
+    const custom = codeOf(options, link.log);
+    // Temporal's worker is a large native module, which a program that only submits never loads.
+    const [{ startCustomWorker }, settings] = await Promise.all([
+      import('../workers/custom.js'),
+      link.settingsForWorker(),
+    ]);
+    const running = await startCustomWorker(custom, {
+      settings,
+      access: accessFrom(link.env),
+      home: homeOf(link.env),
+    });
+    const stopped = running.stopped.finally(link.keepUp()).catch((error: unknown) => {
+      throw publicError(error);
+    });
+    return {
+      stopped,
+      stop() {
+        running.drain();
+        return stopped;
+      },
+    };
+  }
+}

@@ -1,0 +1,128 @@
+/** What a program gives and gets. Nothing here may lead to a type of Postgres's, Drizzle's or Temporal's. */
+import type { z } from 'zod';
+import type { agentFileSchema, agentJobLimitsSchema } from '../schema/agent/job-file.js';
+import type { askingSchema, limitsSchema, Options, Reading } from '../schema/options.js';
+import type { CheckpointReport, JobStatus, Result as Line } from '../schema/status.js';
+import type { Schema } from './schema.js';
+
+export interface StintOptions {
+  /** In place of `process.env`, with the same variables as the command reads. */
+  env?: Record<string, string | undefined>;
+  /** Told of slow starts, warnings, what a job waits for, and what custom code throws. Default: stderr. */
+  log?: (line: string) => void;
+}
+
+export interface Abortable {
+  /** Ends the call with the signal's reason. A job that has been submitted goes on. */
+  signal?: AbortSignal;
+}
+
+type Input =
+  | {
+      /** Files, folders and globs. */
+      files: string | readonly string[];
+      records?: never;
+    }
+  | {
+      /** Each is read as a line of JSONL would be. */
+      records: Iterable<string | object> | AsyncIterable<string | object>;
+      files?: never;
+    };
+
+type BatchLimits = z.input<typeof limitsSchema>;
+type AgentLimits = z.input<typeof agentJobLimitsSchema>;
+
+interface BatchSettings<Output>
+  extends Abortable,
+    Reading,
+    BatchLimits,
+    Omit<z.input<typeof askingSchema>, 'schema' | 'labels'>,
+    Pick<Options, 'endpoint' | 'notify' | 'hooks'> {
+  /** The output folder, which names the job: the same folder again attaches to it, or revises it. */
+  out: string;
+  /** The model is held to its input side, and results have its output type. */
+  schema?: Schema<Output>;
+  labels?: readonly (Output & string)[];
+  /** A job file, which the other options override. */
+  job?: string;
+}
+
+export type BatchOptions<Output = string> = Input & BatchSettings<Output>;
+
+interface AgentSettings {
+  workspace: string;
+  /** Start a job of its own, although the workspace has one that has ended. */
+  fresh?: boolean;
+}
+
+/** A job file, or its keys. */
+export type AgentOptions = AgentSettings &
+  (
+    | (Omit<z.input<typeof agentFileSchema>, '$schema' | 'kind'> & { job?: never })
+    | { job: string; model?: string; limits?: AgentLimits }
+  );
+
+/** A line of results.jsonl, with its output parsed. `invalid`: the ledger has an answer, which the schema refuses. */
+export type Result<Output = string> = Pick<Line, 'index' | 'id' | 'source' | 'duplicateOf'> &
+  (
+    | { status: 'ok' | 'duplicate'; output: Output; error: null }
+    | { status: 'empty'; output: null; error: null }
+    | { status: 'failed' | 'invalid'; output: null; error: string }
+  );
+
+/** What is left to buy, without retries or any saving from the prompt cache. */
+export interface Estimate {
+  records: number;
+  /** Those that the ledger can answer for nothing. */
+  answered: number;
+  calls: number;
+  inputTokens: number;
+  outputTokens: number;
+  /** Null when the model's price is unknown. */
+  dollars: number | null;
+  /** Null in batch mode. */
+  seconds: number | null;
+}
+
+/** A control resolves once the ledger has it. `wait` then says when the job has come to rest. */
+export interface Job<Limits> {
+  readonly id: string;
+  status(): Promise<JobStatus>;
+  /** Each status that differs from the one before, until the job ends or needs a person. */
+  watch(options?: Abortable): AsyncGenerator<JobStatus, void>;
+  /** The last status of `watch`, whatever its state. */
+  wait(options?: Abortable): Promise<JobStatus>;
+  pause(): Promise<void>;
+  resume(limits?: Limits): Promise<void>;
+  cancel(): Promise<void>;
+  /** Changes limits, and resumes nothing. Null restores a default. */
+  set(limits: { [Name in keyof Limits]: Limits[Name] | null }): Promise<void>;
+  /** Runs a full checkpoint, which halts the job if it fails. */
+  verify(): Promise<CheckpointReport>;
+  /** For a halted job: keeps a copy of what is on disk, and puts back what the ledger claims. */
+  repair(): Promise<void>;
+}
+
+export interface ResultsOptions extends Abortable {
+  /** The index of the first result. */
+  from?: number;
+  /** False ends at the first unfinished record, instead of waiting for it. */
+  follow?: boolean;
+}
+
+export interface BatchJob<Output = string> extends Job<BatchLimits> {
+  readonly kind: 'batch';
+  /** In input order, as they are answered. Throws `job-stopped` if the job comes to rest before the next one. */
+  results(options?: ResultsOptions): AsyncGenerator<Result<Output>, void>;
+  /** Sends the failed records again. Resolves with how many. */
+  retry(limits?: BatchLimits): Promise<number>;
+}
+
+export interface AgentJob extends Job<AgentLimits> {
+  readonly kind: 'agent';
+  /** `call` is the id in `status.agent.held`, so that only a call that has been seen is decided. */
+  approve(call: string): Promise<void>;
+  deny(call: string, reason?: string): Promise<void>;
+  /** Adds a rule, which also answers the question that the job waits on. */
+  tell(text: string): Promise<void>;
+}

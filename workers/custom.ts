@@ -1,0 +1,184 @@
+/**
+ * A worker inside a user's program. It takes only the steps that need its custom code, and calls its hooks.
+ * Workflows, and every other job's steps, stay with the ordinary workers, so it can come and go freely.
+ */
+import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
+import { IllegalStateError } from '@temporalio/common';
+import { DefaultLogger, makeTelemetryFilterString, Runtime, Worker } from '@temporalio/worker';
+import { Shares } from '../activities/batch/share.js';
+import { type CustomCode, needsMetBy } from '../activities/custom/code.js';
+import { customQueue } from '../activities/custom/route.js';
+import { diskActivities, ledgerActivities } from '../activities/index.js';
+import { Endpoints } from '../activities/model/endpoints.js';
+import type { Services } from '../activities/services.js';
+import { type Ledger, withoutQuery } from '../db/connection.js';
+import {
+  announceCustomWorker,
+  type CustomWorker,
+  forgetCustomWorker,
+  retryMissingCode,
+} from '../db/custom-workers.js';
+import { sendWake } from '../db/wakes.js';
+import type { Access } from '../schema/endpoint.js';
+import { messageOf } from '../schema/errors.js';
+import type { Settings } from '../schema/settings.js';
+import { connectLedger, connectTemporal } from './connect.js';
+import { HookRunner } from './hooks.js';
+
+const TICK = 500;
+
+export interface Surroundings {
+  settings: Settings;
+  access: Access;
+  /** STINT_HOME. */
+  home: string;
+}
+
+export interface RunningCustomWorker {
+  /** Takes no more work, and lets the steps under way end. */
+  drain(): void;
+  /** Settles when it has stopped and closed its connections. */
+  stopped: Promise<void>;
+}
+
+export async function startCustomWorker(
+  custom: CustomCode,
+  { settings, access, home }: Surroundings,
+): Promise<RunningCustomWorker> {
+  const { host } = settings;
+  const id = `${host}-${randomBytes(4).toString('hex')}/${process.pid}`;
+  const endpoints = new Endpoints((model) => model);
+  if (access.key !== null) endpoints.setKey(access.endpoint, access.key);
+  const self = { id, host, code: needsMetBy(custom), endpoints: endpoints.withKeys() };
+  const draining = new AbortController();
+  setMaxListeners(0, draining.signal);
+
+  const ledger = await connectLedger(settings);
+  const shares = new Shares(ledger, id);
+  const services = {
+    ledger,
+    settings,
+    worker: id,
+    home,
+    endpoints,
+    shares,
+    custom,
+    draining: draining.signal,
+  };
+  const polling = await poll(services, self).catch(async (error: unknown) => {
+    await ledger.close();
+    throw error;
+  });
+  const drain = (): void => draining.abort();
+  polling.ended.catch(drain);
+
+  const hooks = new HookRunner(ledger.db, id, custom, draining.signal);
+  let isTroubled = false;
+  async function tick(): Promise<void> {
+    try {
+      await announce(ledger, self, isTroubled);
+      await hooks.sweep();
+      isTroubled = false;
+    } catch (error) {
+      if (!isTroubled) custom.log(`The worker cannot reach Postgres: ${messageOf(withoutQuery(error))}`);
+      isTroubled = true;
+    }
+  }
+  async function run(): Promise<void> {
+    for (await setTimeout(TICK); !draining.signal.aborted; await setTimeout(TICK)) await tick();
+    await forgetCustomWorker(ledger.db, id).catch(() => {});
+    polling.stop();
+    try {
+      await Promise.all([polling.ended, hooks.finish()]);
+    } finally {
+      await ledger.close();
+    }
+  }
+  await tick();
+  return { drain, stopped: run() };
+}
+
+async function announce({ db }: Ledger, self: CustomWorker, wasAway: boolean): Promise<void> {
+  if (!(await announceCustomWorker(db, self)) && !wasAway) return;
+  for (const jobId of await retryMissingCode(db)) await sendWake(db, jobId);
+}
+
+interface Polling {
+  stop(): void;
+  ended: Promise<void>;
+}
+
+/** A worker with only hooks needs no Temporal. */
+async function poll(services: Services & { custom: CustomCode }, self: CustomWorker): Promise<Polling> {
+  const { ledger, settings, custom } = services;
+  const { stint, tendShipments } = ledgerActivities(services);
+  const { checkWorkspace, openStint, useTool } = diskActivities(services);
+  const queues = [
+    custom.answerChecks.size > 0 && {
+      taskQueue: customQueue(ledger.id, self),
+      activities: { stint, tendShipments },
+    },
+    custom.tools.size + custom.workspaceChecks.size > 0 && {
+      taskQueue: customQueue(ledger.id, self, self.host),
+      activities: { checkWorkspace, openStint, useTool },
+    },
+  ].filter((queue) => queue !== false);
+  if (queues.length === 0) return { stop() {}, ended: Promise.resolve() };
+
+  installRuntime(custom.log);
+  const connection = await connectTemporal(settings);
+  const workers: Worker[] = [];
+  const runs: Promise<void>[] = [];
+  const stop = (): void => {
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+  };
+  async function end(): Promise<void> {
+    await Promise.all(runs).finally(async () => {
+      stop();
+      await Promise.allSettled(runs);
+      await connection.close();
+    });
+  }
+  try {
+    for (const queue of queues) {
+      const worker = await Worker.create({
+        ...queue,
+        connection,
+        namespace: settings.namespace,
+        identity: self.id,
+        maxConcurrentActivityTaskPolls: 1,
+        maxConcurrentActivityTaskExecutions: 400,
+        maxHeartbeatThrottleInterval: 1000,
+        // A step that is cancelled stops heartbeating, and would be taken for lost while its tool still ran.
+        shutdownGraceTime: '1 day',
+      });
+      workers.push(worker);
+      runs.push(worker.run());
+    }
+  } catch (error) {
+    stop();
+    await end().catch(() => {});
+    throw error;
+  }
+  return { stop, ended: end() };
+}
+
+/** Temporal's runtime is one for a process. Left to itself it would log at length and take the program's signals. */
+function installRuntime(log: (line: string) => void): void {
+  try {
+    Runtime.install({
+      shutdownSignals: [],
+      logger: new DefaultLogger('ERROR', ({ message }) => log(`Temporal: ${message}`)),
+      telemetryOptions: {
+        logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} },
+      },
+    });
+  } catch (error) {
+    // The program has one already: its own, or another worker's.
+    if (!(error instanceof IllegalStateError)) throw error;
+  }
+}
+
+export type { CustomCode };
