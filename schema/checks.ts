@@ -25,6 +25,9 @@ const PLACEHOLDER = new RegExp(
   'gi',
 );
 
+/** The tags that mark off a record's text in a window. */
+const TAGGED = /^(?:<record>\s*)?<text>(.*)<\/text>(?:\s*<\/record>)?$/s;
+
 /** A pattern that backtracks without end would freeze the worker, on the same answer after every restart. */
 const PATTERN_MILLISECONDS = 200;
 const MATCH = new Script('pattern.test(text)');
@@ -118,6 +121,10 @@ function firstFault(output: Json, checks: Check[], record: string): string | nul
     squeezed ??= squeeze(record);
     return squeezed.includes(squeeze(text));
   };
+
+  const tagged = typeof output === 'string' ? TAGGED.exec(output)?.[1] : undefined;
+  if (tagged !== undefined && inRecord(tagged) && !inRecord(asText(output)))
+    return 'the answer only repeats the record, tags and all';
 
   const exempt = new Set(
     checks.flatMap((check) =>

@@ -114,6 +114,8 @@ test.each([
     'Dear [Customer Name], it ships on [Date].',
     'the answer has an unfilled placeholder, [Customer Name]',
   ],
+  [[], '<text>\nOn [insert date] the cat sat.</text>', 'the answer only repeats the record, tags and all'],
+  [[], '<text>A cat sits.</text>', null],
   [[], 'Press <Enter>, or see [here](x).', null],
   [
     [{ pattern: '^(\\w+\\s?)+$' }],
