@@ -64,6 +64,7 @@ export function grade(puzzle: Puzzle, outcome: Outcome): Graded | { error: strin
     outcome.stopReason === 'end_turn' || (outcome.stopReason === 'max_tokens' && reply !== '');
   const finished = finishedText(outcome);
   if (!hasAnswered && 'error' in finished) return { error: finished.error };
-  const verdict = puzzle.isCorrect(reply) ? 'correct' : 'wrong';
+  const miss = outcome.stopReason === 'max_tokens' ? 'cut-off' : 'wrong';
+  const verdict = puzzle.isCorrect(reply) ? 'correct' : miss;
   return { verdict, expected: puzzle.expected, reply, inputTokens: inputTokensOf(outcome) };
 }

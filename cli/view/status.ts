@@ -65,13 +65,13 @@ export function statusText(status: JobStatus, { failures: causes, labels, ui }: 
   const tally = Object.entries({ ok, duplicate, empty, failed })
     .filter(([name, value]) => value > 0 || name === 'ok' || name === 'failed')
     .map(([name, value]) => `${count(value)} ${name}`);
+  // A trial that is `ok` may well be wrong, so a probe's are counted in its heat map.
+  const recordRows = status.kind === 'probe' ? [] : [['Records', tally.join(', ')]];
   const rows = [
     ['Progress', progressText(status)],
     ...(status.throttle === null ? [] : [['Waiting for', throttleText(status.throttle)]]),
     ...shipmentRows(status),
-    ...(status.agent === null
-      ? [[status.kind === 'probe' ? 'Trials' : 'Records', tally.join(', ')]]
-      : agentRows(status.agent)),
+    ...(status.agent === null ? recordRows : agentRows(status.agent)),
     ...(labels === null ? [] : [['Labels', labelsText(labels)]]),
     ...(groups === null
       ? []

@@ -39,7 +39,7 @@ const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
 const tokens = (length: number): string => counted(length, 'token');
 const percent = (share: number): string => `${Math.round(100 * share)}%`;
 
-function total(cells: Cell[], name: 'tooLong' | 'failed' | 'pending'): number {
+function total(cells: Cell[], name: 'cutOff' | 'tooLong' | 'failed' | 'pending'): number {
   return cells.reduce((sum, cell) => sum + cell[name], 0);
 }
 
@@ -129,7 +129,8 @@ export function verdictOf({
 export function caveatsOf({ cells, safeLength, ceiling, conclusive }: ProbeResult): string[] {
   const hasVerdict = safeLength !== null || ceiling.cause === 'score';
   const control = pooled(cells.filter(({ task }) => task === 'control'));
-  const [failed, answered] = [total(cells, 'failed'), cells.filter(({ trials }) => trials > 0)];
+  const [failed, cutOff] = [total(cells, 'failed'), total(cells, 'cutOff')];
+  const answered = cells.filter(({ trials }) => trials > 0);
   const offLengths = distinct(cells.map((cell) => cell.length)).flatMap((length) => {
     const mean = measured(cells.filter((cell) => cell.length === length));
     if (mean === null || Math.abs(mean / length - 1) <= LENGTH_TOLERANCE) return [];
@@ -145,6 +146,8 @@ export function caveatsOf({ cells, safeLength, ceiling, conclusive }: ProbeResul
     answered.length > 0 &&
       measured(answered) === null &&
       'The endpoint reports no usage, so the lengths are estimates, at four bytes a token.',
+    cutOff > 0 &&
+      `${counted(cutOff, 'wrong answer')} ran into the output limit. If the model reasons aloud, measure again with --fresh and a higher --max-tokens.`,
     failed > 0 && `${counted(failed, 'call')} failed, which no score counts.`,
     control.correct < control.trials &&
       `With no fact to find, the model did not say so in ${control.trials - control.correct} of ${control.trials} trials.`,

@@ -107,7 +107,8 @@ function squareOf(square: Square): Html {
 /** So that a reader can judge the grader. */
 function misses(trials: Tried[]): Content {
   const rows = trials.flatMap(({ task, length, depth, outcome }, index) => {
-    if (typeof outcome === 'string' || outcome.verdict !== 'wrong') return [];
+    if (typeof outcome === 'string' || outcome.verdict === 'correct' || outcome.verdict === 'too-long')
+      return [];
     const { expected, reply } = outcome;
     const shown = reply.length > MOST_REPLY ? `${reply.slice(0, MOST_REPLY)}…` : reply || '(blank)';
     return [[index, task, count(length), depth === null ? '' : `${depth}%`, expected, shown]];

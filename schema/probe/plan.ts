@@ -44,10 +44,10 @@ export type Place = { task: ProbeTask; length: number; depth: number | null };
 /** One call: a record of the probe. `number` counts the trials of its cell, from 0. */
 export type Trial = Place & { number: number };
 
-/** A trial's answer in the ledger. */
+/** A trial's answer in the ledger. `cut-off` is wrong too, but had reached the output limit. */
 export type Graded =
   | { verdict: 'too-long' }
-  | { verdict: 'correct' | 'wrong'; expected: string; reply: string; inputTokens: number | null };
+  | { verdict: 'correct' | 'wrong' | 'cut-off'; expected: string; reply: string; inputTokens: number | null };
 
 export function placesOf({ tasks, lengths, depths }: Grid): Place[] {
   return tasks.flatMap((task) =>

@@ -22,6 +22,8 @@ export interface Score {
 }
 
 export interface Cell extends Place, Score {
+  /** The wrong replies that had reached the output limit. */
+  cutOff: number;
   /** Trials that the model's context window could not hold. */
   tooLong: number;
   /** Calls that brought no answer to grade. */
@@ -90,7 +92,8 @@ function cellOf(place: Place, outcomes: Tried['outcome'][]): Cell {
   );
   return {
     ...place,
-    ...scoreOf(count('correct'), count('correct') + count('wrong')),
+    ...scoreOf(count('correct'), count('correct') + count('wrong') + count('cut-off')),
+    cutOff: count('cut-off'),
     tooLong: count('too-long'),
     failed: count('failed'),
     pending: count('pending'),

@@ -78,7 +78,7 @@ test('a blank or rambling reply is wrong, and a call that brought no reply is no
   const graded = (stopReason: string, text: string) =>
     grade(set('needle').puzzle, { kind: 'completion', stopReason, text, usage });
   expect(graded('end_turn', '')).toMatchObject({ verdict: 'wrong', inputTokens: 15 });
-  expect(graded('max_tokens', 'the the the')).toMatchObject({ verdict: 'wrong' });
+  expect(graded('max_tokens', 'the the the')).toMatchObject({ verdict: 'cut-off' });
   expect(graded('max_tokens', '')).toEqual({ error: expect.stringContaining('--max-tokens') });
   expect(graded('refusal', '')).toEqual({ error: 'the model refused' });
   expect(graded('model_context_window_exceeded', '')).toEqual({ verdict: 'too-long' });
@@ -134,6 +134,17 @@ test('the verdict says when it is none, unmeasured, unsure, or of other lengths 
   expect(measure({ trials: 2 }, () => true).words).toContain('Too few trials');
   expect(measure({ tasks: undefined, trials: undefined }, () => true).conclusive).toBe(true);
   expect(measure({}, () => true, 2000).words).toMatch(/2,000 tokens in windows meant to have 4,000.*cutting/);
+});
+
+test('replies that were cut off count as wrong, and the verdict says how many there were', () => {
+  const grid = parseGrid({ tasks: ['needle'], lengths: [1000], trials: 1 });
+  const outcome = { verdict: 'cut-off', expected: '1234', reply: 'Let me think', inputTokens: null } as const;
+  const result = resultOf(
+    grid,
+    trialsOf(grid).map((trial) => ({ ...trial, outcome })),
+  );
+  expect(result.baseline).toMatchObject({ trials: 3, correct: 0 });
+  expect(caveatsOf(result).join(' ')).toMatch(/reports no usage.*3 wrong answers ran into the output limit/);
 });
 
 test('a bad grid is refused with the flag at fault', () => {
