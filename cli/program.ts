@@ -1,8 +1,7 @@
 /** A command's code is loaded only when it runs, which keeps `--help` quick. */
 
-import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
-import { installed } from '../schema/installation.js';
+import { version } from '../schema/installation.js';
 import { addGuiding } from './declare/agents.js';
 import { addControls } from './declare/controls.js';
 import { addFinding } from './declare/finding.js';
@@ -20,10 +19,9 @@ function examples(...lines: string[]): string {
 }
 
 export function createProgram(): Command {
-  const { version } = JSON.parse(readFileSync(installed('package.json'), 'utf8'));
   const program = new Command('stint')
     .description('Runs long LLM jobs that resume after any crash and halt on any discrepancy.')
-    .version(version)
+    .version(version())
     .exitOverride()
     .showHelpAfterError('(add --help for usage)')
     .addHelpText(

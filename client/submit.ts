@@ -35,7 +35,11 @@ export interface Order {
   stdin?: NodeJS.ReadableStream;
   /** Gives up reading the input, and leaves nothing behind. */
   signal?: AbortSignal;
+  /** The folder that the inputs are kept within, and those in it that are not read. */
+  bounds?: { root: string; exclude: string[] };
   out: string;
+  /** For a new job, whose folder is to be named after it. */
+  id?: string;
   options: Options;
   jobFile: JobFile | null;
   /** Answer only this many records, in a job of their own that publishes nothing. */
@@ -100,7 +104,7 @@ export async function submit(session: Session, given: Order): Promise<Submission
   const { ledger, settings } = session;
   const order = { ...given, out: canonical(given.out) };
   requireWritable(order.out);
-  if (Array.isArray(order.inputs)) requireOutside(order.inputs, order.out);
+  if (Array.isArray(order.inputs) && order.bounds === undefined) requireOutside(order.inputs, order.out);
   // Outside the transaction, since following a moved folder locks the job.
   await jobOfFolder(ledger.db, settings.host, order.out);
 
@@ -121,7 +125,11 @@ async function store(session: Session, tx: Db, order: Order): Promise<Submission
   const { options, brief, jobFile, needsKey } = plan;
   const [existing, previous] = order.sample === undefined ? [plan.owner, plan.last] : [];
   const kind = order.sample === undefined ? 'batch' : 'sample';
-  const place = { id: randomBytes(6).toString('hex'), out: order.out, host: session.settings.host };
+  const place = {
+    id: order.id ?? randomBytes(6).toString('hex'),
+    out: order.out,
+    host: session.settings.host,
+  };
   const job =
     existing ?? (await insertJob(tx, { ...place, kind, options, jobFile, needsKey, course: 'running' }));
 
@@ -207,7 +215,9 @@ async function planFor(session: Session, tx: Db, order: Order): Promise<Plan> {
     options,
     brief,
     staysPut,
-    needsKey: needsKey(access, brief.endpoint) || (staysPut && owner?.needsKey === true),
+    needsKey:
+      needsKey(access, brief.endpoint) ||
+      (staysPut ? owner?.needsKey === true : await anyWorkerHasKey(tx, brief.endpoint)),
   };
 }
 
@@ -232,7 +242,8 @@ function readOrder(
   const { records, report } = readInputs(order.inputs, {
     ...readingOf(options),
     textOptional,
-    exclude: [order.out],
+    exclude: [order.out, ...(order.bounds?.exclude ?? [])],
+    root: order.bounds?.root,
     stdin: order.stdin,
   });
   const read = order.signal === undefined ? records : untilAborted(records, order.signal);
@@ -246,9 +257,10 @@ function readOrder(
   return { records: spread(all, order.sample, (record) => !pose(record).empty), report, carried };
 }
 
-/** A job that is already at its endpoint can lean on the key that a worker holds, or need none any more. */
+/** A caller can lean on the key that a worker holds, and a job that is at its endpoint may need none any more. */
 async function requireKey({ access }: Session, tx: Db, plan: Plan, { calls }: Estimate): Promise<void> {
   const { brief } = plan;
   if (!plan.needsKey || hasKeyFor(access, brief.endpoint)) return;
-  if (!plan.staysPut || (calls > 0 && !(await anyWorkerHasKey(tx, brief.endpoint)))) throw noKeyError(brief);
+  if (plan.staysPut && calls === 0) return;
+  if (!(await anyWorkerHasKey(tx, brief.endpoint))) throw noKeyError(brief);
 }

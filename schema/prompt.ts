@@ -80,11 +80,23 @@ export function compilePrompt(source: string): Prompt {
     readsText: variables.length === 0 || variables.includes('text'),
     apply(values: Variables, context: string | null): Question {
       data = [];
-      const instruction = String(liquid.renderSync(template, values)).trim();
+      const instruction = render(liquid, template, values);
       if (data.length === 0) addDatum(data, 'text', asText(values.text));
       return { instruction, data, context };
     },
   };
+}
+
+function render(liquid: Liquid, template: Template[], values: Variables): string {
+  try {
+    return String(liquid.renderSync(template, values)).trim();
+  } catch (error) {
+    throw usageError(
+      'bad-prompt',
+      `The prompt cannot be applied to a record: ${messageOf(error)}`,
+      'Simplify it. A template cannot include files, and its time and memory are limited.',
+    );
+  }
 }
 
 function liftOutputs(source: string): string {

@@ -1,0 +1,73 @@
+import { once } from 'node:events';
+import type { Logger } from 'pino';
+import { tokenFrom } from '../../api/auth.js';
+import { MB } from '../../api/limits.js';
+import { startServer } from '../../api/server.js';
+import { readPremises } from '../../client/premises.js';
+import { messageOf } from '../../schema/errors.js';
+import { version } from '../../schema/installation.js';
+import { createLogger } from '../../workers/logger.js';
+import { homeOf } from '../../workers/stack/home.js';
+import { findStack } from '../../workers/stack/index.js';
+import { idleLimitMs } from '../../workers/stack/settings.js';
+import { EXIT } from '../exit.js';
+import { type Flags, result, warn } from '../output.js';
+import { startStack, withServices } from '../services.js';
+
+interface ServeFlags extends Flags {
+  port: number;
+  listen: string;
+  out: string;
+  root?: string;
+  agents?: string;
+  maxUpload: number;
+}
+
+export async function serve(flags: ServeFlags): Promise<number> {
+  const { env } = process;
+  const token = tokenFrom(env.STINT_API_TOKEN);
+  const generated = env.STINT_API_TOKEN ? null : token;
+  // The stack's processes inherit the environment, and an agent with the token could approve its own calls.
+  delete env.STINT_API_TOKEN;
+  const premises = readPremises(flags, homeOf(env));
+  const log = createLogger();
+
+  return withServices(async ({ session }) => {
+    const maxUpload = Math.floor(flags.maxUpload * MB);
+    const server = await startServer(
+      { ...premises, session, token, maxUpload, version: version(), log },
+      flags,
+    );
+    const told = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+    // Not before now: a command that fails must not take the key from under a running job.
+    await startStack('replace').catch(async (error: unknown) => {
+      await server.close();
+      throw error;
+    });
+    const keeping = setInterval(() => keepStack(log), Math.min(10_000, idleLimitMs(env) / 4));
+
+    const { url } = server;
+    if (!/^http:\/\/(127\.|\[::1\])/.test(url))
+      warn('The server speaks plain HTTP. Beyond a private network, put a proxy with TLS in front of it.');
+    const lines = [
+      `Serving on ${url}, described at ${url}/openapi.json. Ctrl-C stops it.`,
+      ...(generated === null ? [] : [`Token, until then: ${generated}`]),
+    ];
+    result(flags, { url, pid: process.pid, token: generated }, lines.join('\n'));
+
+    await told;
+    clearInterval(keeping);
+    await server.close();
+    // A submission that was cut off may still be reading. Postgres undoes it when its connection goes.
+    return process.exit(EXIT.ok);
+  });
+}
+
+/** Puts off the stack's idle stop. One that a person has stopped is left so, and gets the key when it is back. */
+async function keepStack(log: Logger): Promise<void> {
+  try {
+    if ((await findStack(process.env)) !== null) await startStack('offer');
+  } catch (error) {
+    log.warn({ error: messageOf(error) }, 'the embedded stack did not answer');
+  }
+}

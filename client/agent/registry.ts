@@ -1,0 +1,31 @@
+/** The agent jobs that an operator offers to callers: folders that each hold `job.yaml` and `workspace/`. */
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, usageError } from '../../schema/errors.js';
+import { type AgentFile, readAgentFile } from './job-file.js';
+import { requireWorkspace } from './submit.js';
+
+export type Registry = Map<string, { file: AgentFile; workspace: string }>;
+
+const LAYOUT = 'Give --agents a folder that holds <name>/job.yaml and <name>/workspace/ for each agent.';
+
+/** The files are read once, so that nothing that an agent or a caller does later can change them. */
+export function readRegistry(folder: string, home: string): Registry {
+  const registry: Registry = new Map();
+  for (const name of namesIn(folder)) {
+    const [path, workspace] = [join(folder, name, 'job.yaml'), join(folder, name, 'workspace')];
+    if (!existsSync(path)) continue;
+    if (!existsSync(workspace)) throw usageError('bad-agents', `There is no folder ${workspace}.`, LAYOUT);
+    registry.set(name, { file: readAgentFile(path), workspace: requireWorkspace(workspace, home) });
+  }
+  if (registry.size === 0) throw usageError('bad-agents', `${folder} holds no agent.`, LAYOUT);
+  return registry;
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch (error) {
+    throw usageError('bad-agents', `Cannot read ${folder}: ${messageOf(error)}`, LAYOUT, error);
+  }
+}

@@ -1,0 +1,101 @@
+/**
+ * What a caller of the HTTP API may say. Settings are picked by name, so that one added to job files, which may
+ * run a command or call a URL, does not reach callers unless it is added here too.
+ */
+import { z } from 'zod';
+import { agentLimitsSchema } from '../agent/limits.js';
+import { checkSchema } from '../brief.js';
+import { askingSchema, limitsSchema, readingSchema } from '../options.js';
+
+const { use: _custom, ...builtInCheck } = checkSchema.shape;
+
+export const settingsSchema = z
+  .strictObject({
+    kind: z.literal('batch').optional(),
+    ...askingSchema.pick({
+      model: true,
+      brief: true,
+      prompt: true,
+      rules: true,
+      labels: true,
+      effort: true,
+      context: true,
+      groupBy: true,
+      index: true,
+    }).shape,
+    schema: z.record(z.string(), z.unknown()).optional().describe('A JSON Schema that each answer must fit.'),
+    checks: z.array(z.strictObject(builtInCheck)).optional(),
+    input: readingSchema.optional(),
+    limits: limitsSchema.optional(),
+  })
+  .meta({ id: 'Settings', description: "A batch's job file, without `notify`, `hooks` or custom checks." });
+
+export const recordsRequestSchema = z
+  .strictObject({
+    ...settingsSchema.shape,
+    records: z
+      .array(z.union([z.string(), z.record(z.string(), z.unknown())]))
+      .min(1)
+      .describe('Read as the lines of a JSONL file are.'),
+  })
+  .meta({
+    id: 'RecordsRequest',
+    examples: [{ model: 'extractive', records: [{ id: 'a1', text: 'The parcel left the depot late.' }] }],
+  });
+
+export const pathsRequestSchema = z
+  .strictObject({
+    ...settingsSchema.shape,
+    paths: z
+      .array(z.string().regex(/^[^\0]{1,4096}$/))
+      .min(1)
+      .max(1000)
+      .describe("Files, folders or globs, relative to the server's `--root`."),
+  })
+  .meta({ id: 'PathsRequest' });
+
+export const agentRequestSchema = z
+  .strictObject({
+    kind: z.literal('agent').optional(),
+    agent: z.string().min(1).describe("The name of a folder in the server's `--agents`."),
+  })
+  .meta({ id: 'AgentRequest' });
+
+export type BatchSettings = z.infer<typeof settingsSchema>;
+export type JobRequest = z.infer<
+  typeof recordsRequestSchema | typeof pathsRequestSchema | typeof agentRequestSchema
+>;
+
+const anyLimits = z.strictObject({ ...limitsSchema.shape, ...agentLimitsSchema.shape });
+
+export const goRequestSchema = z
+  .strictObject({ limits: anyLimits.optional().describe('Limits to change as the job goes on.') })
+  .meta({ id: 'GoRequest' });
+
+export const limitChangesSchema = z
+  .strictObject(
+    Object.fromEntries(Object.entries(anyLimits.shape).map(([name, limit]) => [name, limit.nullable()])),
+  )
+  .meta({ id: 'LimitChanges', description: 'Null removes a limit, or restores its default.' });
+
+export const limitsShownSchema = z.object(anyLimits.shape).meta({
+  id: 'Limits',
+  description: 'The limits that have been set. The rest have their defaults.',
+});
+
+export const repairRequestSchema = z
+  .strictObject({
+    accept: z
+      .boolean()
+      .optional()
+      .describe('Keep the answers that were edited in results.jsonl, or the changes to a workspace.'),
+  })
+  .meta({ id: 'RepairRequest' });
+
+const call = z.string().min(1).describe('The id of the call that you have seen, from `agent.held`.');
+
+export const approvalSchema = z.strictObject({ call }).meta({ id: 'Approval' });
+
+export const denialSchema = z
+  .strictObject({ call, reason: z.string().max(2000).optional().describe('The agent is told this.') })
+  .meta({ id: 'Denial' });

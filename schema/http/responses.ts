@@ -1,0 +1,189 @@
+/** What the HTTP API answers. Each is held to the type that it describes, so a new field must be added here. */
+import { z } from 'zod';
+import type { AgentStatus } from '../agent/status.js';
+import { RESOURCES } from '../rates.js';
+import type { Json } from '../record.js';
+import { MODES, type ShipmentStatus } from '../shipment.js';
+import type { CheckpointReport, JobStatus, Result, Spend } from '../status.js';
+
+export const JOB_KINDS = ['batch', 'sample', 'agent', 'probe'] as const;
+export const JOB_STATES = [
+  'running',
+  'waiting',
+  'paused',
+  'halted',
+  'cancelled',
+  'complete',
+  'failed',
+] as const;
+const RECORD_STATUSES = ['ok', 'duplicate', 'empty', 'failed'] as const;
+
+const count = z.int().min(0);
+const time = z.iso.datetime();
+const text = z.string().nullable();
+const json = z.unknown() as z.ZodType<Json>;
+
+const reasonShape = {
+  code: z.string().describe('Stable: branch on this.'),
+  message: z.string().describe('The cause, for a person.'),
+  remedy: z.string().describe('What to do.'),
+};
+
+export const errorSchema = z.object({ error: z.object(reasonShape) }).meta({ id: 'Error' });
+
+const countsShape = { total: count, done: count, ok: count, duplicate: count, empty: count, failed: count };
+
+const reportShape = {
+  id: count,
+  time,
+  ok: z.boolean(),
+  verdict: z.string(),
+  trigger: z.enum(['start', 'resume', 'periodic', 'publish', 'rewrite', 'final', 'verify']),
+  turn: count.optional(),
+  cursor: count,
+  total: count,
+  lastLine: text,
+  tornBytes: count,
+  discrepancies: z.array(
+    z.object({
+      file: z.string(),
+      record: count.nullable(),
+      problem: z.string(),
+      claimed: z.string(),
+      found: z.string(),
+    }),
+  ),
+};
+
+export const reportSchema = z
+  .object(reportShape)
+  .meta({ id: 'CheckpointReport' }) satisfies z.ZodType<CheckpointReport>;
+
+const agentSchema = z.object({
+  phase: z.object({ number: count, of: count, name: z.string() }).nullable(),
+  item: z.object({ number: count, of: count }).nullable(),
+  stints: count,
+  turns: count,
+  turnLimit: count,
+  minutes: z.number(),
+  next: text,
+  summary: text,
+  checks: z.array(z.object({ name: z.string(), passed: z.boolean(), text: z.string() })),
+  held: z
+    .object({
+      id: z.string(),
+      kind: z.enum(['approval', 'unknown']),
+      tool: z.string(),
+      input: json,
+      why: z.string(),
+    })
+    .nullable()
+    .describe('The call that waits to be approved or denied.'),
+  questions: z.array(z.object({ id: z.string(), text: z.string(), assumption: text })),
+  wakeAt: time.nullable(),
+}) satisfies z.ZodType<AgentStatus>;
+
+const spendSchema = z.object({
+  dollars: z.number().nullable().describe("Null when the model's price is unknown."),
+  assumed: z.number().describe('The part that is the worst case of calls whose outcome is unknown.'),
+  calls: count,
+  unpricedCalls: count,
+  cacheHits: count,
+  tokens: z.object({ input: count, cacheWrite: count, cacheRead: count, output: count }),
+}) satisfies z.ZodType<Spend>;
+
+const shipmentSchema = z.object({
+  id: text,
+  state: z.enum(['unconfirmed', 'open', 'cancelling', 'missing']),
+  requests: count,
+  records: count,
+  reserved: z.number(),
+  sentAt: time,
+}) satisfies z.ZodType<ShipmentStatus>;
+
+export const jobSchema = z
+  .object({
+    id: z.string(),
+    kind: z.enum(JOB_KINDS),
+    workflowId: z.string().describe('Its name in Temporal.'),
+    state: z.enum(JOB_STATES),
+    reason: z.object(reasonShape).nullable().describe('Why it is waiting, paused or halted.'),
+    settled: z.boolean().describe('False until calls in flight have landed and the folder shows this state.'),
+    ...countsShape,
+    cursor: count.describe('How many records are on disk.'),
+    out: z.string().describe('The output folder or the workspace.'),
+    revision: count,
+    model: z.string(),
+    endpoint: z.string(),
+    mode: z.enum(MODES),
+    concurrency: z.number(),
+    throttle: z
+      .object({
+        limit: z.enum([...RESOURCES, 'refusals', 'budget']),
+        owner: z.enum(['account', 'job']),
+        perMinute: z.number().nullable(),
+      })
+      .nullable(),
+    shipments: z.array(shipmentSchema),
+    spend: spendSchema,
+    budget: z.number().nullable(),
+    groups: z.object(countsShape).nullable(),
+    pass: z.object({ kind: z.enum(['retry', 'groups']), ...countsShape }).nullable(),
+    rate: z.number().nullable().describe('Records a second, recently.'),
+    secondsLeft: z.number().nullable(),
+    checkpoint: z.union([reportSchema, z.null()]),
+    agent: agentSchema.nullable().describe('For an agent job, whose counts are of phases.'),
+    createdAt: time,
+  })
+  .meta({ id: 'Job' }) satisfies z.ZodType<JobStatus>;
+
+export const submissionSchema = z
+  .object({ job: jobSchema, warnings: z.array(z.string()) })
+  .meta({ id: 'Submission' });
+
+export const jobPageSchema = z
+  .object({ jobs: z.array(jobSchema), next: text.describe('The `from` of the next page, or null.') })
+  .meta({ id: 'JobPage' });
+
+export const resultSchema = z
+  .object({
+    index: count,
+    id: text,
+    source: z.string(),
+    status: z.enum(RECORD_STATUSES),
+    output: json,
+    duplicateOf: count.nullable(),
+    error: text,
+  })
+  .meta({ id: 'Result' }) satisfies z.ZodType<Result>;
+
+export const resultPageSchema = z
+  .object({
+    revision: count,
+    total: count,
+    results: z.array(resultSchema),
+    next: count.nullable().describe('The `from` of the next page, or null after the last record.'),
+  })
+  .meta({ id: 'ResultPage' });
+
+const segments = z.array(z.object({ text: z.string(), match: z.boolean() }));
+
+const hitSchema = z
+  .object({
+    kind: z.enum(['record', 'group']),
+    job: z.string(),
+    index: count,
+    id: text,
+    source: z.string(),
+    conversation: text,
+    title: text,
+    role: text,
+    time: text,
+    status: z.enum([...RECORD_STATUSES, 'pending']),
+    summary: json,
+    rank: z.number().describe('Comparable only within one search.'),
+    highlights: z.object({ title: segments, summary: segments, text: segments }),
+  })
+  .meta({ id: 'Hit' });
+
+export const hitsSchema = z.object({ hits: z.array(hitSchema) }).meta({ id: 'Hits' });
