@@ -8,7 +8,8 @@ export type Judged = { output: Json } | { error: string };
 /** Validates a value against a JSON Schema. Servers may ignore the schema that they are sent, so we always do. */
 export async function compileShape(schema: JsonSchema): Promise<(value: Json) => Judged> {
   const { $schema: dialect, ...rest } = schema;
-  const [{ Ajv }, { Ajv2020 }, formats] = await Promise.all([
+  // Once bundled, a CommonJS module that is imported on demand has only its default export.
+  const [draft7, draft2020, formats] = await Promise.all([
     import('ajv'),
     import('ajv/dist/2020.js'),
     import('ajv-formats'),
@@ -21,7 +22,9 @@ export async function compileShape(schema: JsonSchema): Promise<(value: Json) =>
     strictTuples: false,
     logger: false,
   } as const;
-  const ajv = /draft-0\d/.test(String(dialect)) ? new Ajv(options) : new Ajv2020(options);
+  const ajv = /draft-0\d/.test(String(dialect))
+    ? new draft7.default.Ajv(options)
+    : new draft2020.default.Ajv2020(options);
   formats.default.default(ajv);
   try {
     const validate = ajv.compile(rest);
