@@ -23,14 +23,18 @@ export async function confirmCost(
   const answer = await ask(
     `That ${estimate.dollars === null ? 'may be' : 'is'} over $${ASK_ABOVE_DOLLARS}. Go on? [y/N] `,
   );
-  if (answer === null || /^y(es)?$/i.test(answer.trim())) return true;
+  if (answer === null || isYes(answer)) return true;
   note(`Nothing was changed. ${cheaper}; --budget caps the spend.`);
   if (isRunning) note(`The job is still running as it was. To stop it: stint pause ${jobId}`);
   return false;
 }
 
+export function isYes(answer: string): boolean {
+  return /^y(es)?$/i.test(answer.trim());
+}
+
 /** Null if there is no terminal. Stdin may be the input, so the terminal is opened by name. */
-async function ask(question: string): Promise<string | null> {
+export async function ask(question: string): Promise<string | null> {
   if (!process.stderr.isTTY) return null;
   let input: ReadStream;
   try {

@@ -58,8 +58,8 @@ export async function jobOfFolder(db: Db, host: string, folder: string): Promise
   if (job === undefined) {
     throw usageError(
       'foreign-output',
-      `${folder} holds the output of job ${id}, which this ledger did not write.`,
-      'Use the STINT_HOME or STINT_DATABASE_URL that made it, or name another folder.',
+      `${folder} holds the output of job ${id}, which has been deleted, or which this ledger did not write.`,
+      'To start afresh, move or remove the folder, or name another. If another ledger made it, use its STINT_HOME or STINT_DATABASE_URL.',
     );
   }
   if (job.out === folder && job.host === host) return job;

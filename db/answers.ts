@@ -18,8 +18,16 @@ function bestAnswer({ jobId, fresh }: Reader, key: SQL): SQL {
     order by job_id = ${jobId} desc, created_at desc limit 1`;
 }
 
+const REUSE_LOCK: SQL = sql`hashtextextended('reuse', 2)`;
+
+/** Waits for the new passes that have taken answers to commit, and holds off others until the transaction ends. */
+export async function lockReuse(tx: Db): Promise<void> {
+  await tx.execute(sql`select pg_advisory_xact_lock(${REUSE_LOCK})`);
+}
+
 /** Finishes every record of a new pass whose answer the ledger holds. The caller recounts. */
 export async function reuseAnswers(tx: Db, reader: Reader, passId: number): Promise<void> {
+  await tx.execute(sql`select pg_advisory_xact_lock_shared(${REUSE_LOCK})`);
   await tx.execute(sql`
     with found as (
       select record.ctid as place, answer.job_id

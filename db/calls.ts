@@ -116,3 +116,9 @@ export async function recordsOfCall(db: Db, { leaseId, number }: CallKey): Promi
   const links = sql`select index from stint.call_records where lease_id = ${leaseId} and call = ${number} order by index`;
   return (await query<{ index: number }>(db, links)).map(({ index }) => index);
 }
+
+/** The lowest index that has an answer of its own. */
+export async function firstAnswered(db: Db, passId: number): Promise<number | null> {
+  const first = sql`select index from stint.records where pass_id = ${passId} and status = 'ok' order by index limit 1`;
+  return (await query<{ index: number }>(db, first))[0]?.index ?? null;
+}

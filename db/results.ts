@@ -88,12 +88,12 @@ export async function readHeading(
   );
 }
 
-export async function commonFailures(db: Db, passId: number): Promise<FailureCause[]> {
+export async function commonFailures(db: Db, passId: number, most = 5): Promise<FailureCause[]> {
   const rows = await query<FailureCause>(
     db,
     sql`
       select error, count(*)::int as count, min(index) as first from stint.records
-      where pass_id = ${passId} and status = 'failed' group by error order by 2 desc, 3 limit 5`,
+      where pass_id = ${passId} and status = 'failed' group by error order by 2 desc, 3 limit ${most}`,
   );
   return rows.map((row) => ({ ...row, error: unpackText(row.error) }));
 }

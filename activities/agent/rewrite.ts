@@ -1,6 +1,6 @@
-/** What a person can ask of the workspace: to accept it, restore it, revert it, or be shown its changes. */
+/** What a person can ask of the workspace: to accept it, restore it, revert it, be shown its changes, or forget them. */
 import { randomUUID } from 'node:crypto';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { doubtActionsAfter, putOutput } from '../../db/agent/actions.js';
 import {
@@ -87,4 +87,11 @@ export async function compareTurns(
   const handle = `changes-${randomUUID()}`;
   await putOutput(db, jobId, handle, JSON.stringify({ files, patch }));
   return handle;
+}
+
+/** Removes all that is kept for the job beside its workspace, and nothing of the workspace. */
+export async function removeSnapshots(services: Services, jobId: string): Promise<void> {
+  const { db } = services.ledger;
+  const { state } = workspaceOf(services, await getJob(db, jobId), (await getAgent(db, jobId)).plan);
+  await rm(state, { recursive: true, force: true, maxRetries: 5 });
 }

@@ -56,4 +56,16 @@ export function addControls(program: Command, command: Declare): void {
       'keep the answers that you edited in results.jsonl, as corrections, or your changes to a workspace',
     )
     .action(action(async () => (await control()).repair));
+  onJob(
+    'delete',
+    'Remove a job, and all that is stored for it and that no other job uses. Its folder stays.',
+    'delete summaries',
+    'delete 3f9c --yes',
+  )
+    .option('-y, --yes', 'do not ask first')
+    .option(
+      '--force',
+      'go on past calls in flight, Message Batches still open, and services that do not answer',
+    )
+    .action(action(async () => (await import('../commands/delete.js')).remove));
 }

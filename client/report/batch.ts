@@ -1,8 +1,234 @@
+import { type Tally, tallyCalls, tallyRecords } from '../../db/activity.js';
+import { firstAnswered } from '../../db/calls.js';
+import { checkpointsAfter } from '../../db/checkpoints.js';
 import type { Db } from '../../db/connection.js';
-import type { JobStatus } from '../../schema/status.js';
-import type { Content } from './html.js';
-import { count, figures } from './parts.js';
+import { latestRevision, type Pass } from '../../db/passes.js';
+import { commonFailures } from '../../db/results.js';
+import { count, counted } from '../../schema/counts.js';
+import { codeOf } from '../../schema/errors.js';
+import { dollarText } from '../../schema/money.js';
+import type { CheckpointReport, JobStatus } from '../../schema/status.js';
+import { changeOf } from '../windows/compare.js';
+import { windowAt } from '../windows/read.js';
+import { changeList } from './changes.js';
+import { type Chart, type Colour, timeline } from './chart.js';
+import { checkpointLane, checkpointSection } from './checkpoints.js';
+import { type Content, type Html, html } from './html.js';
+import { duration, figures, moment, percent, section, sum, table } from './parts.js';
+import { columnAt, type Period, periodsOf } from './periods.js';
+import { cacheChart, spendCharts, spendFigures } from './spend.js';
 
-export async function batchReport(_db: Db, status: JobStatus): Promise<Content> {
-  return figures([{ label: 'Calls', value: count(status.spend.calls) }]);
+const MOST_CAUSES = 25;
+
+const MEANINGS: Record<string, string> = {
+  end_turn: 'The model finished its reply',
+  max_tokens: 'The reply was cut off at its length limit',
+  refusal: 'The model declined',
+  busy: 'The endpoint was overloaded, limiting the rate, or away',
+  late: 'No reply came before the deadline',
+  broken: 'The call broke off, or the server failed',
+  rejected: 'The endpoint will not accept this request',
+  blocked: 'The endpoint accepts no request until a person acts',
+};
+const ERRORS = ['busy', 'late', 'broken', 'rejected', 'blocked'];
+const FINISHED = ['end_turn', 'stop_sequence', 'none'];
+
+export async function batchReport(db: Db, status: JobStatus): Promise<Content> {
+  const pass = (await latestRevision(db, status.id)).records;
+  const tallies = await tallyCalls(db, status.id);
+  const finishes = await tallyRecords(db, status.id);
+  const reports = await checkpointsAfter(db, status.id, 0);
+  const { width, periods } = periodsOf(tallies.map(({ second }) => second));
+  const seconds = width * periods.filter(({ idle }) => !idle).length;
+  const { done, total, failed, revision } = status;
+  const headline = figures([
+    { label: 'Records done', value: count(done), note: `of ${count(total)}, in revision ${revision}` },
+    {
+      label: 'Failed',
+      value: count(failed),
+      note: `${percent(failed, done)} of those done`,
+      tone: failed > 0 ? 'bad' : undefined,
+    },
+    {
+      label: 'Records a second',
+      // A Message Batch's calls are timed by their collection, which says nothing of the provider's pace.
+      value: tallies.some(({ timed }) => timed > 0)
+        ? rateText(sum(finishes, ({ records }) => records) / seconds)
+        : '–',
+      note: seconds === 0 ? 'no call was made' : `over ${duration(seconds)} of calls`,
+    },
+    ...spendFigures(status),
+  ]);
+  return [
+    headline,
+    recordSection(status, pass),
+    tallies.length > 0 && activitySection({ status, width, periods, tallies, finishes, reports }),
+    await failureSection(db, status, pass),
+    tallies.length > 0 && outcomeSection(tallies),
+    await windowSection(db, status.id, pass),
+    checkpointSection(reports),
+  ];
+}
+
+function rateText(rate: number): string {
+  return rate.toLocaleString(
+    'en-US',
+    rate < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 },
+  );
+}
+
+function recordSection({ total, done, ok, duplicate, empty, failed }: JobStatus, { reused }: Pass): Html {
+  const all: [string, Colour, number][] = [
+    ['answered', 'green', ok - reused],
+    ['reused from the ledger', 'teal', reused],
+    ['duplicate', 'blue', duplicate],
+    ['empty', 'violet', empty],
+    ['failed', 'red', failed],
+    ['to do', 'grey', total - done],
+  ];
+  const shares = all.filter(([, , records]) => records > 0);
+  return section(
+    'Records',
+    null,
+    html`<div class="shares">${shares.map(([, colour, records]) => html`<i class="${colour}" style="flex:${records}"></i>`)}</div>
+<ul class="legend">${shares.map(([name, colour, records]) => html`<li><i class="${colour}"></i><b>${count(records)}</b> ${name}</li>`)}</ul>`,
+  );
+}
+
+interface Activity {
+  status: JobStatus;
+  width: number;
+  periods: Period[];
+  tallies: Tally[];
+  finishes: { second: number; records: number }[];
+  reports: CheckpointReport[];
+}
+
+function activitySection({ status, width, periods, tallies, finishes, reports }: Activity): Html {
+  function spread<Row extends { second: number }>(rows: Row[]): Row[][] {
+    const columns = periods.map((): Row[] => []);
+    for (const row of rows) columns[columnAt(periods, row.second)]?.push(row);
+    return columns;
+  }
+  const columns = spread(tallies);
+  const each = (pick: (tally: Tally) => number): number[] => columns.map((own) => sum(own, pick));
+  const calls = (has: (outcome: string) => boolean): number[] =>
+    each(({ outcome, calls }) => (has(outcome) ? calls / width : 0));
+  const waits = columns.map(
+    (own) => sum(own, (tally) => tally.milliseconds) / (sum(own, ({ timed }) => timed) || 1),
+  );
+  const usages = columns.map((own) => {
+    const rate = (pick: (tally: Tally) => number): number => sum(own, pick) / width;
+    return {
+      input: rate(({ input }) => input),
+      cacheWrite: rate(({ cacheWrite }) => cacheWrite),
+      cacheRead: rate(({ cacheRead }) => cacheRead),
+      output: rate(({ output }) => output),
+    };
+  });
+  const charts: Chart[] = [
+    {
+      title: 'Records a second',
+      height: 160,
+      format: rateText,
+      stack: [
+        {
+          name: 'Records',
+          colour: 'blue',
+          values: spread(finishes).map((own) => sum(own, ({ records }) => records) / width),
+        },
+      ],
+    },
+    {
+      title: 'Calls a second',
+      height: 100,
+      format: rateText,
+      stack: [
+        { name: 'Finished', colour: 'teal', values: calls((outcome) => FINISHED.includes(outcome)) },
+        {
+          name: 'Cut off or declined',
+          colour: 'amber',
+          values: calls((outcome) => ![...FINISHED, ...ERRORS].includes(outcome)),
+        },
+        { name: 'Errors', colour: 'red', values: calls((outcome) => ERRORS.includes(outcome)) },
+      ],
+    },
+    {
+      title: 'Mean time for a call',
+      height: 60,
+      format: (milliseconds) => duration(milliseconds / 1000),
+      stack: [{ name: 'Time for a call', colour: 'violet', values: waits }],
+    },
+    cacheChart('Input tokens a second', usages),
+    ...spendCharts(
+      each(({ dollars }) => dollars),
+      status.budget,
+    ),
+  ];
+  const spansDays = (periods.at(-1)?.start ?? 0) - (periods[0]?.start ?? 0) > 86_400;
+  const gaps = periods.flatMap(({ idle }, at) => (idle ? [at, at + 1] : []));
+  const lead = [
+    `Each column is ${duration(width)}, in UTC, over all revisions.`,
+    gaps.length > 0 && ' A shaded one stands for a longer time with no calls.',
+    status.mode === 'batch' && ' The calls of a Message Batch are shown at the time that it was collected.',
+  ];
+  return section(
+    'Throughput and spend',
+    lead,
+    timeline({
+      columns: periods.map(({ start, seconds, idle }) =>
+        idle ? `No calls for ${duration(seconds)}` : moment(start * 1000),
+      ),
+      tick: (column) =>
+        moment((periods[column]?.start ?? 0) * 1000).slice(
+          spansDays ? 5 : 11,
+          spansDays || width >= 60 ? 16 : 19,
+        ),
+      bands: [0, ...gaps],
+      charts: charts.filter(({ stack = [] }) =>
+        stack.some(({ values }) => values.some((value) => value > 0)),
+      ),
+      lanes: [checkpointLane(reports, ({ time }) => columnAt(periods, Date.parse(time) / 1000))],
+    }),
+  );
+}
+
+async function failureSection(db: Db, { id, failed }: JobStatus, pass: Pass): Promise<Html> {
+  if (failed === 0) return section('Failures by cause', 'No record has failed.');
+  const causes = await commonFailures(db, pass.id, MOST_CAUSES);
+  const others = failed - sum(causes, (cause) => cause.count);
+  const rows: Content[][] = causes.map((cause) => [count(cause.count), cause.error, cause.first]);
+  if (others > 0) rows.push([count(others), html`<span class="faint">other causes</span>`, null]);
+  const lead = html`<code>stint window ${id} ${causes[0]?.first}</code> shows what the model was sent for a record.`;
+  return section('Failures by cause', lead, table(['Records', 'Cause', 'First record'], rows, [0, 2]));
+}
+
+function outcomeSection(tallies: Tally[]): Html {
+  const rows = [...new Set(tallies.map(({ outcome }) => outcome))]
+    .map((outcome) => {
+      const own = tallies.filter((tally) => tally.outcome === outcome);
+      return { outcome, calls: sum(own, ({ calls }) => calls), dollars: sum(own, ({ dollars }) => dollars) };
+    })
+    .sort((a, b) => b.calls - a.calls)
+    .map(({ outcome, calls, dollars }) => [
+      count(calls),
+      html`<code>${outcome}</code>`,
+      Object.hasOwn(MEANINGS, outcome) && MEANINGS[outcome],
+      dollars > 0 ? dollarText(dollars) : '–',
+    ]);
+  const lead = 'A call that ends in an error is usually tried again, and fails no record.';
+  return section('Calls by outcome', lead, table(['Calls', 'Outcome', 'Meaning', 'Spend'], rows, [0, 3]));
+}
+
+async function windowSection(db: Db, jobId: string, pass: Pass): Promise<Html | null> {
+  const number = await firstAnswered(db, pass.id);
+  if (number === null) return null;
+  const window = await windowAt(db, jobId, { number }).catch((error: unknown) => {
+    if (codeOf(error) === 'no-window') return null;
+    throw error;
+  });
+  if (window === null) return null;
+  const lead = `What the model was sent for record ${number}: about ${counted(window.tokens, 'token')}, less the tags around the data.`;
+  const sections = window.sections.map((each) => changeOf(each.origin, undefined, each));
+  return section('A window', lead, html`<div class="whole">${changeList(sections)}</div>`);
 }

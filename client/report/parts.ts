@@ -1,12 +1,20 @@
 /** What the sections of a report are made of. */
+import prettyMs from 'pretty-ms';
+import { count } from '../../schema/counts.js';
 import { type Content, type Html, html } from './html.js';
 
-export function count(value: number): string {
-  return Math.round(value).toLocaleString('en-US');
+export { count, counted } from '../../schema/counts.js';
+
+export function sum<Item>(items: Item[], pick: (item: Item) => number): number {
+  return items.reduce((total, item) => total + pick(item), 0);
 }
 
-export function counted(value: number, noun: string): string {
-  return `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
+export function whole(value: number): string {
+  return count(Math.round(value));
+}
+
+export function duration(seconds: number): string {
+  return prettyMs(Math.round(seconds * 1000), { unitCount: 2 });
 }
 
 export function percent(part: number, whole = 1): string {

@@ -33,5 +33,46 @@ for (const timeline of document.querySelectorAll('.timeline')) {
   };
   timeline.addEventListener('pointermove', point);
   timeline.addEventListener('pointerleave', point);
+  timeline.addEventListener('click', (event) => {
+    const column = columnAt(event);
+    if (column === null || !chooser) return;
+    choose(column + 1);
+    chooser.scrollIntoView({ block: 'nearest' });
+  });
+}
+
+const chooser = document.querySelector('.chooser');
+const turns = document.querySelectorAll('template[data-turn]');
+let chosen = 1;
+function choose(turn) {
+  chosen = Math.max(1, Math.min(turns.length, Math.round(turn) || 1));
+  document.querySelector('.turn').replaceChildren(turns[chosen - 1].content.cloneNode(true));
+  document.querySelector('.chosen').textContent = chosen;
+  for (const input of chooser.querySelectorAll('input')) input.value = chosen;
+  const timeline = document.querySelector('.timeline');
+  timeline.classList.add('choosing');
+  timeline.style.setProperty('--chosen', chosen - 1);
+}
+function follow(hash) {
+  const [, turn] = /^#turn-(\\d+)$/.exec(hash) ?? [];
+  if (!turn) return;
+  choose(Number(turn));
+  chooser.closest('section').scrollIntoView();
+}
+if (chooser) {
+  choose(turns.length);
+  follow(location.hash);
+  addEventListener('hashchange', () => follow(location.hash));
+  addEventListener('click', ({ target }) => {
+    if (target.dataset.step) choose(chosen + Number(target.dataset.step));
+    else if (target.hash === location.hash) follow(target.hash);
+  });
+  chooser.addEventListener('input', ({ target }) => target.value && choose(Number(target.value)));
+  addEventListener('keydown', (event) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (!step || event.altKey || event.metaKey || event.target.matches('.chooser input')) return;
+    event.preventDefault();
+    choose(chosen + step);
+  });
 }
 `;

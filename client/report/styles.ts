@@ -93,6 +93,36 @@ path { vector-effect: non-scaling-stroke }
 .readout div { display: flex; align-items: baseline } .readout i { flex: none }
 .readout span { margin-left: auto; padding-left: 16px; font-variant-numeric: tabular-nums }
 
+time { white-space: nowrap; font-variant-numeric: tabular-nums }
+.shares { display: flex; gap: 2px; margin: 10px 0 8px }
+.shares i { min-width: 3px; height: 18px; margin: 0 }
+.legend b { color: var(--text) }
+
+.chooser { display: flex; flex-wrap: wrap; align-items: center; gap: 10px; margin-bottom: 8px;
+  scroll-margin-bottom: 220px }
+.chooser button, .chooser [type=number] { padding: 4px 12px; font: inherit; color: inherit; background: var(--page);
+  border: 1px solid var(--rule); border-radius: 6px }
+.chooser button { cursor: pointer }
+.chooser [type=number] { width: 7em; font-weight: 600 }
+.chooser [type=range] { flex: 1; accent-color: var(--blue) }
+.turn h3 { margin-top: 12px }
+.calls { margin: 4px 0 0; padding-left: 20px }
+.changes { margin-top: 10px; border: 1px solid var(--rule); border-radius: 8px; overflow: hidden }
+.changes p { display: flex; align-items: baseline; gap: 10px; margin: -1px 0 0; padding: 5px 12px; font-size: 13px;
+  background: var(--page); border-top: 1px solid var(--rule) }
+.changes b { flex: 0 0 64px; font-weight: 600 }
+.changes small { margin-left: auto; color: var(--faint); white-space: nowrap }
+.changes .kept { color: var(--faint) } .added b { color: var(--green) } .dropped b { color: var(--red) }
+.changed b { color: var(--blue) }
+.changes pre { padding: 6px 0 }
+.changes pre > * { display: block; min-height: 1.5em; padding: 0 12px 0 28px; text-decoration: none }
+ins { --colour: var(--green) } del { --colour: var(--red) }
+ins::before, del::before { content: "+"; float: left; margin-left: -16px; color: var(--colour) }
+del::before { content: "−" }
+.changed ins, del { background: color-mix(in srgb, var(--colour) 10%, transparent) }
+mark { color: inherit; background: color-mix(in srgb, var(--colour) 28%, transparent); border-radius: 2px }
+.whole b, .whole ins::before { display: none }
+
 @media (max-width: 640px) {
   :root { --scale: 72px }
   body { padding: 16px 10px } section { padding: 14px 12px }

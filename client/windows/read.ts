@@ -26,36 +26,38 @@ interface Found extends Pick<ShownWindow, 'unit' | 'stint' | 'revision' | 'dupli
 }
 
 /** The window of an agent's turn or of a batch's record: the exact request, and its sections. */
-export function readWindow(session: Session, jobId: string, given: Place): Promise<ShownWindow> {
+export async function readWindow(session: Session, jobId: string, given: Place): Promise<ShownWindow> {
   const place = checked(given);
-  return inSnapshot(session.ledger, async (db) => {
-    const job = await getJob(db, jobId);
-    const { keys, earlier, ...found } = await (job.kind === 'agent' ? findTurn : findRecord)(db, job, place);
-    const { number, call = keys.length } = place;
-    if (call > keys.length) {
-      throw usageError(
-        'no-such-call',
-        `There is no call ${call} for ${found.unit} ${number} of job ${jobId}, which took ${keys.length}.`,
-        'Leave the call out to see the last.',
-      );
-    }
-    const calls = await readCalls(db, keys);
-    const { facts, part } = only(calls.slice(call - 1));
-    const outline = joinParts([...earlier, part]);
-    const texts = (await loadTexts(db, facts.job, [outline]))(outline);
-    const { sections } = layOut(outline.frame, texts);
-    return {
-      job: jobId,
-      number,
-      ...found,
-      records: await recordsOfCall(db, only(keys.slice(call - 1))),
-      call,
-      calls: calls.map((each) => each.facts),
-      tokens: tokensIn(sections),
-      sections,
-      request: fillFrame(outline.frame, texts) as ShownWindow['request'],
-    };
-  });
+  return inSnapshot(session.ledger, (db) => windowAt(db, jobId, place));
+}
+
+export async function windowAt(db: Db, jobId: string, place: Place): Promise<ShownWindow> {
+  const job = await getJob(db, jobId);
+  const { keys, earlier, ...found } = await (job.kind === 'agent' ? findTurn : findRecord)(db, job, place);
+  const { number, call = keys.length } = place;
+  if (call > keys.length) {
+    throw usageError(
+      'no-such-call',
+      `There is no call ${call} for ${found.unit} ${number} of job ${jobId}, which took ${keys.length}.`,
+      'Leave the call out to see the last.',
+    );
+  }
+  const calls = await readCalls(db, keys);
+  const { facts, part } = only(calls.slice(call - 1));
+  const outline = joinParts([...earlier, part]);
+  const texts = (await loadTexts(db, facts.job, [outline]))(outline);
+  const { sections } = layOut(outline.frame, texts);
+  return {
+    job: jobId,
+    number,
+    ...found,
+    records: await recordsOfCall(db, only(keys.slice(call - 1))),
+    call,
+    calls: calls.map((each) => each.facts),
+    tokens: tokensIn(sections),
+    sections,
+    request: fillFrame(outline.frame, texts) as ShownWindow['request'],
+  };
 }
 
 function checked(place: Place): Place {

@@ -30,11 +30,20 @@ export function layOut(frame: string, texts: string[]): Layout {
   }
 
   // Every frame has its gaps in this order, which is also the order in which the model reads them.
-  const { tools, system, messages, ...settings }: Fields = JSON.parse(frame);
-  walk(tools, 'tools');
-  walk(system, 'system');
-  walk(messages, 'user');
-  return { settings, sections };
+  const request: Fields = JSON.parse(frame);
+  walk(request.tools, 'tools');
+  walk(request.system, 'system');
+  walk(request.messages, 'user');
+  return { settings: settingsOf(request), sections };
+}
+
+export function settingsOf({
+  tools: _tools,
+  system: _system,
+  messages: _messages,
+  ...settings
+}: Fields): Fields {
+  return settings;
 }
 
 export function tokensIn(sections: Section[]): number {

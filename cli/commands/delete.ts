@@ -1,0 +1,65 @@
+import { type Deletion, type DeletionPlan, deleteJob, planDeletion } from '../../client/delete.js';
+import { usageError } from '../../schema/errors.js';
+import { ask, isYes } from '../confirm.js';
+import { EXIT } from '../exit.js';
+import { type Flags, note, result, warn } from '../output.js';
+import { withJob } from '../services.js';
+import { count, counted, shortPath } from '../view/text.js';
+
+export function remove(name: string, flags: Flags & { yes?: boolean; force?: boolean }): Promise<number> {
+  return withJob(name, 'offer', async ({ session }, jobId) => {
+    const plan = await planDeletion(session, jobId);
+    if (!flags.yes) {
+      const answer = await ask(`${planText(plan)}\nDelete it? [y/N] `);
+      if (answer === null) throw usageError('not-confirmed', planText(plan), 'Add --yes to go ahead.');
+      if (!isYes(answer))
+        throw usageError('not-confirmed', 'Nothing was deleted.', 'Answer y, or add --yes.');
+    }
+    if (plan.active || plan.shipments > 0) note('Cancelling the job, and waiting for its calls to end.');
+    const deletion = await deleteJob(session, jobId, flags);
+    for (const warning of deletion.warnings) warn(warning);
+    result(flags, deletion, deletionText(deletion));
+    return EXIT.ok;
+  });
+}
+
+function holdingsText({ kind, turns, records, revisions, calls, bytes }: Deletion | DeletionPlan): string {
+  const work =
+    kind === 'agent'
+      ? counted(turns, 'turn')
+      : `${counted(records, 'record')} in ${counted(revisions, 'revision')}`;
+  const size = bytes < 1e6 ? `${count(Math.ceil(bytes / 1e3))} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  return `${work}, ${counted(calls, 'call')} and ${size} of text`;
+}
+
+function planText(plan: DeletionPlan): string {
+  const { job, kind, out, active, shipments } = plan;
+  return [
+    `Deleting job ${job} (${out === '' ? kind : shortPath(out)}) removes ${holdingsText(plan)} from the ledger, for good.`,
+    kind === 'agent'
+      ? 'Its snapshots and saved patches go too, so it can no longer be reverted. The workspace stays as it is.'
+      : 'Its answers go too, unless another job uses them.',
+    kind === 'batch' && 'Its output folder stays as it is.',
+    active && 'It is running, and is cancelled first.',
+    shipments > 0 && `It has ${counted(shipments, 'shipment')} at the provider, to be cancelled first.`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+function deletionText(deletion: Deletion): string {
+  const { job, kind, out, answers, snapshots, samples } = deletion;
+  const folder = shortPath(out);
+  return [
+    `Deleted job ${job}: ${holdingsText(deletion)}.`,
+    answers.removed > 0 && `Removed ${counted(answers.removed, 'answer')}.`,
+    snapshots && 'Removed its snapshots of the workspace.',
+    answers.kept > 0 && `Kept ${counted(answers.kept, 'answer')} for the other jobs that use them.`,
+    kind === 'agent' && `Left the workspace ${folder} as it is.`,
+    kind === 'batch' &&
+      `Left the folder ${folder} as it is. To run a new job there, first move or remove it.`,
+    samples.length > 0 && `Samples for that folder are jobs of their own, and remain: ${samples.join(', ')}.`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

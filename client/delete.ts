@@ -1,0 +1,190 @@
+import { setTimeout } from 'node:timers/promises';
+import { sql } from 'drizzle-orm';
+import { lockReuse } from '../db/answers.js';
+import { type Db, withoutQuery } from '../db/connection.js';
+import { type AnswerCounts, type Holdings, holdingsOf, removeJob } from '../db/deletion.js';
+import { cancelJob, getJob, type Job, listJobs, lockFolder, lockJob } from '../db/jobs.js';
+import { countStints } from '../db/leases.js';
+import { openShipments } from '../db/shipments.js';
+import { anyWorkerOn } from '../db/workers.js';
+import { counted } from '../schema/counts.js';
+import { codeOf, messageOf, type StintError, serviceError } from '../schema/errors.js';
+import { diskQueue } from '../schema/queues.js';
+import type { JobKind } from '../schema/status.js';
+import type { Session } from './session.js';
+
+const PATIENCE = 30_000;
+const POLL_EVERY = 100;
+const GRPC_NOT_FOUND = 5;
+const LOCK_TIMED_OUT = '55P03';
+
+export interface DeletionPlan extends Holdings {
+  job: string;
+  kind: JobKind;
+  /** The output folder or the workspace, which is never touched. */
+  out: string;
+  /** It is making calls, and will be cancelled first. */
+  active: boolean;
+  /** Message Batches at the provider, which will be cancelled too. */
+  shipments: number;
+}
+
+export interface Deletion extends Omit<DeletionPlan, 'active' | 'shipments'> {
+  answers: AnswerCounts;
+  /** Whether an agent's snapshots of its workspace were removed. */
+  snapshots: boolean;
+  /** The ids of samples made for the same folder: jobs of their own, which hold some of the same records. */
+  samples: string[];
+  /** What `force` left behind. */
+  warnings: string[];
+}
+
+export interface DeleteOptions {
+  /** Goes on past calls in flight, Message Batches that have not ended, and services that do not answer. */
+  force?: boolean;
+}
+
+/** What `deleteJob` would remove. */
+export async function planDeletion({ ledger: { db } }: Session, jobId: string): Promise<DeletionPlan> {
+  const { kind, out, halted, course } = await getJob(db, jobId);
+  const active = !halted && (course === 'running' || course === 'waiting');
+  const shipments = (await openShipments(db, jobId)).length;
+  return { job: jobId, kind, out, active, shipments, ...(await holdingsOf(db, jobId)) };
+}
+
+/**
+ * Cancels a job, and removes it with all that is stored for it and that no other job uses. The ledger's rows
+ * go last, so a deletion that fails part of the way leaves a cancelled job, which can be deleted again.
+ */
+export async function deleteJob(
+  session: Session,
+  jobId: string,
+  { force = false }: DeleteOptions = {},
+): Promise<Deletion> {
+  const { ledger } = session;
+  await windDown(session, jobId, force);
+  const { host, out } = await getJob(ledger.db, jobId);
+  const warnings: string[] = [];
+  function hindered(problem: string): void {
+    if (!force)
+      throw notDeleted(
+        jobId,
+        problem,
+        'Delete it again when that has passed, or add --force to delete it regardless.',
+      );
+    warnings.push(problem);
+  }
+
+  return ledger
+    .transaction(async (tx) => {
+      await tx.execute(sql.raw(`set local lock_timeout = ${PATIENCE}`));
+      await lockFolder(tx, host, out);
+      const job = await lockJob(tx, jobId);
+      if (job.course !== 'cancelled' && job.course !== 'complete')
+        throw notDeleted(jobId, 'It was started again meanwhile.', 'Delete it again.');
+      for (const problem of await loose(tx, jobId)) hindered(problem);
+      await lockReuse(tx);
+
+      const left = job.kind === 'agent' ? await removeSnapshots(session, job) : null;
+      if (left !== null)
+        hindered(`Its snapshots, in agents/${jobId} under STINT_HOME on ${host}, are still there: ${left}`);
+      await removeWorkflow(session, job).catch((error: unknown) =>
+        hindered(`Its workflow is still in Temporal: ${messageOf(error)}`),
+      );
+
+      const holdings = await holdingsOf(tx, jobId);
+      const answers = await removeJob(tx, jobId);
+      const samples = (await listJobs(tx)).filter(
+        (other) => other.kind === 'sample' && other.host === host && other.out === out,
+      );
+      const snapshots = job.kind === 'agent' && left === null;
+      return {
+        job: jobId,
+        kind: job.kind,
+        out,
+        ...holdings,
+        answers,
+        snapshots,
+        samples: samples.map(({ id }) => id),
+        warnings,
+      };
+    })
+    .catch((error: unknown) => {
+      if (codeOf(withoutQuery(error)) !== LOCK_TIMED_OUT) throw error;
+      throw notDeleted(
+        jobId,
+        'Another job is being submitted, and may take its answers.',
+        'Delete it again when that is done.',
+      );
+    });
+}
+
+function notDeleted(jobId: string, why: string, remedy: string): StintError {
+  return serviceError('not-deleted', `Job ${jobId} was not deleted. ${why}`, remedy);
+}
+
+/** Waits for calls to land, Message Batches to end, and the folder to show that the job was cancelled. */
+async function windDown(session: Session, jobId: string, force: boolean): Promise<void> {
+  const { db } = session.ledger;
+  const { course } = await getJob(db, jobId);
+  if (course !== 'cancelled' && (await cancelJob(db, jobId))) await session.wake(jobId);
+  for (const giveUpAt = Date.now() + PATIENCE; Date.now() < giveUpAt; await setTimeout(POLL_EVERY)) {
+    const { settled, host } = await getJob(db, jobId);
+    // Even `force` gives the workers time to tell the provider, which stops the spending.
+    const isTold = (await openShipments(db, jobId)).every(
+      ({ cancelledAt, missing }) => cancelledAt !== null || missing,
+    );
+    if (force && isTold) return;
+    if ((await loose(db, jobId)).length === 0 && (settled || !(await anyWorkerOn(db, host)))) return;
+  }
+}
+
+/** What is still going on outside the ledger. */
+async function loose(db: Db, jobId: string): Promise<string[]> {
+  const open = (await openShipments(db, jobId)).filter(({ missing }) => !missing);
+  const ids = open.map(({ providerId }) => providerId ?? 'one unconfirmed').join(', ');
+  return [
+    (await countStints(db, jobId)) > 0 && 'It is cancelled, but a call or a tool is still under way.',
+    open.length > 0 &&
+      `It is cancelled, but the provider has not ended ${counted(open.length, 'shipment')} (Message Batches: ${ids}), which may still be billed.`,
+  ].filter((problem) => problem !== false);
+}
+
+/** Null once they are gone, or else why they are not. */
+async function removeSnapshots(session: Session, { id, host }: Job): Promise<string | null> {
+  const { ledger } = session;
+  if (!(await anyWorkerOn(ledger.db, host))) return 'no worker is up there.';
+  return session
+    .execute('removeSnapshots', 'delete', [id, diskQueue(ledger.id, host)])
+    .then(() => null, messageOf);
+}
+
+/** Ends the workflow, which a job that needs a person keeps open, and has Temporal drop the history of each run. */
+async function removeWorkflow(session: Session, { workflowId }: Job): Promise<void> {
+  const [client, { WorkflowNotFoundError, isGrpcServiceError }] = await Promise.all([
+    session.temporal(),
+    import('@temporalio/client'),
+  ]);
+  const unlessGone = (error: unknown): void => {
+    if (
+      !(
+        error instanceof WorkflowNotFoundError ||
+        (isGrpcServiceError(error) && error.code === GRPC_NOT_FOUND)
+      )
+    )
+      throw error;
+  };
+  await client.withDeadline(Date.now() + PATIENCE, async () => {
+    await client.workflow.getHandle(workflowId).terminate('The job was deleted.').catch(unlessGone);
+    // Listings lag, so the latest run is also named by leaving its id out.
+    const runs: (string | undefined)[] = [undefined];
+    for await (const { runId } of client.workflow.list({
+      query: `WorkflowId = ${JSON.stringify(workflowId)}`,
+    }))
+      runs.push(runId);
+    for (const runId of runs) {
+      const order = { namespace: session.settings.namespace, workflowExecution: { workflowId, runId } };
+      await client.workflowService.deleteWorkflowExecution(order).catch(unlessGone);
+    }
+  });
+}
