@@ -96,8 +96,10 @@ async function standing(
   report: CheckpointReport | null,
 ): Promise<Pick<JobStatus, 'state' | 'reason'>> {
   if (job.halted) return { state: 'halted', reason: haltReason(report) };
-  if (job.course !== 'running' || (await anyWorkerOn(db, job.host)))
-    return { state: job.course, reason: job.reason };
+  // Whatever else a job was waiting for, it cannot go on without its host. Only a missing key needs a person first.
+  const isGoing =
+    job.course === 'running' || (job.course === 'waiting' && job.reason?.code !== 'missing-key');
+  if (!isGoing || (await anyWorkerOn(db, job.host))) return { state: job.course, reason: job.reason };
   const message = `No worker is up on ${job.host}, which has the ${job.kind === 'agent' ? 'workspace' : 'output folder'}.`;
   return {
     state: 'waiting',

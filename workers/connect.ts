@@ -24,6 +24,13 @@ export function connectLedger({ databaseUrl }: Settings): Promise<Ledger> {
   );
 }
 
+/** The native client tells a refused key or certificate from an outage only in its message. */
+function isRefusal(error: unknown): boolean {
+  const refusal =
+    /valid authentication credentials|does not have permission|PERMISSION_DENIED|InvalidCertificate|AlertReceived/;
+  return refusal.test(messageOf(error));
+}
+
 export async function connectTemporal({ temporal, namespace }: Settings): Promise<NativeConnection> {
   async function connect(): Promise<NativeConnection> {
     const connection = await NativeConnection.connect(temporal);
@@ -36,12 +43,14 @@ export async function connectTemporal({ temporal, namespace }: Settings): Promis
     }
   }
   try {
-    return await patiently(connect, () => true);
+    return await patiently(connect, (error) => !isRefusal(error));
   } catch (error) {
     throw serviceError(
-      'temporal-unreachable',
+      isRefusal(error) ? 'temporal-refused' : 'temporal-unreachable',
       `Cannot use the namespace "${namespace}" of Temporal at ${temporal.address}: ${messageOf(error)}`,
-      'Check that it is up and that the TEMPORAL_* variables are right.',
+      isRefusal(error)
+        ? 'Check TEMPORAL_API_KEY and the TEMPORAL_TLS_* variables.'
+        : 'Check that it is up and that the TEMPORAL_* variables are right.',
       error,
     );
   }

@@ -10,6 +10,8 @@ export function startLogging(): Logger {
     // The process decides when to shut down, so that it can drain first.
     shutdownSignals: [],
     logger: new DefaultLogger('WARN', ({ level, message, meta = {} }) => {
+      // As is meant: a host's queue has only activities.
+      if (message.startsWith('No workflows registered')) return;
       const { workflowId, activityType, error } = meta;
       log[level === 'ERROR' ? 'error' : 'warn'](
         { workflowId, activityType, error: error && messageOf(error) },
