@@ -51,6 +51,8 @@ export interface Order {
   dropCorrections?: boolean;
   /** Forget the options that the folder remembers. */
   reset?: boolean;
+  /** No person asked for this, so it does nothing to a job that is paused, cancelled or halted. */
+  unattended?: boolean;
   /** Called before anything is stored or spent. */
   confirm(submission: Submission): Promise<boolean>;
 }
@@ -175,10 +177,15 @@ async function store(session: Session, tx: Db, order: Order): Promise<Submission
   if (existing !== undefined) {
     // Reading and confirming take time, in which `stint set` may have changed a limit.
     const current = await lockJob(tx, job.id);
+    if (order.unattended && isStopped(current)) return null;
     const change = { options: optionsFor(session, order, current, jobFile), jobFile, needsKey };
     await interruptJob(tx, job.id, { ...(await resumption(session, tx, current)), ...change });
   }
   return submission;
+}
+
+function isStopped({ halted, course }: Job): boolean {
+  return halted || course === 'paused' || course === 'cancelled';
 }
 
 function optionsFor(

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { ListenAddress } from '../../workers/monitor/server.js';
 import { positiveNumber, wholeNumberOrZero } from './flags.js';
 import { action, type Declare } from './parts.js';
+import { addSchedules } from './schedules.js';
 
 function listenAddress(text: string): ListenAddress {
   const [, bracketed, plain, port] = /^(?:(?:\[(.+)\]|([^:/]+)):)?(\d+)$/.exec(text) ?? [];
@@ -44,6 +45,7 @@ export function addServices(program: Command, command: Declare): void {
     .option('--agents <dir>', 'the agents that callers may start: <name>/job.yaml and <name>/workspace/')
     .option('--max-upload <mb>', 'the largest upload', positiveNumber, 1024)
     .action(action(async () => (await import('../commands/serve.js')).serve));
+  addSchedules(command);
   command('doctor', 'Say what is installed and set, and what is missing', 'doctor', 'doctor --live')
     .option('--live', 'also try the features that jobs rely on, with your key, for a few cents at most')
     .option('--model <id>', 'the model that --live calls (default: claude-haiku-5-5)')

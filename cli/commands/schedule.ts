@@ -1,0 +1,70 @@
+import { addSchedule, listSchedules, removeSchedule, rereadInput } from '../../client/schedules.js';
+import { Session } from '../../client/session.js';
+import { accessFrom, EXTRACTIVE_MODEL } from '../../schema/endpoint.js';
+import { settingsFrom } from '../../schema/settings.js';
+import { EXIT } from '../exit.js';
+import { type Flags, note, result, warn } from '../output.js';
+import { startStack, withJob, withServices } from '../services.js';
+import { schedulesText } from '../view/schedules.js';
+import { estimateText } from '../view/submission.js';
+import { count, counted } from '../view/text.js';
+
+interface AddFlags extends Flags {
+  out: string;
+  cron: string;
+  timeZone?: string;
+}
+
+export function add(inputs: string[], flags: AddFlags): Promise<number> {
+  const { out, cron, timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC' } = flags;
+  return withServices(async ({ session }) => {
+    const { schedule, preview } = await addSchedule(session, { inputs, out, cron, timeZone });
+    const { pids } = await startStack('replace');
+    const { changes, counts, budget, estimate } = preview;
+    const difference =
+      changes === null
+        ? 'as the job has them'
+        : `${count(changes.added)} added, ${count(changes.changed)} changed and ${count(changes.removed)} removed since the last run`;
+    note(`The input now has ${counted(counts.total, 'record')}, ${difference}.`);
+    if (estimate.calls > 0) note(estimateText(preview));
+    if (budget === null && estimate.dollars !== null && preview.model !== EXTRACTIVE_MODEL)
+      warn(
+        `Scheduled runs do not ask before spending. To cap the job's total: stint set ${schedule.job} --budget USD`,
+      );
+    if (pids.supervisor !== null)
+      note('Stint stays up for the schedule. After a reboot or `stint down`, nothing runs until `stint up`.');
+    result(flags, schedule, schedulesText([schedule]));
+    return EXIT.ok;
+  });
+}
+
+export function list(flags: Flags): Promise<number> {
+  return withServices(async ({ session }) => {
+    const schedules = await listSchedules(session);
+    result(
+      flags,
+      schedules,
+      schedulesText(schedules) || 'No schedules. `stint schedule add --help` shows how to add one.',
+    );
+    return EXIT.ok;
+  });
+}
+
+export function remove(name: string, flags: Flags): Promise<number> {
+  return withJob(name, 'offer', async ({ session }, job) => {
+    const removed = await removeSchedule(session, job);
+    result(
+      flags,
+      { job, removed },
+      removed ? `Removed the schedule of job ${job}.` : `Job ${job} has no schedule.`,
+    );
+    return EXIT.ok;
+  });
+}
+
+/** A worker runs this, naming its own services. */
+export async function reread(jobId: string): Promise<number> {
+  const session = await Session.open(await settingsFrom(process.env), accessFrom({}));
+  await rereadInput(session, jobId).finally(() => session.close());
+  return EXIT.ok;
+}

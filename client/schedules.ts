@@ -1,0 +1,179 @@
+/** Recurring runs. The ledger says what a run reads, and a Temporal Schedule says when. */
+import type { Client, ScheduleDescription, ScheduleOptions } from '@temporalio/client';
+import { only } from '../db/connection.js';
+import { deleteSchedule, readSchedules, type Schedule, saveSchedule } from '../db/schedules.js';
+import { anyWorkerOn } from '../db/workers.js';
+import { messageOf, StintError, serviceError, usageError } from '../schema/errors.js';
+import { jobQueue } from '../schema/queues.js';
+import { SCHEDULED_RUN, type ScheduleStatus, scheduleId } from '../schema/schedule.js';
+import { jobOfFolder, requireKind } from './find.js';
+import { canonical } from './folders.js';
+import type { Session } from './session.js';
+import { type Order, type Submission, submit } from './submit.js';
+
+export interface Recurrence {
+  /** Relative to this process's working folder. */
+  inputs: string[];
+  out: string;
+  cron: string;
+  timeZone: string;
+}
+
+const PATIENCE = 30_000;
+const AS_REMEMBERED = { options: {}, jobFile: null } satisfies Partial<Order>;
+
+/** Sets the schedule of a folder's job, replacing any other. `preview` is what a run would do now. */
+export async function addSchedule(
+  session: Session,
+  recurrence: Recurrence,
+): Promise<{ schedule: ScheduleStatus; preview: Submission }> {
+  const { ledger } = session;
+  const { inputs, cron, timeZone } = recurrence;
+  const preview = await previewRun(session, recurrence);
+  const { jobId } = preview;
+  const id = scheduleId(jobId);
+  const options: ScheduleOptions = {
+    scheduleId: id,
+    spec: { cronExpressions: [cron], timezone: timeZone },
+    action: {
+      type: 'startWorkflow',
+      workflowType: SCHEDULED_RUN,
+      workflowId: id,
+      args: [jobId],
+      taskQueue: jobQueue(ledger.id),
+    },
+    // Of the runs that were missed while Temporal was down, the first starts and the rest overlap it.
+    policies: { overlap: 'SKIP', catchupWindow: '365 days' },
+  };
+
+  // Temporal judges the times before the ledger is changed, and starts no run until it has been.
+  await withTemporal(session, async (client) => {
+    const paused = { ...options, state: { paused: true } };
+    const isNew = (await describe(client, jobId)) === null;
+    const saved = isNew ? client.schedule.create(paused) : client.schedule.getHandle(id).update(() => paused);
+    await saved.catch((error) =>
+      Promise.reject(error instanceof TypeError ? badTimes(recurrence, error) : error),
+    );
+  });
+  await saveSchedule(ledger.db, { jobId, inputs, cwd: process.cwd(), cron, timeZone });
+  await withTemporal(session, (client) =>
+    client.schedule.getHandle(id).unpause('Set by `stint schedule add`.'),
+  );
+  return { schedule: only(await listSchedules(session, jobId)), preview };
+}
+
+async function previewRun(session: Session, { inputs, out }: Recurrence): Promise<Submission> {
+  if (inputs.includes('-'))
+    throw usageError('bad-usage', 'A scheduled run has no stdin to read.', 'Name files, folders or globs.');
+  const job = await jobOfFolder(session.ledger.db, session.settings.host, canonical(out));
+  if (job === undefined) {
+    throw usageError(
+      'no-such-job',
+      `${out} is not the output folder of a job, and a schedule repeats a job with the options of its last run.`,
+      'Run it once with `stint run`, giving the same input and --out, and then add the schedule.',
+    );
+  }
+  requireKind(job, 'batch');
+  const previews: Submission[] = [];
+  async function confirm(submission: Submission): Promise<boolean> {
+    previews.push(submission);
+    return false;
+  }
+  await submit(session, { ...AS_REMEMBERED, inputs, out, estimate: true, confirm });
+  return only(previews);
+}
+
+function badTimes({ cron, timeZone }: Recurrence, error: Error): StintError {
+  return usageError(
+    'bad-schedule',
+    `Temporal cannot schedule "${cron}" in ${timeZone}: ${error.message}.`,
+    "Give --cron five fields, such as '0 3 * * *', or '@daily' or '@every 6h', and --time-zone a name such as Europe/Paris.",
+  );
+}
+
+/** All of them, or that of one job. */
+export async function listSchedules(session: Session, jobId?: string): Promise<ScheduleStatus[]> {
+  const schedules = await readSchedules(session.ledger.db, jobId);
+  return Promise.all(schedules.map((schedule) => statusOf(session, schedule)));
+}
+
+async function statusOf(session: Session, schedule: Schedule): Promise<ScheduleStatus> {
+  const { jobId, out, host, inputs, cwd, cron, timeZone, ranAt, failure } = schedule;
+  const timer = await withTemporal(session, (client) => describe(client, jobId));
+  const next = timer === null || timer.state.paused ? undefined : timer.info.nextActionTimes[0];
+  return {
+    job: jobId,
+    out,
+    host,
+    inputs,
+    cwd,
+    cron,
+    timeZone,
+    state: stateOf(timer, await anyWorkerOn(session.ledger.db, host)),
+    nextRun: next?.toISOString() ?? null,
+    lastRun: ranAt && { endedAt: ranAt.toISOString(), failure },
+  };
+}
+
+function stateOf(timer: ScheduleDescription | null, hostIsUp: boolean): ScheduleStatus['state'] {
+  if (timer === null) return 'missing';
+  if (timer.state.paused) return 'paused';
+  if (!hostIsUp) return 'waiting';
+  return timer.info.runningActions.length > 0 ? 'running' : 'active';
+}
+
+/** Leaves the job as it is, running or not. Returns whether it had a schedule. */
+export async function removeSchedule(session: Session, jobId: string): Promise<boolean> {
+  const wasInTemporal = await withTemporal(session, async (client) => {
+    if ((await describe(client, jobId)) === null) return false;
+    await client.schedule.getHandle(scheduleId(jobId)).delete();
+    return true;
+  });
+  return (await deleteSchedule(session.ledger.db, jobId)) || wasInTemporal;
+}
+
+/** Submits a schedule's input, as `stint run` would. It changes the working folder, so it needs its own process. */
+export async function rereadInput(session: Session, jobId: string): Promise<void> {
+  const [schedule] = await readSchedules(session.ledger.db, jobId);
+  if (schedule === undefined) return;
+  const { inputs, out, cwd } = schedule;
+  const remedy = 'Add the schedule again, or remove it.';
+  try {
+    process.chdir(cwd);
+  } catch (error) {
+    throw usageError(
+      'schedule-folder-gone',
+      `The schedule was added in ${cwd}, which cannot be entered.`,
+      remedy,
+      error,
+    );
+  }
+  async function confirm(submission: Submission): Promise<boolean> {
+    if (submission.jobId === jobId) return true;
+    throw usageError('foreign-output', `${out} is no longer the output folder of job ${jobId}.`, remedy);
+  }
+  await submit(session, { ...AS_REMEMBERED, inputs, out, unattended: true, confirm });
+}
+
+async function describe(client: Client, jobId: string): Promise<ScheduleDescription | null> {
+  const { ScheduleNotFoundError } = await import('@temporalio/client');
+  return client.schedule
+    .getHandle(scheduleId(jobId))
+    .describe()
+    .catch((error) => (error instanceof ScheduleNotFoundError ? null : Promise.reject(error)));
+}
+
+async function withTemporal<T>(session: Session, use: (client: Client) => Promise<T>): Promise<T> {
+  const client = await session.temporal();
+  try {
+    return await client.withDeadline(Date.now() + PATIENCE, () => use(client));
+  } catch (error) {
+    if (error instanceof StintError) throw error;
+    throw serviceError(
+      'temporal-unreachable',
+      `Cannot use Temporal's schedules: ${messageOf((error instanceof Error && error.cause) || error)}`,
+      'Check the service with `stint doctor`, and give the command again.',
+      error,
+    );
+  }
+}
