@@ -94,7 +94,7 @@ export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
 
 /** Types `answer` by `schema`. */
 export function defineCheck(check: WorkspaceCheck): WorkspaceCheck;
-export function defineCheck<Output = Json>(check: AnswerCheck<Output>): AnswerCheck<Output>;
+export function defineCheck<Output = Json>(check: AnswerCheck<Output>): NoInfer<AnswerCheck<Output>>;
 export function defineCheck(check: AnswerCheck | WorkspaceCheck): AnswerCheck | WorkspaceCheck {
   return check;
 }

@@ -138,6 +138,8 @@ function firstFault(output: Json, checks: Check[], record: string): string | nul
   }
 
   for (const check of checks) {
+    // A worker that has a custom check runs it in this one's place. Anywhere else nothing may pass it.
+    if (check.use !== undefined) return `only a worker can run the custom check ${check.use}`;
     const name = check.field ?? 'the answer';
     const values = valuesAt(output, check.field);
     if (check.notBlank && values.length === 0) return `${name} must not be blank`;

@@ -10,6 +10,7 @@ import { DefaultLogger, makeTelemetryFilterString, Runtime, Worker } from '@temp
 import { Shares } from '../activities/batch/share.js';
 import { type CustomCode, needsMetBy } from '../activities/custom/code.js';
 import { customQueue } from '../activities/custom/route.js';
+import { Visits } from '../activities/custom/visits.js';
 import { diskActivities, ledgerActivities } from '../activities/index.js';
 import { Endpoints } from '../activities/model/endpoints.js';
 import type { Services } from '../activities/services.js';
@@ -67,7 +68,8 @@ export async function startCustomWorker(
     custom,
     draining: draining.signal,
   };
-  const polling = await poll(services, self).catch(async (error: unknown) => {
+  const visits = new Visits(services);
+  const polling = await poll(services, self, visits).catch(async (error: unknown) => {
     await ledger.close();
     throw error;
   });
@@ -80,20 +82,23 @@ export async function startCustomWorker(
     try {
       await announce(ledger, self, isTroubled);
       await hooks.sweep();
+      await visits.leaveResting();
       isTroubled = false;
     } catch (error) {
-      if (!isTroubled) custom.log(`The worker cannot reach Postgres: ${messageOf(withoutQuery(error))}`);
+      if (!isTroubled)
+        custom.log(`The worker is in trouble, and keeps trying: ${messageOf(withoutQuery(error))}`);
       isTroubled = true;
     }
   }
   async function run(): Promise<void> {
-    for (await setTimeout(TICK); !draining.signal.aborted; await setTimeout(TICK)) await tick();
+    while (await setTimeout(TICK, true, { signal: draining.signal }).catch(() => false)) await tick();
+    // First, so that the steps which it gives up are not sent back to it.
     await forgetCustomWorker(ledger.db, id).catch(() => {});
     polling.stop();
     try {
       await Promise.all([polling.ended, hooks.finish()]);
     } finally {
-      await ledger.close();
+      await Promise.all([visits.leaveAll(), ledger.close()]);
     }
   }
   await tick();
@@ -111,7 +116,11 @@ interface Polling {
 }
 
 /** A worker with only hooks needs no Temporal. */
-async function poll(services: Services & { custom: CustomCode }, self: CustomWorker): Promise<Polling> {
+async function poll(
+  services: Services & { custom: CustomCode },
+  self: CustomWorker,
+  visits: Visits,
+): Promise<Polling> {
   const { ledger, settings, custom } = services;
   const { stint, tendShipments } = ledgerActivities(services);
   const { checkWorkspace, openStint, useTool } = diskActivities(services);
@@ -122,7 +131,11 @@ async function poll(services: Services & { custom: CustomCode }, self: CustomWor
     },
     custom.tools.size + custom.workspaceChecks.size > 0 && {
       taskQueue: customQueue(ledger.id, self, self.host),
-      activities: { checkWorkspace, openStint, useTool },
+      activities: {
+        checkWorkspace: visits.noting(checkWorkspace),
+        openStint: visits.noting(openStint),
+        useTool: visits.noting(useTool),
+      },
     },
   ].filter((queue) => queue !== false);
   if (queues.length === 0) return { stop() {}, ended: Promise.resolve() };

@@ -32,19 +32,19 @@ export interface Scene {
   save<T>(work: (tx: Db) => Promise<T>): Promise<T>;
 }
 
-export function workspaceOf(
-  { home, custom }: Services,
-  job: Job,
-  { sandbox, mcp, snapshots }: Plan,
-): Workspace {
+export function stateOf({ home }: Services, jobId: string): string {
+  return join(home, 'agents', jobId);
+}
+
+export function workspaceOf(services: Services, job: Job, { sandbox, mcp, snapshots }: Plan): Workspace {
   return {
     root: job.out,
-    state: join(home, 'agents', job.id),
+    state: stateOf(services, job.id),
     snapshots,
     sandbox,
     mcp,
     env: process.env,
-    custom,
+    custom: services.custom,
   };
 }
 

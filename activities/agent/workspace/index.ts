@@ -100,7 +100,7 @@ export async function recover(folders: Folders): Promise<void> {
 }
 
 /** Closes this worker's MCP connections for the job. Call when it ends or parks. */
-export async function closeTools(folders: Folders): Promise<void> {
+export async function closeTools(folders: Pick<Folders, 'state'>): Promise<void> {
   await closeConnections(realOf(folders.state));
 }
 
