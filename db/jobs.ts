@@ -74,15 +74,15 @@ export async function pauseJob(db: Db, id: string, reason: Reason | null, when?:
   return interruptJob(db, id, { course: 'paused', reason }, and(going, when));
 }
 
-export async function cancelJob(db: Db, id: string): Promise<boolean> {
-  return interruptJob(db, id, { course: 'cancelled', reason: null }, sql`${jobs.course} <> 'complete'`);
+export async function cancelJob(db: Db, id: string, when?: SQL): Promise<boolean> {
+  return interruptJob(db, id, { course: 'cancelled', reason: null }, and(ne(jobs.course, 'complete'), when));
 }
 
-/** Says why an active job is not moving, or with null that it is moving again. */
-export async function setWaiting(db: Db, id: string, epoch: number, reason: Reason | null): Promise<void> {
+/** Says why an active job is not moving, or with null that it is moving again. Returns whether it did. */
+export async function setWaiting(db: Db, id: string, epoch: number, reason: Reason | null): Promise<boolean> {
   const change: Change = { course: reason === null ? 'running' : 'waiting', reason };
   const differs = reason === null ? eq(jobs.course, 'waiting') : undefined;
-  await updateJob(db, id, change, and(isActive, inEpoch(epoch), differs));
+  return updateJob(db, id, change, and(isActive, inEpoch(epoch), differs));
 }
 
 /** After a restart of any part of the stack, nothing that was going on is trusted. */
@@ -103,4 +103,13 @@ export async function retryMissingKeys(db: Db): Promise<void> {
 
 export async function jobsWithWork(db: Db): Promise<Job[]> {
   return db.select().from(jobs).where(hasWork);
+}
+
+/** Those that rest until a person acts. A sample is run again instead. */
+export async function stoppedJobs(db: Db): Promise<Job[]> {
+  const isStopped = sql`(${jobs.halted} or ${jobs.course} = 'paused') and not ${hasWork}`;
+  return db
+    .select()
+    .from(jobs)
+    .where(and(isStopped, ne(jobs.kind, 'sample')));
 }

@@ -1,4 +1,5 @@
 /** Names in Temporal. Queues carry the ledger's id, so that several ledgers can share a namespace. */
+import type { WorkflowType } from './dashboard.js';
 import type { JobKind } from './status.js';
 
 export function jobQueue(ledgerId: string): string {
@@ -10,7 +11,7 @@ export function diskQueue(ledgerId: string, host: string): string {
   return `stint-${ledgerId}-disk-${host}`;
 }
 
-export function workflowType(kind: JobKind): string {
+export function workflowType(kind: JobKind): WorkflowType {
   return kind === 'agent' ? 'agent' : 'batch';
 }
 

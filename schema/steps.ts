@@ -17,6 +17,9 @@ export type StintOutcome = 'done' | 'stopped' | 'declined';
 
 export type FolderTask = 'checkpoint' | 'rewrite' | 'finish' | 'settle';
 
+/** Of the checkpoint that a step made, to label the timeline with. */
+export type Verdict = 'ok' | 'failed';
+
 export interface Round {
   kind: 'stints';
   epoch: number;
@@ -59,7 +62,8 @@ export interface LedgerActivities {
 }
 
 /** These run on the host of the output folder. */
-export interface DiskActivities extends Record<FolderTask, (turn: Turn) => Promise<void>> {
+export interface DiskActivities
+  extends Record<FolderTask, (turn: Turn) => Promise<Verdict | undefined> | Promise<void>> {
   /** Publishes for some seconds, or until no stint is running. */
   publish(turn: Turn): Promise<void>;
   checkIncrement(turn: Turn): Promise<void>;

@@ -1,12 +1,23 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import { type Client, type WorkflowExecutionStatusName, WorkflowNotFoundError } from '@temporalio/client';
 import { and } from 'drizzle-orm';
 import type { Ledger } from '../db/connection.js';
-import { getJob, hasWork, inEpoch, interruptJob, type Job, jobsWithWork, pauseJob } from '../db/jobs.js';
+import {
+  cancelJob,
+  getJob,
+  hasWork,
+  inEpoch,
+  interruptJob,
+  type Job,
+  jobsWithWork,
+  pauseJob,
+  stoppedJobs,
+} from '../db/jobs.js';
 import { anyWorkerOn } from '../db/workers.js';
 import { MARKER_FILE, parseMarker } from '../schema/folder.js';
-import { wakeOrder, workflowType } from '../schema/queues.js';
+import { jobQueue, wakeOrder, workflowType } from '../schema/queues.js';
+import { introductionOf } from './introduction.js';
 
 /** Asking Temporal about each job is slower, so it is done only every so many sweeps. */
 const AUDIT_EVERY = 3;
@@ -46,6 +57,7 @@ export class Sweeper {
       if (job.host !== this.#host) await this.#adopt(job);
       if (job.seenEpoch === job.epoch) await this.#audit(job);
     }
+    await this.#reopenStopped();
   }
 
   /** Passes a client's notice on. If that fails, a later sweep does. */
@@ -62,30 +74,54 @@ export class Sweeper {
     await interruptJob(this.#ledger.db, job.id, { host: this.#host }, inEpoch(job.epoch));
   }
 
-  /** A person who ends a workflow means the job to stop, so it is paused. One that is lost is started again. */
+  /** A person who ends a workflow means the job to stop. One that is lost is started again. */
   async #audit(job: Job): Promise<void> {
-    const handle = this.#temporal.workflow.getHandle(job.workflowId);
-    const state = await this.#temporal
-      .withDeadline(Date.now() + 5000, () => handle.describe())
-      .then(
-        ({ status }) => status.name,
-        (error) => (error instanceof WorkflowNotFoundError ? 'LOST' : Promise.reject(error)),
-      );
-    if (state === 'RUNNING' || state === 'CONTINUED_AS_NEW') return;
+    const state = await this.#stateOf(job);
+    if (state === 'OPEN') return;
     const { db } = this.#ledger;
     const reason = {
       code: 'workflow-ended',
-      message: "The job's workflow was ended in Temporal.",
+      message: "The job's workflow was terminated in Temporal.",
       remedy: 'Resume the job; it goes on from the ledger.',
     };
-    const wasStopped = state === 'TERMINATED' || state === 'CANCELLED';
-    if (wasStopped && (await pauseJob(db, job.id, reason, inEpoch(job.epoch)))) return;
+    if (state === 'TERMINATED' && (await pauseJob(db, job.id, reason, inEpoch(job.epoch)))) return;
+    // The workflow does this itself, unless the ledger was out of reach.
+    if (state === 'CANCELLED' && (await cancelJob(db, job.id, inEpoch(job.epoch)))) return;
     await interruptJob(db, job.id, {}, and(inEpoch(job.epoch), hasWork));
   }
 
+  /** Only an open workflow can be found under "needs attention" and sent a control. */
+  async #reopenStopped(): Promise<void> {
+    const jobs = await stoppedJobs(this.#ledger.db);
+    if (jobs.length === 0) return;
+    const query = `TaskQueue="${jobQueue(this.#ledger.id)}" AND ExecutionStatus="Running"`;
+    const listed = new Set<string>();
+    await this.#promptly(async () => {
+      for await (const { workflowId } of this.#temporal.workflow.list({ query })) listed.add(workflowId);
+    });
+    // The list can lag, so it only says whom to ask about.
+    for (const job of jobs.filter(({ workflowId }) => !listed.has(workflowId))) {
+      if ((await this.#stateOf(job)) !== 'OPEN') await this.#wake(job);
+    }
+  }
+
+  #stateOf(job: Job): Promise<WorkflowExecutionStatusName | 'OPEN' | 'LOST'> {
+    return this.#promptly(() => this.#temporal.workflow.getHandle(job.workflowId).describe()).then(
+      ({ status: { name } }) => (name === 'RUNNING' || name === 'CONTINUED_AS_NEW' ? 'OPEN' : name),
+      (error) => (error instanceof WorkflowNotFoundError ? 'LOST' : Promise.reject(error)),
+    );
+  }
+
+  #promptly<T>(call: () => Promise<T>): Promise<T> {
+    return this.#temporal.withDeadline(Date.now() + 5000, call);
+  }
+
   async #wake(job: Job): Promise<void> {
-    await this.#temporal.withDeadline(Date.now() + 5000, () =>
-      this.#temporal.workflow.signalWithStart(workflowType(job.kind), wakeOrder(this.#ledger.id, job)),
+    await this.#promptly(() =>
+      this.#temporal.workflow.signalWithStart(workflowType(job.kind), {
+        ...wakeOrder(this.#ledger.id, job),
+        ...introductionOf(job),
+      }),
     );
   }
 }

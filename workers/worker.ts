@@ -4,6 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { Client } from '@temporalio/client';
 import { Worker } from '@temporalio/worker';
 import { Shares } from '../activities/batch/share.js';
+import { dashboardActivities } from '../activities/dashboard/index.js';
 import { diskActivities, ledgerActivities } from '../activities/index.js';
 import { Endpoints } from '../activities/model/endpoints.js';
 import { notify } from '../activities/notify.js';
@@ -25,6 +26,7 @@ import { Metrics } from './monitor/metrics.js';
 import type { Monitored } from './monitor/server.js';
 import { watchJobs, watchSteps } from './monitor/steps.js';
 import type { EndpointKey } from './protocol.js';
+import { SearchAttributes } from './search-attributes.js';
 import { homeOf } from './stack/home.js';
 import { Sweeper } from './sweeper.js';
 
@@ -65,6 +67,9 @@ export async function startWorker(
   const metrics = new Metrics(ledger.db);
   const endpoints = new Endpoints((model) => metrics.counting(model));
   for (const { endpoint, key } of keys) endpoints.setKey(endpoint, key);
+  const temporal = new Client({ connection, namespace });
+  const attributes = new SearchAttributes(connection, temporal, log);
+  const registering = attributes.check();
   const services = {
     ledger,
     settings,
@@ -98,7 +103,7 @@ export async function startWorker(
       ...common,
       taskQueue: jobQueue(ledger.id),
       workflowBundle: { codePath: BUNDLE },
-      activities: ledgerActivities(services),
+      activities: { ...ledgerActivities(services), ...dashboardActivities(ledger, () => attributes.usable) },
       interceptors: { activity: [watchSteps(log, metrics)] },
       maxConcurrentActivityTaskExecutions: 400,
       maxConcurrentWorkflowTaskPolls: 2,
@@ -113,9 +118,9 @@ export async function startWorker(
       interceptors: { activity: [watchSteps(log, metrics), watchJobs(log, ledger.db)] },
     }),
   ]);
+  await registering;
   const running = Promise.all(workers.map((worker) => worker.run()));
 
-  const temporal = new Client({ connection, namespace });
   const sweeper = new Sweeper(ledger, temporal, host);
   const listen = wakeListener(settings.databaseUrl, (jobId) => sweeper.relay(jobId));
   let mustRecheck = false;
@@ -136,6 +141,7 @@ export async function startWorker(
       mustRecheck = false;
       await listen();
       await announce();
+      void attributes.check();
       await sweeper.sweep(manner);
       await sendNotices();
       hasSchedule = await anyScheduleOn(ledger.db, host);

@@ -1,6 +1,6 @@
 import { ActivityCancellationType, type ActivityOptions, proxyActivities } from '@temporalio/workflow';
 import type { AgentActivities, WorkspaceActivities } from '../schema/agent/steps.js';
-import type { DiskActivities, LedgerActivities } from '../schema/steps.js';
+import type { DiskActivities, LedgerActivities, Verdict } from '../schema/steps.js';
 
 /**
  * An activity is lost when its heartbeats stop, and is never retried blindly: the workflow goes back to the
@@ -23,4 +23,9 @@ export function onHost(
   options: ActivityOptions = {},
 ): DiskActivities & WorkspaceActivities {
   return proxyActivities<DiskActivities & WorkspaceActivities>({ ...ONCE, taskQueue, summary, ...options });
+}
+
+/** A label is fixed when its activity starts, so a checkpoint's verdict goes on the one that follows. */
+export function afterCheckpoint(verdict: Verdict | undefined): string {
+  return verdict ? `checkpoint: ${verdict}` : 'read the ledger';
 }

@@ -1,40 +1,40 @@
-import { continueAsNew } from '@temporalio/workflow';
-import type { AgentStep } from '../schema/agent/steps.js';
-import { onAnyWorker, onHost } from './activities.js';
+import type { AgentStep, WorkspaceTask } from '../schema/agent/steps.js';
+import { afterCheckpoint, onAnyWorker, onHost } from './activities.js';
 import { type Ending, takeSteps, wait } from './steps.js';
 
 /** About eighty turns, so that a new worker has little to replay. */
 const MOST_EVENTS = 1000;
 
-/** An agent job. Each activity names the next, and the ledger is asked whenever that is in doubt. */
-export async function agent(jobId: string, afterInterruption = true): Promise<void> {
-  let next: AgentStep = { kind: 'ask' };
-  async function takeStep(interrupted: boolean): Promise<Ending> {
-    const step: AgentStep = interrupted ? { kind: 'ask' } : next;
-    if (step.kind === 'end') return 'end';
-    next = await perform(jobId, step, interrupted);
-    return 'done';
-  }
-  const interrupted = await takeSteps(takeStep, afterInterruption, MOST_EVENTS);
-  if (interrupted !== null) await continueAsNew<typeof agent>(jobId, interrupted);
-}
+const LABELS: Partial<Record<WorkspaceTask, string>> = {
+  checkWorkspace: 'compare the workspace with the ledger',
+  settleWorkspace: 'come to rest',
+};
 
-async function perform(
-  jobId: string,
-  step: Exclude<AgentStep, { kind: 'end' }>,
-  interrupted: boolean,
-): Promise<AgentStep> {
-  switch (step.kind) {
-    case 'ask':
-      return onAnyWorker('read the ledger').nextAgentStep(jobId, interrupted);
-    case 'wait':
-      await wait(step.seconds);
-      return { kind: 'ask' };
-    case 'call':
-      return onAnyWorker(`turn ${step.turn}`).callModel({ jobId, epoch: step.epoch });
-    case 'workspace':
-      return onHost(step.diskQueue, `turn ${step.turn}`)[step.task]({ jobId, epoch: step.epoch });
+/** An agent job. Each activity names the next, and the ledger is asked whenever that is in doubt. */
+export function agent(jobId: string, afterInterruption = true): Promise<string> {
+  let next: AgentStep = { kind: 'ask' };
+  async function take(interrupted: boolean): Promise<Ending> {
+    const step: AgentStep = interrupted ? { kind: 'ask' } : next;
+    next = { kind: 'ask' };
+    switch (step.kind) {
+      case 'end':
+        return 'end';
+      case 'wait':
+        return wait(step.seconds);
+      case 'ask':
+        next = await onAnyWorker(afterCheckpoint(step.verdict)).nextAgentStep(jobId, interrupted);
+        return 'done';
+      case 'call':
+        next = await onAnyWorker(`turn ${step.turn}`).callModel({ jobId, epoch: step.epoch });
+        return 'done';
+      case 'workspace': {
+        const host = onHost(step.diskQueue, LABELS[step.task] ?? `turn ${step.turn}`);
+        next = await host[step.task]({ jobId, epoch: step.epoch });
+        return 'done';
+      }
+    }
   }
+  return takeSteps({ jobId, type: 'agent', take, afterInterruption, mostEvents: MOST_EVENTS });
 }
 
 const PROMPTLY = { retry: { maximumAttempts: 2 }, scheduleToStartTimeout: '30 seconds' } as const;

@@ -2,7 +2,7 @@ import * as client from '../../client/watch.js';
 import type { JobStatus } from '../../schema/status.js';
 import { EXIT } from '../exit.js';
 import { follow, printStatus } from '../follow.js';
-import { colors, type Flags, plain, result } from '../output.js';
+import { colors, type Flags, note, plain, result } from '../output.js';
 import { withJob, withServices } from '../services.js';
 import { stateText } from '../view/status.js';
 import { columns, count, counted, shortPath } from '../view/text.js';
@@ -13,7 +13,7 @@ function folderText({ kind, out, model }: JobStatus): string {
 }
 
 export function list(flags: Flags): Promise<number> {
-  return withServices(async ({ session }) => {
+  return withServices(async ({ session, attention }) => {
     const jobs = await client.list(session);
     const header = ['Job', 'State', 'Done', 'Total', 'Failed', 'Started (UTC)', 'Folder'].map(colors.dim);
     const rows = jobs.map((job) => [
@@ -32,6 +32,7 @@ export function list(flags: Flags): Promise<number> {
         ? 'No jobs yet. `stint run --help` shows how to start one.'
         : columns([header, ...rows], [2, 3, 4]),
     );
+    if (jobs.length > 0 && attention !== null && !flags.json) note(`Needs attention: ${attention}`);
     return EXIT.ok;
   });
 }

@@ -1,5 +1,6 @@
+import { attentionLink } from '../../schema/links.js';
 import { stopStack } from '../../workers/stack/index.js';
-import { reachStack } from '../../workers/stack/reach.js';
+import { reachStack, settingsOf } from '../../workers/stack/reach.js';
 import { EXIT } from '../exit.js';
 import { type Flags, note, result } from '../output.js';
 import { columns, indent } from '../view/text.js';
@@ -8,6 +9,7 @@ export async function up(flags: Flags): Promise<number> {
   const stack = await reachStack({ ...process.env, STINT_AUTOSTART: 'on' }, 'replace', note);
   const { pids } = stack;
   const owner = (pid: number | null): string => (pid === null ? 'external' : `pid ${pid}`);
+  const { namespace } = await settingsOf(stack);
   const rows = [
     ['Postgres', stack.databaseUrl.replace(/(?<=\/\/[^:/@]*):[^@]*(?=@)|\?.*/g, ''), owner(pids.postgres)],
     ['Temporal', stack.temporalAddress, owner(pids.temporal)],
@@ -15,7 +17,8 @@ export async function up(flags: Flags): Promise<number> {
     ['Worker', '', pids.workers.map(owner).join(', ')],
     ['Supervisor', '', owner(pids.supervisor)],
   ];
-  result(flags, stack, `Stint is up\n${indent(columns(rows))}`);
+  const attention = stack.ui === null ? '' : `\nNeeds attention: ${attentionLink(stack.ui, namespace)}`;
+  result(flags, stack, `Stint is up\n${indent(columns(rows))}${attention}`);
   return EXIT.ok;
 }
 

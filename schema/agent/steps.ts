@@ -1,5 +1,5 @@
 /** What passes between an agent's workflow and its activities: ids and counts only. */
-import type { Turn } from '../steps.js';
+import type { Turn, Verdict } from '../steps.js';
 
 export type WorkspaceTask =
   'checkWorkspace' | 'rewriteWorkspace' | 'settleWorkspace' | 'openStint' | 'useTool';
@@ -10,7 +10,7 @@ export type AgentStep =
   /** Until the ledger changes, or for `seconds`. */
   | { kind: 'wait'; seconds: number | null }
   /** Only `nextAgentStep` can tell. */
-  | { kind: 'ask' }
+  | { kind: 'ask'; verdict?: Verdict }
   | { kind: 'end' };
 
 /** Any worker can run these. Each activity returns the step after it, so that a turn takes only two. */

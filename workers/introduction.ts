@@ -1,0 +1,26 @@
+import { basename } from 'node:path';
+import type { Job } from '../db/jobs.js';
+import { CONTROLS } from '../schema/dashboard.js';
+import { markdownText } from '../schema/markdown.js';
+import { workflowType } from '../schema/queues.js';
+
+const BUTTONS =
+  '**Request Cancellation** cancels the job, and **Terminate** pauses it. **Reset** only sends it back to a checkpoint. None of them loses work.';
+
+/** What the Temporal UI shows beside a job's current details, and can show without a worker. */
+export function introductionOf({ kind, out, host }: Job): { staticSummary: string; staticDetails: string } {
+  const place = `**${markdownText(basename(out))}** on ${markdownText(host)}`;
+  const summaries = {
+    batch: `A batch that writes to ${place}.`,
+    sample: `A sample for ${place}.`,
+    agent: `An agent that works in ${place}.`,
+    probe: 'A probe of a model.',
+  };
+  const controls = Object.entries(CONTROLS[workflowType(kind)]).map(
+    ([name, what]) => `- **${name}**: ${what}`,
+  );
+  return {
+    staticSummary: summaries[kind],
+    staticDetails: ['Under More Actions, Send an Update:', controls.join('\n'), BUTTONS].join('\n\n'),
+  };
+}
