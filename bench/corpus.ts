@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { appendFileSync, writeFileSync } from 'node:fs';
 
 const WORDS = `the a of to and in that is for on with parcel depot driver route invoice customer delay morning
   address label weight refund order warehouse scanned missing arrived please check before after`.split(/\s+/);
@@ -10,11 +10,15 @@ export function writeCorpus(path: string, count: number): void {
     state = (state * 48271) % 2147483647;
     return state / 2147483647;
   };
-  const lines = Array.from({ length: count }, (_, index) => {
+  const line = (index: number): string => {
     const normal = Math.sqrt(-2 * Math.log(random())) * Math.cos(2 * Math.PI * random());
     const length = Math.min(1700, Math.ceil(38 * Math.exp(1.3 * normal)));
     const words = Array.from({ length }, () => WORDS[Math.floor(random() * WORDS.length)]);
     return `${JSON.stringify({ id: `m${index}`, text: `Message ${index}: ${words.join(' ')}.` })}\n`;
-  });
-  writeFileSync(path, lines.join(''));
+  };
+  writeFileSync(path, '');
+  for (let from = 0; from < count; from += 10_000) {
+    const lines = Array.from({ length: Math.min(10_000, count - from) }, (_, offset) => line(from + offset));
+    appendFileSync(path, lines.join(''));
+  }
 }

@@ -10,11 +10,21 @@ import { crashesBenchmark } from './crashes.js';
 import { limiterBenchmark } from './limiter.js';
 import { memoryBenchmark } from './memory.js';
 import { packingBenchmark } from './packing.js';
+import { recoveryBenchmark } from './recovery.js';
+import type { Plan } from './rig.js';
+import { millionBenchmark, scaleBenchmark } from './scale.js';
 import { splittingBenchmark } from './splitting.js';
+import { startBenchmark } from './start.js';
 import { throughputBenchmark } from './throughput.js';
+import { toolsBenchmark } from './tools.js';
 
-const BENCHMARKS: Record<string, (options: { input: string; runs: number }) => Promise<void>> = {
+const BENCHMARKS: Record<string, (plan: Plan) => Promise<void>> = {
   throughput: throughputBenchmark,
+  tools: toolsBenchmark,
+  recovery: recoveryBenchmark,
+  start: startBenchmark,
+  scale: scaleBenchmark,
+  million: millionBenchmark,
   crashes: crashesBenchmark,
   limiter: limiterBenchmark,
   packing: packingBenchmark,
@@ -23,8 +33,8 @@ const BENCHMARKS: Record<string, (options: { input: string; runs: number }) => P
   agent: agentBenchmark,
 };
 
-/** The others take minutes each, and test a limit rather than compare speeds. */
-const BY_DEFAULT = ['throughput', 'limiter', 'packing'];
+/** The others need Python, or test a limit rather than compare speeds. */
+const BY_DEFAULT = ['throughput', 'recovery', 'start'];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
+import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import type { Stats } from '../test/simulator/index.js';
@@ -12,6 +13,12 @@ import '../test/support/environment.js';
 
 const at = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const TSX = ['--import', import.meta.resolve('tsx')];
+
+/** What the command line asks of a benchmark. */
+export interface Plan {
+  input: string;
+  runs: number;
+}
 
 export interface Model {
   env: Record<string, string>;
@@ -74,12 +81,8 @@ export async function withRig<T>(use: (rig: Rig) => Promise<T>): Promise<T> {
   }
 }
 
-export async function script(path: string, args: string[], model: Model): Promise<string> {
-  return (
-    await promisify(execFile)(process.execPath, [...TSX, at(path), ...args], {
-      env: { ...process.env, ...model.env },
-    })
-  ).stdout;
+export async function pollUntil(check: () => Promise<boolean>): Promise<void> {
+  while (!(await check())) await setTimeout(50);
 }
 
 export function median(values: number[]): number {

@@ -1,26 +1,48 @@
-import { median, script, withModel, withRig } from './rig.js';
+import { CONCURRENCY, enter, type Peer } from './contenders.js';
+import { median, type Plan, withModel, withRig } from './rig.js';
+import { writeWork } from './work.js';
 
-const CONCURRENCY = '64';
+/** The 99th percentile of a log-normal is e^(2.326 sigma) times its median. */
+const HEAVY_TAILED = { median: 200, sigma: Math.log(10) / 2.326 };
 
-/** Stint, timed as the whole `stint run` command on a stack that is up, against a loop that saves nothing. */
-export async function throughputBenchmark({ input, runs }: { input: string; runs: number }): Promise<void> {
+const RACES: { name: string; latency: unknown; peers: Peer[] }[] = [
+  { name: '200 ms model', latency: 200, peers: ['bare loop', 'DBOS', 'graphile-worker'] },
+  { name: 'heavy-tailed model', latency: HEAVY_TAILED, peers: ['bare loop'] },
+  { name: '0 ms model', latency: 0, peers: ['bare loop', 'DBOS', 'graphile-worker'] },
+];
+
+export function throughputBenchmark(plan: Plan): Promise<void> {
+  return race(plan, RACES);
+}
+
+/** Stint is timed as the whole `stint run` command on a stack that is up. A peer times itself once started. */
+export async function race({ input, runs }: Plan, races: typeof RACES): Promise<void> {
   await withRig(async (rig) => {
-    for (const latency of [200, 0]) {
-      const bare: number[] = [];
-      const stint: number[] = [];
+    const work = rig.path('work.json');
+    const needed = await writeWork(input, work);
+    for (const { name, latency, peers } of races) {
+      const times = new Map<Peer | 'Stint', number[]>([...peers, 'Stint' as const].map((who) => [who, []]));
       for (let run = 0; run < runs; run++) {
-        bare.push(
-          await withModel({ latency }, async (model) =>
-            Number(await script('bench/bare-loop.ts', [input, CONCURRENCY], model)),
-          ),
-        );
-        const args = ['run', input, '--out', rig.path(`out-${latency}-${run}`), '--concurrency', CONCURRENCY];
-        stint.push(await withModel({ latency }, async (model) => (await rig.stint(args, model)).seconds));
+        for (const [who, seconds] of times) {
+          await withModel({ latency }, async (model) => {
+            const args = ['run', input, '--out', rig.path(`${name}-${run}`), '--concurrency', CONCURRENCY];
+            const timed =
+              who === 'Stint' ? rig.stint(args, model) : (await enter(who, rig, work))(model).done;
+            seconds.push((await timed).seconds);
+            const { byStatus, peakInFlight } = await model.stats();
+            if ((byStatus[200] ?? 0) < needed || peakInFlight > Number(CONCURRENCY))
+              throw new Error(
+                `${who} got ${byStatus[200]} of ${needed} answers, with up to ${peakInFlight} in flight.`,
+              );
+          });
+        }
       }
-      const times = `bare loop ${median(bare).toFixed(1)} s, Stint ${median(stint).toFixed(1)} s`;
-      console.log(
-        `${latency} ms model, ${CONCURRENCY} in flight: ${times}: ${(median(bare) / median(stint)).toFixed(3)} × the bare loop`,
-      );
+      const ours = median(times.get('Stint') ?? []);
+      console.log(`${name}, ${CONCURRENCY} in flight: Stint ${ours.toFixed(1)} s`);
+      for (const peer of peers) {
+        const theirs = median(times.get(peer) ?? []);
+        console.log(`  ${peer} ${theirs.toFixed(1)} s: Stint is ${(theirs / ours).toFixed(3)} × as fast`);
+      }
     }
   });
 }

@@ -1,0 +1,17 @@
+"""One DocETL map, with its cache on."""
+
+import docetl
+from harness import concurrency, max_tokens, model, timed
+
+
+def run(rows: list[dict[str, str]]) -> list[str]:
+    frame = docetl.from_list(rows).map(
+        prompt="{{ input.prompt }}",
+        model=f"anthropic/{model}",
+        output={"schema": {"answer": "string"}},
+        litellm_completion_kwargs={"max_tokens": max_tokens},
+    )
+    return [row["answer"] for row in frame.collect(max_threads=concurrency)]
+
+
+timed(run)

@@ -1,0 +1,27 @@
+/** The work that Stint would do, in a form that any contender can take. */
+import { writeFileSync } from 'node:fs';
+import type Anthropic from '@anthropic-ai/sdk';
+import { recordWindow } from '../activities/window/batch.js';
+import { briefOf } from '../client/brief.js';
+import { readInputs } from '../inputs/index.js';
+import { limitsOf } from '../schema/options.js';
+import { compilePrompt } from '../schema/prompt.js';
+import { fillFrame } from '../schema/window.js';
+
+/** Writes `{request, before, after, texts}`, and returns how many texts there are. */
+export async function writeWork(input: string, path: string): Promise<number> {
+  const brief = briefOf({});
+  const question = compilePrompt(brief.prompt).apply({ text: 'TEXT' }, null);
+  const call = { model: brief.model, maxTokens: limitsOf({}).maxTokens, native: true };
+  const { frame, blocks } = recordWindow(brief, question, call);
+  const texts = blocks.map((block) => block.text);
+  const { messages, ...request } = fillFrame(frame, texts) as unknown as Anthropic.MessageCreateParams;
+  const [before, after] = String(messages[0]?.content).split('TEXT');
+
+  // Stint calls identical texts once, so the others are given each once.
+  const distinct = new Set<string>();
+  for await (const { text } of readInputs([input]).records)
+    if (text.trim() !== '') distinct.add(text.toWellFormed());
+  writeFileSync(path, JSON.stringify({ request, before, after, texts: [...distinct] }));
+  return distinct.size;
+}
