@@ -5,6 +5,7 @@ import { fillFrame } from '../../schema/window.js';
 import { classify } from './classify.js';
 import { readRateHeaders } from './headers.js';
 import type { Model, Reply } from './reply.js';
+import { fetchWhole } from './transport.js';
 
 const tokens = z
   .int()
@@ -41,6 +42,7 @@ export function clientFor(
 /** The Messages API at an endpoint. */
 export function messagesModel(endpoint: string, key: string | null): Model {
   const { client, redact } = clientFor(endpoint, key);
+  const whole = client.withOptions({ fetch: fetchWhole });
   return async (window, seconds) => {
     const texts = window.blocks.map((block) => block.text);
     const request = fillFrame(window.frame, texts) as unknown as Anthropic.MessageCreateParams;
@@ -54,7 +56,7 @@ export function messagesModel(endpoint: string, key: string | null): Model {
       fetchOptions: { redirect: 'manual' as const },
     };
     try {
-      const { body, headers } = await send(client, request, options);
+      const { body, headers } = await send(request.stream ? client : whole, request, options);
       return { ...toReply(body), rates: headers && readRateHeaders(headers) };
     } catch (error) {
       if (deadline.signal.aborted)
