@@ -1,4 +1,5 @@
 /** What passes between workflows and activities, and so through Temporal: ids and counts only. */
+import type { Route } from './custom.js';
 
 /** Every activity belongs to an epoch of its job, and does nothing once that epoch is over. */
 export interface Turn {
@@ -20,7 +21,7 @@ export type FolderTask = 'checkpoint' | 'rewrite' | 'finish' | 'settle';
 /** Of the checkpoint that a step made, to label the timeline with. */
 export type Verdict = 'ok' | 'failed';
 
-export interface Round {
+export interface Round extends Route {
   kind: 'stints';
   epoch: number;
   /** Null when there is nothing to publish. */
@@ -29,7 +30,7 @@ export interface Round {
   ranges: { first: number; last: number }[];
 }
 
-export interface Tending {
+export interface Tending extends Route {
   kind: 'shipments';
   epoch: number;
   /** The pass to ship records of, and where to publish. Null for a job that only collects. */

@@ -1,5 +1,6 @@
 import { ActivityCancellationType, type ActivityOptions, proxyActivities } from '@temporalio/workflow';
 import type { AgentActivities, WorkspaceActivities } from '../schema/agent/steps.js';
+import type { Route } from '../schema/custom.js';
 import type { DiskActivities, LedgerActivities, Verdict } from '../schema/steps.js';
 
 /**
@@ -13,8 +14,16 @@ const ONCE: ActivityOptions = {
   cancellationType: ActivityCancellationType.ABANDON,
 };
 
-export function onAnyWorker(summary: string): LedgerActivities & AgentActivities {
-  return proxyActivities<LedgerActivities & AgentActivities>({ ...ONCE, summary });
+/** Workers with custom code may all leave, so a step that none takes goes back to the ledger for another route. */
+export function along({ customQueue }: Route): ActivityOptions {
+  return customQueue === undefined ? {} : { taskQueue: customQueue, scheduleToStartTimeout: '6 seconds' };
+}
+
+export function onAnyWorker(
+  summary: string,
+  options: ActivityOptions = {},
+): LedgerActivities & AgentActivities {
+  return proxyActivities<LedgerActivities & AgentActivities>({ ...ONCE, summary, ...options });
 }
 
 export function onHost(

@@ -1,5 +1,5 @@
 import type { AgentStep, WorkspaceTask } from '../schema/agent/steps.js';
-import { afterCheckpoint, onAnyWorker, onHost } from './activities.js';
+import { afterCheckpoint, along, onAnyWorker, onHost } from './activities.js';
 import { type Ending, takeSteps, wait } from './steps.js';
 
 /** About eighty turns, so that a new worker has little to replay. */
@@ -28,7 +28,7 @@ export function agent(jobId: string, afterInterruption = true): Promise<string> 
         next = await onAnyWorker(`turn ${step.turn}`).callModel({ jobId, epoch: step.epoch });
         return 'done';
       case 'workspace': {
-        const host = onHost(step.diskQueue, LABELS[step.task] ?? `turn ${step.turn}`);
+        const host = onHost(step.diskQueue, LABELS[step.task] ?? `turn ${step.turn}`, along(step));
         next = await host[step.task]({ jobId, epoch: step.epoch });
         return 'done';
       }

@@ -1,6 +1,7 @@
 import { sleep, workflowInfo } from '@temporalio/workflow';
+import type { Route } from '../schema/custom.js';
 import type { Round, StintOrder } from '../schema/steps.js';
-import { onAnyWorker, onHost } from './activities.js';
+import { along, onAnyWorker, onHost } from './activities.js';
 
 /** Enough stints at once that neither a slow call nor the gap between two stints leaves a slot idle. */
 const OVERLAP = 4;
@@ -16,7 +17,7 @@ export async function runRound(jobId: string, round: Round): Promise<'done' | 'i
 
   async function lane(): Promise<boolean> {
     for (let range = ranges.shift(); range !== undefined; range = ranges.shift()) {
-      if (!(await runStint({ ...turn, passId: round.passId, ...range }))) return false;
+      if (!(await runStint({ ...turn, passId: round.passId, ...range }, round))) return false;
       if (workflowInfo().continueAsNewSuggested) break;
     }
     lanes--;
@@ -40,8 +41,11 @@ export async function runRound(jobId: string, round: Round): Promise<'done' | 'i
   });
 }
 
-async function runStint(order: StintOrder): Promise<boolean> {
-  const activities = onAnyWorker(`records ${withCommas(order.first)}–${withCommas(order.last)}`);
+async function runStint(order: StintOrder, route: Route): Promise<boolean> {
+  const activities = onAnyWorker(
+    `records ${withCommas(order.first)}–${withCommas(order.last)}`,
+    along(route),
+  );
   for (let declines = 0; declines < MOST_DECLINES; declines++) {
     const outcome = await activities.stint(order);
     if (outcome !== 'declined') return outcome === 'done';

@@ -1,4 +1,5 @@
 /** What passes between an agent's workflow and its activities: ids and counts only. */
+import type { Route } from '../custom.js';
 import type { Turn, Verdict } from '../steps.js';
 
 export type WorkspaceTask =
@@ -6,7 +7,7 @@ export type WorkspaceTask =
 
 export type AgentStep =
   | { kind: 'call'; epoch: number; turn: number }
-  | { kind: 'workspace'; epoch: number; turn: number; diskQueue: string; task: WorkspaceTask }
+  | ({ kind: 'workspace'; epoch: number; turn: number; diskQueue: string; task: WorkspaceTask } & Route)
   /** Until the ledger changes, or for `seconds`. */
   | { kind: 'wait'; seconds: number | null }
   /** Only `nextAgentStep` can tell. */
