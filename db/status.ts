@@ -99,7 +99,12 @@ async function standing(
   // Whatever else a job was waiting for, it cannot go on without its host. Only a missing key needs a person first.
   const isGoing =
     job.course === 'running' || (job.course === 'waiting' && job.reason?.code !== 'missing-key');
-  if (!isGoing || (await anyWorkerOn(db, job.host))) return { state: job.course, reason: job.reason };
+  const host = job.kind === 'probe' ? null : job.host;
+  if (!isGoing || (await anyWorkerOn(db, host))) return { state: job.course, reason: job.reason };
+  if (host === null) {
+    const remedy = 'Run `stint up` or `stint worker`.';
+    return { state: 'waiting', reason: { code: 'no-worker', message: 'No worker is up.', remedy } };
+  }
   const message = `No worker is up on ${job.host}, which has the ${job.kind === 'agent' ? 'workspace' : 'output folder'}.`;
   return {
     state: 'waiting',

@@ -28,6 +28,7 @@ export async function anyWorkerHasKey(db: Db, endpoint: string): Promise<boolean
   return (await db.$count(workers, and(isUp, sql`${endpoint} = any(endpoints)`))) > 0;
 }
 
-export async function anyWorkerOn(db: Db, host: string): Promise<boolean> {
-  return (await db.$count(workers, and(isUp, eq(workers.host, host)))) > 0;
+/** With no host, anywhere. */
+export async function anyWorkerOn(db: Db, host: string | null): Promise<boolean> {
+  return (await db.$count(workers, and(isUp, host === null ? undefined : eq(workers.host, host)))) > 0;
 }

@@ -25,7 +25,9 @@ const PASSAGE = /.{1,240}?(?:[.!?]\s+|[。！？]|\n+)|.{1,240}\s|.{1,80}/gsu;
 
 /** The user's documents, read on from a random place and round again. */
 export function documentFiller(text: string): Filler {
-  const all = text.match(PASSAGE) ?? [];
+  // Left as they are, these would give the needle a second answer, or end the document early.
+  const harmless = text.replace(/secret\s+code/gi, 'reference').replace(/<\/document>/gi, '</text>');
+  const all = harmless.match(PASSAGE) ?? [];
   return {
     *passages(random) {
       for (let at = random.below(all.length); ; at++) yield all[at % all.length] as string;

@@ -1,4 +1,5 @@
 import { readInputs } from '../../inputs/index.js';
+import { counted } from '../../schema/counts.js';
 import { usageError } from '../../schema/errors.js';
 import type { Reading } from '../../schema/options.js';
 import { type Grid, PROSE_BYTES_PER_TOKEN } from '../../schema/probe/plan.js';
@@ -29,6 +30,6 @@ export async function readDocuments(
 
   const text = all.slice(0, wanted).toWellFormed();
   const bytes = Buffer.byteLength(text);
-  const repeats = `The filler has about ${Math.ceil(bytes / PROSE_BYTES_PER_TOKEN)} tokens, so longer windows repeat it. A fact stands out more in repeated text.`;
+  const repeats = `The filler has about ${counted(Math.ceil(bytes / PROSE_BYTES_PER_TOKEN), 'token')}, so longer windows repeat it. A fact stands out more in repeated text.`;
   return { text, warnings: [...report.warnings, ...(bytes < longest ? [repeats] : [])] };
 }
