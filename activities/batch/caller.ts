@@ -80,11 +80,14 @@ export class Caller {
     const probe = (): Promise<boolean> => this.#probe(window.model);
     let seconds = deadline;
     for (let attempt = 0; !stop.aborted; attempt++) {
+      seconds = Math.max(seconds, share.health.patience);
       const sent = await this.#send(window, indexes, seconds);
       if (sent === null) return null;
       const { reply, call } = sent;
       if (reply.kind === 'completion') return { outcome: reply, call };
-      const suspect = strikesFor(reply) > 0;
+      // Where answers take nearly as long, a late call was waiting in a small server's queue.
+      const wasQueued = reply.kind === 'late' && share.health.patience > seconds;
+      const suspect = strikesFor(reply) > 0 && !wasQueued;
       const mark = share.health.mark(window.model);
       if (reply.kind === 'blocked') {
         // A firewall answers 403 to text that it dislikes, and that is no reason to stop the other records.
@@ -93,7 +96,8 @@ export class Caller {
           return { outcome: { kind: 'failure', message: 'the endpoint forbids this request (403)' }, call };
         await pause(reply.reason);
       } else if (reply.kind === 'rejected' || (suspect && strikes >= MOST_STRIKES)) {
-        return { outcome: { kind: 'failure', message: reply.message }, call };
+        const remedy = reply.kind === 'late' ? '; raise --timeout' : '';
+        return { outcome: { kind: 'failure', message: reply.message + remedy }, call };
       }
 
       await committer.save({ call });
@@ -135,6 +139,7 @@ export class Caller {
     const milliseconds = Math.round(performance.now() - started);
     const reply = permit.settle(received, milliseconds / 1000) ?? received;
     share.observe(window.model, reply);
+    if (reply.kind === 'completion') share.health.answeredIn(milliseconds / 1000);
     const [outcome, usage] =
       reply.kind === 'completion' ? [reply.stopReason, reply.usage] : [reply.kind, NO_USAGE];
     return { reply, call: { window, indexes, outcome, usage, ...voucher(received), milliseconds } };

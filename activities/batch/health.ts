@@ -9,6 +9,16 @@ export class Health {
   readonly #answers = new Map<string, number>();
   readonly #probes = new Map<string, Promise<unknown>>();
   #trouble: { since: number; message: string; limited: boolean } | null = null;
+  #slowest = 0;
+
+  /** The least deadline, in seconds, that is fair to a call: twice the longest that an answer has taken. */
+  get patience(): number {
+    return 2 * this.#slowest;
+  }
+
+  answeredIn(seconds: number): void {
+    this.#slowest = Math.max(this.#slowest, seconds);
+  }
 
   /** A mark to pass to `answersSince`. */
   mark(model: string): number {
