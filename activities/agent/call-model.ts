@@ -14,13 +14,14 @@ import type { Turn } from '../../schema/steps.js';
 import { estimateTokens } from '../../schema/tokens.js';
 import { type Calling, withCaller } from '../batch/calling.js';
 import type { Entry } from '../batch/committer.js';
+import { isTooLong } from '../batch/judge.js';
 import type { Services } from '../services.js';
 import { type Asking, agentWindow } from '../window/agent.js';
 import { nextTurn } from '../window/agent-ending.js';
 import { ASK, stepAfter } from './next-step.js';
 import { saveUnder } from './scene.js';
 import { standingOf } from './standing.js';
-import { fail, limitReached, modelDeclined, noProgress, park } from './stops.js';
+import { fail, limitReached, modelDeclined, noProgress, park, windowTooLarge } from './stops.js';
 
 const MOST_MAX_TOKENS = 64_000;
 
@@ -73,9 +74,9 @@ async function takeTurn(db: Db, { job, id: leaseId, save, caller, committer }: K
   const limits = agentLimitsOf(job.options);
   const limit = limitReached(agent, limits);
   if (limit !== null) return save((tx) => fail(tx, job.id, limit));
-  const giveUp = (why: string): Promise<void> =>
-    save((tx) => endStint(tx, job.id).then(() => park(tx, job.id, modelDeclined(why))));
-  if (before?.stopReason === 'refusal') return giveUp('it refused the request.');
+  const giveUp = (reason: Reason): Promise<void> =>
+    save((tx) => endStint(tx, job.id).then(() => park(tx, job.id, reason)));
+  if (before?.stopReason === 'refusal') return giveUp(modelDeclined('it refused the request.'));
 
   const [head, standing] = await Promise.all([
     readHead(db, stint),
@@ -113,7 +114,8 @@ async function takeTurn(db: Db, { job, id: leaseId, save, caller, committer }: K
     };
     return { turn: row };
   });
-  if (verdict?.failure !== undefined) await giveUp(verdict.failure);
+  const failure = verdict?.failure;
+  if (failure !== undefined) await giveUp((isTooLong(failure) ? windowTooLarge : modelDeclined)(failure));
 }
 
 function askingOf({ options }: Job, before: PastTurn | undefined): Asking {

@@ -59,6 +59,15 @@ export function modelDeclined(why: string): Reason {
   };
 }
 
+export function windowTooLarge(why: string): Reason {
+  return {
+    code: 'context-window',
+    message: `The window is larger than the model can take: ${why}`,
+    remedy:
+      "Go on with `stint resume <job> --window-tokens <n>`, where n and a reply fit the model's context.",
+  };
+}
+
 export const HELD: Record<'held' | 'unknown', Reason> = {
   held: {
     code: 'approval',

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { readWindow } from '../../client/windows/read.js';
 import { sessionOf } from '../search/session.js';
-import { reply } from '../simulator/index.js';
+import { errors, reply } from '../simulator/index.js';
 import { test } from '../support/product.js';
 import {
   closingOf,
@@ -206,14 +206,16 @@ test('every stop reason is handled, and no call of a broken reply is made', asyn
     ]),
     broken('model_context_window_exceeded'),
     reply.refusal(),
+    errors.promptTooLong(),
     [write('good.txt', 'x'), FINISH],
   ]);
   const refused = await user.stint(AGENT);
   expect([refused.code, refused.json.reason.code]).toEqual([5, 'model-declined']);
+  expect((await user.stint('resume ws --json')).json.reason.remedy).toContain('--window-tokens');
   expect((await user.stint('resume ws')).code).toBe(0);
 
   expect(user.exists('ws/bad.txt')).toBe(false);
-  expect(model.calls.map((call) => call.outcome)).toEqual(Array(8).fill('answered'));
+  expect(model.calls.map((call) => call.outcome)).toEqual(Array(9).fill('answered').with(7, 'error'));
   expect(agent.after(0)).toContain('cut off');
   expect(agent.call(1).request.max_tokens).toBe(2 * agent.call(0).request.max_tokens);
   expect(agent.call(4).body).toContain('One moment.');
