@@ -7,6 +7,7 @@ import { addControls } from './declare/controls.js';
 import { addFinding } from './declare/finding.js';
 import { addServices } from './declare/services.js';
 import { addStarting } from './declare/starting.js';
+import { addWindows } from './declare/windows.js';
 
 const EXIT_CODES = `
 Exit codes:
@@ -41,6 +42,7 @@ export function createProgram(): Command {
   addControls(program, command);
   addGuiding(program, command);
   addFinding(program, command);
+  addWindows(program, command);
   addServices(program, command);
   return program;
 }
