@@ -1,13 +1,13 @@
-import { ApplicationFailure, heartbeat } from '@temporalio/activity';
+import { ApplicationFailure, heartbeat, log } from '@temporalio/activity';
 import { isOutage, withoutQuery } from '../db/connection.js';
 import { setWaiting } from '../db/jobs.js';
 import type { AgentActivities, WorkspaceActivities } from '../schema/agent/steps.js';
-import { codeOf, messageOf, StintError } from '../schema/errors.js';
+import { codeOf, messageOf, StintError, serviceError } from '../schema/errors.js';
 import type { ScheduleActivities, ScheduleHostActivities } from '../schema/schedule.js';
 import type { Reason } from '../schema/status.js';
 import type { DiskActivities, LedgerActivities, Turn } from '../schema/steps.js';
 import { callModel } from './agent/call-model.js';
-import { checkWorkspace, settleWorkspace, verifyWorkspace } from './agent/checkpoint.js';
+import { settleWorkspace, verifyWorkspace } from './agent/checkpoint.js';
 import { nextAgentStep } from './agent/next-step.js';
 import { openStint } from './agent/open-stint.js';
 import { compareTurns, rewriteWorkspace } from './agent/rewrite.js';
@@ -15,6 +15,7 @@ import { useTool } from './agent/use-tool.js';
 import { nextStep } from './batch/next-step.js';
 import { stint } from './batch/stint.js';
 import { checkIncrement, clearForWork, verify } from './checkpoint/checkpoint.js';
+import { clearWorkspace, judged } from './dashboard/verdict.js';
 import { finish, publish, settle } from './disk/publishing.js';
 import { rewrite } from './disk/rewrite.js';
 import { tendShipments } from './provider/tend.js';
@@ -39,14 +40,14 @@ export function diskActivities(
   services: Services,
 ): DiskActivities & WorkspaceActivities & ScheduleHostActivities {
   return {
-    checkpoint: activity(services, reporting(clearForWork)),
+    checkpoint: activity(services, reporting(judged(clearForWork))),
     checkIncrement: activity(services, reporting(checkIncrement)),
-    rewrite: activity(services, reporting(rewrite)),
+    rewrite: activity(services, reporting(judged(rewrite))),
     publish: activity(services, reporting(publish)),
-    finish: activity(services, reporting(finish)),
-    settle: activity(services, reporting(settle)),
+    finish: activity(services, reporting(judged(finish))),
+    settle: activity(services, reporting(judged(settle))),
     verify: activity(services, verify),
-    checkWorkspace: activity(services, reporting(checkWorkspace)),
+    checkWorkspace: activity(services, reporting(clearWorkspace)),
     rewriteWorkspace: activity(services, reporting(rewriteWorkspace)),
     settleWorkspace: activity(services, reporting(settleWorkspace)),
     openStint: activity(services, reporting(openStint)),
@@ -75,7 +76,10 @@ function activity<Args extends unknown[], Result>(
   };
 }
 
-/** The workflow tries a failed step again for ever, so the job's status must say what is wrong. */
+/**
+ * The workflow tries a failed step again for ever, so the job's status must say what is wrong. Temporal gets
+ * only the code, since the message can quote a record or what a command printed.
+ */
 function reporting<Order extends Turn, Result>(
   work: (services: Services, order: Order) => Promise<Result>,
 ): (services: Services, order: Order) => Promise<Result> {
@@ -83,8 +87,12 @@ function reporting<Order extends Turn, Result>(
     try {
       return await work(services, order);
     } catch (error) {
-      if (!isOutage(error)) await setWaiting(services.ledger.db, order.jobId, order.epoch, explain(error));
-      throw error;
+      if (isOutage(error)) throw error;
+      const reason = explain(error);
+      const isShown = await setWaiting(services.ledger.db, order.jobId, order.epoch, reason);
+      if (!isShown) log.warn('a step of a stopped job failed', { error: withoutQuery(error) });
+      const where = isShown ? "The job's status" : "The worker's log";
+      throw serviceError(reason.code, `The step failed. ${where} says why.`, reason.remedy);
     }
   };
 }

@@ -38,6 +38,8 @@ export function stepper(model: Simulator) {
         );
       while (answered().size < count) await advance(5);
     },
+    /** Answers the calls that are being held, and no more. */
+    allowSent: () => allow(model.calls.length),
     release: () => allow(Number.POSITIVE_INFINITY),
   };
 }
