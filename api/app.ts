@@ -3,7 +3,7 @@ import type { MiddlewareHandler } from 'hono';
 import { methodNotAllowed } from 'hono/method-not-allowed';
 import { routePath } from 'hono/route';
 import type { Logger } from 'pino';
-import { requireJob } from '../client/listing.js';
+import { requireJob } from '../client/remote.js';
 import { withoutQuery } from '../client/session.js';
 import { codeOf, messageOf, usageError } from '../schema/errors.js';
 import { errorSchema } from '../schema/http/responses.js';

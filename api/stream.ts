@@ -16,10 +16,10 @@ export interface Stream {
   farewell?(error: unknown): string;
 }
 
-/** For the OpenAPI document. */
+/** For the OpenAPI document. Its type hides the content, which Hono would take for a promise of `c.json`. */
 export function streamed(description: string, type: string): { description: string } {
-  const content = { [type]: {} };
-  return { description, ...{ content } };
+  const response = { description, content: { [type]: {} } };
+  return response;
 }
 
 /** Resolves when the stream has ended, the caller has left or the server is stopping. */

@@ -1,6 +1,4 @@
-import { jobsWithPrefix } from '../db/jobs.js';
 import { type JobFilter, placesOfJobs } from '../db/listing.js';
-import { usageError } from '../schema/errors.js';
 import type { JobStatus } from '../schema/status.js';
 import type { Session } from './session.js';
 import { status } from './watch.js';
@@ -20,15 +18,4 @@ export async function jobPage(session: Session, filter: JobFilter, limit: number
     if (filter.state === undefined || job.state === filter.state) jobs.push(job);
   }
   return { jobs, next: found[limit]?.place ?? null };
-}
-
-/** For a caller on another machine, whose names must never be taken for folders. */
-export async function requireJob(session: Session, id: string): Promise<void> {
-  const found = /^[\w-]+$/.test(id) ? await jobsWithPrefix(session.ledger.db, id) : [];
-  if (found.some((job) => job.id === id)) return;
-  throw usageError(
-    'no-such-job',
-    `No job has the id ${JSON.stringify(id)}.`,
-    'List the jobs, and give a whole id.',
-  );
 }

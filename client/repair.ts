@@ -1,3 +1,4 @@
+import type { Rewrite } from '../schema/agent/status.js';
 import { rewrite } from './agent/workspace.js';
 import { repair, verify } from './control.js';
 import { readEdits } from './corrections.js';
@@ -5,15 +6,18 @@ import type { Session } from './session.js';
 import { status } from './watch.js';
 
 export type Repair =
-  { kind: 'needless' } | { kind: 'workspace' } | { kind: 'files'; corrected: number; setAside: boolean };
+  | { kind: 'needless' }
+  | { kind: 'workspace'; asked: Rewrite }
+  | { kind: 'files'; corrected: number; setAside: boolean };
 
 /** Asks for a repair of either kind of job, if its disk needs one. `accept` keeps what a person changed. */
 export async function startRepair(session: Session, jobId: string, accept: boolean): Promise<Repair> {
   const { state, kind } = await status(session, jobId);
   if (state !== 'halted' && (await verify(session, jobId)).ok) return { kind: 'needless' };
   if (kind === 'agent') {
-    await rewrite(session, jobId, { kind: accept ? 'accept' : 'restore' });
-    return { kind: 'workspace' };
+    const asked: Rewrite = { kind: accept ? 'accept' : 'restore' };
+    await rewrite(session, jobId, asked);
+    return { kind: 'workspace', asked };
   }
   const edits = accept ? await readEdits(session, jobId) : [];
   const { setAside } = await repair(session, jobId, edits);

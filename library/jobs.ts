@@ -1,7 +1,7 @@
 /** A job's handle holds only its id. Everything else is read from the ledger, each time. */
 import { decide, tell } from '../client/agent/guide.js';
-import { rewrite } from '../client/agent/workspace.js';
 import * as control from '../client/control.js';
+import { startRepair } from '../client/repair.js';
 import { streamResults } from '../client/results.js';
 import { setLimits } from '../client/set.js';
 import { status, watch } from '../client/watch.js';
@@ -84,8 +84,7 @@ function anyJob(link: Link, id: string, kind: 'batch' | 'agent'): Job<object> {
     verify: () => link.use('offer', ({ session }) => control.verify(session, id)),
     repair: () =>
       link.use('replace', async ({ session }) => {
-        if ((await status(session, id)).state !== 'halted' && (await control.verify(session, id)).ok) return;
-        await (kind === 'agent' ? rewrite(session, id, { kind: 'restore' }) : control.repair(session, id));
+        await startRepair(session, id, false);
       }),
   };
 }

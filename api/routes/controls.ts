@@ -2,6 +2,7 @@
 import { z } from '@hono/zod-openapi';
 import { decide } from '../../client/agent/guide.js';
 import * as control from '../../client/control.js';
+import { requireWorker } from '../../client/remote.js';
 import { startRepair } from '../../client/repair.js';
 import { setLimits } from '../../client/set.js';
 import { status } from '../../client/watch.js';
@@ -53,7 +54,10 @@ export function addControls(app: App, { session }: Service): void {
     'repair',
     'Keep a copy of damaged files, and rebuild them from the ledger',
     repairRequestSchema,
-    (id, body) => startRepair(session, id, body.accept === true),
+    async (id, { accept = false }) => {
+      await requireWorker(session, id);
+      await startRepair(session, id, accept);
+    },
   );
   add('approve', 'Let the call that an agent is waiting on be made, once', approvalSchema, (id, { call }) =>
     decide(session, id, { approved: true, call }),
@@ -71,7 +75,11 @@ export function addControls(app: App, { session }: Service): void {
       request: { params: JOB },
       responses: { 200: json('The report, whether or not it is `ok`.', reportSchema), ...errors(404, 409) },
     },
-    async (c) => c.json(await control.verify(session, c.req.valid('param').id), 200),
+    async (c) => {
+      const { id } = c.req.valid('param');
+      await requireWorker(session, id);
+      return c.json(await control.verify(session, id), 200);
+    },
   );
 
   const limits = { path: '/v1/jobs/{id}/limits', request: { params: JOB } } as const;

@@ -1,5 +1,5 @@
 import { z } from '@hono/zod-openapi';
-import { requireJob } from '../../client/listing.js';
+import { requireJob } from '../../client/remote.js';
 import { search } from '../../client/search/index.js';
 import { DEFAULT_LIMIT } from '../../client/search/request.js';
 import { hitsSchema } from '../../schema/http/responses.js';

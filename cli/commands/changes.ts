@@ -46,7 +46,11 @@ export function revert(name: string, flags: Flags & { to?: number }): Promise<nu
   return withJob(name, 'offer', async (context, jobId) => {
     await requireKindOf(context.session, jobId, 'agent');
     const report = await verify(context.session, jobId);
-    if (report.ok) return rewrite(context, jobId, { kind: 'revert', turn: flags.to ?? 0 }, flags);
+    if (report.ok) {
+      const asked: Rewrite = { kind: 'revert', turn: flags.to ?? 0 };
+      await client.rewrite(context.session, jobId, asked);
+      return followRewrite(context, jobId, asked, flags);
+    }
     result(flags, report, reportText(report));
     const job = jobName(await status(context.session, jobId));
     note(
@@ -56,14 +60,13 @@ export function revert(name: string, flags: Flags & { to?: number }): Promise<nu
   });
 }
 
-export async function rewrite(
+export async function followRewrite(
   context: Context,
   jobId: string,
   asked: Rewrite,
   flags: Flags,
 ): Promise<number> {
   const { session } = context;
-  await client.rewrite(session, jobId, asked);
   if (await waitFor(async () => (await client.rewritten(session, jobId)) !== null)) {
     const undone = (await client.rewritten(session, jobId))?.undone;
     const turn = asked.kind === 'revert' ? `turn ${asked.turn}` : "the agent's last turn";

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as control from '../../client/control.js';
-import { readEdits } from '../../client/corrections.js';
 import { parseOptions } from '../../client/options.js';
+import { startRepair } from '../../client/repair.js';
 import { isRebuilding, status } from '../../client/watch.js';
 import { FOUND_FOLDER } from '../../schema/folder.js';
 import type { Options } from '../../schema/options.js';
@@ -13,7 +13,7 @@ import { type Context, waitFor, withJob } from '../services.js';
 import { reportText } from '../view/report.js';
 import { jobName, nextMove } from '../view/status.js';
 import { counted, shortPath } from '../view/text.js';
-import { rewrite } from './changes.js';
+import { followRewrite } from './changes.js';
 
 type GoFlags = Flags & Options & { detach?: boolean };
 
@@ -77,26 +77,22 @@ export function verify(name: string, flags: Flags): Promise<number> {
 export function repair(name: string, flags: Flags & { accept?: boolean }): Promise<number> {
   return withJob(name, 'replace', async (context, jobId) => {
     const { session } = context;
-    const before = await status(session, jobId);
-    if (before.state !== 'halted' && (await control.verify(session, jobId)).ok) {
+    const begun = await startRepair(session, jobId, flags.accept === true);
+    if (begun.kind === 'needless') {
       note('The disk matches the ledger, so there is nothing to repair.');
       await printStatus(context, await status(session, jobId), flags);
       return EXIT.ok;
     }
 
-    if (before.kind === 'agent')
-      return rewrite(context, jobId, { kind: flags.accept ? 'accept' : 'restore' }, flags);
-    const edits = flags.accept ? await readEdits(session, jobId) : [];
-    const { setAside } = await control.repair(session, jobId, edits);
-    if (flags.accept)
-      note(`Accepted corrections to ${counted(edits.flatMap((edit) => edit.indexes).length, 'record')}.`);
-    if (setAside)
+    if (begun.kind === 'workspace') return followRewrite(context, jobId, begun.asked, flags);
+    if (flags.accept) note(`Accepted corrections to ${counted(begun.corrected, 'record')}.`);
+    if (begun.setAside)
       warn(
         'The revision that was waiting to start has been set aside. Run the job again to make it, with the corrections.',
       );
     const rebuilt = await waitFor(async () => !(await isRebuilding(session, jobId)));
     if (rebuilt) {
-      const found = join(before.out, FOUND_FOLDER);
+      const found = join((await status(session, jobId)).out, FOUND_FOLDER);
       note(
         `Rebuilt the files from the ledger.${existsSync(found) ? ` What was there is kept in ${shortPath(found)}.` : ''}`,
       );

@@ -136,9 +136,8 @@ async function termsOf(
   const unsafe = await beyondSafeLength(tx, { model, endpoint }, windowTokens);
   if (unsafe) warnings.push(unsafe);
 
-  const keyed = needsKey(access, endpoint) || owner?.needsKey === true;
-  const isHeld =
-    hasKeyFor(access, endpoint) || (owner !== undefined && (await anyWorkerHasKey(tx, endpoint)));
+  const isHeld = hasKeyFor(access, endpoint) || (await anyWorkerHasKey(tx, endpoint));
+  const keyed = needsKey(access, endpoint) || (owner?.needsKey ?? isHeld);
   if (keyed && !isHeld) throw noKey({ endpoint, key: null });
   return { options, jobFile, needsKey: keyed, warnings };
 }

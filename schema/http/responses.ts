@@ -21,7 +21,7 @@ const RECORD_STATUSES = ['ok', 'duplicate', 'empty', 'failed'] as const;
 const count = z.int().min(0);
 const time = z.iso.datetime();
 const text = z.string().nullable();
-const json = z.unknown() as z.ZodType<Json>;
+const json = z.unknown().nonoptional() as z.ZodType<Json>;
 
 const reasonShape = {
   code: z.string().describe('Stable: branch on this.'),
