@@ -10,7 +10,7 @@ import { callModel } from './agent/call-model.js';
 import { settleWorkspace, verifyWorkspace } from './agent/checkpoint.js';
 import { nextAgentStep } from './agent/next-step.js';
 import { openStint } from './agent/open-stint.js';
-import { compareTurns, rewriteWorkspace } from './agent/rewrite.js';
+import { compareTurns, removeSnapshots, rewriteWorkspace } from './agent/rewrite.js';
 import { useTool } from './agent/use-tool.js';
 import { nextStep } from './batch/next-step.js';
 import { stint } from './batch/stint.js';
@@ -54,6 +54,7 @@ export function diskActivities(
     useTool: activity(services, reporting(useTool)),
     verifyWorkspace: activity(services, verifyWorkspace),
     compareTurns: activity(services, compareTurns),
+    removeSnapshots: activity(services, removeSnapshots),
     rereadInput: activity(services, rereadInput),
   };
 }

@@ -51,3 +51,7 @@ export async function compareTurns(
 ): Promise<string> {
   return onHost(diskQueue, 'changes', PROMPTLY).compareTurns(jobId, from, to);
 }
+
+export async function removeSnapshots(jobId: string, diskQueue: string): Promise<void> {
+  return onHost(diskQueue, 'remove the snapshots', PROMPTLY).removeSnapshots(jobId);
+}

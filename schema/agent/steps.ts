@@ -26,4 +26,6 @@ export interface WorkspaceActivities extends Record<WorkspaceTask, (turn: Turn) 
   verifyWorkspace(jobId: string): Promise<number>;
   /** Stores the difference between the snapshots of two turns in the ledger. Returns its handle. */
   compareTurns(jobId: string, from: number, to: number): Promise<string>;
+  /** For a job that is being deleted. */
+  removeSnapshots(jobId: string): Promise<void>;
 }
