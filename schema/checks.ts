@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type Context, createContext, Script } from 'node:vm';
 import type { Brief, Check } from './brief.js';
 import { usageError } from './errors.js';
@@ -28,6 +29,9 @@ const PLACEHOLDER = new RegExp(
 /** The tags that mark off a record's text in a window. */
 const TAGGED = /^(?:<record>\s*)?<text>(.*)<\/text>(?:\s*<\/record>)?$/s;
 
+/** What a model puts before a label when no server holds it to one. Nothing here can negate the label. */
+const LEAD_IN = /^(?:the )?(?:record|text|label|answer)(?: is:?|:) /i;
+
 /** A pattern that backtracks without end would freeze the worker, on the same answer after every restart. */
 const PATTERN_MILLISECONDS = 200;
 const MATCH = new Script('pattern.test(text)');
@@ -49,6 +53,9 @@ export async function compileChecker({ schema, labels, checks }: Brief): Promise
     schema === null ? (value: Json): Judged => plainShape(value, labels) : await compileShape(schema);
 
   function accept(value: Json, record: string): Judged {
+    // A schema that requires nothing is an instance of itself.
+    if (schema?.properties && isObject(value) && isDeepStrictEqual(value.properties, schema.properties))
+      return { error: 'the answer is the schema itself, not values that fit it' };
     const shaped = shape(value);
     if ('error' in shaped) return shaped;
     const error = firstFault(
@@ -99,16 +106,16 @@ function isObject(value: Json | undefined): value is Record<string, Json> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Text, or a label, which may come bare or as `{"label": ...}`. */
+/** Text, or a label, which may come bare, after a lead-in, or as `{"label": ...}`. */
 function plainShape(value: Json, labels: string[] | null): Judged {
   const inner = labels !== null && isObject(value) ? value.label : value;
   if (typeof inner !== 'string') return { error: 'the answer is not text' };
   const text = inner.trim();
   if (text === '') return { error: 'the answer was blank' };
   if (labels === null) return { output: text };
-  const spellings = [text, text.replace(/^[\s"'`*]+|[\s"'`*.]+$/g, '')].map((spelling) =>
-    spelling.toLowerCase(),
-  );
+  const spellings = [text, text.replace(LEAD_IN, '')]
+    .flatMap((said) => [said, said.replace(/^[\s"'`*]+|[\s"'`*.]+$/g, '')])
+    .map((spelling) => spelling.toLowerCase());
   const label = spellings.flatMap((spelling) => labels.filter((each) => each.toLowerCase() === spelling))[0];
   return label === undefined
     ? { error: `the answer must be one of: ${labels.join(', ')}` }

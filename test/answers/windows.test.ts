@@ -130,6 +130,19 @@ test.each([
   );
 });
 
+test('where no server enforces the form, a label may follow a lead-in, and the schema is no answer', async () => {
+  const { read } = await compileChecker(briefOf({ labels: ['positive', 'negative'] }));
+  expect(read('The record is positive.', '')).toEqual({ output: 'positive' });
+  expect(read('Label: "Negative"', '')).toEqual({ output: 'negative' });
+  for (const reply of ['The record is not positive.', 'The record is positive or negative.'])
+    expect(read(reply, '')).toHaveProperty('error');
+
+  const schema = { type: 'object', properties: { city: { type: 'string' } } };
+  expect((await compileChecker(briefOf({ schema }))).read(JSON.stringify(schema), '')).toEqual({
+    error: 'the answer is the schema itself, not values that fit it',
+  });
+});
+
 test('checks reach through lists, and a misspelt field or keyword is refused', async () => {
   const schema = {
     type: 'object',
