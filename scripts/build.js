@@ -1,8 +1,9 @@
 // Compiles the source for the library, then bundles the programs and the workflows so that they start quickly.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, rmSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build } from 'esbuild';
 
 const at = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
@@ -30,9 +31,27 @@ await build({
 });
 chmodSync(at('dist/cli/main.js'), 0o755);
 
+/** Temporal's bundler is most of the build, so it runs only when the workflows or the SDK have changed. */
+async function workflowBundle() {
+  const workflowsPath = at('dist/workflows/index.js');
+  const ours = await build({
+    entryPoints: [workflowsPath],
+    bundle: true,
+    packages: 'external',
+    write: false,
+  });
+  const sdk = readFileSync(at('node_modules/@temporalio/worker/package.json'));
+  const hash = createHash('sha256').update(ours.outputFiles[0].contents).update(sdk).digest('hex');
+  const cached = at(`node_modules/.cache/stint/${hash}.js`);
+  if (!existsSync(cached)) {
+    const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+    const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('ERROR') });
+    mkdirSync(dirname(cached), { recursive: true });
+    writeFileSync(`${cached}.part`, code);
+    renameSync(`${cached}.part`, cached);
+  }
+  return readFileSync(cached);
+}
+
 // Written last: its time is the time of the build.
-const { code } = await bundleWorkflowCode({
-  workflowsPath: at('dist/workflows/index.js'),
-  logger: new DefaultLogger('ERROR'),
-});
-writeFileSync(at('dist/workflows/bundle.js'), code);
+writeFileSync(at('dist/workflows/bundle.js'), await workflowBundle());
