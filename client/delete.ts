@@ -1,16 +1,17 @@
 import { setTimeout } from 'node:timers/promises';
-import { sql } from 'drizzle-orm';
 import { lockReuse } from '../db/answers.js';
 import { type Db, withoutQuery } from '../db/connection.js';
-import { type AnswerCounts, type Holdings, holdingsOf, removeJob } from '../db/deletion.js';
-import { cancelJob, getJob, type Job, listJobs, lockFolder, lockJob } from '../db/jobs.js';
+import { type AnswerCounts, type Holdings, holdingsOf, lockForDeletion, removeJob } from '../db/deletion.js';
+import { cancelJob, getJob, type Job, listJobs, lockJob } from '../db/jobs.js';
 import { countStints } from '../db/leases.js';
+import { readSchedules } from '../db/schedules.js';
 import { openShipments } from '../db/shipments.js';
 import { anyWorkerOn } from '../db/workers.js';
 import { counted } from '../schema/counts.js';
 import { codeOf, messageOf, type StintError, serviceError } from '../schema/errors.js';
 import { diskQueue } from '../schema/queues.js';
 import type { JobKind } from '../schema/status.js';
+import { removeSchedule } from './schedules.js';
 import type { Session } from './session.js';
 
 const PATIENCE = 30_000;
@@ -27,6 +28,8 @@ export interface DeletionPlan extends Holdings {
   active: boolean;
   /** Message Batches at the provider, which will be cancelled too. */
   shipments: number;
+  /** It has a schedule, which goes with it. */
+  scheduled: boolean;
 }
 
 export interface Deletion extends Omit<DeletionPlan, 'active' | 'shipments'> {
@@ -49,7 +52,8 @@ export async function planDeletion({ ledger: { db } }: Session, jobId: string): 
   const { kind, out, halted, course } = await getJob(db, jobId);
   const active = !halted && (course === 'running' || course === 'waiting');
   const shipments = (await openShipments(db, jobId)).length;
-  return { job: jobId, kind, out, active, shipments, ...(await holdingsOf(db, jobId)) };
+  const scheduled = (await readSchedules(db, jobId)).length > 0;
+  return { job: jobId, kind, out, active, shipments, scheduled, ...(await holdingsOf(db, jobId)) };
 }
 
 /**
@@ -61,62 +65,67 @@ export async function deleteJob(
   jobId: string,
   { force = false }: DeleteOptions = {},
 ): Promise<Deletion> {
-  const { ledger } = session;
-  await windDown(session, jobId, force);
-  const { host, out } = await getJob(ledger.db, jobId);
   const warnings: string[] = [];
-  function hindered(problem: string): void {
-    if (!force)
-      throw notDeleted(
-        jobId,
-        problem,
-        'Delete it again when that has passed, or add --force to delete it regardless.',
-      );
+  const hinder: Hinder = (problem) => {
+    const remedy = 'Delete it again when that has passed, or add --force to delete it regardless.';
+    if (!force) throw notDeleted(jobId, problem, remedy);
     warnings.push(problem);
+  };
+  const { scheduled } = await planDeletion(session, jobId);
+  // First, so that no run starts the job again.
+  if (scheduled)
+    await removeSchedule(session, jobId).catch((error: unknown) =>
+      hinder(`Its schedule is still in Temporal: ${messageOf(error)}`),
+    );
+  await windDown(session, jobId, force);
+  try {
+    return {
+      ...(await session.ledger.transaction((tx) => remove(session, tx, jobId, hinder))),
+      scheduled,
+      warnings,
+    };
+  } catch (error) {
+    if (codeOf(withoutQuery(error)) !== LOCK_TIMED_OUT) throw error;
+    throw notDeleted(
+      jobId,
+      'A job is being submitted, and may take its answers.',
+      'Delete it again when that is done.',
+    );
   }
+}
 
-  return ledger
-    .transaction(async (tx) => {
-      await tx.execute(sql.raw(`set local lock_timeout = ${PATIENCE}`));
-      await lockFolder(tx, host, out);
-      const job = await lockJob(tx, jobId);
-      if (job.course !== 'cancelled' && job.course !== 'complete')
-        throw notDeleted(jobId, 'It was started again meanwhile.', 'Delete it again.');
-      for (const problem of await loose(tx, jobId)) hindered(problem);
-      await lockReuse(tx);
+/** Throws, or with `force` notes the problem and returns. */
+type Hinder = (problem: string) => void;
 
-      const left = job.kind === 'agent' ? await removeSnapshots(session, job) : null;
-      if (left !== null)
-        hindered(`Its snapshots, in agents/${jobId} under STINT_HOME on ${host}, are still there: ${left}`);
-      await removeWorkflow(session, job).catch((error: unknown) =>
-        hindered(`Its workflow is still in Temporal: ${messageOf(error)}`),
-      );
+async function remove(
+  session: Session,
+  tx: Db,
+  jobId: string,
+  hinder: Hinder,
+): Promise<Omit<Deletion, 'scheduled' | 'warnings'>> {
+  const { kind, host, out } = await getJob(tx, jobId);
+  await lockForDeletion(tx, { host, out }, PATIENCE);
+  const job = await lockJob(tx, jobId);
+  if (job.course !== 'cancelled' && job.course !== 'complete')
+    throw notDeleted(jobId, 'It was started again meanwhile.', 'Delete it again.');
+  for (const problem of await loose(tx, jobId)) hinder(problem);
+  await lockReuse(tx);
 
-      const holdings = await holdingsOf(tx, jobId);
-      const answers = await removeJob(tx, jobId);
-      const samples = (await listJobs(tx)).filter(
-        (other) => other.kind === 'sample' && other.host === host && other.out === out,
-      );
-      const snapshots = job.kind === 'agent' && left === null;
-      return {
-        job: jobId,
-        kind: job.kind,
-        out,
-        ...holdings,
-        answers,
-        snapshots,
-        samples: samples.map(({ id }) => id),
-        warnings,
-      };
-    })
-    .catch((error: unknown) => {
-      if (codeOf(withoutQuery(error)) !== LOCK_TIMED_OUT) throw error;
-      throw notDeleted(
-        jobId,
-        'Another job is being submitted, and may take its answers.',
-        'Delete it again when that is done.',
-      );
-    });
+  // Snapshots cannot be had again, as a workflow can, so they go only once nothing else can fail.
+  await removeWorkflow(session, job).catch((error: unknown) =>
+    hinder(`Its workflow is still in Temporal: ${messageOf(error)}`),
+  );
+  const left = kind === 'agent' ? await removeSnapshots(session, job) : null;
+  if (left !== null)
+    hinder(`Its snapshots are still in agents/${jobId} under STINT_HOME on ${host}: ${left}`);
+
+  const holdings = await holdingsOf(tx, jobId);
+  const answers = await removeJob(tx, jobId);
+  const samples = (await listJobs(tx)).filter(
+    (other) => other.kind === 'sample' && other.host === host && other.out === out,
+  );
+  const snapshots = kind === 'agent' && left === null;
+  return { job: jobId, kind, out, ...holdings, answers, snapshots, samples: samples.map(({ id }) => id) };
 }
 
 function notDeleted(jobId: string, why: string, remedy: string): StintError {

@@ -1,6 +1,7 @@
 /** Everything of a job's goes with its row, but for its answers, which other jobs may have taken. */
 import { eq, sql } from 'drizzle-orm';
 import { type Db, only, query } from './connection.js';
+import { type Job, lockFolder } from './jobs.js';
 import { answers, jobs } from './tables/jobs.js';
 
 export interface Holdings {
@@ -27,6 +28,16 @@ export async function holdingsOf(db: Db, jobId: string): Promise<Holdings> {
           (select coalesce(sum(octet_length(text)), 0)::float8 from stint.blocks where ${ofJob}) as bytes`,
     ),
   );
+}
+
+/** Shuts out submissions to the job's folder. No lock of the transaction is waited for longer than `milliseconds`. */
+export async function lockForDeletion(
+  tx: Db,
+  { host, out }: Pick<Job, 'host' | 'out'>,
+  milliseconds: number,
+): Promise<void> {
+  await tx.execute(sql`select set_config('lock_timeout', ${String(milliseconds)}, true)`);
+  await lockFolder(tx, host, out);
 }
 
 export interface AnswerCounts {

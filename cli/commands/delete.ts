@@ -40,6 +40,7 @@ function planText(plan: DeletionPlan): string {
       ? 'Its snapshots and saved patches go too, so it can no longer be reverted. The workspace stays as it is.'
       : 'Its answers go too, unless another job uses them.',
     kind === 'batch' && 'Its output folder stays as it is.',
+    plan.scheduled && 'Its schedule is removed.',
     active && 'It is running, and is cancelled first.',
     shipments > 0 && `It has ${counted(shipments, 'shipment')} at the provider, to be cancelled first.`,
   ]
@@ -53,6 +54,7 @@ function deletionText(deletion: Deletion): string {
   return [
     `Deleted job ${job}: ${holdingsText(deletion)}.`,
     answers.removed > 0 && `Removed ${counted(answers.removed, 'answer')}.`,
+    deletion.scheduled && 'Removed its schedule.',
     snapshots && 'Removed its snapshots of the workspace.',
     answers.kept > 0 && `Kept ${counted(answers.kept, 'answer')} for the other jobs that use them.`,
     kind === 'agent' && `Left the workspace ${folder} as it is.`,

@@ -20,17 +20,18 @@ export function traceText({ phrase, unit, searched, present, boundaries }: Trace
   const headings = unit === 'turn' ? ['Turns', 'Stints'] : ['Records', 'Revision'];
   const rows = [[...headings, 'In', 'Copies', 'Depth', 'Tokens after'], ...spansOf(present).map(spanRow)];
   const [heading = '', ...spans] = columns(rows, [3, 4, 5]).split('\n');
-  const events = boundaries.map(({ event, turn, revision, why }) => {
-    return `${EVENTS[event]} at ${turn === null ? `revision ${revision}` : `turn ${turn}`}: ${why}.`;
-  });
+  const events = boundaries
+    .filter(({ revision }) => revision !== 1)
+    .map(({ event, turn, revision, why }) => {
+      return `${EVENTS[event]} at ${turn === null ? `revision ${revision}` : `turn ${turn}`}: ${why}.`;
+    });
   return [
     colors.bold(`${quoted} is in the window of ${count(present.length)} of ${counted(searched, unit)}.`),
     '',
     colors.dim(heading),
     ...ends(spans),
     colors.dim('Depth is that of the last copy, from 0% at the start of the window to 100% at its end.'),
-    '',
-    ...ends(events),
+    ...(events.length > 0 ? ['', ...ends(events)] : []),
   ].join('\n');
 }
 

@@ -46,7 +46,7 @@ export async function batchReport(db: Db, status: JobStatus): Promise<Content> {
     {
       label: 'Failed',
       value: count(failed),
-      note: `${percent(failed, done)} of those done`,
+      note: `${failed > 0 && 100 * failed < done ? 'under 1%' : percent(failed, done)} of those done`,
       tone: failed > 0 ? 'bad' : undefined,
     },
     {

@@ -68,6 +68,7 @@ i.dashed { border-top: 2px dashed var(--faint) }
 .row { display: flex }
 .scale { position: sticky; left: 0; z-index: 1; flex: 0 0 var(--scale); padding-right: 10px; background: var(--card);
   text-align: right; color: var(--faint); font-size: 11px; white-space: nowrap }
+.row:last-child .scale { background: none }
 .scale span { position: absolute; right: 10px; transform: translateY(-50%) }
 .plot, .axis { position: relative; flex: 1; min-width: 0 }
 .plot { border-bottom: 1px solid var(--rule); cursor: crosshair }

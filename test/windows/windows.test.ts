@@ -7,6 +7,7 @@ import { verify } from '../../client/control.js';
 import { deleteJob } from '../../client/delete.js';
 import { findJob } from '../../client/find.js';
 import { writeReport } from '../../client/report/file.js';
+import { addSchedule, removeSchedule } from '../../client/schedules.js';
 import { search } from '../../client/search/index.js';
 import { diffWindows } from '../../client/windows/diff.js';
 import { readWindow } from '../../client/windows/read.js';
@@ -278,12 +279,20 @@ test('a Message Batch and a sample have windows, and deleting a running job canc
     { job: sample },
   ]);
 
+  await addSchedule(session, {
+    inputs: [user.path('in.jsonl')],
+    out: user.path('out'),
+    cron: '0 0 29 2 *',
+    timeZone: 'UTC',
+  });
   expect(await deleteJob(session, id)).toMatchObject({
+    scheduled: true,
     answers: { removed: 40, kept: 0 },
     samples: [sample],
     warnings: [],
   });
   expect(second).toMatchObject({ status: 'ended', canceledAt: expect.any(Number) });
+  expect(await removeSchedule(session, id)).toBe(false);
   expect(user.progress().state).toBe('cancelled');
   expect(await tablesWith(user, id)).toEqual([]);
 });
