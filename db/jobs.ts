@@ -1,5 +1,6 @@
 import { and, desc, eq, ne, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
+import { usageError } from '../schema/errors.js';
 import { workflowIdFor } from '../schema/queues.js';
 import type { Reason } from '../schema/status.js';
 import { type Db, only } from './connection.js';
@@ -14,17 +15,27 @@ const hasShipments: SQL = sql`${jobs.id} in (select job_id from stint.shipments 
 /** The job's workflow has something to do. */
 export const hasWork: SQL = sql`(${isActive} or not ${jobs.settled} or ${hasShipments})`;
 
+/** A job can be deleted under whoever is following it. */
+function found([job]: Job[], id: string): Job {
+  if (job !== undefined) return job;
+  throw usageError(
+    'no-such-job',
+    `Job ${id} has been deleted, or is not in this ledger.`,
+    '`stint list` shows the jobs of this ledger.',
+  );
+}
+
 export async function getJob(db: Db, id: string): Promise<Job> {
-  return only(await db.select().from(jobs).where(eq(jobs.id, id)));
+  return found(await db.select().from(jobs).where(eq(jobs.id, id)), id);
 }
 
 export async function lockJob(tx: Db, id: string): Promise<Job> {
-  return only(await tx.select().from(jobs).where(eq(jobs.id, id)).for('no key update'));
+  return found(await tx.select().from(jobs).where(eq(jobs.id, id)).for('no key update'), id);
 }
 
 /** Reads the job on behalf of its workflow, which shows that no signal has been lost. */
 export async function observeJob(db: Db, id: string): Promise<Job> {
-  return only(await db.update(jobs).set({ seenEpoch: jobs.epoch }).where(eq(jobs.id, id)).returning());
+  return found(await db.update(jobs).set({ seenEpoch: jobs.epoch }).where(eq(jobs.id, id)).returning(), id);
 }
 
 export async function listJobs(db: Db): Promise<Job[]> {

@@ -1,5 +1,6 @@
 import {
   ActivityFailure,
+  ApplicationFailure,
   allHandlersFinished,
   CancellationScope,
   condition,
@@ -100,6 +101,8 @@ export async function takeSteps(steps: Steps): Promise<string> {
 
 async function backOff(error: unknown, failures: number): Promise<'failed'> {
   if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+  // Deleting a job ends its workflow, but a wake that was on its way can start another.
+  if (error.cause instanceof ApplicationFailure && error.cause.type === 'no-such-job') throw error;
   if (failures >= 1)
     await sleep(Math.min(30_000, 250 * 2 ** failures), { summary: 'back off after a failed step' });
   return 'failed';

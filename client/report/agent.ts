@@ -22,7 +22,7 @@ import { turnLink, turnSection, turnTemplate } from './turns.js';
 interface Turn {
   number: number;
   stint: number;
-  /** Estimated tokens, for each of `LAYERS`. */
+  /** Tokens, for each of `LAYERS`. */
   layers: number[];
   usage: Usage;
   dollars: number;
@@ -58,7 +58,7 @@ export async function agentReport(db: Db, status: JobStatus): Promise<Content> {
     lanes: lanesOf(actions, repeats, reports),
   });
   const lead =
-    'Each column is a turn, and each band a stint. The layers are estimated from their bytes; the line is what the endpoint counted.';
+    'Each column is a turn, and each band a stint. Its height is what the endpoint counted, divided among the layers by their bytes.';
   return [
     headline,
     section('Windows', lead, charts),
@@ -77,13 +77,16 @@ async function readTurns(db: Db, jobId: string, actions: PastAction[]): Promise<
   let before: TurnWindow | undefined;
   for await (const window of turnWindows(db, jobId)) {
     const { turn: number, stint, sections, calls } = window;
+    const { usage } = only(calls.slice(-1));
+    // Some compatible servers count nothing, and the estimates then stand.
+    const scale = inputOf(usage) / tokensIn(sections) || 1;
     turns.push({
       number,
       stint,
-      layers: LAYERS.map(({ origins }) =>
-        tokensIn(sections.filter(({ origin }) => origins.includes(origin))),
+      layers: LAYERS.map(
+        ({ origins }) => scale * tokensIn(sections.filter(({ origin }) => origins.includes(origin))),
       ),
-      usage: only(calls.slice(-1)).usage,
+      usage,
       dollars: sum(calls, ({ dollars }) => dollars ?? 0),
       template: turnTemplate(
         window,
@@ -96,9 +99,8 @@ async function readTurns(db: Db, jobId: string, actions: PastAction[]): Promise<
   return turns;
 }
 
-/** As the endpoint counted it, or else as estimated. */
 function largestOf(turns: Turn[]): number {
-  return turns.reduce((most, { usage, layers }) => Math.max(most, inputOf(usage) || sum(layers, Number)), 0);
+  return Math.round(turns.reduce((most, { layers }) => Math.max(most, sum(layers, Number)), 0));
 }
 
 function headlineOf(status: JobStatus, turns: Turn[], windowTokens: number): Figure[] {
@@ -108,7 +110,7 @@ function headlineOf(status: JobStatus, turns: Turn[], windowTokens: number): Fig
     {
       label: 'Turns',
       value: count(turns.length),
-      note: `${counted(stints, 'stint')}, ${duration(minutes * 60)}`,
+      note: `${counted(stints, 'stint')}, ${duration(Math.ceil(minutes * 60))}`,
     },
     {
       label: 'Largest window',
@@ -137,7 +139,6 @@ function windowChart(turns: Turn[], windowTokens: number): Chart {
       colour,
       values: turns.map(({ layers }) => layers[at] ?? 0),
     })),
-    lines: [{ name: 'Counted', colour: 'ink', values: turns.map(({ usage }) => inputOf(usage)) }],
     limit: { name: 'Limit', value: windowTokens },
   };
 }

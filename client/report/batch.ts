@@ -185,9 +185,7 @@ function activitySection({ status, width, periods, tallies, finishes, reports }:
           spansDays || width >= 60 ? 16 : 19,
         ),
       bands: [0, ...gaps],
-      charts: charts.filter(({ stack = [] }) =>
-        stack.some(({ values }) => values.some((value) => value > 0)),
-      ),
+      charts: charts.filter(({ stack }) => stack.some(({ values }) => values.some((value) => value > 0))),
       lanes: [checkpointLane(reports, ({ time }) => columnAt(periods, Date.parse(time) / 1000))],
     }),
   );

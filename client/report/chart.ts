@@ -5,7 +5,7 @@
 import { type Content, type Html, html } from './html.js';
 
 /** The palette of styles.ts. */
-export type Colour = 'grey' | 'blue' | 'violet' | 'teal' | 'amber' | 'red' | 'green' | 'ink';
+export type Colour = 'grey' | 'blue' | 'violet' | 'teal' | 'amber' | 'red' | 'green';
 
 export interface Series {
   name: string;
@@ -20,8 +20,7 @@ export interface Chart {
   height: number;
   format(value: number): string;
   /** From the bottom up. */
-  stack?: Series[];
-  lines?: Series[];
+  stack: Series[];
   /** Drawn as a dashed line, unless the values come nowhere near it. */
   limit?: { name: string; value: number };
 }
@@ -49,7 +48,7 @@ const ZOOM_ABOVE = 120;
 const ZOOMED_PIXELS = 10;
 
 /** The least of 1, 2, 5, 10, 20… times a power of ten that is at least `value`. */
-export function roundUp(value: number, steps = [1, 2, 5, 10]): number {
+function roundUp(value: number, steps = [1, 2, 5, 10]): number {
   if (value <= 0) return 1;
   const unit = 10 ** Math.floor(Math.log10(value));
   return unit * (steps.find((step) => step * unit >= value) ?? 10);
@@ -69,8 +68,8 @@ ${charts.map((chart) => chartRow(chart, given))}${lanes.map((lane) => laneRow(la
 
 /** What script.ts shows beside the pointer. */
 function readout({ columns, charts, lanes = [] }: Timeline): unknown {
-  const series = charts.flatMap(({ stack = [], lines = [], format }) =>
-    [...lines, ...stack.toReversed()].map(({ name, colour, values }) => ({
+  const series = charts.flatMap(({ stack, format }) =>
+    stack.toReversed().map(({ name, colour, values }) => ({
       name,
       colour,
       values: values.map((value) => (value === 0 ? '' : format(value))),
@@ -79,17 +78,14 @@ function readout({ columns, charts, lanes = [] }: Timeline): unknown {
   return { columns, series, marks: lanes.flatMap(({ marks }) => marks) };
 }
 
-function chartRow(
-  { title, height, format, stack = [], lines = [], limit }: Chart,
-  { columns, bands = [] }: Timeline,
-): Html {
+function chartRow({ title, height, format, stack, limit }: Chart, { columns, bands = [] }: Timeline): Html {
   const size = columns.length;
   let floor = columns.map(() => 0);
   const layers = stack.map(({ colour, values }) => {
     floor = floor.map((below, at) => below + (values[at] ?? 0));
     return { colour, tops: floor };
   });
-  const highest = [floor, ...lines.map(({ values }) => values)].flat().reduce((a, b) => Math.max(a, b), 0);
+  const highest = floor.reduce((a, b) => Math.max(a, b), 0);
   const shownLimit = limit !== undefined && limit.value <= 3 * highest ? limit : undefined;
   const top = roundUp(
     Math.max(highest, 1.02 * (shownLimit?.value ?? 0)),
@@ -99,24 +95,22 @@ function chartRow(
   const steps = (values: number[]): string => values.map((value, at) => `V${y(value)}H${at + 1}`).join('');
   const levels = height >= 100 ? [top, top / 2] : [top];
 
-  return html`<div class="heading"><h3>${title}</h3>${legend([...stack, ...lines], lines, shownLimit?.name)}</div>
+  return html`<div class="heading"><h3>${title}</h3>${legend(stack, shownLimit?.name)}</div>
 <div class="row" style="height:${height}px"><div class="scale">${[...levels, 0].map((level) => html`<span style="top:${y(level) / 10}%">${format(level)}</span>`)}</div>
 <div class="plot"><svg viewBox="0 0 ${size} 1000" preserveAspectRatio="none" role="img" aria-label="${title}">
 <path class="band" d="${bands.map((from, at) => at % 2 === 1 && `M${from} 0H${bands[at + 1] ?? size}V1000H${from}Z`)}"/>
 <path class="grid" d="${levels.map((level) => `M0 ${y(level)}H${size}`)}"/>
 ${layers.toReversed().map(({ colour, tops }) => html`<path class="area ${colour}" d="M0 1000${steps(tops)}V1000Z"/>`)}
-${lines.map(({ colour, values }) => html`<path class="line ${colour}" d="M0 ${y(values[0] ?? 0)}${steps(values)}"/>`)}
-${shownLimit && html`<path class="line limit" d="M0 ${y(shownLimit.value)}H${size}"/>`}
+${shownLimit && html`<path class="limit" d="M0 ${y(shownLimit.value)}H${size}"/>`}
 </svg></div></div>`;
 }
 
-function legend(all: Series[], lines: Series[], limit: string | undefined): Content {
+function legend(all: Series[], limit: string | undefined): Content {
   const shown = all.filter(({ values }) => values.some((value) => value > 0));
   if (all.length < 2 && limit === undefined) return null;
   return html`<ul class="legend">${shown.map(
-    (series) =>
-      html`<li><i class="${series.colour} ${lines.includes(series) && 'stroke'}"></i>${series.name}</li>`,
-  )}${limit !== undefined && html`<li><i class="stroke dashed"></i>${limit}</li>`}</ul>`;
+    (series) => html`<li><i class="${series.colour}"></i>${series.name}</li>`,
+  )}${limit !== undefined && html`<li><i class="dashed"></i>${limit}</li>`}</ul>`;
 }
 
 function laneRow({ title, marks }: Lane, size: number): Html {

@@ -1,4 +1,4 @@
-import { count, counted } from '../../schema/counts.js';
+import { count } from '../../schema/counts.js';
 import type { CheckpointReport } from '../../schema/status.js';
 import type { Lane } from './chart.js';
 import { type Html, html } from './html.js';
@@ -27,10 +27,8 @@ export function checkpointSection(reports: CheckpointReport[]): Html | null {
   const [passed, failed] = [reports.filter(({ ok }) => ok), reports.filter(({ ok }) => !ok)];
   const listed = [...passed.slice(-MOST_LISTED), ...failed.slice(-MOST_LISTED)].sort((a, b) => b.id - a.id);
   const lead = [
-    `The ledger was compared with the disk ${counted(reports.length, 'time')}`,
-    failed.length === 0
-      ? ', and they always agreed.'
-      : `, and they disagreed ${counted(failed.length, 'time')}.`,
+    `A checkpoint compares the ledger with the disk. Of ${count(reports.length)} on record, `,
+    `${failed.length === 0 ? 'none' : count(failed.length)} found a discrepancy.`,
     listed.length < reports.length && ` The latest ${count(listed.length)} are listed.`,
   ];
   const rows = listed.map(({ time, trigger, ok, verdict, discrepancies }) => [

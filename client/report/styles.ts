@@ -15,7 +15,7 @@ export const STYLES = `
 }
 .grey { --colour: var(--grey) } .blue { --colour: var(--blue) } .violet { --colour: var(--violet) }
 .teal { --colour: var(--teal) } .amber { --colour: var(--amber) } .red { --colour: var(--red) }
-.green { --colour: var(--green) } .ink { --colour: var(--ink) }
+.green { --colour: var(--green) }
 .good { color: var(--green) } .bad { color: var(--red) } .faint { color: var(--faint) }
 
 * { box-sizing: border-box }
@@ -31,7 +31,7 @@ code, pre { font: 12.5px/1.5 ui-monospace, "SF Mono", Menlo, Consolas, monospace
 pre { margin: 0; white-space: pre-wrap; tab-size: 4 }
 header p, footer, .lead { color: var(--faint) }
 footer { margin-top: 20px; font-size: 12px }
-.lead { margin: 2px 0 12px; max-width: 100ch }
+.lead { margin: 2px 0 12px; max-width: 125ch }
 .state { margin-left: 8px; padding: 2px 10px; border-radius: 99px; vertical-align: middle; font-size: 13px;
   white-space: nowrap; background: color-mix(in srgb, var(--colour) 22%, transparent) }
 section, .figures > div, .reason { background: var(--card); border: 1px solid var(--rule); border-radius: 10px }
@@ -63,8 +63,7 @@ th { position: sticky; top: 0; background: var(--card); color: var(--faint); fon
 .legend { display: flex; flex-wrap: wrap; gap: 0 14px; margin: 0; padding: 0; list-style: none; font-size: 12px;
   color: var(--faint) }
 i { display: inline-block; width: 10px; height: 10px; margin-right: 6px; border-radius: 2px; background: var(--colour) }
-i.stroke { width: 14px; height: 2px; vertical-align: middle }
-i.dashed { border-top: 2px dashed var(--faint) }
+i.dashed { width: 14px; height: 2px; vertical-align: middle; border-top: 2px dashed var(--faint) }
 .row { display: flex }
 .scale { position: sticky; left: 0; z-index: 1; flex: 0 0 var(--scale); padding-right: 10px; background: var(--card);
   text-align: right; color: var(--faint); font-size: 11px; white-space: nowrap }
@@ -77,7 +76,8 @@ i.dashed { border-top: 2px dashed var(--faint) }
   width: max(1px, 100% / var(--columns)) }
 .plot::before { left: calc(100% * var(--pointed, 0) / var(--columns)); background: var(--ink); opacity: 0 }
 .pointing .plot::before { opacity: .2 }
-.choosing .plot::after { left: calc(100% * var(--chosen) / var(--columns)); outline: 1px solid var(--ink) }
+.choosing .plot::after { left: calc(100% * var(--chosen) / var(--columns)); background: var(--ink);
+  opacity: .4 }
 .row:not(.lane) + .lane { margin-top: 14px }
 .lane { height: 22px; line-height: 22px }
 .axis { height: 24px; color: var(--faint); font-size: 11px }
@@ -86,7 +86,6 @@ path { vector-effect: non-scaling-stroke }
 .band { fill: var(--shade) }
 .grid { stroke: var(--rule) }
 .area { fill: var(--colour) }
-.line { fill: none; stroke: var(--colour); stroke-width: 1 }
 .limit { stroke: var(--faint); stroke-dasharray: 5 4 }
 .mark { stroke: var(--colour); stroke-width: 3 }
 .readout { position: fixed; z-index: 2; max-width: 340px; padding: 8px 12px; pointer-events: none; font-size: 12px;

@@ -9,6 +9,7 @@ import type { TurnWindow } from '../windows/walk.js';
 import { changeList } from './changes.js';
 import { type Content, type Html, html } from './html.js';
 import { moment, section } from './parts.js';
+import { inputOf } from './spend.js';
 
 export function turnLink(turn: number): Html {
   return html`<a href="#turn-${turn}">${count(turn)}</a>`;
@@ -23,9 +24,13 @@ export function turnTemplate(
   const { turn, stint, calls, sections } = window;
   const comparison = compare(before ?? { settings: window.settings, sections: [] }, window);
   const dollars = calls.reduce((sum, call) => sum + (call.dollars ?? 0), 0);
+  const usage = calls.at(-1)?.usage;
   const facts = [
     stint === before?.stint ? `Stint ${stint}` : `Stint ${stint} begins`,
-    `about ${counted(tokensIn(sections), 'token')}`,
+    `about ${counted(tokensIn(sections), 'token')} by its bytes`,
+    usage !== undefined &&
+      inputOf(usage) > 0 &&
+      `${count(inputOf(usage))} counted, ${count(usage.cacheRead)} from cache`,
     dollars > 0 && dollarText(dollars),
     calls.map(({ outcome }) => outcome).join(', then '),
     `${moment(calls.at(-1)?.time ?? 0)} UTC`,

@@ -45,7 +45,9 @@ export function excerpt(lines: Line[], room: number): (Line | string)[] {
   const shown: (Line | number)[] = [];
   for (const [at, line] of lines.entries()) {
     const last = shown.at(-1);
-    if (isNear(at) && left[line.kind] > 0) {
+    // Telling of one last line would take as much room as showing it.
+    const isLastLeft = at === lines.length - 1 && typeof last !== 'number';
+    if (isLastLeft || (isNear(at) && left[line.kind] > 0)) {
       shown.push(clipped(line, Math.max(left[line.kind], 200)));
       left[line.kind] -= Math.max(line.text.length, 40);
     } else if (typeof last === 'number') shown[shown.length - 1] = last + 1;

@@ -69,5 +69,7 @@ function replyText(block: Fields): string {
 
 function valueLines(value: Json, path: string[]): string[] {
   if (typeof value !== 'object' || value === null) return [`  ${path.join('.')}: ${value}`];
+  if (Array.isArray(value) && value.every((each) => typeof each !== 'object'))
+    return valueLines(`[${value.join(', ')}]`, path);
   return Object.entries(value).flatMap(([key, inner]) => valueLines(inner, [...path, key]));
 }

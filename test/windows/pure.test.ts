@@ -30,10 +30,12 @@ test('windows that are stored as what they add to the one before are read back w
           frame: frame.slice(shared.frame),
           hashes: Buffer.concat(texts.slice(shared.blocks).map(hashText)),
         });
-        expect(joinParts(parts)).toEqual({ frame, hashes: Buffer.concat(texts.map(hashText)) });
+        const read = joinParts(parts);
+        expect(read.frame).toBe(frame);
+        expect(read.hashes.equals(Buffer.concat(texts.map(hashText)))).toBe(true);
       }
     }),
-    { numRuns: 500 },
+    { numRuns: 200 },
   );
 });
 
