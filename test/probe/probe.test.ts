@@ -47,6 +47,12 @@ test('finds the blind middle of a model that has one, through kill -9, and warns
   expect(stdout).toMatch(/8,000 +7,\d{3} +█████ 8\/8 68–100% +····· 0\/8 0–32% +█████ 8\/8/);
   expect(stdout).toContain('Safe length: 2,000 tokens.\nAt 8,000 tokens and depth 50% it scores 0 of 8');
 
+  const page = (await user.stint(`report ${id} --out -`)).stdout;
+  expect(page).toContain('Safe length: 2,000 tokens.');
+  expect(page.match(/<td class="red">/g)).toHaveLength(missed(cells).length + 1);
+  const request = (await user.stint(`window ${id} 0 --request`)).stdout.trim();
+  expect(request).toBe(model.calls[2]?.body);
+
   user.write('in.jsonl', messages(1));
   user.write('job.yaml', 'kind: agent\nbrief: Do nothing.\nmodel: claude-haiku-5-5\n');
   user.write('work/file', '');
@@ -55,6 +61,8 @@ test('finds the blind middle of a model that has one, through kill -9, and warns
   expect(await warnings('run in.jsonl --estimate')).toContain(warning);
   expect(await warnings('run in.jsonl --estimate --window-tokens 2000')).not.toContain('probe');
   expect(await warnings('agent job.yaml --workspace work --detach')).toContain(warning);
+  expect((await user.stint(`delete ${id} --yes`)).code).toBe(0);
+  expect(await warnings('run in.jsonl --estimate')).not.toContain('probe');
 });
 
 test('finds none in a model that has none, and keeps a budget, failed calls and a full window out of the score', async ({
