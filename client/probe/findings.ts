@@ -141,7 +141,7 @@ export function caveatsOf({ cells, safeLength, ceiling, conclusive }: ProbeResul
     hasVerdict &&
       !conclusive &&
       ceiling.cause !== 'unmeasured' &&
-      'Too few trials to be sure: a 95% interval lies on both sides of the bar. More --trials narrow it.',
+      'Too few trials to be sure: a 95% interval straddles the pass mark. More --trials narrow it.',
     ...offLengths,
     answered.length > 0 &&
       measured(answered) === null &&

@@ -28,7 +28,7 @@ const STYLE = html`<style>
 .map caption { text-align: left }
 .map th, .map td { position: static; padding: 6px 10px; border: 0; text-align: center; vertical-align: middle; white-space: nowrap }
 .map th[scope=row] { padding-left: 0; text-align: right; color: var(--text) }
-.map td { min-width: 112px; border-radius: 6px; background: color-mix(in srgb, var(--colour) 24%, transparent) }
+.map td { min-width: 76px; border-radius: 6px; background: color-mix(in srgb, var(--colour) 24%, transparent) }
 .map small { display: block; font-size: 11px; font-weight: 400 }
 .range { height: 4px; margin: 3px 0; background: var(--shade) }
 .range div { height: 100%; background: var(--ink); opacity: .6 }
@@ -41,6 +41,8 @@ export async function probeReport(db: Db, status: JobStatus): Promise<Content> {
   const result = resultOf(brief.probe, trials);
   const { safeLength, baseline, seed } = result;
   const [headline, why] = verdictOf(result);
+  // The map that decides the safe length comes first here, as it comes last in a terminal.
+  const maps = heatMaps(result).sort((a, b) => Number(b.name === 'reading') - Number(a.name === 'reading'));
   const failures = await commonFailures(db, id);
   const filler = brief.probe.filler === null ? 'generated filler' : 'your documents';
   return [
@@ -69,7 +71,7 @@ export async function probeReport(db: Db, status: JobStatus): Promise<Content> {
     section(
       'Scores by length and depth',
       'Each square shows the correct trials out of those graded, and the 95% interval as a bar from 0 to 100%.',
-      html`<div class="maps">${heatMaps(result).map(mapOf)}</div>`,
+      html`<div class="maps">${maps.map(mapOf)}</div>`,
     ),
     misses(trials),
     failures.length > 0 &&

@@ -75,9 +75,9 @@ test('finds none in a model that has none, and keeps a budget, failed calls and 
     contextWindow: 10_000,
     script: (call) => (call.sequence === 3 ? errors.invalidRequest() : read(call)),
   });
-  user.write('notes.jsonl', messages(900));
-  const command =
-    'probe --tasks needle,chain --lengths 1000,8000,12000 --trials 2 --filler notes.jsonl --json';
+  // The simulator counts characters, so these take far fewer tokens than their bytes suggest.
+  user.write('notes.txt', 'Посылка ушла со склада с опозданием. '.repeat(300));
+  const command = 'probe --tasks needle,chain --lengths 1000,8000,12000 --trials 2 --filler notes.txt --json';
 
   const estimate = JSON.parse((await user.stint(`${command} --estimate`)).stdout);
   expect([estimate.trials, estimate.calls, model.calls.length]).toEqual([36, 38, 0]);
@@ -98,7 +98,10 @@ test('finds none in a model that has none, and keeps a budget, failed calls and 
   expect(ceiling).toEqual({ cause: 'context-window', length: 12_000 });
   for (const { length, trials, tooLong } of cells)
     expect([trials, tooLong]).toEqual(length > 10_000 ? [0, 2] : [2, 0]);
-  expect(model.calls.at(-1)?.text).toContain('left depot');
+  expect(model.calls.at(-1)?.text).toContain('Посылка');
+  const counted = cells.filter(({ length }: Cell) => length === 8000).map((cell: Cell) => cell.inputTokens);
+  expect(Math.min(...counted)).toBeGreaterThan(7200);
+  expect(Math.max(...counted)).toBeLessThan(8000);
 
   const calls = model.calls.length;
   expect(JSON.parse((await user.stint(command)).stdout)).toMatchObject({ id, cells });
