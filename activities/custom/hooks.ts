@@ -22,7 +22,7 @@ import { demandOfBatch, routeOrWait } from './route.js';
 const PAGE_RESULTS = 200;
 const RENEW_EVERY = 1000;
 
-export interface Round {
+export interface Courier {
   db: Db;
   holding: Holding;
   hook: CustomHook;
@@ -34,8 +34,8 @@ export interface Round {
 class HookFailure extends Error {}
 
 /** Gives a hook whatever it has not had of a job, unless another worker is doing so. */
-export async function deliver(round: Round): Promise<void> {
-  const { db, holding, log } = round;
+export async function deliver(courier: Courier): Promise<void> {
+  const { db, holding, log } = courier;
   const delivery = await holdDelivery(db, holding);
   if (delivery === undefined) return;
   const lost = new AbortController();
@@ -45,8 +45,8 @@ export async function deliver(round: Round): Promise<void> {
   const renewing = setInterval(renew, RENEW_EVERY);
   let failed = false;
   try {
-    await catchUp(round, delivery, (work) =>
-      within(round.hook, lost.signal, work).catch((cause: unknown) => {
+    await catchUp(courier, delivery, (work) =>
+      within(courier.hook, lost.signal, work).catch((cause: unknown) => {
         throw new HookFailure(traceOf(cause));
       }),
     );
@@ -64,12 +64,12 @@ export async function deliver(round: Round): Promise<void> {
 
 type Call = (work: (signal: AbortSignal) => unknown) => Promise<unknown>;
 
-async function catchUp(round: Round, delivery: Delivery, call: Call): Promise<void> {
-  const { db, holding, hook } = round;
+async function catchUp(courier: Courier, delivery: Delivery, call: Call): Promise<void> {
+  const { db, holding, hook } = courier;
   // The job is read before its results, so a stop is never told ahead of a result that came before it.
   const job = await getJob(db, holding.jobId);
   const generation = job.kind === 'agent' || job.halted ? undefined : await latestGeneration(db, job.id);
-  if (generation !== undefined && !(await giveResults(round, delivery, generation, call))) return;
+  if (generation !== undefined && !(await giveResults(courier, delivery, generation, call))) return;
 
   const hasStopped = job.settled && (job.halted || (job.course !== 'running' && job.course !== 'waiting'));
   if (!hasStopped || delivery.epoch === job.epoch) return;
@@ -81,7 +81,7 @@ async function catchUp(round: Round, delivery: Delivery, call: Call): Promise<vo
 
 /** Whether the hook has had every result that there is so far. */
 async function giveResults(
-  { db, holding, hook, draining }: Round,
+  { db, holding, hook, draining }: Courier,
   delivery: Delivery,
   { id: generationId, revisionId }: Generation,
   call: Call,
