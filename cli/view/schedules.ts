@@ -38,5 +38,5 @@ function nextText({ state, nextRun, host }: ScheduleStatus): string {
 
 /** In the reader's time zone. Swedish writes dates as ISO 8601 does. */
 function timeText(time: string): string {
-  return new Date(time).toLocaleString('sv', { timeZoneName: 'short' });
+  return new Date(time).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'long' });
 }

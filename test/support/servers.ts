@@ -1,4 +1,5 @@
 /** The Postgres and Temporal of docker-compose.yml as plain processes, set up by the scripts in deploy/. */
+import { setMaxListeners } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
@@ -83,6 +84,7 @@ export async function startServers(
   if (!which.sync('psql', { nothrow: true })) throw new Error('This test needs psql 15 or later on PATH.');
   prepareHome(home);
   const ended = new AbortController();
+  setMaxListeners(0, ended.signal);
   const context: Context = { home, env: process.env, signal: ended.signal, progress() {} };
   async function stop() {
     ended.abort();

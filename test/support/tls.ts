@@ -4,6 +4,7 @@ import { chmodSync, mkdirSync, readFileSync } from 'node:fs';
 import { connect, createSecureServer, type IncomingHttpHeaders } from 'node:http2';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import type { TLSSocket } from 'node:tls';
 
 /** A new authority, and a certificate from it for `localhost` that a server or a client can show. */
 export function makeCertificates(folder: string) {
@@ -41,7 +42,7 @@ export async function startTemporalFront(behind: string, files: Certificates, ap
     };
     closers.add(close);
     session.on('error', () => {}).on('close', close);
-    const isCertified = 'authorized' in session.socket && session.socket.authorized === true;
+    const isCertified = (session.socket as TLSSocket).authorized;
 
     session.on('stream', (stream, headers) => {
       stream.on('error', () => {});
