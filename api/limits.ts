@@ -13,6 +13,8 @@ export const LIMITS = {
   submissions: 4,
   /** Milliseconds in which a request must arrive whole. */
   arrival: 3_600_000,
+  /** Milliseconds in which the rest of one that was refused must arrive, before its connection is cut. */
+  linger: 30_000,
   /** Milliseconds that requests get to finish once the server is told to stop. Docker waits ten seconds. */
   drain: 8000,
 } as const;

@@ -1,5 +1,11 @@
 import { once, setMaxListeners } from 'node:events';
-import { createServer, type Server, STATUS_CODES } from 'node:http';
+import {
+  createServer,
+  type IncomingMessage,
+  type Server,
+  type ServerResponse,
+  STATUS_CODES,
+} from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { getRequestListener } from '@hono/node-server';
@@ -31,11 +37,12 @@ export async function startServer(
   const app = createApp({ ...given, stopping: stopping.signal });
   const listener = getRequestListener(app.fetch, {
     overrideGlobalObjects: false,
+    autoCleanupIncoming: false,
     errorHandler: () => Response.json(explain(malformed(undefined)).body, { status: 400 }),
   });
   // A keep-alive longer than a proxy's usual minute, so that the proxy is the one to hang up.
   const server = createServer({ requestTimeout: LIMITS.arrival, keepAliveTimeout: 65_000 }, listener);
-  server.on('clientError', refuseConnection);
+  server.on('clientError', refuseConnection).on('request', linger);
   await sweepUploads(given.out);
   const url = await listen(server, address);
 
@@ -66,6 +73,15 @@ async function listen(server: Server, { listen: host, port }: Address): Promise<
   }
   const bound = server.address() as AddressInfo;
   return `http://${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`;
+}
+
+/** Many clients read no reply until they have sent everything, so the rest of a refused body is thrown away. */
+function linger(request: IncomingMessage, response: ServerResponse): void {
+  response.once('finish', () => {
+    if (request.readableEnded) return;
+    const cut = setTimeout(() => request.complete || request.destroy(), LIMITS.linger).unref();
+    request.once('close', () => clearTimeout(cut)).resume();
+  });
 }
 
 function malformed(error: unknown): StintError {

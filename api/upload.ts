@@ -8,7 +8,7 @@ import { finished, type Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { Busboy, type BusboyHeaders, type BusboyInstance } from '@fastify/busboy';
 import type { Upload } from '../client/intake.js';
-import { codeOf, messageOf, serviceError, usageError } from '../schema/errors.js';
+import { codeOf, messageOf, serviceError } from '../schema/errors.js';
 import { badRequest } from './errors.js';
 import { textOf } from './json.js';
 import { LIMITS, tooLarge } from './limits.js';
@@ -85,9 +85,7 @@ async function receive(request: IncomingMessage, folder: string, maxUpload: numb
             badRequest(`The part ${JSON.stringify(field)} is unknown, repeated or has no file name.`, FORM),
           );
         } else if (saves.length === LIMITS.files) {
-          reject(
-            usageError('too-large', `The upload has over ${LIMITS.files} files.`, 'Send them as a zip.'),
-          );
+          reject(badRequest(`The upload has over ${LIMITS.files} files.`, 'Send them as a zip.'));
         } else {
           const saving = save(part, name, join(folder, String(saves.length + 1)));
           saves.push(saving);

@@ -17,13 +17,16 @@ export const settingsSchema = z
       brief: true,
       prompt: true,
       rules: true,
-      labels: true,
       effort: true,
       context: true,
       groupBy: true,
       index: true,
     }).shape,
     schema: z.record(z.string(), z.unknown()).optional().describe('A JSON Schema that each answer must fit.'),
+    labels: askingSchema.shape.labels.meta({
+      uniqueItems: true,
+      description: 'They must differ in more than case.',
+    }),
     checks: z.array(z.strictObject(builtInCheck)).optional(),
     input: readingSchema.optional(),
     limits: limitsSchema.optional(),
@@ -47,7 +50,7 @@ export const pathsRequestSchema = z
   .strictObject({
     ...settingsSchema.shape,
     paths: z
-      .array(z.string().regex(/^[^\0]{1,4096}$/))
+      .array(z.string().min(1).max(4096))
       .min(1)
       .max(1000)
       .describe("Files, folders or globs, relative to the server's `--root`."),

@@ -106,6 +106,7 @@ test('what is refused has one form, and starts nothing', async ({ user, model })
   const submissions: [body: object | string, status: number, code: string][] = [
     ...outside.map((path): [object, number, string] => [{ paths: [path] }, 403, 'outside-root']),
     [{ paths: ['*/way/*'] }, 422, 'input_not_found'],
+    [{ paths: ['a\0b'] }, 422, 'input_not_found'],
     [{ paths: ['-'] }, 422, 'input_not_found'],
     [{ records, endpoint: model.url }, 400, 'bad-request'],
     [{ records, limits: { endpoint: model.url } }, 400, 'bad-request'],
