@@ -68,8 +68,17 @@ export function createApp(service: Service): App {
     },
     security: [{ token: [] }],
   });
-  app.get('/openapi.json', (c) => c.json(document));
+  const text = JSON.stringify(document, boundIntegers);
+  app.get('/openapi.json', (c) => c.body(text, 200, { 'Content-Type': 'application/json' }));
   return app;
+}
+
+/** Zod refuses an integer that a double cannot hold, which the generator leaves unsaid. */
+function boundIntegers(_key: string, value: unknown): unknown {
+  const isTyped = typeof value === 'object' && value !== null && 'type' in value;
+  return isTyped && [value.type].flat().includes('integer')
+    ? { maximum: Number.MAX_SAFE_INTEGER, ...value }
+    : value;
 }
 
 function refuse(c: Call, error: unknown): Response {
