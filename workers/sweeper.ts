@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Client, type WorkflowExecutionStatusName, WorkflowNotFoundError } from '@temporalio/client';
+import type { WorkflowIdConflictPolicy } from '@temporalio/common';
 import { and } from 'drizzle-orm';
 import type { Ledger } from '../db/connection.js';
 import {
@@ -21,6 +22,8 @@ import { introductionOf } from './introduction.js';
 
 /** Asking Temporal about each job is slower, so it is done only every so many sweeps. */
 const AUDIT_EVERY = 3;
+/** About half a minute's worth. */
+const MOST_UNHEEDED_WAKES = 8;
 
 /**
  * The ledger is changed first and the workflow told second, so a crash can come between. This tells it then,
@@ -34,6 +37,8 @@ export class Sweeper {
   readonly #host: string;
   #sweeps = 0;
   #lagging = new Set<string>();
+  /** How often each workflow has been woken since it last read the ledger. */
+  #unheeded = new Map<string, number>();
 
   constructor(ledger: Ledger, temporal: Client, host: string) {
     this.#host = host;
@@ -47,10 +52,12 @@ export class Sweeper {
     this.busy = jobs.length > 0;
     const before = this.#lagging;
     this.#lagging = new Set();
-    for (const job of jobs.filter(({ seenEpoch, epoch }) => seenEpoch < epoch)) {
+    const behind = jobs.filter(({ seenEpoch, epoch }) => seenEpoch < epoch);
+    this.#unheeded = new Map(behind.map((job) => [lastRead(job), this.#unheeded.get(lastRead(job)) ?? 0]));
+    for (const job of behind) {
       const change = `${job.id} ${job.epoch}`;
       if (manner === 'patient' && !before.has(change)) this.#lagging.add(change);
-      else await this.#wake(job);
+      else await this.#insist(job);
     }
     if (manner === 'patient' && this.#sweeps++ % AUDIT_EVERY > 0) return;
     for (const job of jobs) {
@@ -65,6 +72,17 @@ export class Sweeper {
     getJob(this.#ledger.db, jobId)
       .then((job) => this.#wake(job))
       .catch(() => {});
+  }
+
+  /**
+   * On a slow machine a workflow's replay can outlast its task's timeout, and each try lengthens the history.
+   * A workflow remembers nothing that matters, so one that takes no notice is replaced by a new one.
+   */
+  async #insist(job: Job): Promise<void> {
+    const unheeded = this.#unheeded.get(lastRead(job)) ?? 0;
+    const isStuck = unheeded >= MOST_UNHEEDED_WAKES;
+    await this.#wake(job, isStuck ? 'TERMINATE_EXISTING' : 'USE_EXISTING');
+    this.#unheeded.set(lastRead(job), isStuck ? 0 : unheeded + 1);
   }
 
   /** Machines get renamed. A job whose folder is here, and whose host has no worker, is this host's. */
@@ -116,12 +134,17 @@ export class Sweeper {
     return this.#temporal.withDeadline(Date.now() + 5000, call);
   }
 
-  async #wake(job: Job): Promise<void> {
+  async #wake(job: Job, workflowIdConflictPolicy?: WorkflowIdConflictPolicy): Promise<void> {
     await this.#promptly(() =>
       this.#temporal.workflow.signalWithStart(workflowType(job.kind), {
         ...wakeOrder(this.#ledger.id, job),
         ...introductionOf(job),
+        workflowIdConflictPolicy,
       }),
     );
   }
+}
+
+function lastRead({ id, seenEpoch }: Job): string {
+  return `${id} ${seenEpoch}`;
 }
