@@ -14,10 +14,11 @@ import { compareTurns, removeSnapshots, rewriteWorkspace } from './agent/rewrite
 import { useTool } from './agent/use-tool.js';
 import { nextStep } from './batch/next-step.js';
 import { stint } from './batch/stint.js';
-import { checkIncrement, clearForWork, verify } from './checkpoint/checkpoint.js';
+import { checkIncrement, verify } from './checkpoint/checkpoint.js';
 import { clearWorkspace, judged } from './dashboard/verdict.js';
-import { finish, publish, settle } from './disk/publishing.js';
+import { clearWhenThereIsRoom, finish, publish, settle } from './disk/publishing.js';
 import { rewrite } from './disk/rewrite.js';
+import { lackOfRoom } from './disk/room.js';
 import { tendShipments } from './provider/tend.js';
 import { awaitOutcome, awaitTurn, rereadInput } from './schedule.js';
 import type { Services } from './services.js';
@@ -40,7 +41,7 @@ export function diskActivities(
   services: Services,
 ): DiskActivities & WorkspaceActivities & ScheduleHostActivities {
   return {
-    checkpoint: activity(services, reporting(judged(clearForWork))),
+    checkpoint: activity(services, reporting(judged(clearWhenThereIsRoom))),
     checkIncrement: activity(services, reporting(checkIncrement)),
     rewrite: activity(services, reporting(judged(rewrite))),
     publish: activity(services, reporting(publish)),
@@ -89,7 +90,7 @@ function reporting<Order extends Turn, Result>(
       return await work(services, order);
     } catch (error) {
       if (isOutage(error)) throw error;
-      const reason = explain(error);
+      const reason = lackOfRoom(error) ?? explain(error);
       const isShown = await setWaiting(services.ledger.db, order.jobId, order.epoch, reason);
       if (!isShown) log.warn('a step of a stopped job failed', { error: withoutQuery(error) });
       const where = isShown ? "The job's status" : "The worker's log";
@@ -100,18 +101,9 @@ function reporting<Order extends Turn, Result>(
 
 function explain(error: unknown): Reason {
   if (error instanceof StintError) return { code: error.code, message: error.message, remedy: error.remedy };
-  const cause = withoutQuery(error);
-  const message = messageOf(cause);
-  if (['ENOSPC', 'EDQUOT', '53100'].includes(codeOf(cause) ?? '')) {
-    return {
-      code: 'disk-full',
-      message: `The disk is full: ${message}`,
-      remedy: 'Free some space; the job then goes on by itself.',
-    };
-  }
   return {
     code: 'step-failed',
-    message: `A step failed: ${message}`,
+    message: `A step failed: ${messageOf(withoutQuery(error))}`,
     remedy: 'It is being tried again. Remove the cause, or pause the job.',
   };
 }

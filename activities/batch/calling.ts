@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { CallLease } from '../../db/commit.js';
-import type { Job } from '../../db/jobs.js';
+import { type Job, setWaiting } from '../../db/jobs.js';
 import { releaseLease } from '../../db/leases.js';
 import type { Limits } from '../../schema/options.js';
 import type { Reason } from '../../schema/status.js';
@@ -52,7 +52,8 @@ export async function withCaller(
   try {
     if (job.needsKey && !endpoints.withKeys().includes(endpoint)) return 'declined';
     if (draining.aborted) return 'stopped';
-    const committer = new Committer(ledger.db, lease, { purse, stop, isFailing });
+    const wait = (reason: Reason): Promise<boolean> => setWaiting(ledger.db, job.id, lease.epoch, reason);
+    const committer = new Committer(ledger.db, lease, { purse, stop, wait, isFailing });
     const caller = new Caller({
       share,
       committer,

@@ -5,7 +5,9 @@ import { type CallEntry, type CallLease, type Commit, type Committed, commit } f
 import { type Db, isOutage } from '../../db/connection.js';
 import { type Outline, sharedStart } from '../../db/outlines.js';
 import { hashText } from '../../schema/hash.js';
+import type { Reason } from '../../schema/status.js';
 import type { Window } from '../../schema/window.js';
+import { lackOfRoom } from '../disk/room.js';
 import type { Purse } from '../limits/purse.js';
 
 /** How long paid answers are held in memory while Postgres is away. */
@@ -23,6 +25,8 @@ export interface CommitterParts {
   purse: Purse;
   /** Called when the stint should make no more calls. */
   stop(): void;
+  /** Says in the job's status why a commit is held up. */
+  wait(reason: Reason): Promise<unknown>;
   /** Asked after each commit that fails a record. True if the job has paused over its failures. */
   isFailing?(): Promise<boolean>;
 }
@@ -106,8 +110,11 @@ export class Committer {
       } catch (error) {
         // Losing Postgres is an interruption: what was paid for is saved, and a checkpoint precedes the rest.
         this.#parts.stop();
-        if (!isOutage(error) || Date.now() > giveUpAt) throw error;
-        await setTimeout(200);
+        // However long the disk stays full: a later stint would buy the same answers, and lose them too.
+        const full = lackOfRoom(error);
+        if (full !== null) await this.#parts.wait(full).catch(() => {});
+        else if (!isOutage(error) || Date.now() > giveUpAt) throw error;
+        await setTimeout(full === null ? 200 : 1000);
       }
     }
   }

@@ -5,12 +5,13 @@ import { getJob, inEpoch, updateJob } from '../../db/jobs.js';
 import { countStints } from '../../db/leases.js';
 import { StintError } from '../../schema/errors.js';
 import type { Turn } from '../../schema/steps.js';
-import { checkpoint } from '../checkpoint/checkpoint.js';
+import { checkpoint, clearForWork } from '../checkpoint/checkpoint.js';
 import type { Services } from '../services.js';
 import { type Folder, withFolder } from './folder.js';
 import { writeProgress } from './progress.js';
 import { Publisher } from './publisher.js';
 import { rewriteFor } from './rewrite.js';
+import { DISK_FULL } from './room.js';
 
 const PUBLISH_EVERY = 250;
 /** An incremental checkpoint follows each spell. */
@@ -34,6 +35,16 @@ export async function publish(services: Services, turn: Turn): Promise<void> {
       await setTimeout(PUBLISH_EVERY);
     }
   });
+}
+
+/** A checkpoint only reads. So a job that has met a full disk first writes what it owes, and buys nothing until it can. */
+export async function clearWhenThereIsRoom(services: Services, turn: Turn): Promise<void> {
+  if ((await getJob(services.ledger.db, turn.jobId)).reason?.code === DISK_FULL) {
+    await withFolder(services, turn, async (folder) => {
+      if (await catchUp(folder, await Publisher.open(folder))) await writeProgress(folder);
+    });
+  }
+  await clearForWork(services, turn);
 }
 
 /** Completes the job, if a full checkpoint finds every record on disk. */

@@ -89,6 +89,9 @@ export async function git({ root, state }: Folders, args: string[], run: Run = {
   if (output.status === 'rejected') throw output.reason;
   if (code.value === 0 && fed.status === 'fulfilled') return output.value ?? Buffer.alloc(0);
   const said = complaint.status === 'fulfilled' ? complaint.value.trim() : '';
+  // Unlike git's other faults this one passes, so it is thrown as the system would.
+  if (/No space left on device|Disk quota exceeded/.test(said))
+    throw Object.assign(new Error(`git ${args[0]} found no room in ${repository}`), { code: 'ENOSPC' });
   throw serviceError(
     'snapshot-failed',
     `git ${args[0]} failed in ${repository}: ${said || (fed.status === 'rejected' ? messageOf(fed.reason) : 'it was killed')}`,

@@ -1,0 +1,17 @@
+import { withoutQuery } from '../../db/connection.js';
+import { isDiskFull, messageOf } from '../../schema/errors.js';
+import type { Reason } from '../../schema/status.js';
+
+export const DISK_FULL = 'disk-full';
+
+/** Why a job waits, if an error is for lack of room. */
+export function lackOfRoom(error: unknown): Reason | null {
+  const cause = withoutQuery(error);
+  if (!isDiskFull(cause)) return null;
+  const disk = cause === error ? 'The disk' : "Postgres's disk";
+  return {
+    code: DISK_FULL,
+    message: `${disk} is full: ${messageOf(cause)}`,
+    remedy: 'Free some space; the job then goes on by itself.',
+  };
+}
