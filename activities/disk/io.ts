@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type FileHandle, open, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { codeOf } from '../../schema/errors.js';
 
 /** Null when the path does not lead to a file. */
@@ -19,7 +20,7 @@ export async function sizeOf(path: string): Promise<number | null> {
 
 export async function withFile<T>(
   path: string,
-  flags: string,
+  flags: string | number,
   use: (file: FileHandle) => Promise<T>,
 ): Promise<T> {
   const file = await open(path, flags);
@@ -51,6 +52,15 @@ export async function writeAt(file: FileHandle, position: number, bytes: Buffer)
 /** Flushes a file, or the names in a folder, to the disk. */
 export async function sync(path: string): Promise<void> {
   await withFile(path, 'r', (file) => file.sync());
+}
+
+/** Flushes every folder above a path, since any of them may be new. One that cannot be flushed is not ours. */
+export async function syncAbove(path: string): Promise<void> {
+  for (let inner = path; dirname(inner) !== inner; inner = dirname(inner)) {
+    await sync(dirname(inner)).catch((error: unknown) => {
+      if (!['EACCES', 'EPERM', 'EROFS', 'EINVAL', 'ENOTSUP'].includes(codeOf(error) ?? '')) throw error;
+    });
+  }
 }
 
 /** The SHA-256 of a whole file, or null if there is none. */

@@ -4,7 +4,7 @@
  * file that matches either generation is rolled forward, and one that matches neither halts the job.
  */
 import { copyFile, mkdir, rename, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { applyCorrections } from '../../db/corrections.js';
 import {
   advanceCursors,
@@ -19,14 +19,14 @@ import { isDone, latestRevision, recount } from '../../db/passes.js';
 import { sourcesOf } from '../../db/records.js';
 import { foldRetry } from '../../db/retries.js';
 import type { Cause } from '../../db/tables/folder.js';
-import { FOUND_FOLDER, SUMMARIES_FOLDER } from '../../schema/folder.js';
+import { FOUND_FOLDER, PRIVATE_FOLDER, SUMMARIES_FOLDER } from '../../schema/folder.js';
 import type { Discrepancy } from '../../schema/status.js';
 import type { Turn } from '../../schema/steps.js';
 import { checkpoint, record } from '../checkpoint/checkpoint.js';
 import type { Services } from '../services.js';
 import { type Folder, withFolder } from './folder.js';
 import { FORMAT } from './format.js';
-import { fingerprint, sizeOf, sync, withFile, writeAt } from './io.js';
+import { fingerprint, sizeOf, sync, syncAbove, withFile, writeAt } from './io.js';
 import { fileNames } from './names.js';
 import { advance, joinLines, Pages } from './pages.js';
 import { writeProgress } from './progress.js';
@@ -150,8 +150,8 @@ async function rollForward(folder: Folder): Promise<void> {
       await rename(folder.path(path), folder.scratch('removed'));
   }
   for (const path of kept) await rename(folder.scratch(path), folder.path(path));
-  for (const parent of [folder.path(SUMMARIES_FOLDER), folder.job.out, dirname(folder.job.out)])
-    await sync(parent);
+  for (const parent of [SUMMARIES_FOLDER, PRIVATE_FOLDER, '']) await sync(folder.path(parent));
+  await syncAbove(folder.job.out);
   await folder.commit(async (tx) => {
     await advanceCursors(tx, generation.id, cursor, files);
     await completeGeneration(tx, generation);

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { constants, type Stats } from 'node:fs';
 import { access, readFile, readlink } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { codeOf } from '../../../../schema/errors.js';
+import { withFile } from '../../../disk/io.js';
 import { loadState, saveState } from '../atomic.js';
 import { isMissing, statOf } from '../paths.js';
 import type { Folders } from '../types.js';
@@ -14,6 +15,9 @@ type Seen = [path: string, stamp: string, entry: Entry];
 /** A file changed this lately could change again within one tick of a coarse clock, so it is read again. */
 const SETTLED_MS = 2500;
 const STREAMED_BYTES = 32 * 2 ** 20;
+const FLUSHED_AT_ONCE = 4;
+/** Follows no link, and waits for no pipe. */
+const NO_SURPRISES = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
 /**
  * Stores the files' bytes in the shadow repository. A file is read only if its size, times or inode differ
@@ -21,7 +25,8 @@ const STREAMED_BYTES = 32 * 2 ** 20;
  */
 export async function store(folders: Folders, paths: readonly string[], cache: string): Promise<Entries> {
   const started = Date.now();
-  const before = (await loadState<Seen[]>(folders.state, cache)) ?? [];
+  const cached = await loadState<Seen[]>(folders.state, cache);
+  const before = cached ?? [];
   const known = new Map(before.map((seen) => [seen[0], seen]));
   const stored = new Set(before.map(([, , entry]) => blobOf(entry)));
   const now: Seen[] = [];
@@ -56,11 +61,32 @@ export async function store(folders: Folders, paths: readonly string[], cache: s
     })();
     await git(folders, ['fast-import', '--quiet', '--depth=0'], { input });
   }
+  const entries = new Map(now.map(([path, , entry]) => [path, entry]));
+  const changed = [...new Set([...known.keys(), ...entries.keys()])].filter(
+    (path) => known.get(path)?.[2] !== entries.get(path),
+  );
+  if (cached !== null) await flush(folders.root, changed);
   // Saved last, so the cache never names bytes that a crash kept out of the repository.
-  if (now.length !== before.length || now.some((seen) => seen.join() !== known.get(seen[0])?.join())) {
+  if (now.length !== cached?.length || now.some((seen) => seen.join() !== known.get(seen[0])?.join())) {
     await saveState(folders.state, cache, now);
   }
-  return new Map(now.map(([path, , entry]) => [path, entry]));
+  return entries;
+}
+
+/** The ledger is about to claim these files, and a command syncs nothing: a power cut would pass for an edit. */
+async function flush(root: string, paths: string[]): Promise<void> {
+  const all = new Set(paths);
+  for (const path of all) all.add(dirname(path));
+  const left = [...all];
+  async function lane(): Promise<void> {
+    for (let path = left.pop(); path !== undefined; path = left.pop()) {
+      await withFile(join(root, path), NO_SURPRISES, (file) => file.sync()).catch((error: unknown) => {
+        // A link is flushed with its folder.
+        if (!isMissing(error) && !['EACCES', 'ELOOP', 'EINVAL'].includes(codeOf(error) ?? '')) throw error;
+      });
+    }
+  }
+  await Promise.all(Array.from({ length: FLUSHED_AT_ONCE }, lane));
 }
 
 function modeFor(stats: Stats): string {
@@ -90,7 +116,7 @@ async function blobAt(
     }
     const bytes = stats.isSymbolicLink()
       ? await readlink(path, 'buffer')
-      : await readFile(path, { flag: constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK });
+      : await readFile(path, { flag: NO_SURPRISES });
     return { id: createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex'), bytes };
   } catch (error) {
     if (isMissing(error) || codeOf(error) === 'EACCES') return null;
