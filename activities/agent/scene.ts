@@ -16,6 +16,7 @@ import { park } from './stops.js';
 import type { Policy, ToolDefinition, Workspace } from './workspace/index.js';
 
 const RENEW_EVERY = 1000;
+const TAKEN_OVER = 'The step has been taken over.';
 export const DEFAULT_CONTEXT = ['AGENTS.md', 'CLAUDE.md'];
 
 export interface Scene {
@@ -55,7 +56,7 @@ export async function saveUnder<T>(
 ): Promise<T> {
   return ledger.transaction(async (tx) => {
     await lockJob(tx, lease.jobId);
-    if (!(await holdsLease(tx, lease.id))) throw new Error('The step has been taken over.');
+    if (!(await holdsLease(tx, lease.id))) throw new Error(TAKEN_OVER);
     return work(tx);
   });
 }
@@ -80,6 +81,14 @@ export function workspaceStep(
     const renew = async (): Promise<void> => {
       if (!(await renewStepLease(db, id).catch(() => true))) lost.abort();
     };
+    async function requireLease(): Promise<void> {
+      try {
+        if (!(await renewStepLease(db, id))) throw new Error(TAKEN_OVER);
+      } catch (error) {
+        lost.abort(error);
+        throw error;
+      }
+    }
     const renewing = setInterval(renew, RENEW_EVERY);
     const save: Scene['save'] = (work) => saveUnder(ledger, { id, jobId: job.id }, work);
     try {
@@ -89,7 +98,7 @@ export function workspaceStep(
         db,
         job,
         agent,
-        workspace: workspaceOf(services, job, agent.plan),
+        workspace: { ...workspaceOf(services, job, agent.plan), requireLease },
         origin: hasOrigin ? await snapshotAt(db, job.id, 0) : null,
         signal: lost.signal,
         save,

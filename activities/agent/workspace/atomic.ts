@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { sync, unlessMissing, withFile } from '../../disk/io.js';
+import type { Folders } from './types.js';
 
 export function isDraft(name: string): boolean {
   return /^\.stint-[\da-f]{16}\.tmp$/.test(name);
@@ -12,7 +13,7 @@ export function isDraft(name: string): boolean {
  * so a crash leaves the old file or the new one, and at most a draft that `removeDrafts` knows of.
  */
 export async function replace(
-  state: string,
+  { state, requireLease }: Folders,
   target: string,
   make: (draft: string) => Promise<void>,
 ): Promise<void> {
@@ -23,6 +24,7 @@ export async function replace(
   await writeFile(record, draft);
   try {
     await make(draft);
+    await requireLease?.();
     await rename(draft, target);
     await sync(dirname(target));
   } finally {

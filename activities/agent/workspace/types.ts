@@ -10,6 +10,11 @@ export interface Folders {
   state: string;
   /** Read at the first snapshot only. */
   snapshots?: SnapshotSettings | undefined;
+  /**
+   * Throws, and aborts the call's signal, unless this worker may still act. Call it between making a draft or
+   * starting a process and letting it take effect: a successor that comes later removes the one and ends the other.
+   */
+  requireLease?(): Promise<void>;
 }
 
 /** Built afresh for each activity. */

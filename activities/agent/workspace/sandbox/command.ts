@@ -25,8 +25,8 @@ export interface Command {
 type Stop = 'timeout' | 'output-limit' | 'aborted';
 
 const SHELL = existsSync('/bin/bash') ? ['/bin/bash', '--norc'] : ['/bin/sh'];
-/** One pipe for both streams keeps their lines in order. */
-const MERGED = ['-c', 'exec "$@" 2>&1', 'sh'];
+/** Waits for a line, which is sent if the lease still holds. One pipe for both streams keeps their lines in order. */
+const GATE = ['-c', 'read -r go && exec "$@" 2>&1 </dev/null', 'sh'];
 const DRAIN_MS = 1000;
 
 /** The variables that a job names for a tool. */
@@ -81,10 +81,10 @@ async function supervise(
   const { maxOutput } = workspace.sandbox;
   signal?.throwIfAborted();
   const { family, env: mark } = newFamily(workspace.state);
-  const child = spawn('/bin/sh', [...MERGED, ...argv], {
+  const child = spawn('/bin/sh', [...GATE, ...argv], {
     cwd: workspace.root,
     env: { ...env, ...mark },
-    stdio: ['ignore', 'pipe', 'ignore'],
+    stdio: ['pipe', 'pipe', 'ignore'],
     detached: true,
   });
   const { pid } = child;
@@ -107,6 +107,9 @@ async function supervise(
     size += chunk.length;
     if (size > maxOutput) stop('output-limit');
   });
+  // A process that has been ended at the gate is reported by its exit.
+  child.stdin.on('error', () => {});
+  const started = Promise.resolve(workspace.requireLease?.()).then(() => child.stdin.end('\n'), abort);
   const drained = once(child.stdout, 'close').catch(() => {});
   const [code, killer] = await new Promise<[number | null, NodeJS.Signals | null]>((resolve) => {
     child.once('exit', (...ending) => {
@@ -117,6 +120,7 @@ async function supervise(
   });
   clearTimeout(timer);
   signal?.removeEventListener('abort', abort);
+  await started;
   await endFamily(family);
   await Promise.race([drained, sleep(DRAIN_MS, null, { ref: false })]);
   child.stdout.destroy();

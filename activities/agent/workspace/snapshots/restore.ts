@@ -20,15 +20,16 @@ export async function restoreSnapshot(folders: Folders, id: SnapshotId): Promise
 
 /** Removals come first, since they may clear the way for a file that was replaced by a folder, or the reverse. */
 export async function apply(folders: Folders, changes: readonly Change[], wanted: Entries): Promise<void> {
-  for (const { path } of changes) if (!wanted.has(path)) await remove(folders.root, path);
+  for (const { path } of changes) if (!wanted.has(path)) await remove(folders, path);
   for (const { path } of changes) {
     const entry = wanted.get(path);
     if (entry !== undefined) await put(folders, path, entry);
   }
 }
 
-async function remove(root: string, path: string): Promise<void> {
+async function remove({ root, requireLease }: Folders, path: string): Promise<void> {
   if (!isDirect(root, path)) return;
+  await requireLease?.();
   await makeWay(root, path);
   await rm(join(root, path), { force: true });
   let folder = dirname(path);
@@ -65,7 +66,7 @@ async function put(folders: Folders, path: string, entry: Entry): Promise<void> 
   await makeWay(folders.root, path);
   const found = statOf(target);
   if (found?.isDirectory() && !(await removeIfEmpty(target))) await moveAside(target);
-  await replace(folders.state, target, async (draft) => {
+  await replace(folders, target, async (draft) => {
     if (modeOf(entry) === MODE.link) return symlink(await readBlob(folders, entry), draft);
     const program = modeOf(entry) === MODE.program;
     await readBlob(folders, entry, createWriteStream(draft, { flags: 'wx', mode: program ? 0o777 : 0o666 }));

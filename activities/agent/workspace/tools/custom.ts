@@ -37,6 +37,7 @@ export async function callCustom(
     const message = `The tool is now ${tool.effect}, and was ${call.effect} when this phase began. It was not run.`;
     throw new Refusal('unavailable', message);
   }
+  if (call.effect !== 'read-only') await workspace.requireLease?.();
   try {
     const ended = await within(tool, outer, (signal) =>
       tool.run(structuredClone(call.input), { workspace: root, item: itemOf(policy), key, signal }),

@@ -104,6 +104,7 @@ export async function callServer(
     );
   });
   try {
+    if (call.effect !== 'read-only') await workspace.requireLease?.();
     const options = { timeout: server.timeout * 1000, ...(signal && { signal }) };
     const result = (await connection.client.callTool(
       { name: call.tool, arguments: call.input },

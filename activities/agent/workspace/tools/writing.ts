@@ -79,7 +79,7 @@ export async function write(folders: Folders, call: Writing): Promise<string> {
   const found = statOf(place.absolute);
   await cover(folders, [place.path]);
   await mkdir(dirname(place.absolute), { recursive: true });
-  await replace(folders.state, place.absolute, (draft) =>
+  await replace(folders, place.absolute, (draft) =>
     createFile(draft, bytes, found ? found.mode & 0o777 : undefined),
   );
   return report;
