@@ -58,7 +58,7 @@ export async function jobOfFolder(db: Db, host: string, folder: string): Promise
   if (job === undefined) {
     throw usageError(
       'foreign-output',
-      `${folder} holds the output of job ${id}, which has been deleted, or which this ledger did not write.`,
+      `${folder} holds the output of job ${id}, which this ledger did not write, or no longer has: it was deleted, or Postgres was restored from an older backup.`,
       'To start afresh, move or remove the folder, or name another. If another ledger made it, use its STINT_HOME or STINT_DATABASE_URL.',
     );
   }

@@ -1,5 +1,11 @@
 import { priceOf } from '../schema/prices.js';
-import type { CheckpointReport, Counts, JobStatus, Reason } from '../schema/status.js';
+import {
+  type CheckpointReport,
+  type Counts,
+  type JobStatus,
+  LEDGER_BEHIND,
+  type Reason,
+} from '../schema/status.js';
 import { readAgentStatus } from './agent/status.js';
 import { latestCheckpoint } from './checkpoints.js';
 import type { Db } from './connection.js';
@@ -113,7 +119,8 @@ async function standing(
 }
 
 function haltReason(report: CheckpointReport | null): Reason {
-  const [first] = report?.discrepancies ?? [];
+  const all = report?.discrepancies ?? [];
+  const first = all.find(({ problem }) => problem === LEDGER_BEHIND) ?? all[0];
   if (first === undefined) {
     return {
       code: 'discrepancy',
@@ -122,12 +129,14 @@ function haltReason(report: CheckpointReport | null): Reason {
     };
   }
   const record = first.record === null ? '' : `, record ${first.record}`;
+  const repair =
+    report?.turn !== undefined
+      ? 'Repair the job to keep a copy of the change and undo it, or add --accept to go on with it.'
+      : 'Repair the job to keep a copy of the files and rebuild them from the ledger, or put them back and resume it.';
+  const afterRestore = `Restore a later backup if there is one, and resume the job. Otherwise repair it: what was done since the backup is then done, and paid for, again.`;
   return {
     code: 'discrepancy',
     message: `The disk and the ledger disagree: ${first.file}${record}: ${first.problem}.`,
-    remedy:
-      report?.turn !== undefined
-        ? 'Repair the job to keep a copy of the change and undo it, or add --accept to go on with it.'
-        : 'Repair the job to keep a copy of the files and rebuild them from the ledger, or put them back and resume it.',
+    remedy: first.problem === LEDGER_BEHIND ? afterRestore : repair,
   };
 }

@@ -47,6 +47,10 @@ export interface Discrepancy {
   found: string;
 }
 
+/** The problem of a disk that shows work of which the ledger knows nothing. */
+export const LEDGER_BEHIND =
+  'the ledger is behind the disk, as it is once Postgres is restored from an older backup';
+
 export type Trigger = 'start' | 'resume' | 'periodic' | 'publish' | 'rewrite' | 'final' | 'verify';
 
 export interface Findings {

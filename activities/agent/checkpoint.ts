@@ -10,6 +10,7 @@ import { StintError, serviceError, usageError } from '../../schema/errors.js';
 import type { Discrepancy, Trigger } from '../../schema/status.js';
 import type { Services } from '../services.js';
 import { mend } from './mend.js';
+import { checkReach } from './reach.js';
 import { type Scene, workspaceOf, workspaceStep } from './scene.js';
 import { capture } from './snapshots.js';
 import {
@@ -77,7 +78,8 @@ export async function isUntouched(
 export const checkWorkspace = workspaceStep('upkeep', async (scene) => {
   const { db, job, agent, workspace, save } = scene;
   await mend(scene);
-  let discrepancies = agent.snapshot === '' ? [] : await compare(workspace, agent);
+  let discrepancies = await checkReach(scene);
+  if (agent.snapshot !== '') discrepancies.push(...(await compare(workspace, agent)));
   if (discrepancies.length === 0 && !agent.prepared) {
     await prepare(scene);
     discrepancies = await compare(workspace, agent);

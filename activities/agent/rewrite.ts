@@ -17,6 +17,7 @@ import { endStint } from '../../db/agent/stints.js';
 import { getJob } from '../../db/jobs.js';
 import type { Services } from '../services.js';
 import { mend } from './mend.js';
+import { noteReach } from './reach.js';
 import { type Scene, workspaceOf, workspaceStep } from './scene.js';
 import { capture } from './snapshots.js';
 import { exactPatchFrom, listChanges, patchBetween, restoreSnapshot } from './workspace/index.js';
@@ -28,6 +29,7 @@ export const rewriteWorkspace = workspaceStep('upkeep', async (scene) => {
   if (rewrite === null) return;
   await mkdir(workspace.root, { recursive: true });
   await mend(scene);
+  await noteReach(scene);
   if (rewrite.kind === 'accept') return accept(scene);
 
   const target = rewrite.kind === 'revert' ? await snapshotAt(db, job.id, rewrite.turn) : agent.snapshot;

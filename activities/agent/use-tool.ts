@@ -21,6 +21,7 @@ import { isUntouched } from './checkpoint.js';
 import { keepShaped } from './outputs.js';
 import { callOwnTool, refused, type Setting } from './own-calls.js';
 import { isOwnTool } from './own-tools.js';
+import { noteReach } from './reach.js';
 import { escalationFor, repetitionWarning } from './repetition.js';
 import { policyOf, workspaceStep } from './scene.js';
 import { capture } from './snapshots.js';
@@ -98,6 +99,7 @@ async function useWorkspaceTool(
   const { network, write, allowUnsandboxed } = workspace.sandbox;
   const isOpen = request.name === 'shell' && (network === true || write.length > 0 || allowUnsandboxed);
   action.outside = writes && (isRemote || isOpen);
+  if (writes) await noteReach(attempt);
   // A call that only reads can simply be made again, so it needs no intent unless it spends an approval.
   if (writes || earlier !== undefined) {
     await save(async (tx) => {

@@ -1,6 +1,6 @@
 import type { FileHandle } from 'node:fs/promises';
 import type { OutputFile } from '../../db/generations.js';
-import type { Discrepancy } from '../../schema/status.js';
+import { type Discrepancy, LEDGER_BEHIND } from '../../schema/status.js';
 import { readAt, unlessMissing, withFile } from '../disk/io.js';
 import { chain, isTorn, joinLines, type Line } from '../disk/pages.js';
 import { excerpts, shorten } from './excerpt.js';
@@ -78,8 +78,10 @@ export class FileCheck {
       for (let at = start; at < this.#size; at += CHUNK) {
         if (next.head !== null && isTorn(await this.#read(file, at, CHUNK), next.head.subarray(at - start)))
           continue;
-        const found = shorten(await this.#lineAt(file, start));
-        return this.#giveUp(next.index, 'bytes that this job did not write', 'the end of the file', found);
+        const found = await this.#lineAt(file, start);
+        const isNextLine = next.head?.length && found.subarray(0, next.head.length).equals(next.head);
+        const problem = isNextLine ? LEDGER_BEHIND : 'bytes that this job did not write';
+        return this.#giveUp(next.index, problem, 'the end of the file', shorten(found));
       }
       this.tornBytes += this.#size - start;
     });
