@@ -4,6 +4,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 /** Started last, one of these would leave the other workers idle until it ended. */
 const SLOWEST = [
   'agent/thousand',
+  'reliability/',
   'batch/crashes',
   'batch/controls',
   'limits/faults',

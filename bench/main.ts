@@ -6,7 +6,6 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { agentBenchmark } from './agent.js';
 import { writeCorpus } from './corpus.js';
-import { crashesBenchmark } from './crashes.js';
 import { limiterBenchmark } from './limiter.js';
 import { memoryBenchmark } from './memory.js';
 import { packingBenchmark } from './packing.js';
@@ -25,7 +24,6 @@ const BENCHMARKS: Record<string, (plan: Plan) => Promise<void>> = {
   start: startBenchmark,
   scale: scaleBenchmark,
   million: millionBenchmark,
-  crashes: crashesBenchmark,
   limiter: limiterBenchmark,
   packing: packingBenchmark,
   splitting: splittingBenchmark,

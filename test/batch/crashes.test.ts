@@ -4,34 +4,6 @@ import { expectCleanRun, kill, stepper } from '../support/faults.js';
 import { messages, numberOf, test } from '../support/product.js';
 import { gate, until } from '../support/wait.js';
 
-test('through kill -9 of the worker, Postgres, Temporal and everything, the bytes are those of a clean run', async ({
-  user,
-  model,
-}) => {
-  const [total, concurrency] = [1200, 8];
-  const command = `run in.jsonl --out out --concurrency ${concurrency}`;
-  const steps = stepper(model);
-  user.write('in.jsonl', messages(total));
-  const first = user.start(command);
-
-  for (const victim of ['workers', 'postgres', 'workers', 'temporal'] as const) {
-    await steps.advance(150);
-    kill((await user.stack()).pids[victim]);
-  }
-  await steps.advance(150);
-  await until(() => first.output.stderr.includes('ready to resume from record'));
-  const { supervisor, postgres, temporal, workers } = (await user.stack()).pids;
-  kill([first.child.pid, supervisor, postgres, temporal, ...workers]);
-  steps.release();
-
-  const second = await user.stint(command);
-  expect(second.stderr).toContain('Attached to job');
-  expect(second.stderr).toMatch(/Cursor +[\d,]+ of 1,200 records, confirmed on disk/);
-  expect(second.code).toBe(0);
-  expect(model.calls.length - total).toBeLessThanOrEqual(5 * 2 * concurrency);
-  await expectCleanRun(user, model);
-});
-
 test('a worker that is frozen, and continued after its successor has finished, changes nothing', async ({
   user,
   model,

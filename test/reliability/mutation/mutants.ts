@@ -1,0 +1,47 @@
+/** Safeguards, and how to take each out. A pattern for chaos must fit the bundle as well as the source. */
+export interface Mutant {
+  edit: [pattern: RegExp, replacement: string];
+  /** The commands that must fail without it, with arguments that keep them short. */
+  caughtBy: Partial<Record<'sweep' | 'simulation' | 'chaos', string[]>>;
+}
+
+const POWER_CUTS = 'power cut';
+
+export const MUTANTS: Record<string, Mutant> = {
+  'sync-lines': {
+    edit: [/await file\.datasync\(\);/, ''],
+    caughtBy: { sweep: ['realtime', POWER_CUTS], simulation: [] },
+  },
+  'sync-rewrite': {
+    edit: [/await sync\(folder\.scratch\(file\.path\)\)/, 'void 0'],
+    caughtBy: { sweep: ['repair', POWER_CUTS], simulation: [] },
+  },
+  'sync-folder': {
+    edit: [/await sync\(folder\.path\(parent\)\)/g, 'void 0'],
+    caughtBy: { sweep: ['revision', POWER_CUTS], simulation: [] },
+  },
+  'sync-workspace': {
+    edit: [/await flush\(folders\.root, changed\)/, 'void 0'],
+    caughtBy: { sweep: ['agent', POWER_CUTS] },
+  },
+  'lease-folder': {
+    edit: [/(function holdsLease\(.*\{)/, '$1 return true;'],
+    caughtBy: { sweep: ['realtime', 'freeze at (publish|rewrite)'], simulation: [] },
+  },
+  'lease-commit': {
+    edit: [/ and state = 'held' for no key update/, ' for no key update'],
+    caughtBy: { sweep: ['agent', 'freeze at callModel'] },
+  },
+  'lease-tool': {
+    edit: [/\(await renewStepLease\(db, id\)\)\) throw/, 'true) throw'],
+    caughtBy: { sweep: ['agent', 'freeze at useTool: insert into actions'] },
+  },
+  'resume-checkpoint': {
+    edit: [/await checkpoint\w*\(ledger, jobId, job\.checkedEpoch === 0[^)]*\)/, '{ ok: true }'],
+    caughtBy: {
+      sweep: ['tampered'],
+      simulation: [],
+      chaos: ['--faults=2', '--records=400', '--tamperings=2'],
+    },
+  },
+};

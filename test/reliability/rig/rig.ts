@@ -1,0 +1,96 @@
+/** A real Postgres, on which trials run several at a time, each with its own folder and simulator's log. */
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { hostname, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import pg from 'pg';
+import { Session } from '../../../client/session.js';
+import { endChildren, ownChildren } from '../../../workers/stack/children.js';
+import { prepareHome } from '../../../workers/stack/home.js';
+import { preparePostgres } from '../../../workers/stack/postgres.js';
+import { type Simulator, startSimulator } from '../../simulator/index.js';
+import type { Sql } from '../checker/evidence.js';
+
+export interface Place {
+  session: Session;
+  sql: Sql;
+  model: Simulator;
+  /** An empty folder. */
+  root: string;
+  /** For the records' text, so that no trial is answered from the ledger of another. */
+  topic: string;
+}
+
+export interface Rig {
+  /** Runs each trial, and returns those that threw. It starts no more once `mostFailures` have. */
+  runAll<Trial>(
+    trials: Trial[],
+    run: (place: Place, trial: Trial) => Promise<void>,
+    mostFailures?: number,
+  ): Promise<{ trial: Trial; error: unknown }[]>;
+  stop(): Promise<void>;
+}
+
+/** Trials mostly wait on the product's timers. */
+const LANES = 6;
+/** The provider lists every Message Batch that it has had, so a simulator does not serve for long. */
+const TRIALS_A_SIMULATOR = 40;
+
+export async function startRig(): Promise<Rig> {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), 'stint-trials-')));
+  prepareHome(home);
+  const context = { home, env: process.env, signal: new AbortController().signal, progress() {} };
+  const { url, life } = await preparePostgres(context);
+  await new Promise((up, fail) => life(up).catch(fail));
+  const pool = new pg.Pool({ connectionString: url }).on('error', () => {});
+  const sql: Sql = async (text, values) => (await pool.query(text, values)).rows;
+  // Postgres itself never crashes here.
+  await sql('alter database postgres set synchronous_commit = off');
+  const settings = { databaseUrl: url, temporal: { address: '' }, namespace: '', host: hostname() };
+
+  async function withSimulator(use: (next: () => Place) => Promise<void>): Promise<void> {
+    const model = await startSimulator();
+    const session = await Session.open(settings, { endpoint: model.url, key: null });
+    await use(() => {
+      const topic = randomUUID().replaceAll('-', '');
+      mkdirSync(join(home, topic));
+      model.reset();
+      return { session, sql, model, root: join(home, topic), topic };
+    });
+    await Promise.all([session.close(), model.close()]);
+  }
+
+  return {
+    async runAll(trials, run, mostFailures = Number.POSITIVE_INFINITY) {
+      const left = [...trials];
+      const failures: { trial: (typeof trials)[number]; error: unknown }[] = [];
+      const goesOn = () => left.length > 0 && failures.length < mostFailures;
+      async function lane(): Promise<void> {
+        while (goesOn()) {
+          await withSimulator(async (next) => {
+            for (let count = 0; count < TRIALS_A_SIMULATOR && goesOn(); count++) {
+              const [[trial], place] = [left.splice(0, 1), next()];
+              await run(place, trial).catch((error) => failures.push({ trial, error }));
+              rmSync(place.root, { recursive: true, force: true, maxRetries: 3 });
+            }
+          });
+        }
+      }
+      await Promise.all(trials.slice(0, LANES).map(lane));
+      return failures;
+    },
+    async stop() {
+      await pool.end();
+      await endChildren(ownChildren());
+      rmSync(home, { recursive: true, force: true });
+    },
+  };
+}
+
+/** For a command. Postgres is stopped on Ctrl-C too. */
+export async function withRig(use: (rig: Rig) => Promise<void>): Promise<void> {
+  const rig = await startRig();
+  for (const name of ['SIGINT', 'SIGTERM'])
+    process.once(name, () => endChildren(ownChildren()).then(() => process.exit(130)));
+  await use(rig).finally(() => rig.stop());
+}

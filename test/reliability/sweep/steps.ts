@@ -1,0 +1,69 @@
+/** What the workflows do with the ledger's next step, without Temporal. */
+import { setTimeout } from 'node:timers/promises';
+import type { AgentStep } from '../../../schema/agent/steps.js';
+import type { Round } from '../../../schema/steps.js';
+import type { Worker } from '../rig/worker.js';
+
+export type Ending = 'done' | 'interrupted' | 'waiting' | 'at rest';
+export type TakeStep = (worker: Worker, interrupted: boolean) => Promise<Ending>;
+
+/** `onRound` is told when stints are about to start. */
+export function batchSteps(jobId: string, onRound: () => void): TakeStep {
+  return async (worker, interrupted) => {
+    const { activities } = worker;
+    const step = await activities.nextStep(jobId, interrupted);
+    if (step.kind === 'end') return 'at rest';
+    if (step.kind === 'wait') return step.seconds === null ? 'at rest' : 'waiting';
+    const turn = { jobId, epoch: step.epoch };
+    if (step.kind === 'folder') return activities[step.task](turn).then(() => 'done');
+    if (step.kind === 'stints') {
+      onRound();
+      return runRound(worker, jobId, step);
+    }
+    const { moved, seconds } = await activities.tendShipments({ ...turn, passId: step.passId });
+    if (moved && step.diskQueue !== null)
+      await activities.publish(turn).then(() => activities.checkIncrement(turn));
+    return seconds > 0 ? 'waiting' : 'done';
+  };
+}
+
+/** The first strand to stop or fail ends the round, and the others wind down by themselves. */
+function runRound({ activities }: Worker, jobId: string, { epoch, passId, ranges }: Round): Promise<Ending> {
+  const turn = { jobId, epoch };
+  let [going, isOver] = [ranges.length, false];
+  async function publisher(): Promise<boolean> {
+    while (!isOver) {
+      await activities.publish(turn);
+      if (going === 0 || isOver) break;
+      await activities.checkIncrement(turn);
+    }
+    return true;
+  }
+  const stints = ranges.map(async (range) => {
+    const outcome = await activities.stint({ ...turn, passId, ...range });
+    going--;
+    return outcome === 'done';
+  });
+  const strands = [...stints, publisher()];
+  return new Promise<Ending>((resolve, reject) => {
+    for (const strand of strands) strand.then((whole) => whole || resolve('interrupted'), reject);
+    Promise.all(strands).then(() => resolve('done'), reject);
+  }).finally(() => {
+    isOver = true;
+  });
+}
+
+export function agentSteps(jobId: string): TakeStep {
+  let next: AgentStep = { kind: 'ask' };
+  return async ({ activities, life }, interrupted) => {
+    const step: AgentStep = interrupted ? { kind: 'ask' } : next;
+    next = { kind: 'ask' };
+    if (step.kind === 'end' || (step.kind === 'wait' && step.seconds === null)) return 'at rest';
+    if (step.kind === 'wait') return setTimeout(50, 'waiting');
+    const named = await (step.kind === 'ask'
+      ? activities.nextAgentStep(jobId, interrupted)
+      : activities[step.kind === 'call' ? 'callModel' : step.task]({ jobId, epoch: step.epoch }));
+    if (!life.death.aborted && !life.isFrozen) next = named;
+    return 'done';
+  };
+}

@@ -1,0 +1,213 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import type { ApplicationFailure } from '@temporalio/activity';
+import { status } from '../../../client/watch.js';
+import { getJob } from '../../../db/jobs.js';
+import type { JobStatus } from '../../../schema/status.js';
+import { Random } from '../random.js';
+import { Disk } from '../rig/disk.js';
+import type { Place } from '../rig/rig.js';
+import type { Life, Operation } from '../rig/taps.js';
+import { Worker } from '../rig/worker.js';
+import { FAULTS, type FaultName, faultsOf, noRoom, type Traits, traitsOf, type Victim } from './faults.js';
+import { agentSteps, batchSteps, type Ending, type TakeStep } from './steps.js';
+
+/** An operation is named with its count among those of the same name, which other strands do not shift. */
+export interface Aim {
+  at: string;
+  fault: FaultName;
+  /** Whether an operation of the recovery fails too. */
+  twice: boolean;
+}
+
+const RECOVERY_OPERATIONS = 50;
+const MOST_STEPS = 120;
+const TRIES_WHILE_FULL = 3;
+const FULL_FOR = 1200;
+
+/** One run of a job, through the faults that it is aimed at. It stands in for Temporal and the supervisor. */
+export class Trial {
+  readonly place: Place;
+  /** Every operation since `arm`, and the faults that befell them. */
+  readonly operations = new Map<string, Traits>();
+  readonly fired: { fault: FaultName; at: string }[] = [];
+  readonly #aim: Aim | null;
+  readonly #random: Random;
+  readonly #counts = new Map<string, number>();
+  readonly #workers: Worker[] = [];
+  #disk!: Disk;
+  #isArmed = false;
+  #untilSecond = Number.POSITIVE_INFINITY;
+  #untilThaw = Number.POSITIVE_INFINITY;
+  #full: { medium: Operation['medium']; since: number; failures: number } | null = null;
+  #isPowerOut = false;
+  #onLost = () => {};
+
+  constructor(place: Place, aim: Aim | null) {
+    this.place = place;
+    this.#aim = aim;
+    this.#random = new Random(JSON.stringify(aim));
+  }
+
+  /** Puts a folder on the simulated disk. */
+  mount(folder: string): void {
+    this.#disk = new Disk(folder);
+  }
+
+  /** For what a person has written. */
+  syncAll(): void {
+    this.#disk.syncAll();
+  }
+
+  /** Operations count, and can fail, from now on. */
+  arm(): void {
+    this.#isArmed = true;
+  }
+
+  /** Takes a job's steps until it is at rest, replacing each worker that dies or freezes. */
+  async drive(jobId: string, kind: 'batch' | 'agent'): Promise<JobStatus> {
+    const onRound = () =>
+      assert(
+        this.#full?.medium !== 'file' || this.#full.failures === 0,
+        'Stints were started on a full disk.',
+      );
+    const takeStep = kind === 'agent' ? agentSteps(jobId) : batchSteps(jobId, onRound);
+    const errors: string[] = [];
+    for (let [steps, interrupted] = [0, true]; steps < MOST_STEPS; steps++) {
+      const worker = this.#workers.at(-1) ?? this.#startWorker();
+      const ending = await this.#step(worker, takeStep, interrupted).catch((error: unknown) => {
+        if (error instanceof assert.AssertionError) throw error;
+        const { type, message } = error as ApplicationFailure;
+        errors.push(`${type}: ${message}`);
+        return 'failed' as const;
+      });
+      interrupted = ending === 'failed' || ending === 'interrupted';
+      if (worker.life.death.aborted || worker.life.isFrozen) {
+        await this.#replace(worker);
+        interrupted = true;
+      } else if (ending === 'at rest') return status(this.place.session, jobId);
+      else if (ending === 'waiting') await this.#passTime(jobId);
+      else if (ending === 'failed') await this.#afterFailure(jobId, errors.at(-1) ?? '');
+    }
+    const { reason } = await status(this.place.session, jobId);
+    assert.fail(
+      `The job never came to rest. Its steps failed with: ${[...new Set(errors)].join('; ')} ${reason?.message}`,
+    );
+  }
+
+  /** Lets every zombie do its worst, and then cuts the power: what is complete must stay so. */
+  async finish(): Promise<void> {
+    this.#isArmed = false;
+    this.#full = null;
+    this.#thaw();
+    await Promise.all(this.#workers.map((worker) => worker.idle()));
+    await this.#cutPower();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#workers.map((worker) => worker.kill()));
+    this.#disk.close();
+  }
+
+  #step(worker: Worker, takeStep: TakeStep, interrupted: boolean): Promise<Ending> {
+    return new Promise((resolve, reject) => {
+      this.#onLost = () => resolve('interrupted');
+      takeStep(worker, interrupted).then(resolve, reject);
+    });
+  }
+
+  #startWorker(): Worker {
+    const { session, root } = this.place;
+    const handle = (operation: Operation, life: Life) => this.#handle(operation, life);
+    const worker = new Worker(session, join(root, 'home'), { disk: this.#disk, handle });
+    this.#workers.push(worker);
+    return worker;
+  }
+
+  async #replace(worker: Worker): Promise<void> {
+    if (this.#isPowerOut) await this.#cutPower();
+    else if (worker.life.death.aborted) await worker.idle();
+    await worker.loseLeases();
+    this.#startWorker();
+    // Half of the zombies wake during the recovery, and the rest when the job is over.
+    if (worker.life.isFrozen && this.#random.chance(50))
+      this.#untilThaw = this.#random.below(2 * RECOVERY_OPERATIONS);
+  }
+
+  async #cutPower(): Promise<void> {
+    await Promise.all(this.#workers.map((worker) => worker.kill()));
+    this.#disk.cutPower(String(this.#random.below(2 ** 32)));
+    this.#isPowerOut = false;
+  }
+
+  #thaw(): void {
+    for (const { life } of this.#workers) life.thaw();
+  }
+
+  /** Spares a trial the minutes for which a shipment in doubt is looked for. */
+  async #passTime(jobId: string): Promise<void> {
+    await setTimeout(60);
+    await this.place.sql(
+      `update stint.leases set renewed_at = renewed_at - interval '1 minute' where job_id = $1 and state <> 'held'`,
+      [jobId],
+    );
+  }
+
+  async #afterFailure(jobId: string, message: string): Promise<void> {
+    if (this.#full === null || !message.startsWith('disk-full')) return;
+    const { course, halted, reason } = await getJob(this.place.session.ledger.db, jobId);
+    // A zombie can end the epoch for which the reason was meant.
+    const isGoing = !halted && (course === 'running' || course === 'waiting');
+    if (isGoing && this.fired.every(({ fault }) => fault !== 'freeze'))
+      assert.equal(reason?.code, 'disk-full', 'The status does not say that the disk is full.');
+    if (this.#full !== null && ++this.#full.failures >= TRIES_WHILE_FULL) this.#full = null;
+  }
+
+  async #handle(operation: Operation, life: Life): Promise<unknown> {
+    const isCurrent = life === this.#workers.at(-1)?.life;
+    if (isCurrent && this.#untilThaw-- === 0)
+      for (const zombie of this.#workers.slice(0, -1)) zombie.life.thaw();
+    const fault = this.#isArmed && isCurrent ? this.#faultFor(operation) : null;
+    if (fault !== null) return FAULTS[fault].inflict(operation, this.#victim(life));
+    // A commit that waits for room fails no step, so there room comes with time.
+    if (this.#full?.medium === 'database' && Date.now() > this.#full.since + FULL_FOR) this.#full = null;
+    if (operation.needsRoom && operation.medium === this.#full?.medium) throw noRoom(operation);
+    return operation.perform();
+  }
+
+  #faultFor(operation: Operation): FaultName | null {
+    const count = (this.#counts.get(operation.name) ?? 0) + 1;
+    this.#counts.set(operation.name, count);
+    const at = `${operation.name} #${count}`;
+    this.operations.set(at, traitsOf(operation));
+    let fault: FaultName;
+    if (at === this.#aim?.at) {
+      fault = this.#aim.fault;
+      if (this.#aim.twice) this.#untilSecond = this.#random.below(RECOVERY_OPERATIONS);
+    } else if (this.#untilSecond-- === 0) fault = this.#random.pick(faultsOf(traitsOf(operation)));
+    else return null;
+    this.fired.push({ fault, at });
+    return fault;
+  }
+
+  #victim(life: Life): Victim {
+    const lose = () => life === this.#workers.at(-1)?.life && this.#onLost();
+    return {
+      crash: ({ cutPower } = { cutPower: false }) => {
+        this.#isPowerOut ||= cutPower && life === this.#workers.at(-1)?.life;
+        life.kill();
+        lose();
+        throw life.death.reason;
+      },
+      freeze: async () => {
+        if (!life.death.aborted) life.freeze();
+        lose();
+        await life.awake();
+      },
+      fill: (medium) => {
+        this.#full = { medium, since: Date.now(), failures: 0 };
+      },
+    };
+  }
+}
