@@ -26,7 +26,7 @@ export async function* readFeed(
     for (const draft of drafts) yield { ...draft, index: counts.records++, source };
   }
   if (counts.records === 0)
-    throw usageError('input_empty', 'The input holds no records.', 'Give at least one string or object.');
+    throw usageError('input-empty', 'The input holds no records.', 'Give at least one string or object.');
   report.files.push(counts);
   report.warnings.push(...reading.warnings);
 }

@@ -56,7 +56,7 @@ async function* read(
       } catch (error) {
         if (step.file.named || counts.records > 0 || !isFileFault(error)) throw error;
         // Among tables alone, a choice of text fields is a question to answer, not a sign of a stray file.
-        if (error.code === 'input_field_ambiguous' && !survey.sawChats) throw error;
+        if (error.code === 'input-field-ambiguous' && !survey.sawChats) throw error;
         passedOver ??= error;
         report.ignored.push({
           source,
@@ -88,7 +88,7 @@ function noRecords({ files, ignored, warnings }: InputReport): StintError {
   ];
   const takeout = ignored.some(({ source, reason }) => /takeout/i.test(source) || reason.includes('Gemini'));
   return usageError(
-    'input_empty',
+    'input-empty',
     [
       'The input holds no records.',
       ...(shown.length > 0 ? shown : ['It has no files.']),

@@ -50,7 +50,7 @@ export class Reading {
   badRow(line: number, cause: string, fix = 'Fix it'): void {
     if (!this.options.skipBad) {
       throw usageError(
-        'input_malformed',
+        'input-malformed',
         `${this.source}, ${this.place(line)}: ${cause}.`,
         `${fix}, or pass --skip-bad to leave out what is malformed.`,
       );
@@ -62,7 +62,7 @@ export class Reading {
 
   tooLarge(line: number, limit: number): StintError {
     return usageError(
-      'input_limit',
+      'input-limit',
       `${this.source}, ${this.place(line)}: this record is larger than the limit of ${megabytes(limit)}.`,
       'Split the record or remove it. If it is not really that large, look for a missing quote or line break.',
     );

@@ -28,7 +28,7 @@ export const TAKEOUT_REMEDY =
 
 /** A fault that only this file has, so that a file merely found in a folder may be passed over for it. */
 export function isFileFault(error: unknown): error is StintError {
-  return error instanceof Unreadable || codeOf(error)?.startsWith('input_field_') === true;
+  return error instanceof Unreadable || codeOf(error)?.startsWith('input-field-') === true;
 }
 
 /**

@@ -23,7 +23,7 @@ export async function readDocuments(
   }
   if (all === '')
     throw usageError(
-      'input_empty',
+      'input-empty',
       'The filler holds no text.',
       'Name other documents, or another --text-field.',
     );

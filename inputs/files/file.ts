@@ -29,7 +29,7 @@ export class Allowance {
     this.#spent += bytes;
     if (this.#spent <= this.#limit) return;
     throw usageError(
-      'input_limit',
+      'input-limit',
       `${this.#source} unpacks to more than its limit of ${megabytes(this.#limit)} ` +
         `(${megabytes(LIMITS.expansionFloor)} plus ${LIMITS.expansion} times its size).`,
       'If you trust it, unpack it yourself and name what it holds.',
@@ -42,7 +42,7 @@ export class Unreadable extends StintError {
   readonly what: string;
 
   constructor(source: string, what: string, remedy: string) {
-    super('usage', 'input_unsupported', `${source} is ${what}.`, remedy);
+    super('usage', 'input-unsupported', `${source} is ${what}.`, remedy);
     this.what = what;
   }
 }
@@ -50,7 +50,7 @@ export class Unreadable extends StintError {
 export function damaged(source: string, format: string, error: unknown): StintError {
   if (error instanceof StintError) return error;
   return usageError(
-    'input_damaged',
+    'input-damaged',
     `${source} is a truncated or damaged ${format} file: ${messageOf(error).replace(/\.$/, '')}.`,
     'Download or copy it again.',
     error,

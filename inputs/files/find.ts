@@ -67,7 +67,7 @@ class Finder {
       if (/[*?[{]/.test(typed)) return this.#glob(typed);
       const missing = codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
       throw usageError(
-        'input_not_found',
+        'input-not-found',
         missing
           ? `There is no file or folder ${JSON.stringify(input)}.`
           : `Cannot read ${input}: ${messageOf(error)}.`,
@@ -106,7 +106,7 @@ class Finder {
     });
     if (matches.length === 0) {
       throw usageError(
-        'input_not_found',
+        'input-not-found',
         `No file matches ${JSON.stringify(pattern)}.`,
         'Check the pattern.',
       );

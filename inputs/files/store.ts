@@ -89,7 +89,7 @@ async function create(): Promise<FileHandle> {
 
 function refuse(error: unknown): never {
   throw serviceError(
-    'input_scratch',
+    'input-scratch',
     `Could not write a temporary file in ${tmpdir()}: ${messageOf(error)}.`,
     'Free some space there, or set TMPDIR to another folder.',
     error,

@@ -87,7 +87,7 @@ export class Unpacker {
   async *#unwrap(file: InputFile, place: Place): AsyncGenerator<Unpacked> {
     if (place.depth > LIMITS.archiveDepth) {
       throw usageError(
-        'input_limit',
+        'input-limit',
         `${file.source} lies more than ${LIMITS.archiveDepth} archives deep, which is the limit.`,
         'Unpack the outer archives yourself and name what they hold.',
       );
@@ -230,7 +230,7 @@ async function* limited(pipe: NodeJS.ReadableStream, source: string): AsyncGener
     size += chunk.length;
     if (size > LIMITS.pipeSize) {
       throw usageError(
-        'input_limit',
+        'input-limit',
         `${source} gave more than the limit of ${megabytes(LIMITS.pipeSize)} for a pipe.`,
         'Save it to a file and name that.',
       );

@@ -31,7 +31,7 @@ export async function listZip(store: Store, source: string): Promise<ZipEntry[]>
     });
     if (zip.entryCount > LIMITS.archiveEntries) {
       throw usageError(
-        'input_limit',
+        'input-limit',
         `${source} holds more than the limit of ${LIMITS.archiveEntries.toLocaleString('en-US')} files.`,
         'Unpack it yourself and name the files that you need.',
       );

@@ -78,7 +78,7 @@ export function chooseColumns(sample: JsonObject[], reading: Reading): Columns {
   const given = (name: string, flag: string): string => {
     if (sample.some((row) => fieldOf(row, name) !== undefined)) return spellingOf(name, names) ?? name;
     throw usageError(
-      'input_field_missing',
+      'input-field-missing',
       `${reading.source} has no field ${JSON.stringify(name)}. Its fields are ${listed(names)}.`,
       `Name one of them with ${flag}.`,
     );
@@ -130,14 +130,14 @@ function guessText(
   if (reading.options.textOptional) return null;
   throw candidates.length === 0
     ? usageError(
-        'input_field_missing',
+        'input-field-missing',
         `${reading.source} has no field that looks like text. Its fields are ${listed(names)}.`,
         sample.length === 1 && Object.values(sample[0] ?? {}).every(isObject)
           ? 'Save it as an array with an object for each record (in pandas, orient="records"), or pass --text-field.'
           : 'Name the one to read with --text-field.',
       )
     : usageError(
-        'input_field_ambiguous',
+        'input-field-ambiguous',
         `${reading.source} has several fields that could be the text: ${listed(candidates)}.`,
         'Name the one to read with --text-field.',
       );

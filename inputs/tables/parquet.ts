@@ -53,7 +53,7 @@ export async function* parquetRows(input: InputFile, reading: Reading): AsyncGen
   } catch (error) {
     if (error instanceof StintError) throw error;
     throw usageError(
-      'input_damaged',
+      'input-damaged',
       `${input.source} is a truncated or damaged Parquet file, or uses a feature that Stint lacks: ${messageOf(error)}.`,
       'Copy it again, or write it again with Snappy or zstd compression.',
       error,

@@ -28,7 +28,7 @@ function namedSheet(sheets: Sheet[], wanted: string, reading: Reading): Sheet {
     (/^\d+$/.test(wanted) ? sheets[Number(wanted) - 1] : undefined);
   if (sheet) return sheet;
   throw usageError(
-    'input_field_missing',
+    'input-field-missing',
     `${reading.source} has no sheet ${JSON.stringify(wanted)}. Its sheets are ${listed(sheets.map(({ name }) => name))}.`,
     'Name one of them with --sheet.',
   );

@@ -99,7 +99,7 @@ export function layoutOfObject({ keys, strings, arrays }: Outline, reading: Read
   if (chosen === undefined) return { kind: 'object' };
   if (candidates.length > 1) {
     throw usageError(
-      'input_field_ambiguous',
+      'input-field-ambiguous',
       `${reading.source} has several arrays that could hold the records: ${listed(candidates.map(nameOf))}.`,
       'Name the one to read with --sheet.',
     );

@@ -21,7 +21,7 @@ export async function* plainDrafts(chunks: AsyncIterable<string>, reading: Readi
     text += chunk;
     if (text.length > LIMITS.recordSize) {
       throw usageError(
-        'input_limit',
+        'input-limit',
         `${reading.source} is larger than the limit of ${megabytes(LIMITS.recordSize)} for one record.`,
         'Split it, or pass --per-line to make each line a record.',
       );

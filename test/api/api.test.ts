@@ -105,9 +105,9 @@ test('what is refused has one form, and starts nothing', async ({ user, model })
   ];
   const submissions: [body: object | string, status: number, code: string][] = [
     ...outside.map((path): [object, number, string] => [{ paths: [path] }, 403, 'outside-root']),
-    [{ paths: ['*/way/*'] }, 422, 'input_not_found'],
-    [{ paths: ['a\0b'] }, 422, 'input_not_found'],
-    [{ paths: ['-'] }, 422, 'input_not_found'],
+    [{ paths: ['*/way/*'] }, 422, 'input-not-found'],
+    [{ paths: ['a\0b'] }, 422, 'input-not-found'],
+    [{ paths: ['-'] }, 422, 'input-not-found'],
     [{ records, endpoint: model.url }, 400, 'bad-request'],
     [{ records, limits: { endpoint: model.url } }, 400, 'bad-request'],
     [{ records, notify: { run: 'true' } }, 400, 'bad-request'],
@@ -125,7 +125,7 @@ test('what is refused has one form, and starts nothing', async ({ user, model })
     [{ records: ['x'.repeat(17 << 20)] }, 413, 'too-large'],
     [form({}, {}), 400, 'bad-request'],
     [form({ 'a.txt': 'Text.' }, { notify: { url: model.url } }), 400, 'bad-request'],
-    [form({ 'a.jsonl': `${jsonl(messages(3))}{"id": "cut\n` }), 422, 'input_malformed'],
+    [form({ 'a.jsonl': `${jsonl(messages(3))}{"id": "cut\n` }), 422, 'input-malformed'],
     [form({ 'a.txt': 'x'.repeat(2 << 20) }), 413, 'too-large'],
   ];
   for (const [body, status, code] of submissions) {

@@ -146,7 +146,7 @@ test('a submission that fails leaves no job, and says why with a code', async ({
     message: 'maxtokens: unknown key; did you mean maxTokens?',
   });
   expect((await codeOf({ records: 'a.csv' })).code).toBe('bad-options');
-  expect((await codeOf({ records: [] })).code).toBe('input_empty');
+  expect((await codeOf({ records: [] })).code).toBe('input-empty');
   expect((await codeOf({ records: ['a', 7] })).message).toContain('records, item 2: expected an object');
   expect((await codeOf({ records: ['a'], schema: z.object({ at: z.date() }) })).code).toBe('bad-schema');
 
