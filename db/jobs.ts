@@ -116,11 +116,12 @@ export async function jobsWithWork(db: Db): Promise<Job[]> {
   return db.select().from(jobs).where(hasWork);
 }
 
-/** Those that rest until a person acts. A sample is run again instead. */
+/** Those that rest until a person acts. A sample is run again instead, and a locked job may be being deleted. */
 export async function stoppedJobs(db: Db): Promise<Job[]> {
   const isStopped = sql`(${jobs.halted} or ${jobs.course} = 'paused') and not ${hasWork}`;
   return db
     .select()
     .from(jobs)
-    .where(and(isStopped, ne(jobs.kind, 'sample')));
+    .where(and(isStopped, ne(jobs.kind, 'sample')))
+    .for('share', { skipLocked: true });
 }

@@ -63,8 +63,7 @@ export interface LedgerActivities {
 }
 
 /** These run on the host of the output folder. */
-export interface DiskActivities
-  extends Record<FolderTask, (turn: Turn) => Promise<Verdict | undefined> | Promise<void>> {
+export interface DiskActivities extends Record<FolderTask, (turn: Turn) => Promise<Verdict | undefined>> {
   /** Publishes for some seconds, or until no stint is running. */
   publish(turn: Turn): Promise<void>;
   checkIncrement(turn: Turn): Promise<void>;

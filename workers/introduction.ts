@@ -16,8 +16,9 @@ export function introductionOf({ kind, out, host }: Job): { staticSummary: strin
     agent: `An agent that works in ${place}.`,
     probe: 'A probe of a model.',
   };
+  // Outside code, the UI curls the quotes of an example.
   const controls = Object.entries(CONTROLS[workflowType(kind)]).map(
-    ([name, what]) => `- **${name}**: ${what}`,
+    ([name, what]) => `- **${name}**: ${what.replace(/[{"].*/, '`$&`')}`,
   );
   return {
     staticSummary: summaries[kind],

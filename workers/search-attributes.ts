@@ -12,6 +12,9 @@ const TYPES = {
   BOOL: { number: 5, test: '= true' },
 } as const;
 const INVALID_ARGUMENT = 3;
+/** Cancelled, deadline exceeded and unavailable: the server has refused nothing. */
+const UNANSWERED = [1, 4, 14];
+const PATIENCE = 20_000;
 const CHECK_EVERY = 60_000;
 /** A new attribute takes some seconds to reach every part of a cluster. */
 const CHECK_AGAIN_AFTER = 10_000;
@@ -42,7 +45,7 @@ export class SearchAttributes {
       if (refusal !== null) this.#warn(refusal);
       if (refusal !== null || this.#missing().length === 0) this.#dueAt = Date.now() + CHECK_EVERY;
     } catch (error) {
-      this.#warn(messageOf(error));
+      if (!UNANSWERED.includes(statusOf(error))) this.#warn(messageOf(error));
     }
   }
 
@@ -60,7 +63,7 @@ export class SearchAttributes {
   async #canSearchBy(names: AttributeName[]): Promise<boolean> {
     const query = names.map((name) => `${name} ${TYPES[SEARCH_ATTRIBUTES[name]].test}`).join(' AND ');
     try {
-      await this.#temporal.withDeadline(Date.now() + 5000, () =>
+      await this.#temporal.withDeadline(Date.now() + PATIENCE, () =>
         this.#temporal.workflowService.countWorkflowExecutions({
           namespace: this.#temporal.options.namespace,
           query,
@@ -68,7 +71,7 @@ export class SearchAttributes {
       );
       return true;
     } catch (error) {
-      if (error instanceof Error && 'code' in error && error.code === INVALID_ARGUMENT) return false;
+      if (statusOf(error) === INVALID_ARGUMENT) return false;
       throw error;
     }
   }
@@ -82,8 +85,11 @@ export class SearchAttributes {
         searchAttributes: { [name]: TYPES[SEARCH_ATTRIBUTES[name]].number },
       };
       await this.#temporal
-        .withDeadline(Date.now() + 5000, () => this.#connection.operatorService.addSearchAttributes(request))
+        .withDeadline(Date.now() + PATIENCE, () =>
+          this.#connection.operatorService.addSearchAttributes(request),
+        )
         .catch((error: unknown) => {
+          if (UNANSWERED.includes(statusOf(error))) throw error;
           refusal = messageOf(error);
         });
     }
@@ -101,4 +107,9 @@ export class SearchAttributes {
       'Search attributes could not be registered. Jobs run, but the Temporal UI cannot filter by these until an administrator adds them to the namespace.',
     );
   }
+}
+
+/** The gRPC status of a failed call. */
+function statusOf(error: unknown): number {
+  return error instanceof Error && 'code' in error ? Number(error.code) : Number.NaN;
 }

@@ -24,10 +24,10 @@ export function batch(jobId: string, afterInterruption = true): Promise<string> 
       case 'wait':
         return wait(step.seconds);
       case 'folder':
-        verdict = (await onHost(step.diskQueue, LABELS[step.task])[step.task]({
+        verdict = await onHost(step.diskQueue, LABELS[step.task])[step.task]({
           jobId,
           epoch: step.epoch,
-        })) as Verdict | undefined;
+        });
         return 'done';
       case 'shipments':
         return tend(jobId, step);

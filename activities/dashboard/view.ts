@@ -10,6 +10,7 @@ import { type Advice, adviceFor } from './advice.js';
 
 const FRESH_SECONDS = 10;
 const FRESH_SECONDS_WHILE_SHIPPED = 60;
+const FRESH_SECONDS_WITHOUT_ATTRIBUTES = 600;
 const OPEN_SECONDS = 7 * 24 * 3600;
 const BAR_WIDTH = 40;
 const MOST_LISTED = 5;
@@ -31,12 +32,14 @@ export function viewOf(status: JobStatus, usable: AttributeName[], now: Date): V
   const missing = Object.keys(SEARCH_ATTRIBUTES).filter((name) => !usable.some((each) => each === name));
   const isAtRest = settled && state !== 'running' && state !== 'waiting';
   const isShipped = shipments.some((shipment) => shipment.state !== 'missing');
+  // A job that came to rest before an attribute was registered must still get it.
+  const restSeconds = missing.length > 0 ? FRESH_SECONDS_WITHOUT_ATTRIBUTES : null;
   const verdict = checkpoint === null ? '' : `; checkpoint: ${checkpoint.ok ? 'ok' : 'failed'}`;
   return {
     headline: `${state}: ${progressText(status)}${verdict}`,
     details: detailsOf(status, advice, missing, now),
     attributes: Object.fromEntries(usable.map((name) => [name, all[name]])),
-    freshSeconds: isShipped ? FRESH_SECONDS_WHILE_SHIPPED : isAtRest ? null : FRESH_SECONDS,
+    freshSeconds: isShipped ? FRESH_SECONDS_WHILE_SHIPPED : isAtRest ? restSeconds : FRESH_SECONDS,
     openSeconds: advice?.needsPerson ? OPEN_SECONDS : 0,
   };
 }
