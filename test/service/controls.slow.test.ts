@@ -1,7 +1,8 @@
 import type { Client, Connection } from '@temporalio/client';
 import { expect, vi } from 'vitest';
-import { script, write } from '../agent/script.js';
+import { longRun, script, write } from '../agent/script.js';
 import { AGENT, setUp } from '../agent/support.js';
+import { errors } from '../simulator/index.js';
 import { openPage } from '../support/browser.js';
 import { operate } from '../support/dashboard.js';
 import { expectCleanRun, stepper } from '../support/faults.js';
@@ -110,6 +111,30 @@ test("an agent's halts and limits are settled by updates, and its files are neve
     expect(await everythingOf(client, workflowId)).not.toMatch(/private|work\.txt/);
   });
   expect(['undone', 'kept'].map((name) => user.exists(`ws/private-${name}.txt`))).toEqual([false, true]);
+});
+
+test('a job that continues as new is found once, by its latest run', async ({ user, model }) => {
+  setUp(user, {});
+  model.configure({ script: longRun(90, (n) => [write('work.txt', `${n}`)]) });
+  const { workflowId } = (await user.stint(AGENT)).json;
+  await user.temporal(async (client) => {
+    const count = async (query: string) =>
+      (await client.workflow.count(`WorkflowId="${workflowId}" AND ${query}`)).count;
+    await until(async () => (await count('StintState="complete" AND StintKind="agent"')) === 1);
+    await until(() => count('ExecutionStatus="ContinuedAsNew"'));
+    expect(await count('StintState="running"')).toBe(0);
+  });
+});
+
+test("a probe's failed trials are retried by an update", async ({ user, model }) => {
+  model.configure({ script: (call) => (call.sequence === 3 ? errors.invalidRequest() : undefined) });
+  const job = (await user.stint('probe --lengths 2000 --depths 50 --trials 4 --yes --json')).json;
+  await user.temporal(async (client) => {
+    await until(async () => (await detailsOf(client, job.workflowId)).includes('Send `retry`'));
+    const handle = client.workflow.getHandle(`probe-${job.id}`);
+    await handle.executeUpdate('retry');
+    expect(await handle.result()).toBe(`complete: ${job.total}/${job.total} trials (100%)`);
+  });
 });
 
 test('a namespace with no room for a search attribute gets the others, and its jobs run', async ({
