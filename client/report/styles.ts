@@ -31,6 +31,7 @@ code, pre { font: 12.5px/1.5 ui-monospace, "SF Mono", Menlo, Consolas, monospace
 pre { margin: 0; white-space: pre-wrap; tab-size: 4 }
 header p, footer, .lead { color: var(--faint) }
 footer { margin-top: 20px; font-size: 12px }
+.lead code { display: inline-block }
 .lead { margin: 2px 0 12px; max-width: 125ch }
 .state { margin-left: 8px; padding: 2px 10px; border-radius: 99px; vertical-align: middle; font-size: 13px;
   white-space: nowrap; background: color-mix(in srgb, var(--colour) 22%, transparent) }
