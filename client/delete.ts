@@ -1,5 +1,4 @@
 import { setTimeout } from 'node:timers/promises';
-import { lockReuse } from '../db/answers.js';
 import { type Db, withoutQuery } from '../db/connection.js';
 import { type AnswerCounts, type Holdings, holdingsOf, lockForDeletion, removeJob } from '../db/deletion.js';
 import { cancelJob, getJob, type Job, listJobs, lockJob } from '../db/jobs.js';
@@ -109,9 +108,8 @@ async function remove(
   if (job.course !== 'cancelled' && job.course !== 'complete')
     throw notDeleted(jobId, 'It was started again meanwhile.', 'Delete it again.');
   for (const problem of await loose(tx, jobId)) hinder(problem);
-  await lockReuse(tx);
 
-  // Snapshots cannot be had again, as a workflow can, so they go only once nothing else can fail.
+  // A workflow can be started again and snapshots cannot be taken again, so they go second.
   await removeWorkflow(session, job).catch((error: unknown) =>
     hinder(`Its workflow is still in Temporal: ${messageOf(error)}`),
   );
@@ -120,7 +118,7 @@ async function remove(
     hinder(`Its snapshots are still in agents/${jobId} under STINT_HOME on ${host}: ${left}`);
 
   const holdings = await holdingsOf(tx, jobId);
-  const answers = await removeJob(tx, jobId);
+  const answers = await removeJob(tx, job);
   const samples = (await listJobs(tx)).filter(
     (other) => other.kind === 'sample' && other.host === host && other.out === out,
   );
@@ -164,7 +162,7 @@ async function removeSnapshots(session: Session, { id, host }: Job): Promise<str
   const { ledger } = session;
   if (!(await anyWorkerOn(ledger.db, host))) return 'no worker is up there.';
   return session
-    .execute('removeSnapshots', 'delete', [id, diskQueue(ledger.id, host)])
+    .execute('removeSnapshots', 'delete', [id, diskQueue(ledger.id, host)], PATIENCE)
     .then(() => null, messageOf);
 }
 

@@ -46,15 +46,20 @@ export class Session {
     return sendWake(this.ledger.db, jobId);
   }
 
-  /** Runs a short workflow to its end. `verb` says what it does to the job. */
-  async execute<Result>(type: string, verb: string, args: [jobId: string, ...unknown[]]): Promise<Result> {
+  /** Runs a short workflow to its end, or for `milliseconds`. `verb` says what it does to the job. */
+  async execute<Result>(
+    type: string,
+    verb: string,
+    args: [jobId: string, ...unknown[]],
+    milliseconds = 3_600_000,
+  ): Promise<Result> {
     const client = await this.temporal();
     try {
       return await client.workflow.execute(type, {
         workflowId: `${type}-${args[0]}-${randomUUID().slice(0, 8)}`,
         args,
         taskQueue: jobQueue(this.ledger.id),
-        workflowExecutionTimeout: '1 hour',
+        workflowExecutionTimeout: milliseconds,
       });
     } catch (error) {
       let cause = error;

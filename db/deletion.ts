@@ -1,5 +1,6 @@
 /** Everything of a job's goes with its row, but for its answers, which other jobs may have taken. */
 import { eq, sql } from 'drizzle-orm';
+import { lockReuse } from './answers.js';
 import { type Db, only, query } from './connection.js';
 import { type Job, lockFolder } from './jobs.js';
 import { answers, jobs } from './tables/jobs.js';
@@ -48,11 +49,13 @@ export interface AnswerCounts {
 
 /**
  * Also removes the answers of jobs deleted earlier that were kept for this one. An answer is kept for a record
- * that has taken it, and for one with its key that has none yet, whose stint may be about to take it. The
- * caller holds `lockReuse`, so no such record is still uncommitted.
+ * that has taken it, and for one with its key that has none yet, whose stint may be about to take it.
+ * `lockReuse` sees to it that no such record is still uncommitted.
  */
-export async function removeJob(tx: Db, jobId: string): Promise<AnswerCounts> {
+export async function removeJob(tx: Db, { id: jobId, kind }: Job): Promise<AnswerCounts> {
   await tx.delete(jobs).where(eq(jobs.id, jobId));
+  if (kind === 'agent') return { removed: 0, kept: 0 };
+  await lockReuse(tx);
   // No index leads from a key to its records, and statistics that call a table small would have it read for each.
   await tx.execute(sql`set local enable_nestloop = off`);
   const { rowCount } = await tx.execute(sql`

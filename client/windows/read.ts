@@ -93,7 +93,7 @@ async function findTurn(db: Db, { id }: Job, { number, revision, group }: Place)
   return { unit: 'turn', stint: own?.stint ?? null, revision: null, duplicateOf: null, keys, earlier };
 }
 
-async function findRecord(db: Db, { id }: Job, place: Place): Promise<Found> {
+async function findRecord(db: Db, { id, kind }: Job, place: Place): Promise<Found> {
   const revision = await revisionNumbered(db, id, place.revision);
   const [unit, pass] = place.group
     ? (['group', revision.groups] as const)
@@ -103,7 +103,11 @@ async function findRecord(db: Db, { id }: Job, place: Place): Promise<Found> {
     throw usageError(
       `no-such-${unit}`,
       `Job ${id} has no ${unit} ${place.number}.`,
-      pass?.total ? `Its ${unit}s are 0 to ${pass.total - 1}.` : `It has no ${unit}s.`,
+      kind === 'sample'
+        ? "A sample's records keep their indexes in the input, which are printed beside their answers."
+        : pass?.total
+          ? `Its ${unit}s are 0 to ${pass.total - 1}.`
+          : `It has no ${unit}s.`,
     );
   }
   if (record.calls.length === 0) throw await noWindow(db, id, unit, record);

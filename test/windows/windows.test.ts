@@ -153,7 +153,7 @@ test("a record's window is found however it was answered, and a deletion keeps o
   let refusing = true;
   model.configure({
     script(call) {
-      if (call.text.includes('#77#')) return errors.invalidRequest(HOSTILE);
+      if (call.text.includes('#77#')) return errors.invalidRequest({ message: HOSTILE });
       if (call.text.includes('#88#') && refusing) return reply.refusal();
     },
   });
@@ -265,9 +265,8 @@ test('a Message Batch and a sample have windows, and deleting a running job canc
   user.write('in.jsonl', messages(100));
   await user.stint('run in.jsonl --out out --sample 1');
   const [{ id: sample }] = await user.sql(`select id from stint.jobs where kind = 'sample'`);
-  expect(JSON.stringify((await readWindow(session, sample, { number: 0 })).request)).toBe(
-    model.calls[0].body,
-  );
+  const sampled = { number: numberOf(model.calls[0]) };
+  expect(JSON.stringify((await readWindow(session, sample, sampled)).request)).toBe(model.calls[0].body);
 
   const { id } = (await user.stint('run in.jsonl --out out --mode batch --detach --json')).json;
   const first = await shipped(user, model, 1);
@@ -275,9 +274,7 @@ test('a Message Batch and a sample have windows, and deleting a running job canc
   await model.endBatch(first.id, (_, index) => (index < 40 ? 'run' : 'expired'));
   const second = await shipped(user, model, 2);
   expect((await readWindow(session, id, { number: 7 })).request).toEqual(first.entries[7].params);
-  expect((await readWindow(session, id, { number: numberOf(model.calls[0]) })).calls).toMatchObject([
-    { job: sample },
-  ]);
+  expect((await readWindow(session, id, sampled)).calls).toMatchObject([{ job: sample }]);
 
   await addSchedule(session, {
     inputs: [user.path('in.jsonl')],
