@@ -1,5 +1,6 @@
 /** What a person's controls do to the ledger, whichever way they arrive. The caller has locked the job. */
 import { and, eq } from 'drizzle-orm';
+import { requireNewest } from './agent/controls.js';
 import type { Db } from './connection.js';
 import { type Change, interruptJob, type Job } from './jobs.js';
 import { isDone, latestRevision } from './passes.js';
@@ -12,6 +13,7 @@ export const GO_ON: Change = { course: 'running', reason: null, halted: false, a
 export async function resumeJob(tx: Db, job: Job, change: Change): Promise<void> {
   // A finished agent has nothing to write again, and its workspace is its owner's to change.
   const stays = job.kind === 'agent' && job.course === 'complete';
+  if (job.kind === 'agent' && !stays) await requireNewest(tx, job);
   await interruptJob(tx, job.id, {
     ...GO_ON,
     ...change,

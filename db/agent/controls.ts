@@ -56,20 +56,21 @@ export function requireTurn({ turns, snapshot }: Agent, turn: number): void {
     );
 }
 
-/** A reverted job is left paused, unless it was cancelled. */
-export async function askForRewrite(
-  tx: Db,
-  { id: jobId, course, host, out }: Job,
-  asked: Rewrite,
-): Promise<void> {
+/** Only a workspace's newest job may write in it. */
+export async function requireNewest(tx: Db, { id, host, out }: Job): Promise<void> {
   const owner = await jobAt(tx, host, out);
-  if (owner !== undefined && owner.id !== jobId) {
-    throw usageError(
-      'workspace-taken',
-      `${out} now belongs to the newer job ${owner.id}, so nothing was changed.`,
-      `\`stint changes ${jobId}\` still gives this job's work as a patch.`,
-    );
-  }
+  if (owner === undefined || owner.id === id) return;
+  throw usageError(
+    'workspace-taken',
+    `${out} now belongs to the newer job ${owner.id}, so nothing was changed.`,
+    `\`stint changes ${id}\` still gives this job's work as a patch.`,
+  );
+}
+
+/** A reverted job is left paused, unless it was cancelled. */
+export async function askForRewrite(tx: Db, job: Job, asked: Rewrite): Promise<void> {
+  const { id: jobId, course } = job;
+  await requireNewest(tx, job);
   if (asked.kind === 'restore' && (course === 'complete' || course === 'cancelled')) {
     throw usageError(
       'job-ended',
