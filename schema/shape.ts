@@ -27,6 +27,8 @@ export async function compileShape(schema: JsonSchema): Promise<(value: Json) =>
     : new draft2020.default.Ajv2020(options);
   formats.default.default(ajv);
   try {
+    // Ajv would answer with a promise, which passes every value and, once rejected, ends the process.
+    if (rest.$async) throw new Error('unknown keyword: "$async"');
     const validate = ajv.compile(rest);
     return (value) => {
       if (validate(value)) return { output: value };

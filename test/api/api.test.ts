@@ -120,6 +120,7 @@ test('what is refused has one form, and starts nothing', async ({ user, model })
     [{ records, prompt: '{% include "private/b.jsonl" %}' }, 422, 'bad-prompt'],
     [{ records, prompt: '{% for n in (1..999999999) %}{% endfor %}' }, 422, 'bad-prompt'],
     [{ records, schema: { $ref: `${model.url}/schema.json` } }, 422, 'bad-schema'],
+    [{ records, schema: { $async: true, type: 'object' } }, 422, 'bad-schema'],
     ['{"records":', 400, 'bad-request'],
     [deep, 400, 'bad-request'],
     [{ records: ['x'.repeat(17 << 20)] }, 413, 'too-large'],
