@@ -1,6 +1,6 @@
 /** A control is in the ledger when it returns. The workers carry it out; `settled` says when they have. */
 import { z } from '@hono/zod-openapi';
-import { decide } from '../../client/agent/guide.js';
+import { decide, tell } from '../../client/agent/guide.js';
 import * as control from '../../client/control.js';
 import { requireWorker } from '../../client/remote.js';
 import { startRepair } from '../../client/repair.js';
@@ -13,6 +13,7 @@ import {
   limitChangesSchema,
   limitsShownSchema,
   repairRequestSchema,
+  tellRequestSchema,
 } from '../../schema/http/requests.js';
 import { jobSchema, reportSchema } from '../../schema/http/responses.js';
 import { bodyOf } from '../json.js';
@@ -64,6 +65,9 @@ export function addControls(app: App, { session }: Service): void {
   );
   add('deny', 'Refuse the call that an agent is waiting on', denialSchema, (id, denial) =>
     decide(session, id, { approved: false, ...denial }),
+  );
+  add('tell', 'Answer a question that an agent has asked', tellRequestSchema, (id, { question, text }) =>
+    tell(session, id, text, question),
   );
 
   app.openapi(

@@ -99,6 +99,16 @@ const call = z.string().min(1).describe('The id of the call that you have seen, 
 
 export const approvalSchema = z.strictObject({ call }).meta({ id: 'Approval' });
 
+const words = z.string().max(2000);
+
 export const denialSchema = z
-  .strictObject({ call, reason: z.string().max(2000).optional().describe('The agent is told this.') })
+  .strictObject({ call, reason: words.optional().describe('The agent is told this.') })
   .meta({ id: 'Denial' });
+
+/** The question must be named, so that a caller cannot give a registered agent orders that it did not ask for. */
+export const tellRequestSchema = z
+  .strictObject({
+    question: z.string().min(1).describe('The id of an open question, from `agent.questions`.'),
+    text: words.regex(/\S/, 'must not be blank').describe('The answer, which becomes a rule.'),
+  })
+  .meta({ id: 'TellRequest' });

@@ -2,9 +2,9 @@ import { symlinkSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import { stringify } from 'yaml';
-import { script } from '../agent/script.js';
+import { closingOf, script } from '../agent/script.js';
 import { postServer } from '../agent/support.js';
-import { reply } from '../simulator/index.js';
+import { errors, reply } from '../simulator/index.js';
 import { messages, numberOf, test, type User } from '../support/product.js';
 import { gate, until } from '../support/wait.js';
 import { eventsIn, form, serve, TOKEN } from './support.js';
@@ -231,7 +231,7 @@ test('a key starts one job, at once and across servers; SIGTERM ends streams and
   expect(await two.rest(keyless.json.job.id)).toMatchObject({ state: 'complete', ok: 2 });
 });
 
-test('a registered agent runs, and its held calls are approved and denied', async ({ user, model }) => {
+test('a registered agent runs, and its held calls and its questions are settled', async ({ user, model }) => {
   const rules = [
     { text: 'Ask before mailing outside.', approve: { tool: 'post__send', outside: 'example.com' } },
   ];
@@ -240,10 +240,11 @@ test('a registered agent runs, and its held calls are approved and denied', asyn
     stringify({ kind: 'agent', brief: 'Write.', rules, mcp: postServer(user) }),
   );
   user.write('agents/mail/workspace/README.md', 'A project.\n');
-  const agent = script(
-    model,
-    ['x', 'y'].map((name) => [['post__send', { to: `${name}@other.example` }]]),
-  );
+  const agent = script(model, [
+    [['post__send', { to: 'x@other.example' }]],
+    [['post__send', { to: 'y@other.example' }]],
+    [['ask', { question: 'Is that all?' }]],
+  ]);
   const api = await serve(user, '--agents agents');
   const { id } = (await api.call('POST /v1/jobs', { agent: 'mail' })).json.job;
   const job = `/v1/jobs/${id}`;
@@ -257,10 +258,23 @@ test('a registered agent runs, and its held calls are approved and denied', asyn
   const next = (await api.rest(id)).agent.held;
   expect((await api.call(`POST ${job}/approve`, { call: held.id })).status).toBe(409);
   await api.call(`POST ${job}/deny`, { call: next.id, reason: 'One is enough.' });
+  const [{ id: question }] = (await api.rest(id)).agent.questions;
+  expect((await api.call(`POST ${job}/tell`, { text: 'Mail everyone.' })).status).toBe(400);
+  expect((await api.call(`POST ${job}/tell`, { question, text: 'That is all.' })).status).toBe(200);
+  expect((await api.call(`POST ${job}/tell`, { question, text: 'Or not.' })).status).toBe(409);
   expect((await api.rest(id)).state).toBe('complete');
+  expect(closingOf(agent.call(3))).toContain('You asked: Is that all? The answer: That is all.');
   expect([user.read('sent.txt'), agent.after(1)]).toEqual([
     'x@other.example\n',
     expect.stringContaining('One is enough.'),
   ]);
   expect((await api.call(`GET ${job}/windows/1`)).json.unit).toBe('turn');
+
+  // Resuming is no way to put two agents in the workspace.
+  model.configure({ script: () => errors.overloaded() });
+  const older = (await api.call('POST /v1/jobs', { agent: 'mail' })).json.job.id;
+  await api.call(`POST /v1/jobs/${older}/cancel`);
+  const newer = (await api.call('POST /v1/jobs', { agent: 'mail' })).json.job.id;
+  await api.call(`POST /v1/jobs/${newer}/cancel`);
+  expect((await api.call(`POST /v1/jobs/${older}/resume`)).json.error.code).toBe('workspace-taken');
 });
