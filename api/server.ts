@@ -16,6 +16,8 @@ import { LIMITS } from './limits.js';
 import type { Service } from './service.js';
 import { sweepUploads } from './upload.js';
 
+const SWEEP_EVERY = 3_600_000;
+
 export interface Address {
   listen: string;
   /** 0 for any that is free. */
@@ -43,11 +45,17 @@ export async function startServer(
   // A keep-alive longer than a proxy's usual minute, so that the proxy is the one to hang up.
   const server = createServer({ requestTimeout: LIMITS.arrival, keepAliveTimeout: 65_000 }, listener);
   server.on('clientError', refuseConnection).on('request', linger);
-  await sweepUploads(given.out);
+  const sweep = (): Promise<void> =>
+    sweepUploads(given.out).catch((error: unknown) =>
+      given.log.warn({ error: messageOf(error) }, 'an abandoned upload was not removed'),
+    );
+  await sweep();
   const url = await listen(server, address);
+  const sweeping = setInterval(sweep, SWEEP_EVERY);
 
   async function close(): Promise<void> {
     stopping.abort();
+    clearInterval(sweeping);
     const closed = once(server.close(), 'close');
     const idle = setInterval(() => server.closeIdleConnections(), 50);
     const cut = setTimeout(() => server.closeAllConnections(), LIMITS.drain);

@@ -1,6 +1,6 @@
 /** A multipart body, streamed to disk. Nothing is handed on until its closing boundary has arrived. */
 import { createHash } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, rmSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rm, stat } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
 import { join } from 'node:path';
@@ -18,6 +18,12 @@ const ABANDONED_AFTER = 24 * 3_600_000;
 const FORM =
   'Send each input as a part named "file", with its file name, and any settings as one named "job".';
 
+/** The process exits without waiting for a submission that is cut off, whose files would then stay. */
+const lent = new Set<string>();
+process.once('exit', () => {
+  for (const folder of lent) rmSync(folder, { recursive: true, force: true });
+});
+
 export interface Form {
   job: string | undefined;
   uploads: Upload[];
@@ -32,6 +38,7 @@ export async function withForm<T>(
   if (Number(request.headers['content-length']) > maxUpload) throw uploadTooLarge(maxUpload);
   await mkdir(join(out, UPLOADS_FOLDER), { recursive: true });
   const folder = await mkdtemp(join(out, UPLOADS_FOLDER, 'upload-'));
+  lent.add(folder);
   try {
     return await use(await receive(request, folder, maxUpload));
   } catch (error) {
@@ -39,6 +46,7 @@ export async function withForm<T>(
     throw serviceError('disk-full', "The server's disk is full.", 'The operator must make room.', error);
   } finally {
     await rm(folder, { recursive: true, force: true });
+    lent.delete(folder);
   }
 }
 
