@@ -27,8 +27,6 @@ export async function serve(flags: ServeFlags): Promise<number> {
   const { env } = process;
   const token = tokenFrom(env.STINT_API_TOKEN);
   const generated = env.STINT_API_TOKEN ? null : token;
-  // The stack's processes inherit the environment, and an agent with the token could approve its own calls.
-  delete env.STINT_API_TOKEN;
   const premises = readPremises(flags, homeOf(env));
   const log = createLogger();
 

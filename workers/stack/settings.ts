@@ -61,11 +61,11 @@ export function checkPlatform(): void {
   );
 }
 
-/** The caller's environment without its key, and with paths that hold in another working folder. */
+/** The caller's environment without its key or the API's token, and with paths that hold in another working folder. */
 export function supervisorEnvironment(env: NodeJS.ProcessEnv, key: string | undefined): NodeJS.ProcessEnv {
   const kept: NodeJS.ProcessEnv = {};
   for (const [name, value] of Object.entries(env)) {
-    if (value === undefined || name.startsWith('ANTHROPIC_')) continue;
+    if (value === undefined || name.startsWith('ANTHROPIC_') || name === 'STINT_API_TOKEN') continue;
     // A short key is a local server's placeholder, and would match innocent values.
     if (key !== undefined && key.length >= 16 && value.includes(key)) continue;
     if (name.startsWith('TEMPORAL_') && !env.TEMPORAL_ADDRESS) continue;
