@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { checkpointsAfter } from '../db/checkpoints.js';
 import { isOutage } from '../db/connection.js';
+import { inSnapshot } from '../db/export.js';
 import { latestGeneration } from '../db/generations.js';
 import { getJob, listJobs } from '../db/jobs.js';
 import { latestRevision } from '../db/passes.js';
@@ -19,11 +20,13 @@ export function status(session: Session, jobId: string): Promise<JobStatus> {
   return readStatus(session.ledger.db, jobId);
 }
 
-/** Newest first. */
-export async function list(session: Session): Promise<JobStatus[]> {
-  const statuses: JobStatus[] = [];
-  for (const job of await listJobs(session.ledger.db)) statuses.push(await status(session, job.id));
-  return statuses;
+/** Newest first, and as at one moment, since a job may be deleted. */
+export function list(session: Session): Promise<JobStatus[]> {
+  return inSnapshot(session.ledger, async (db) => {
+    const statuses: JobStatus[] = [];
+    for (const job of await listJobs(db)) statuses.push(await readStatus(db, job.id));
+    return statuses;
+  });
 }
 
 export async function failures(session: Session, jobId: string): Promise<FailureCause[]> {
