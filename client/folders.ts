@@ -8,7 +8,8 @@ import {
   realpathSync,
   statSync,
 } from 'node:fs';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
+import { isWithin } from '../inputs/files/root.js';
 import { usageError } from '../schema/errors.js';
 import {
   INDEX_FILE,
@@ -65,9 +66,7 @@ export function requireNoOutput(folder: string): void {
 
 /** The output folder is never read, so an input inside it would seem to be empty. */
 export function requireOutside(inputs: string[], folder: string): void {
-  const inside = inputs.find(
-    (input) => input !== '-' && `${canonical(input)}${sep}`.startsWith(join(folder, sep)),
-  );
+  const inside = inputs.find((input) => input !== '-' && isWithin(folder, canonical(input)));
   if (inside === undefined) return;
   throw usageError(
     'input-in-output',

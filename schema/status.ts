@@ -4,10 +4,22 @@ import type { Throttle } from './rates.js';
 import type { Json } from './record.js';
 import type { Mode, ShipmentStatus } from './shipment.js';
 
+export const JOB_KINDS = ['batch', 'sample', 'agent', 'probe'] as const;
+export type JobKind = (typeof JOB_KINDS)[number];
+
+export const JOB_STATES = [
+  'running',
+  'waiting',
+  'paused',
+  'halted',
+  'cancelled',
+  'complete',
+  'failed',
+] as const;
+export type JobState = (typeof JOB_STATES)[number];
+
 /** What the job is doing, or would be if it were not halted. Only an agent fails; a batch's records do. */
-export type Course = 'running' | 'waiting' | 'paused' | 'cancelled' | 'complete' | 'failed';
-export type JobKind = 'batch' | 'sample' | 'agent' | 'probe';
-export type JobState = Course | 'halted';
+export type Course = Exclude<JobState, 'halted'>;
 
 /** Why a job is waiting, paused or halted. Never holds a record's text. */
 export interface Reason {
@@ -16,7 +28,8 @@ export interface Reason {
   remedy: string;
 }
 
-export type RecordStatus = 'ok' | 'duplicate' | 'empty' | 'failed';
+export const RECORD_STATUSES = ['ok', 'duplicate', 'empty', 'failed'] as const;
+export type RecordStatus = (typeof RECORD_STATUSES)[number];
 
 export type Counts = Record<RecordStatus, number> & { total: number; done: number };
 

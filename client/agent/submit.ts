@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import {
   forgive,
@@ -17,6 +17,7 @@ import type { Db } from '../../db/connection.js';
 import { insertJob, interruptJob, type Job, jobAt, lockFolder, lockJob } from '../../db/jobs.js';
 import { countStints } from '../../db/leases.js';
 import { anyWorkerHasKey } from '../../db/workers.js';
+import { isWithin } from '../../inputs/files/root.js';
 import { type Plan, phasesOf } from '../../schema/agent/job-file.js';
 import { agentLimitsOf } from '../../schema/agent/limits.js';
 import { textOfRule } from '../../schema/agent/rules.js';
@@ -58,9 +59,8 @@ export function requireWorkspace(given: string, home: string): string {
     usageError('bad-workspace', `${workspace} ${why}.`, 'Name another folder with --workspace.');
   if (!existsSync(workspace) || !statSync(workspace).isDirectory()) throw refuse('is not a folder');
   if (markedJob(workspace) !== null) throw refuse("is a batch's output folder");
-  const holds = (outer: string, inner: string): boolean => !/^\.\.(\/|$)/.test(relative(outer, inner));
-  if (holds(workspace, canonical(home))) throw refuse(`holds Stint's own state (${home})`);
-  if (holds(canonical(home), workspace)) throw refuse(`is inside Stint's own state (${home})`);
+  if (isWithin(workspace, canonical(home))) throw refuse(`holds Stint's own state (${home})`);
+  if (isWithin(canonical(home), workspace)) throw refuse(`is inside Stint's own state (${home})`);
   return workspace;
 }
 

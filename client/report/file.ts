@@ -1,8 +1,9 @@
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, sep } from 'node:path';
+import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { type Job, listJobs } from '../../db/jobs.js';
+import { isWithin } from '../../inputs/files/root.js';
 import { exportPath, writeWhole } from '../export/file.js';
 import { canonical } from '../folders.js';
 import type { Session } from '../session.js';
@@ -22,10 +23,7 @@ export async function writeReport(session: Session, jobId: string, file?: string
   const watcherOf = (path: string): Job | undefined =>
     jobs.find(
       ({ kind, course, out }) =>
-        kind === 'agent' &&
-        course !== 'complete' &&
-        course !== 'cancelled' &&
-        canonical(path).startsWith(join(out, sep)),
+        kind === 'agent' && course !== 'complete' && course !== 'cancelled' && isWithin(out, canonical(path)),
     );
   const name = `stint-report-${jobId}.html`;
   const page = await reportPage(session, jobId);

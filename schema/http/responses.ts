@@ -4,19 +4,15 @@ import type { AgentStatus } from '../agent/status.js';
 import { RESOURCES } from '../rates.js';
 import type { Json } from '../record.js';
 import { MODES, type ShipmentStatus } from '../shipment.js';
-import type { CheckpointReport, JobStatus, Result, Spend } from '../status.js';
-
-export const JOB_KINDS = ['batch', 'sample', 'agent', 'probe'] as const;
-export const JOB_STATES = [
-  'running',
-  'waiting',
-  'paused',
-  'halted',
-  'cancelled',
-  'complete',
-  'failed',
-] as const;
-const RECORD_STATUSES = ['ok', 'duplicate', 'empty', 'failed'] as const;
+import {
+  type CheckpointReport,
+  JOB_KINDS,
+  JOB_STATES,
+  type JobStatus,
+  RECORD_STATUSES,
+  type Result,
+  type Spend,
+} from '../status.js';
 
 const count = z.int().min(0);
 const time = z.iso.datetime();
