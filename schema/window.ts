@@ -48,14 +48,19 @@ export function jsonGap(blocks: Block[]): Gap {
   return { ...gap(blocks), json: true };
 }
 
+/** A frame holds the job's output schema, which may have a property of the same name. */
+export function isGap(value: Json): value is Gap {
+  return typeof value === 'object' && value !== null && '$blocks' in value && Array.isArray(value.$blocks);
+}
+
 /** The request. Calls are sent from this same function, so what is shown later is what was sent. */
 export function fillFrame(frame: string, texts: string[]): Json {
   let next = 0;
   return JSON.parse(frame, (_key, value: Json) => {
-    if (value === null || typeof value !== 'object' || !('$blocks' in value)) return value;
+    if (!isGap(value)) return value;
     const from = next;
-    next += (value as Gap).$blocks.length;
+    next += value.$blocks.length;
     const text = texts.slice(from, next).join('');
-    return (value as Gap).json ? JSON.parse(text) : text;
+    return value.json ? JSON.parse(text) : text;
   });
 }

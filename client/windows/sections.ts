@@ -1,7 +1,7 @@
 import type { Json } from '../../schema/record.js';
 import type { Section } from '../../schema/shown-window.js';
 import { estimateTokens } from '../../schema/tokens.js';
-import type { Gap } from '../../schema/window.js';
+import { isGap } from '../../schema/window.js';
 
 type Fields = { [key: string]: Json };
 
@@ -16,8 +16,8 @@ export function layOut(frame: string, texts: string[]): Layout {
   const sections: Section[] = [];
   function walk(node: Json | undefined, role: Section['role']): void {
     if (typeof node !== 'object' || node === null) return;
-    if ('$blocks' in node) {
-      for (const origin of (node as Gap).$blocks) {
+    if (isGap(node)) {
+      for (const origin of node.$blocks) {
         const text = texts[sections.length] ?? '';
         sections.push({ origin, role, tokens: estimateTokens(text), breakpoint: false, text });
       }

@@ -7,11 +7,17 @@ import { patternOf, sight } from '../../client/windows/sighting.js';
 import { joinParts, type Part, sharedStart } from '../../db/outlines.js';
 import { hashText } from '../../schema/hash.js';
 import type { Section } from '../../schema/shown-window.js';
-import type { Origin } from '../../schema/window.js';
+import { fillFrame, gap, type Origin } from '../../schema/window.js';
 
 function section(origin: Origin, text: string, breakpoint = false): Section {
   return { origin, role: 'user', tokens: text.length, breakpoint, text };
 }
+
+test('a property of an output schema is never taken for a gap', () => {
+  const schema = { properties: { $blocks: { type: 'array' } } };
+  const frame = JSON.stringify({ schema, text: gap([{ origin: 'record', text: 'A record.' }]) });
+  expect(fillFrame(frame, ['A record.'])).toEqual({ schema, text: 'A record.' });
+});
 
 test('windows that are stored as what they add to the one before are read back whole', () => {
   const letters = fc.array(fc.constantFrom('a', 'b', '😀', '😁'), { maxLength: 6 });
