@@ -70,7 +70,7 @@ export async function deleteJob(
     if (!force) throw notDeleted(jobId, problem, remedy);
     warnings.push(problem);
   };
-  const { scheduled } = await planDeletion(session, jobId);
+  const scheduled = (await readSchedules(session.ledger.db, jobId)).length > 0;
   // First, so that no run starts the job again.
   if (scheduled)
     await removeSchedule(session, jobId).catch((error: unknown) =>

@@ -7,13 +7,13 @@ import {
   recordsOfCall,
 } from '../../db/calls.js';
 import { type Db, only } from '../../db/connection.js';
-import { inSnapshot, revisionsOf } from '../../db/export.js';
+import { inSnapshot } from '../../db/export.js';
 import { getJob, type Job, jobsWithPrefix } from '../../db/jobs.js';
 import { joinParts, type Part, partsOfStint } from '../../db/outlines.js';
-import { getRevision, latestRevision, type Revision } from '../../db/passes.js';
 import { type StintError, usageError } from '../../schema/errors.js';
 import { type Place, placeSchema, type ShownWindow } from '../../schema/shown-window.js';
 import { fillFrame } from '../../schema/window.js';
+import { findRevision } from '../results.js';
 import type { Session } from '../session.js';
 import { layOut, tokensIn } from './sections.js';
 import { loadTexts } from './texts.js';
@@ -94,7 +94,7 @@ async function findTurn(db: Db, { id }: Job, { number, revision, group }: Place)
 }
 
 async function findRecord(db: Db, { id, kind }: Job, place: Place): Promise<Found> {
-  const revision = await revisionNumbered(db, id, place.revision);
+  const revision = await findRevision(db, id, place.revision);
   const [unit, pass] = place.group
     ? (['group', revision.groups] as const)
     : (['record', revision.records] as const);
@@ -113,17 +113,6 @@ async function findRecord(db: Db, { id, kind }: Job, place: Place): Promise<Foun
   if (record.calls.length === 0) throw await noWindow(db, id, unit, record);
   const { duplicateOf, calls: keys } = record;
   return { unit, stint: null, revision: revision.number, duplicateOf, keys, earlier: [] };
-}
-
-async function revisionNumbered(db: Db, jobId: string, number: number | undefined): Promise<Revision> {
-  if (number === undefined) return latestRevision(db, jobId);
-  const found = (await revisionsOf(db, jobId)).find((revision) => revision.number === number);
-  if (found !== undefined) return getRevision(db, found.id);
-  throw usageError(
-    'no-such-revision',
-    `Job ${jobId} has no revision ${number}.`,
-    `\`stint revisions ${jobId}\` lists them.`,
-  );
 }
 
 async function noWindow(db: Db, jobId: string, unit: string, record: RecordCalls): Promise<StintError> {
