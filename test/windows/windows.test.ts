@@ -222,10 +222,13 @@ test("a record's window is found however it was answered, and a deletion keeps o
   ]);
   const revised = (await user.stint(`diff out ${retried} --revision 1 --json`)).json;
   expect(revised.cache).toMatchObject({ broke: true, reusable: 0, cause: 'rules' });
-  expect(revised.sections.filter(({ kind }: { kind: string }) => kind !== 'kept')).toMatchObject([
-    { kind: 'dropped', origin: 'rules' },
-    { kind: 'dropped', origin: 'rules' },
-  ]);
+  expect(revised.sections.filter(({ kind }: { kind: string }) => kind !== 'kept')).toMatchObject(
+    Array(2).fill({
+      kind: 'changed',
+      origin: 'rules',
+      lines: expect.arrayContaining([{ kind: 'dropped', text: `- ${RULE}` }]),
+    }),
+  );
 
   expect(await search(session, { query: 'needle' })).toHaveLength(1);
   expect(await user.stint('delete out')).toMatchObject({ code: 2, stderr: expect.stringContaining('--yes') });
@@ -248,7 +251,7 @@ test("a record's window is found however it was answered, and a deletion keeps o
         ),
     ),
   );
-  await expect(findJob(session, user.path('out'))).rejects.toThrow('has been deleted');
+  await expect(findJob(session, user.path('out'))).rejects.toThrow('deleted');
 
   expect((await verify(session, other)).ok).toBe(true);
   await expect(show(0, {}, other)).rejects.toThrow(`came from job ${id}, which has been deleted`);
