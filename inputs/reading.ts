@@ -68,7 +68,3 @@ export class Reading {
     );
   }
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}

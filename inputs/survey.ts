@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { counted } from '../schema/counts.js';
 import { codeOf, type StintError } from '../schema/errors.js';
 import { SKIPPED } from './chats/conversation.js';
 import { coworkTaskOf, hasTranscriptsOnDisk, isAuditLog } from './chats/cowork.js';
@@ -9,7 +10,7 @@ import { type Content, detect } from './detect.js';
 import { extensionOf, type InputFile, Unreadable } from './files/file.js';
 import type { Scratch } from './files/store.js';
 import type { Unpacked } from './files/unpack.js';
-import { counted, Reading } from './reading.js';
+import { Reading } from './reading.js';
 import type { Draft, InputOptions } from './types.js';
 
 type Outcome = { drafts(): AsyncIterable<Draft[]> } | { ignored: string };

@@ -1,5 +1,6 @@
+import { counted } from '../../schema/counts.js';
 import type { Json } from '../../schema/record.js';
-import { counted, type Reading } from '../reading.js';
+import type { Reading } from '../reading.js';
 import { isObject, type JsonObject, parseAsTyped } from '../text/json.js';
 import type { Draft } from '../types.js';
 import { type Columns, chooseColumns, fieldOf } from './columns.js';
