@@ -21,7 +21,7 @@ export function take(passages: Iterable<string>, bytes: number): string[] {
 }
 
 /** Sentences or lines. One that runs on is cut at a space or, failing that, anywhere. */
-const PASSAGE = /.{1,240}?(?:[.!?]\s+|[。！？]|\n+)|.{1,240}\s|.{1,80}/gsu;
+const PASSAGE = /.{1,240}?(?:[.!?]\s{1,40}|[。！？]|\n{1,40})|.{1,240}\s|.{1,80}/gsu;
 
 /** The user's documents, read on from a random place and round again. */
 export function documentFiller(text: string): Filler {

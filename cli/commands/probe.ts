@@ -46,10 +46,11 @@ export async function probe(flags: ProbeFlags): Promise<number> {
     const submission = await submitProbe(context.session, { grid, filler, options, estimate, confirm });
     if (submission === null) return estimate ? EXIT.ok : EXIT.needsPerson;
     const { jobId, outcome } = submission;
+    const again = options.fresh ? 'To start over, cancel it first.' : '--fresh measures again.';
     note(
       outcome === 'created'
         ? `Started probe ${jobId}.`
-        : `Attached to probe ${jobId}, which has the same model and grid. --fresh measures again.`,
+        : `Attached to probe ${jobId}, which has the same model and grid. ${again}`,
     );
     return follow(context, jobId, { json, detach, since: 0, pauses: true });
   });

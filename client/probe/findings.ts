@@ -105,7 +105,7 @@ export function verdictOf({
   const label = total(cells, 'pending') > 0 ? 'Safe length so far' : 'Safe length';
   const headline = (otherwise: string): string =>
     `${label}: ${safeLength === null ? otherwise : tokens(safeLength)}.`;
-  const failsShortest = headline('none. The model fails even the shortest length');
+  const lengthOrNone = headline('none. The model fails even the shortest length');
   const bar = `${percent(KEPT)} of the shortest length's score, ${scoreText(baseline)}`;
   switch (ceiling.cause) {
     case 'no-reading-task':
@@ -113,14 +113,14 @@ export function verdictOf({
     case 'unmeasured':
       return [headline('not measured'), `At ${tokens(ceiling.length)} some cells have no answer to grade.`];
     case 'context-window':
-      return [failsShortest, `${tokens(ceiling.length)} do not fit the model's context window.`];
+      return [lengthOrNone, `${tokens(ceiling.length)} do not fit the model's context window.`];
     case 'longest':
       return [headline(''), `Every depth keeps ${bar}. Nothing longer was tried.`];
     case 'score': {
       const scores = `it scores ${scoreText(ceiling.score)}`;
       const at = `At ${tokens(ceiling.length)}`;
-      if (ceiling.depth === null) return [failsShortest, `${at} ${scores}, which is under half.`];
-      return [failsShortest, `${at} and depth ${ceiling.depth}% ${scores}: under ${bar}.`];
+      if (ceiling.depth === null) return [lengthOrNone, `${at} ${scores}, which is under half.`];
+      return [lengthOrNone, `${at} and depth ${ceiling.depth}% ${scores}: under ${bar}.`];
     }
   }
 }
@@ -141,7 +141,7 @@ export function caveatsOf({ cells, safeLength, ceiling, conclusive }: ProbeResul
     hasVerdict &&
       !conclusive &&
       ceiling.cause !== 'unmeasured' &&
-      'Too few trials to be sure: a 95% interval straddles the pass mark. More --trials narrow it.',
+      'Too few trials to be sure: the 95% intervals allow another verdict. More --trials narrow it.',
     ...offLengths,
     answered.length > 0 &&
       measured(answered) === null &&

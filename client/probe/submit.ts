@@ -3,7 +3,7 @@ import { insertBlocks } from '../../db/blocks.js';
 import { type Db, tentatively } from '../../db/connection.js';
 import { insertJob, interruptJob, type Job, lockFolder, lockJob } from '../../db/jobs.js';
 import { insertPass, insertRevision, recount, sealRevision } from '../../db/passes.js';
-import { probeWithDigest, readTrials } from '../../db/probes.js';
+import { type Probe, probeWithDigest, readTrials } from '../../db/probes.js';
 import { insertRecords, type NewRecord } from '../../db/records.js';
 import { anyWorkerHasKey } from '../../db/workers.js';
 import { type Brief, thinkingFor } from '../../schema/brief.js';
@@ -122,7 +122,8 @@ async function store(
   draft: Draft,
 ): Promise<ProbeSubmission | null> {
   const { brief, digest } = draft;
-  const found = order.options.fresh ? undefined : await probeWithDigest(tx, digest);
+  const same = await probeWithDigest(tx, digest);
+  const found = same && (!order.options.fresh || isBegunAfresh(same, draft.options)) ? same : undefined;
   const { job, passId } = found
     ? { job: found.job, passId: found.pass.id }
     : await create(session, tx, order, draft);
@@ -144,10 +145,9 @@ async function store(
   };
 
   const keyed = job.needsKey || needsKey(session.access, brief.endpoint);
-  if (keyed && !order.estimate && pending.length > 0 && !hasKeyFor(session.access, brief.endpoint)) {
-    if (!found || !(await anyWorkerHasKey(tx, brief.endpoint)))
-      throw noKey({ endpoint: brief.endpoint, key: null });
-  }
+  const isHeld = hasKeyFor(session.access, brief.endpoint) || (await anyWorkerHasKey(tx, brief.endpoint));
+  if (keyed && !isHeld && !order.estimate && pending.length > 0)
+    throw noKey({ endpoint: brief.endpoint, key: null });
   if (!(await order.confirm(submission)) || order.estimate) return null;
 
   if (found && job.course !== 'complete') {
@@ -159,6 +159,12 @@ async function store(
   return submission;
 }
 
+/** The same command goes on after a crash or a pause, with `--fresh` too, and does not buy a second probe. */
+function isBegunAfresh({ job: { options, course } }: Probe, { maxTokens }: Options): boolean {
+  const hasEnded = course === 'complete' || course === 'cancelled';
+  return options.fresh === true && !hasEnded && options.maxTokens === maxTokens;
+}
+
 async function create(
   { access, settings }: Session,
   tx: Db,
@@ -166,7 +172,8 @@ async function create(
   { options, brief, documents, digest }: Draft,
 ): Promise<{ job: Job; passId: number }> {
   const place = { id: randomBytes(6).toString('hex'), out: '', host: settings.host };
-  const terms = { options, needsKey: needsKey(access, brief.endpoint) };
+  const keyed = needsKey(access, brief.endpoint) || (await anyWorkerHasKey(tx, brief.endpoint));
+  const terms = { options, needsKey: keyed };
   const job = await insertJob(tx, { ...place, ...terms, kind: 'probe', course: 'running' });
   const revisionId = await insertRevision(tx, job.id, 1);
   await sealRevision(tx, revisionId, { digest, groupBy: null });

@@ -107,6 +107,8 @@ function safeLengthOf({ lengths, depths }: Grid, cells: Cell[]): Omit<ProbeResul
   const baseline = pooled(cells.filter(({ length }) => length === lengths[0]));
   // The allowance keeps a score of exactly 85% from being lost to rounding.
   const bar = KEPT * shareOf(baseline) - 1e-9;
+  // The baseline is a sample too, so a verdict is sure only if it holds at the far end of both intervals.
+  const [lowest, highest] = baseline.interval;
   let safeLength: number | null = null;
   let isSure = true;
   const stop = (ceiling: Ceiling, isClear: boolean): Omit<ProbeResult, 'cells' | 'seed'> => ({
@@ -122,10 +124,7 @@ function safeLengthOf({ lengths, depths }: Grid, cells: Cell[]): Omit<ProbeResul
     if (here.some(({ tooLong }) => tooLong > 0)) return stop({ cause: 'context-window', length }, true);
     if (here.some(({ trials }) => trials === 0)) return stop({ cause: 'unmeasured', length }, false);
     if (shareOf(baseline) < LEAST_BASELINE)
-      return stop(
-        { cause: 'score', length, depth: null, score: baseline },
-        baseline.interval[1] < LEAST_BASELINE,
-      );
+      return stop({ cause: 'score', length, depth: null, score: baseline }, highest < LEAST_BASELINE);
 
     const scores = depths.map((depth) => ({
       depth,
@@ -133,9 +132,9 @@ function safeLengthOf({ lengths, depths }: Grid, cells: Cell[]): Omit<ProbeResul
     }));
     const worst = scores.reduce((a, b) => (shareOf(b.score) < shareOf(a.score) ? b : a));
     if (shareOf(worst.score) < bar)
-      return stop({ cause: 'score', length, ...worst }, worst.score.interval[1] < bar);
+      return stop({ cause: 'score', length, ...worst }, worst.score.interval[1] < KEPT * lowest);
     safeLength = length;
-    isSure &&= scores.every(({ score }) => score.interval[0] >= bar);
+    isSure &&= lowest >= LEAST_BASELINE && scores.every(({ score }) => score.interval[0] >= KEPT * highest);
   }
   return stop({ cause: 'longest' }, true);
 }

@@ -24,6 +24,7 @@ test('a trial is fixed by its seed, fills its length, and has its fact at its de
     generatedFiller,
     documentFiller('这是一个没有空格的长句子'.repeat(40)),
     documentFiller('Short.\n\n'),
+    documentFiller(`A gap.${' '.repeat(50_000)}Its end.`),
   ];
   for (const filler of fillers) {
     for (const depth of [0, 25, 50, 100]) {
@@ -130,6 +131,11 @@ test("the safe length ends where the worst depth first keeps under 85% of the sh
     safeLength: 4000,
     words: expect.stringContaining('did not say so in 120 of 120'),
   });
+});
+
+test('a fall is not called sure while the score that it fell from is not', () => {
+  const slip = measure({ trials: 30 }, (t) => t.length === 1000 || t.number < 21);
+  expect(slip).toMatchObject({ safeLength: 1000, conclusive: false });
 });
 
 test('the verdict says when it is none, unmeasured, unsure, or of other lengths than were asked', () => {

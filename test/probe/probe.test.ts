@@ -1,9 +1,15 @@
 import { expect } from 'vitest';
+import { cancel } from '../../client/control.js';
+import { parseGrid, submitProbe } from '../../client/probe/submit.js';
+import { getJob } from '../../db/jobs.js';
+import { anyWorkerHasKey } from '../../db/workers.js';
 import type { Cell } from '../../schema/probe/result.js';
+import { test } from '../library/support.js';
+import { sessionOf } from '../search/session.js';
 import { errors } from '../simulator/index.js';
 import { kill } from '../support/faults.js';
-import { messages, test } from '../support/product.js';
-import { gate } from '../support/wait.js';
+import { messages } from '../support/product.js';
+import { gate, until } from '../support/wait.js';
 import { reader } from './reader.js';
 
 const missed = (cells: Cell[]) =>
@@ -14,6 +20,8 @@ const missed = (cells: Cell[]) =>
 test('finds the blind middle of a model that has one, through kill -9, and warns the jobs that exceed it', async ({
   user,
   model,
+  stint,
+  said,
 }) => {
   const held = gate();
   const read = reader(3000);
@@ -53,16 +61,16 @@ test('finds the blind middle of a model that has one, through kill -9, and warns
   const request = (await user.stint(`window ${id} 0 --request`)).stdout.trim();
   expect(request).toBe(model.calls[2]?.body);
 
-  user.write('in.jsonl', messages(1));
-  user.write('job.yaml', 'kind: agent\nbrief: Do nothing.\nmodel: claude-haiku-5-5\n');
   user.write('work/file', '');
   const warning = `may reach 32000 tokens, and probe ${id} gives claude-haiku-5-5 a safe length of 2000`;
-  const warnings = async (command: string) => (await user.stint(command)).stderr;
-  expect(await warnings('run in.jsonl --estimate')).toContain(warning);
-  expect(await warnings('run in.jsonl --estimate --window-tokens 2000')).not.toContain('probe');
-  expect(await warnings('agent job.yaml --workspace work --detach')).toContain(warning);
+  const warnings = (call: Promise<unknown>) => call.then(() => said.splice(0).join());
+  const batch = { records: messages(1), out: user.path('out') };
+  const agent = { workspace: user.path('work'), brief: 'Do nothing.', model: 'claude-haiku-5-5' };
+  expect(await warnings(stint.estimate(batch))).toContain(warning);
+  expect(await warnings(stint.estimate({ ...batch, windowTokens: 2000 }))).not.toContain('probe');
+  expect(await warnings(stint.submitAgent(agent))).toContain(warning);
   expect((await user.stint(`delete ${id} --yes`)).code).toBe(0);
-  expect(await warnings('run in.jsonl --estimate')).not.toContain('probe');
+  expect(await warnings(stint.estimate(batch))).not.toContain('probe');
 });
 
 test('finds none in a model that has none, and keeps a budget, failed calls and a full window out of the score', async ({
@@ -106,4 +114,25 @@ test('finds none in a model that has none, and keeps a budget, failed calls and 
   const calls = model.calls.length;
   expect(JSON.parse((await user.stint(command)).stdout)).toMatchObject({ id, cells });
   expect(model.calls).toHaveLength(calls);
+});
+
+test("--fresh again goes on with the fresh probe until it ends, and a worker's key will do", async ({
+  user,
+  model,
+  stint,
+}) => {
+  const held = gate();
+  model.configure({ script: (call) => held.opened.then(() => reader()(call)) });
+  // Any call hands the key to the stack.
+  await stint.list();
+  const keyless = await sessionOf({ ...user, env: { ...user.env, ANTHROPIC_API_KEY: '' } });
+  const grid = parseGrid({ tasks: ['needle'], lengths: [500], depths: [0], trials: 1 });
+  const order = { grid, filler: [], options: { fresh: true }, confirm: async () => true };
+  await until(async () => anyWorkerHasKey(keyless.ledger.db, keyless.access.endpoint));
+  const { jobId = '' } = (await submitProbe(keyless, order)) ?? {};
+  expect(await getJob(keyless.ledger.db, jobId)).toMatchObject({ needsKey: true });
+  expect(await submitProbe(keyless, order)).toMatchObject({ outcome: 'attached', jobId });
+  await cancel(keyless, jobId);
+  expect(await submitProbe(keyless, order)).toMatchObject({ outcome: 'created' });
+  held.open();
 });
