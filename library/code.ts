@@ -4,9 +4,11 @@ import { z } from 'zod';
 import { customToolNameSchema, effectSchema, secondsSchema } from '../schema/agent/tools.js';
 import { customNameSchema } from '../schema/custom.js';
 import { usageError } from '../schema/errors.js';
+import type { Json } from '../schema/record.js';
 import type { CustomCode } from '../workers/custom.js';
-import type { AnswerCheck, Tool, WorkerOptions, WorkspaceCheck } from './custom.js';
+import type { AnswerCheck, Hook, Tool, WorkerOptions, WorkspaceCheck } from './custom.js';
 import { describe, parse } from './schema.js';
+import type { Result } from './types.js';
 
 const SECONDS = 120;
 const REMEDY = 'docs/library.md describes tools, checks and hooks.';
@@ -53,7 +55,7 @@ const workerSchema = z.strictObject({
 
 type Piece<Kind extends Exclude<keyof CustomCode, 'log'>> = NonNullable<ReturnType<CustomCode[Kind]['get']>>;
 
-export function codeOf(options: WorkerOptions, log: CustomCode['log']): CustomCode {
+export function customCodeOf(options: WorkerOptions, log: CustomCode['log']): CustomCode {
   const { error } = workerSchema.safeParse(options);
   if (error !== undefined) throw usageError('bad-worker', z.prettifyError(error), REMEDY);
   const { tools = [], checks = [], hooks = [] } = options;
@@ -83,11 +85,15 @@ export function codeOf(options: WorkerOptions, log: CustomCode['log']): CustomCo
         run: async (context) => faultIn(await check.workspace(context)),
       }),
     ),
-    hooks: byName(hooks, (hook) => ({
-      onResults: hook.onResults?.bind(hook),
-      onStop: hook.onStop?.bind(hook),
-    })),
+    hooks: byName(hooks, hookOf),
     log,
+  };
+}
+
+function hookOf(hook: Hook): Omit<Piece<'hooks'>, 'seconds'> {
+  return {
+    onResults: hook.onResults && ((lines, context) => hook.onResults?.(lines as Result<Json>[], context)),
+    onStop: hook.onStop?.bind(hook),
   };
 }
 

@@ -2,8 +2,9 @@
 import type { Effect } from '../schema/agent/tools.js';
 import type { ItemValues } from '../schema/custom.js';
 import type { Json } from '../schema/record.js';
-import type { JobStatus, Result } from '../schema/status.js';
+import type { JobStatus } from '../schema/status.js';
 import type { Schema } from './schema.js';
+import type { Result } from './types.js';
 
 type Awaitable<T> = T | Promise<T>;
 
@@ -68,8 +69,8 @@ export interface WorkspaceCheck extends Named {
  * least once. A call that throws is made again until it returns, and the later ones wait behind it.
  */
 export interface Hook extends Named {
-  /** A batch's next results, in input order. After a revision, a retry or a repair they begin again from 0. */
-  onResults?(results: Result[], context: Signalled & { job: string; revision: number }): unknown;
+  /** A batch's next results, in input order. Whenever its files are written anew they begin again from 0. */
+  onResults?(results: Result<Json>[], context: Signalled & { job: string; revision: number }): unknown;
   /** The job has ended, paused or halted. A stop that is over before the hook's turn comes is left out. */
   onStop?(status: JobStatus, context: Signalled): unknown;
 }

@@ -67,7 +67,6 @@ export class Link {
   /** As for `stint worker`: with both services named, nothing embedded is started. */
   async settingsForWorker(): Promise<Settings> {
     const { env } = this;
-    this.requireOpen();
     if (env.STINT_DATABASE_URL && env.TEMPORAL_ADDRESS) return settingsFrom(env);
     return settingsOf(await reachStack(env, 'offer', this.log), env);
   }
@@ -79,10 +78,6 @@ export class Link {
     return () => clearInterval(timer);
   }
 
-  requireOpen(): void {
-    if (this.#isClosed) throw closedError();
-  }
-
   async close(): Promise<void> {
     this.#isClosed = true;
     for (const call of this.#calls) call.abort(closedError());
@@ -90,7 +85,7 @@ export class Link {
   }
 
   #begin(outer: AbortSignal | undefined): { signal: AbortSignal; end(): void } {
-    this.requireOpen();
+    if (this.#isClosed) throw closedError();
     outer?.throwIfAborted();
     const call = new AbortController();
     const relay = (): void => call.abort(outer?.reason);
@@ -121,7 +116,7 @@ export class Link {
   }
 }
 
-function closedError(): StintError {
+export function closedError(): StintError {
   return usageError('closed', 'This Stint client has been closed.', 'Make another with `new Stint()`.');
 }
 

@@ -8,10 +8,10 @@ import type { Json } from '../schema/record.js';
 import type { Hit, SearchRequest } from '../schema/search.js';
 import type { JobStatus } from '../schema/status.js';
 import { homeOf } from '../workers/stack/home.js';
-import { codeOf } from './code.js';
+import { customCodeOf } from './code.js';
 import type { Worker, WorkerOptions } from './custom.js';
 import { agentJob, batchJob } from './jobs.js';
-import { Link, publicError } from './link.js';
+import { closedError, Link, publicError } from './link.js';
 import { agentOrder, batchOrder } from './orders.js';
 import type { Schema } from './schema.js';
 import type { AgentJob, AgentOptions, BatchJob, BatchOptions, Estimate, StintOptions } from './types.js';
@@ -29,6 +29,7 @@ import type { AgentJob, AgentOptions, BatchJob, BatchOptions, Estimate, StintOpt
 export class Stint {
   readonly #link: Link;
   readonly #workers = new Set<Promise<Worker>>();
+  #closing: Promise<void> | undefined;
 
   constructor({ env = process.env, log = (line) => console.error(`stint: ${line}`) }: StintOptions = {}) {
     this.#link = new Link(env, log);
@@ -84,18 +85,23 @@ export class Stint {
 
   /** Runs, in this process, the steps of any job that names this code. Such a job waits while no worker has it. */
   async startWorker(options: WorkerOptions): Promise<Worker> {
-    const starting = this.#startWorker(options);
-    this.#workers.add(starting);
+    if (this.#closing !== undefined) throw closedError();
     const forget = (): boolean => this.#workers.delete(starting);
-    const worker = await starting.catch((error: unknown) => {
+    const starting = this.#startWorker(options, forget);
+    this.#workers.add(starting);
+    return starting.catch((error: unknown) => {
       forget();
       throw publicError(error);
     });
-    return { stop: worker.stop, stopped: worker.stopped.finally(forget) };
   }
 
   /** Stops this client's workers, ends its calls and lets the process exit. Jobs go on. */
-  async close(): Promise<void> {
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  async #close(): Promise<void> {
     // Workers first, since their hooks and tools may be using this client.
     await Promise.allSettled([...this.#workers].map(async (worker) => (await worker).stop()));
     await this.#link.close();
@@ -125,9 +131,9 @@ export class Stint {
     return submission;
   }
 
-  async #startWorker(options: WorkerOptions): Promise<Worker> {
+  async #startWorker(options: WorkerOptions, onStopped: () => void): Promise<Worker> {
     const link = this.#link;
-    const custom = codeOf(options, link.log);
+    const custom = customCodeOf(options, link.log);
     // Temporal's worker is a large native module, which a program that only submits never loads.
     const [{ startCustomWorker }, settings] = await Promise.all([
       import('../workers/custom.js'),
@@ -138,9 +144,13 @@ export class Stint {
       access: accessFrom(link.env),
       home: homeOf(link.env),
     });
-    const stopped = running.stopped.finally(link.keepUp()).catch((error: unknown) => {
-      throw publicError(error);
-    });
+    // One promise for `stop` and `stopped`, so that a fault which is caught on either is not left unhandled.
+    const stopped = running.stopped
+      .finally(link.keepUp())
+      .finally(onStopped)
+      .catch((error: unknown) => {
+        throw publicError(error);
+      });
     return {
       stopped,
       stop() {

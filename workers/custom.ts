@@ -96,7 +96,9 @@ export async function startCustomWorker(
     await forgetCustomWorker(ledger.db, id).catch(() => {});
     polling.stop();
     try {
-      await Promise.all([polling.ended, hooks.finish()]);
+      // In turn, so that a fault in the polling does not close the ledger under a hook.
+      await hooks.finish();
+      await polling.ended;
     } finally {
       await Promise.all([visits.leaveAll(), ledger.close()]);
     }

@@ -27,7 +27,7 @@ export interface Courier {
   holding: Holding;
   hook: CustomHook;
   /** Once aborted, no further page is begun. */
-  draining: AbortSignal;
+  enough: AbortSignal;
   log(line: string): void;
 }
 
@@ -62,17 +62,21 @@ export async function deliver(courier: Courier): Promise<void> {
   }
 }
 
+export function hasStopped({ settled, halted, course }: Job): boolean {
+  return settled && (halted || (course !== 'running' && course !== 'waiting'));
+}
+
 type Call = (work: (signal: AbortSignal) => unknown) => Promise<unknown>;
 
 async function catchUp(courier: Courier, delivery: Delivery, call: Call): Promise<void> {
   const { db, holding, hook } = courier;
   // The job is read before its results, so a stop is never told ahead of a result that came before it.
   const job = await getJob(db, holding.jobId);
+  // A halt puts the ledger's results in doubt, so they wait for the repair.
   const generation = job.kind === 'agent' || job.halted ? undefined : await latestGeneration(db, job.id);
   if (generation !== undefined && !(await giveResults(courier, delivery, generation, call))) return;
 
-  const hasStopped = job.settled && (job.halted || (job.course !== 'running' && job.course !== 'waiting'));
-  if (!hasStopped || delivery.epoch === job.epoch) return;
+  if (!hasStopped(job) || delivery.epoch === job.epoch) return;
   const status = await readStatus(db, job.id);
   if ((await getJob(db, job.id)).epoch !== job.epoch) return;
   await call((signal) => hook.onStop?.(status, { signal }));
@@ -81,7 +85,7 @@ async function catchUp(courier: Courier, delivery: Delivery, call: Call): Promis
 
 /** Whether the hook has had every result that there is so far. */
 async function giveResults(
-  { db, holding, hook, draining }: Courier,
+  { db, holding, hook, enough }: Courier,
   delivery: Delivery,
   { id: generationId, revisionId }: Generation,
   call: Call,
@@ -92,7 +96,7 @@ async function giveResults(
   for (let cursor = cursorIn(delivery, generationId); cursor < records.total; ) {
     const results = await readResults(db, records.id, cursor, PAGE_RESULTS);
     if (results.length === 0) break;
-    if (draining.aborted) return false;
+    if (enough.aborted) return false;
     cursor += results.length;
     await call((signal) => hook.onResults?.(results, { job: holding.jobId, revision, signal }));
     if (!(await advanceDelivery(db, holding, { generationId, cursor, failures: 0 }))) return false;

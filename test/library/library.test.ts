@@ -254,6 +254,34 @@ test('a hook gets every result in order, through throws and a change of worker, 
   expect(calls).toEqual([...Array(450).keys(), 'complete']);
 });
 
+test("a client that closes gives a stopped job's last results to its hook, and starts no more workers", async ({
+  user,
+  model,
+  stint,
+}) => {
+  const held = gate();
+  model.configure({ script: () => held.opened.then(() => reply.text('Late.')) });
+  const calls: unknown[] = [];
+  const hook: Hook = {
+    name: 'last',
+    onResults: (results) => calls.push(...results.map(({ output }) => output)),
+    onStop: ({ state }) => calls.push(state),
+  };
+  const first = await stint.startWorker({ hooks: [hook] });
+  const job = await stint.submit({ records: messages(1), out: user.path('out'), hooks: ['last'] });
+  await model.waitForCalls(1);
+  await first.stop();
+  await job.pause();
+  held.open();
+  await job.wait();
+
+  await stint.startWorker({ hooks: [hook] });
+  const closing = stint.close();
+  await expect(stint.startWorker({ hooks: [hook] })).rejects.toMatchObject({ code: 'closed' });
+  await closing;
+  expect(calls).toEqual(['Late.', 'paused']);
+});
+
 test("a custom tool's input is checked, its output shaped, and its unknown outcome put to a person", async ({
   user,
   model,
