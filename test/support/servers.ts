@@ -2,6 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pg from 'pg';
 import which from 'which';
 import { type Context, endChildren, ownChildren, startChild } from '../../workers/stack/children.js';
 import { prepareHome } from '../../workers/stack/home.js';
@@ -26,23 +27,36 @@ function runOnce({ command, environment }: ComposeService, changes: NodeJS.Proce
   return run(command.map(inRepository), env, AbortSignal.timeout(PATIENCE));
 }
 
+/** What psql would send for a script that uses `\getenv`. The embedded Postgres comes without psql. */
+function statementsOf(path: string, env: Record<string, string>) {
+  const script = readFileSync(inRepository(path), 'utf8');
+  const variables = Object.fromEntries(
+    [...script.matchAll(/^\\getenv (\w+) (\w+)$/gm)].map(([, name, from]) => [name, env[from]]),
+  );
+  return script
+    .replace(/^(--|\\getenv).*/gm, '')
+    .split(';')
+    .map((statement) => statement.replace(/:'(\w+)'/g, (_, name) => pg.escapeLiteral(variables[name])));
+}
+
 /** Returns the port. With certificates, the ledger can be reached only over TLS. */
 async function startPostgres(context: Context, { postgres }: Services, certificates?: Certificates) {
   const { url, life } = await preparePostgres(context);
   await started(life);
-  const psql = (...args: string[]) =>
-    run(
-      ['psql', url, '-X', '-v', 'ON_ERROR_STOP=1', ...args],
-      { PATH: process.env.PATH, ...postgres.environment },
-      AbortSignal.timeout(PATIENCE),
-    );
-  await psql('-f', inRepository('/deploy/databases.sql'));
+  const statements = statementsOf('/deploy/databases.sql', postgres.environment);
   if (certificates) {
     const rules = join(dataFolderOf(context.home), 'pg_hba.conf');
     writeFileSync(rules, `hostnossl ledger all all reject\n${readFileSync(rules, 'utf8')}`);
     const settings = { ssl: 'on', ssl_cert_file: certificates.cert, ssl_key_file: certificates.key };
     const changes = Object.entries(settings).map(([name, value]) => `alter system set ${name} = '${value}'`);
-    await psql(...[...changes, 'select pg_reload_conf()'].flatMap((statement) => ['-c', statement]));
+    statements.push(...changes, 'select pg_reload_conf()');
+  }
+  const client = new pg.Client(url);
+  await client.connect();
+  try {
+    for (const statement of statements) await client.query(statement);
+  } finally {
+    await client.end();
   }
   return new URL(url).port;
 }
@@ -81,7 +95,6 @@ export async function startServers(
   services: Services,
   { certificates, production }: { certificates?: Certificates; production?: boolean },
 ) {
-  if (!which.sync('psql', { nothrow: true })) throw new Error('This test needs psql 15 or later on PATH.');
   prepareHome(home);
   const ended = new AbortController();
   setMaxListeners(0, ended.signal);

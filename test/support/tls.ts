@@ -1,27 +1,39 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect, createSecureServer, type IncomingHttpHeaders } from 'node:http2';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import type { TLSSocket } from 'node:tls';
+import { generate } from 'selfsigned';
+
+const DNS_NAME = 2;
 
 /** A new authority, and a certificate from it for `localhost` that a server or a client can show. */
-export function makeCertificates(folder: string) {
+export async function makeCertificates(folder: string) {
+  const options = { keyType: 'ec', algorithm: 'sha256' } as const;
+  const authority = await generate([{ name: 'commonName', value: 'authority' }], {
+    ...options,
+    extensions: [{ name: 'basicConstraints', cA: true }],
+  });
+  const issued = await generate([{ name: 'commonName', value: 'localhost' }], {
+    ...options,
+    ca: { key: authority.private, cert: authority.cert },
+    extensions: [{ name: 'subjectAltName', altNames: [{ type: DNS_NAME, value: 'localhost' }] }],
+  });
   mkdirSync(folder, { recursive: true });
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2';
-  const openssl = (args: string) =>
-    execFileSync('openssl', `${request} ${args}`.split(' '), { cwd: folder, stdio: 'pipe' });
-  openssl('-subj /CN=authority -keyout ca.key -out ca.pem');
-  openssl(
-    '-subj /CN=localhost -keyout key.pem -out cert.pem -CA ca.pem -CAkey ca.key ' +
-      '-addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE',
-  );
-  chmodSync(join(folder, 'key.pem'), 0o600);
-  return { ca: join(folder, 'ca.pem'), cert: join(folder, 'cert.pem'), key: join(folder, 'key.pem') };
+  function write(name: string, pem: string) {
+    // Postgres refuses a key that others can read.
+    writeFileSync(join(folder, name), pem, { mode: 0o600 });
+    return join(folder, name);
+  }
+  return {
+    ca: write('ca.pem', authority.cert),
+    cert: write('cert.pem', issued.cert),
+    key: write('key.pem', issued.private),
+  };
 }
 
-export type Certificates = ReturnType<typeof makeCertificates>;
+export type Certificates = Awaited<ReturnType<typeof makeCertificates>>;
 
 const GRPC = { permissionDenied: '7', unauthenticated: '16' };
 

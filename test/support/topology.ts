@@ -1,10 +1,10 @@
 /**
  * docker-compose.yml as plain processes. Commands and settings are read from that file, with its host names,
  * ports and volumes replaced by ones on this machine. A service without the `data` volume runs under
- * bubblewrap, where that folder is empty.
+ * bubblewrap, where that folder is empty, on a machine that has or can fetch it.
  */
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
@@ -42,9 +42,9 @@ export async function startTopology({ model, secure, production }: TopologyOptio
     ANTHROPIC_API_KEY: KEY,
   };
   const services = readCompose({ ...secrets, ANTHROPIC_BASE_URL: model.url });
-  const certificates = secure ? makeCertificates(join(root, 'certificates')) : undefined;
-  const sandbox = { env: process.env, root, sandbox: { allowUnsandboxed: false } } as Workspace;
-  const bubblewrap = String(await bubblewrapFor(sandbox));
+  const certificates = secure ? await makeCertificates(join(root, 'certificates')) : undefined;
+  const sandbox = { env: process.env, root, sandbox: { allowUnsandboxed: true } } as Workspace;
+  const bubblewrap = await bubblewrapFor(sandbox);
   const servers = await startServers(join(root, 'servers'), services, { certificates, production });
   const front =
     certificates &&
@@ -77,7 +77,7 @@ export async function startTopology({ model, secure, production }: TopologyOptio
 
   /** As `docker compose exec SERVICE stint ...`. A string is split at spaces. */
   function exec(service: string, args: string | string[], changes: Env = {}) {
-    const seesData = services[service].volumes?.includes('data:/data');
+    const seesData = bubblewrap === null || services[service].volumes?.includes('data:/data');
     const command = startCommand(typeof args === 'string' ? args.split(' ') : args, {
       cwd: data,
       env: { ...environmentOf(service), ...changes },
@@ -101,6 +101,8 @@ export async function startTopology({ model, secure, production }: TopologyOptio
   return {
     /** What the folder host and the API have as /data. */
     data,
+    /** What a process finds there. Null without bubblewrap, when every process finds it all. */
+    dataSeenBy: bubblewrap === null ? null : (pid: number) => readdirSync(`/proc/${pid}/root${data}`),
     /** The Temporal UI, and the server itself with no front. */
     ui: servers.ui,
     temporalAddress: servers.temporalAddress,
