@@ -2,9 +2,6 @@ import type { AgentStep, WorkspaceTask } from '../schema/agent/steps.js';
 import { afterCheckpoint, along, onAnyWorker, onHost } from './activities.js';
 import { type Ending, takeSteps, wait } from './steps.js';
 
-/** About eighty turns, so that a new worker has little to replay. */
-const MOST_EVENTS = 1000;
-
 const LABELS: Partial<Record<WorkspaceTask, string>> = {
   checkWorkspace: 'compare the workspace with the ledger',
   settleWorkspace: 'come to rest',
@@ -34,7 +31,7 @@ export function agent(jobId: string, afterInterruption = true): Promise<string> 
       }
     }
   }
-  return takeSteps({ jobId, type: 'agent', take, afterInterruption, mostEvents: MOST_EVENTS });
+  return takeSteps({ jobId, type: 'agent', take, afterInterruption });
 }
 
 const PROMPTLY = { retry: { maximumAttempts: 2 }, scheduleToStartTimeout: '30 seconds' } as const;

@@ -1,13 +1,14 @@
-import { sleep, workflowInfo } from '@temporalio/workflow';
+import { sleep } from '@temporalio/workflow';
 import type { Route } from '../schema/custom.js';
 import type { Round, StintOrder } from '../schema/steps.js';
 import { along, onAnyWorker, onHost } from './activities.js';
+import { hasOverflowed, isHistoryFull } from './history.js';
 
 /** Enough stints at once that neither a slow call nor the gap between two stints leaves a slot idle. */
 const OVERLAP = 4;
 const MOST_DECLINES = 40;
-/** Reached only by stints that wait out an outage of many hours. */
-const MOST_EVENTS = 10_000;
+/** Stints that go on for ten minutes after the history is full are wound down. That costs only a checkpoint. */
+const ROUND_OVERFLOW = 2;
 
 /** Runs overlapping stints, and publishing beside them. The first one to stop or fail ends the round. */
 export async function runRound(jobId: string, round: Round): Promise<'done' | 'interrupted'> {
@@ -18,7 +19,7 @@ export async function runRound(jobId: string, round: Round): Promise<'done' | 'i
   async function lane(): Promise<boolean> {
     for (let range = ranges.shift(); range !== undefined; range = ranges.shift()) {
       if (!(await runStint({ ...turn, passId: round.passId, ...range }, round))) return false;
-      if (workflowInfo().continueAsNewSuggested) break;
+      if (isHistoryFull()) break;
     }
     lanes--;
     return true;
@@ -26,7 +27,7 @@ export async function runRound(jobId: string, round: Round): Promise<'done' | 'i
 
   async function publisher(): Promise<boolean> {
     if (round.diskQueue === null) return true;
-    while (workflowInfo().historyLength < MOST_EVENTS) {
+    while (!hasOverflowed(ROUND_OVERFLOW)) {
       await onHost(round.diskQueue, 'publish').publish(turn);
       if (lanes === 0) return true;
       await onHost(round.diskQueue, 'incremental checkpoint').checkIncrement(turn);

@@ -15,6 +15,7 @@ import type { WorkflowType } from '../schema/dashboard.js';
 import { WAKE_SIGNAL } from '../schema/queues.js';
 import { sendControl, takeControls } from './controls.js';
 import { Dashboard } from './dashboard.js';
+import { hasOverflowed, isHistoryFull } from './history.js';
 
 /** `rest`: there is nothing to do until the ledger changes. */
 export type Ending = 'done' | 'interrupted' | 'rest' | 'end';
@@ -25,12 +26,13 @@ export interface Steps {
   /** `interrupted`: the last step was cut short, or this run of the workflow cannot know. */
   take(interrupted: boolean): Promise<Ending>;
   afterInterruption: boolean;
-  /** The length of history at which to continue as new, if before Temporal suggests it. */
-  mostEvents?: number;
 }
 
-/** A step that waits for days, as for a host that is away, is cut short before views fill the history. */
-const TOO_MANY_EVENTS = 10_000;
+/**
+ * A step that waits for days, as for a host that is away, is cut short before views fill the history. The
+ * margin is about four hours of them, since cutting short a long command or rewrite would waste it.
+ */
+const STEP_OVERFLOW = 10;
 /** A person who starts an ended job's workflow in the UI means to send it a control. */
 const OPENED_BY_HAND_SECONDS = 3600;
 
@@ -39,7 +41,7 @@ const OPENED_BY_HAND_SECONDS = 3600;
  * takes it, so it can be lost, reset or terminated and started again. Returns how the job ended, in a line.
  */
 export async function takeSteps(steps: Steps): Promise<string> {
-  const { jobId, mostEvents = TOO_MANY_EVENTS } = steps;
+  const { jobId } = steps;
   const dashboard = new Dashboard(jobId);
   let woken = false;
   let byHand = workflowInfo().continuedFromExecutionRunId === undefined;
@@ -71,15 +73,13 @@ export async function takeSteps(steps: Steps): Promise<string> {
   try {
     let interrupted = steps.afterInterruption;
     let failures = 0;
-    while (!workflowInfo().continueAsNewSuggested && workflowInfo().historyLength < mostEvents) {
+    while (!isHistoryFull()) {
       woken = false;
       const scope = new CancellationScope();
       const ending = await scope.run(() =>
         Promise.race([
           takeStep(interrupted).catch((error) => backOff(error, failures)),
-          condition(() => woken || workflowInfo().historyLength >= TOO_MANY_EVENTS).then(
-            (): Ending => 'interrupted',
-          ),
+          condition(() => woken || hasOverflowed(STEP_OVERFLOW)).then((): Ending => 'interrupted'),
         ]),
       );
       scope.cancel();

@@ -1,0 +1,14 @@
+import { workflowInfo } from '@temporalio/workflow';
+
+/** A worker that takes a workflow over must replay all of it within one task's timeout. */
+const MOST_EVENTS = 1000;
+
+/** Whether this run should start nothing more, and continue as new once what it has started has ended. */
+export function isHistoryFull(): boolean {
+  return workflowInfo().continueAsNewSuggested || hasOverflowed(1);
+}
+
+/** Whether the history has reached so many times its limit, as it can while a slow step is under way. */
+export function hasOverflowed(times: number): boolean {
+  return workflowInfo().historyLength >= times * MOST_EVENTS;
+}
