@@ -67,6 +67,13 @@ export class Sweeper {
     await this.#reopenStopped();
   }
 
+  /** For before running jobs are all interrupted: their wakes would undo a termination that no worker saw. */
+  async heedEndings(): Promise<void> {
+    for (const job of await jobsWithWork(this.#ledger.db)) {
+      if (job.seenEpoch === job.epoch) await this.#audit(job);
+    }
+  }
+
   /** Passes a client's notice on. If that fails, a later sweep does. */
   relay(jobId: string): void {
     getJob(this.#ledger.db, jobId)

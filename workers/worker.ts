@@ -82,6 +82,11 @@ export async function startWorker(
   const announce = (): Promise<void> =>
     announceWorker(ledger.db, { id, host, endpoints: endpoints.withKeys() });
 
+  const sweeper = new Sweeper(ledger, temporal, host);
+  const unreachable = (error: unknown): void =>
+    log.warn({ error: messageOf(withoutQuery(error)) }, 'cannot reach Postgres or Temporal');
+
+  await sweeper.heedEndings().catch(unreachable);
   // Before any polling: a stint that was queued before the restart must find its epoch over.
   await interruptAll(ledger.db);
   await revokeSeat(ledger.db, place);
@@ -121,7 +126,6 @@ export async function startWorker(
   await registering;
   const running = Promise.all(workers.map((worker) => worker.run()));
 
-  const sweeper = new Sweeper(ledger, temporal, host);
   const listen = wakeListener(settings.databaseUrl, (jobId) => sweeper.relay(jobId));
   let mustRecheck = false;
   let hasNews = true;
@@ -147,7 +151,7 @@ export async function startWorker(
       hasSchedule = await anyScheduleOn(ledger.db, host);
     } catch (error) {
       sweeper.busy = true;
-      log.warn({ error: messageOf(withoutQuery(error)) }, 'cannot reach Postgres or Temporal');
+      unreachable(error);
     }
   }
   await tend('prompt');
