@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { getClient, log } from '@temporalio/activity';
+import { cancellationSignal, getClient, log } from '@temporalio/activity';
 import { ScheduleNotFoundError } from '@temporalio/client';
 import { z } from 'zod';
 import { readSchedules, recordRun } from '../db/schedules.js';
@@ -49,15 +49,21 @@ export async function rereadInput({ ledger, settings, draining }: Services, jobI
     STINT_HOST: settings.host,
   };
   const args = [installed('dist/cli/main.js'), 'schedule', 'reread', jobId, '--json'];
+  const signal = untilStopped(draining);
   try {
-    await promisify(execFile)(process.execPath, args, { env, signal: draining });
+    await promisify(execFile)(process.execPath, args, { env, signal });
     return { kind: 'ok', diskQueue: diskQueue(ledger.id, settings.host) };
   } catch (error) {
-    draining.throwIfAborted();
+    signal.throwIfAborted();
     const failure = failureOf(error as Ending);
     await recordRun(ledger.db, jobId, failure);
     return failed(failure);
   }
+}
+
+/** A run that a person cancels or terminates must not go on to submit its input, and spend. */
+function untilStopped(draining: AbortSignal): AbortSignal {
+  return AbortSignal.any([draining, cancellationSignal()]);
 }
 
 interface Ending {
@@ -83,7 +89,8 @@ async function whenAtRest(
   jobId: string,
   judge: (status: JobStatus) => Promise<Reason | null>,
 ): Promise<RunStep> {
-  for (; ; await setTimeout(POLL_EVERY, undefined, { signal: draining })) {
+  const signal = untilStopped(draining);
+  for (; ; await setTimeout(POLL_EVERY, undefined, { signal })) {
     const [schedule] = await readSchedules(ledger.db, jobId);
     if (schedule === undefined) return retire(jobId);
     const status = await readStatus(ledger.db, jobId);
