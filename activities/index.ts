@@ -1,6 +1,6 @@
 import { ApplicationFailure, heartbeat, log } from '@temporalio/activity';
 import { isOutage, withoutQuery } from '../db/connection.js';
-import { setWaiting } from '../db/jobs.js';
+import { getJob, setWaiting } from '../db/jobs.js';
 import type { AgentActivities, WorkspaceActivities } from '../schema/agent/steps.js';
 import { codeOf, messageOf, StintError, serviceError } from '../schema/errors.js';
 import type { ScheduleActivities, ScheduleHostActivities } from '../schema/schedule.js';
@@ -86,15 +86,20 @@ function reporting<Order extends Turn, Result>(
   work: (services: Services, order: Order) => Promise<Result>,
 ): (services: Services, order: Order) => Promise<Result> {
   return async (services, order) => {
+    const { db } = services.ledger;
     try {
       return await work(services, order);
     } catch (error) {
       if (isOutage(error)) throw error;
       const reason = lackOfRoom(error) ?? explain(error);
-      const isShown = await setWaiting(services.ledger.db, order.jobId, order.epoch, reason);
-      if (!isShown) log.warn('a step of a stopped job failed', { error: withoutQuery(error) });
-      const where = isShown ? "The job's status" : "The worker's log";
-      throw serviceError(reason.code, `The step failed. ${where} says why.`, reason.remedy);
+      const failure = (words: string): StintError => serviceError(reason.code, words, reason.remedy);
+      if (await setWaiting(db, order.jobId, order.epoch, reason))
+        throw failure("The step failed. The job's status says why.");
+      // A step that was overtaken may be a call or a tool, whose message must stay out of the log too.
+      if ((await getJob(db, order.jobId)).epoch !== order.epoch)
+        throw failure(`The step failed (${reason.code}) after the job was interrupted.`);
+      log.warn('a step of a stopped job failed', { error: withoutQuery(error) });
+      throw failure("The step failed. The worker's log says why.");
     }
   };
 }
