@@ -19,7 +19,8 @@ export interface Census {
 const NO_JOBS = { running: 0, waiting: 0, paused: 0, halted: 0, cancelled: 0, complete: 0, failed: 0 };
 
 export async function takeCensus(db: Db): Promise<Census> {
-  const hostIsAway = sql`${jobs.host} not in (select host from ${workers} where ${isUp})`;
+  // A probe has no folder, so any worker will do.
+  const hostIsAway = sql`not exists (select from ${workers} where ${isUp} and (${workers.host} = ${jobs.host} or ${jobs.kind} = 'probe'))`;
   const state = sql`case when halted then 'halted' when course = 'running' and ${hostIsAway} then 'waiting' else course end`;
   const latest = sql`select distinct on (job_id) id from stint.revisions
     where job_id in (select id from ${jobs} where ${isActive}) order by job_id, number desc`;
