@@ -1,4 +1,5 @@
 /** What a caller needs to know of an output folder. It only looks; workers do all the writing. */
+
 import {
   accessSync,
   constants,
@@ -9,7 +10,6 @@ import {
   statSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { isWithin } from '../inputs/files/root.js';
 import { usageError } from '../schema/errors.js';
 import {
   INDEX_FILE,
@@ -19,6 +19,7 @@ import {
   RESULTS_FILE,
   SUMMARIES_FOLDER,
 } from '../schema/folder.js';
+import { isWithin } from '../schema/paths.js';
 
 /** The one spelling of a path, which need not exist. */
 export function canonical(path: string): string {

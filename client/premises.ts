@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { isWithin } from '../inputs/files/root.js';
 import { usageError } from '../schema/errors.js';
+import { isWithin } from '../schema/paths.js';
 import { type Registry, readRegistry } from './agent/registry.js';
 import { canonical, requireWritable } from './folders.js';
 

@@ -39,7 +39,11 @@ export function revisionsOf(db: Db, jobId: string): Promise<{ id: number; number
 }
 
 /** Every record of a pass, in order, in pages of bounded size. */
-export async function* readRecords(db: Db, jobId: string, passId: number): AsyncGenerator<ExportedRecord[]> {
+export async function* exportedRecords(
+  db: Db,
+  jobId: string,
+  passId: number,
+): AsyncGenerator<ExportedRecord[]> {
   for (let from = 0; ; ) {
     const rows = await query<Row>(
       db,

@@ -1,4 +1,5 @@
 import type { Json } from '../schema/record.js';
+import { isObject } from '../schema/record.js';
 import { asText } from './chats/conversation.js';
 import { isTaskFile } from './chats/cowork.js';
 import { type ChatFormat, chatFormatOf } from './chats/formats.js';
@@ -11,7 +12,7 @@ import { isTextName, plain } from './tables/columns.js';
 import { gridDrafts } from './tables/grid.js';
 import { jsonGrid, jsonRows } from './tables/json.js';
 import { rowsToDrafts } from './tables/rows.js';
-import { isObject, type JsonObject, parseOrUndefined } from './text/json.js';
+import { type JsonObject, parseOrUndefined } from './text/json.js';
 import {
   hasWrapperName,
   type JsonLayout,

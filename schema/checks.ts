@@ -4,6 +4,7 @@ import type { Brief, Check } from './brief.js';
 import { usageError } from './errors.js';
 import { asText } from './prompt.js';
 import type { Json } from './record.js';
+import { isObject } from './record.js';
 import { compileShape, hasUnsafeInteger, type Judged, jsonIn } from './shape.js';
 
 /** Decides, in code, whether an answer counts. `record` is the text that the model was shown. */
@@ -100,10 +101,6 @@ function requireField(field: string | undefined, schema: Brief['schema']): void 
       remedy,
     );
   }
-}
-
-function isObject(value: Json | undefined): value is Record<string, Json> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** Text, or a label, which may come bare, after a lead-in, or as `{"label": ...}`. */

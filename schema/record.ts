@@ -21,3 +21,7 @@ export interface InputRecord {
 
 /** A record with the messages that came before it, if the job shows those to the model. */
 export type PlacedRecord = InputRecord & { context: string | null };
+
+export function isObject(value: unknown): value is { [key: string]: Json } {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

@@ -1,4 +1,5 @@
 import type { InputReport } from '../../client/inspect.js';
+import { sum } from '../../schema/counts.js';
 import { oneLine } from '../../schema/markdown.js';
 import { colors } from '../output.js';
 import { columns, count, counted, indent } from './text.js';
@@ -81,10 +82,6 @@ function readRow(files: [FileReport, ...FileReport[]]): string[] {
 /** The end of a long path says most about it. */
 function tail(source: string): string {
   return source.length <= SOURCE_WIDTH ? source : `…${source.slice(1 - SOURCE_WIDTH)}`;
-}
-
-function sum<Item>(items: Item[], pick: (item: Item) => number): number {
-  return items.reduce((total, item) => total + pick(item), 0);
 }
 
 function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, [Item, ...Item[]]> {

@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { inSnapshot, readRecords } from '../../db/export.js';
+import { exportedRecords, inSnapshot } from '../../db/export.js';
 import { listJobs } from '../../db/jobs.js';
 import { countsOf } from '../../db/passes.js';
 import { requireKindOf } from '../find.js';
@@ -47,7 +47,7 @@ export async function exportJob(session: Session, jobId: string, order: ExportOr
     const revision = await findRevision(tx, jobId, order.revision);
     const { total, done } = countsOf(revision.records);
     const table = await tableOf(async function* () {
-      for await (const page of readRecords(tx, jobId, revision.records.id)) {
+      for await (const page of exportedRecords(tx, jobId, revision.records.id)) {
         signal?.throwIfAborted();
         yield page;
       }

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { type Job, listJobs } from '../../db/jobs.js';
-import { isWithin } from '../../inputs/files/root.js';
+import { isWithin } from '../../schema/paths.js';
 import { exportPath, writeWhole } from '../export/file.js';
 import { canonical } from '../folders.js';
 import type { Session } from '../session.js';

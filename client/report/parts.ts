@@ -3,10 +3,6 @@ import prettyMs from 'pretty-ms';
 import { count } from '../../schema/counts.js';
 import { type Content, type Html, html } from './html.js';
 
-export function sum<Item>(items: Item[], pick: (item: Item) => number): number {
-  return items.reduce((total, item) => total + pick(item), 0);
-}
-
 export function whole(value: number): string {
   return count(Math.round(value));
 }

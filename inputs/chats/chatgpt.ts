@@ -1,5 +1,6 @@
+import { isObject } from '../../schema/record.js';
 import type { Reading } from '../reading.js';
-import { isObject, type JsonObject, parseOrUndefined } from '../text/json.js';
+import { type JsonObject, parseOrUndefined } from '../text/json.js';
 import {
   asId,
   asObject,

@@ -1,6 +1,7 @@
 import type { Json } from '../../schema/record.js';
+import { isObject } from '../../schema/record.js';
 import type { Reading } from '../reading.js';
-import { isObject, type JsonObject } from '../text/json.js';
+import type { JsonObject } from '../text/json.js';
 import {
   asId,
   asObject,

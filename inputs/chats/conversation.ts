@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { Json } from '../../schema/record.js';
+import { isObject } from '../../schema/record.js';
 import { LIMITS } from '../limits.js';
 import type { Reading } from '../reading.js';
-import { isObject, type JsonObject, parseOrUndefined } from '../text/json.js';
+import { type JsonObject, parseOrUndefined } from '../text/json.js';
 import type { Line } from '../text/lines.js';
 
 export interface Message {

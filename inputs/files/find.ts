@@ -3,8 +3,9 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { codeOf, messageOf, usageError } from '../../schema/errors.js';
+import { isWithin } from '../../schema/paths.js';
 import type { InputOptions, InputReport } from '../types.js';
-import { isWithin, requireWithin } from './root.js';
+import { requireWithin } from './root.js';
 import { byCodeUnit, OUTPUT_FOLDER, OUTPUT_MARKER, reasonToPass, safePath } from './sources.js';
 
 /** A file or pipe that the arguments lead to. */

@@ -1,12 +1,9 @@
 /** Keeps a caller who is not on this machine to one folder. */
-import { realpath } from 'node:fs/promises';
-import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
-import { usageError } from '../../schema/errors.js';
 
-/** Both are real paths. */
-export function isWithin(root: string, path: string): boolean {
-  return join(path, sep).startsWith(join(root, sep));
-}
+import { realpath } from 'node:fs/promises';
+import { dirname, isAbsolute, resolve } from 'node:path';
+import { usageError } from '../../schema/errors.js';
+import { isWithin } from '../../schema/paths.js';
 
 /** Refuses an input that leads outside, in the same words whether or not anything is there. */
 export async function requireWithin(root: string, input: string): Promise<void> {

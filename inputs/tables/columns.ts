@@ -1,7 +1,8 @@
 import { usageError } from '../../schema/errors.js';
 import type { Json } from '../../schema/record.js';
+import { isObject } from '../../schema/record.js';
 import type { Reading } from '../reading.js';
-import { isObject, type JsonObject } from '../text/json.js';
+import type { JsonObject } from '../text/json.js';
 
 /** Which column holds each part of a record. */
 export interface Columns {

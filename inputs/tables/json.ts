@@ -1,7 +1,8 @@
 import { messageOf } from '../../schema/errors.js';
 import type { Json } from '../../schema/record.js';
+import { isObject } from '../../schema/record.js';
 import type { Reading } from '../reading.js';
-import { isObject, parseAsTyped, parseExact } from '../text/json.js';
+import { parseAsTyped, parseExact } from '../text/json.js';
 import { isFence, type Line } from '../text/lines.js';
 import type { GridRow } from './header.js';
 import type { Row } from './rows.js';

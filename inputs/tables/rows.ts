@@ -1,7 +1,8 @@
 import { counted } from '../../schema/counts.js';
 import type { Json } from '../../schema/record.js';
+import { isObject } from '../../schema/record.js';
 import type { Reading } from '../reading.js';
-import { isObject, type JsonObject, parseAsTyped } from '../text/json.js';
+import { type JsonObject, parseAsTyped } from '../text/json.js';
 import type { Draft } from '../types.js';
 import { type Columns, chooseColumns, fieldOf } from './columns.js';
 

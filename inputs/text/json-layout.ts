@@ -1,8 +1,9 @@
 import { usageError } from '../../schema/errors.js';
+import { isObject } from '../../schema/record.js';
 import { LIMITS } from '../limits.js';
 import type { Reading } from '../reading.js';
 import { isTextName, listed, plain } from '../tables/columns.js';
-import { isObject, parseOrUndefined } from './json.js';
+import { parseOrUndefined } from './json.js';
 import { splitJson } from './json-split.js';
 import { isFence, type Line, splitLines } from './lines.js';
 

@@ -5,10 +5,6 @@ export type JsonObject = { [key: string]: Json };
 
 const TOO_DEEP = `nested more deeply than the limit of ${LIMITS.nesting} levels`;
 
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /**
  * `JSON.parse`, but a number that a double would round becomes a string, as typed, and the NaN and Infinity
  * that Python writes are accepted. Throws a SyntaxError, or a RangeError past the limit on nesting.

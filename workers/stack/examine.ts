@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { cacheOf } from '../../schema/downloads.js';
 import { messageOf, StintError } from '../../schema/errors.js';
 import { childrenOf } from './children.js';
 import { ask } from './control.js';
 import { reachPostgres, reachTemporal } from './external.js';
-import { cacheOf, checkHome, homeOf, lockOf, unusableHome } from './home.js';
+import { checkHome, homeOf, lockOf, unusableHome } from './home.js';
 import { holderOf } from './lock.js';
 import { logOf } from './logs.js';
 import { findPostgres, majorOfData } from './postgres-programs.js';

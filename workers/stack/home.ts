@@ -23,10 +23,6 @@ export function homeOf(env: NodeJS.ProcessEnv): string {
   return resolve(env.STINT_HOME || defaults.data);
 }
 
-export function cacheOf(env: NodeJS.ProcessEnv): string {
-  return resolve(env.STINT_CACHE || defaults.cache);
-}
-
 /** The folder whose one entry names the home's supervisor. */
 export function lockOf(home: string): string {
   return join(home, 'run/lock');

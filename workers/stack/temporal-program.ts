@@ -2,9 +2,10 @@ import { createWriteStream, existsSync, mkdirSync, mkdtempSync, rmSync } from 'n
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { cacheOf, condaArguments } from '../../schema/downloads.js';
 import { messageOf, serviceError, usageError } from '../../schema/errors.js';
 import type { Context } from './children.js';
-import { cacheOf, listIfPresent, moveDurably } from './home.js';
+import { listIfPresent, moveDurably } from './home.js';
 import { tryLock } from './lock.js';
 import { until } from './processes.js';
 import { onPath, run } from './programs.js';
@@ -120,12 +121,7 @@ async function fromConda(
   signal: AbortSignal,
 ): Promise<string> {
   const prefix = join(draft, 'env');
-  const channel = ['--override-channels', '--channel', 'conda-forge'];
-  await run(
-    [micromamba, 'create', '--yes', '--quiet', '--prefix', prefix, ...channel, 'temporalio-cli'],
-    env,
-    signal,
-  );
+  await run([micromamba, ...condaArguments(prefix, 'temporalio-cli')], env, signal);
   return join(prefix, 'bin/temporal');
 }
 

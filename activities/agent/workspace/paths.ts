@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { codeOf, usageError } from '../../../schema/errors.js';
+import { isWithin } from '../../../schema/paths.js';
 import { Refusal } from './output/outcome.js';
 import type { Folders } from './types.js';
 
@@ -35,10 +36,6 @@ export function opened<T extends Folders>(folders: T): T {
   }
   mkdirSync(state, { recursive: true, mode: 0o700 });
   return { ...folders, root, state };
-}
-
-export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 }
 
 export function isMissing(error: unknown): boolean {

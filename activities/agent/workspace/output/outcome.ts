@@ -47,10 +47,6 @@ export function refused(tried: string, error: unknown): Outcome | null {
   return kind === undefined ? null : outcomeOf(tried, messageOf(error), { class: kind, retry: 'no' });
 }
 
-export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
-}
-
 const RESTLESS = [
   /\b\d{4}-\d\d-\d\d[T ]\d\d[:_]\d\d[\d:_.,]*Z?/g,
   /\b\d\d?:\d\d:\d\d(\.\d+)?\b/g,

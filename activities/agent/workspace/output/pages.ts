@@ -1,5 +1,6 @@
+import { counted } from '../../../../schema/counts.js';
 import type { Outcome } from '../types.js';
-import { clip, count, pageOf, Refusal, refused } from './outcome.js';
+import { clip, pageOf, Refusal, refused } from './outcome.js';
 import { patternOf, promptly } from './pattern.js';
 
 export interface Range {
@@ -52,7 +53,7 @@ export class Page {
   }
 
   /** `size` describes the whole, for a text that was not read to its end. */
-  text(size = count(this.#seen, 'line')): string {
+  text(size = counted(this.#seen, 'line')): string {
     if (this.#seen === 0) return '[empty]';
     if (this.#rows.length === 0) throw new Refusal('bad-input', `It has only ${size}.`);
     return [...this.#rows, ...(this.full ? [`[${size} in all; more ${this.#next}]`] : [])].join('\n');
@@ -95,7 +96,7 @@ export class Matches {
     const rest = this.#found - this.#rows.length;
     return [
       ...this.#rows,
-      ...(rest > 0 ? [`[${count(rest, 'more matching line')}; narrow the search]`] : []),
+      ...(rest > 0 ? [`[${counted(rest, 'more matching line')}; narrow the search]`] : []),
     ].join('\n');
   }
 }

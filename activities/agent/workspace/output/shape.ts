@@ -1,6 +1,7 @@
+import { counted } from '../../../../schema/counts.js';
 import type { Failure, Outcome } from '../types.js';
 import { decisiveLines, troubleIn } from './decisive.js';
-import { clip, count } from './outcome.js';
+import { clip } from './outcome.js';
 import { around, linesOf } from './pages.js';
 
 const LIMIT = 4000;
@@ -39,7 +40,7 @@ interface Excerpt {
 function opening(output: string, total: number, room: number): Excerpt {
   const cut = clip(output, room);
   const text = cut.lastIndexOf('\n') > room / 2 ? cut.slice(0, cut.lastIndexOf('\n')) : cut;
-  return { rows: [text], summary: `cut after ${linesOf(text).length} of ${count(total, 'line')}` };
+  return { rows: [text], summary: `cut after ${linesOf(text).length} of ${counted(total, 'line')}` };
 }
 
 function excerpt(lines: readonly string[], room: number, failed: boolean): Excerpt {
@@ -73,6 +74,6 @@ function excerpt(lines: readonly string[], room: number, failed: boolean): Excer
   const rest = unseen > 0 ? `; ${unseen.toLocaleString('en-US')} more look like failures` : '';
   return {
     rows: [...chosen].sort(([a], [b]) => a - b).map(([, row]) => row),
-    summary: `${chosen.size} of ${count(lines.length, 'line')} shown${rest}`,
+    summary: `${chosen.size} of ${counted(lines.length, 'line')} shown${rest}`,
   };
 }

@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
-import envPaths from 'env-paths';
 import which from 'which';
+import { cacheOf, condaArguments } from '../../../../schema/downloads.js';
 import { messageOf, usageError } from '../../../../schema/errors.js';
 import { trustedPath } from '../paths.js';
 import { INSTALL_GIT } from '../snapshots/git.js';
@@ -29,10 +29,6 @@ async function run(file: string, args: string[], env: NodeJS.ProcessEnv, timeout
     const { stderr } = error as { stderr?: string };
     throw new Error(stderr?.trim().split('\n').at(-1) || messageOf(error), { cause: error });
   }
-}
-
-function cacheOf(env: NodeJS.ProcessEnv): string {
-  return resolve(env.STINT_CACHE || envPaths('stint', { suffix: '' }).cache);
 }
 
 async function onPath(name: string, env: NodeJS.ProcessEnv, root: string | null): Promise<string | null> {
@@ -82,18 +78,7 @@ async function fetchWith(micromamba: string, env: NodeJS.ProcessEnv): Promise<vo
   const draft = await mkdtemp(join(cache, 'bubblewrap-draft-'));
   try {
     const prefix = join(draft, 'env');
-    const args = [
-      'create',
-      '--yes',
-      '--quiet',
-      '--prefix',
-      prefix,
-      '--override-channels',
-      '--channel',
-      'conda-forge',
-      'bubblewrap',
-    ];
-    await run(micromamba, args, env, FETCH_MS);
+    await run(micromamba, condaArguments(prefix, 'bubblewrap'), env, FETCH_MS);
     await rename(prefix, join(cache, 'bubblewrap')).catch((error: unknown) => {
       if (!existsSync(join(cache, 'bubblewrap/bin/bwrap'))) throw error;
     });

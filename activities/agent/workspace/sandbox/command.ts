@@ -4,7 +4,8 @@ import { existsSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { OWN_VARIABLE } from '../../../../schema/agent/tools.js';
-import { count, outcomeOf } from '../output/outcome.js';
+import { counted } from '../../../../schema/counts.js';
+import { outcomeOf } from '../output/outcome.js';
 import { guarded } from '../rules/guard.js';
 import type { Protection } from '../rules/protections.js';
 import type { Failure, Outcome, Workspace } from '../types.js';
@@ -129,9 +130,10 @@ async function supervise(
   const output = withoutRedraws(Buffer.concat(chunks).subarray(0, maxOutput).toString());
   const ended = (why: string, failure: Failure): Outcome =>
     outcomeOf(tried, `${output.trimEnd()}\n[ended after ${why}]`.trimStart(), failure);
-  if (stops[0] === 'timeout') return ended(count(seconds, 'second'), { class: 'timeout', retry: 'unknown' });
+  if (stops[0] === 'timeout')
+    return ended(counted(seconds, 'second'), { class: 'timeout', retry: 'unknown' });
   if (stops[0] === 'output-limit')
-    return ended(`${count(maxOutput, 'byte')} of output`, { class: 'output-limit', retry: 'no' });
+    return ended(`${counted(maxOutput, 'byte')} of output`, { class: 'output-limit', retry: 'no' });
   if (killer !== null) return outcomeOf(tried, output, { class: `killed by ${killer}`, retry: 'unknown' });
   return outcomeOf(tried, output, code === 0 ? null : { class: `exit ${code}`, retry: 'no' });
 }

@@ -3,7 +3,8 @@ import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { usageError } from '../../../../schema/errors.js';
-import { isWithin, statOf } from '../paths.js';
+import { isWithin } from '../../../../schema/paths.js';
+import { statOf } from '../paths.js';
 import type { Workspace } from '../types.js';
 
 interface Mount {

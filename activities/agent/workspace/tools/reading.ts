@@ -1,8 +1,9 @@
 import { createReadStream, type Stats } from 'node:fs';
 import { basename, join } from 'node:path';
+import { counted } from '../../../../schema/counts.js';
 import { readAt, withFile } from '../../../disk/io.js';
 import { atAnyDepth, matcher } from '../globs.js';
-import { count, Refusal } from '../output/outcome.js';
+import { Refusal } from '../output/outcome.js';
 import { Matches, PAGE_CHARACTERS, Page } from '../output/pages.js';
 import { locate, type Place, statOf, tryLocate } from '../paths.js';
 import { ignoredIn, originalsOf } from '../snapshots/coverage.js';
@@ -56,11 +57,11 @@ export async function read(
   const place = locate(root, path);
   const { size } = existingFile(place);
   if (await isBinary(place.absolute))
-    throw new Refusal('binary', `${path} is not UTF-8 text (${count(size, 'byte')}).`);
+    throw new Refusal('binary', `${path} is not UTF-8 text (${counted(size, 'byte')}).`);
   const page = new Page(range);
   for await (const lines of batchesOf(place.absolute, signal)) {
     for (const line of lines) page.add(line);
-    if (page.full && size > COUNTED_BYTES) return page.text(count(size, 'byte'));
+    if (page.full && size > COUNTED_BYTES) return page.text(counted(size, 'byte'));
   }
   return page.text();
 }
@@ -102,7 +103,7 @@ export async function list(folders: Folders, { path = '.', glob }: Input<'list'>
     const found = statOf(join(folders.root, name));
     const row = found?.isDirectory()
       ? `${name}/`
-      : `${name}\t${found?.isSymbolicLink() ? 'link' : count(found?.size ?? 0, 'byte')}`;
+      : `${name}\t${found?.isSymbolicLink() ? 'link' : counted(found?.size ?? 0, 'byte')}`;
     room -= row.length + 1;
     if (room < 0)
       return [...rows, `[${names.length - rows.length} more; narrow it with path or glob]`].join('\n');

@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { mkdir, readFile } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
+import { counted } from '../../../../schema/counts.js';
 import { createFile, isDraft, replace } from '../atomic.js';
-import { count, outcomeOf, Refusal } from '../output/outcome.js';
+import { outcomeOf, Refusal } from '../output/outcome.js';
 import { linesOf } from '../output/pages.js';
 import { locate, type Place, statOf } from '../paths.js';
 import { cover, ignoredIn, originalsOf } from '../snapshots/coverage.js';
@@ -27,7 +28,7 @@ function planOf(call: Writing, before: Buffer | null): Plan {
   const { path, content } = call.input;
   return {
     bytes: Buffer.from(content),
-    report: `Wrote ${count(linesOf(content).length, 'line')} to ${path}.`,
+    report: `Wrote ${counted(linesOf(content).length, 'line')} to ${path}.`,
   };
 }
 

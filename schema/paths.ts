@@ -1,0 +1,4 @@
+/** Whether a path is a folder or lies under it. Both must be absolute and normalised. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
+}
