@@ -1,4 +1,5 @@
 import { sleep } from '@temporalio/workflow';
+import { count } from '../schema/counts.js';
 import type { Route } from '../schema/custom.js';
 import type { Round, StintOrder } from '../schema/steps.js';
 import { along, onAnyWorker, onHost } from './activities.js';
@@ -43,19 +44,11 @@ export async function runRound(jobId: string, round: Round): Promise<'done' | 'i
 }
 
 async function runStint(order: StintOrder, route: Route): Promise<boolean> {
-  const activities = onAnyWorker(
-    `records ${withCommas(order.first)}–${withCommas(order.last)}`,
-    along(route),
-  );
+  const activities = onAnyWorker(`records ${count(order.first)}–${count(order.last)}`, along(route));
   for (let declines = 0; declines < MOST_DECLINES; declines++) {
     const outcome = await activities.stint(order);
     if (outcome !== 'declined') return outcome === 'done';
     await sleep(100);
   }
   return false;
-}
-
-/** Not `toLocaleString`, whose result could differ between the workers that replay this. */
-function withCommas(count: number): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }

@@ -1,5 +1,5 @@
 /** A job's status as the Temporal UI shows it. No record, answer, tool argument or agent's word is let through. */
-import { count, counted } from '../../schema/counts.js';
+import { count, counted, moment } from '../../schema/counts.js';
 import { type AttributeName, type Attributes, SEARCH_ATTRIBUTES, type View } from '../../schema/dashboard.js';
 import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
 import { SUMMARIES_FOLDER } from '../../schema/folder.js';
@@ -104,5 +104,5 @@ function reportRows({ ok, verdict, trigger, time, turn, discrepancies }: Checkpo
 }
 
 function timeText(time: string): string {
-  return `${time.slice(0, 19).replace('T', ' ')} UTC`;
+  return `${moment(time)} UTC`;
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { moment } from '../../schema/counts.js';
 import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
 import { RESULTS_FILE } from '../../schema/folder.js';
 import { oneLine } from '../../schema/markdown.js';
@@ -51,7 +52,7 @@ export function labelsText(labels: Record<string, number>): string {
 
 function checkpointText({ ok, turn, time }: CheckpointReport): string {
   const extent = turn === undefined ? '' : ` after turn ${turn}`;
-  return `${ok ? `passed${extent}` : 'failed'}, at ${time.slice(0, 19).replace('T', ' ')} UTC`;
+  return `${ok ? `passed${extent}` : 'failed'}, at ${moment(time)} UTC`;
 }
 
 export interface Details {

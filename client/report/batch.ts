@@ -4,7 +4,7 @@ import { checkpointsAfter } from '../../db/checkpoints.js';
 import type { Db } from '../../db/connection.js';
 import { latestRevision, type Pass } from '../../db/passes.js';
 import { commonFailures } from '../../db/results.js';
-import { count, counted, sum } from '../../schema/counts.js';
+import { count, counted, moment, percent, sum } from '../../schema/counts.js';
 import { codeOf } from '../../schema/errors.js';
 import { dollarText } from '../../schema/money.js';
 import type { CheckpointReport, JobStatus } from '../../schema/status.js';
@@ -14,7 +14,7 @@ import { changeList } from './changes.js';
 import { type Chart, type Colour, timeline } from './chart.js';
 import { checkpointLane, checkpointSection } from './checkpoints.js';
 import { type Content, type Html, html } from './html.js';
-import { duration, figures, moment, percent, section, table } from './parts.js';
+import { duration, figures, section, table } from './parts.js';
 import { columnAt, type Period, periodsOf } from './periods.js';
 import { cacheChart, spendCharts, spendFigures } from './spend.js';
 

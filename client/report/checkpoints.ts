@@ -1,8 +1,8 @@
-import { count } from '../../schema/counts.js';
+import { count, moment } from '../../schema/counts.js';
 import type { CheckpointReport } from '../../schema/status.js';
 import type { Lane } from './chart.js';
 import { type Html, html } from './html.js';
-import { moment, section, table } from './parts.js';
+import { section, table } from './parts.js';
 
 /** Of each kind: those that passed and those that did not. */
 const MOST_LISTED = 50;

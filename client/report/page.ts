@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
+import { moment } from '../../schema/counts.js';
 import { sha256 } from '../../schema/hash.js';
 import type { JobState, JobStatus } from '../../schema/status.js';
 import type { Colour } from './chart.js';
 import { type Content, Html, html } from './html.js';
-import { moment } from './parts.js';
 import { SCRIPT } from './script.js';
 import { STYLES } from './styles.js';
 

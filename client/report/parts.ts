@@ -11,15 +11,6 @@ export function duration(seconds: number): string {
   return prettyMs(Math.round(seconds * 1000), { unitCount: 2 });
 }
 
-export function percent(part: number, whole = 1): string {
-  return whole === 0 ? '–' : `${Math.round((100 * part) / whole)}%`;
-}
-
-/** To the second, in UTC. */
-export function moment(time: string | number): string {
-  return new Date(time).toISOString().slice(0, 19).replace('T', ' ');
-}
-
 export function section(title: string, lead: Content, ...body: Content[]): Html {
   return html`<section><h2>${title}</h2>${lead && html`<p class="lead">${lead}</p>`}${body}</section>`;
 }

@@ -2,7 +2,7 @@ import type { Db } from '../../db/connection.js';
 import { latestRevision } from '../../db/passes.js';
 import { readTrials } from '../../db/probes.js';
 import { commonFailures } from '../../db/results.js';
-import { count, counted } from '../../schema/counts.js';
+import { count, counted, percent } from '../../schema/counts.js';
 import { resultOf, type Tried } from '../../schema/probe/result.js';
 import { spendText } from '../../schema/progress.js';
 import type { JobStatus } from '../../schema/status.js';
@@ -17,7 +17,7 @@ import {
   verdictOf,
 } from '../probe/findings.js';
 import { type Content, type Html, html } from './html.js';
-import { figures, percent, section, table } from './parts.js';
+import { figures, section, table } from './parts.js';
 
 const MOST_MISSES = 200;
 const MOST_REPLY = 300;

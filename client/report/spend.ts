@@ -1,9 +1,9 @@
-import { count, counted } from '../../schema/counts.js';
+import { count, counted, percent } from '../../schema/counts.js';
 import { dollarText } from '../../schema/money.js';
 import type { Usage } from '../../schema/prices.js';
 import type { JobStatus } from '../../schema/status.js';
 import type { Chart } from './chart.js';
-import { type Figure, percent, whole } from './parts.js';
+import { type Figure, whole } from './parts.js';
 
 export function inputOf({ input, cacheWrite, cacheRead }: Usage): number {
   return input + cacheWrite + cacheRead;

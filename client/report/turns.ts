@@ -1,6 +1,7 @@
 /** The part of an agent's report that shows one turn at a time. script.ts makes the choice. */
+
 import type { PastAction } from '../../db/agent/history.js';
-import { count, counted } from '../../schema/counts.js';
+import { count, counted, moment } from '../../schema/counts.js';
 import { dollarText } from '../../schema/money.js';
 import { type Comparison, compare } from '../windows/compare.js';
 import { cacheText } from '../windows/condense.js';
@@ -8,7 +9,7 @@ import { tokensIn } from '../windows/sections.js';
 import type { TurnWindow } from '../windows/walk.js';
 import { changeList } from './changes.js';
 import { type Content, type Html, html } from './html.js';
-import { moment, section } from './parts.js';
+import { section } from './parts.js';
 import { inputOf } from './spend.js';
 
 export function turnLink(turn: number): Html {
