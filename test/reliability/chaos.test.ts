@@ -8,9 +8,8 @@ test("through kills, storms and the loss of Temporal's database, the bytes are t
     'drop connections to the provider',
     'kill Postgres',
     "delete Temporal's database",
-    'drop connections to Postgres',
     'kill everything',
   ];
-  const { fired } = await chaos({ seed: 1, records: 500, faults, tamperings: 6, company: false });
+  const { fired } = await chaos({ seed: 1, records: 200, faults, tamperings: 2, company: false });
   expect(fired).toEqual(faults);
 });

@@ -2,13 +2,17 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { checkpoint } from '../../activities/checkpoint/checkpoint.js';
 import { dataFolderOf } from '../../workers/stack/postgres-programs.js';
 import { script } from '../agent/script.js';
 import { AGENT, postServer, setUp } from '../agent/support.js';
+import { sessionOf } from '../search/session.js';
 import { errors } from '../simulator/index.js';
 import { expectCleanRun, stepper } from '../support/faults.js';
 import { messages, numberOf, test, type User } from '../support/product.js';
 import { chaos } from './chaos/run.js';
+import { Random } from './random.js';
+import { tamper } from './tampering.js';
 
 /** Copies the stopped server's files. Returns the means to put the copy back. */
 async function backUp(user: User) {
@@ -83,6 +87,21 @@ test('a workflow that takes no notice of being woken is replaced', async ({ user
   expect((await user.stint('resume out')).code).toBe(0);
   expect(model.calls).toHaveLength(100);
   await expectCleanRun(user, model);
+});
+
+test('of 500 random tamperings none is missed, or blamed on another file', async ({ user }) => {
+  user.write('a.jsonl', messages(150));
+  user.write('b.jsonl', messages(150, 100));
+  const { id } = (await user.stint('run a.jsonl b.jsonl --out out --json')).json;
+  const { ledger } = await sessionOf(user);
+  const random = new Random(1);
+  for (let count = 0; count < 500; count++) {
+    const { file, how, undo } = tamper(user.path('out'), random);
+    const report = await checkpoint(ledger, id, 'verify');
+    expect([...new Set(report?.discrepancies.map((each) => each.file))], how).toEqual([file]);
+    undo();
+  }
+  expect((await user.stint('verify out')).code).toBe(0);
 });
 
 test('a Postgres or a Temporal that hangs is restarted', { timeout: 600_000 }, async () => {

@@ -6,19 +6,20 @@ export interface Mutant {
 }
 
 const POWER_CUTS = 'power cut';
+const SEEDS = ['--seeds=100'];
 
 export const MUTANTS: Record<string, Mutant> = {
   'sync-lines': {
     edit: [/await file\.datasync\(\);/, ''],
-    caughtBy: { sweep: ['realtime', POWER_CUTS], simulation: [] },
+    caughtBy: { sweep: ['realtime', POWER_CUTS], simulation: SEEDS },
   },
   'sync-rewrite': {
     edit: [/await sync\(folder\.scratch\(file\.path\)\)/, 'void 0'],
-    caughtBy: { sweep: ['repair', POWER_CUTS], simulation: [] },
+    caughtBy: { sweep: ['repair', POWER_CUTS], simulation: SEEDS },
   },
   'sync-folder': {
     edit: [/await sync\(folder\.path\(parent\)\)/g, 'void 0'],
-    caughtBy: { sweep: ['revision', POWER_CUTS], simulation: [] },
+    caughtBy: { sweep: ['revision', POWER_CUTS], simulation: SEEDS },
   },
   'sync-workspace': {
     edit: [/await flush\(folders\.root, changed\)/, 'void 0'],
@@ -26,11 +27,11 @@ export const MUTANTS: Record<string, Mutant> = {
   },
   'lease-folder': {
     edit: [/(function holdsLease\(.*\{)/, '$1 return true;'],
-    caughtBy: { sweep: ['realtime', 'freeze at (publish|rewrite)'], simulation: [] },
+    caughtBy: { sweep: ['realtime', 'freeze at publish: sync'], simulation: SEEDS },
   },
   'lease-commit': {
     edit: [/ and state = 'held' for no key update/, ' for no key update'],
-    caughtBy: { sweep: ['agent', 'freeze at callModel'] },
+    caughtBy: { sweep: ['realtime', 'freeze at stint: insert into blocks'] },
   },
   'lease-tool': {
     edit: [/\(await renewStepLease\(db, id\)\)\) throw/, 'true) throw'],
@@ -40,7 +41,7 @@ export const MUTANTS: Record<string, Mutant> = {
     edit: [/await checkpoint\w*\(ledger, jobId, job\.checkedEpoch === 0[^)]*\)/, '{ ok: true }'],
     caughtBy: {
       sweep: ['tampered'],
-      simulation: [],
+      simulation: SEEDS,
       chaos: ['--faults=2', '--records=400', '--tamperings=2'],
     },
   },

@@ -93,4 +93,6 @@ export async function withRig(use: (rig: Rig) => Promise<void>): Promise<void> {
   for (const name of ['SIGINT', 'SIGTERM'])
     process.once(name, () => endChildren(ownChildren()).then(() => process.exit(130)));
   await use(rig).finally(() => rig.stop());
+  // A worker that was killed in this process can leave a timer behind.
+  process.stdout.write('', () => process.exit());
 }

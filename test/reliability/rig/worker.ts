@@ -14,6 +14,7 @@ const NO_TEMPORAL = { heartbeat() {}, log: { info() {}, warn() {} } } as unknown
 
 /** The real activities, in this process and with no Temporal. */
 export class Worker {
+  readonly id: string;
   readonly life: Life;
   readonly activities: Activities;
   readonly #running = new Set<Promise<unknown>>();
@@ -25,6 +26,7 @@ export class Worker {
     setMaxListeners(0, this.life.death);
     const seat = randomUUID();
     const worker = `${seat}/1`;
+    this.id = worker;
     const [endpoints, shares] = [new Endpoints((model) => model), new Shares(ledger, worker)];
     const services = { ledger, settings, worker, home, endpoints, shares, draining: this.life.death };
     const all = Object.entries({ ...ledgerActivities(services), ...diskActivities(services) });

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { ApplicationFailure } from '@temporalio/activity';
+import { resume } from '../../../client/control.js';
 import { status } from '../../../client/watch.js';
-import { getJob } from '../../../db/jobs.js';
+import { getJob, pauseJob } from '../../../db/jobs.js';
 import type { JobStatus } from '../../../schema/status.js';
 import { Random } from '../random.js';
 import { Disk } from '../rig/disk.js';
@@ -17,7 +18,7 @@ import { agentSteps, batchSteps, type Ending, type TakeStep } from './steps.js';
 export interface Aim {
   at: string;
   fault: FaultName;
-  /** Whether an operation of the recovery fails too. */
+  /** Whether an operation of the recovery fails too, and a person pauses the job if the disk is full. */
   twice: boolean;
 }
 
@@ -36,12 +37,15 @@ export class Trial {
   readonly #random: Random;
   readonly #counts = new Map<string, number>();
   readonly #workers: Worker[] = [];
+  /** What each worker had committed under its leases when it lost them. */
+  readonly #replaced = new Map<Worker, unknown>();
   #disk!: Disk;
   #isArmed = false;
   #untilSecond = Number.POSITIVE_INFINITY;
   #untilThaw = Number.POSITIVE_INFINITY;
   #full: { medium: Operation['medium']; since: number; failures: number } | null = null;
   #isPowerOut = false;
+  #isPaused = false;
   #onLost = () => {};
 
   constructor(place: Place, aim: Aim | null) {
@@ -86,6 +90,9 @@ export class Trial {
       if (worker.life.death.aborted || worker.life.isFrozen) {
         await this.#replace(worker);
         interrupted = true;
+      } else if (ending === 'at rest' && this.#isPaused) {
+        await this.#resume(jobId);
+        interrupted = true;
       } else if (ending === 'at rest') return status(this.place.session, jobId);
       else if (ending === 'waiting') await this.#passTime(jobId);
       else if (ending === 'failed') await this.#afterFailure(jobId, errors.at(-1) ?? '');
@@ -102,6 +109,12 @@ export class Trial {
     this.#full = null;
     this.#thaw();
     await Promise.all(this.#workers.map((worker) => worker.idle()));
+    for (const [worker, commits] of this.#replaced)
+      assert.equal(
+        await this.#commitsOf(worker),
+        commits,
+        'A zombie committed under a lease that it had lost.',
+      );
     await this.#cutPower();
   }
 
@@ -129,10 +142,16 @@ export class Trial {
     if (this.#isPowerOut) await this.#cutPower();
     else if (worker.life.death.aborted) await worker.idle();
     await worker.loseLeases();
+    this.#replaced.set(worker, await this.#commitsOf(worker));
     this.#startWorker();
     // Half of the zombies wake during the recovery, and the rest when the job is over.
     if (worker.life.isFrozen && this.#random.chance(50))
       this.#untilThaw = this.#random.below(2 * RECOVERY_OPERATIONS);
+  }
+
+  async #commitsOf({ id }: Worker): Promise<unknown> {
+    const revoked = `select coalesce(sum(commits), 0) as commits from stint.leases where worker = $1 and state = 'revoked'`;
+    return (await this.place.sql(revoked, [id]))[0].commits;
   }
 
   async #cutPower(): Promise<void> {
@@ -161,7 +180,21 @@ export class Trial {
     const isGoing = !halted && (course === 'running' || course === 'waiting');
     if (isGoing && this.fired.every(({ fault }) => fault !== 'freeze'))
       assert.equal(reason?.code, 'disk-full', 'The status does not say that the disk is full.');
+    if (this.#aim?.twice && this.#full?.failures === 1)
+      this.#isPaused ||= await pauseJob(this.place.session.ledger.db, jobId, null);
     if (this.#full !== null && ++this.#full.failures >= TRIES_WHILE_FULL) this.#full = null;
+  }
+
+  /** A job that a person paused on a full disk stays paused when there is room, until they resume it. */
+  async #resume(jobId: string): Promise<void> {
+    const { session } = this.place;
+    if (this.#full !== null) {
+      this.#full = null;
+      return;
+    }
+    assert.equal((await getJob(session.ledger.db, jobId)).course, 'paused');
+    this.#isPaused = false;
+    await resume(session, jobId, {});
   }
 
   async #handle(operation: Operation, life: Life): Promise<unknown> {
