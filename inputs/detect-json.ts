@@ -1,5 +1,4 @@
-import type { Json } from '../schema/record.js';
-import { isObject } from '../schema/record.js';
+import { isObject, type Json } from '../schema/record.js';
 import { asText } from './chats/conversation.js';
 import { isTaskFile } from './chats/cowork.js';
 import { type ChatFormat, chatFormatOf } from './chats/formats.js';

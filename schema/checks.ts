@@ -3,8 +3,7 @@ import { type Context, createContext, Script } from 'node:vm';
 import type { Brief, Check } from './brief.js';
 import { usageError } from './errors.js';
 import { asText } from './prompt.js';
-import type { Json } from './record.js';
-import { isObject } from './record.js';
+import { isObject, type Json } from './record.js';
 import { compileShape, hasUnsafeInteger, type Judged, jsonIn } from './shape.js';
 
 /** Decides, in code, whether an answer counts. `record` is the text that the model was shown. */

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
-import type { Json } from '../../schema/record.js';
-import { isObject } from '../../schema/record.js';
+import { isObject, type Json } from '../../schema/record.js';
 import type { Reading } from '../reading.js';
 import type { JsonObject } from '../text/json.js';
 import {

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Json } from '../../schema/record.js';
-import { isObject } from '../../schema/record.js';
+import { isObject, type Json } from '../../schema/record.js';
 import { LIMITS } from '../limits.js';
 import type { Reading } from '../reading.js';
 import { type JsonObject, parseOrUndefined } from '../text/json.js';

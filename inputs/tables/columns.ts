@@ -1,6 +1,5 @@
 import { usageError } from '../../schema/errors.js';
-import type { Json } from '../../schema/record.js';
-import { isObject } from '../../schema/record.js';
+import { isObject, type Json } from '../../schema/record.js';
 import type { Reading } from '../reading.js';
 import type { JsonObject } from '../text/json.js';
 

@@ -1,6 +1,5 @@
 import { messageOf } from '../../schema/errors.js';
-import type { Json } from '../../schema/record.js';
-import { isObject } from '../../schema/record.js';
+import { isObject, type Json } from '../../schema/record.js';
 import type { Reading } from '../reading.js';
 import { parseAsTyped, parseExact } from '../text/json.js';
 import { isFence, type Line } from '../text/lines.js';

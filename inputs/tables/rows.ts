@@ -1,6 +1,5 @@
 import { counted } from '../../schema/counts.js';
-import type { Json } from '../../schema/record.js';
-import { isObject } from '../../schema/record.js';
+import { isObject, type Json } from '../../schema/record.js';
 import type { Reading } from '../reading.js';
 import { type JsonObject, parseAsTyped } from '../text/json.js';
 import type { Draft } from '../types.js';
