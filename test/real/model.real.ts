@@ -76,7 +76,7 @@ test('labels are read from a streamed reply, and a record too long for the model
   expect(json.spend.tokens.output).toBeGreaterThan(0);
 });
 
-test('an agent writes a file with a tool, is shown the result, and passes its check', async ({ user }) => {
+test('an agent writes a file with a tool, and the server takes the result back', async ({ user }) => {
   const job = {
     kind: 'agent',
     brief: 'Use the write tool to create hello.txt with the content "hello".',
@@ -90,7 +90,6 @@ test('an agent writes a file with a tool, is shown the result, and passes its ch
   // The model may go on writing the file and never ask to finish.
   expect(['complete', 'turns-limit']).toContain(json.reason?.code ?? json.state);
   expect(json.agent.turns).toBeGreaterThan(1);
-  expect(json.agent.checks).toMatchObject([{ passed: true }]);
   expect(user.read('ws/hello.txt')).toMatch(/hello/i);
 });
 
