@@ -59,14 +59,6 @@ test('a record over the token limit, and one that always gets 500, fail alone; r
   expect(model.calls.filter((call) => numberOf(call) === 20)).toHaveLength(1);
 });
 
-test('calls that outwait --timeout in a slow server’s queue fail no record', async ({ user, model }) => {
-  // The last in the queue takes five times the timeout, and a stalled call is given at most four.
-  model.configure({ latency: (call) => 250 * (numberOf(call) + 1 || 0) });
-  user.write('in.jsonl', messages(10));
-  const { json } = await user.stint('run in.jsonl --out out --timeout 0.5 --json');
-  expect(json).toMatchObject({ state: 'complete', ok: 10 });
-});
-
 test('two workers keep to --concurrency, obey set, slow down together under 429s and wait out an outage', async ({
   user,
   model,

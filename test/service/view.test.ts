@@ -36,7 +36,13 @@ test("a halt gives the place of a discrepancy, but no text and no source's name"
     { file: 'summaries/PRIVATE.md', record: 7, problem: 'line changed', ...texts },
     { file: 'ledger', record: null, problem: 'no match with the cursor of summaries/PRIVATE.md', ...texts },
   ];
-  const report = { ok: false, trigger: 'resume', time: '', lastLine: 'PRIVATE', discrepancies };
+  const report = {
+    ok: false,
+    trigger: 'resume',
+    time: '2031-03-02T09:00:00Z',
+    lastLine: 'PRIVATE',
+    discrepancies,
+  };
   const shown = view({
     state: 'halted',
     reason: because('discrepancy'),
