@@ -41,19 +41,24 @@ test('with STINT_AUTOSTART off only `stint up` starts the stack, which a schedul
   await until(async () => (await findStack(user.env)) === null);
 });
 
-test('the schedule of a job that has been deleted removes itself', async ({ user }) => {
+test('a schedule goes with its job, and one that is left behind removes itself', async ({ user }) => {
   user.write('in.jsonl', messages(1));
   await user.stint('run in.jsonl --out out');
   const { job } = (await user.stint('schedule add in.jsonl --out out --cron @yearly --json')).json;
-  expect((await user.stint('delete out --yes')).code).toBe(0);
   await user.temporal(async (client) => {
     const timer = client.schedule.getHandle(scheduleId(job));
-    await timer.trigger();
-    await until(() =>
+    const isGone = () =>
       timer.describe().then(
         () => false,
         (error) => error.name === 'ScheduleNotFoundError',
-      ),
-    );
+      );
+    const { spec, action } = await timer.describe();
+    expect((await user.stint('delete out --yes')).code).toBe(0);
+    await until(isGone);
+
+    // As if Temporal had been out of reach when the job was deleted.
+    await client.schedule.create({ scheduleId: scheduleId(job), spec, action });
+    await timer.trigger();
+    await until(isGone);
   });
 });

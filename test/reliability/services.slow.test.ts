@@ -30,6 +30,7 @@ test('a batch halts when Postgres is restored from an older backup, and says so'
   model.configure({ script: (call) => (numberOf(call) >= 20 ? errors.noCredit() : undefined) });
   user.write('in.jsonl', messages(40));
   expect((await user.stint('run in.jsonl --out out --concurrency 1')).code).toBe(5);
+  const { cursor } = user.progress();
   const restore = await backUp(user);
   model.configure({ script: undefined });
   expect((await user.stint('resume out')).code).toBe(0);
@@ -39,7 +40,7 @@ test('a batch halts when Postgres is restored from an older backup, and says so'
   const { code, json } = await user.stint('resume out --json');
   expect(code).toBe(3);
   expect(json.reason.message).toMatch(
-    /record 20: the ledger is behind the disk.*restored from an older backup/,
+    new RegExp(`record ${cursor}: the ledger is behind the disk.*restored from an older backup`),
   );
   expect(json.reason.remedy).toMatch(/later backup.*paid for, again/);
   expect([user.read('out/results.jsonl'), model.calls.length]).toEqual([finished, calls]);

@@ -188,7 +188,7 @@ class Run {
 
   async #inflict(fault: Fault, main: string): Promise<void> {
     const { pids } = await reachStack(this.#env, 'offer');
-    this.#follow(main);
+    await this.#follow(main);
     await FAULTS[fault]({
       pids,
       home: this.#path('home'),
@@ -204,10 +204,13 @@ class Run {
   }
 
   /** A person's terminal must outlast whatever does not kill it. */
-  #follow(jobId: string): void {
+  async #follow(jobId: string): Promise<void> {
     assert.equal(this.#follower?.exitCode ?? null, null, '`stint watch` gave up.');
     if (this.#follower?.signalCode === null) return;
-    this.#follower = startCommand(['watch', jobId], { cwd: this.#root, env: this.#env }).child;
+    const { child, output } = startCommand(['watch', jobId], { cwd: this.#root, env: this.#env });
+    this.#follower = child;
+    // A command that cannot open the ledger says so and exits. Only one that is following has to hold on.
+    await this.#until('`stint watch` to begin', () => /records/.test(output.stderr + output.stdout));
   }
 
   /** Answers the first `count` requests of each open Message Batch, and lets the rest expire. */
