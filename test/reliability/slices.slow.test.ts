@@ -24,3 +24,12 @@ test("a worker that freezes after an agent's intent is committed never starts th
     /^freeze at useTool: insert into actions .* #3$/,
     /^freeze at useTool: insert into actions .* #4$/,
   ));
+
+test('on a full disk a batch waits and says why, keeps what it has bought, and goes on when there is room', () =>
+  expectToSurvive(
+    'realtime',
+    Number.POSITIVE_INFINITY,
+    /^full disk at publish: write results/,
+    /^full disk at publish: write results.*twice/,
+    /^full disk at stint: insert into blocks/,
+  ));
