@@ -1,5 +1,5 @@
 /** A probe's result in words and rows, for the terminal and the report alike. */
-import { counted, percent } from '../../schema/counts.js';
+import { counted, percent, sum } from '../../schema/counts.js';
 import type { ProbeTask } from '../../schema/probe/plan.js';
 import {
   type Cell,
@@ -38,7 +38,7 @@ export interface HeatMap {
 const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
 const tokens = (length: number): string => counted(length, 'token');
 function total(cells: Cell[], name: 'cutOff' | 'tooLong' | 'failed' | 'pending'): number {
-  return cells.reduce((sum, cell) => sum + cell[name], 0);
+  return sum(cells, (cell) => cell[name]);
 }
 
 function measured(cells: Cell[]): number | null {
