@@ -10,8 +10,6 @@ type Files = Record<string, string | Uint8Array>;
 const root = mkdtempSync(join(tmpdir(), 'stint-inputs-test-'));
 afterAll(() => rmSync(root, { recursive: true, force: true }));
 
-export const SEEDED = { seed: 20260101, numRuns: 100 };
-
 export function folder(files: Files) {
   const path = mkdtempSync(join(root, 'in-'));
   for (const [name, content] of Object.entries(files)) {
@@ -44,6 +42,8 @@ export async function read(inputs: string[], options?: InputOptions) {
 
 export const readFile = (name: string, content: string | Uint8Array, options?: InputOptions) =>
   read([join(folder({ [name]: content }), name)], options);
+
+export const readJson = (value: unknown, options = {}) => readFile('export.json', json(value), options);
 
 export const readFolder = (files: Files, options?: InputOptions) => read([folder(files)], options);
 
