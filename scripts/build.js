@@ -1,10 +1,10 @@
 // Compiles the source for the library, then bundles the programs and the workflows so that they start quickly.
 import { execFileSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { bundleKey } from './bundle-key.js';
 
 const at = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
@@ -31,18 +31,10 @@ await build({
 });
 chmodSync(at('dist/cli/main.js'), 0o755);
 
-/** Temporal's bundler is most of the build, so it runs only when the workflows or the SDK have changed. */
+/** Temporal's bundler is most of the build, so it runs only when the workflows or the packages have changed. */
 async function workflowBundle() {
   const workflowsPath = at('dist/workflows/index.js');
-  const ours = await build({
-    entryPoints: [workflowsPath],
-    bundle: true,
-    packages: 'external',
-    write: false,
-  });
-  const sdk = readFileSync(at('node_modules/@temporalio/worker/package.json'));
-  const hash = createHash('sha256').update(ours.outputFiles[0].contents).update(sdk).digest('hex');
-  const cached = at(`node_modules/.cache/stint/${hash}.js`);
+  const cached = at(`node_modules/.cache/stint/${await bundleKey(at(''))}.js`);
   if (!existsSync(cached)) {
     const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
     const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('ERROR') });
