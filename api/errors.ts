@@ -40,7 +40,7 @@ const CODES: [ContentfulStatusCode, string[]][] = [
   [431, ['headers-too-large']],
   // The operator's to fix, though the command calls some of them usage errors.
   [500, ['out-not-folder', 'out-not-writable']],
-  [503, ['unavailable', 'ledger-gone', 'no-key', 'no-worker']],
+  [503, ['unavailable', 'temporal-unreachable', 'ledger-gone', 'no-key', 'no-worker']],
   [507, ['disk-full']],
 ];
 

@@ -9,6 +9,8 @@ import type { Settings } from '../schema/settings.js';
 
 export { isOutage, withoutQuery } from '../db/connection.js';
 
+const GRPC_UNAVAILABLE = 14;
+
 /** A caller's connections. Temporal's is opened on first use, since most work needs only the ledger. */
 export class Session {
   readonly ledger: Ledger;
@@ -64,6 +66,14 @@ export class Session {
     } catch (error) {
       let cause = error;
       while (cause instanceof Error && cause.cause instanceof Error) cause = cause.cause;
+      const { isGrpcServiceError } = await import('@temporalio/client');
+      if (isGrpcServiceError(cause) && cause.code === GRPC_UNAVAILABLE)
+        throw serviceError(
+          'temporal-unreachable',
+          `Could not ${verb} the job: Temporal is not answering.`,
+          'Try again shortly; `stint doctor` shows what is in use.',
+          error,
+        );
       throw serviceError(
         `${verb}-failed`,
         `Could not ${verb} the job: ${messageOf(cause)}`,

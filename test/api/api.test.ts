@@ -1,7 +1,14 @@
+import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { gzipSync } from 'node:zlib';
-import { expect } from 'vitest';
+import { pino } from 'pino';
+import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
+import { createApp } from '../../api/app.js';
+import { Session } from '../../client/session.js';
+import { accessFrom } from '../../schema/endpoint.js';
+import { settingsOf } from '../../workers/stack/reach.js';
 import { closingOf, script } from '../agent/script.js';
 import { postServer } from '../agent/support.js';
 import { errors, reply } from '../simulator/index.js';
@@ -84,6 +91,30 @@ test('a batch is uploaded, followed, controlled, read and repaired', async ({ us
   expect(fields).toEqual(expect.arrayContaining(Object.keys(made.json.job)));
   expect(api.output.stderr).toContain('"route":"/v1/search"');
   expect(api.output.stdout + api.output.stderr).not.toMatch(new RegExp(`quokka|Parcel|${TOKEN}`));
+});
+
+test('verifying while Temporal is down is a 503', async ({ user }) => {
+  user.write('in.jsonl', messages(1));
+  const { id } = (await user.stint('run in.jsonl --out out --json')).json;
+  const down = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
+  await once(down, 'listening');
+  // With no interceptors the SDK gives up at once, and not after its retries.
+  const temporal = { address: `127.0.0.1:${down.address().port}`, interceptors: [] };
+  const settings = { ...(await settingsOf(await user.stack())), temporal };
+  const session = await Session.open(settings, accessFrom(user.env));
+  onTestFinished(() => session.close().finally(() => down.close()));
+
+  const log = pino({ enabled: false });
+  const app = createApp({
+    session,
+    token: TOKEN,
+    log,
+    agents: new Map(),
+    stopping: new AbortController().signal,
+  });
+  const headers = { authorization: `Bearer ${TOKEN}` };
+  const response = await app.request(`/v1/jobs/${id}/verify`, { method: 'POST', headers });
+  expect([response.status, (await response.json()).error.code]).toEqual([503, 'temporal-unreachable']);
 });
 
 test('what is refused has one form, and starts nothing', async ({ user, model }) => {
