@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Context, createContext, Script } from 'node:vm';
 import type { Brief, Check } from './brief.js';
 import { usageError } from './errors.js';
-import { asText } from './prompt.js';
+import { asText, compilePrompt } from './prompt.js';
 import { isObject, type Json } from './record.js';
-import { compileShape, hasUnsafeInteger, type Judged, jsonIn } from './shape.js';
+import { compileShape, hasUnsafeInteger, type Judged, jsonIn, PATTERN_MILLISECONDS } from './shape.js';
+import { TOO_SLOW, withTimeLimit } from './time-limit.js';
 
 /** Decides, in code, whether an answer counts. `record` is the text that the model was shown. */
 export interface Checker {
@@ -32,22 +32,20 @@ const TAGGED = /^(?:<record>\s*)?<text>(.*)<\/text>(?:\s*<\/record>)?$/s;
 /** What a model puts before a label when no server holds it to one. Nothing here can negate the label. */
 const LEAD_IN = /^(?:the )?(?:record|text|label|answer)(?: is:?|:) /i;
 
-/** A pattern that backtracks without end would freeze the worker, on the same answer after every restart. */
-const PATTERN_MILLISECONDS = 200;
-const MATCH = new Script('pattern.test(text)');
-let matching: Context | undefined;
-
-function patternFault(pattern: string, text: string): string | null {
-  matching ??= createContext();
-  Object.assign(matching, { pattern: new RegExp(pattern, 'u'), text });
-  try {
-    return MATCH.runInContext(matching, { timeout: PATTERN_MILLISECONDS }) ? null : `must match /${pattern}/`;
-  } catch {
-    return `could not be checked, since /${pattern}/ takes too long on it`;
-  }
+/** Matches any tag that a window of this prompt may put around a record or its parts. */
+function windowTags(prompt: string): RegExp {
+  const names = ['record', 'earlier_messages', 'text', ...compilePrompt(prompt).dataNames];
+  return new RegExp(`</?(?:${names.join('|')})(?:[-_]\\d+){0,2}(?: id="\\d+")?>`, 'gi');
 }
 
-export async function compileChecker({ schema, labels, checks }: Brief): Promise<Checker> {
+function patternFault(pattern: string, text: string): string | null {
+  const matches = withTimeLimit(PATTERN_MILLISECONDS, () => new RegExp(pattern, 'u').test(text));
+  if (matches === TOO_SLOW) return `could not be checked, since /${pattern}/ takes too long on it`;
+  return matches ? null : `must match /${pattern}/`;
+}
+
+export async function compileChecker({ prompt, schema, labels, checks }: Brief): Promise<Checker> {
+  const tags = windowTags(prompt);
   for (const { field } of checks) requireField(field, schema);
   const shape =
     schema === null ? (value: Json): Judged => plainShape(value, labels) : await compileShape(schema);
@@ -62,6 +60,7 @@ export async function compileChecker({ schema, labels, checks }: Brief): Promise
       shaped.output,
       labels === null ? checks : [{ allowPlaceholders: true }, ...checks],
       record,
+      tags,
     );
     return error === null ? shaped : { error };
   }
@@ -118,7 +117,7 @@ function plainShape(value: Json, labels: string[] | null): Judged {
     : { output: label };
 }
 
-function firstFault(output: Json, checks: Check[], record: string): string | null {
+function firstFault(output: Json, checks: Check[], record: string, tags: RegExp): string | null {
   let squeezed: string | undefined;
   const inRecord = (text: string): boolean => {
     squeezed ??= squeeze(record);
@@ -135,6 +134,9 @@ function firstFault(output: Json, checks: Check[], record: string): string | nul
     ),
   );
   for (const text of textsIn(output).filter((each) => !exempt.has(each))) {
+    const untagged = text.replace(tags, '');
+    if (untagged !== text && untagged.trim() === '' && !inRecord(text))
+      return 'the answer has only the tags that mark off the record';
     // A record about templates is rightly summarised with their placeholders.
     const unfilled = text.match(PLACEHOLDER)?.find((match) => !inRecord(match));
     if (unfilled !== undefined) return `the answer has an unfilled placeholder, ${squeeze(unfilled)}`;

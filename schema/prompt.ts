@@ -24,7 +24,10 @@ export interface Prompt {
   variables: string[];
   /** A template that reads no field at all is shown the text. */
   readsText: boolean;
-  apply(variables: Variables, context: string | null): Question;
+  /** The names under which its outputs are shown as data. */
+  dataNames: string[];
+  /** `where` names the record, should the template fail on it. */
+  apply(variables: Variables, context: string | null, where?: string): Question;
 }
 
 /** Every column under its own name and in snake case, below the names that every record has. */
@@ -64,9 +67,10 @@ export function compilePrompt(source: string): Prompt {
 
   let template: Template[];
   let variables: string[];
+  const dataNames: string[] = [];
   try {
     variables = liquid.globalVariablesSync(liquid.parse(source), { partials: false });
-    template = liquid.parse(liftOutputs(source));
+    template = liquid.parse(liftOutputs(source, dataNames));
   } catch (error) {
     throw usageError(
       'bad-prompt',
@@ -78,35 +82,39 @@ export function compilePrompt(source: string): Prompt {
   return {
     variables,
     readsText: variables.length === 0 || variables.includes('text'),
-    apply(values: Variables, context: string | null): Question {
+    dataNames,
+    apply(values: Variables, context: string | null, where = 'a record'): Question {
       data = [];
-      const instruction = render(liquid, template, values);
+      const instruction = render(liquid, template, values, where);
       if (data.length === 0) addDatum(data, 'text', asText(values.text));
       return { instruction, data, context };
     },
   };
 }
 
-function render(liquid: Liquid, template: Template[], values: Variables): string {
+function render(liquid: Liquid, template: Template[], values: Variables, where: string): string {
   try {
     return String(liquid.renderSync(template, values)).trim();
   } catch (error) {
     throw usageError(
       'bad-prompt',
-      `The prompt cannot be applied to a record: ${messageOf(error)}`,
-      'Simplify it. A template cannot include files, and its time and memory are limited.',
+      `The prompt fails on ${where}: ${messageOf(error)}`,
+      'Correct or simplify it. A template cannot include files, and its time and memory are limited.',
     );
   }
 }
 
-function liftOutputs(source: string): string {
+/** Adds the name that it gives each output to `names`. */
+function liftOutputs(source: string, names: string[]): string {
   return new Tokenizer(source)
     .readTopLevelTokens()
     .map((token) => {
       if (!TypeGuards.isOutputToken(token) || /\|\s*raw\s*$/.test(token.content)) return token.getText();
       const subject = token.content.replace(/\|.*/s, '').replace(/^fields\b/, '');
+      const name = snakeCase(subject) || 'value';
+      names.push(name);
       const [open, close] = [token.trimLeft ? '{{-' : '{{', token.trimRight ? '-}}' : '}}'];
-      return `${open} ${token.content} | as_data: "${snakeCase(subject) || 'value'}" ${close}`;
+      return `${open} ${token.content} | as_data: "${name}" ${close}`;
     })
     .join('');
 }

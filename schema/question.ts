@@ -1,5 +1,4 @@
 import { type Brief, keyMaker } from './brief.js';
-import { messageOf, usageError } from './errors.js';
 import {
   compilePrompt,
   isBlank,
@@ -23,17 +22,7 @@ export function poser(brief: Brief): (record: PlacedRecord, variables?: Variable
   const prompt = compilePrompt(brief.prompt);
   const keyOf = keyMaker(brief);
   return (record, variables = variablesOf(record)) => {
-    let question: Question;
-    try {
-      question = prompt.apply(variables, record.context);
-    } catch (error) {
-      const where = `record ${record.index} of ${record.source}`;
-      throw usageError(
-        'bad-prompt',
-        `The prompt fails on ${where}: ${messageOf(error)}`,
-        'Correct the template.',
-      );
-    }
+    const question = prompt.apply(variables, record.context, `record ${record.index} of ${record.source}`);
     return { question, key: keyOf(question), empty: isBlank(question), tokens: questionTokens(question) };
   };
 }

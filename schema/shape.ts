@@ -2,8 +2,12 @@ import type { ErrorObject } from 'ajv';
 import type { JsonSchema } from './brief.js';
 import { messageOf, usageError } from './errors.js';
 import type { Json } from './record.js';
+import { TOO_SLOW, withTimeLimit } from './time-limit.js';
 
 export type Judged = { output: Json } | { error: string };
+
+/** How long a job's own patterns may take over one answer. */
+export const PATTERN_MILLISECONDS = 200;
 
 /** Validates a value against a JSON Schema. Servers may ignore the schema that they are sent, so we always do. */
 export async function compileShape(schema: JsonSchema): Promise<(value: Json) => Judged> {
@@ -30,10 +34,18 @@ export async function compileShape(schema: JsonSchema): Promise<(value: Json) =>
     // Ajv would answer with a promise, which passes every value and, once rejected, ends the process.
     if (rest.$async) throw new Error('unknown keyword: "$async"');
     const validate = ajv.compile(rest);
-    return (value) => {
+    const judge = (value: Json): Judged => {
       if (validate(value)) return { output: value };
       const output = (validate.errors ?? []).reduce(matchCase, structuredClone(value));
       return validate(output) ? { output } : { error: explain(validate.errors?.[0]) };
+    };
+    // The limit starts a thread for each answer, which a schema that matches no text is spared.
+    if (!/"(?:pattern|patternProperties|format)":/.test(JSON.stringify(rest))) return judge;
+    return (value) => {
+      const judged = withTimeLimit(PATTERN_MILLISECONDS, () => judge(value));
+      return judged === TOO_SLOW
+        ? { error: 'the answer could not be checked, since a pattern in the schema takes too long on it' }
+        : judged;
     };
   } catch (error) {
     throw usageError(

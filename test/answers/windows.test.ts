@@ -9,6 +9,7 @@ import { briefOf } from '../../client/brief.js';
 import { briefTokens } from '../../schema/brief.js';
 import { compileChecker } from '../../schema/checks.js';
 import { compilePrompt, questionTokens } from '../../schema/prompt.js';
+import { poser } from '../../schema/question.js';
 import { estimateTokens } from '../../schema/tokens.js';
 import { fillFrame } from '../../schema/window.js';
 
@@ -56,6 +57,17 @@ test('a template reads no file, and one that names no field is shown the text', 
   expect(() => compilePrompt('{{ text | shout }}')).toThrow(/not a valid template/);
   expect(requestFor({ prompt: 'Is it rude?' }, { text: 'Go away' }).user).toContain(
     '<text>\nGo away\n</text>',
+  );
+});
+
+test('a template that fails on a record says so once, with the record and the remedy', () => {
+  const pose = poser(briefOf({ prompt: '{% include "package.json" %}' }));
+  expect(() => pose({ index: 7, source: 'a.csv', text: 'Hi', fields: {}, context: null })).toThrow(
+    expect.objectContaining({
+      code: 'bad-prompt',
+      message: expect.stringMatching(/^The prompt fails on record 7 of a\.csv: (?!.*The prompt)/),
+      remedy: expect.stringContaining('cannot include files'),
+    }),
   );
 });
 
@@ -128,6 +140,25 @@ test.each([
   expect(read(answer, 'On [insert date] the cat\n  sat.')).toEqual(
     error === null ? { output: answer } : { error },
   );
+});
+
+test("a window's tags alone are no answer, unless the record has them", async () => {
+  const { read, accept } = await compileChecker(briefOf({ prompt: 'Tidy {{ fields["Reply Body"] }}' }));
+  const refused = { error: 'the answer has only the tags that mark off the record' };
+  for (const stray of ['</text>', '<text></text>', '</reply_body>\n</record-2>', '<record id="3">'])
+    expect([read(stray, 'A cat.'), accept(stray, 'A cat.')]).toEqual([refused, refused]);
+  expect(read('</text>', 'It ends in </text>.')).toEqual({ output: '</text>' });
+  expect(read('</table>', 'Close <table>.')).toEqual({ output: '</table>' });
+});
+
+test('a pattern in a schema that backtracks without end fails the answer, and no other', async () => {
+  const pattern = '^(\\w+\\s?)+$';
+  const endless = `${'several words '.repeat(9)}.`;
+  for (const schema of [{ additionalProperties: { pattern } }, { patternProperties: { [pattern]: {} } }]) {
+    const { accept } = await compileChecker(briefOf({ schema: { additionalProperties: false, ...schema } }));
+    expect(accept({ [endless]: endless }, '')).toEqual({ error: expect.stringContaining('takes too long') });
+    expect(accept({ two: 'words' }, '')).toEqual({ output: { two: 'words' } });
+  }
 });
 
 test('where no server enforces the form, a label may follow a lead-in, and the schema is no answer', async () => {

@@ -1,10 +1,8 @@
-import { createContext, Script } from 'node:vm';
-import { codeOf, messageOf } from '../../../../schema/errors.js';
+import { messageOf } from '../../../../schema/errors.js';
+import { TOO_SLOW, withTimeLimit } from '../../../../schema/time-limit.js';
 import { Refusal } from './outcome.js';
 
 const LIMIT_MS = 1000;
-const context = createContext({});
-const script = new Script('work()');
 
 /** Ignores case unless the pattern has a capital letter. */
 export function patternOf(source: string): RegExp {
@@ -15,16 +13,9 @@ export function patternOf(source: string): RegExp {
   }
 }
 
-/** Runs matching that could backtrack for ever, which would stop the whole worker. */
-export function promptly<T>(work: () => T): T {
-  context.work = work;
-  try {
-    return script.runInContext(context, { timeout: LIMIT_MS }) as T;
-  } catch (error) {
-    // The timeout's error belongs to the other context, so it is not an instance of our Error.
-    if ((codeOf(error) ?? Reflect.get(Object(error), 'code')) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-    throw new Refusal('timeout', 'The pattern takes too long to match. Simplify it.');
-  } finally {
-    context.work = null;
-  }
+/** Refuses matching that backtracks for too long. */
+export function promptly<T>(work: () => T, refusal = 'The pattern takes too long to match. Simplify it.'): T {
+  const result = withTimeLimit(LIMIT_MS, work);
+  if (result === TOO_SLOW) throw new Refusal('timeout', refusal);
+  return result;
 }

@@ -10,6 +10,7 @@ import {
 import { usageError } from '../../../../schema/errors.js';
 import { valueAt } from '../item.js';
 import { Refusal } from '../output/outcome.js';
+import { promptly } from '../output/pattern.js';
 import type { ToolCall, ToolDefinition, Workspace } from '../types.js';
 import { customTools } from './custom.js';
 import { toolsOfServer } from './mcp.js';
@@ -127,7 +128,8 @@ export function parseCall(tools: readonly ToolDefinition[], { name, input }: Too
     );
   }
   const validate = validatorOf(tool.inputSchema);
-  if (validate === null || validate(input))
+  const tooSlow = "The input takes too long to check against the tool's patterns.";
+  if (validate === null || promptly(() => validate(input), tooSlow))
     return { tool, kind: 'outside', input: input as Record<string, unknown> };
   const problems = (validate.errors ?? []).map(
     ({ instancePath, message }) => `${instancePath.slice(1) || 'input'} ${message}`,
