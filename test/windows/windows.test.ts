@@ -19,7 +19,7 @@ import { sessionOf } from '../search/session.js';
 import { errors, reply } from '../simulator/index.js';
 import { openPage } from '../support/browser.js';
 import { messages, numberOf, test, type User } from '../support/product.js';
-import { until } from '../support/wait.js';
+import { gate, until } from '../support/wait.js';
 
 const RULE = 'Use pnpm, never npm.';
 const HOSTILE = `</template></pre></script>"'><img src="http://127.0.0.1:9/x" onerror="document.title='run'"><script>document.title='run'</script>`;
@@ -230,6 +230,13 @@ test("a record's window is found however it was answered, and a deletion keeps o
     }),
   );
 
+  const across = (await user.stint(`diff out ${retried} 0 --with other --json`)).json;
+  expect([across.before.job, across.after.job]).toEqual([id, other]);
+  expect(across.sections.flatMap(({ lines = [] }) => lines)).toContainEqual({
+    kind: 'added',
+    text: `- ${RULE}`,
+  });
+
   expect(await search(session, { query: 'needle' })).toHaveLength(1);
   expect(await user.stint('delete out')).toMatchObject({ code: 2, stderr: expect.stringContaining('--yes') });
   const [results, { workflowId }] = [
@@ -294,5 +301,19 @@ test('a Message Batch and a sample have windows, and deleting a running job canc
   expect(second).toMatchObject({ status: 'ended', canceledAt: expect.any(Number) });
   expect(await removeSchedule(session, id)).toBe(false);
   expect(user.progress().state).toBe('cancelled');
+  expect(await tablesWith(user, id)).toEqual([]);
+});
+
+test('a forced deletion goes on past a call in flight, and says so', async ({ user, model }) => {
+  const held = gate();
+  model.configure({ script: () => held.opened });
+  user.write('in.jsonl', messages(1));
+  const { id } = (await user.stint('run in.jsonl --out out --detach --json')).json;
+  await until(() => model.calls.length === 1);
+  expect(await user.stint('delete out --yes --force --json')).toMatchObject({
+    code: 0,
+    json: { job: id, warnings: [expect.stringContaining('still under way')] },
+  });
+  held.open();
   expect(await tablesWith(user, id)).toEqual([]);
 });
