@@ -124,8 +124,8 @@ function firstFault(output: Json, checks: Check[], record: string, tags: RegExp)
     return squeezed.includes(squeeze(text));
   };
 
-  const tagged = typeof output === 'string' ? TAGGED.exec(output)?.[1] : undefined;
-  if (tagged !== undefined && inRecord(tagged) && !inRecord(asText(output)))
+  const tagged = typeof output === 'string' ? TAGGED.exec(output)?.[1]?.trim() : undefined;
+  if (tagged && inRecord(tagged) && !inRecord(asText(output)))
     return 'the answer only repeats the record, tags and all';
 
   const exempt = new Set(

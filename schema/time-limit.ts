@@ -5,8 +5,20 @@ export const TOO_SLOW = Symbol('too slow');
 const RUN = new Script('work()');
 let context: { work?: unknown } | undefined;
 
-/** Runs matching that could backtrack for ever, and so freeze a worker on the same text after every restart. */
+/**
+ * Runs matching that could backtrack for ever, and so freeze a worker on the same text after every restart.
+ * The limit goes by the clock, so `work` is run again if the process was starved or stopped for most of it.
+ */
 export function withTimeLimit<T>(milliseconds: number, work: () => T): T | typeof TOO_SLOW {
+  const before = process.cpuUsage();
+  for (;;) {
+    const result = runOnce(milliseconds, work);
+    if (result !== TOO_SLOW) return result;
+    if (process.cpuUsage(before).user / 1000 >= milliseconds / 2) return TOO_SLOW;
+  }
+}
+
+function runOnce<T>(milliseconds: number, work: () => T): T | typeof TOO_SLOW {
   context ??= createContext();
   context.work = work;
   try {

@@ -10,6 +10,7 @@ import { briefTokens } from '../../schema/brief.js';
 import { compileChecker } from '../../schema/checks.js';
 import { compilePrompt, questionTokens } from '../../schema/prompt.js';
 import { poser } from '../../schema/question.js';
+import { withTimeLimit } from '../../schema/time-limit.js';
 import { estimateTokens } from '../../schema/tokens.js';
 import { fillFrame } from '../../schema/window.js';
 
@@ -159,6 +160,12 @@ test('a pattern in a schema that backtracks without end fails the answer, and no
     expect(accept({ [endless]: endless }, '')).toEqual({ error: expect.stringContaining('takes too long') });
     expect(accept({ two: 'words' }, '')).toEqual({ output: { two: 'words' } });
   }
+});
+
+test('a match is not blamed for time in which the process did not run', () => {
+  let runs = 0;
+  const stopOnce = () => ++runs === 1 && Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+  expect(withTimeLimit(1000, stopOnce)).toBe(false);
 });
 
 test('where no server enforces the form, a label may follow a lead-in, and the schema is no answer', async () => {
