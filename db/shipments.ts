@@ -1,4 +1,5 @@
 import { and, eq, getTableColumns, inArray, isNull, sql } from 'drizzle-orm';
+import { sum } from '../schema/counts.js';
 import type { ShipmentStatus } from '../schema/shipment.js';
 import { insertBlocks, type StoredBlock } from './blocks.js';
 import { column, type Db, type Ledger, only, query } from './connection.js';
@@ -75,7 +76,7 @@ export async function intendShipment(
   intent: Intent,
   { requests, blocks }: { requests: ShippedRequest[]; blocks: StoredBlock[] },
 ): Promise<number | null> {
-  const reserved = requests.reduce((sum, request) => sum + request.worstCase, 0);
+  const reserved = sum(requests, (request) => request.worstCase);
   const records = requests.flatMap((each, request) => each.records.map((record) => ({ ...record, request })));
   return ledger.transaction(async (tx) => {
     const job = await lockJob(tx, intent.jobId);

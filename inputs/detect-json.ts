@@ -1,5 +1,5 @@
 import { isObject, type Json } from '../schema/record.js';
-import { asText } from './chats/conversation.js';
+import { nonBlank } from './chats/conversation.js';
 import { isTaskFile } from './chats/cowork.js';
 import { type ChatFormat, chatFormatOf } from './chats/formats.js';
 import { accountFileOf } from './chats/side-files.js';
@@ -56,7 +56,7 @@ export async function detectJson(input: TextFile, reading: Reading): Promise<Con
   if (layout === 'task') {
     const [task] = (await sample(input, { kind: 'object' })).values;
     reading.report.format = 'cowork';
-    return { kind: 'task', title: isObject(task) ? asText(task.title) : undefined };
+    return { kind: 'task', title: isObject(task) ? nonBlank(task.title) : undefined };
   }
   const entries = (limit: number): AsyncIterable<Line[]> => jsonEntries(text(), reading, { layout, limit });
   const { values, format } = await sample(input, layout);

@@ -12,6 +12,10 @@ export function sum<Item>(items: Item[], pick: (item: Item) => number): number {
   return items.reduce((total, item) => total + pick(item), 0);
 }
 
+export function roundedMean(values: number[]): number | null {
+  return values.length === 0 ? null : Math.round(sum(values, Number) / values.length);
+}
+
 export function percent(part: number, whole = 1): string {
   return whole === 0 ? '–' : `${Math.round((100 * part) / whole)}%`;
 }

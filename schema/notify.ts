@@ -9,4 +9,3 @@ export const notifySchema = z.union([
     url: z.url({ protocol: /^https?$/ }).describe('A webhook, to which the notice is posted.'),
   }),
 ]);
-export type Notify = z.infer<typeof notifySchema>;

@@ -1,7 +1,7 @@
 /** How far a job has got, in the same words at a terminal and in the Temporal UI. */
 import prettyMilliseconds from 'pretty-ms';
 import type { AgentStatus } from './agent/status.js';
-import { count, counted } from './counts.js';
+import { count, counted, sum } from './counts.js';
 import { oneLine } from './markdown.js';
 import { dollarText } from './money.js';
 import type { JobStatus } from './status.js';
@@ -47,6 +47,6 @@ function agentProgressText({ phase, item, stints, turns, wakeAt }: AgentStatus):
 }
 
 function shippedText({ shipments }: JobStatus): string | false {
-  const records = shipments.reduce((sum, shipment) => sum + shipment.records, 0);
+  const records = sum(shipments, (shipment) => shipment.records);
   return records > 0 && `${counted(records, 'record')} at the provider`;
 }

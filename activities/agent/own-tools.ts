@@ -1,18 +1,17 @@
 /** The tools that every agent has. They act on the ledger, and so exactly once. */
 import { z } from 'zod';
 import type { Plan } from '../../schema/agent/job-file.js';
-import { draftSchema } from '../../schema/agent/note.js';
+import { draftSchema, entryText } from '../../schema/agent/note.js';
 import type { OWN_TOOLS } from '../../schema/agent/tools.js';
 import { recallSchema } from './restart-test.js';
 import type { ToolDefinition } from './workspace/index.js';
 
 const MOST_ENTRIES = 30;
-const words = z.string().trim().min(1).max(600);
 
 export const OWN_INPUTS = {
   note: z.strictObject({
     entries: z.array(draftSchema).max(MOST_ENTRIES).default([]),
-    next: words.optional().describe('The next step, in a sentence.'),
+    next: entryText.optional().describe('The next step, in a sentence.'),
   }),
   recall: recallSchema,
   output: z.strictObject({
@@ -21,7 +20,7 @@ export const OWN_INPUTS = {
     to: z.int().min(1).optional(),
     pattern: z.string().optional().describe('A regular expression to search for instead.'),
   }),
-  ask: z.strictObject({ question: words, assumption: words.optional() }),
+  ask: z.strictObject({ question: entryText, assumption: entryText.optional() }),
   wait: z.strictObject({ seconds: z.number().positive().max(2_592_000) }),
   finish: z.strictObject({ summary: z.string().default('') }),
 } satisfies Record<(typeof OWN_TOOLS)[number], z.ZodType>;
@@ -45,7 +44,7 @@ const looseNote = z.strictObject({ entries: z.array(z.unknown()).default([]), ne
 export function siftNote(input: unknown): Sifted | null {
   const { data } = looseNote.safeParse(input);
   if (data === undefined) return null;
-  const next = words.optional().safeParse(data.next);
+  const next = entryText.optional().safeParse(data.next);
   const sifted: Sifted = { good: { entries: [], next: next.data }, positions: [], faults: [] };
   for (const [at, entry] of data.entries.slice(0, MOST_ENTRIES).entries()) {
     const draft = draftSchema.safeParse(entry);

@@ -1,4 +1,5 @@
 /** One tool call: the gate, the intent, the tool, the snapshot, the result. */
+
 import {
   type Action,
   clearDoubt,
@@ -16,6 +17,7 @@ import { callId, type Request, requestsOf } from '../../schema/agent/reply.js';
 import { sha256 } from '../../schema/hash.js';
 import { oneLine } from '../../schema/markdown.js';
 import type { Json } from '../../schema/record.js';
+import { clip } from '../../schema/text.js';
 import { roomForResult } from '../window/agent-ending.js';
 import { isUntouched } from './checkpoint.js';
 import { keepShaped } from './outputs.js';
@@ -157,8 +159,7 @@ async function conclude(
 }
 
 function triedOf({ name, input }: Request): string {
-  const line = oneLine(`${name} ${JSON.stringify(input)}`.slice(0, 400));
-  return line.length <= 160 ? line : `${line.slice(0, 159)}…`;
+  return clip(oneLine(`${name} ${JSON.stringify(input)}`.slice(0, 400)), 160);
 }
 
 /** The same arguments in another order are the same call. */

@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { Charge } from '../../db/commit.js';
 import type { Ledger } from '../../db/connection.js';
 import { reserve } from '../../db/spending.js';
+import { sum } from '../../schema/counts.js';
 import { budgetReached, unknownPrice } from '../../schema/money.js';
 import type { Limits } from '../../schema/options.js';
 import { costOf, type Price, priceOf } from '../../schema/prices.js';
@@ -133,7 +134,7 @@ export class Purse {
   async #apply(): Promise<void> {
     const { ledger, lease, stopper, pause } = this.#parts;
     const least = this.#waiters[0]?.dollars ?? 0;
-    const wanted = this.#waiters.reduce((sum, waiter) => sum + waiter.dollars, 0);
+    const wanted = sum(this.#waiters, (waiter) => waiter.dollars);
     const returning = this.#free;
     this.#free = 0;
     const most = wanted + SLACK * (wanted + this.#inFlight);

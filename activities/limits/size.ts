@@ -1,3 +1,4 @@
+import { sum } from '../../schema/counts.js';
 import { BYTES_PER_TOKEN } from '../../schema/tokens.js';
 import type { Window } from '../../schema/window.js';
 
@@ -5,13 +6,13 @@ import type { Window } from '../../schema/window.js';
 const HIDDEN_TOKENS = 1024;
 
 export function bytesOf(window: Window): number {
-  return window.blocks.reduce((sum, block) => sum + Buffer.byteLength(block.text), 0);
+  return sum(window.blocks, (block) => Buffer.byteLength(block.text));
 }
 
 /** No token is shorter than a byte, whether or not the tokenizer normalises the text first. */
 export function mostInputTokens(window: Window): number {
   const hidden = /"(tools|output_config)":/.test(window.frame) ? HIDDEN_TOKENS : 0;
-  return window.blocks.reduce((sum, block) => sum + mostBytes(block.text), hidden + mostBytes(window.frame));
+  return hidden + mostBytes(window.frame) + sum(window.blocks, (block) => mostBytes(block.text));
 }
 
 /** Whether the window's fixed prefix seems long enough for its model to cache. */

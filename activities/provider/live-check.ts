@@ -1,7 +1,10 @@
 /** Tries what jobs rely on against a real endpoint, with the requests that jobs make and the code that reads them. */
+
 import { z } from 'zod';
 import type { Brief } from '../../schema/brief.js';
 import { compileChecker } from '../../schema/checks.js';
+import { count, sum } from '../../schema/counts.js';
+import type { Finding, Verdict } from '../../schema/finding.js';
 import { limitsOf } from '../../schema/options.js';
 import { costOf, priceOf, type Usage } from '../../schema/prices.js';
 import { compilePrompt } from '../../schema/prompt.js';
@@ -17,14 +20,8 @@ import { MOST_UNSTREAMED_TOKENS } from '../model/settings.js';
 import { recordWindow } from '../window/batch.js';
 import { Provider, ProviderError } from './api.js';
 
-interface Verdict {
-  state: 'ok' | 'warning' | 'missing';
-  found: string;
-  remedy?: string;
-}
-
 export interface LiveReport {
-  findings: (Verdict & { name: string })[];
+  findings: Finding[];
   calls: number;
   /** Null when the model's price is unknown. */
   dollars: number | null;
@@ -60,7 +57,7 @@ export async function checkLive(brief: Brief, key: string | null): Promise<LiveR
     for (const [name, check] of Object.entries(checks)) findings.push({ name, ...(await check()) });
   }
   const price = priceOf(brief.model);
-  const dollars = price && trial.usages.reduce((sum, usage) => sum + costOf(price, usage), 0);
+  const dollars = price && sum(trial.usages, (usage) => costOf(price, usage));
   return { findings, calls: trial.usages.length, dollars };
 }
 
@@ -99,7 +96,6 @@ function windowOf(brief: Brief, maxTokens = DEFAULTS.maxTokens): Window {
 
 const ok = (found: string): Verdict => ({ state: 'ok', found });
 const warning = (found: string, remedy: string): Verdict => ({ state: 'warning', found, remedy });
-const count = (amount: number): string => Math.round(amount).toLocaleString('en-US');
 
 const REMEDIES: Record<string, string> = {
   'bad-key': 'Correct ANTHROPIC_API_KEY.',
@@ -119,7 +115,7 @@ function rateLimits({ rates }: Reply): Verdict {
   const names = { requests: 'requests', inputTokens: 'input tokens', outputTokens: 'output tokens' };
   const limits = RESOURCES.flatMap((resource) => {
     const bucket = rates?.buckets[resource];
-    return bucket === undefined ? [] : [`${count(bucket.perMinute)} ${names[resource]}`];
+    return bucket === undefined ? [] : [`${count(Math.round(bucket.perMinute))} ${names[resource]}`];
   });
   if (limits.length > 0) return ok(`${limits.join(', ')} a minute`);
   return warning(

@@ -1,10 +1,12 @@
 /** How each of an agent's windows ends, and when its stint does. */
+
 import type { PastTurn } from '../../db/agent/stints.js';
 import type { AgentLimits } from '../../schema/agent/limits.js';
 import { type Entry, idOf } from '../../schema/agent/note.js';
 import { callId, isReplayed, requestsOf } from '../../schema/agent/reply.js';
 import { marginOf } from '../../schema/agent/size.js';
 import { oneLine } from '../../schema/markdown.js';
+import { clip } from '../../schema/text.js';
 import { estimateTokens } from '../../schema/tokens.js';
 import type { Block } from '../../schema/window.js';
 import type { Ending } from './agent.js';
@@ -88,7 +90,7 @@ function remarkOn(turn: PastTurn, follows: boolean): string | null {
   if (requests.length > 0) {
     const calls = turn.actions
       .slice(-MOST_LISTED)
-      .map((action) => `${callId(action)} ${brief(action.tried)}: ${action.failed ? 'failed' : 'ok'}`);
+      .map((action) => `${callId(action)} ${shorten(action.tried)}: ${action.failed ? 'failed' : 'ok'}`);
     return ['Your last turn is too large to show again. Its last calls were:', ...calls].join('\n');
   }
   if (turn.stopReason === 'max_tokens')
@@ -102,7 +104,7 @@ function closingOf(
   last: boolean,
 ): Block[] {
   const step = last ? LAST_CHANCE : locked ? TEST : null;
-  const paths = dropped.slice(-MOST_DROPPED).map((entry) => `${idOf(entry)} ${brief(entry.text)}`);
+  const paths = dropped.slice(-MOST_DROPPED).map((entry) => `${idOf(entry)} ${shorten(entry.text)}`);
   if (dropped.length > MOST_DROPPED) paths.push(`and ${dropped.length - MOST_DROPPED} more in the note`);
   const parts: [Block['origin'], string | false | null][] = [
     ['result', remark],
@@ -118,7 +120,6 @@ function closingOf(
   }));
 }
 
-function brief(text: string): string {
-  const line = oneLine(text);
-  return line.length <= 80 ? line : `${line.slice(0, 79)}…`;
+function shorten(text: string): string {
+  return clip(oneLine(text), 80);
 }

@@ -1,5 +1,7 @@
 /** A probe's windows: a document with facts planted in it, then a question. */
+
 import type { Brief } from '../../schema/brief.js';
+import { sum } from '../../schema/counts.js';
 import { type Block, gap, type Window } from '../../schema/window.js';
 import { requestSettings } from '../model/settings.js';
 import type { Fact, Puzzle } from '../probe/tasks.js';
@@ -33,7 +35,7 @@ export function trialWindow(
 
 /** Each fact stands at the first break between passages that is at least as deep as it asks. */
 function planted(facts: Fact[], passages: string[]): Block[] {
-  const total = passages.reduce((sum, passage) => sum + passage.length, 0);
+  const total = sum(passages, (passage) => passage.length);
   const blocks: Block[] = [];
   let [next, passed] = [0, 0];
   function fillTo(depth: number): void {

@@ -1,7 +1,8 @@
 import { ANTHROPIC_ENDPOINT, accessFrom } from '../../schema/endpoint.js';
 import { StintError, usageError } from '../../schema/errors.js';
+import type { Finding } from '../../schema/finding.js';
 import { examineWorkspaceTools } from '../../workers/examine-tools.js';
-import { examineStack, type Finding } from '../../workers/stack/index.js';
+import { examineStack } from '../../workers/stack/index.js';
 import { EXIT } from '../exit.js';
 import { colors, type Flags, plain, result } from '../output.js';
 import { columns } from '../view/text.js';

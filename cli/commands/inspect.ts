@@ -3,10 +3,11 @@ import { readInputs } from '../../client/inspect.js';
 import { oneLine } from '../../schema/markdown.js';
 import type { Reading } from '../../schema/options.js';
 import type { InputRecord } from '../../schema/record.js';
+import { clip } from '../../schema/text.js';
 import { EXIT } from '../exit.js';
 import { colors, type Flags, note, printError, warn } from '../output.js';
 import { inputTable } from '../view/inputs.js';
-import { clipped, count } from '../view/text.js';
+import { count } from '../view/text.js';
 
 /** A terminal is shown only the first records; a pipe gets them all. */
 const MOST_IN_TERMINAL = 20;
@@ -39,5 +40,5 @@ function preview({ index, id, role, text }: InputRecord): string {
   const line = oneLine(
     `[${index}] ${label === null ? '' : `${label}: `}${text.slice(0, 1000).trim() || '(empty)'}`,
   );
-  return clipped(line, (process.stdout.columns || 160) - 1);
+  return clip(line, (process.stdout.columns || 160) - 1);
 }

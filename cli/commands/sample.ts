@@ -3,12 +3,13 @@ import { type SampleRow, sampleAnswers } from '../../client/sample.js';
 import { labelCounts } from '../../client/watch.js';
 import { oneLine } from '../../schema/markdown.js';
 import { asText } from '../../schema/prompt.js';
+import { clip } from '../../schema/text.js';
 import { exitCodeOf } from '../exit.js';
 import { showProgress } from '../follow.js';
 import { colors, type Flags, note, result } from '../output.js';
 import type { Context } from '../services.js';
 import { labelsText, reasonText } from '../view/status.js';
-import { clipped, columns, counted, indent } from '../view/text.js';
+import { columns, counted, indent } from '../view/text.js';
 
 /** Follows a sample to its end and shows its answers. Returns the exit code. */
 export async function followSample(context: Context, jobId: string, flags: Flags): Promise<number> {
@@ -30,7 +31,7 @@ function rowText({ index, id, text, status, output, error, previous }: SampleRow
   const unanswered = status === 'failed' ? colors.red(`failed: ${oneLine(error ?? '')}`) : '(not asked yet)';
   const before = isDeepStrictEqual(previous, output) ? colors.dim('(the same)') : oneLine(asText(previous));
   const rows = [
-    ['Record', colors.dim(clipped(oneLine(text.slice(0, 2000)), 200))],
+    ['Record', colors.dim(clip(oneLine(text.slice(0, 2000)), 200))],
     ['Answer', output === null ? unanswered : oneLine(asText(output))],
     ...(previous === null ? [] : [['Before', before]]),
   ];

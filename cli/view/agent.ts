@@ -4,8 +4,9 @@ import { entryLine, noteText } from '../../schema/agent/note.js';
 import type { AgentStatus, HeldCall } from '../../schema/agent/status.js';
 import { oneLine } from '../../schema/markdown.js';
 import type { Options } from '../../schema/options.js';
+import { clip } from '../../schema/text.js';
 import { colors, plain } from '../output.js';
-import { clipped, columns } from './text.js';
+import { columns } from './text.js';
 
 /** Whole, since it is what a person decides on. */
 export function callText({ id, tool, input }: HeldCall): string {
@@ -13,7 +14,7 @@ export function callText({ id, tool, input }: HeldCall): string {
 }
 
 export function agentRows({ next, summary, checks, questions, held }: AgentStatus): string[][] {
-  const line = (text: string): string => clipped(oneLine(text), 200);
+  const line = (text: string): string => clip(oneLine(text), 200);
   const labelled = (label: string, lines: string[]): string[][] =>
     lines.map((text, at) => [at === 0 ? label : '', text]);
   const results = checks.map(({ name, passed, text }) =>

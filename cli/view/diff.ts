@@ -1,8 +1,9 @@
 import type { Line, SectionChange } from '../../client/windows/compare.js';
 import { cacheText, condense, excerpt, type Run, sizeText } from '../../client/windows/condense.js';
 import type { WindowDiff } from '../../client/windows/diff.js';
+import { clip } from '../../schema/text.js';
 import { colors, plain } from '../output.js';
-import { clipped, count, counted } from './text.js';
+import { count, counted } from './text.js';
 import { placeText, shown } from './window.js';
 
 export type Detail = 'none' | 'excerpts' | 'whole';
@@ -24,7 +25,7 @@ export function diffText({ before, after, settings, sections, cache }: WindowDif
   return [
     ...heading,
     ...settings.map(({ name, ...values }) => {
-      const [old, fresh] = [values.before, values.after].map((value) => clipped(JSON.stringify(value), 200));
+      const [old, fresh] = [values.before, values.after].map((value) => clip(JSON.stringify(value), 200));
       return `${colors.yellow('setting')}  ${plain(`${name}: ${old} → ${fresh}`)}`;
     }),
     ...condense(sections, detail === 'whole').flatMap((change) => changeLines(change, detail)),

@@ -4,8 +4,9 @@ import type { Quote, Submission } from '../../client/submit.js';
 import { oneLine } from '../../schema/markdown.js';
 import { dollarText } from '../../schema/money.js';
 import { asText } from '../../schema/prompt.js';
+import { clip } from '../../schema/text.js';
 import { plain } from '../output.js';
-import { clipped, count, counted, quoted, shortPath } from './text.js';
+import { count, counted, quoted, shortPath } from './text.js';
 
 /** What differs from the last revision, and what need not be bought. Empty if there is nothing to say. */
 export function changesText({ jobId, outcome, revision, changes, counts }: Submission): string {
@@ -24,7 +25,7 @@ export function rememberedText({ remembered }: Submission): string {
     if (typeof value === 'boolean') return value ? flagOf(name) : flagOf(`no-${name}`);
     const values =
       name === 'rules' ? (value as string[]) : [name === 'labels' ? String(value) : asText(value)];
-    return values.map((each) => `${flagOf(name)} ${quoted(clipped(oneLine(each), 60))}`);
+    return values.map((each) => `${flagOf(name)} ${quoted(clip(oneLine(each), 60))}`);
   });
   return flags.length === 0 ? '' : `Remembered from the last run (--reset forgets them): ${flags.join(' ')}`;
 }

@@ -30,7 +30,3 @@ export function columns(rows: string[][], right: number[] = []): string {
 export function indent(text: string): string {
   return text.replace(/^(?=.)/gm, '  ');
 }
-
-export function clipped(line: string, width: number): string {
-  return line.length <= width ? line : `${line.slice(0, width - 1).replace(/[\ud800-\udbff]$/, '')}…`;
-}

@@ -1,6 +1,7 @@
 import type { Boundary, Presence, Trace } from '../../client/windows/trace.js';
+import { clip } from '../../schema/text.js';
 import { colors, plain } from '../output.js';
-import { clipped, columns, count, counted } from './text.js';
+import { columns, count, counted } from './text.js';
 
 /** Of spans, and of boundaries. */
 const MOST_SHOWN = 30;
@@ -14,7 +15,7 @@ const EVENTS: Record<Boundary['event'], string> = {
 };
 
 export function traceText({ phrase, unit, searched, present, boundaries }: Trace): string {
-  const quoted = `"${plain(clipped(phrase.replace(/\s+/g, ' '), 80))}"`;
+  const quoted = `"${plain(clip(phrase.replace(/\s+/g, ' '), 80))}"`;
   if (searched === 0) return `The job has no window yet in which to look for ${quoted}.`;
   if (present.length === 0) return `${quoted} is in no window: ${counted(searched, unit)} searched.`;
   const headings = unit === 'turn' ? ['Turns', 'Stints'] : ['Records', 'Revision'];

@@ -2,8 +2,9 @@ import type { WindowHeading } from '../../client/windows/diff.js';
 import { readable } from '../../client/windows/sections.js';
 import { dollarText } from '../../schema/money.js';
 import type { CallFacts, Section, ShownWindow } from '../../schema/shown-window.js';
+import { clip } from '../../schema/text.js';
 import { colors, plain } from '../output.js';
-import { clipped, columns, count, counted, indent } from './text.js';
+import { columns, count, counted, indent } from './text.js';
 
 const MOST_CALLS = 8;
 /** What the other columns of the table take. */
@@ -51,7 +52,7 @@ function factsOf(window: ShownWindow): string[][] {
     own.job !== job && ['Reused', `from job ${own.job}, which made the call`],
     records.length > 1 && [
       'Packed',
-      `with others, ${count(records.length)} in all: ${clipped(records.join(', '), 60)}`,
+      `with others, ${count(records.length)} in all: ${clip(records.join(', '), 60)}`,
     ],
   ];
   return facts.filter((fact) => fact !== false).map(([name, text]) => [name, plain(text)]);
@@ -64,7 +65,7 @@ function sectionTable({ sections }: ShownWindow): string {
     section.origin,
     count(section.tokens),
     section.breakpoint ? 'cache' : '',
-    clipped(plain(readable(section).slice(0, 2000).replace(/\s+/g, ' ').trim()), width),
+    clip(plain(readable(section).slice(0, 2000).replace(/\s+/g, ' ').trim()), width),
   ]);
   const [heading = '', ...lines] = columns([['Role', 'Origin', 'Tokens', '', 'Begins'], ...rows], [2]).split(
     '\n',

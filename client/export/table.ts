@@ -1,6 +1,8 @@
 /** Records as a table. They are read twice: once to learn the columns, and once to fill them. */
+
 import type { ExportedRecord } from '../../db/export.js';
 import type { Json } from '../../schema/record.js';
+import { isObject } from '../../schema/record.js';
 
 /** Undefined where a record has no such field. */
 export type Cell = Json | undefined;
@@ -41,8 +43,7 @@ function originalsOf(record: ExportedRecord): Record<string, Json> {
 }
 
 function fieldsOf(output: Json): Record<string, Json> | undefined {
-  const isObject = typeof output === 'object' && output !== null && !Array.isArray(output);
-  return isObject && Object.keys(output).length > 0 ? output : undefined;
+  return isObject(output) && Object.keys(output).length > 0 ? output : undefined;
 }
 
 function own(fields: Record<string, Json> | undefined, name: string): Cell {

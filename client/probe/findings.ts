@@ -1,5 +1,5 @@
 /** A probe's result in words and rows, for the terminal and the report alike. */
-import { counted, percent, sum } from '../../schema/counts.js';
+import { counted, percent, roundedMean, sum } from '../../schema/counts.js';
 import type { ProbeTask } from '../../schema/probe/plan.js';
 import {
   type Cell,
@@ -42,8 +42,7 @@ function total(cells: Cell[], name: 'cutOff' | 'tooLong' | 'failed' | 'pending')
 }
 
 function measured(cells: Cell[]): number | null {
-  const counts = cells.flatMap((cell) => cell.inputTokens ?? []);
-  return counts.length === 0 ? null : Math.round(counts.reduce((a, b) => a + b) / counts.length);
+  return roundedMean(cells.flatMap((cell) => cell.inputTokens ?? []));
 }
 
 function heatMap(name: string, title: string, cells: Cell[]): HeatMap {

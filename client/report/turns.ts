@@ -1,7 +1,7 @@
 /** The part of an agent's report that shows one turn at a time. script.ts makes the choice. */
 
 import type { PastAction } from '../../db/agent/history.js';
-import { count, counted, moment } from '../../schema/counts.js';
+import { count, counted, moment, sum } from '../../schema/counts.js';
 import { dollarText } from '../../schema/money.js';
 import { type Comparison, compare } from '../windows/compare.js';
 import { cacheText } from '../windows/condense.js';
@@ -24,7 +24,7 @@ export function turnTemplate(
 ): Html {
   const { turn, stint, calls, sections } = window;
   const comparison = compare(before ?? { settings: window.settings, sections: [] }, window);
-  const dollars = calls.reduce((sum, call) => sum + (call.dollars ?? 0), 0);
+  const dollars = sum(calls, (call) => call.dollars ?? 0);
   const usage = calls.at(-1)?.usage;
   const facts = [
     stint === before?.stint ? `Stint ${stint}` : `Stint ${stint} begins`,

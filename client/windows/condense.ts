@@ -1,5 +1,5 @@
 /** A comparison cut down for reading, alike in the terminal and in the report. */
-import { count, counted } from '../../schema/counts.js';
+import { count, counted, sum } from '../../schema/counts.js';
 import type { CacheEffect, Line, SectionChange } from './compare.js';
 
 /** Sections in a row that are told of in one line. */
@@ -26,9 +26,7 @@ export function condense(changes: SectionChange[], whole = false): (SectionChang
     const times = new Map<string, number>();
     for (const { origin } of run) if (origin !== 'markup') times.set(origin, (times.get(origin) ?? 0) + 1);
     const summary = [...times].map(([origin, n]) => (n === 1 ? origin : `${origin} ×${n}`)).join(', ');
-    return [
-      { kind, summary: summary || 'markup', tokens: run.reduce((sum, each) => sum + each.tokensBefore, 0) },
-    ];
+    return [{ kind, summary: summary || 'markup', tokens: sum(run, (each) => each.tokensBefore) }];
   });
 }
 

@@ -2,6 +2,7 @@
 
 import { usageError } from '../../schema/errors.js';
 import type { Section } from '../../schema/shown-window.js';
+import { escapeRegExp } from '../../schema/text.js';
 import type { Origin } from '../../schema/window.js';
 import { readable, tokensIn } from './sections.js';
 
@@ -22,7 +23,7 @@ export function patternOf(phrase: string): RegExp {
   const words = phrase.split(/\s+/).filter(Boolean);
   if (words.length === 0)
     throw usageError('bad-usage', 'There is no phrase to look for.', 'Give some text, in quotes.');
-  return new RegExp(words.map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')).join('\\s+'), 'giu');
+  return new RegExp(words.map(escapeRegExp).join('\\s+'), 'giu');
 }
 
 /** `known` keeps the readable form of sections between windows that share them. */

@@ -5,12 +5,12 @@ import {
   asId,
   asObject,
   asObjects,
-  asText,
   asTime,
   type Conversation,
   derivedId,
   joined,
   type Message,
+  nonBlank,
   SKIPPED,
 } from './conversation.js';
 import { walkTree } from './tree.js';
@@ -49,7 +49,7 @@ export function chatgptConversation(entry: JsonObject, reading: Reading): Conver
   }
   return {
     id: asId(entry.conversation_id) ?? asId(entry.id) ?? derivedId(messages, started),
-    title: asText(entry.title) ?? null,
+    title: nonBlank(entry.title) ?? null,
     updated: asTime(entry.update_time ?? entry.updated_at),
     messages,
   };
@@ -60,14 +60,14 @@ function read(message: JsonObject): Said | string {
   const { role } = asObject(message.author);
   const content = asObject(message.content);
   const metadata = asObject(message.metadata);
-  const kind = asText(content.content_type) ?? 'text';
-  const recipient = asText(message.recipient) ?? 'all';
+  const kind = nonBlank(content.content_type) ?? 'text';
+  const recipient = nonBlank(message.recipient) ?? 'all';
   const parts = Array.isArray(content.parts) ? content.parts : [content.parts ?? content.text];
   // Spoken words are the `text` of an object among the parts; images are objects with none.
-  const text = joined(parts.map((part) => asText(isObject(part) ? part.text : part)));
+  const text = joined(parts.map((part) => nonBlank(isObject(part) ? part.text : part)));
   if (THINKING.includes(kind)) return SKIPPED.thinking;
   if (role === 'tool' || (role === 'assistant' && (recipient !== 'all' || TOOL_KINDS.includes(kind)))) {
-    const output = text || asText(content.result);
+    const output = text || nonBlank(content.result);
     if (!output) return SKIPPED.blank;
     return { role: 'tool', text: recipient === 'all' ? output : `${recipient}: ${output}` };
   }
@@ -78,7 +78,7 @@ function read(message: JsonObject): Said | string {
   if (kind === 'user_editable_context' || kind === 'model_editable_context') return SKIPPED.hidden;
   if (kind !== 'text' && kind !== 'multimodal_text')
     return `messages of kind ${JSON.stringify(kind.slice(0, 40))}`;
-  const attachments = asObjects(metadata.attachments).flatMap((file) => asText(file.name) ?? []);
+  const attachments = asObjects(metadata.attachments).flatMap((file) => nonBlank(file.name) ?? []);
   const visible = role === 'assistant' ? withoutCitations(text) : text;
   if (/\S/.test(visible)) return { role, text: visible, attachments };
   return attachments.length > 0 || parts.some(isObject) ? SKIPPED.attachmentOnly : SKIPPED.blank;
@@ -87,7 +87,7 @@ function read(message: JsonObject): Said | string {
 function fragments(message: JsonObject): Said | string {
   const of = (type: string): string =>
     joined(
-      asObjects(message.fragments).map((part) => (part.type === type ? asText(part.content) : undefined)),
+      asObjects(message.fragments).map((part) => (part.type === type ? nonBlank(part.content) : undefined)),
     );
   if (of('REQUEST')) return { role: 'user', text: of('REQUEST') };
   return of('RESPONSE') ? { role: 'assistant', text: of('RESPONSE') } : SKIPPED.blank;
@@ -100,7 +100,7 @@ function withoutCitations(text: string): string {
     .replace(/\ue200([^\ue200\ue201]*)\ue201/g, (_, span: string) => {
       const [label, body = ''] = span.split('\ue202');
       const entity = label?.endsWith('entity') ? parseOrUndefined(body) : undefined;
-      return (Array.isArray(entity) && asText(entity[1])) || '';
+      return (Array.isArray(entity) && nonBlank(entity[1])) || '';
     })
     .replace(/[\ue200-\ue206]/g, '');
 }

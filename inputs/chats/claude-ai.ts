@@ -4,12 +4,12 @@ import type { JsonObject } from '../text/json.js';
 import {
   asId,
   asObjects,
-  asText,
   asTime,
   type Conversation,
   derivedId,
   joined,
   type Message,
+  nonBlank,
   replaceSpans,
   SKIPPED,
   toolBlockText,
@@ -45,7 +45,7 @@ export function claudeAiConversation(entry: JsonObject, reading: Reading): Conve
   );
   return {
     id: asId(entry.uuid) ?? derivedId(messages, asTime(entry.created_at)),
-    title: asText(entry.name) ?? null,
+    title: nonBlank(entry.name) ?? null,
     updated: asTime(entry.updated_at),
     messages,
   };
@@ -61,12 +61,12 @@ function read(message: JsonObject, common: Omit<Message, 'role' | 'text'>, readi
   const blocks = asObjects(message.content);
   const thoughts = blocks.filter((block) => block.type === 'thinking');
   reading.skip(SKIPPED.thinking, thoughts.length);
-  const tools = blocks.flatMap((block) => asText(toolBlockText(block)) ?? []);
-  let text = joined(blocks.map((block) => (block.type === 'text' ? asText(block.text) : undefined)));
+  const tools = blocks.flatMap((block) => nonBlank(toolBlockText(block)) ?? []);
+  let text = joined(blocks.map((block) => (block.type === 'text' ? nonBlank(block.text) : undefined)));
   if (text === '') {
     // The flat text is every block run together, the unseen ones too.
-    const unseen = blocks.flatMap((block) => asText(block.thinking ?? block.prompt ?? block.text) ?? []);
-    const flat = asText(message.text) ?? '';
+    const unseen = blocks.flatMap((block) => nonBlank(block.thinking ?? block.prompt ?? block.text) ?? []);
+    const flat = nonBlank(message.text) ?? '';
     text = unseen.reduce((rest, part) => rest.replace(part, ''), flat).replace(PLACEHOLDER, '');
     if (text !== flat) text = text.trim();
   }
@@ -78,7 +78,7 @@ function read(message: JsonObject, common: Omit<Message, 'role' | 'text'>, readi
     });
   }
   const files = [...asObjects(message.attachments), ...asObjects(message.files)];
-  const attachments = [...new Set(files.flatMap((file) => asText(file.file_name) ?? []))];
+  const attachments = [...new Set(files.flatMap((file) => nonBlank(file.file_name) ?? []))];
   const calls = tools.map(
     (call, n): Message => ({ ...common, id: `${common.id}:${n}`, role: 'tool', text: call }),
   );

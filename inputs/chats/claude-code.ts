@@ -6,13 +6,13 @@ import {
   asId,
   asObject,
   asObjects,
-  asText,
   asTime,
   type Conversation,
   derivedId,
   digest,
   joined,
   type Message,
+  nonBlank,
   replaceSpans,
   SKIPPED,
   toolBlockText,
@@ -80,7 +80,7 @@ class Transcript {
   }
 
   add(position: number, line: JsonObject): void {
-    const type = asText(line.type);
+    const type = nonBlank(line.type);
     const speaks = type === 'user' || type === 'assistant';
     const content = asObject(line.message).content;
     if (type === undefined || (speaks && typeof content !== 'string' && !Array.isArray(content))) {
@@ -114,7 +114,7 @@ class Transcript {
       else this.#reading.skip(SKIPPED.hidden);
     } else {
       for (const [kind, field] of Object.entries(TITLES)) {
-        if (type === kind) this.#titles.set(kind, asText(line[field]) ?? '');
+        if (type === kind) this.#titles.set(kind, nonBlank(line[field]) ?? '');
       }
       if (type === 'summary') this.#summaries.push(line);
       this.#reading.skip(SKIPPED.bookkeeping);
@@ -124,7 +124,7 @@ class Transcript {
   #turn(line: JsonObject, node: Node): void {
     const { content, model, id } = asObject(line.message);
     const blocks = asObjects(content);
-    const tools = blocks.flatMap((block) => asText(toolBlockText(block)) ?? []);
+    const tools = blocks.flatMap((block) => nonBlank(toolBlockText(block)) ?? []);
     const thoughts = blocks.filter(
       (block) => block.type === 'thinking' || block.type === 'redacted_thinking',
     );
@@ -199,7 +199,7 @@ class Transcript {
       ({ leafUuid }) => !leafUuid || this.#nodes.has(asId(leafUuid) ?? ''),
     );
     const title =
-      this.#titles.get('custom-title') || this.#titles.get('ai-title') || asText(summary?.summary);
+      this.#titles.get('custom-title') || this.#titles.get('ai-title') || nonBlank(summary?.summary);
     return { id, title: title ?? null, messages };
   }
 }
@@ -209,8 +209,10 @@ function sessionOf(line: JsonObject): string | undefined {
 }
 
 function textsOf(content: Json | undefined): (string | undefined)[] {
-  if (!Array.isArray(content)) return [asText(content)];
-  return content.map((block) => (isObject(block) && block.type === 'text' ? asText(block.text) : undefined));
+  if (!Array.isArray(content)) return [nonBlank(content)];
+  return content.map((block) =>
+    isObject(block) && block.type === 'text' ? nonBlank(block.text) : undefined,
+  );
 }
 
 /** What the person typed, or '' if they typed none of it. */

@@ -5,13 +5,13 @@ import {
   asId,
   asObject,
   asObjects,
-  asText,
   asTime,
   type Conversation,
   derivedId,
   digest,
   joined,
   type Message,
+  nonBlank,
   SKIPPED,
   toolText,
 } from './conversation.js';
@@ -47,7 +47,7 @@ export async function codexConversation(
   let title: string | undefined;
   for await (const { line, entry } of lines) {
     const payload = isObject(entry.payload) ? entry.payload : entry;
-    const type = asText(payload.type) ?? '';
+    const type = nonBlank(payload.type) ?? '';
     const common = { id: String(line), time: asTime(entry.timestamp) ?? asTime(headers[0]?.timestamp) };
     const say = (into: Message[], role: Json | undefined, texts: (string | undefined)[]): void => {
       const text = joined(role === 'user' ? texts.map(promptOf) : texts);
@@ -59,7 +59,7 @@ export async function codexConversation(
       const role = EVENT_ROLES.get(item.type);
       if (role) say(events, role, textsOf(item.message ?? item.content));
       else reading.skip(SKIPPED.bookkeeping);
-      if (type === 'thread_name_updated') title = asText(payload.thread_name);
+      if (type === 'thread_name_updated') title = nonBlank(payload.thread_name);
       if (type === 'thread_rolled_back')
         for (const stream of [items, events]) rollBack(stream, payload.num_turns);
     } else if (type === 'message') say(items, payload.role, textsOf(payload.content));
@@ -96,7 +96,9 @@ export async function codexConversation(
 }
 
 function textsOf(content: Json | undefined): (string | undefined)[] {
-  return Array.isArray(content) ? asObjects(content).map((block) => asText(block.text)) : [asText(content)];
+  return Array.isArray(content)
+    ? asObjects(content).map((block) => nonBlank(block.text))
+    : [nonBlank(content)];
 }
 
 function promptOf(text = ''): string {
@@ -106,9 +108,9 @@ function promptOf(text = ''): string {
 }
 
 function callText(item: JsonObject): string {
-  const type = asText(item.type) ?? '';
+  const type = nonBlank(item.type) ?? '';
   if (!type.endsWith('_call')) return toolText(item.output ?? item.result ?? item.tools);
-  const name = asText(item.name) ?? asText(asObject(item.function).name) ?? type;
+  const name = nonBlank(item.name) ?? nonBlank(asObject(item.function).name) ?? type;
   return `${name}: ${toolText(item.arguments ?? item.input ?? item.action)}`;
 }
 

@@ -67,12 +67,12 @@ export function asObjects(value: Json | undefined): JsonObject[] {
 }
 
 /** Undefined unless it is a string that is not blank. */
-export function asText(value: Json | undefined): string | undefined {
+export function nonBlank(value: Json | undefined): string | undefined {
   return typeof value === 'string' && /\S/.test(value) ? value : undefined;
 }
 
 export function asId(value: Json | undefined): string | undefined {
-  return typeof value === 'number' ? String(value) : asText(value);
+  return typeof value === 'number' ? String(value) : nonBlank(value);
 }
 
 /** From epoch seconds, epoch milliseconds or ISO 8601; a time with no zone is taken as UTC. */
@@ -86,7 +86,7 @@ export function asTime(value: Json | undefined): string | null {
 }
 
 export function joined(texts: (string | undefined)[]): string {
-  return texts.filter((text) => asText(text) !== undefined).join('\n\n');
+  return texts.filter((text) => nonBlank(text) !== undefined).join('\n\n');
 }
 
 export function digest(...parts: (string | null | undefined)[]): string {
@@ -104,7 +104,7 @@ export function toolText(value: Json | undefined): string {
   if (value === undefined || value === null) return '';
   if (typeof value === 'string') return value;
   if (Array.isArray(value) && value.every((block) => isObject(block) && 'type' in block)) {
-    return joined(asObjects(value).map((block) => asText(block.text)));
+    return joined(asObjects(value).map((block) => nonBlank(block.text)));
   }
   return withinNesting(value) ? JSON.stringify(value) : '';
 }
@@ -116,8 +116,8 @@ function withinNesting(value: Json, depth = 0): boolean {
 
 /** The text of Anthropic's `tool_use` and `tool_result` blocks; undefined for any other. */
 export function toolBlockText(block: JsonObject): string | undefined {
-  const type = asText(block.type) ?? '';
-  if (type.endsWith('tool_use')) return `${asText(block.name) ?? 'tool'}: ${toolText(block.input)}`;
+  const type = nonBlank(block.type) ?? '';
+  if (type.endsWith('tool_use')) return `${nonBlank(block.name) ?? 'tool'}: ${toolText(block.input)}`;
   return type.endsWith('tool_result') ? toolText(block.content) : undefined;
 }
 

@@ -4,13 +4,13 @@ import type { JsonObject } from '../text/json.js';
 import {
   asObject,
   asObjects,
-  asText,
   asTime,
   type Conversation,
   derivedId,
   digest,
   joined,
   type Message,
+  nonBlank,
   SKIPPED,
 } from './conversation.js';
 import { htmlText } from './html-text.js';
@@ -38,9 +38,9 @@ export async function* jsonActivities(
       values.flat().filter((value) => typeof value === 'string');
     yield {
       product: strings(entry.header, entry.products).join(' '),
-      title: asText(entry.title) ?? '',
+      title: nonBlank(entry.title) ?? '',
       time: asTime(entry.time),
-      replies: asObjects(entry.safeHtmlItem).map((item) => asText(item.html) ?? ''),
+      replies: asObjects(entry.safeHtmlItem).map((item) => nonBlank(item.html) ?? ''),
       links: strings(
         asObjects(entry.details).map((detail) => detail.url),
         entry.titleUrl,
@@ -131,14 +131,14 @@ export function workspaceConversation(entry: JsonObject, reading: Reading): Conv
     ): void => {
       if (text) messages.push({ id: String(messages.length), role, text, time: asTime(turn_last_modified) });
     };
-    say('user', asText(user.prompt), user);
-    say('assistant', joined(asObjects(system.text).map((part) => asText(part.data))), system);
+    say('user', nonBlank(user.prompt), user);
+    say('assistant', joined(asObjects(system.text).map((part) => nonBlank(part.data))), system);
     if (messages.length === before) reading.skip(SKIPPED.blank);
   }
   const id = derivedId(messages, asTime(entry.creation_time));
   return {
     id,
-    title: asText(entry.title) ?? null,
+    title: nonBlank(entry.title) ?? null,
     updated: asTime(entry.last_modification_time),
     messages: messages.map((message) => ({ ...message, id: `${id}:${message.id}` })),
   };

@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
 import { deflateRawSync } from 'node:zlib';
+import { sum } from '../../schema/counts.js';
 import { codeOf, usageError } from '../../schema/errors.js';
 import { LIMITS, megabytes } from '../limits.js';
 import type { InputReport } from '../types.js';
@@ -127,7 +128,7 @@ export class Unpacker {
       const document = DOCUMENTS.find(([mark]) => entries.some((entry) => mark.test(entry.name)));
       if (document)
         throw new Unreadable(file.source, document[1], 'Save it as xlsx, CSV or plain text first.');
-      file.allowance.spend(entries.reduce((sum, entry) => sum + entry.size, 0));
+      file.allowance.spend(sum(entries, (entry) => entry.size));
       kept = !entries.some((entry) => WORKBOOK.test(entry.name));
       return kept ? entries : undefined;
     } finally {

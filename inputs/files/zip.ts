@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import zlib from 'node:zlib';
 import yauzl from 'yauzl';
+import { count } from '../../schema/counts.js';
 import { usageError } from '../../schema/errors.js';
 import { LIMITS } from '../limits.js';
 import { through } from './compression.js';
@@ -32,7 +33,7 @@ export async function listZip(store: Store, source: string): Promise<ZipEntry[]>
     if (zip.entryCount > LIMITS.archiveEntries) {
       throw usageError(
         'input-limit',
-        `${source} holds more than the limit of ${LIMITS.archiveEntries.toLocaleString('en-US')} files.`,
+        `${source} holds more than the limit of ${count(LIMITS.archiveEntries)} files.`,
         'Unpack it yourself and name the files that you need.',
       );
     }

@@ -1,3 +1,4 @@
+import { sum } from '../../schema/counts.js';
 import { usageError } from '../../schema/errors.js';
 import { isObject, type Json } from '../../schema/record.js';
 import type { Reading } from '../reading.js';
@@ -156,7 +157,7 @@ function textCandidates(names: string[], sample: JsonObject[]): string[] {
       worded: texts.length > 0 && texts.length * 2 >= values.length,
       // Chinese, Japanese and Thai are written without spaces.
       prose: texts.some((text) => /\S\s+\S|[\u0e00-\u0e7f\u3040-\u9fff]{4}/.test(text)),
-      length: texts.reduce((sum, text) => sum + text.length, 0) / Math.max(1, texts.length),
+      length: sum(texts, (text) => text.length) / Math.max(1, texts.length),
     };
   });
   const worded = columns.filter((column) => column.worded);

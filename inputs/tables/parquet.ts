@@ -8,6 +8,7 @@ import {
   parquetSchema,
 } from 'hyparquet';
 import { decompressLz4, decompressLz4Raw, compressors as stock } from 'hyparquet-compressors';
+import { sum } from '../../schema/counts.js';
 import { messageOf, StintError, usageError } from '../../schema/errors.js';
 import type { Json } from '../../schema/record.js';
 import type { InputFile } from '../files/file.js';
@@ -32,7 +33,7 @@ export async function* parquetRows(input: InputFile, reading: Reading): AsyncGen
   };
   try {
     const metadata = await parquetMetadataAsync(file);
-    input.allowance.spend(metadata.row_groups.reduce((sum, group) => sum + Number(group.total_byte_size), 0));
+    input.allowance.spend(sum(metadata.row_groups, (group) => Number(group.total_byte_size)));
     const columns = columnsOf(metadata);
     let line = 0;
     const toRow = (row: Record<string, unknown>): Row => {

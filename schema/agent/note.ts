@@ -24,15 +24,15 @@ export interface Entry {
   turn: number;
 }
 
-const words = z.string().trim().min(1).max(600);
+export const entryText = z.string().trim().min(1).max(600);
 
 export const draftSchema = z.strictObject({
   kind: z.enum(KINDS),
-  text: words,
-  reason: words.optional().describe('Required for closed and dropped.'),
+  text: entryText,
+  reason: entryText.optional().describe('Required for closed and dropped.'),
   replaces: z.array(z.string()).optional().describe('Ids of entries that this one supersedes.'),
   file: z.string().min(1).optional().describe('Evidence: a file that holds `quote` word for word.'),
-  quote: words.optional(),
+  quote: entryText.optional(),
   check: z.string().min(1).optional().describe('Evidence: the name of a check that passes.'),
 });
 export type Draft = z.infer<typeof draftSchema>;

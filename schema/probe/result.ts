@@ -1,3 +1,4 @@
+import { roundedMean, sum } from '../counts.js';
 import {
   type Graded,
   type Grid,
@@ -64,8 +65,10 @@ export function scoreOf(correct: number, trials: number): Score {
 }
 
 export function pooled(cells: Cell[]): Score {
-  const sum = (name: 'correct' | 'trials'): number => cells.reduce((total, cell) => total + cell[name], 0);
-  return scoreOf(sum('correct'), sum('trials'));
+  return scoreOf(
+    sum(cells, (cell) => cell.correct),
+    sum(cells, (cell) => cell.trials),
+  );
 }
 
 export function shareOf({ correct, trials }: Score): number {
@@ -97,8 +100,7 @@ function cellOf(place: Place, outcomes: Tried['outcome'][]): Cell {
     tooLong: count('too-long'),
     failed: count('failed'),
     pending: count('pending'),
-    inputTokens:
-      measured.length === 0 ? null : Math.round(measured.reduce((a, b) => a + b) / measured.length),
+    inputTokens: roundedMean(measured),
   };
 }
 

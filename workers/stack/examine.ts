@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { cacheOf } from '../../schema/downloads.js';
 import { messageOf, StintError } from '../../schema/errors.js';
+import type { Finding, Verdict } from '../../schema/finding.js';
 import { childrenOf } from './children.js';
 import { ask } from './control.js';
 import { reachPostgres, reachTemporal } from './external.js';
@@ -14,16 +15,6 @@ import { onPath } from './programs.js';
 import { checkPlatform, idleLimitMs, namedIn, withoutPassword } from './settings.js';
 import { DOWNLOAD_SITE, findTemporal, INSTALL_TEMPORAL } from './temporal-program.js';
 import { findDisguise } from './unprivileged.js';
-
-export interface Finding {
-  name: string;
-  /** `missing`: the stack cannot run until this is put right. */
-  state: 'ok' | 'warning' | 'missing';
-  found: string;
-  remedy?: string;
-}
-
-type Verdict = Omit<Finding, 'name'>;
 
 export function examine(env: NodeJS.ProcessEnv): Promise<Finding[]> {
   const checks = { Node: node, Home: home, Postgres: postgres, Temporal: temporal, Supervisor: supervisor };

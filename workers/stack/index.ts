@@ -1,11 +1,11 @@
 // Every command imports this module, so whatever a running stack does not need is loaded on demand.
 
+import type { Finding } from '../../schema/finding.js';
 import { ask, type StackInfo } from './control.js';
 import { type EnsureOptions, ensureStackWith, unsupervised, WORKER_ENTRY } from './ensure.js';
-import type { Finding } from './examine.js';
 import { homeOf } from './home.js';
 
-export type { EnsureOptions, Finding, StackInfo };
+export type { EnsureOptions, StackInfo };
 
 /** Starts whatever is not running. Resolves once all of it is ready and the worker holds the key. */
 export function ensureStack(options: EnsureOptions): Promise<StackInfo> {

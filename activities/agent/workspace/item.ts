@@ -1,4 +1,5 @@
 import type { Item } from '../../../schema/agent/rules.js';
+import { escapeRegExp } from '../../../schema/text.js';
 import { escapeGlob } from './globs.js';
 
 const FIELD = /\{\{\s*item((?:\.[^\s.{}|]+)*)\s*\}\}/g;
@@ -34,10 +35,10 @@ export function fillGlob(glob: string, item: Item | undefined): string {
 }
 
 export function fillPattern(pattern: string, item: Item | undefined): string {
-  return pattern.replace(
-    FIELD,
-    (_, path: string) => textAt(item, path)?.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') ?? '.*',
-  );
+  return pattern.replace(FIELD, (_, path: string) => {
+    const text = textAt(item, path);
+    return text === undefined ? '.*' : escapeRegExp(text);
+  });
 }
 
 /** Values travel in variables, so the shell never parses them. Each is one word, inside quotes or not. */

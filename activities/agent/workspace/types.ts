@@ -113,11 +113,3 @@ export interface Change {
   path: string;
   kind: 'added' | 'changed' | 'removed';
 }
-
-/** The same shape as the stack's findings. */
-export interface Finding {
-  name: string;
-  state: 'ok' | 'warning' | 'missing';
-  found: string;
-  remedy?: string;
-}

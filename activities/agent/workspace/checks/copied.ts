@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Check } from '../../../../schema/agent/checks.js';
 import type { Item } from '../../../../schema/agent/rules.js';
+import { clip } from '../../../../schema/text.js';
 import { fillText, valueAt } from '../item.js';
-import { clip, Refusal } from '../output/outcome.js';
+import { Refusal } from '../output/outcome.js';
 import { dataOf, outlineOf, sameName, sectionAt, textAt } from './documents.js';
 
 /** Every value that one entry gives for a name. Markdown may give several, and all of them must be right. */

@@ -1,6 +1,7 @@
 import { messageOf } from '../../../../schema/errors.js';
+import { clip } from '../../../../schema/text.js';
 import { Overdue, within } from '../../../custom/code.js';
-import { clip, outcomeOf } from '../output/outcome.js';
+import { outcomeOf } from '../output/outcome.js';
 import { itemOf, required } from '../tools/custom.js';
 import type { Outcome, Policy, Workspace } from '../types.js';
 

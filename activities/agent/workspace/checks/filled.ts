@@ -1,4 +1,4 @@
-import { clip } from '../output/outcome.js';
+import { clip } from '../../../../schema/text.js';
 import { promptly } from '../output/pattern.js';
 import { dataOf, type Line, outlineOf, sameName, sectionAt } from './documents.js';
 

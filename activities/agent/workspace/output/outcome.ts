@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { codeOf, messageOf } from '../../../../schema/errors.js';
 import { sha256 } from '../../../../schema/hash.js';
+import { clip } from '../../../../schema/text.js';
 import type { Failure, Outcome } from '../types.js';
 
 /** A failure that the model should read, thrown from deep inside a tool. */
@@ -25,10 +26,6 @@ const SYSTEM_FAILURES: Record<string, string> = {
   ENAMETOOLONG: 'bad-input',
   E2BIG: 'bad-input',
 };
-
-export function clip(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, Math.max(0, length - 1)).toWellFormed()}…`;
-}
 
 export function outcomeOf(tried: string, output: string, failure: Failure | null = null): Outcome {
   const clean = (text: string): string =>

@@ -1,6 +1,7 @@
 import { counted } from '../../../../schema/counts.js';
+import { clip } from '../../../../schema/text.js';
 import type { Outcome } from '../types.js';
-import { clip, pageOf, Refusal, refused } from './outcome.js';
+import { pageOf, Refusal, refused } from './outcome.js';
 import { patternOf, promptly } from './pattern.js';
 
 export interface Range {

@@ -1,7 +1,7 @@
-import { counted } from '../../../../schema/counts.js';
+import { count, counted } from '../../../../schema/counts.js';
+import { clip } from '../../../../schema/text.js';
 import type { Failure, Outcome } from '../types.js';
 import { decisiveLines, troubleIn } from './decisive.js';
-import { clip } from './outcome.js';
 import { around, linesOf } from './pages.js';
 
 const LIMIT = 4000;
@@ -71,7 +71,7 @@ function excerpt(lines: readonly string[], room: number, failed: boolean): Excer
     left -= row.length + 1;
   }
   const unseen = failing.filter((index) => !chosen.has(index)).length;
-  const rest = unseen > 0 ? `; ${unseen.toLocaleString('en-US')} more look like failures` : '';
+  const rest = unseen > 0 ? `; ${count(unseen)} more look like failures` : '';
   return {
     rows: [...chosen].sort(([a], [b]) => a - b).map(([, row]) => row),
     summary: `${chosen.size} of ${counted(lines.length, 'line')} shown${rest}`,

@@ -1,6 +1,7 @@
 import type { Calls, Item, Rule } from '../../../../schema/agent/rules.js';
+import { clip } from '../../../../schema/text.js';
 import { fillPattern } from '../item.js';
-import { clip, Refusal } from '../output/outcome.js';
+import { Refusal } from '../output/outcome.js';
 import { promptly } from '../output/pattern.js';
 import type { ToolDefinition } from '../types.js';
 

@@ -6,9 +6,10 @@ import { promisify } from 'node:util';
 import which from 'which';
 import { cacheOf, condaArguments } from '../../../../schema/downloads.js';
 import { messageOf, usageError } from '../../../../schema/errors.js';
+import type { Finding, Verdict } from '../../../../schema/finding.js';
 import { trustedPath } from '../paths.js';
 import { INSTALL_GIT } from '../snapshots/git.js';
-import type { Finding, Workspace } from '../types.js';
+import type { Workspace } from '../types.js';
 
 type Search =
   { found: true; path: string; version: string } | { found: false; installed: boolean; why: string };
@@ -135,7 +136,7 @@ export async function examineWorkspaceTools(env: NodeJS.ProcessEnv): Promise<Fin
   ];
 }
 
-async function examineSandbox(env: NodeJS.ProcessEnv): Promise<Omit<Finding, 'name'>> {
+async function examineSandbox(env: NodeJS.ProcessEnv): Promise<Verdict> {
   const result = await search(env, null);
   if (result.found) return { state: 'ok', found: `${result.version} in ${result.path}` };
   const fetchable =

@@ -1,7 +1,8 @@
 import type { ItemValues } from '../../../../schema/custom.js';
 import { messageOf } from '../../../../schema/errors.js';
+import { clip } from '../../../../schema/text.js';
 import { Overdue, traceOf, within } from '../../../custom/code.js';
-import { clip, outcomeOf, pageOf, Refusal } from '../output/outcome.js';
+import { outcomeOf, pageOf, Refusal } from '../output/outcome.js';
 import type { Outcome, Policy, ToolCall, ToolDefinition, Workspace } from '../types.js';
 
 /** Sorted by name, whatever order the job gives them in. */

@@ -2,8 +2,9 @@ import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { Effect, McpServer } from '../../../../schema/agent/tools.js';
 import { messageOf, usageError } from '../../../../schema/errors.js';
 import { sha256 } from '../../../../schema/hash.js';
+import { clip } from '../../../../schema/text.js';
 import { valueAt } from '../item.js';
-import { clip, outcomeOf, pageOf, Refusal } from '../output/outcome.js';
+import { outcomeOf, pageOf, Refusal } from '../output/outcome.js';
 import type { Outcome, ToolDefinition, Workspace } from '../types.js';
 import { connectionTo } from './connections.js';
 
