@@ -5,7 +5,7 @@ import { badRequest, invalid, wrongMediaType } from './errors.js';
 import { LIMITS, tooLarge } from './limits.js';
 import type { Call } from './service.js';
 
-export function jsonTooLarge(): Error {
+function jsonTooLarge(): Error {
   return tooLarge('The JSON', LIMITS.json, 'Upload the records as a file.');
 }
 

@@ -18,13 +18,13 @@ import { sweepUploads } from './upload.js';
 
 const SWEEP_EVERY = 3_600_000;
 
-export interface Address {
+interface Address {
   listen: string;
   /** 0 for any that is free. */
   port: number;
 }
 
-export interface RunningServer {
+interface RunningServer {
   url: string;
   /** Ends the streams, lets other requests finish, and then cuts off any that have not. */
   close(): Promise<void>;

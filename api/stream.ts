@@ -6,7 +6,7 @@ import type { Call, Service } from './service.js';
 
 const KEEP_ALIVE_EVERY = 15_000;
 
-export interface Stream {
+interface Stream {
   type: string;
   /** It is asked for more only as the caller takes it, and must end when the signal is aborted. */
   chunks(signal: AbortSignal): AsyncIterable<string>;

@@ -24,7 +24,7 @@ process.once('exit', () => {
   for (const folder of lent) rmSync(folder, { recursive: true, force: true });
 });
 
-export interface Form {
+interface Form {
   job: string | undefined;
   uploads: Upload[];
 }

@@ -41,7 +41,7 @@ export interface Deletion extends Omit<DeletionPlan, 'active' | 'shipments'> {
   warnings: string[];
 }
 
-export interface DeleteOptions {
+interface DeleteOptions {
   /** Goes on past calls in flight, Message Batches that have not ended, and services that do not answer. */
   force?: boolean;
 }

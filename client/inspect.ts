@@ -1,2 +1,2 @@
 // Reading input needs no services, so this module loads none of their code.
-export { type InputReport, readInputs } from '../inputs/index.js';
+export { type FileReport, type InputReport, readInputs } from '../inputs/index.js';

@@ -27,7 +27,7 @@ const QUOTE_IT = ' (put it in quotes)';
 /** Where keys belong, by the prefix of their paths. */
 type Homes = Record<string, { shape: object }>;
 
-export interface Form<T> {
+interface Form<T> {
   schema: z.ZodType<T>;
   homes: Homes;
   remedy: string;

@@ -4,7 +4,7 @@ import { readStatus } from '../db/status.js';
 import type { JobStatus } from '../schema/status.js';
 import type { Session } from './session.js';
 
-export interface JobPage {
+interface JobPage {
   jobs: JobStatus[];
   /** The `from` of the next page, or null after the last. */
   next: string | null;

@@ -7,7 +7,7 @@ export interface Started {
   warnings: string[];
 }
 
-export interface Idempotency {
+interface Idempotency {
   key: string;
   /** Equal for two requests exactly when one repeats the other. */
   digest: Buffer;

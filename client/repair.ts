@@ -5,7 +5,7 @@ import { readEdits } from './corrections.js';
 import type { Session } from './session.js';
 import { status } from './watch.js';
 
-export type Repair =
+type Repair =
   | { kind: 'needless' }
   | { kind: 'workspace'; asked: Rewrite }
   | { kind: 'files'; corrected: number; setAside: boolean };

@@ -11,14 +11,14 @@ import { requireKindOf } from './find.js';
 import type { Session } from './session.js';
 import { POLL_EVERY, status, throughOutages } from './watch.js';
 
-export interface ResultsOrder {
+interface ResultsOrder {
   /** The index of the first result. */
   from?: number;
   /** The latest, unless given. */
   revision?: number;
 }
 
-export interface ResultsPage {
+interface ResultsPage {
   revision: number;
   /** How many records the revision has. */
   total: number;

@@ -11,7 +11,7 @@ import { canonical } from './folders.js';
 import type { Session } from './session.js';
 import { type Order, type Submission, submit } from './submit.js';
 
-export interface Recurrence {
+interface Recurrence {
   /** Relative to this process's working folder. */
   inputs: string[];
   out: string;

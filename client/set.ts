@@ -14,7 +14,7 @@ const LIMITS = { ...limitsSchema.shape, ...agentLimitsSchema.shape };
 type LimitName = keyof typeof LIMITS;
 
 /** Null removes a limit, or restores its default. */
-export type LimitChanges = { [Name in LimitName]?: Options[Name] | null };
+type LimitChanges = { [Name in LimitName]?: Options[Name] | null };
 
 /** A probe's trial is one real-time call, of the size that it is meant to have. */
 const probeLimitsSchema = limitsSchema.omit({

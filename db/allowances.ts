@@ -3,7 +3,7 @@ import type { Allowance } from '../schema/rates.js';
 import { type Ledger, only, query } from './connection.js';
 import { allowances } from './tables/work.js';
 
-export interface AllowanceName {
+interface AllowanceName {
   name: string;
   /** Set when the allowance is a job's own, and goes when the job does. */
   jobId: string | null;

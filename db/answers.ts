@@ -41,7 +41,7 @@ export async function reuseAnswers(tx: Db, reader: Reader, passId: number): Prom
     update stint.passes set reused = (select count(*) from finished where status = 'ok') where id = ${passId}`);
 }
 
-export interface KnownAnswer {
+interface KnownAnswer {
   answeredBy: string;
   output: Json;
 }

@@ -11,7 +11,7 @@ export interface CallKey {
   number: number;
 }
 
-export interface StoredCall {
+interface StoredCall {
   facts: CallFacts;
   part: Part;
 }
@@ -53,7 +53,7 @@ export async function readBlocks(db: Db, jobId: string, hashes: string[]): Promi
   return new Map(rows.map(({ hex, text }) => [hex, unpackText(text)]));
 }
 
-export interface TurnCall extends CallKey {
+interface TurnCall extends CallKey {
   /** Null for a call that brought no reply. */
   turn: number | null;
   stint: number | null;

@@ -43,7 +43,7 @@ export async function repairJob(tx: Db, { id, course }: Job): Promise<void> {
   });
 }
 
-export type ControlRow = typeof controls.$inferSelect;
+type ControlRow = typeof controls.$inferSelect;
 
 export async function findControl(db: Db, jobId: string, id: string): Promise<ControlRow | undefined> {
   const same = and(eq(controls.jobId, jobId), eq(controls.id, id));

@@ -87,7 +87,7 @@ export async function releaseLease(db: Db, id: number, unsaved = 0): Promise<voi
     ) ${assumeSpent(sql`released`)}`);
 }
 
-export interface Renewal {
+interface Renewal {
   job: Job;
   /** The leases that the worker still holds. */
   held: number[];

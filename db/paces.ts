@@ -21,7 +21,7 @@ export interface PaceNews {
   warm: boolean;
 }
 
-export interface Pace {
+interface Pace {
   concurrency: number;
   /** The one worker that may call until the prompt cache is warm; then null. */
   warmer: string | null;

@@ -61,10 +61,7 @@ export interface ShippedRequest {
   records: { index: number; key: Buffer; shown: Buffer }[];
 }
 
-export type Intent = Pick<
-  Shipment,
-  'jobId' | 'passId' | 'leaseId' | 'brief' | 'needsKey' | 'nonce' | 'native'
->;
+type Intent = Pick<Shipment, 'jobId' | 'passId' | 'leaseId' | 'brief' | 'needsKey' | 'nonce' | 'native'>;
 
 /**
  * Commits the intent to ship, and reserves its worst case. Requests are numbered from 0. Null if the job is

@@ -9,14 +9,14 @@ import { lockJob } from './jobs.js';
 import { spending } from './tables/work.js';
 
 /** All in US dollars. */
-export interface Application {
+interface Application {
   /** Reserved earlier and not needed. It is given back whatever the answer. */
   returning: number;
   least: number;
   most: number;
 }
 
-export type Reservation =
+type Reservation =
   | { kind: 'granted'; dollars: number; budget: number | undefined }
   /** Only other reservations are in the way, and they will settle for less. */
   | { kind: 'wait' }

@@ -3,7 +3,7 @@ import { type Db, only, query } from './connection.js';
 import { OUTPUT } from './results.js';
 
 /** What is left to buy in a pass, and how long the answers that it has are. */
-export interface Workload {
+interface Workload {
   records: number;
   tokens: number;
   /** Pieces of the records that exceed `room` tokens. */

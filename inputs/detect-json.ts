@@ -22,7 +22,7 @@ import {
 } from './text/json-layout.js';
 import type { Line } from './text/lines.js';
 
-export interface TextFile {
+interface TextFile {
   file: InputFile;
   /** The start of the text. */
   head: string;

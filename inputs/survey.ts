@@ -16,7 +16,7 @@ import type { Draft, InputOptions } from './types.js';
 type Outcome = { drafts(): AsyncIterable<Draft[]> } | { ignored: string };
 
 /** What to do with one file. */
-export type Step = { file: InputFile; reading: Reading } & Outcome;
+type Step = { file: InputFile; reading: Reading } & Outcome;
 
 interface Seen {
   file: InputFile;

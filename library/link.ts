@@ -10,7 +10,7 @@ import { type KeyUse, reachStack, settingsOf } from '../workers/stack/reach.js';
 const KEEP_UP_EVERY = 20_000;
 
 /** One call's use of the services. */
-export interface Loan {
+interface Loan {
   session: Session;
   /** The caller's, joined with the client's closing. */
   signal: AbortSignal;

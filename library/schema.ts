@@ -39,7 +39,7 @@ interface ZodDefinition {
 /** Zod has more, such as `cuid2`, and gives each of those a pattern too. */
 const STANDARD_FORMATS = /^(date|time|date-time|duration|email|hostname|uri|uuid|ipv4|ipv6)$/;
 
-export interface Described {
+interface Described {
   /** Of the input side, since that is what a model writes. */
   jsonSchema: JsonSchema;
   /** Where the zod schema can refuse what the JSON Schema allows. */

@@ -7,7 +7,7 @@ import { compileShape, hasUnsafeInteger, type Judged, jsonIn, PATTERN_MILLISECON
 import { TOO_SLOW, withTimeLimit } from './time-limit.js';
 
 /** Decides, in code, whether an answer counts. `record` is the text that the model was shown. */
-export interface Checker {
+interface Checker {
   /** The text of a reply. */
   read(reply: string, record: string): Judged;
   /** An output that is already a value: one of a packed reply's, or a person's correction. */

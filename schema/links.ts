@@ -1,7 +1,7 @@
 /** Pages of the Temporal UI whose address is `ui`. */
 
 /** Closed runs keep the attributes that they last had, so only open ones count. */
-export const NEEDS_ATTENTION = 'ExecutionStatus="Running" AND StintAttention=true';
+const NEEDS_ATTENTION = 'ExecutionStatus="Running" AND StintAttention=true';
 
 /** It names no run, so it always leads to the latest. */
 export function jobLink(ui: string, namespace: string, workflowId: string): string {

@@ -19,7 +19,7 @@ export interface Question {
 
 export type Variables = Record<string, Json>;
 
-export interface Prompt {
+interface Prompt {
   /** The names that the template reads. */
   variables: string[];
   /** A template that reads no field at all is shown the text. */

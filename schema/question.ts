@@ -10,7 +10,7 @@ import {
 import type { PlacedRecord } from './record.js';
 
 /** What the ledger keeps of a record's request. */
-export interface Posed {
+interface Posed {
   question: Question;
   key: Buffer;
   empty: boolean;

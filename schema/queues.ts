@@ -25,7 +25,7 @@ export function workflowIdFor({ id, kind, out }: { id: string; kind: JobKind; ou
 /** Tells a job's workflow that the ledger has changed. */
 export const WAKE_SIGNAL = 'wake';
 
-export interface WakeOrder {
+interface WakeOrder {
   workflowId: string;
   taskQueue: string;
   args: [jobId: string];

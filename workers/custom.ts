@@ -30,14 +30,14 @@ import { HookRunner } from './hooks.js';
 
 const TICK = 500;
 
-export interface Surroundings {
+interface Surroundings {
   settings: Settings;
   access: Access;
   /** STINT_HOME. */
   home: string;
 }
 
-export interface RunningCustomWorker {
+interface RunningCustomWorker {
   /** Takes no more work, and lets the steps under way end. */
   drain(): void;
   /** Settles when it has stopped and closed its connections. */

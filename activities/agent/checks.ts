@@ -12,7 +12,7 @@ const MOST_BROKEN = 10;
 
 export type Results = AgentStatus['checks'];
 
-export interface Checking {
+interface Checking {
   /** Whether results from the same workspace will do. A check may also look at what no snapshot covers. */
   reuse: boolean;
   /** Characters for the failures, together. */

@@ -27,9 +27,9 @@ export interface Setting extends Scene {
 }
 
 /** Makes the call's changes, in the transaction that records its result. Null if the job has halted. */
-export type Deed = ((tx: Db) => Promise<Outcome>) | null;
+type Deed = ((tx: Db) => Promise<Outcome>) | null;
 
-export function said(tried: string, output: string): Outcome {
+function said(tried: string, output: string): Outcome {
   return { tried, output, failure: null, paged: true };
 }
 

@@ -1,6 +1,6 @@
 /** What follows when a call has had the same outcome, and left the same workspace, so many times. */
 
-export type Escalation = 'none' | 'warn' | 'restart' | 'park';
+type Escalation = 'none' | 'warn' | 'restart' | 'park';
 
 export function escalationFor(times: number): Escalation {
   if (times < 3) return 'none';

@@ -10,10 +10,10 @@ export const recallSchema = z.strictObject({
   dropped: z.array(z.strictObject({ id: z.string(), why: z.string() })).default([]),
   unknown: ids.describe('Entries of which you are not sure. Say so rather than guess.'),
 });
-export type Recall = z.infer<typeof recallSchema>;
+type Recall = z.infer<typeof recallSchema>;
 
 /** `unsure` is never held against the agent, but does not pass. */
-export interface Grade {
+interface Grade {
   verdict: 'passed' | 'unsure' | 'wrong';
   text: string;
 }

@@ -22,7 +22,7 @@ import { demandOfBatch, routeOrWait } from './route.js';
 const PAGE_RESULTS = 200;
 const RENEW_EVERY = 1000;
 
-export interface Courier {
+interface Courier {
   db: Db;
   holding: Holding;
   hook: CustomHook;

@@ -10,7 +10,7 @@ import { jobQueue } from '../../schema/queues.js';
 import type { Reason } from '../../schema/status.js';
 
 /** What one worker must have. */
-export interface Demand {
+interface Demand {
   /** Run by the job's steps. */
   steps: Need[];
   /** They run beside the steps, which any worker can take if they need nothing else. */

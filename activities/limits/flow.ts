@@ -20,24 +20,24 @@ const SLICE_MS = 200;
 /** Slots for this many times the calls that the limits keep in flight, since workers get uneven work. */
 const SLOT_MARGIN = 2;
 
-export interface FlowParts {
+interface FlowParts {
   scout: Scout;
   exchange(owner: Throttle['owner'], report: Report): Promise<Grant>;
 }
 
 /** What a job's calls go by. It is read again while they wait, so a change takes effect at once. */
-export interface Terms {
+interface Terms {
   limits: Limits;
   workers: number;
 }
 
 /** Leave to make one call. Call `settle` once: with the reply, or with null if the call was not made. */
-export interface Permit {
+interface Permit {
   /** Returns the reply, turned into a rejection if it shows that the request can never fit. */
   settle(reply: Reply | null, seconds: number): Reply | null;
 }
 
-export type Rejection = Extract<Reply, { kind: 'rejected' }>;
+type Rejection = Extract<Reply, { kind: 'rejected' }>;
 
 /** One job's calls to one model on one worker. They pass the job's own ceilings, then the account's limits. */
 export class Flow {

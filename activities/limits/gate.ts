@@ -22,7 +22,7 @@ interface Waiter {
   fail(error: unknown): void;
 }
 
-export type Exchange = (report: Omit<Report, 'fixed' | 'sliceMs'>) => Promise<Grant>;
+type Exchange = (report: Omit<Report, 'fixed' | 'sliceMs'>) => Promise<Grant>;
 
 function noNews(): News {
   return { used: amounts(() => 0), accepted: 0, sighting: null, refusals: [] };

@@ -15,7 +15,7 @@ import { mostInputTokens } from './size.js';
 const SLACK = 0.25;
 const ASK_AGAIN_AFTER = 100;
 
-export interface PurseParts {
+interface PurseParts {
   ledger: Ledger;
   lease: { id: number; jobId: string };
   limits(): Limits;
@@ -27,7 +27,7 @@ export interface PurseParts {
 }
 
 /** Leave to make one call. Call it once, with the reply. */
-export type Voucher = (reply: Reply) => Charge;
+type Voucher = (reply: Reply) => Charge;
 
 interface Waiter {
   dollars: number;

@@ -17,7 +17,7 @@ export interface Puzzle {
   isCorrect(reply: string): boolean;
 }
 
-export interface Setting {
+interface Setting {
   random: Random;
   depth: number;
   /** A fresh four-digit number, which is nowhere else in the window. */

@@ -55,7 +55,7 @@ export interface BatchRequest {
 }
 
 /** The reply is null for a request that expired or was cancelled, and so was neither tried nor billed. */
-export interface BatchResult {
+interface BatchResult {
   customId: string;
   reply: Reply | null;
 }

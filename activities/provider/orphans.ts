@@ -19,7 +19,7 @@ const GRACE = 120;
 const SKEW = 600;
 
 /** `likely`: a candidate has yet to end. `unseen`: there is none so far. */
-export type Search = 'settled' | 'likely' | 'unseen';
+type Search = 'settled' | 'likely' | 'unseen';
 
 /** Confirms an unconfirmed shipment, or withdraws it once it cannot be at the provider. Cancels nothing. */
 export async function findOrphan({ ledger, provider }: Errand, shipment: Shipment): Promise<Search> {

@@ -22,7 +22,7 @@ export interface Standing {
   restart: boolean;
 }
 
-export interface NextTurn extends Ending {
+interface NextTurn extends Ending {
   last: boolean;
   /** The size of the window. */
   tokens: number;

@@ -8,7 +8,7 @@ import type { Fact, Puzzle } from '../probe/tasks.js';
 
 const PREAMBLE = 'You are given a document, and then a request about it.';
 
-export type Asking = Pick<Puzzle, 'facts' | 'question' | 'restated'>;
+type Asking = Pick<Puzzle, 'facts' | 'question' | 'restated'>;
 
 /** Nothing is marked for the prompt cache, since no two trials share enough to pay for a write. */
 export function trialWindow(

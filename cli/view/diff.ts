@@ -6,7 +6,7 @@ import { colors, plain } from '../output.js';
 import { count, counted } from './text.js';
 import { placeText, shown } from './window.js';
 
-export type Detail = 'none' | 'excerpts' | 'whole';
+type Detail = 'none' | 'excerpts' | 'whole';
 
 /** Characters of each section. */
 const ROOM = 1200;

@@ -1,4 +1,4 @@
-import type { InputReport } from '../../client/inspect.js';
+import type { FileReport, InputReport } from '../../client/inspect.js';
 import { sum } from '../../schema/counts.js';
 import { oneLine } from '../../schema/markdown.js';
 import { colors } from '../output.js';
@@ -8,8 +8,6 @@ import { columns, count, counted, indent } from './text.js';
 const MOST_FILES = 12;
 const MOST_NAMED = 2;
 const SOURCE_WIDTH = 40;
-
-type FileReport = InputReport['files'][number];
 
 /** The closing table: what was read, what was skipped, and why. */
 export function inputTable({ files, ignored }: InputReport): string {

@@ -55,7 +55,7 @@ function checkpointText({ ok, turn, time }: CheckpointReport): string {
   return `${ok ? `passed${extent}` : 'failed'}, at ${moment(time)} UTC`;
 }
 
-export interface Details {
+interface Details {
   failures: FailureCause[];
   labels: Record<string, number> | null;
   ui: string | null;

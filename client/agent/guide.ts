@@ -12,7 +12,6 @@ import { requireKind } from '../find.js';
 import type { Session } from '../session.js';
 
 export type { Decision } from '../../db/agent/controls.js';
-export type { EntryRow } from '../../db/agent/note.js';
 
 /** Makes a change, and lets the job go on if it was parked for one of the reasons that `work` returns. */
 async function change<T>(
@@ -29,7 +28,7 @@ async function change<T>(
   return changed;
 }
 
-export interface Told {
+interface Told {
   rule: number;
   /** The id of the question that it answered. */
   answered: string | null;
@@ -102,7 +101,7 @@ export async function readNote({ ledger: { db } }: Session, jobId: string, histo
   };
 }
 
-export interface NoteEdit {
+interface NoteEdit {
   add?: Partial<Draft>;
   remove?: string[];
 }

@@ -43,7 +43,7 @@ export interface AgentOrder {
   fresh?: boolean;
 }
 
-export interface AgentSubmission {
+interface AgentSubmission {
   jobId: string;
   /** `revised`: the job goes on, with its note, under the job file as it now is. */
   outcome: 'created' | 'attached' | 'revised';

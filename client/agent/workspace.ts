@@ -9,7 +9,7 @@ import { diskQueue } from '../../schema/queues.js';
 import { requireKind } from '../find.js';
 import type { Session } from '../session.js';
 
-export interface Changes {
+interface Changes {
   from: number;
   to: number;
   /** `accepted`: a person's change to the file was accepted, and may be part of this. */

@@ -12,7 +12,7 @@ import { tableOf } from './table.js';
 import { csv, jsonl, markdown } from './text.js';
 import { SHEET_RECORDS, xlsx } from './xlsx.js';
 
-export interface ExportOrder {
+interface ExportOrder {
   format: Format;
   /** The path of a file, or a stream, which is left open. */
   to: string | Writable;
@@ -21,7 +21,7 @@ export interface ExportOrder {
   signal?: AbortSignal;
 }
 
-export interface Exported {
+interface Exported {
   job: string;
   revision: number;
   format: Format;

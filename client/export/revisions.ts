@@ -5,7 +5,7 @@ import type { Counts } from '../../schema/status.js';
 import { requireKindOf } from '../find.js';
 import type { Session } from '../session.js';
 
-export interface RevisionSummary extends Counts {
+interface RevisionSummary extends Counts {
   number: number;
   createdAt: string;
   model: string;

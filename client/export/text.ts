@@ -33,7 +33,7 @@ export function isFormula(text: string): boolean {
 
 const TERMINAL_CONTROLS = /(?![\0\t\n\r])\p{Cc}/gu;
 
-export interface CsvManner {
+interface CsvManner {
   /** False where the bytes may reach a terminal. */
   keepControls: boolean;
   changed: Changed;

@@ -35,7 +35,7 @@ const ANSWER_TOKENS = 128;
 /** A long window takes a local server minutes to read. */
 const TIMEOUT = 300;
 
-export interface ProbeOrder {
+interface ProbeOrder {
   grid: Grid;
   /** The user's documents. With none, the filler is generated. */
   filler: string[];

@@ -31,7 +31,7 @@ export interface Lane {
   marks: { column: number; colour: Colour; text: string }[];
 }
 
-export interface Timeline {
+interface Timeline {
   /** The heading of each column's read-out. */
   columns: string[];
   /** A column's label on the axis. */

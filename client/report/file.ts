@@ -9,7 +9,7 @@ import { canonical } from '../folders.js';
 import type { Session } from '../session.js';
 import { reportPage } from './index.js';
 
-export interface WrittenReport {
+interface WrittenReport {
   file: string;
   warnings: string[];
 }

@@ -3,7 +3,7 @@ import type { Db } from '../../db/connection.js';
 import { HASH_BYTES, type Outline } from '../../db/outlines.js';
 import { serviceError } from '../../schema/errors.js';
 
-export function hashesOf({ hashes }: Outline): string[] {
+function hashesOf({ hashes }: Outline): string[] {
   return Array.from({ length: hashes.length / HASH_BYTES }, (_, at) =>
     hashes.toString('hex', at * HASH_BYTES, (at + 1) * HASH_BYTES),
   );

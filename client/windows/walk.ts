@@ -50,7 +50,7 @@ export async function* turnWindows(db: Db, jobId: string): AsyncGenerator<TurnWi
   }
 }
 
-export interface RecordWindows {
+interface RecordWindows {
   index: number;
   /** One for each call that was made for it. */
   layouts: Layout[];

@@ -3,7 +3,7 @@ import type { Db } from '../connection.js';
 import { actions, outputs } from '../tables/agent.js';
 
 export type Action = typeof actions.$inferSelect;
-export type ActionKey = Pick<Action, 'jobId' | 'turn' | 'position'>;
+type ActionKey = Pick<Action, 'jobId' | 'turn' | 'position'>;
 export type NewAction = typeof actions.$inferInsert;
 
 function isAction({ jobId, turn, position }: ActionKey): SQL | undefined {

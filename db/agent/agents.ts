@@ -47,7 +47,7 @@ export async function sleepAgent(tx: Db, jobId: string, seconds: number): Promis
 }
 
 /** All that the choice of the next step depends on. */
-export interface Position {
+interface Position {
   epoch: number;
   host: string;
   stint: number | null;

@@ -5,7 +5,7 @@ import { entries, toldRules } from '../tables/agent.js';
 import type { Task } from './agents.js';
 
 export type EntryRow = typeof entries.$inferSelect;
-export type NewEntry = Omit<typeof entries.$inferInsert, 'number'>;
+type NewEntry = Omit<typeof entries.$inferInsert, 'number'>;
 
 function live(jobId: string): SQL | undefined {
   return and(eq(entries.jobId, jobId), isNull(entries.ended));

@@ -6,7 +6,7 @@ import { checkRuns, snapshots } from '../tables/agent.js';
 import { updateAgent } from './agents.js';
 
 export type NewSnapshot = typeof snapshots.$inferInsert;
-export type CheckRun = typeof checkRuns.$inferSelect;
+type CheckRun = typeof checkRuns.$inferSelect;
 
 /** Makes it the ledger's claim. Returns whether the workspace has never been in this state before. */
 export async function claimSnapshot(tx: Db, row: NewSnapshot): Promise<boolean> {

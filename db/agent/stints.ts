@@ -24,7 +24,7 @@ export async function countAgentStints(db: Db, jobId: string): Promise<number> {
   return (await latest.orderBy(desc(stints.number)).limit(1))[0]?.number ?? 0;
 }
 
-export interface Opening {
+interface Opening {
   number: number;
   task: number;
   fromTurn: number;

@@ -4,7 +4,7 @@ import type { Reading } from '../reading.js';
 import { plain } from './columns.js';
 import { filled, findHeader, type GridRow, HEADER_SAMPLE, isLabels, mode } from './header.js';
 
-export interface Dialect {
+interface Dialect {
   delimiter: string;
   /** A space follows every delimiter, and is no part of the value. */
   spaced: boolean;

@@ -6,7 +6,7 @@ export interface GridRow {
   cells: string[];
 }
 
-export interface Header {
+interface Header {
   /** Its index in the sample; with `missing`, that of the first data row. */
   at: number;
   missing: boolean;

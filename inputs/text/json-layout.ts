@@ -17,7 +17,7 @@ export type JsonLayout =
   | { kind: 'wrapped'; path: string[] };
 
 /** What one pass shows of a file that opens with an object. */
-export interface Outline {
+interface Outline {
   keys: Set<string>;
   /** The keys that hold a string. */
   strings: string[];

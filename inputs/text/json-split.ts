@@ -3,7 +3,7 @@ import { parseOrUndefined } from './json.js';
 import { isFence, type Line } from './lines.js';
 
 /** The unparsed text of one JSON value, and the line that it starts on. */
-export interface Piece extends Line {
+interface Piece extends Line {
   /** The keys that lead to it, or to the array that it is an item of. */
   path: string[];
   item: boolean;
@@ -11,7 +11,7 @@ export interface Piece extends Line {
   document: number;
 }
 
-export interface Split {
+interface Split {
   /** Whether to split a container rather than give it whole. Never asked of an array's items. */
   enter(path: string[], array: boolean): boolean;
   /** The most characters in one piece. */

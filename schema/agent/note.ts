@@ -68,7 +68,7 @@ export function entryLine(entry: Entry): string {
   return oneLine(`${idOf(entry)} [${standing}] ${question ? 'Question: ' : ''}${entry.text}${why}`);
 }
 
-export interface FoldedNote {
+interface FoldedNote {
   text: string;
   shown: Entry[];
   /** False when closed, dropped and open entries alone are over the size. */

@@ -141,7 +141,7 @@ export const jobPageSchema = z
   .object({ jobs: z.array(jobSchema), next: text.describe('The `from` of the next page, or null.') })
   .meta({ id: 'JobPage' });
 
-export const resultSchema = z
+const resultSchema = z
   .object({
     index: count,
     id: text,

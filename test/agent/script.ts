@@ -13,7 +13,7 @@ export const shell = (command: string): Use => ['shell', { command }];
 export const note = (...entries: object[]): Use => ['note', { entries }];
 export const FINISH: Use = ['finish', { summary: 'All done.' }];
 
-export function blocksIn(message: Call['request']['messages'][number] | undefined) {
+function blocksIn(message: Call['request']['messages'][number] | undefined) {
   return typeof message?.content === 'object' ? message.content : [];
 }
 
@@ -39,7 +39,7 @@ export function resultsOf(call: Call): string[] {
 }
 
 export const isLastChance = (call: Call): boolean => closingOf(call).includes('last turn of this stint');
-export const isTested = (call: Call): boolean => closingOf(call).includes('Restart test');
+const isTested = (call: Call): boolean => closingOf(call).includes('Restart test');
 export const isFirstOfStint = (call: Call): boolean =>
   blocksIn(call.request.messages[0]).length === 3 && call.request.messages.length === 1;
 export const windowTokens = ({ usage }: Call): number =>

@@ -68,7 +68,7 @@ async function freePort(): Promise<number> {
   return port;
 }
 
-export interface Llama {
+interface Llama {
   url: string;
   stop(): Promise<void>;
 }

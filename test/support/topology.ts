@@ -17,7 +17,7 @@ import { startServers } from './servers.js';
 import { makeCertificates, startTemporalFront } from './tls.js';
 import { until } from './wait.js';
 
-export interface TopologyOptions {
+interface TopologyOptions {
   /** The simulator. */
   model: { url: string };
   /** Postgres demands TLS, and Temporal is reached through a front that demands TLS and an API key. */

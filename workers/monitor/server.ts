@@ -16,7 +16,7 @@ export interface Monitored {
   hindrance(): Promise<string | null>;
 }
 
-export interface Monitor {
+interface Monitor {
   /** Of the metrics. */
   url: string;
   watch(worker: Monitored): void;

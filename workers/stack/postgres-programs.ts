@@ -6,7 +6,7 @@ import { listIfPresent, readIfPresent } from './home.js';
 import { onPath, run } from './programs.js';
 import { serverEnvironment } from './settings.js';
 
-export interface PostgresPrograms {
+interface PostgresPrograms {
   /** Holds `postgres` and `initdb`. */
   folder: string;
   version: string;

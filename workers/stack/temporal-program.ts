@@ -11,7 +11,7 @@ import { until } from './processes.js';
 import { onPath, run } from './programs.js';
 import { serverEnvironment } from './settings.js';
 
-export interface TemporalProgram {
+interface TemporalProgram {
   path: string;
   /** The server's version. The CLI's own says nothing: conda-forge's build calls itself 0.0.0-DEV. */
   version: string;

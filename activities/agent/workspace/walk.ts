@@ -19,7 +19,7 @@ export const CLUTTER = [
   '.DS_Store',
 ];
 
-export interface Walked {
+interface Walked {
   /** Files and symlinks, from the root. */
   files: string[];
   /** Every .git that was passed by. */

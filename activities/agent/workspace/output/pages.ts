@@ -4,7 +4,7 @@ import type { Outcome } from '../types.js';
 import { pageOf, Refusal, refused } from './outcome.js';
 import { patternOf, promptly } from './pattern.js';
 
-export interface Range {
+interface Range {
   from?: number | undefined;
   to?: number | undefined;
   /** Where in the first line to start, counted from 1. */

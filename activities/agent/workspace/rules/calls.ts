@@ -6,7 +6,7 @@ import { promptly } from '../output/pattern.js';
 import type { ToolDefinition } from '../types.js';
 
 /** A value somewhere in a call's input, with the keys that lead to it. */
-export interface Argument {
+interface Argument {
   keys: string[];
   text: string;
 }

@@ -10,7 +10,7 @@ import { codeOf, serviceError } from '../../../../schema/errors.js';
  * program does. Its name is a mark that they inherit in their environment, and it holds the first process's
  * pid and moment of birth. Only those two proofs get a process signalled, so a reused pid never is.
  */
-export type Family = string;
+type Family = string;
 
 const MARK = 'STINT_TOOL';
 const POLL_MS = 10;

@@ -9,7 +9,7 @@ import type { Entry } from './git.js';
 import { store } from './store.js';
 
 /** Ignored files that are covered all the same, each with what it was when that began (null: absent). */
-export type Originals = Map<string, Entry | null>;
+type Originals = Map<string, Entry | null>;
 
 const SWAP_FILES = ['.*.sw[a-p]', '.#*'];
 let compiled: { key: string; rules: Ignore } | undefined;

@@ -16,7 +16,7 @@ const COUNTED_BYTES = 8 * 2 ** 20;
 const LONGEST_LINE = 16 * 2 ** 20;
 const SEARCH_MS = 30_000;
 
-export function existing(place: Place): Stats {
+function existing(place: Place): Stats {
   const found = statOf(place.absolute);
   if (found === null) throw new Refusal('not-found', `${place.asked} does not exist.`);
   return found;
