@@ -1,5 +1,5 @@
 import type { Json } from '../../schema/record.js';
-import { lexemesOf, wordsOf } from './words.js';
+import { lexemesOf, type Word, wordsOf } from './words.js';
 
 /** Parts overlap by this many words, so a phrase no longer than this lies whole in one of them. */
 export const LONGEST_PHRASE = 64;
@@ -9,32 +9,49 @@ const MOST_REPEATS = 250;
 const MOST_WORDS = 8000;
 const MOST_CHARACTERS = 200_000;
 
-interface Place {
-  lexemes: string[];
-  weight: 'A' | '';
-}
+/** Null is a gap, so that no phrase runs from one field into the next. */
+type Place = Word | null;
 
 class Part {
-  readonly places: Place[] = [];
   full = false;
-  readonly #positions = new Map<string, string[]>();
+  readonly #places: Place[] = [];
+  /** How many places, from the first, are of the title or the summary. */
+  #weighty = 0;
+  readonly #lexemes = new Map<string, { positions: string; count: number }>();
   #characters = 0;
 
-  add(place: Place): void {
-    const position = this.places.push(place) + place.weight;
-    for (const lexeme of place.lexemes) {
-      const positions = this.#positions.get(lexeme);
-      if (positions === undefined) {
-        this.#positions.set(lexeme, [position]);
-        this.#characters += lexeme.length;
-      } else if (positions.push(position) >= MOST_REPEATS) this.full = true;
+  add(place: Place, isWeighty: boolean): void {
+    const count = this.#places.push(place);
+    if (isWeighty) this.#weighty = count;
+    if (place !== null) {
+      const position = isWeighty ? `${count}A` : `${count}`;
+      for (const lexeme of lexemesOf(place)) this.#note(lexeme, position);
     }
-    if (this.places.length >= MOST_WORDS || this.#characters >= MOST_CHARACTERS) this.full = true;
+    if (count >= MOST_WORDS || this.#characters >= MOST_CHARACTERS) this.full = true;
+  }
+
+  #note(lexeme: string, position: string): void {
+    const seen = this.#lexemes.get(lexeme);
+    if (seen === undefined) {
+      this.#lexemes.set(lexeme, { positions: position, count: 1 });
+      this.#characters += lexeme.length;
+    } else {
+      seen.positions += `,${position}`;
+      if (++seen.count >= MOST_REPEATS) this.full = true;
+    }
+  }
+
+  /** The next part, which starts with the end of this one. */
+  sequel(): Part {
+    const next = new Part();
+    const from = Math.max(0, this.#places.length - LONGEST_PHRASE);
+    for (const [at, place] of this.#places.slice(from).entries()) next.add(place, from + at < this.#weighty);
+    return next;
   }
 
   toString(): string {
     let literal = '';
-    for (const [lexeme, positions] of this.#positions) literal += `'${lexeme}':${positions.join(',')} `;
+    for (const [lexeme, { positions }] of this.#lexemes) literal += `'${lexeme}':${positions} `;
     return literal;
   }
 }
@@ -45,26 +62,33 @@ export interface Searchable {
   text: string;
 }
 
-/** One tsvector literal or more. A title and a summary weigh more than the text. */
-export function partsOf({ title, summary, text }: Searchable): string[] {
-  const literals: string[] = [];
-  let part = new Part();
-  function add(place: Place): void {
-    if (part.full) {
-      literals.push(part.toString());
-      const overlap = part.places.slice(-LONGEST_PHRASE);
-      part = new Part();
-      for (const repeated of overlap) part.add(repeated);
+export interface DocumentPart {
+  part: number;
+  /** It is the only part. */
+  whole: boolean;
+  /** A tsvector literal. */
+  words: string;
+}
+
+/** One part or more. A title and a summary weigh more than the text. */
+export function* partsOf({ title, summary, text }: Searchable): Generator<DocumentPart> {
+  const fields: { places: Iterable<Place>; isWeighty: boolean }[] = [
+    { places: [...wordsOf(title), null], isWeighty: true },
+    { places: [...wordsOf(summary), null], isWeighty: true },
+    { places: wordsOf(text), isWeighty: false },
+  ];
+  let part = 0;
+  let open = new Part();
+  for (const { places, isWeighty } of fields) {
+    for (const place of places) {
+      if (open.full) {
+        yield { part: part++, whole: false, words: open.toString() };
+        open = open.sequel();
+      }
+      open.add(place, isWeighty);
     }
-    part.add(place);
   }
-  for (const heading of [title, summary]) {
-    for (const word of wordsOf(heading)) add({ lexemes: lexemesOf(word), weight: 'A' });
-    // A gap, so that no phrase runs from one field into the next.
-    add({ lexemes: [], weight: '' });
-  }
-  for (const word of wordsOf(text)) add({ lexemes: lexemesOf(word), weight: '' });
-  return [...literals, part.toString()];
+  yield { part, whole: part === 0, words: open.toString() };
 }
 
 /** What is searched of an output: its values. Its keys are the same in every record. */

@@ -4,7 +4,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import { unpackText } from '../columns.js';
 import { column, type Db, query } from '../connection.js';
 import { OUTPUT } from '../results.js';
-import { partsOf, summaryText } from './document.js';
+import { type DocumentPart, partsOf, summaryText } from './document.js';
 import { parseTime } from './time.js';
 import { WORDS_VERSION } from './words.js';
 
@@ -29,14 +29,12 @@ interface Stale {
   bytes: number | null;
 }
 
-interface DocumentPart {
-  hash: Buffer;
-  part: number;
-  whole: boolean;
-  words: string;
-}
+type FiledPart = DocumentPart & { hash: Buffer };
 
-const CHUNK_BYTES = 128 << 10;
+/** How much text is read at once. */
+const CHUNK_BYTES = 4 << 20;
+/** How much is split into words at once, while the process can do nothing else. */
+const BATCH_CHARACTERS = 256 << 10;
 
 /** Makes the entries of these records agree with the ledger. Only text that no document has yet is read. */
 export async function updateEntries(tx: Db, pass: SearchedPass, indexes: number[]): Promise<void> {
@@ -105,35 +103,49 @@ function* chunksOf(rows: Stale[]): Generator<Stale[]> {
   if (chunk.length > 0) yield chunk;
 }
 
-/** Postgres indexes one chunk while the next is split into words. */
+/** Postgres indexes one batch while the next is split into words. */
 async function insertDocuments(tx: Db, pass: SearchedPass, rows: Stale[]): Promise<void> {
-  let ready: DocumentPart[] = [];
   for (const chunk of chunksOf(rows)) {
     // A group's text is its members' summaries, which are found as themselves.
     const texts = pass.kind === 'groups' ? [] : await readTexts(tx, pass.jobId, chunk);
-    [, ready] = await Promise.all([
-      insertParts(tx, pass.jobId, ready),
-      setImmediate().then(() => chunk.flatMap((row, at) => documentOf(row, texts[at] ?? ''))),
-    ]);
+    const batches = batchesOf(chunk, texts);
+    for (let batch = batches.next(); !batch.done; ) {
+      [, batch] = await Promise.all([
+        insertParts(tx, pass.jobId, batch.value),
+        setImmediate().then(() => batches.next()),
+      ]);
+    }
   }
-  await insertParts(tx, pass.jobId, ready);
 }
 
-function documentOf({ hash, fields, output }: Stale, text: string): DocumentPart[] {
-  const title = summaryText(JSON.parse(fields ?? '{}').title ?? null);
-  const parts = partsOf({ title, summary: summaryText(JSON.parse(output ?? 'null')), text });
-  return parts.map((words, part) => ({ hash, part, whole: parts.length === 1, words }));
+function* batchesOf(rows: Stale[], texts: string[]): Generator<FiledPart[]> {
+  let batch: FiledPart[] = [];
+  let characters = 0;
+  for (const [at, { hash, fields, output }] of rows.entries()) {
+    const title = summaryText(JSON.parse(fields ?? '{}').title ?? null);
+    const summary = summaryText(JSON.parse(output ?? 'null'));
+    for (const part of partsOf({ title, summary, text: texts[at] ?? '' })) {
+      batch.push({ hash, ...part });
+      characters += part.words.length;
+      if (characters < BATCH_CHARACTERS) continue;
+      yield batch;
+      batch = [];
+      characters = 0;
+    }
+  }
+  if (batch.length > 0) yield batch;
 }
 
-async function insertParts(tx: Db, jobId: string, parts: DocumentPart[]): Promise<void> {
-  if (parts.length === 0) return;
+async function insertParts(tx: Db, jobId: string, parts: FiledPart[]): Promise<void> {
+  // Lines cost far less than an array to write and to parse. The space keeps an empty document from vanishing.
+  const words = parts.map((part) => part.words || ' ').join('\n');
   await tx.execute(sql`
     insert into stint.search_documents (job_id, hash, part, whole, words)
     select ${jobId}, hash, part, whole, words::tsvector from unnest(
       ${column(parts, 'bytea', (part) => part.hash)},
       ${column(parts, 'int', (part) => part.part)},
       ${column(parts, 'text', (part) => String(part.whole))}::boolean[],
-      ${column(parts, 'text', (part) => part.words)}
+      string_to_array(${words}, chr(10))
     ) as document(hash, part, whole, words)`);
 }
 

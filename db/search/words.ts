@@ -23,12 +23,15 @@ const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Th
 /** With the half-width voicing marks, and the vowels and finals of decomposed Hangul. */
 const MARK = String.raw`[\p{M}\uff9e\uff9f\u1160-\u11ff]`;
 /** A longer run, such as a hash, becomes several words, and a search for it becomes the phrase of them. */
-const RUN = String.raw`(?:(?!${UNSPACED})[\p{L}\p{N}\p{M}\u00ad]){1,64}`;
+const LONGEST_RUN = 64;
+const RUN = String.raw`(?:(?!${UNSPACED})[\p{L}\p{N}\p{M}\u00ad]){1,${LONGEST_RUN}}`;
 const LANGUAGE_NAME = String.raw`[cCfF](?:\+\+|#)(?![\p{L}\p{N}])`;
 const WORD = new RegExp(
   String.raw`(?=[\p{L}\p{N}])(?:(${UNSPACED}${MARK}{0,8})|${LANGUAGE_NAME}|${RUN})|\p{Extended_Pictographic}`,
-  'gu',
+  'uy',
 );
+
+const LAST_ASCII = 127;
 
 /** Accents, Hebrew and Arabic vowel points and variation selectors. Other marks spell a different word. */
 const ACCENTS = /[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]|\u0670|\u0640|\p{Variation_Selector}/gu;
@@ -75,18 +78,44 @@ function spellingOf(typed: string): Spelling {
   return spelling;
 }
 
+function isPlain(code: number): boolean {
+  return (code >= 97 && code <= 122) || (code >= 65 && code <= 90) || (code >= 48 && code <= 57);
+}
+
+/** Where the word at `start` ends, if it is all ASCII and nothing that follows could belong to it. */
+function plainEnd(text: string, start: number): number | null {
+  let end = start;
+  while (end < text.length && end - start < LONGEST_RUN && isPlain(text.charCodeAt(end))) end++;
+  const next = end < text.length ? text.charCodeAt(end) : 0;
+  return next > LAST_ASCII || (end === start + 1 && (text[end] === '+' || text[end] === '#')) ? null : end;
+}
+
+/** Most words are ASCII, and are found without the pattern, which is several times slower. */
 export function* wordsOf(text: string): Generator<Word> {
   let held: Word | undefined;
   let heldUnspaced = false;
-  for (const match of text.matchAll(WORD)) {
-    const { form, stem } = spellingOf(match[0]);
+  for (let at = 0; at < text.length; ) {
+    const start = at;
+    let end = plainEnd(text, start);
+    let unspaced = false;
+    if (end === null) {
+      WORD.lastIndex = start;
+      const match = WORD.exec(text);
+      end = start + (match?.[0].length ?? 0);
+      unspaced = match?.[1] !== undefined;
+    }
+    if (end === start) {
+      at += (text.codePointAt(start) ?? 0) > 0xffff ? 2 : 1;
+      continue;
+    }
+    at = end;
+    const { form, stem } = spellingOf(text.slice(start, end));
     if (form === '') continue;
-    const unspaced = match[1] !== undefined;
     if (held !== undefined) {
-      if (unspaced && heldUnspaced && held.end === match.index) held.pair = held.form + form;
+      if (unspaced && heldUnspaced && held.end === start) held.pair = held.form + form;
       yield held;
     }
-    held = { start: match.index, end: match.index + match[0].length, form, stem, pair: null };
+    held = { start, end, form, stem, pair: null };
     heldUnspaced = unspaced;
   }
   if (held !== undefined) yield held;
