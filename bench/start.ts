@@ -8,6 +8,8 @@ const ROUNDS = 15;
 export async function startBenchmark({ input }: Plan): Promise<void> {
   await withRig(async (rig) => {
     await rig.stint(['run', input, '--out', rig.path('out'), '--model', 'extractive']);
+    // Or else the idle worker would be indexing the job meanwhile.
+    await rig.stint(['search', 'parcel']);
     const [node, help, status]: number[][] = [[], [], []];
     for (let round = 0; round < ROUNDS; round++) {
       const started = performance.now();

@@ -20,6 +20,7 @@ import { installed } from '../schema/installation.js';
 import { diskQueue, jobQueue } from '../schema/queues.js';
 import type { Settings } from '../schema/settings.js';
 import { connectLedger, connectTemporal } from './connect.js';
+import { Indexer } from './indexer.js';
 import { startLogging } from './log.js';
 import { unreachableService } from './monitor/health.js';
 import { Metrics } from './monitor/metrics.js';
@@ -37,7 +38,7 @@ const DRAIN_TIME = 12_000;
 
 export interface RunningWorker extends Monitored {
   readonly id: string;
-  /** Whether any job of the ledger is running or waiting, or this host has a notice to send or a schedule. */
+  /** Whether any job of the ledger is running, waiting or being indexed, or this host has a notice or a schedule. */
   isBusy(): boolean;
   setKey(key: EndpointKey): Promise<void>;
   /** Sends every running job back to a checkpoint. */
@@ -159,6 +160,8 @@ export async function startWorker(
     for (await setTimeout(SWEEP_EVERY); !draining.signal.aborted; await setTimeout(SWEEP_EVERY))
       await tend('patient');
   })();
+  const indexer = new Indexer(ledger, log, draining.signal);
+  void indexer.run();
   log.info({ worker: id, host }, 'worker ready');
 
   const overdue = new Promise<void>((resolve) => {
@@ -166,7 +169,7 @@ export async function startWorker(
   });
   return {
     id,
-    isBusy: () => sweeper.busy || hasNews || hasSchedule,
+    isBusy: () => sweeper.busy || indexer.busy || hasNews || hasSchedule,
     metrics: () => metrics.text(),
     hindrance: async () => (draining.signal.aborted ? 'draining' : unreachableService(ledger.db, temporal)),
     async setKey({ endpoint, key }) {

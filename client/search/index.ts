@@ -1,5 +1,5 @@
 import { summaryText } from '../../db/search/document.js';
-import { catchUp, type OnIndexing, searchedPasses } from '../../db/search/indexing.js';
+import { indexPages, type OnIndexing, searchedPasses } from '../../db/search/indexing.js';
 import { findMatches, type Match } from '../../db/search/matches.js';
 import type { Phrase } from '../../db/search/query.js';
 import type { Hit, SearchRequest, Segment } from '../../schema/search.js';
@@ -25,7 +25,9 @@ export async function search(
   if (jobId !== undefined) await requireKindOf(session, jobId, 'batch');
   let passes = await searchedPasses(ledger.db, jobId);
   for (;;) {
-    for (const pass of passes) await catchUp(ledger, pass, onIndexing);
+    for (const pass of passes) {
+      for await (const progress of indexPages(ledger, pass)) onIndexing?.(progress);
+    }
     const matches = await findMatches(ledger, { ...criteria, passes });
     // A pass that was superseded meanwhile may have lost its entries.
     const latest = await searchedPasses(ledger.db, jobId);

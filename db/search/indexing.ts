@@ -1,7 +1,8 @@
 /**
- * The index catches up when it is searched, so submitting and running pay nothing for it. It does so a page
- * to a transaction: an interrupted search keeps what it has indexed, and searches that meet share the work.
- * Each page is read from the ledger under the job's indexing lock, so an older reading never replaces a newer.
+ * The index catches up when a worker is idle and when it is searched, so submitting and running pay nothing
+ * for it. It does so a page to a transaction: whoever is interrupted keeps what they have indexed, and those
+ * who meet share the work. Each page is read from the ledger under the job's indexing lock, so an older reading
+ * never replaces a newer.
  */
 import { eq, type SQL, sql } from 'drizzle-orm';
 import { type Db, type Ledger, query } from '../connection.js';
@@ -21,40 +22,50 @@ export interface Standing extends SearchedPass {
   indexedDone: number | null;
 }
 
-export type OnIndexing = (progress: { job: string; done: number; total: number }) => void;
-
-const LATEST_REVISION: SQL = sql`(select id from stint.revisions where job_id = job.id order by number desc limit 1)`;
-
-/** The passes that are searched: those of the latest revision of one job, or of every job. */
-export function searchedPasses(db: Db, jobId: string | undefined): Promise<Standing[]> {
-  return query<Standing>(
-    db,
-    sql`
-      with pass as (
-        select passes.id, job.id as "jobId", passes.kind, total, ok + duplicate + empty + failed as done,
-          concat_ws(' ', ${WORDS_VERSION}::int, total, (select max(id) from stint.generations where job_id = job.id)) as stamp
-        from stint.jobs job join stint.passes on revision_id = ${LATEST_REVISION}
-        where passes.kind in ('records', 'groups') and job.kind <> 'probe'
-          and ${jobId === undefined ? sql`true` : sql`job.id = ${jobId}`}
-      )
-      select pass.*, indexed.compared, indexed.done as "indexedDone"
-      from pass left join stint.search_passes indexed on indexed.pass_id = pass.id and indexed.stamp = pass.stamp
-      order by pass.id`,
-  );
+interface Progress {
+  job: string;
+  done: number;
+  total: number;
 }
 
-/** Afterwards the index has all that the pass had when `pass` was read, unless the pass has been superseded. */
-export async function catchUp(ledger: Ledger, pass: Standing, onIndexing?: OnIndexing): Promise<void> {
+export type OnIndexing = (progress: Progress) => void;
+
+const LATEST_REVISION: SQL = sql`(select id from stint.revisions where job_id = jobs.id order by number desc limit 1)`;
+
+/** The searched passes of the jobs that meet a condition: those of each one's latest revision. */
+export function standings(ofJobs: SQL): SQL {
+  return sql`
+    with pass as (
+      select passes.id, jobs.id as "jobId", passes.kind, total, ok + duplicate + empty + failed as done,
+        concat_ws(' ', ${WORDS_VERSION}::int, total, (select max(id) from stint.generations where job_id = jobs.id)) as stamp
+      from stint.jobs join stint.passes on revision_id = ${LATEST_REVISION}
+      where passes.kind in ('records', 'groups') and jobs.kind <> 'probe' and ${ofJobs}
+    )
+    select pass.*, indexed.compared, indexed.done as "indexedDone"
+    from pass left join stint.search_passes indexed on indexed.pass_id = pass.id and indexed.stamp = pass.stamp
+    order by pass.id`;
+}
+
+/** Of one job, or of every job. */
+export function searchedPasses(db: Db, jobId: string | undefined): Promise<Standing[]> {
+  return query<Standing>(db, standings(jobId === undefined ? sql`true` : sql`jobs.id = ${jobId}`));
+}
+
+/**
+ * Yields before each page, when nothing is locked, and may be left there. At its end the index has all that the
+ * pass had when `pass` was read, unless the pass has been superseded.
+ */
+export async function* indexPages(ledger: Ledger, pass: Standing): AsyncGenerator<Progress> {
   let now: Standing | undefined = pass;
   while (now !== undefined && (now.compared ?? 0) < now.total) {
-    onIndexing?.({ job: pass.jobId, done: now.compared ?? 0, total: now.total });
+    yield { job: pass.jobId, done: now.compared ?? 0, total: now.total };
     now = await locked(ledger, pass, comparePage);
   }
   if (now === undefined || (now.indexedDone ?? 0) >= pass.done) return;
 
   const finished = await newlyFinished(ledger.db, pass.id);
   for (let at = 0; at < finished.length; at += PAGE_RECORDS) {
-    onIndexing?.({ job: pass.jobId, done: at, total: finished.length });
+    yield { job: pass.jobId, done: at, total: finished.length };
     await locked(ledger, pass, (tx) => updateEntries(tx, pass, finished.slice(at, at + PAGE_RECORDS)));
   }
   await ledger.db
@@ -70,9 +81,9 @@ function locked<T>(
   work: (tx: Db, now: Standing) => Promise<T>,
 ): Promise<T | undefined> {
   return ledger.transaction(async (tx) => {
-    // Splitting one huge text into words can outlast the usual limit. A page lost to a crash is indexed again.
+    // A page lost to a crash is indexed again.
     await tx.execute(sql`
-      set local idle_in_transaction_session_timeout = '2min';
+      set local work_mem = '64MB';
       set local synchronous_commit = off;
       set local enable_seqscan = off`);
     await tx.execute(sql`select pg_advisory_xact_lock(hashtextextended(${`search ${pass.jobId}`}, 1))`);
@@ -87,6 +98,8 @@ async function comparePage(tx: Db, pass: Standing): Promise<Standing> {
   const from = pass.compared ?? 0;
   if (from >= pass.total) return pass;
   const compared = Math.min(from + PAGE_RECORDS, pass.total);
+  // New words are merged into the index in bulk. Every search reads those that wait, so the last page merges them.
+  if (compared < pass.total) await tx.execute(sql`set local gin_pending_list_limit = '16MB'`);
   const state = { stamp: pass.stamp, compared, done: pass.indexedDone ?? pass.done };
   await tx
     .insert(searchPasses)

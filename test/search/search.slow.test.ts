@@ -4,6 +4,7 @@ import { expect } from 'vitest';
 import { type SearchRequest, search } from '../../client/search/index.js';
 import { parseRequest } from '../../client/search/request.js';
 import { query } from '../../db/connection.js';
+import { isLedgerQuiet, unindexedPasses } from '../../db/search/backlog.js';
 import { searchedPasses } from '../../db/search/indexing.js';
 import { matchStatement, usingIndexes } from '../../db/search/matches.js';
 import { errors, reply } from '../simulator/index.js';
@@ -231,6 +232,34 @@ test('searches that meet index a job once, and look words up in the index', asyn
   expect(plan).toContain('Bitmap Index Scan on search_part_words');
   expect(plan).toContain('search_entries_hash_index');
   expect(plan).not.toContain('Seq Scan');
+});
+
+test('an idle worker indexes what has finished, but not while a job runs or is submitted', async ({
+  user,
+  model,
+}) => {
+  const held = gate();
+  model.configure({ script: () => held.opened.then(() => reply.text('Zebra')) });
+  user.write('slow.jsonl', messages(1));
+  const slow = user.start('run slow.jsonl --out slow');
+  await until(() => model.calls.length >= 1);
+  const { job, session, ids } = await index(user, { first: 'The walrus sleeps.', second: '?!' });
+  const { ledger } = session;
+  const backlog = async () => (await unindexedPasses(ledger.db)).map((pass) => pass.jobId);
+  expect(await isLedgerQuiet(ledger.db)).toBe(false);
+  await until(async () => (await backlog()).includes(job));
+
+  held.open();
+  await slow.done;
+  await until(async () => (await backlog()).length === 0);
+  expect(await user.sql('select from stint.search_documents where job_id = $1', [job])).toHaveLength(2);
+  expect(await ids('walrus')).toEqual(['first']);
+
+  expect(await isLedgerQuiet(ledger.db)).toBe(true);
+  await ledger.transaction(async (tx) => {
+    await tx.execute(sql`insert into stint.records select * from stint.records limit 0`);
+    expect(await isLedgerQuiet(ledger.db)).toBe(false);
+  });
 });
 
 test('a conversation is found by its title and structured summary, but not by its lines', async ({
