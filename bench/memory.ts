@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { open, readFile, writeFile } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
+import { withPeak } from './peak.js';
 import { withRig } from './rig.js';
 
 const MB = 1024 * 1024;
@@ -50,18 +51,15 @@ async function writeExport(path: string, size: number): Promise<{ conversations:
 
 /** The peak memory of the command while it loads a large ChatGPT export into the ledger. */
 export async function memoryBenchmark(): Promise<void> {
-  await withRig(async ({ path, stint }) => {
+  await withRig(async (rig) => {
+    const { path } = rig;
     const { conversations, messages } = await writeExport(path('conversations.json'), EXPORT_MB * MB);
-    const report = `require('fs').writeFileSync(${JSON.stringify(path('peak'))}, String(process.resourceUsage().maxRSS))`;
-    await writeFile(path('peak.cjs'), `process.on('exit', () => ${report});`);
     // An estimate takes the whole snapshot, and then rolls it back.
     const args = ['run', path('conversations.json'), '--out', path('out'), '--estimate', '--json'];
-    const { stdout, seconds } = await stint(args, {
-      env: { NODE_OPTIONS: `--require "${path('peak.cjs')}"` },
-    });
+    const { stdout, seconds, bytes } = await withPeak(rig, args);
     const { records } = JSON.parse(stdout);
     if (records !== messages) throw new Error(`Wrote ${messages} messages but loaded ${records}.`);
-    const peak = Math.round(Number(await readFile(path('peak'), 'utf8')) / 1024);
+    const peak = Math.round(bytes / MB);
     console.log(
       `${EXPORT_MB} MB, ${conversations} conversations, ${messages} messages: ${peak} MB at the peak, ${seconds.toFixed(0)} s`,
     );

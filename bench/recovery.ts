@@ -1,50 +1,64 @@
+import { setTimeout } from 'node:timers/promises';
 import pg from 'pg';
 import { kill } from '../test/support/processes.js';
+import { findStack } from '../workers/stack/index.js';
 import { CONCURRENCY } from './contenders.js';
 import { median, type Plan, pollUntil, withModel, withRig } from './rig.js';
 
-const KILLS = 5;
+const KILLS = 3;
+/** The supervisor holds back the successor of a worker that has not lived for ten seconds. */
+const LIFE_MS = 12_000;
 
-/** From kill -9 of the worker to its successor's first commit, against the start of a worker with nothing to do. */
+/**
+ * From kill -9 of the worker to its successor's first commit, against a cold start: from kill -9 of a worker
+ * with nothing to do until its successor is ready.
+ */
 export async function recoveryBenchmark({ input }: Plan): Promise<void> {
   await withRig((rig) =>
     withModel({ latency: 200 }, async (model) => {
-      const stack = async (): Promise<{ databaseUrl: string; pids: { workers: number[] } }> =>
-        JSON.parse((await rig.stint(['up', '--json'], model)).stdout);
-      const client = new pg.Client((await stack()).databaseUrl);
+      const worker = async (): Promise<number | undefined> =>
+        (await findStack({ STINT_HOME: rig.path('home') }))?.pids.workers[0];
+      const client = new pg.Client(JSON.parse((await rig.stint(['up', '--json'], model)).stdout).databaseUrl);
       await client.connect();
+      const isAny = async (rows: string): Promise<boolean> => (await client.query(rows)).rows.length > 0;
 
-      /** Seconds until a worker other than the one killed shows in `rows`. */
-      async function afterKill(rows: string): Promise<number> {
-        const [pid] = (await stack()).pids.workers;
-        const started = performance.now();
-        kill(pid);
-        const successor = `select from (${rows}) as seen(worker, at) where worker not like $1 and at > $2`;
-        const values = [`%/${pid}`, new Date()];
-        await pollUntil(async () => (await client.query(successor, values)).rows.length > 0);
-        return (performance.now() - started) / 1000;
-      }
-      /** The supervisor holds back a worker that keeps dying young, so each is given a while. */
-      async function series(rows: string): Promise<number> {
+      async function series(hasRecovered: (successor: number) => Promise<boolean>): Promise<number[]> {
         const seconds: number[] = [];
-        for (let nth = 0; nth < KILLS; nth++) {
-          const at = Date.now() + 8000;
-          await pollUntil(async () => Date.now() > at);
-          seconds.push(await afterKill(rows));
+        while (seconds.length < KILLS) {
+          await setTimeout(LIFE_MS);
+          const killed = await worker();
+          const started = performance.now();
+          kill(killed);
+          await pollUntil(async () => {
+            const successor = await worker();
+            return successor !== undefined && successor !== killed && hasRecovered(successor);
+          });
+          seconds.push((performance.now() - started) / 1000);
         }
-        return median(seconds);
+        return seconds;
       }
 
-      const cold = await series('select id, seen_at from stint.workers');
-      await rig.stint(
-        ['run', input, '--out', rig.path('out'), '--concurrency', CONCURRENCY, '--detach'],
-        model,
-      );
-      const recovery = await series('select worker, created_at from stint.leases where commits > 0');
-      await client.end();
-      console.log(
-        `cold start ${cold.toFixed(2)} s, kill -9 to the next commit ${recovery.toFixed(2)} s: ${(recovery / cold).toFixed(2)} ×`,
-      );
+      async function hasCommitted(pid: number): Promise<boolean> {
+        if (await isAny(`select from stint.passes where ok + duplicate + empty + failed = total`))
+          throw new Error('The job ended before the last kill. Use an input of 15,000 records or more.');
+        return isAny(`select from stint.leases where finished > 0 and worker like '%/${pid}'`);
+      }
+
+      try {
+        const cold = await series(async () => true);
+        const args = ['run', input, '--out', rig.path('out'), '--concurrency', CONCURRENCY, '--detach'];
+        await rig.stint(args, model);
+        const recovery = await series(hasCommitted);
+        console.log(`cold start: ${figures(cold)}`);
+        console.log(`kill -9 to the next commit: ${figures(recovery)}`);
+        console.log(`${(median(recovery) / median(cold)).toFixed(2)} × a cold start`);
+      } finally {
+        await client.end();
+      }
     }),
   );
+}
+
+function figures(seconds: number[]): string {
+  return `${median(seconds).toFixed(2)} s, the median of ${seconds.map((each) => each.toFixed(2)).join(', ')}`;
 }

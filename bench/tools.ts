@@ -2,43 +2,55 @@
 import { readFileSync } from 'node:fs';
 import { kill } from '../test/support/processes.js';
 import { CONCURRENCY, enter, type Peer } from './contenders.js';
-import { type Plan, pollUntil, withModel, withRig } from './rig.js';
+import { writeCorpus } from './corpus.js';
+import { type Model, type Plan, pollUntil, type Rig, withModel, withRig } from './rig.js';
 import { race } from './throughput.js';
 import { writeWork } from './work.js';
 
 const TOOLS: Peer[] = ['Curator', 'DocETL'];
 const latency = 200;
+/** Enough to tell a tool that repeats its calls in flight from one that starts again. */
+const KILLED_RECORDS = 2000;
 
 export async function toolsBenchmark(plan: Plan): Promise<void> {
   await race(plan, [{ name: '200 ms model', latency, peers: TOOLS }]);
   await withRig(async (rig) => {
-    const work = rig.path('work.json');
-    const needed = await writeWork(plan.input, work);
+    writeCorpus(rig.path('in.jsonl'), KILLED_RECORDS);
+    const needed = await writeWork(rig.path('in.jsonl'), rig.path('work.json'));
+    console.log(`${needed} generated messages, kill -9 halfway, and the same command again:`);
     for (const who of [...TOOLS, 'Stint' as const]) {
       await withModel({ latency }, async (model) => {
-        const halfway = (): Promise<void> => pollUntil(async () => (await model.stats()).calls > needed / 2);
-        let answers: number;
-        if (who === 'Stint') {
-          const args = ['run', plan.input, '--out', rig.path('out'), '--concurrency', CONCURRENCY];
-          const { pids } = JSON.parse((await rig.stint(['up', '--json'], model)).stdout);
-          const follower = rig.start(args, model);
-          await halfway();
-          kill([follower.pid, pids.supervisor, pids.postgres, pids.temporal, ...pids.workers]);
-          await rig.stint(args, model);
-          answers = readFileSync(rig.path('out/results.jsonl'), 'utf8').split('"status":"ok"').length - 1;
-        } else {
-          const start = await enter(who, rig, work);
-          const first = start(model);
-          await Promise.race([halfway(), first.done]);
-          first.child.kill('SIGKILL');
-          await first.done.catch(() => {});
-          ({ answers } = await start(model).done);
-        }
+        const isHalfway = async (): Promise<boolean> => (await model.stats()).calls > needed / 2;
+        const answers = await (who === 'Stint'
+          ? killStint(rig, model, isHalfway)
+          : killPeer(who, rig, model, isHalfway));
         const repeated = (await model.stats()).calls - needed;
-        console.log(
-          `${who}, killed halfway and run again: ${repeated} calls repeated, ${needed - answers} lines lost`,
-        );
+        console.log(`  ${who}: ${repeated} calls repeated, ${needed - answers} lines lost`);
       });
     }
   });
+}
+
+/** A peer is one process, so to be fair Stint loses all of its own, Postgres and Temporal included. */
+async function killStint(rig: Rig, model: Model, isDue: () => Promise<boolean>): Promise<number> {
+  const args = ['run', rig.path('in.jsonl'), '--out', rig.path('out'), '--concurrency', CONCURRENCY];
+  const { pids } = JSON.parse((await rig.stint(['up', '--json'], model)).stdout);
+  const follower = rig.start(args, model);
+  await pollUntil(async () => follower.exitCode !== null || isDue());
+  if (follower.exitCode !== null) throw new Error('Stint ended before it could be killed.');
+  kill([follower.pid, pids.supervisor, ...pids.workers, pids.postgres, pids.temporal]);
+  await rig.stint(args, model);
+  return readFileSync(rig.path('out/results.jsonl'), 'utf8').split('"status":"ok"').length - 1;
+}
+
+async function killPeer(peer: Peer, rig: Rig, model: Model, isDue: () => Promise<boolean>): Promise<number> {
+  const start = await enter(peer, rig, rig.path('work.json'));
+  const { child, done } = start(model);
+  const ended = done.catch((error: unknown) => error);
+  await pollUntil(async () => child.exitCode !== null || isDue());
+  if (child.exitCode !== null)
+    throw new Error(`${peer} ended before it could be killed.`, { cause: await ended });
+  child.kill('SIGKILL');
+  await ended;
+  return (await start(model).done).answers;
 }

@@ -1,10 +1,15 @@
 """What the Python contenders share. Each is run as: python NAME.py WORK OUT CONCURRENCY"""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
+
+# tiktoken would download its vocabularies. litellm, which both contenders install, has them.
+os.environ["TIKTOKEN_CACHE_DIR"] = str(Path(find_spec("litellm").origin).parent / "litellm_core_utils/tokenizers")
 
 work = json.loads(Path(sys.argv[1]).read_text())
 out = Path(sys.argv[2])

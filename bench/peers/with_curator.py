@@ -1,10 +1,17 @@
 """Bespoke Curator's Anthropic backend, with its rate limits out of the way and its cache on."""
 
-from bespokelabs import curator
-from harness import concurrency, max_tokens, model, system, timed
 from os import environ
 
+from bespokelabs import curator
+from bespokelabs.curator.request_processor.online.anthropic_online_request_processor import (
+    AnthropicOnlineRequestProcessor,
+)
+from harness import concurrency, max_tokens, model, system, timed
+
 UNLIMITED = 10**12
+
+# It asks a retired model for the account's rate limits, and stops at the 404. The limits are given below instead.
+AnthropicOnlineRequestProcessor.test_call = lambda self: {}
 
 
 class Summariser(curator.LLM):
@@ -18,8 +25,8 @@ class Summariser(curator.LLM):
 summariser = Summariser(
     model_name=model,
     backend="anthropic",
-    system_prompt=system,
-    generation_params={"max_tokens": max_tokens},
+    # Its `system_prompt` would be sent as a message, where the API wants a parameter.
+    generation_params={"max_tokens": max_tokens, "system": system},
     backend_params={
         "base_url": environ["ANTHROPIC_BASE_URL"] + "/v1",
         "max_concurrent_requests": concurrency,

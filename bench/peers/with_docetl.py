@@ -1,4 +1,4 @@
-"""One DocETL map, with its cache on."""
+"""One DocETL map, with its cache on. It sends its own system prompt in place of the brief."""
 
 import docetl
 from harness import concurrency, max_tokens, model, timed
