@@ -29,6 +29,8 @@ export async function race({ input, runs }: Plan, races: typeof RACES): Promise<
             const timed =
               who === 'Stint' ? rig.stint(args, model) : (await enter(who, rig, work))(model).done;
             seconds.push((await timed).seconds);
+            // Or else the idle worker would index the job in the next contender's time.
+            if (who === 'Stint') await rig.stint(['search', 'parcel']);
             const { byStatus, peakInFlight } = await model.stats();
             if ((byStatus[200] ?? 0) < needed || peakInFlight > Number(CONCURRENCY))
               throw new Error(
