@@ -49,17 +49,23 @@ export async function* withContext(
   const recent = new Map<string, string[]>();
   for await (const record of records) {
     if (count === 0) {
-      yield { ...record, context: null };
+      yield placed(record, null);
       continue;
     }
     const name = JSON.stringify(record.conversation ?? [record.source]);
     const before = recent.get(name) ?? [];
-    yield { ...record, context: before.length === 0 ? null : before.join('\n\n') };
+    yield placed(record, before.length === 0 ? null : before.join('\n\n'));
 
     recent.delete(name);
     recent.set(name, record.text.trim() === '' ? before : [...before, contextLine(record)].slice(-count));
     if (recent.size > MOST_OPEN_CONVERSATIONS) recent.delete(recent.keys().next().value as string);
   }
+}
+
+/** Spelt out, since a spread that adds a property is several times slower. */
+function placed(record: InputRecord, context: string | null): PlacedRecord {
+  const { index, id, source, conversation, role, time, text, fields, chat } = record;
+  return { index, id, source, conversation, role, time, text, fields, chat, context };
 }
 
 function contextLine({ role, text }: InputRecord): string {

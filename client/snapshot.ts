@@ -3,7 +3,7 @@ import { reuseAnswers } from '../db/answers.js';
 import type { Db } from '../db/connection.js';
 import { readCorrections } from '../db/corrections.js';
 import { insertPass, insertRevision, type Revision, recount, sealRevision } from '../db/passes.js';
-import { insertRecords, markDuplicates, type NewRecord } from '../db/records.js';
+import { insertRecords, markDuplicates, type NewRecord, packRecord } from '../db/records.js';
 import type { Brief } from '../schema/brief.js';
 import { compileChecker } from '../schema/checks.js';
 import { usageError } from '../schema/errors.js';
@@ -20,7 +20,7 @@ import { poser } from '../schema/question.js';
 import type { PlacedRecord } from '../schema/record.js';
 import { identityOf } from './corrections.js';
 
-const CHUNK_RECORDS = 2000;
+const CHUNK_RECORDS = 1000;
 const CHUNK_CHARACTERS = 4 << 20;
 
 export interface Destination {
@@ -68,13 +68,13 @@ export async function snapshot(records: AsyncIterable<PlacedRecord>, to: Destina
       const group = groupOf(record, variables, options);
       if (group !== '' && !groups.has(group)) groups.set(group, groups.size);
       const groupIndex = groups.get(group) ?? null;
-      const { id, source, conversation, role, time, text, fields } = record;
-      const whole = JSON.stringify([id, source, conversation, role, time, text, fields, group]);
-      digest.update(posed.key).update(whole);
-      await writer.add(
-        { ...record, ...posed, ...(isFit && { key: correction.key, empty: false }), groupIndex },
-        whole.length,
-      );
+      const { key, empty } = isFit ? { key: correction.key, empty: false } : posed;
+      const packed = packRecord(record, { key, empty, tokens: posed.tokens, groupIndex });
+      const { id, source, conversation, role, time } = record;
+      const rest =
+        JSON.stringify([id, source, conversation, role, time, group, packed.textField]) + packed.fields;
+      digest.update(posed.key).update(packed.hash).update(rest);
+      await writer.add(packed, record.text.length + rest.length);
     }
     await writer.flush();
   } finally {

@@ -2,6 +2,7 @@ import { DrizzleQueryError, type SQL, sql } from 'drizzle-orm';
 import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
 import pg from 'pg';
 import { codeOf, messageOf, StintError, serviceError } from '../schema/errors.js';
+import { binaryArray, type Element } from './arrays.js';
 import { migrate } from './migrate.js';
 import { identity } from './tables/jobs.js';
 
@@ -106,9 +107,21 @@ export function only<Row>(rows: Row[]): Row {
   return row;
 }
 
-type ElementType = 'int' | 'bigint' | 'text' | 'bytea' | 'float8';
+interface Elements {
+  int: number;
+  bigint: number;
+  float8: number;
+  text: string;
+  bytea: Uint8Array;
+}
 
 /** One field of many items as a single array parameter, for `unnest`. */
-export function column<Item>(items: readonly Item[], type: ElementType, pick: (item: Item) => unknown): SQL {
-  return sql`${sql.param(items.map(pick))}::${sql.raw(type)}[]`;
+export function column<Item, Type extends keyof Elements>(
+  items: readonly Item[],
+  type: Type,
+  pick: (item: Item) => Elements[Type] | null,
+): SQL {
+  const elements = items.map(pick);
+  const array = type === 'text' || type === 'bytea' ? binaryArray(type, elements as Element[]) : elements;
+  return sql`${sql.param(array)}::${sql.raw(type)}[]`;
 }

@@ -6,17 +6,27 @@ import { type SQL, sql } from 'drizzle-orm';
 import { hashText } from '../schema/hash.js';
 import type { Json, PlacedRecord } from '../schema/record.js';
 import { BYTES_PER_TOKEN } from '../schema/tokens.js';
-import { insertBlocks } from './blocks.js';
+import { insertBlocks, type StoredBlock } from './blocks.js';
 import { packOptional, packText, unpackOptional, unpackText } from './columns.js';
 import { column, type Db, only, query } from './connection.js';
 
 export type StoredRecord = PlacedRecord & { key: Buffer; textHash: Buffer };
-export type NewRecord = PlacedRecord & {
+
+/** What the brief and the job's options make of a record. */
+export interface Filing {
   key: Buffer;
   empty: boolean;
   tokens: number;
   groupIndex: number | null;
-};
+}
+
+/** A record as it is stored: its text once, by its hash, and its other fields as JSON. */
+export interface NewRecord extends StoredBlock {
+  record: PlacedRecord;
+  filing: Filing;
+  textField: string | null;
+  fields: string;
+}
 
 export interface Range {
   first: number;
@@ -27,32 +37,35 @@ export interface Range {
 export const SNAPSHOT: SQL = sql`index, id, source, conversation, role, time, text_hash, fields, text_field,
   chat, context, group_index, tokens, key`;
 
-export async function insertRecords(tx: Db, jobId: string, passId: number, all: NewRecord[]): Promise<void> {
-  const rows = all.map((record) => {
-    const textField = Object.keys(record.fields).find((name) => record.fields[name] === record.text) ?? null;
-    const fields = textField === null ? record.fields : { ...record.fields, [textField]: null };
-    return { ...record, hash: hashText(record.text), textField, fields };
-  });
+export function packRecord(record: PlacedRecord, filing: Filing): NewRecord {
+  const { text } = record;
+  const textField = Object.keys(record.fields).find((name) => record.fields[name] === text) ?? null;
+  const fields = { ...record.fields };
+  if (textField !== null) fields[textField] = null;
+  return { record, filing, text, hash: hashText(text), textField, fields: JSON.stringify(fields) };
+}
+
+export async function insertRecords(tx: Db, jobId: string, passId: number, rows: NewRecord[]): Promise<void> {
   await tx.execute(sql`
     with texts as (${insertBlocks(jobId, rows)})
     insert into stint.records
       (pass_id, ${SNAPSHOT}, status)
     select ${passId}, * from unnest(
-      ${column(rows, 'int', (row) => row.index)},
-      ${column(rows, 'text', (row) => packOptional(row.id))},
-      ${column(rows, 'text', (row) => packText(row.source))},
-      ${column(rows, 'text', (row) => packOptional(row.conversation))},
-      ${column(rows, 'text', (row) => packOptional(row.role))},
-      ${column(rows, 'text', (row) => packOptional(row.time))},
-      ${column(rows, 'bytea', (row) => row.hash)},
-      ${column(rows, 'text', (row) => JSON.stringify(row.fields))},
-      ${column(rows, 'text', (row) => packOptional(row.textField))},
-      ${column(rows, 'text', (row) => row.chat?.format ?? null)},
-      ${column(rows, 'text', (row) => packOptional(row.context))},
-      ${column(rows, 'int', (row) => row.groupIndex)},
-      ${column(rows, 'int', (row) => row.tokens)},
-      ${column(rows, 'bytea', (row) => row.key)},
-      ${column(rows, 'text', (row) => (row.empty ? 'empty' : 'pending'))}
+      ${column(rows, 'int', ({ record }) => record.index)},
+      ${column(rows, 'text', ({ record }) => packOptional(record.id))},
+      ${column(rows, 'text', ({ record }) => packText(record.source))},
+      ${column(rows, 'text', ({ record }) => packOptional(record.conversation))},
+      ${column(rows, 'text', ({ record }) => packOptional(record.role))},
+      ${column(rows, 'text', ({ record }) => packOptional(record.time))},
+      ${column(rows, 'bytea', ({ hash }) => hash)},
+      ${column(rows, 'text', ({ fields }) => fields)},
+      ${column(rows, 'text', ({ textField }) => packOptional(textField))},
+      ${column(rows, 'text', ({ record }) => record.chat?.format ?? null)},
+      ${column(rows, 'text', ({ record }) => packOptional(record.context))},
+      ${column(rows, 'int', ({ filing }) => filing.groupIndex)},
+      ${column(rows, 'int', ({ filing }) => filing.tokens)},
+      ${column(rows, 'bytea', ({ filing }) => filing.key)},
+      ${column(rows, 'text', ({ filing }) => (filing.empty ? 'empty' : 'pending'))}
     )`);
 }
 

@@ -124,9 +124,9 @@ export function keyMaker(brief: Brief): (question: Question) => Buffer {
   const { layout, endpoint, model, effort, text, rules, schema, labels, checks } = brief;
   const fixed = sha256(
     JSON.stringify([layout, endpoint, model, effort, text, rules, schema, labels, checks]),
-  );
+  ).toString('hex');
   return ({ instruction, data, context }) =>
-    sha256(fixed, JSON.stringify([instruction, data.map(({ name, value }) => [name, value]), context]));
+    sha256(fixed + JSON.stringify([instruction, data.map(({ name, value }) => [name, value]), context]));
 }
 
 /** The preamble, the record's tags, and the line about a rejected answer. */

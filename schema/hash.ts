@@ -1,9 +1,13 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
+/** A batch hashes a dozen things for each record, and by way of a string this takes half the time. */
 export function sha256(...parts: (string | Uint8Array)[]): Buffer {
-  const hash = createHash('sha256');
-  for (const part of parts) hash.update(part);
-  return hash.digest();
+  const [first = ''] = parts;
+  const whole =
+    parts.length < 2
+      ? first
+      : Buffer.concat(parts.map((part) => (typeof part === 'string' ? Buffer.from(part) : part)));
+  return Buffer.from(hash('sha256', whole, 'binary'), 'binary');
 }
 
 /** The address of a block. UTF-8 cannot tell lone surrogates apart, so such text is hashed escaped. */

@@ -21,7 +21,7 @@ await build({
   splitting: true,
   platform: 'node',
   format: 'esm',
-  target: 'node20.3',
+  target: 'node20.12',
   // These load native code, threads or files from their own folders.
   external: ['@temporalio/*', 'pg-native', 'pino'],
   banner: {

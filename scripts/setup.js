@@ -14,8 +14,8 @@ function step(announcement, command, ...args) {
 }
 
 const [major, minor] = process.versions.node.split('.').map(Number);
-if (major < 20 || (major === 20 && minor < 3)) {
-  console.error(`Stint needs Node 20.3 or later, and this is ${process.versions.node}.`);
+if (major < 20 || (major === 20 && minor < 12)) {
+  console.error(`Stint needs Node 20.12 or later, and this is ${process.versions.node}.`);
   process.exit(1);
 }
 

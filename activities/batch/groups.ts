@@ -3,7 +3,7 @@ import type { Db, Ledger } from '../../db/connection.js';
 import { type GroupFields, groupStarts, type Member, readMembers } from '../../db/groups.js';
 import { type Job, lockJob } from '../../db/jobs.js';
 import { getRevision, insertPass, type Revision, recount } from '../../db/passes.js';
-import { insertRecords, markDuplicates, readRecords } from '../../db/records.js';
+import { insertRecords, markDuplicates, packRecord, readRecords } from '../../db/records.js';
 import { groupBrief } from '../../schema/brief.js';
 import { oneLine } from '../../schema/markdown.js';
 import { asText, variablesOf } from '../../schema/prompt.js';
@@ -29,7 +29,7 @@ export async function makeGroups(ledger: Ledger, job: Job, revision: Revision): 
         tx,
         job.id,
         passId,
-        groups.map((group) => ({ ...group, ...pose(group), groupIndex: null })),
+        groups.map((group) => packRecord(group, { ...pose(group), groupIndex: null })),
       );
     }
     await markDuplicates(tx, passId);

@@ -4,7 +4,7 @@ import { type Db, tentatively } from '../../db/connection.js';
 import { insertJob, interruptJob, type Job, lockFolder, lockJob } from '../../db/jobs.js';
 import { insertPass, insertRevision, recount, sealRevision } from '../../db/passes.js';
 import { type Probe, probeWithDigest, readTrials } from '../../db/probes.js';
-import { insertRecords, type NewRecord } from '../../db/records.js';
+import { insertRecords, type NewRecord, packRecord } from '../../db/records.js';
 import { anyWorkerHasKey } from '../../db/workers.js';
 import { type Brief, thinkingFor } from '../../schema/brief.js';
 import { type Access, EXTRACTIVE_MODEL } from '../../schema/endpoint.js';
@@ -189,15 +189,18 @@ async function create(
 /** The key is the trial's alone, so that no answer ever stands in for another measurement. */
 function recordOf(jobId: string, trial: Trial, index: number): NewRecord {
   const { task, length, depth, number } = trial;
-  return {
+  const record = {
     index,
     id: [task, length, depth ?? [], number].flat().join('/'),
     source: 'probe',
-    ...{ conversation: null, role: null, time: null, chat: null, context: null, groupIndex: null },
+    ...{ conversation: null, role: null, time: null, chat: null, context: null },
     text: '',
     fields: trial,
+  };
+  return packRecord(record, {
     key: sha256(`trial ${jobId} ${index}`),
     empty: false,
     tokens: length,
-  };
+    groupIndex: null,
+  });
 }

@@ -34,9 +34,9 @@ export function examine(env: NodeJS.ProcessEnv): Promise<Finding[]> {
 function node(): Verdict {
   checkPlatform();
   const found = `${process.versions.node} on ${process.platform} ${process.arch}`;
-  return process.versions.node.localeCompare('20.3.0', 'en', { numeric: true }) >= 0
+  return process.versions.node.localeCompare('20.12.0', 'en', { numeric: true }) >= 0
     ? { state: 'ok', found }
-    : { state: 'missing', found, remedy: 'Install Node 20.3 or later.' };
+    : { state: 'missing', found, remedy: 'Install Node 20.12 or later.' };
 }
 
 function home(env: NodeJS.ProcessEnv): Verdict {
