@@ -13,6 +13,8 @@ import type { CheckpointReport, FailureCause, JobStatus } from '../schema/status
 import type { Session } from './session.js';
 
 export const POLL_EVERY = 200;
+/** Once every record is done, only the last checkpoint is left as a rule. */
+const ENDING = { lasts: 2000, pollEvery: 30 };
 /** Long enough for Postgres to be restarted and recover. */
 const PATIENCE = 45_000;
 
@@ -64,6 +66,7 @@ export async function* watch(
   signal?: AbortSignal,
 ): AsyncGenerator<Update> {
   let seen = since;
+  let busyAt = Date.now();
   async function read(): Promise<Update> {
     const current = await status(session, jobId);
     const hasNews = (current.checkpoint?.id ?? 0) > seen;
@@ -72,11 +75,14 @@ export async function* watch(
       reports: hasNews ? await checkpointsAfter(session.ledger.db, jobId, seen) : [],
     };
   }
-  for (; ; await setTimeout(POLL_EVERY)) {
+  for (;;) {
     const update = await throughOutages(jobId, read, signal);
     seen = update.reports.at(-1)?.id ?? seen;
     yield update;
     if (isAtRest(update.status)) return;
+    const { done, total } = update.status;
+    if (done < total) busyAt = Date.now();
+    await setTimeout(done === total && Date.now() - busyAt < ENDING.lasts ? ENDING.pollEvery : POLL_EVERY);
   }
 }
 

@@ -5,7 +5,7 @@ import { type Db, query } from './connection.js';
 
 export type FinishedRecord = Result & { role: string | null };
 
-const PAGE_RECORDS = 2000;
+export const PAGE_RECORDS = 2000;
 const PAGE_BYTES = 16 << 20;
 
 /** The output, as JSON text, of the record aliased `record`. */

@@ -56,11 +56,17 @@ export function isGap(value: Json): value is Gap {
 /** The request. Calls are sent from this same function, so what is shown later is what was sent. */
 export function fillFrame(frame: string, texts: string[]): Json {
   let next = 0;
-  return JSON.parse(frame, (_key, value: Json) => {
-    if (!isGap(value)) return value;
-    const from = next;
-    next += value.$blocks.length;
-    const text = texts.slice(from, next).join('');
-    return value.json ? JSON.parse(text) : text;
-  });
+  function fill(value: Json): Json {
+    if (typeof value !== 'object' || value === null) return value;
+    if (isGap(value)) {
+      const from = next;
+      next += value.$blocks.length;
+      const text = texts.slice(from, next).join('');
+      return value.json ? JSON.parse(text) : text;
+    }
+    const members = value as Record<string, Json>;
+    for (const name of Object.keys(members)) members[name] = fill(members[name] as Json);
+    return value;
+  }
+  return fill(JSON.parse(frame));
 }

@@ -7,7 +7,7 @@ import { recordWindow } from '../window/batch.js';
 import { attempt } from './attempts.js';
 import { answerPack, intoPacks } from './packs.js';
 import { fitToWindow, roomFor } from './pieces.js';
-import { type Bench, type CheckedBench, failure, sortOut, success, type Task } from './task.js';
+import { type Bench, type CheckedBench, failure, sortOut, success, type Task, tasksFor } from './task.js';
 
 /** Finishes the pending records of a stint's range, or as many as it can before the stint is stopped. */
 export async function answerRange(given: Bench): Promise<void> {
@@ -25,23 +25,29 @@ export async function answerRange(given: Bench): Promise<void> {
     const alone = pack.length === 1 ? pack : await answerPack(bench, pack);
     await Promise.all(alone.map((task) => answerAlone(bench, task).catch(onFault)));
   }
-  await Promise.all(packs.map((pack) => answer(pack).catch(onFault)));
+  // Building a whole range's windows at once would hold up the replies that land meanwhile.
+  const started: Promise<void>[] = [];
+  async function feed(): Promise<void> {
+    for (const pack of packs) {
+      if (!(await bench.caller.wantsMore())) return;
+      started.push(answer(pack).catch(onFault));
+    }
+  }
+  await feed().catch(onFault);
+  await Promise.all(started);
   if (faults.length > 0) throw faults[0];
 }
 
 /** Finishes the records that another job has answered since submission, and returns the rest. */
-async function unanswered({ db, lease, brief, limits, committer }: Bench): Promise<Task[]> {
-  const records = await readPending(db, lease.jobId, lease.passId, lease);
-  const { tasks, finishes } = await sortOut(
-    db,
-    { jobId: lease.jobId, fresh: limits().fresh },
-    brief,
-    records,
-  );
+async function unanswered({ db, lease, brief, limits, committer }: Bench): Promise<Iterable<Task>> {
+  const [records, stragglers] = await Promise.all([
+    readPending(db, lease.jobId, lease.passId, lease),
+    stragglersIn(db, lease),
+  ]);
+  const { wanted, finishes } = await sortOut(db, { jobId: lease.jobId, fresh: limits().fresh }, records);
   if (finishes.length > 0) await committer.save({ finishes });
-  for (const { text, textHash } of records) committer.alreadyStored({ text, hash: textHash });
-  const stragglers = await stragglersIn(db, lease);
-  return tasks.map((task) => ({ ...task, earlier: stragglers.get(task.index) }));
+  for (const { text, textHash } of wanted) committer.alreadyStored({ text, hash: textHash });
+  return tasksFor(brief, wanted, stragglers);
 }
 
 async function answerAlone(bench: CheckedBench, task: Task): Promise<void> {

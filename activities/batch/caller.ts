@@ -42,6 +42,13 @@ export class Caller {
     this.#parts = parts;
   }
 
+  /** Waits until it is time to get another call ready. False if the stint has stopped. */
+  async wantsMore(): Promise<boolean> {
+    const { share, stop } = this.#parts;
+    await share.slots.runLow(stop);
+    return !stop.aborted;
+  }
+
   /**
    * Calls the model for these records, and commits the call together with what `judge` makes of it.
    * Null if the stint stopped first, in which case the records are left for a later one.

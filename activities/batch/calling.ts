@@ -53,7 +53,8 @@ export async function withCaller(
     if (job.needsKey && !endpoints.withKeys().includes(endpoint)) return 'declined';
     if (draining.aborted) return 'stopped';
     const wait = (reason: Reason): Promise<boolean> => setWaiting(ledger.db, job.id, lease.epoch, reason);
-    const committer = new Committer(ledger.db, lease, { purse, stop, wait, isFailing });
+    const crowd = (): number => share.slots.limit / 3;
+    const committer = new Committer(ledger.db, lease, { purse, crowd, stop, wait, isFailing });
     const caller = new Caller({
       share,
       committer,
@@ -73,5 +74,6 @@ export async function withCaller(
     draining.removeEventListener('abort', stop);
     shares.leave(job.id, member);
     await releaseLease(ledger.db, lease.id, await purse.close());
+    shares.released(job.id);
   }
 }

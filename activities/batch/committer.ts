@@ -12,6 +12,8 @@ import type { Purse } from '../limits/purse.js';
 
 /** How long paid answers are held in memory while Postgres is away. */
 const PATIENCE = 120_000;
+/** A commit costs about as much as ten calls, whatever it holds. So they are this many milliseconds apart. */
+const SPACING = 40;
 
 export type Call = Omit<CallEntry, 'number' | 'window' | 'shared'> & { window: Window };
 
@@ -23,6 +25,8 @@ export type Entry = Partial<Pick<Commit, 'answers' | 'finishes'>> & {
 
 export interface CommitterParts {
   purse: Purse;
+  /** So many entries are committed without delay, since calls would soon be waiting for them. */
+  crowd(): number;
   /** Called when the stint should make no more calls. */
   stop(): void;
   /** Says in the job's status why a commit is held up. */
@@ -31,7 +35,7 @@ export interface CommitterParts {
   isFailing?(): Promise<boolean>;
 }
 
-/** Commits a stint's entries as they arrive. Those that arrive during a commit share the next. */
+/** Commits a stint's entries as they arrive. Those that arrive during a commit, or just after, share the next. */
 export class Committer {
   readonly #db: Db;
   readonly #lease: CallLease;
@@ -43,6 +47,9 @@ export class Committer {
   #before: Outline | undefined;
   #commits = 0;
   #calls = 0;
+  #entries = 0;
+  #sentAt = Number.NEGATIVE_INFINITY;
+  #hurry = (): void => {};
 
   constructor(db: Db, lease: CallLease, parts: CommitterParts) {
     this.#db = db;
@@ -73,6 +80,7 @@ export class Committer {
     if (turn !== undefined) next.turn = { ...turn, call: this.#calls };
     next.answers.push(...answers);
     next.finishes.push(...finishes);
+    if (++this.#entries >= this.#parts.crowd()) this.#hurry();
     return saved;
   }
 
@@ -89,9 +97,10 @@ export class Committer {
   #begin(): { commit: Commit; saved: Promise<boolean> } {
     const next: Commit = { number: ++this.#commits, blocks: [], calls: [], answers: [], finishes: [] };
     this.#last = this.#last.then(async () => {
-      // Replies that are already on their sockets join this commit.
-      await setImmediate();
+      await this.#gather();
       this.#open = null;
+      this.#entries = 0;
+      this.#sentAt = performance.now();
       const { purse, stop, isFailing } = this.#parts;
       const outcome = await this.#send({ ...next, surplus: purse.surplus() });
       purse.saved(next.calls.reduce((sum, call) => sum + (call.dollars ?? 0), 0));
@@ -100,6 +109,18 @@ export class Committer {
       return outcome !== 'lease-lost';
     });
     return { commit: next, saved: this.#last };
+  }
+
+  async #gather(): Promise<void> {
+    const left = this.#sentAt + SPACING - performance.now();
+    if (left > 0 && this.#entries < this.#parts.crowd()) {
+      await new Promise<void>((resolve) => {
+        this.#hurry = resolve;
+        void setTimeout(left).then(resolve);
+      });
+    }
+    // Replies that are already on their sockets join this commit.
+    await setImmediate();
   }
 
   async #send(next: Commit): Promise<Committed> {

@@ -18,11 +18,15 @@ const MOST_PACK_TOKENS = 64_000;
 const FRAMING = { pack: 120, record: 12 };
 
 /** Puts short records that share an instruction together, in order. Any other is a pack of one. */
-export function intoPacks(tasks: Task[], size: number, room: number): Task[][] {
+export function* intoPacks(tasks: Iterable<Task>, size: number, room: number): Generator<Task[]> {
+  if (size === 1) {
+    for (const task of tasks) yield [task];
+    return;
+  }
   const packs: Task[][] = [];
   const open = new Map<string, { pack: Task[]; tokens: number }>();
   for (const task of tasks) {
-    if (size === 1 || task.earlier !== undefined || task.tokens > room / SHORT) {
+    if (task.earlier !== undefined || task.tokens > room / SHORT) {
       packs.push([task]);
       continue;
     }
@@ -36,7 +40,7 @@ export function intoPacks(tasks: Task[], size: number, room: number): Task[][] {
     last.pack.push(task);
     last.tokens += tokens;
   }
-  return packs;
+  yield* packs;
 }
 
 /** The first window of a pack, which for a pack of one is the record's own. `each`: the longest answer. */

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import type { Ledger } from '../../db/connection.js';
 import { type Job, setWaiting } from '../../db/jobs.js';
 import { isCleared, renewLeases } from '../../db/leases.js';
@@ -124,6 +125,7 @@ export class Share {
 export class Shares {
   readonly limiter: Limiter;
   readonly #byJob = new Map<string, Share>();
+  readonly #idle = new EventEmitter().setMaxListeners(0);
   readonly #ledger: Ledger;
   readonly #worker: string;
 
@@ -149,6 +151,24 @@ export class Shares {
     const share = this.#byJob.get(jobId);
     share?.members.delete(member);
     if (share?.members.size === 0) this.#byJob.delete(jobId);
+  }
+
+  /** Call once a member that has left has released its lease. */
+  released(jobId: string): void {
+    if (!this.#byJob.has(jobId)) this.#idle.emit(jobId);
+  }
+
+  /** Waits so long, or until the last of the job's stints on this worker has ended. */
+  untilIdle(jobId: string, milliseconds: number): Promise<void> {
+    return new Promise((resolve) => {
+      const end = (): void => {
+        clearTimeout(timer);
+        this.#idle.off(jobId, end);
+        resolve();
+      };
+      const timer = setTimeout(end, milliseconds);
+      this.#idle.on(jobId, end);
+    });
   }
 
   async #keepRenewing(share: Share): Promise<void> {

@@ -1,3 +1,6 @@
+/** How many calls each stint keeps ready to take a slot. */
+const READY = 8;
+
 interface Waiter {
   rank: number;
   stop: AbortSignal;
@@ -16,6 +19,11 @@ export class Slots {
   #inFlight = 0;
   #unsaved = 0;
   #waiters: Waiter[] = [];
+  readonly #feeders = new Map<AbortSignal, () => void>();
+
+  get limit(): number {
+    return this.#limit;
+  }
 
   /** The most that may be in flight until the limit next changes. */
   get inUse(): number {
@@ -31,6 +39,11 @@ export class Slots {
     this.#limit = limit;
     this.#expiresAt = expiresAt;
     this.#admit();
+  }
+
+  /** Resolves once the stint that `stop` belongs to should get another call ready, or has been dismissed. */
+  async runLow(stop: AbortSignal): Promise<void> {
+    if (!this.#isLow(stop)) await new Promise<void>((wake) => this.#feeders.set(stop, wake));
   }
 
   /** False if the waiter is dismissed. After true, call `landed` and then `saved`, once each. */
@@ -56,6 +69,18 @@ export class Slots {
   dismiss(stop: AbortSignal): void {
     for (const waiter of this.#waiters) if (waiter.stop === stop) waiter.wake(false);
     this.#waiters = this.#waiters.filter((waiter) => waiter.stop !== stop);
+    this.#feed(stop);
+  }
+
+  #isLow(stop: AbortSignal): boolean {
+    return this.#waiters.reduce((ready, waiter) => ready + Number(waiter.stop === stop), 0) < READY;
+  }
+
+  #feed(stop: AbortSignal): void {
+    const wake = this.#feeders.get(stop);
+    if (wake === undefined || !this.#isLow(stop)) return;
+    this.#feeders.delete(stop);
+    wake();
   }
 
   #admit(): void {
@@ -66,6 +91,7 @@ export class Slots {
       this.#inFlight++;
       this.#unsaved++;
       waiter.wake(true);
+      this.#feed(waiter.stop);
     }
   }
 }

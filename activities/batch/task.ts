@@ -40,28 +40,34 @@ export interface Task {
 export async function sortOut(
   db: Db,
   reader: Reader,
-  brief: Brief,
   records: StoredRecord[],
-): Promise<{ tasks: Task[]; finishes: Finish[] }> {
+): Promise<{ wanted: StoredRecord[]; finishes: Finish[] }> {
   const known = await findAnswers(
     db,
     reader,
     records.map((record) => record.key),
   );
-  const prompt = compilePrompt(brief.prompt);
-  const tasks: Task[] = [];
+  const wanted: StoredRecord[] = [];
   const finishes: Finish[] = [];
   for (const record of records) {
-    const { index, key } = record;
-    const answeredBy = known.get(key.toString('hex'))?.answeredBy;
-    if (answeredBy === undefined) {
-      const question = prompt.apply(variablesOf(record), record.context);
-      tasks.push({ index, key, question, tokens: questionTokens(question) });
-    } else {
-      finishes.push({ index, answeredBy });
-    }
+    const answeredBy = known.get(record.key.toString('hex'))?.answeredBy;
+    if (answeredBy === undefined) wanted.push(record);
+    else finishes.push({ index: record.index, answeredBy });
   }
-  return { tasks, finishes };
+  return { wanted, finishes };
+}
+
+export function* tasksFor(
+  brief: Brief,
+  records: StoredRecord[],
+  stragglers?: Map<number, Fault | null>,
+): Generator<Task> {
+  const prompt = compilePrompt(brief.prompt);
+  for (const record of records) {
+    const { index, key } = record;
+    const question = prompt.apply(variablesOf(record), record.context);
+    yield { index, key, question, tokens: questionTokens(question), earlier: stragglers?.get(index) };
+  }
 }
 
 export function success(

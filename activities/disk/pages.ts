@@ -2,7 +2,7 @@ import type { Db } from '../../db/connection.js';
 import type { Cursors, FileCursor } from '../../db/generations.js';
 import { readFinishedGroups } from '../../db/groups.js';
 import { getRevision, type Revision } from '../../db/passes.js';
-import { readFinished, readHeading } from '../../db/results.js';
+import { PAGE_RECORDS, readFinished, readHeading } from '../../db/results.js';
 import { serviceError } from '../../schema/errors.js';
 import { INDEX_FILE, RESULTS_FILE } from '../../schema/folder.js';
 import { sha256 } from '../../schema/hash.js';
@@ -53,14 +53,20 @@ export class Pages {
 
   /** Everything that is finished from `start` on, up to the first record or group that is not. */
   async *from(start: number): AsyncGenerator<Page> {
+    let ahead: Promise<Page> | undefined;
     for (let cursor = start; ; ) {
-      const page = await (cursor < this.revision.records.total
-        ? this.#records(cursor)
-        : this.#groups(cursor));
+      const page = await (ahead ?? this.#page(cursor));
       if (page.end === cursor) return;
+      // A full page is seldom the last, so Postgres gets the next ready while this one is used.
+      ahead = page.end - cursor === PAGE_RECORDS ? this.#page(page.end) : undefined;
+      ahead?.catch(() => {});
       cursor = page.end;
       yield page;
     }
+  }
+
+  #page(cursor: number): Promise<Page> {
+    return cursor < this.revision.records.total ? this.#records(cursor) : this.#groups(cursor);
   }
 
   async #records(cursor: number): Promise<Page> {

@@ -1,5 +1,4 @@
 /** The activities that keep the output folder up with the ledger. */
-import { setTimeout } from 'node:timers/promises';
 import { sealGeneration } from '../../db/generations.js';
 import { getJob, inEpoch, updateJob } from '../../db/jobs.js';
 import { countStints } from '../../db/leases.js';
@@ -20,8 +19,9 @@ const SPELL = 15_000;
 export async function publish(services: Services, turn: Turn): Promise<void> {
   const { db } = services.ledger;
   const until = Date.now() + SPELL;
+  const rest = (): Promise<void> => services.shares.untilIdle(turn.jobId, PUBLISH_EVERY);
   // Waiting first, and always, keeps the workflow from spinning when there is nothing to publish.
-  await setTimeout(PUBLISH_EVERY);
+  await rest();
   await withFolder(services, turn, async (folder) => {
     const publisher = await Publisher.open(folder);
     while (publisher !== null && !services.draining.aborted) {
@@ -32,7 +32,7 @@ export async function publish(services: Services, turn: Turn): Promise<void> {
       const last = !going || Date.now() > until;
       if (last || publisher.cursor > before) await writeProgress(folder);
       if (last) return;
-      await setTimeout(PUBLISH_EVERY);
+      await rest();
     }
   });
 }

@@ -46,21 +46,24 @@ export function messagesModel(endpoint: string, key: string | null): Model {
   return async (window, seconds) => {
     const texts = window.blocks.map((block) => block.text);
     const request = fillFrame(window.frame, texts) as unknown as Anthropic.MessageCreateParams;
-    // The SDK's own timeout does not bound a stream that keeps trickling.
-    const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(), seconds * 1000);
+    // The SDK's own timeout ends with `fetch`, so it does not bound a stream that keeps trickling.
+    const stream = request.stream ? new AbortController() : undefined;
+    let isLate = false;
+    const timer = setTimeout(() => {
+      isLate = true;
+      stream?.abort();
+    }, seconds * 1000);
     // A redirect would carry the key and the record to an endpoint that the job did not pin.
     const options = {
-      signal: deadline.signal,
-      timeout: (seconds + 1) * 1000,
+      signal: stream?.signal,
+      timeout: Math.ceil(seconds * 1000) + 1,
       fetchOptions: { redirect: 'manual' as const },
     };
     try {
-      const { body, headers } = await send(request.stream ? client : whole, request, options);
-      return { ...toReply(body), rates: headers && readRateHeaders(headers) };
+      const { body, headers } = await send(stream ? client : whole, request, options);
+      return Object.assign(toReply(body), { rates: headers && readRateHeaders(headers) });
     } catch (error) {
-      if (deadline.signal.aborted)
-        return { kind: 'late', message: 'no reply before the deadline', maybeBilled: true };
+      if (isLate) return { kind: 'late', message: 'no reply before the deadline', maybeBilled: true };
       const headers = error instanceof APIError ? error.headers : undefined;
       const reply = classify(error, { endpoint, model: request.model, redact });
       return { ...reply, rates: headers && readRateHeaders(headers) };

@@ -17,7 +17,7 @@ import { budgetReached, unknownPrice } from '../../schema/money.js';
 import { limitsOf } from '../../schema/options.js';
 import { priceOf } from '../../schema/prices.js';
 import { intoPacks, windowOfPack } from '../batch/packs.js';
-import { sortOut } from '../batch/task.js';
+import { sortOut, tasksFor } from '../batch/task.js';
 import { worstCase } from '../limits/purse.js';
 import { ProviderError } from './api.js';
 import { Cargo, MOST_REQUESTS } from './cargo.js';
@@ -114,11 +114,11 @@ async function load(
   let commits = 0;
   for (const indexes of inPages(wanted, size * Math.ceil(READ_AT_ONCE.records / size))) {
     const records = await readRecords(db, job.id, pass.id, indexes);
-    const { tasks, finishes } = await sortOut(db, { jobId: job.id, fresh }, brief, records);
+    const { wanted: unanswered, finishes } = await sortOut(db, { jobId: job.id, fresh }, records);
     if (finishes.length > 0)
       await commit(db, lease, { number: ++commits, blocks: [], calls: [], answers: [], finishes });
     for (const { text, textHash } of records) cargo.alreadyStored({ text, hash: textHash });
-    for (const pack of intoPacks(tasks, size, roomIn(job, pass))) {
+    for (const pack of intoPacks(tasksFor(brief, unanswered), size, roomIn(job, pass))) {
       const window = unstreamed(windowOfPack(brief, pack, maxTokens, native));
       const dollars = price === null ? 0 : worstCase(discounted(price), window);
       if (!cargo.add(window, pack, dollars)) return dollars;
