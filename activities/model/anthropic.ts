@@ -6,6 +6,7 @@ import { classify } from './classify.js';
 import { readRateHeaders } from './headers.js';
 import type { Model, Reply } from './reply.js';
 import { fetchWhole } from './transport.js';
+import { tellingUnsent } from './unsent.js';
 
 const tokens = z
   .int()
@@ -31,18 +32,31 @@ const messageSchema = z.object({
 export function clientFor(
   endpoint: string,
   key: string | null,
+  transport: typeof fetch = fetch,
 ): { client: Anthropic; redact(text: string): string } {
   // Without a key the SDK would look for other credentials on this machine.
-  const client = new Anthropic({ baseURL: endpoint, apiKey: key ?? 'none', maxRetries: 0, logLevel: 'off' });
+  const settings = { baseURL: endpoint, apiKey: key ?? 'none', fetch: tellingUnsent(transport) };
+  const client = withoutCustomHeaders(() => new Anthropic({ ...settings, maxRetries: 0, logLevel: 'off' }));
   const redact = (text: string): string =>
     key !== null && key.length >= 8 ? text.replaceAll(key, '[key]') : text;
   return { client, redact };
 }
 
+/** The SDK would send these to any endpoint that a job names, and they can hold a gateway's credential. */
+function withoutCustomHeaders(make: () => Anthropic): Anthropic {
+  const headers = process.env.ANTHROPIC_CUSTOM_HEADERS;
+  delete process.env.ANTHROPIC_CUSTOM_HEADERS;
+  try {
+    return make();
+  } finally {
+    if (headers !== undefined) process.env.ANTHROPIC_CUSTOM_HEADERS = headers;
+  }
+}
+
 /** The Messages API at an endpoint. */
 export function messagesModel(endpoint: string, key: string | null): Model {
   const { client, redact } = clientFor(endpoint, key);
-  const whole = client.withOptions({ fetch: fetchWhole });
+  const whole = clientFor(endpoint, key, fetchWhole).client;
   return async (window, seconds) => {
     const texts = window.blocks.map((block) => block.text);
     const request = fillFrame(window.frame, texts) as unknown as Anthropic.MessageCreateParams;

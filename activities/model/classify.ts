@@ -1,6 +1,7 @@
 import { APIConnectionError, APIError } from '@anthropic-ai/sdk';
 import { codeOf } from '../../schema/errors.js';
 import type { Reply } from './reply.js';
+import { Unsent } from './unsent.js';
 
 export interface CallContext {
   endpoint: string;
@@ -9,7 +10,6 @@ export interface CallContext {
   redact(text: string): string;
 }
 
-const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 const NO_HANDSHAKE = /CERT|^UNABLE_TO_|^ERR_SSL_(WRONG_VERSION|PACKET_LENGTH|UNSUPPORTED)/;
 const BUSY_STATUSES = [429, 502, 503, 529];
 const BUSY_TYPES = ['rate_limit_error', 'overloaded_error'];
@@ -24,7 +24,7 @@ export function classify(error: unknown, context: CallContext): Reply {
         'Check that the address is https. Behind a proxy, name its certificate in NODE_EXTRA_CA_CERTS and run `stint down`. Then resume the job.';
       return { kind: 'blocked', reason: { code: 'tls', message, remedy } };
     }
-    return UNREACHABLE.test(code ?? '')
+    return isUnsent(error)
       ? { kind: 'busy', message: `cannot connect (${code})`, retryAfter: null }
       : {
           kind: 'broken',
@@ -123,6 +123,10 @@ function retryAfter(headers: Headers | undefined): number | null {
     /^[\d.]+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000,
   ].find(Number.isFinite);
   return seconds === undefined ? null : Math.max(0, seconds);
+}
+
+function isUnsent(error: unknown): boolean {
+  return error instanceof Unsent || (error instanceof Error && isUnsent(error.cause));
 }
 
 function rootCode(error: unknown): string | undefined {
