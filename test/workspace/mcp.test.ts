@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { fileURLToPath } from 'node:url';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { closeTools, listTools, reconcile, recover } from '../../activities/agent/workspace/index.js';
 import { makeServer } from './server.js';
@@ -63,7 +64,7 @@ test('a server that cannot start is reported in its own words', async () => {
   await expect(jobWith({}, { mcp: { bad: { command: 'no-such-program' } } })).rejects.toThrow('ENOENT');
 });
 
-async function remote(file = {}) {
+async function remote(file = {}, make = makeServer) {
   const sessions = new Map();
   const tokens = new Set();
   const server = createServer(async (request, response) => {
@@ -77,7 +78,7 @@ async function remote(file = {}) {
         onsessioninitialized: (id) => void sessions.set(id, transport),
         onsessionclosed: (id) => void sessions.delete(id),
       });
-    if (!id) await makeServer().connect(transport);
+    if (!id) await make().connect(transport);
     await transport.handleRequest(request, response);
   }).listen(0, '127.0.0.1');
   onTestFinished(() => server.close().closeAllConnections());
@@ -96,6 +97,21 @@ test('a server over HTTP gets its token, may forget a session, and is told when 
   expect((await job.call('mail__send', { to: [] })).output).toBe('sent');
   await closeTools(job.workspace);
   expect([sessions.size, [...tokens]]).toEqual([0, ['Bearer made-up']]);
+});
+
+test('a choice at the top of a schema, which the API refuses, is put in words', async () => {
+  const branch = (name) => ({ properties: { [name]: { type: 'string' } }, required: [name] });
+  const inputSchema = { type: 'object', oneOf: [branch('id'), branch('title')] };
+  const { job } = await remote({}, () => {
+    const made = makeServer();
+    made.server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: [{ name: 'find', inputSchema }] }));
+    return made;
+  });
+  expect(job.policy.tools.find(({ name }) => name === 'mail__find').inputSchema).toEqual({
+    type: 'object',
+    description: expect.stringContaining(JSON.stringify({ oneOf: inputSchema.oneOf })),
+    properties: { id: { type: 'string' }, title: { type: 'string' } },
+  });
 });
 
 test('any address outside the domain needs approval, however it is written', async () => {

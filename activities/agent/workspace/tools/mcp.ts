@@ -2,6 +2,7 @@ import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { Effect, McpServer } from '../../../../schema/agent/tools.js';
 import { messageOf, usageError } from '../../../../schema/errors.js';
 import { sha256 } from '../../../../schema/hash.js';
+import { isObject } from '../../../../schema/record.js';
 import { clip } from '../../../../schema/text.js';
 import { valueAt } from '../item.js';
 import { outcomeOf, pageOf, Refusal } from '../output/outcome.js';
@@ -53,7 +54,7 @@ export async function toolsOfServer(workspace: Workspace, name: string): Promise
   return [...tools.values()]
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .map((tool) => {
-      const { $schema: _, ...inputSchema } = tool.inputSchema;
+      const inputSchema = plainObject(tool.inputSchema);
       return {
         name: nameFor(name, tool.name),
         description: clip(tool.description ?? tool.title ?? tool.name, DESCRIPTION_CHARACTERS),
@@ -62,6 +63,27 @@ export async function toolsOfServer(workspace: Workspace, name: string): Promise
         mcp: { server: name, tool: tool.name },
       };
     });
+}
+
+/**
+ * The API refuses a schema with these keywords at its top, and with it every call of the job. So the model is
+ * shown them in words, and the server is left to enforce them.
+ */
+function plainObject({
+  $schema: _,
+  oneOf,
+  anyOf,
+  allOf,
+  ...schema
+}: Tool['inputSchema']): Tool['inputSchema'] {
+  const branches = [oneOf, anyOf, allOf].flat().filter(isObject);
+  if (branches.length === 0) return schema;
+  const demand = `The input must also fit: ${JSON.stringify({ oneOf, anyOf, allOf })}`;
+  return {
+    ...schema,
+    description: [schema.description, demand].filter(Boolean).join(' '),
+    properties: Object.assign({}, ...branches.map((branch) => branch.properties), schema.properties),
+  };
 }
 
 /** The API takes fewer names than MCP does. One that has to be changed gets a hash, to stay distinct. */
