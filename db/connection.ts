@@ -16,18 +16,31 @@ export interface Ledger {
   close(): Promise<void>;
 }
 
-/** A frozen process must not keep its locks. Compiling plans only slows queries of this size. */
-const SESSION = `set idle_in_transaction_session_timeout = '10s'; set jit = off`;
+/**
+ * Neither a frozen process nor one that has vanished may keep its locks. Compiling plans only slows queries of
+ * this size. The rest undoes defaults that a server or a role may have: the queries count on read committed,
+ * a large input is one long transaction, and a commit that could be lost would leave the files ahead of the ledger.
+ */
+const SESSION = `
+  set idle_in_transaction_session_timeout = '10s'; set tcp_keepalives_idle = 30; set jit = off;
+  set default_transaction_isolation = 'read committed'; set statement_timeout = 0; set lock_timeout = 0;
+  select set_config('transaction_timeout', '0', false) where current_setting('transaction_timeout', true) is not null;
+  select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
 
-/** Connects, and brings the schema up to date. */
-export async function openLedger(url: string): Promise<Ledger> {
-  const pool = new pg.Pool({
+/** Left to the system, a server that vanished without closing the connection would be noticed after two hours. */
+export function connectionTo(url: string): pg.ClientConfig {
+  return {
     connectionString: url,
     application_name: 'stint',
     connectionTimeoutMillis: 15_000,
     keepAlive: true,
-    onConnect: (client) => client.query(SESSION),
-  });
+    keepAliveInitialDelayMillis: 10_000,
+  };
+}
+
+/** Connects, and brings the schema up to date. */
+export async function openLedger(url: string): Promise<Ledger> {
+  const pool = new pg.Pool({ ...connectionTo(url), onConnect: (client) => client.query(SESSION) });
   // A lost connection also fails its query, which is where it is handled.
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));

@@ -74,8 +74,9 @@ export async function insertGeneration(
 }
 
 export async function advanceCursors(tx: Db, id: number, cursor: number, moved: FileCursor[]): Promise<void> {
+  // The generation is locked before its files, as in `markChecked`. An unread CTE would run last.
+  await tx.update(generations).set({ cursor }).where(eq(generations.id, id));
   await tx.execute(sql`
-    with generation as (update stint.generations set cursor = ${cursor} where id = ${id})
     insert into stint.files (generation_id, path, records, bytes, hash, tail)
     select ${id}, * from unnest(
       ${column(moved, 'text', (file) => file.path)},

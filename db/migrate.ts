@@ -12,6 +12,7 @@ export async function migrate(db: Db, transaction: Ledger['transaction']): Promi
   const migrations = readMigrationFiles({ migrationsFolder: installed('db/migrations') });
   if ((await version(db, migrations.length)) === migrations.length) return;
 
+  await requireUnicode(db);
   await transaction(async (tx) => {
     await tx.execute(sql`select pg_advisory_xact_lock(hashtext('stint migrations'))`);
     await tx.execute(sql`create schema if not exists stint`);
@@ -28,6 +29,18 @@ export async function migrate(db: Db, transaction: Ledger['transaction']): Promi
     if (applied === 0)
       await tx.execute(sql`insert into stint.identity values (left(gen_random_uuid()::text, 8))`);
   });
+}
+
+/** In any other encoding, an answer that has been paid for could be impossible to store. */
+async function requireUnicode(db: Db): Promise<void> {
+  const { rows } = await db.execute<{ server_encoding: string }>(sql`show server_encoding`);
+  const encoding = rows[0]?.server_encoding;
+  if (encoding === 'UTF8') return;
+  throw serviceError(
+    'database-encoding',
+    `The database's encoding is ${encoding}, which cannot hold all text.`,
+    "Name one in STINT_DATABASE_URL that was created with `encoding 'UTF8' template template0`.",
+  );
 }
 
 async function version(db: Db, known: number): Promise<number> {

@@ -4,7 +4,7 @@
  */
 import { sql } from 'drizzle-orm';
 import pg from 'pg';
-import type { Db } from './connection.js';
+import { connectionTo, type Db } from './connection.js';
 
 const CHANNEL = 'stint_wake';
 
@@ -17,12 +17,7 @@ export function wakeListener(url: string, onWake: (jobId: string) => void): () =
   let client: pg.Client | null = null;
   return async () => {
     if (client !== null) return;
-    const opened = new pg.Client({
-      connectionString: url,
-      application_name: 'stint',
-      keepAlive: true,
-      connectionTimeoutMillis: 15_000,
-    });
+    const opened = new pg.Client(connectionTo(url));
     const drop = (): void => {
       if (client === opened) client = null;
       opened.end().catch(() => {});

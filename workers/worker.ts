@@ -32,6 +32,8 @@ import { homeOf } from './stack/home.js';
 import { Sweeper } from './sweeper.js';
 
 const BUNDLE = installed('dist/workflows/bundle.js');
+/** A running batch keeps four going on one queue and one on the other. They wait far more than they work. */
+const MOST_ACTIVITIES = 4000;
 const SWEEP_EVERY = 2000;
 /** How long calls in flight get to land when the worker is told to stop. */
 const DRAIN_TIME = 12_000;
@@ -101,6 +103,7 @@ export async function startWorker(
     namespace,
     identity: id,
     maxConcurrentActivityTaskPolls: 1,
+    maxConcurrentActivityTaskExecutions: MOST_ACTIVITIES,
     shutdownGraceTime: DRAIN_TIME,
     maxHeartbeatThrottleInterval: 1000,
   };
@@ -111,7 +114,6 @@ export async function startWorker(
       workflowBundle: { codePath: BUNDLE },
       activities: { ...ledgerActivities(services), ...dashboardActivities(ledger, () => attributes.usable) },
       interceptors: { activity: [watchSteps(log, metrics)] },
-      maxConcurrentActivityTaskExecutions: 400,
       maxConcurrentWorkflowTaskPolls: 2,
       maxCachedWorkflows: 100,
       // A dead worker's cached workflows move on after this long.

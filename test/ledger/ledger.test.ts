@@ -5,8 +5,8 @@ import { fillFrame } from '../../schema/window.js';
 import { expectCleanRun } from '../support/faults.js';
 import { messages, test, type User } from '../support/product.js';
 
-async function newDatabase(user: User, name: string) {
-  await user.sql(`create database ${name}`);
+async function newDatabase(user: User, name: string, settings = '') {
+  await user.sql(`create database ${name} ${settings}`);
   return Object.assign(new URL((await user.stack()).databaseUrl), { pathname: `/${name}` }).href;
 }
 
@@ -29,6 +29,26 @@ test('several processes can migrate a new database at once, and one newer than t
     code: 1,
     stderr: expect.stringMatching(/version 9999.*Upgrade Stint/s),
   });
+});
+
+test("a database that cannot hold all text is refused, and a server's unsafe defaults are undone", async ({
+  user,
+}) => {
+  const latin = await newDatabase(user, 'latin', "encoding 'LATIN1' locale 'C' template template0");
+  await expect(openLedger(latin)).rejects.toMatchObject({ code: 'database-encoding' });
+
+  const url = await newDatabase(user, 'lax');
+  const lax = {
+    synchronous_commit: 'off',
+    default_transaction_isolation: 'serializable',
+    statement_timeout: '5s',
+  };
+  for (const [name, value] of Object.entries(lax))
+    await user.sql(`alter database lax set ${name} = '${value}'`);
+  const ledger = await openLedger(url);
+  const shown = await Promise.all(Object.keys(lax).map((name) => ledger.db.execute(`show ${name}`)));
+  await ledger.close();
+  expect(shown.flatMap(({ rows }) => Object.values(rows[0]))).toEqual(['on', 'read committed', '0']);
 });
 
 test('every window can be rebuilt from the ledger, byte for byte', async ({ user, model }) => {

@@ -91,6 +91,8 @@ function startServer(setup: Setup, data: string): Child {
     'unix_socket_directories=',
     // A crashed backend ends the server, so that the supervisor sees the restart and tells the worker.
     'restart_after_crash=off',
+    // The default there leaves a commit in the drive's cache, while the output files are flushed past it.
+    ...(process.platform === 'darwin' ? ['wal_sync_method=fsync_writethrough'] : []),
   ];
   return start(setup, 'postgres', ['-D', data, ...settings.flatMap((setting) => ['-c', setting])]);
 }
