@@ -42,6 +42,6 @@ test("headers from the worker's environment go to no endpoint", async () => {
   await clientFor(endpoint, 'dummy-key', transport).client.messages.create(request);
 
   const headers = new Headers(transport.mock.calls[0][1].headers);
-  expect([headers.get('x-api-key'), headers.get('x-gateway')]).toEqual(['dummy-key', null]);
+  expect([headers.get('authorization'), headers.get('x-gateway')]).toEqual(['Bearer dummy-key', null]);
   expect(process.env.ANTHROPIC_CUSTOM_HEADERS).toBe('x-gateway: secret');
 });
