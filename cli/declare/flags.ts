@@ -92,7 +92,7 @@ const AGENT_FLAGS: LimitFlag[] = [
   ['--minutes <n>', "an agent's time in calls, tools and waits (default: 1440)", positiveNumber],
   ['--stint-turns <n>', "the most turns in an agent's stint (default: 40)", wholeNumber],
   ['--note-tokens <n>', "the size of an agent's note (default: an eighth of the window)", wholeNumber],
-  ['--idle-stints <n>', 'stints without progress, after which an agent parks (default: 4)', wholeNumber],
+  ['--idle-stints <n>', 'stints without progress, after which an agent pauses (default: 4)', wholeNumber],
 ];
 
 const NOT_FOR_PROBES = /^--(window-tokens|mode|pack|attempts|fallback-model) /;

@@ -14,7 +14,7 @@ export const agentLimitsSchema = z.strictObject({
     .int()
     .min(1)
     .optional()
-    .describe('Stints in a row without verified progress, after which the job parks. Default: 4.'),
+    .describe('Stints in a row without verified progress, after which the job pauses. Default: 4.'),
 });
 
 export const AGENT_MODEL = 'claude-sonnet-5-6';
