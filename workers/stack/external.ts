@@ -2,7 +2,7 @@
 import { messageOf, serviceError } from '../../schema/errors.js';
 import { withoutPassword } from './settings.js';
 
-const PATIENCE_MS = 5000;
+const PATIENCE = 5000;
 
 /** The server's version. */
 export async function reachPostgres(url: string): Promise<string> {
@@ -10,8 +10,8 @@ export async function reachPostgres(url: string): Promise<string> {
   try {
     const client = new pg.Client({
       connectionString: url,
-      connectionTimeoutMillis: PATIENCE_MS,
-      query_timeout: PATIENCE_MS,
+      connectionTimeoutMillis: PATIENCE,
+      query_timeout: PATIENCE,
     });
     // A broken connection also fails the call that is waiting on it.
     client.on('error', () => {});
@@ -43,7 +43,7 @@ export async function reachTemporal(env: NodeJS.ProcessEnv): Promise<string> {
     // No interceptors means no retries: a refused connection is reported at once.
     const connection = Connection.lazy({ ...connectionOptions, interceptors: [] });
     try {
-      return await connection.withDeadline(Date.now() + PATIENCE_MS, async () => {
+      return await connection.withDeadline(Date.now() + PATIENCE, async () => {
         await connection.workflowService.describeNamespace({ namespace: namespace ?? 'default' });
         return (await connection.workflowService.getSystemInfo({})).serverVersion;
       });

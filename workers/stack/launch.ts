@@ -9,9 +9,9 @@ import { holderOf } from './lock.js';
 import { logOf, openLog } from './logs.js';
 import { idleLimitMs, supervisorEnvironment } from './settings.js';
 
-const POLL_MS = 25;
+const POLL_EVERY = 25;
 /** Longer than the slowest stop of an earlier supervisor. */
-const PATIENCE_MS = 90_000;
+const PATIENCE = 90_000;
 const LAUNCHES = 5;
 
 /**
@@ -29,7 +29,7 @@ export async function launch(
   prepareHome(home);
   let launches = 0;
   let ours: { ended: string | null } | null = null;
-  for (let waited = 0; waited < PATIENCE_MS; waited += POLL_MS) {
+  for (let waited = 0; waited < PATIENCE; waited += POLL_EVERY) {
     if (ours?.ended !== null && holderOf(lockOf(home)) === null) {
       if (++launches > LAUNCHES) {
         throw serviceError(
@@ -41,7 +41,7 @@ export async function launch(
       ours = spawnSupervisor(home, args, supervisorEnvironment(env, key?.value.key));
     }
     if (waited === 1000 && ours === null) onProgress?.('Waiting for the stack to finish stopping');
-    await sleep(POLL_MS);
+    await sleep(POLL_EVERY);
     const info = await askSupervisor();
     if (info) return info;
   }

@@ -9,7 +9,7 @@ export interface Process {
   birth: string;
 }
 
-const POLL_MS = 25;
+const POLL_EVERY = 25;
 const boot = readIfPresent('/proc/sys/kernel/random/boot_id')?.slice(0, 8);
 
 /** Null when the pid is free or a zombie's. */
@@ -74,9 +74,9 @@ export async function until(
   condition: () => boolean | Promise<boolean>,
   limitMs = Infinity,
 ): Promise<boolean> {
-  for (let waited = 0; !(await condition()); waited += POLL_MS) {
+  for (let waited = 0; !(await condition()); waited += POLL_EVERY) {
     if (waited >= limitMs) return false;
-    await sleep(POLL_MS);
+    await sleep(POLL_EVERY);
   }
   return true;
 }

@@ -13,7 +13,7 @@ import { codeOf, serviceError } from '../../../../schema/errors.js';
 type Family = string;
 
 const MARK = 'STINT_TOOL';
-const POLL_MS = 10;
+const POLL_EVERY = 10;
 const POLLS = 1000;
 const boot = read('/proc/sys/kernel/random/boot_id').trim();
 
@@ -91,7 +91,7 @@ export async function endFamily(family: Family): Promise<void> {
     }
     // A group with a living process's id was made by that process, so it is the family's too.
     for (const pid of pids) for (const target of [-pid, pid]) kill(target);
-    await sleep(POLL_MS);
+    await sleep(POLL_EVERY);
   }
   rmSync(family, { force: true });
 }
