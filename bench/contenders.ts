@@ -20,11 +20,13 @@ const NODE = { 'bare loop': 'bare-loop.js', DBOS: 'dbos.js', 'graphile-worker': 
 
 export type Peer = keyof typeof PYTHON | keyof typeof NODE;
 
-/** No telemetry and no downloads. Whatever still tries to leave the machine meets a proxy that is not there. */
+/** No telemetry, downloads or progress bars. Whatever still tries to leave the machine meets a proxy that is not there. */
 const OFFLINE = {
   TELEMETRY_ENABLED: 'false',
   CURATOR_DISABLE_RICH_DISPLAY: '1',
+  TQDM_DISABLE: '1',
   LITELLM_LOCAL_MODEL_COST_MAP: 'True',
+  LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS: 'True',
   HF_HUB_OFFLINE: '1',
   PYTHONDONTWRITEBYTECODE: '1',
   ...Object.fromEntries(
