@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 
-export const SEEDED = { seed: 20260101, numRuns: 100 };
+const SEEDED = { seed: 20260101, numRuns: 100 };
 
 export const words = fc.stringMatching(/^[a-z&>"é]{1,6}( [a-z&>"é]{1,6}){0,3}$/);
 
