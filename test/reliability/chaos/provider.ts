@@ -10,6 +10,9 @@ export const STORMS = {
   drops: (random) => random.pick([reply.drop(), reply.streamDrop(), reply.garbage()]),
 } satisfies Record<string, (random: Random) => Reply>;
 
+/** Under the timeout of a call, since a record whose calls keep timing out rightly fails. */
+const LONGEST_HOLD = 45_000;
+
 /** Lets a job get only so far ahead of the faults, so that each of them finds it at work. */
 export class Leash {
   readonly total: number;
@@ -24,8 +27,8 @@ export class Leash {
   /** Waits for the call's turn. Then it counts as answered, unless `instead` has another reply for it. */
   async hold(call: Call, units: string[], isLoose = () => false, instead?: () => Reply | undefined) {
     const isRepeat = () => units.every((unit) => this.answered.has(unit));
-    while (this.answered.size >= this.allowed && !isRepeat() && !isLoose() && !call.endedAt)
-      await setTimeout(25);
+    const mayWait = () => !call.endedAt && Date.now() < call.arrivedAt + LONGEST_HOLD;
+    while (this.answered.size >= this.allowed && !isRepeat() && !isLoose() && mayWait()) await setTimeout(25);
     if (call.endedAt) return undefined;
     const fault = instead?.();
     if (fault === undefined) for (const unit of units) this.answered.add(unit);

@@ -11,8 +11,8 @@ import { Session } from '../../../client/session.js';
 import { status, throughOutages } from '../../../client/watch.js';
 import { accessFrom } from '../../../schema/endpoint.js';
 import type { CheckpointReport, JobStatus } from '../../../schema/status.js';
-import { findStack, stopStack } from '../../../workers/stack/index.js';
-import { isAlive, type Process, signal } from '../../../workers/stack/processes.js';
+import { findStack, type StackInfo, stopStack } from '../../../workers/stack/index.js';
+import { identify, isAlive, type Process, signal } from '../../../workers/stack/processes.js';
 import { reachStack, settingsOf } from '../../../workers/stack/reach.js';
 import { type Simulator, startSimulator } from '../../simulator/index.js';
 import { startCommand } from '../../support/command.js';
@@ -187,8 +187,8 @@ class Run {
   }
 
   async #inflict(fault: Fault, main: string): Promise<void> {
-    const { pids } = await reachStack(this.#env, 'offer');
     await this.#follow(main);
+    const pids = await this.#livePids();
     await FAULTS[fault]({
       pids,
       home: this.#path('home'),
@@ -201,6 +201,15 @@ class Run {
       until: (what, condition) => this.#until(what, condition),
     });
     await reachStack(this.#env, 'offer');
+  }
+
+  /** The supervisor names a process that has just been killed, until it hears of it. */
+  async #livePids(): Promise<StackInfo['pids']> {
+    for (; ; await setTimeout(25)) {
+      const { pids } = await reachStack(this.#env, 'offer');
+      const all = [pids.supervisor, pids.postgres, pids.temporal, pids.workers[0]];
+      if (all.every((pid) => pid && identify(pid))) return pids;
+    }
   }
 
   /** A person's terminal must outlast whatever does not kill it. */
