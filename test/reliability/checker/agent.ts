@@ -20,6 +20,15 @@ interface Use {
 const linesOf = (path: string) =>
   existsSync(path) ? readFileSync(path, 'utf8').split('\n').slice(0, -1) : [];
 
+/** What follows `before` in a file, if a power cut can have left it of `line`: its start, with zeros for any bytes. */
+function tornEnd(path: string, before: string, line: string): string | null {
+  if (!existsSync(path)) return null;
+  const end = readFileSync(path, 'utf8').slice(before.length);
+  const isTorn =
+    end.length <= line.length && [...end].every((byte, at) => byte === '\0' || byte === line[at]);
+  return isTorn ? end : null;
+}
+
 /**
  * Throws unless a complete agent job kept every guarantee: each turn is a reply that the model gave, and the
  * workspace is what the turns' calls make of it, each taking effect once. It knows `write`, `edit`,
@@ -55,8 +64,12 @@ export async function checkAgent(evidence: AgentEvidence): Promise<number> {
       if (name === 'edit' && !action?.failed)
         files.set(input.path, files.get(input.path)?.replace(input.old, input.new) ?? '');
       if (name === 'post__send' && tookEffect(sent.includes(input.to))) mail.push(input.to);
-      if (log && tookEffect(linesOf(join(folder, log)).includes(word)))
-        files.set(log, `${files.get(log) ?? ''}${word}\n`);
+      if (!log) continue;
+      const [path, before] = [join(folder, log), files.get(log) ?? ''];
+      const added = tookEffect(linesOf(path).includes(word))
+        ? `${word}\n`
+        : tornEnd(path, before, `${word}\n`);
+      if (added !== null) files.set(log, before + added);
     }
   }
 
