@@ -64,15 +64,16 @@ function stepOfAgent(n: number): Use[] {
   return [steps[n % steps.length]];
 }
 
-export const agentScript = (steps: number) => longRun(steps, stepOfAgent);
+/** The steps go round: a write, an edit of it, a command, a mail. `skipped` of them are left out at the start. */
+export const agentScript = (steps: number, skipped = 0) => longRun(steps, (n) => stepOfAgent(n + skipped));
 
 /** Starts an agent in `root`. Returns its id, and what the checker needs to know of it. */
-export async function startAgent(session: Session, root: string) {
+export async function startAgent(session: Session, root: string, hasMail = true) {
   const [folder, before] = [join(root, 'workspace'), { 'README.md': 'A project.\n' }];
   mkdirSync(folder);
   for (const [name, text] of Object.entries(before)) writeFileSync(join(folder, name), text);
   const server = fileURLToPath(new URL('../agent/fixtures/post.js', import.meta.url));
-  const mcp = { post: { command: process.execPath, args: [server, root] } };
+  const mcp = hasMail ? { post: { command: process.execPath, args: [server, root] } } : {};
   writeFileSync(join(root, 'agent.yaml'), stringify({ kind: 'agent', brief: 'Do the work.', mcp }));
   const file = readAgentFile(join(root, 'agent.yaml'));
   const { jobId } = await submitAgent(session, { file, workspace: folder, options: {} });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { simulate } from './simulation/simulate.js';
-import { rig } from './slices.js';
+import { expectToSurvive, rig } from './slices.js';
 
 test('power cuts and zombies break nothing, and a seed replays', async () => {
   const { runs, failures } = await simulate(rig, [1, 1]);
@@ -9,3 +9,15 @@ test('power cuts and zombies break nothing, and a seed replays', async () => {
   expect(first.events).toEqual(expect.arrayContaining(['power cut', 'freeze']));
   expect(again.trace).toEqual(first.trace);
 });
+
+test('a full disk, a lost reply, a short write, a power cut and a zombie cost a batch nothing', () =>
+  expectToSurvive(
+    'realtime',
+    Number.POSITIVE_INFINITY,
+    /^full disk at stint 1: insert into blocks/,
+    /^full disk at publish 1: write results/,
+    /^lost reply at stint 1: insert into blocks/,
+    /^short write at publish 1: write results/,
+    /^power cut at rewrite 1: rename results/,
+    /^freeze at publish 1: sync in.jsonl.md/,
+  ));

@@ -23,19 +23,19 @@ export const MUTANTS: Record<string, Mutant> = {
   },
   'sync-workspace': {
     edit: [/await flush\(folders\.root, changed\)/, 'void 0'],
-    caughtBy: { sweep: ['agent', POWER_CUTS] },
+    caughtBy: { sweep: ['command', POWER_CUTS] },
   },
   'lease-folder': {
     edit: [/(function holdsLease\(.*\{)/, '$1 return true;'],
-    caughtBy: { sweep: ['realtime', 'freeze at publish: sync'], simulation: SEEDS },
+    caughtBy: { sweep: ['realtime', 'freeze at publish 1: sync'], simulation: SEEDS },
   },
   'lease-commit': {
     edit: [/ and state = 'held' for no key update/, ' for no key update'],
-    caughtBy: { sweep: ['realtime', 'freeze at stint: insert into blocks'] },
+    caughtBy: { sweep: ['realtime', 'freeze at stint 1: insert into blocks'] },
   },
   'lease-tool': {
     edit: [/\(await renewStepLease\(db, id\)\)\) throw/, 'true) throw'],
-    caughtBy: { sweep: ['agent', 'freeze at useTool: insert into actions'] },
+    caughtBy: { sweep: ['command', 'freeze at useTool 1: insert into actions'] },
   },
   'resume-checkpoint': {
     edit: [/await checkpoint\w*\(ledger, jobId, job\.checkedEpoch === 0[^)]*\)/, '{ ok: true }'],

@@ -10,6 +10,7 @@ import { prepareHome } from '../../../workers/stack/home.js';
 import { preparePostgres } from '../../../workers/stack/postgres.js';
 import { type Simulator, startSimulator } from '../../simulator/index.js';
 import type { Sql } from '../checker/evidence.js';
+import './statements.js';
 
 export interface Place {
   session: Session;
@@ -31,10 +32,15 @@ export interface Rig {
   stop(): Promise<void>;
 }
 
-/** Trials mostly wait on the product's timers. */
-const LANES = 6;
-/** The provider lists every Message Batch that it has had, so a simulator does not serve for long. */
-const TRIALS_A_SIMULATOR = 40;
+/** Enough that a core is busy while a trial waits for Postgres or a process. */
+const LANES = 4;
+/** The provider lists every Message Batch that it has had, and the ledger grows, so both are then replaced. */
+const TRIALS_A_ROUND = 60;
+/** Postgres itself never crashes here. */
+const SETTINGS = ['fsync = off', 'synchronous_commit = off', 'full_page_writes = off'];
+const EMPTY_LEDGER = `do $$ begin execute 'truncate ' || (
+  select string_agg('stint.' || tablename, ', ') from pg_tables
+  where schemaname = 'stint' and tablename not in ('identity', 'migrations')); end $$`;
 
 export async function startRig(): Promise<Rig> {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'stint-trials-')));
@@ -44,8 +50,8 @@ export async function startRig(): Promise<Rig> {
   await new Promise((up, fail) => life(up).catch(fail));
   const pool = new pg.Pool({ connectionString: url }).on('error', () => {});
   const sql: Sql = async (text, values) => (await pool.query(text, values)).rows;
-  // Postgres itself never crashes here.
-  await sql('alter database postgres set synchronous_commit = off');
+  for (const setting of SETTINGS) await sql(`alter system set ${setting}`);
+  await sql('select pg_reload_conf()');
   const settings = { databaseUrl: url, temporal: { address: '' }, namespace: '', host: hostname() };
 
   async function withSimulator(use: (next: () => Place) => Promise<void>): Promise<void> {
@@ -65,18 +71,17 @@ export async function startRig(): Promise<Rig> {
       const left = [...trials];
       const failures: { trial: (typeof trials)[number]; error: unknown }[] = [];
       const goesOn = () => left.length > 0 && failures.length < mostFailures;
-      async function lane(): Promise<void> {
-        while (goesOn()) {
-          await withSimulator(async (next) => {
-            for (let count = 0; count < TRIALS_A_SIMULATOR && goesOn(); count++) {
-              const [[trial], place] = [left.splice(0, 1), next()];
-              await run(place, trial).catch((error) => failures.push({ trial, error }));
-              rmSync(place.root, { recursive: true, force: true, maxRetries: 3 });
-            }
-          });
+      async function lane(next: () => Place): Promise<void> {
+        for (let count = 0; count < TRIALS_A_ROUND && goesOn(); count++) {
+          const [[trial], place] = [left.splice(0, 1), next()];
+          await run(place, trial).catch((error) => failures.push({ trial, error }));
+          rmSync(place.root, { recursive: true, force: true, maxRetries: 3 });
         }
       }
-      await Promise.all(trials.slice(0, LANES).map(lane));
+      while (goesOn()) {
+        await Promise.all(left.slice(0, LANES).map(() => withSimulator(lane)));
+        await sql(EMPTY_LEDGER);
+      }
       return failures;
     },
     async stop() {

@@ -15,6 +15,8 @@ export interface Operation {
   /** The same in every run: it has no id, time or random name. */
   name: string;
   medium: 'database' | 'file';
+  /** For a file. */
+  path?: string;
   changes: boolean;
   needsRoom: boolean;
   perform(): Promise<unknown>;
@@ -24,8 +26,10 @@ export interface Operation {
 
 export interface Watcher {
   disk: Disk;
-  /** Whether its sleeps take no time. */
-  skipsWaits?: boolean;
+  /** What a step's operations are named after. Default: its activity. */
+  label?(activity: string): string;
+  /** Takes the place of a step's sleep, which `sleep` performs, cut to `most` milliseconds. */
+  sleep?(step: string, sleep: (most?: number) => Promise<unknown>): Promise<unknown>;
   /** Called before an operation, or the transaction that ends in one, begins. */
   turn?(): Promise<void>;
   /** Performs an operation, or does otherwise. */
@@ -125,9 +129,12 @@ const READS = ['read', 'readFile', 'readdir', 'readlink', 'stat', 'access'];
 const FREES = ['rm', 'rmdir', 'unlink'];
 const TAKES = ['mkdir', 'rename', 'copyFile', 'cp', 'symlink', 'chmod', 'writeFile', 'appendFile'];
 
+const mayCreate = (flags: unknown): boolean =>
+  typeof flags === 'number' ? (flags & fs.constants.O_CREAT) !== 0 : !/^r\+?$/.test(String(flags));
+
 /** `at` is where the bytes are among the arguments of `writeFile`. */
 async function onFile(life: Life, call: string, path: unknown, original: Method, args: unknown[], at = 1) {
-  const changes = !READS.includes(call) && !(call === 'open' && /^r\+?$/.test(String(args[1] ?? 'r')));
+  const changes = call === 'open' ? mayCreate(args[1] ?? 'r') : !READS.includes(call);
   const halves: Record<string, Operation['performHalf']> = {
     write: () => original(args[0], args[1], Math.ceil(Number(args[2]) / 2), args[3]),
     async writeFile() {
@@ -140,6 +147,7 @@ async function onFile(life: Life, call: string, path: unknown, original: Method,
   return life.handle({
     name: `${call} ${withoutIds(basename(String(path)))}`,
     medium: 'file',
+    path: String(path),
     changes,
     needsRoom: changes && !FREES.includes(call),
     perform: () => original(...args),
@@ -174,7 +182,11 @@ tap(fs, 'open', async (life, original, args) => {
     tap(opened, call, (life) => onFile(life, 'sync', path, async () => disk.sync(opened.fd, path), []));
   return opened;
 });
-tap(timers, 'setTimeout', (life, original, args) => original(...(life.watcher.skipsWaits ? [0] : args)));
+tap(timers, 'setTimeout', (life, original, [milliseconds, ...rest]) => {
+  const sleep = (most = Number.POSITIVE_INFINITY) => original(Math.min(Number(milliseconds), most), ...rest);
+  const { step = '' } = lives.getStore() ?? {};
+  return untapped(() => life.watcher.sleep?.(step, sleep) ?? sleep());
+});
 syncBuiltinESMExports();
 
 function textOf([statement]: unknown[]): string {

@@ -17,7 +17,7 @@ export class Worker {
   readonly id: string;
   readonly life: Life;
   readonly activities: Activities;
-  readonly #running = new Set<Promise<unknown>>();
+  readonly #running = new Map<Promise<unknown>, string>();
   /** What a successor does first, or else what the lapse of the leases comes to. */
   readonly loseLeases: () => Promise<void>;
 
@@ -33,15 +33,20 @@ export class Worker {
     const inLife = all.map(([name, activity]) => [
       name,
       (...args: unknown[]) =>
-        this.#track(asyncLocalStorage.run(NO_TEMPORAL, () => this.life.run(name, () => activity(...args)))),
+        this.#track(name, () => this.life.run(watcher.label?.(name) ?? name, () => activity(...args))),
     ]);
     this.activities = Object.fromEntries(inLife);
     this.loseLeases = () => revokeSeat(ledger.db, seat);
   }
 
-  /** Resolves once none of its activities is running. */
-  async idle(): Promise<void> {
-    while (this.#running.size > 0) await Promise.allSettled(this.#running);
+  get running(): number {
+    return this.#running.size;
+  }
+
+  /** Resolves once none of its activities is running, or none of this name. */
+  async idle(name?: string): Promise<void> {
+    const left = () => [...this.#running].filter(([, each]) => each === (name ?? each)).map(([run]) => run);
+    while (left().length > 0) await Promise.allSettled(left());
   }
 
   async kill(): Promise<void> {
@@ -49,8 +54,9 @@ export class Worker {
     await this.idle();
   }
 
-  #track<T>(activity: Promise<T>): Promise<T> {
-    this.#running.add(activity);
+  #track<T>(name: string, start: () => Promise<T>): Promise<T> {
+    const activity = asyncLocalStorage.run(NO_TEMPORAL, start);
+    this.#running.set(activity, name);
     return activity.finally(() => this.#running.delete(activity));
   }
 }

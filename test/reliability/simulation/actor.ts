@@ -1,6 +1,6 @@
 import type { Session } from '../../../client/session.js';
 import type { Disk } from '../rig/disk.js';
-import type { Operation } from '../rig/taps.js';
+import type { Operation, Watcher } from '../rig/taps.js';
 import { Worker } from '../rig/worker.js';
 
 /** One activity on a worker of its own, which makes an operation only when it is told to. */
@@ -23,7 +23,8 @@ export class Actor {
       stage.trace.push(`${name} ${operation.name}`);
       return operation.perform();
     };
-    this.worker = new Worker(stage.session, stage.home, { disk: stage.disk, turn, handle, skipsWaits: true });
+    const watcher: Watcher = { disk: stage.disk, turn, handle, sleep: (_, sleep) => sleep(0) };
+    this.worker = new Worker(stage.session, stage.home, watcher);
   }
 
   /** Resolves when it is about to make its first operation. */

@@ -23,7 +23,8 @@ export function noRoom({ medium }: Operation): Error {
 }
 
 export const FAULTS = {
-  crash: { befalls: () => true, inflict: async (_, victim) => victim.crash() },
+  // A crash at a read leaves what one at the next change does, or a power cut at the last.
+  crash: { befalls: ({ changes }) => changes, inflict: async (_, victim) => victim.crash() },
   'power cut': {
     befalls: ({ changes }) => changes,
     async inflict(operation, victim) {

@@ -1,15 +1,23 @@
-// npm run sweep -- [SCENARIO [WORDS]] [--every N] [--seed N] [--failures N]
+// npm run sweep -- [SCENARIO,... [PATTERN]] [--every N] [--twice N] [--seed N] [--failures N]
 import '../../support/environment.js';
 import { numberFlags, printTally, stopwatch } from '../report.js';
 import { withRig } from '../rig/rig.js';
 import { SCENARIOS } from './scenarios.js';
-import { describe, sample, sweep } from './sweep.js';
+import { describe, isSampled, sweep } from './sweep.js';
 import type { Aim } from './trial.js';
 
-const { names, every, seed, failures: mostFailures } = numberFlags({ every: 1, seed: 1, failures: 20 });
+const {
+  names,
+  every,
+  twice,
+  seed,
+  failures: mostFailures,
+} = numberFlags({ every: 1, twice: 5, seed: 1, failures: 20 });
 const [scenarios = Object.keys(SCENARIOS).join(), words = ''] = names;
 const choose = (aims: Aim[]) =>
-  sample(aims, every, seed).filter((aim) => new RegExp(words).test(describe(aim)));
+  aims.filter(
+    (aim) => isSampled(aim, aim.twice ? every * twice : every, seed) && new RegExp(words).test(describe(aim)),
+  );
 
 await withRig(async (rig) => {
   const all: string[] = [];

@@ -11,8 +11,15 @@ import * as jobs from '../jobs.js';
 import type { Trial } from './trial.js';
 
 const CONCURRENCY = 2;
-const RECORDS = 12;
-const AGENT_STEPS = 4;
+/** Of the mixed records: two that are answered, a duplicate, an empty one, one that is refused, and one more. */
+const RECORDS = [0, 1, 2, 4, 6, 7];
+const CALLS_OF_FIRST_PAGE = 2;
+
+export interface Scenario {
+  /** The operations that it is there for. The rest are much the same in a scenario that aims at them. */
+  aims: RegExp;
+  run(trial: Trial): Promise<void>;
+}
 
 /** These lose no call, since the worker still holds the answer and can send it again. */
 const HARMLESS = ['full disk', 'short write', 'lost reply'];
@@ -32,26 +39,36 @@ async function startBatch(trial: Trial, options: Options) {
   const folder = join(root, 'disk/new/out');
   mkdirSync(join(root, 'disk'));
   trial.mount(join(root, 'disk'));
-  // The last record is slow, so that some lines are published while a stint is at work.
-  model.configure({
-    script: (call) => jobs.answerByText(call),
-    latency: (call) => (call.text.includes(`${topic} ${RECORDS - 1}`) ? 400 : 0),
-  });
-  const records = jobs.mixedRecords(topic, RECORDS);
+  model.configure({ script: (call) => jobs.answerByText(call), batchEndsAfter: 'never' });
+  const records = jobs.mixedRecords(topic, 8).filter((_, at) => RECORDS.includes(at));
   const inputs = [jobs.writeRecords(join(root, 'in.jsonl'), records)];
   const submit = () => jobs.startBatch(session, inputs, folder, { concurrency: CONCURRENCY, ...options });
   async function check(): Promise<void> {
     await trial.finish();
     const noZombies = trial.fired.every(({ fault }) => fault !== 'freeze');
     // Only a zombie can have a shipment bought twice: it may send one that its successor has given up on.
-    const each = options.mode === 'batch' ? (noZombies ? 0 : RECORDS) : 2 * CONCURRENCY;
+    const each = options.mode === 'batch' ? (noZombies ? 0 : RECORDS.length) : 2 * CONCURRENCY;
     await checkBatch({ sql, calls: model.calls, folder, inputs, noZombies, repeats: each * losses(trial) });
   }
   return { jobId: await submit(), folder, records, inputs, submit, check };
 }
 
+/** Each answer is committed alone, and one page is published while the stint is at work and one after it. */
+function answerInTurn({ place, pace }: Trial, jobId: string): void {
+  const total = 'select coalesce(sum(calls), 0)::int as calls from stint.spending where job_id = $1';
+  place.model.configure({
+    async script(call) {
+      const earlier = place.model.calls.indexOf(call);
+      await pace.until(async () => (await place.sql(total, [jobId]))[0].calls >= earlier);
+      if (earlier === CALLS_OF_FIRST_PAGE) await pace.publishPage();
+      return jobs.answerByText(call);
+    },
+  });
+}
+
 const batch = (options: Options) => async (trial: Trial) => {
   const { jobId, check } = await startBatch(trial, options);
+  if (options.mode !== 'batch') answerInTurn(trial, jobId);
   trial.arm();
   await complete(trial, jobId);
   await check();
@@ -59,11 +76,11 @@ const batch = (options: Options) => async (trial: Trial) => {
 
 /** Faults begin once the job is complete, with whatever makes it write its files again. */
 function rewrite(
+  aims: RegExp,
   ask: (trial: Trial, job: Awaited<ReturnType<typeof startBatch>>) => Promise<(() => void) | undefined>,
-) {
-  return async (trial: Trial) => {
+): Scenario {
+  const run = async (trial: Trial) => {
     const job = await startBatch(trial, {});
-    trial.place.model.configure({ latency: 0 });
     await complete(trial, job.jobId);
     const checkMore = await ask(trial, job);
     trial.arm();
@@ -71,26 +88,68 @@ function rewrite(
     await job.check();
     checkMore?.();
   };
+  return { aims, run };
 }
 
-export const SCENARIOS: Record<string, (trial: Trial) => Promise<void>> = {
-  realtime: batch({}),
-  packed: batch({ pack: 3 }),
-  shipped: batch({ mode: 'batch' }),
+/** No fault may let a call, or a write, get past damage that was done while the job was paused. */
+async function tampered(trial: Trial): Promise<void> {
+  const { session, model, topic } = trial.place;
+  const { jobId, folder } = await startBatch(trial, {});
+  const results = join(folder, 'results.jsonl');
+  model.configure({
+    async script(call) {
+      if ([0, 1].some((n) => call.text.includes(`${topic} ${n}`))) return jobs.answerByText(call);
+      await pause(session, jobId);
+      return errors.overloaded();
+    },
+  });
+  assert.equal((await trial.drive(jobId, 'batch')).state, 'paused');
+  const damaged = readFileSync(results, 'utf8').replace('"r0"', '"r1"');
+  writeFileSync(results, damaged);
+  trial.syncAll();
+  const calls = model.calls.length;
+  await resume(session, jobId, {});
+  trial.arm();
+  const { state } = await trial.drive(jobId, 'batch');
+  await trial.finish();
+  assert.equal(model.calls.length, calls, 'A call was made on unchecked state.');
+  assert.deepEqual([state, readFileSync(results, 'utf8')], ['halted', damaged]);
+}
 
-  revision: rewrite(async ({ place }, { inputs, records, submit }) => {
+const agent =
+  (steps: number, { skipped = 0, hasMail = false } = {}) =>
+  async (trial: Trial) => {
+    const { session, sql, model, root } = trial.place;
+    model.configure({ script: jobs.agentScript(steps, skipped) });
+    const job = await jobs.startAgent(session, root, hasMail);
+    trial.mount(job.folder);
+    trial.arm();
+    let status = await trial.drive(job.jobId, 'agent');
+    while (await jobs.settleDoubt(session, status, job.sent)) status = await trial.drive(job.jobId, 'agent');
+    assert.equal(status.state, 'complete', `The job is ${status.state}: ${JSON.stringify(status.reason)}`);
+    await trial.finish();
+    await checkAgent({ ...job, sql, calls: model.calls, repeats: losses(trial) });
+  };
+
+export const SCENARIOS: Record<string, Scenario> = {
+  realtime: { aims: /./, run: batch({}) },
+  packed: { aims: /^stint/, run: batch({ pack: 2 }) },
+  shipped: { aims: /^tendShipments/, run: batch({ mode: 'batch' }) },
+
+  revision: rewrite(/^rewrite/, async ({ place }, { inputs, records, submit }) => {
     const changed = records.with(1, { ...records[1], text: `${place.topic} changed` });
     inputs[0] = jobs.writeRecords(join(place.root, 'renamed.jsonl'), changed);
     await submit();
   }),
 
-  retry: rewrite(async ({ place }, { jobId, folder }) => {
+  // Its rewrite differs from a revision's only in what it commits.
+  retry: rewrite(/^rewrite.*: (insert|update|rename)/, async ({ place }, { jobId, folder }) => {
     place.model.configure({ script: (call) => jobs.answerByText(call, false) });
     assert.equal(await retry(place.session, jobId, {}), 1);
     return () => assert.doesNotMatch(readFileSync(join(folder, 'results.jsonl'), 'utf8'), /"failed"/);
   }),
 
-  repair: rewrite(async (trial, { jobId, folder }) => {
+  repair: rewrite(/^rewrite/, async (trial, { jobId, folder }) => {
     const edit = 'What a person wrote.\n';
     writeFileSync(join(folder, 'results.jsonl'), edit);
     trial.syncAll();
@@ -105,43 +164,10 @@ export const SCENARIOS: Record<string, (trial: Trial) => Promise<void>> = {
     };
   }),
 
-  /** No fault may let a call, or a write, get past damage that was done while the job was paused. */
-  async tampered(trial) {
-    const { session, model, topic } = trial.place;
-    const { jobId, folder } = await startBatch(trial, {});
-    const results = join(folder, 'results.jsonl');
-    model.configure({
-      latency: 0,
-      async script(call) {
-        if (!call.text.includes(`${topic} ${RECORDS - 1}`)) return jobs.answerByText(call);
-        await pause(session, jobId);
-        return errors.overloaded();
-      },
-    });
-    assert.equal((await trial.drive(jobId, 'batch')).state, 'paused');
-    const damaged = readFileSync(results, 'utf8').replace('"r0"', '"r1"');
-    writeFileSync(results, damaged);
-    trial.syncAll();
-    const calls = model.calls.length;
-    await resume(session, jobId, {});
-    trial.arm();
-    const { state } = await trial.drive(jobId, 'batch');
-    await trial.finish();
-    assert.equal(model.calls.length, calls, 'A call was made on unchecked state.');
-    assert.deepEqual([state, readFileSync(results, 'utf8')], ['halted', damaged]);
-  },
+  tampered: { aims: /./, run: tampered },
 
-  async agent(trial) {
-    const { session, sql, model, root } = trial.place;
-    model.configure({ script: jobs.agentScript(AGENT_STEPS), latency: 0 });
-    const agent = await jobs.startAgent(session, root);
-    trial.mount(agent.folder);
-    trial.arm();
-    let status = await trial.drive(agent.jobId, 'agent');
-    while (await jobs.settleDoubt(session, status, agent.sent))
-      status = await trial.drive(agent.jobId, 'agent');
-    assert.equal(status.state, 'complete', `The job is ${status.state}: ${JSON.stringify(status.reason)}`);
-    await trial.finish();
-    await checkAgent({ ...agent, sql, calls: model.calls, repeats: losses(trial) });
-  },
+  agent: { aims: /^(?!useTool 1:)/, run: agent(1) },
+  edits: { aims: /^useTool [12]:/, run: agent(2) },
+  command: { aims: /^useTool 1:/, run: agent(1, { skipped: 2 }) },
+  mail: { aims: /^useTool 1:/, run: agent(1, { skipped: 3, hasMail: true }) },
 };

@@ -14,15 +14,15 @@ export interface Sweep {
 
 export const describe = ({ fault, at, twice }: Aim): string => `${fault} at ${at}${twice ? ', twice' : ''}`;
 
-/** About one in `every`, the same in each run with that seed. */
-export function sample(aims: Aim[], every: number, seed: number): Aim[] {
-  return aims.filter((aim) => new Random(`${seed} ${describe(aim)}`).below(every) < 1);
-}
+/** True of about one aim in `every`, the same in each run with that seed. */
+export const isSampled = (aim: Aim, every: number, seed: number): boolean =>
+  new Random(`${seed} ${describe(aim)}`).below(every) < 1;
 
 /** An aim is missed when its run lacks the operation, as it may one that is made on a timer. */
 export async function sweep(rig: Rig, { scenario, choose = (aims) => aims, mostFailures }: Sweep) {
-  const run = SCENARIOS[scenario];
-  if (run === undefined) throw new Error(`Choose a scenario from: ${Object.keys(SCENARIOS).join(', ')}.`);
+  if (!(scenario in SCENARIOS))
+    throw new Error(`Choose a scenario from: ${Object.keys(SCENARIOS).join(', ')}.`);
+  const { aims: wanted, run } = SCENARIOS[scenario];
   const trials = new Map<Aim | null, Trial>();
   const tryAll = (aims: (Aim | null)[]) =>
     rig.runAll(
@@ -35,10 +35,17 @@ export async function sweep(rig: Rig, { scenario, choose = (aims) => aims, mostF
       mostFailures,
     );
 
+  // The first run loads code, which is slow enough to bring on operations that are made on a timer.
   const broken = await tryAll([null]);
-  const operations = [...(trials.get(null)?.operations ?? [])];
+  const first = trials.get(null)?.operations;
+  if (broken.length === 0) broken.push(...(await tryAll([null])));
+  const operations = [...(trials.get(null)?.operations ?? [])].filter(
+    ([at]) => first?.has(at) && wanted.test(at),
+  );
   const aims = operations.flatMap(([at, traits]) =>
-    faultsOf(traits).flatMap((fault) => [false, true].map((twice) => ({ at, fault, twice }))),
+    faultsOf(traits).flatMap((fault) =>
+      (traits.changes ? [false, true] : [false]).map((twice) => ({ at, fault, twice })),
+    ),
   );
   const failures = broken.length > 0 ? broken : await tryAll(choose(aims));
   const fired = [...trials.values()].map((trial) => trial.fired.map(({ fault }) => fault));

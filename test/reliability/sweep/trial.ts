@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import type { ApplicationFailure } from '@temporalio/activity';
 import { resume } from '../../../client/control.js';
 import { status } from '../../../client/watch.js';
@@ -9,12 +8,13 @@ import type { JobStatus } from '../../../schema/status.js';
 import { Random } from '../random.js';
 import { Disk } from '../rig/disk.js';
 import type { Place } from '../rig/rig.js';
-import type { Life, Operation } from '../rig/taps.js';
+import { type Life, type Operation, untapped, type Watcher } from '../rig/taps.js';
 import { Worker } from '../rig/worker.js';
 import { FAULTS, type FaultName, faultsOf, noRoom, type Traits, traitsOf, type Victim } from './faults.js';
+import { Pace } from './pace.js';
 import { agentSteps, batchSteps, type Ending, type TakeStep } from './steps.js';
 
-/** An operation is named with its count among those of the same name, which other strands do not shift. */
+/** An operation is named with its step, and its count among those of the same name, which other strands do not shift. */
 export interface Aim {
   at: string;
   fault: FaultName;
@@ -22,14 +22,20 @@ export interface Aim {
   twice: boolean;
 }
 
-const RECOVERY_OPERATIONS = 50;
+const RECOVERY_OPERATIONS = 80;
 const MOST_STEPS = 120;
 const TRIES_WHILE_FULL = 3;
-const FULL_FOR = 1200;
+/** A commit that waits for room fails no step, so in Postgres room also comes after this many refusals. */
+const REFUSALS_WHILE_FULL = 12;
+const LONGEST_SLEEP = 15;
+const CURSORS = `select cursor, sealed, replaces, path, records, bytes, hash from stint.jobs
+  join stint.generations on job_id = jobs.id join stint.files on generation_id = generations.id
+  where starts_with(out, $1) order by generations.id, path`;
 
 /** One run of a job, through the faults that it is aimed at. It stands in for Temporal and the supervisor. */
 export class Trial {
   readonly place: Place;
+  readonly pace = new Pace();
   /** Every operation since `arm`, and the faults that befell them. */
   readonly operations = new Map<string, Traits>();
   readonly fired: { fault: FaultName; at: string }[] = [];
@@ -43,10 +49,12 @@ export class Trial {
   #isArmed = false;
   #untilSecond = Number.POSITIVE_INFINITY;
   #untilThaw = Number.POSITIVE_INFINITY;
-  #full: { medium: Operation['medium']; since: number; failures: number } | null = null;
+  #full: { medium: Operation['medium']; refusals: number; failures: number } | null = null;
   #isPowerOut = false;
   #isPaused = false;
   #onLost = () => {};
+  /** Once the job is at rest, the cursors as they were then and after each change that a zombie made. */
+  #cursors: unknown[] | null = null;
 
   constructor(place: Place, aim: Aim | null) {
     this.place = place;
@@ -94,7 +102,7 @@ export class Trial {
         await this.#resume(jobId);
         interrupted = true;
       } else if (ending === 'at rest') return status(this.place.session, jobId);
-      else if (ending === 'waiting') await this.#passTime(jobId);
+      else if (ending === 'waiting') await this.#passTime();
       else if (ending === 'failed') await this.#afterFailure(jobId, errors.at(-1) ?? '');
     }
     const { reason } = await status(this.place.session, jobId);
@@ -107,8 +115,11 @@ export class Trial {
   async finish(): Promise<void> {
     this.#isArmed = false;
     this.#full = null;
+    const cursors = [await this.#readCursors()];
+    this.#cursors = cursors;
     this.#thaw();
     await Promise.all(this.#workers.map((worker) => worker.idle()));
+    for (const later of cursors) assert.deepEqual(later, cursors[0], 'A zombie moved a cursor.');
     for (const [worker, commits] of this.#replaced)
       assert.equal(
         await this.#commitsOf(worker),
@@ -119,6 +130,7 @@ export class Trial {
   }
 
   async close(): Promise<void> {
+    this.pace.end();
     await Promise.all(this.#workers.map((worker) => worker.kill()));
     this.#disk.close();
   }
@@ -132,10 +144,43 @@ export class Trial {
 
   #startWorker(): Worker {
     const { session, root } = this.place;
-    const handle = (operation: Operation, life: Life) => this.#handle(operation, life);
-    const worker = new Worker(session, join(root, 'home'), { disk: this.#disk, handle });
+    const watcher: Watcher = {
+      disk: this.#disk,
+      handle: (operation, life) => this.#handle(operation, life),
+      label: (activity) => (this.#isArmed ? `${activity} ${this.#count(activity)}` : activity),
+      sleep: (step, sleep) => this.#sleep(worker, step, sleep),
+    };
+    const worker = new Worker(session, join(root, 'home'), watcher);
     this.#workers.push(worker);
     return worker;
+  }
+
+  async #sleep(worker: Worker, step: string, sleep: (most?: number) => Promise<unknown>): Promise<unknown> {
+    if (step.startsWith('publish')) return this.pace.nap(worker, sleep);
+    if (!step.startsWith('next')) return sleep(LONGEST_SLEEP);
+    if (worker.running > 1) return sleep();
+    // It waits for a lease that no step is renewing, which need not take the five seconds.
+    await this.#backdateLeases(`= 'held'`);
+    return sleep(LONGEST_SLEEP);
+  }
+
+  /** Message Batches end only now, and a shipment in doubt is not looked for for minutes. */
+  async #passTime(): Promise<void> {
+    const { model } = this.place;
+    for (const { id, status } of model.batches) if (status !== 'ended') await model.endBatch(id);
+    await this.#backdateLeases(`<> 'held'`);
+  }
+
+  #backdateLeases(state: string): Promise<unknown> {
+    return this.place.sql(
+      `update stint.leases set renewed_at = renewed_at - interval '1 minute'
+       where state ${state} and job_id in (select id from stint.jobs where starts_with(out, $1))`,
+      [this.place.root],
+    );
+  }
+
+  #readCursors(): Promise<unknown> {
+    return this.place.sql(CURSORS, [this.place.root]);
   }
 
   async #replace(worker: Worker): Promise<void> {
@@ -164,15 +209,6 @@ export class Trial {
     for (const { life } of this.#workers) life.thaw();
   }
 
-  /** Spares a trial the minutes for which a shipment in doubt is looked for. */
-  async #passTime(jobId: string): Promise<void> {
-    await setTimeout(60);
-    await this.place.sql(
-      `update stint.leases set renewed_at = renewed_at - interval '1 minute' where job_id = $1 and state <> 'held'`,
-      [jobId],
-    );
-  }
-
   async #afterFailure(jobId: string, message: string): Promise<void> {
     if (this.#full === null || !message.startsWith('disk-full')) return;
     const { course, halted, reason } = await getJob(this.place.session.ledger.db, jobId);
@@ -198,21 +234,33 @@ export class Trial {
   }
 
   async #handle(operation: Operation, life: Life): Promise<unknown> {
+    // Such as the folders above the simulated disk, and those searched for a program.
+    if (operation.path?.startsWith(this.place.root) === false) return operation.perform();
     const isCurrent = life === this.#workers.at(-1)?.life;
     if (isCurrent && this.#untilThaw-- === 0)
       for (const zombie of this.#workers.slice(0, -1)) zombie.life.thaw();
     const fault = this.#isArmed && isCurrent ? this.#faultFor(operation) : null;
     if (fault !== null) return FAULTS[fault].inflict(operation, this.#victim(life));
-    // A commit that waits for room fails no step, so there room comes with time.
-    if (this.#full?.medium === 'database' && Date.now() > this.#full.since + FULL_FOR) this.#full = null;
-    if (operation.needsRoom && operation.medium === this.#full?.medium) throw noRoom(operation);
-    return operation.perform();
+    if (operation.needsRoom && operation.medium === this.#full?.medium) {
+      if (operation.medium === 'database' && ++this.#full.refusals === REFUSALS_WHILE_FULL) this.#full = null;
+      throw noRoom(operation);
+    }
+    const result = await operation.perform();
+    if (operation.medium === 'database' && operation.changes) {
+      this.pace.stir();
+      this.#cursors?.push(await untapped(() => this.#readCursors()));
+    }
+    return result;
+  }
+
+  #count(name: string): number {
+    const count = (this.#counts.get(name) ?? 0) + 1;
+    this.#counts.set(name, count);
+    return count;
   }
 
   #faultFor(operation: Operation): FaultName | null {
-    const count = (this.#counts.get(operation.name) ?? 0) + 1;
-    this.#counts.set(operation.name, count);
-    const at = `${operation.name} #${count}`;
+    const at = `${operation.name} #${this.#count(operation.name)}`;
     this.operations.set(at, traitsOf(operation));
     let fault: FaultName;
     if (at === this.#aim?.at) {
@@ -221,6 +269,7 @@ export class Trial {
     } else if (this.#untilSecond-- === 0) fault = this.#random.pick(faultsOf(traitsOf(operation)));
     else return null;
     this.fired.push({ fault, at });
+    this.pace.end();
     return fault;
   }
 
@@ -239,7 +288,7 @@ export class Trial {
         await life.awake();
       },
       fill: (medium) => {
-        this.#full = { medium, since: Date.now(), failures: 0 };
+        this.#full = { medium, refusals: 0, failures: 0 };
       },
     };
   }
