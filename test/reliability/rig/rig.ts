@@ -41,6 +41,14 @@ const SETTINGS = ['fsync = off', 'synchronous_commit = off', 'full_page_writes =
 const EMPTY_LEDGER = `do $$ begin execute 'truncate ' || (
   select string_agg('stint.' || tablename, ', ') from pg_tables
   where schemaname = 'stint' and tablename not in ('identity', 'migrations')); end $$`;
+const LONGEST_TRIAL = 120_000;
+
+function unlessHung(trial: Promise<void>): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error('The trial hangs.')), LONGEST_TRIAL);
+    trial.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
 
 export async function startRig(): Promise<Rig> {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'stint-trials-')));
@@ -74,7 +82,7 @@ export async function startRig(): Promise<Rig> {
       async function lane(next: () => Place): Promise<void> {
         for (let count = 0; count < TRIALS_A_ROUND && goesOn(); count++) {
           const [[trial], place] = [left.splice(0, 1), next()];
-          await run(place, trial).catch((error) => failures.push({ trial, error }));
+          await unlessHung(run(place, trial)).catch((error) => failures.push({ trial, error }));
           rmSync(place.root, { recursive: true, force: true, maxRetries: 3 });
         }
       }

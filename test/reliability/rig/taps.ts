@@ -30,6 +30,8 @@ export interface Watcher {
   label?(activity: string): string;
   /** Takes the place of a step's sleep, which `sleep` performs, cut to `most` milliseconds. */
   sleep?(step: string, sleep: (most?: number) => Promise<unknown>): Promise<unknown>;
+  /** Takes the place of the publisher's wait before each page, which `rest` performs. */
+  nap?(rest: () => Promise<void>): Promise<unknown>;
   /** Called before an operation, or the transaction that ends in one, begins. */
   turn?(): Promise<void>;
   /** Performs an operation, or does otherwise. */

@@ -6,7 +6,7 @@ import { diskActivities, ledgerActivities } from '../../../activities/index.js';
 import { Endpoints } from '../../../activities/model/endpoints.js';
 import type { Session } from '../../../client/session.js';
 import { revokeSeat } from '../../../db/leases.js';
-import { Life, type Watcher } from './taps.js';
+import { Life, untapped, type Watcher } from './taps.js';
 
 type Activities = ReturnType<typeof ledgerActivities> & ReturnType<typeof diskActivities>;
 
@@ -28,6 +28,11 @@ export class Worker {
     const worker = `${seat}/1`;
     this.id = worker;
     const [endpoints, shares] = [new Endpoints((model) => model), new Shares(ledger, worker)];
+    const untilIdle = shares.untilIdle.bind(shares);
+    shares.untilIdle = async (...args) => {
+      const rest = () => untilIdle(...args);
+      await untapped(() => watcher.nap?.(rest) ?? rest());
+    };
     const services = { ledger, settings, worker, home, endpoints, shares, draining: this.life.death };
     const all = Object.entries({ ...ledgerActivities(services), ...diskActivities(services) });
     const inLife = all.map(([name, activity]) => [

@@ -23,7 +23,13 @@ export class Actor {
       stage.trace.push(`${name} ${operation.name}`);
       return operation.perform();
     };
-    const watcher: Watcher = { disk: stage.disk, turn, handle, sleep: (_, sleep) => sleep(0) };
+    const watcher: Watcher = {
+      disk: stage.disk,
+      turn,
+      handle,
+      sleep: (_, sleep) => sleep(0),
+      async nap() {},
+    };
     this.worker = new Worker(stage.session, stage.home, watcher);
   }
 

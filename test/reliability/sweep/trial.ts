@@ -149,6 +149,7 @@ export class Trial {
       handle: (operation, life) => this.#handle(operation, life),
       label: (activity) => (this.#isArmed ? `${activity} ${this.#count(activity)}` : activity),
       sleep: (step, sleep) => this.#sleep(worker, step, sleep),
+      nap: (rest) => this.pace.nap(worker, rest),
     };
     const worker = new Worker(session, join(root, 'home'), watcher);
     this.#workers.push(worker);
@@ -156,7 +157,6 @@ export class Trial {
   }
 
   async #sleep(worker: Worker, step: string, sleep: (most?: number) => Promise<unknown>): Promise<unknown> {
-    if (step.startsWith('publish')) return this.pace.nap(worker, sleep);
     if (!step.startsWith('next')) return sleep(LONGEST_SLEEP);
     if (worker.running > 1) return sleep();
     // It waits for a lease that no step is renewing, which need not take the five seconds.
