@@ -1,0 +1,139 @@
+/** The jobs that stay in the ledger. */
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { scheduleId } from '../../../schema/schedule.js';
+import { mixedRecords, writeRecords } from '../../reliability/jobs.js';
+import type { Call } from '../../simulator/index.js';
+import type { RecordedJob } from '../manifest.js';
+import { isAgent, isProbe } from '../model.js';
+import { about, type Studio } from './studio.js';
+import { until } from './until.js';
+
+type Scene = (studio: Studio) => Promise<RecordedJob>;
+
+/** It has halted, been repaired and retried, and been revised by its schedule. */
+const scheduled: Scene = async ({ stint, path, rests, keep, keepEnded, temporal }) => {
+  const command = 'run scheduled.jsonl --out scheduled';
+  writeRecords(path('scheduled.jsonl'), mixedRecords('Kettle', 8));
+  const { id, workflowId } = await stint(command, 4);
+  appendFileSync(path('scheduled/results.jsonl'), 'Not a result.\n');
+  await stint('verify scheduled', 3);
+  await keepEnded('batch-verify', 'verify');
+  await rests(id, 'halted');
+  for (const update of ['repair', 'retry']) {
+    await temporal.workflow.getHandle(workflowId).executeUpdate(update);
+    await rests(id, 'complete');
+  }
+  await keep('batch-halted', workflowId);
+  await stint('schedule add scheduled.jsonl --out scheduled --cron @yearly --time-zone UTC');
+  writeRecords(path('scheduled.jsonl'), mixedRecords('Kettle', 10));
+  await temporal.schedule.getHandle(scheduleId(id)).trigger();
+  await keepEnded('schedule', 'scheduledRun');
+  return { id, kind: 'batch', command, folder: 'scheduled', input: 'scheduled.jsonl', state: 'complete' };
+};
+
+/** It has a job file, an index and a record that is split. */
+const indexed: Scene = async ({ stint, path, keep }) => {
+  const command = 'run depots.jsonl --out indexed --job job-files/batch-digest.yaml --window-tokens 1000';
+  const texts = ['A van came.', 'A van left.', 'Fog, ü and \u0000.', 'The gate stuck. '.repeat(200)];
+  writeRecords(
+    path('depots.jsonl'),
+    texts.map((text, n) => ({ depot: n % 2 ? 'north' : 'south', text })),
+  );
+  const { id, workflowId } = await stint(command);
+  await keep('batch-indexed', workflowId);
+  return { id, kind: 'batch', command, folder: 'indexed', state: 'complete' };
+};
+
+/** Starts a job, and leaves it with `count` calls committed and more in flight. */
+async function leaveRunning(studio: Studio, command: string, isOurs: (call: Call) => boolean, count: number) {
+  const held = studio.hold(isOurs, count);
+  const { id } = await studio.stint(`${command} --detach`);
+  await held.reached();
+  await until(async () => (await studio.statusOf(id)).spend.calls >= count);
+  return { id, command, state: 'running' as const };
+}
+
+const halfDone =
+  (folder: string, topic: string, flags: string, calls: number): Scene =>
+  async (studio) => {
+    const input = `${folder}.jsonl`;
+    writeRecords(studio.path(input), mixedRecords(topic, 24));
+    const job = await leaveRunning(studio, `run ${input} --out ${folder} ${flags}`, about(topic), calls);
+    await until(async () => (await studio.statusOf(job.id)).cursor > 0);
+    return { ...job, kind: 'batch', folder, input };
+  };
+
+const paused: Scene = async ({ stint, path, hold, rests, temporal }) => {
+  const command = 'run paused.jsonl --out paused --concurrency 1';
+  writeRecords(path('paused.jsonl'), mixedRecords('Teapot', 12));
+  const held = hold(about('Teapot'), 3);
+  const { id, workflowId } = await stint(`${command} --detach`);
+  await held.reached();
+  await temporal.workflow.getHandle(workflowId).executeUpdate('pause');
+  held.release();
+  await rests(id, 'paused');
+  return { id, kind: 'batch', command, folder: 'paused', input: 'paused.jsonl', state: 'paused' };
+};
+
+/** One Message Batch has been collected, and another, of the requests that expired, is at the provider. */
+const shipped: Scene = async ({ stint, path, model, statusOf }) => {
+  const command = 'run shipped.jsonl --out shipped --mode batch';
+  writeRecords(path('shipped.jsonl'), mixedRecords('Crate', 24));
+  const { id } = await stint(`${command} --detach`);
+  await until(() => model.batches[0]);
+  await model.endBatch(model.batches[0].id, (_entry, index) => (index < 4 ? 'run' : 'expired'));
+  await until(() => model.batches[1]);
+  await until(async () => {
+    const { cursor, shipments } = await statusOf(id);
+    return cursor > 0 && shipments[0]?.id === model.batches[1].id;
+  });
+  return { id, kind: 'batch', command, folder: 'shipped', input: 'shipped.jsonl', state: 'running' };
+};
+
+/** In the middle of its second stint, so the next window must repeat the stored ones to the byte. */
+const agent: Scene = async (studio) => {
+  const before = { 'README.md': 'A project.\n' };
+  mkdirSync(studio.path('workspace'));
+  for (const [name, text] of Object.entries(before)) writeFileSync(studio.path(`workspace/${name}`), text);
+  const job = await leaveRunning(
+    studio,
+    'agent job-files/agent-notes.yaml --workspace workspace',
+    isAgent,
+    6,
+  );
+  return { ...job, kind: 'agent', folder: 'workspace', before };
+};
+
+const probe: Scene = async (studio) => {
+  const command = 'probe --tasks needle --lengths 1000 --depths 0,50,100 --trials 2 --concurrency 2';
+  return { ...(await leaveRunning(studio, command, isProbe, 4)), kind: 'probe' };
+};
+
+export const FINISHED = [scheduled, indexed];
+
+export const UNFINISHED = [
+  halfDone('realtime', 'Parcel', '--concurrency 1', 8),
+  halfDone('packed', 'Pallet', '--concurrency 1 --pack 4', 2),
+  paused,
+  shipped,
+  agent,
+  probe,
+];
+
+/** They print the same whatever the unfinished jobs are doing. */
+export const READINGS = [
+  'status indexed',
+  'verify indexed',
+  'revisions scheduled',
+  'export indexed',
+  'search Kettle --job scheduled',
+  'trace scheduled Kettle',
+  'inspect depots.jsonl',
+  'note workspace',
+  'changes workspace --from 1 --to 2',
+  'window workspace 2',
+  'diff workspace 2',
+  'status nothing',
+];
+
+export const WINDOWS = ['scheduled 0', 'packed 0', 'shipped 0', 'workspace 6'];

@@ -1,0 +1,60 @@
+// Records what this version stores and offers, in releases/<version>/. See docs/upgrading.md.
+import '../../support/environment.js';
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir, hostname, tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { installed, version } from '../../../schema/installation.js';
+import { startSimulator } from '../../simulator/index.js';
+import { machineAt } from '../machine.js';
+import { RELEASES, ROOT } from '../releases.js';
+import { record } from './record.js';
+import { openStudio } from './studio.js';
+
+/** A scene that waits for something that never comes would otherwise hang. */
+const PATIENCE = 400_000;
+
+const { values } = parseArgs({ options: { overwrite: { type: 'boolean' } } });
+const folder = join(RELEASES, version());
+if (existsSync(folder) && !values.overwrite) {
+  console.error(`${version()} is recorded already. Raise the version in package.json.`);
+  console.error('If it has not been released, record it again with `npm run record -- --overwrite`.');
+  process.exit(2);
+}
+
+/** Throws on a trace of this machine, in plain text or in a `bytea`. */
+function neutral(name: string, text: string, root: string): string {
+  const clean = text.replaceAll(root, ROOT);
+  const paths = [basename(root), join(installed(''), '/'), join(homedir(), '/')].filter(
+    (path) => path !== '/',
+  );
+  const trace = [...paths, `@${hostname()}`].find(
+    (each) => clean.includes(each) || clean.includes(Buffer.from(each).toString('hex')),
+  );
+  if (trace !== undefined) throw new Error(`${name} would hold "${trace}", which is of this machine.`);
+  return clean;
+}
+
+const root = realpathSync(mkdtempSync(join(tmpdir(), 'stint-recording-')));
+const model = await startSimulator();
+const machine = machineAt(root, model);
+try {
+  const overdue = new Promise<never>((_, reject) => {
+    setTimeout(() => reject(new Error('The recording did not end.')), PATIENCE);
+  });
+  const recorded = await Promise.race([openStudio(machine, model).then(record), overdue]);
+  const files = [...recorded].map(([name, text]) => [join(folder, name), neutral(name, text, root)]);
+  rmSync(folder, { recursive: true, force: true });
+  for (const [path, text] of files) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  }
+  console.log(`Recorded ${version()}: ${files.length} files in ${folder}`);
+} catch (error) {
+  console.error(error);
+  process.exitCode = 1;
+}
+await model.close();
+await machine.run('down');
+rmSync(root, { recursive: true, force: true });
+process.exit();

@@ -1,0 +1,84 @@
+/** What every scene of a recording uses: a stack, a model that can be held, and a place for histories. */
+import { Client, Connection } from '@temporalio/client';
+import { Stint } from '../../../library/index.js';
+import type { Call, Simulator } from '../../simulator/index.js';
+import { gate } from '../../support/wait.js';
+import { historyToText } from '../formats/history.js';
+import { type Machine, sqlAt } from '../machine.js';
+import { answer } from '../model.js';
+import { until } from './until.js';
+
+export async function openStudio(machine: Machine, model: Simulator) {
+  const { databaseUrl, temporalAddress } = await machine.stint('up');
+  const temporal = new Client({ connection: await Connection.connect({ address: temporalAddress }) });
+  const library = new Stint({ env: { ...process.env, ...machine.env } });
+  const histories = new Map<string, string>();
+  const holds: ((call: Call) => Promise<void>)[] = [];
+  model.configure({
+    batchEndsAfter: 'never',
+    script: (call) => Promise.all(holds.map((hold) => hold(call))).then(() => answer(call)),
+  });
+
+  /** Lets `count` calls of a job through, and keeps the others in flight. */
+  function hold(isOurs: (call: Call) => boolean, count: number) {
+    const { opened, open } = gate();
+    let arrived = 0;
+    holds.push(async (call) => {
+      if (isOurs(call) && ++arrived > count) await opened;
+    });
+    return { release: open, reached: () => until(() => arrived > count) };
+  }
+
+  /** Keeps the history of a workflow's last run, and of each run that it continues. */
+  async function keep(name: string, workflowId: string, last?: string) {
+    const runs: string[] = [];
+    let runId = last;
+    do {
+      const history = await temporal.workflow.getHandle(workflowId, runId).fetchHistory();
+      runs.unshift(historyToText(workflowId, history));
+      runId = history.events?.[0].workflowExecutionStartedEventAttributes?.continuedExecutionRunId ?? '';
+    } while (runId);
+    for (const [at, text] of runs.entries())
+      histories.set(runs.length > 1 ? `${name}-${at + 1}` : name, text);
+  }
+
+  /** The same for a short workflow, whose id is random. */
+  async function keepEnded(name: string, type: string) {
+    const query = `WorkflowType="${type}" AND ExecutionStatus="Completed"`;
+    const { workflowId } = await until(async () => {
+      for await (const workflow of temporal.workflow.list({ query })) return workflow;
+    });
+    await keep(name, workflowId);
+  }
+
+  /** By id or folder, without the cost of starting a command. */
+  async function statusOf(job: string) {
+    return until(async () =>
+      (await library.list()).find(({ id, out }) => id === job || out === machine.path(job)),
+    );
+  }
+
+  /** Waits for a job to come to rest in a state. */
+  const rests = (job: string, state: string) =>
+    until(async () => {
+      const status = await statusOf(job);
+      return status.state === state && status.settled;
+    });
+
+  return {
+    ...machine,
+    model,
+    sql: sqlAt(databaseUrl),
+    temporal,
+    histories,
+    hold,
+    keep,
+    keepEnded,
+    statusOf,
+    rests,
+  };
+}
+
+export type Studio = Awaited<ReturnType<typeof openStudio>>;
+
+export const about = (topic: string) => (call: Call) => call.text.includes(topic);
