@@ -74,6 +74,18 @@ export class Sweeper {
     }
   }
 
+  /** Temporal offers a workflow's next task to its last worker first, and would wait a second for a dead one. */
+  async unstick(): Promise<void> {
+    const { workflowService, options } = this.#temporal;
+    const resets = (await jobsWithWork(this.#ledger.db)).map(({ workflowId }) =>
+      this.#promptly(() =>
+        workflowService.resetStickyTaskQueue({ namespace: options.namespace, execution: { workflowId } }),
+      ),
+    );
+    // A failure costs only that second.
+    await Promise.allSettled(resets);
+  }
+
   /** Passes a client's notice on. If that fails, a later sweep does. */
   relay(jobId: string): void {
     getJob(this.#ledger.db, jobId)

@@ -89,7 +89,7 @@ export async function startWorker(
   const unreachable = (error: unknown): void =>
     log.warn({ error: messageOf(withoutQuery(error)) }, 'cannot reach Postgres or Temporal');
 
-  await sweeper.heedEndings().catch(unreachable);
+  await Promise.all([sweeper.heedEndings(), sweeper.unstick()]).catch(unreachable);
   // Before any polling: a stint that was queued before the restart must find its epoch over.
   await interruptAll(ledger.db);
   await revokeSeat(ledger.db, place);
