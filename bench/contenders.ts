@@ -55,9 +55,15 @@ function commandOf(peer: Peer): string[] {
   return [python, join(PEERS, script)];
 }
 
+export interface Timing {
+  seconds: number;
+  /** Before those: starting its process and loading its code and the texts, but not setting up its database. */
+  loading: number;
+}
+
 export interface Attempt {
   child: ChildProcess;
-  done: Promise<{ seconds: number; answers: number }>;
+  done: Promise<Timing & { answers: number }>;
 }
 
 /** Gives a peer a home and a database of its own. Each call of the result starts it there, as a user would again. */
@@ -75,17 +81,21 @@ export async function enter(peer: Peer, rig: Rig, work: string): Promise<(model:
   const out = join(home, 'answers.jsonl');
   return (model) => {
     const env = { ...process.env, ...OFFLINE, ...model.env, HOME: home };
+    const startedAt = Date.now();
     const running = promisify(execFile)(command, [...args, work, out, CONCURRENCY, url.href], {
       cwd: home,
       env,
       maxBuffer: 1 << 30,
     });
-    const done = running.then(({ stdout }) => ({
-      seconds: Number(stdout.trim().split('\n').at(-1)),
-      answers: readFileSync(out, 'utf8')
-        .split('\n')
-        .filter((line) => line.length > '"null"'.length).length,
-    }));
+    const done = running.then(({ stdout }) => {
+      const [seconds, loadedAt] = stdout.trim().split(/\s/).slice(-2);
+      const lines = readFileSync(out, 'utf8').split('\n');
+      return {
+        seconds: Number(seconds),
+        loading: (Number(loadedAt) - startedAt) / 1000,
+        answers: lines.filter((line) => line.length > '"null"'.length).length,
+      };
+    });
     return { child: running.child, done };
   };
 }

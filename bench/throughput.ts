@@ -1,4 +1,4 @@
-import { CONCURRENCY, enter, type Peer } from './contenders.js';
+import { CONCURRENCY, enter, type Peer, type Timing } from './contenders.js';
 import { median, type Plan, withModel, withRig } from './rig.js';
 import { writeWork } from './work.js';
 
@@ -21,14 +21,16 @@ export async function race({ input, runs }: Plan, races: typeof RACES): Promise<
     const work = rig.path('work.json');
     const needed = await writeWork(input, work);
     for (const { name, latency, peers } of races) {
-      const times = new Map<Peer | 'Stint', number[]>([...peers, 'Stint' as const].map((who) => [who, []]));
+      const times = new Map<Peer | 'Stint', Timing[]>([...peers, 'Stint' as const].map((who) => [who, []]));
       for (let run = 0; run < runs; run++) {
-        for (const [who, seconds] of times) {
+        for (const [who, timings] of times) {
           await withModel({ latency }, async (model) => {
             const args = ['run', input, '--out', rig.path(`${name}-${run}`), '--concurrency', CONCURRENCY];
-            const timed =
-              who === 'Stint' ? rig.stint(args, model) : (await enter(who, rig, work))(model).done;
-            seconds.push((await timed).seconds);
+            timings.push(
+              who === 'Stint'
+                ? { seconds: (await rig.stint(args, model)).seconds, loading: 0 }
+                : await (await enter(who, rig, work))(model).done,
+            );
             // Or else the idle worker would index the job in the next contender's time.
             if (who === 'Stint') await rig.stint(['search', 'parcel']);
             const { byStatus, peakInFlight } = await model.stats();
@@ -39,12 +41,20 @@ export async function race({ input, runs }: Plan, races: typeof RACES): Promise<
           });
         }
       }
-      const ours = median(times.get('Stint') ?? []);
-      console.log(`${name}, ${CONCURRENCY} in flight: Stint ${ours.toFixed(1)} s`);
-      for (const peer of peers) {
-        const theirs = median(times.get(peer) ?? []);
-        console.log(`  ${peer} ${theirs.toFixed(1)} s: Stint is ${(theirs / ours).toFixed(3)} × as fast`);
-      }
+      console.log(`${name}, ${CONCURRENCY} in flight, medians of ${runs}`);
+      report(times);
     }
   });
+}
+
+function report(times: Map<Peer | 'Stint', Timing[]>): void {
+  const ours = median(times.get('Stint')?.map(({ seconds }) => seconds) ?? []);
+  const against = (theirs: number): string => `${theirs.toFixed(1)} s (${(theirs / ours).toFixed(3)} ×)`;
+  for (const [who, timings] of times) {
+    const each = timings.map(({ seconds }) => seconds);
+    const whole = median(timings.map(({ seconds, loading }) => seconds + loading));
+    const medians =
+      who === 'Stint' ? `${ours.toFixed(1)} s` : `${against(median(each))}, with loading ${against(whole)}`;
+    console.log(`  ${who}: ${medians}; runs ${each.map((seconds) => seconds.toFixed(1)).join(', ')}`);
+  }
 }

@@ -18,11 +18,12 @@ concurrency = int(sys.argv[3])
 model: str = work["request"]["model"]
 max_tokens: int = work["request"]["max_tokens"]
 system: str = work["request"]["system"][0]["text"]
+loaded_at = time.time() * 1000
 
 
 def timed(run: Callable[[list[dict[str, str]]], list[str]]) -> None:
-    """Prints the seconds that `run` takes to turn the prompts into a file of answers. Start-up is not counted."""
+    """Prints the seconds that `run` takes to turn the prompts into a file of answers, and when the code had loaded."""
     rows = [{"prompt": work["before"] + text + work["after"]} for text in work["texts"]]
     started = time.perf_counter()
     out.write_text("".join(json.dumps(answer) + "\n" for answer in run(rows)))
-    print(time.perf_counter() - started)
+    print(time.perf_counter() - started, loaded_at)
