@@ -3,7 +3,7 @@ import { probeResult } from '../client/probe/result.js';
 import { failures, labelCounts, status as readStatus, watch } from '../client/watch.js';
 import type { JobStatus } from '../schema/status.js';
 import { EXIT, exitCodeOf } from './exit.js';
-import { onceInterrupted } from './interrupt.js';
+import { onInterrupts } from './interrupt.js';
 import { type Flags, result } from './output.js';
 import type { Context } from './services.js';
 import { probeText } from './view/probe.js';
@@ -36,9 +36,10 @@ export async function showProgress(
 ): Promise<{ status: JobStatus; reportShown: boolean }> {
   let last = await readStatus(session, jobId);
   const progress = new Progress();
-  const onInterrupt = (): void => {
+  let paused: Promise<number> | undefined;
+  const pauseJob = (): void => {
     progress.say('Pausing once the calls in flight have landed. Ctrl-C again leaves without waiting.');
-    const paused = pause(session, jobId).then(
+    paused = pause(session, jobId).then(
       () => EXIT.needsPerson,
       () => {
         progress.say(
@@ -47,9 +48,9 @@ export async function showProgress(
         return process.exit(EXIT.service);
       },
     );
-    process.once('SIGINT', () => void paused.then((code) => process.exit(code)));
   };
-  if (how.pauses) onceInterrupted(onInterrupt);
+  const leave = (): void => void paused?.then((code) => process.exit(code));
+  const stopListening = how.pauses ? onInterrupts(pauseJob, leave) : undefined;
 
   let shown = how.since;
   let shipped = false;
@@ -69,7 +70,7 @@ export async function showProgress(
       last = status;
     }
   } finally {
-    process.off('SIGINT', onInterrupt);
+    stopListening?.();
     progress.end();
   }
   return { status: last, reportShown: shown > how.since && shown === last.checkpoint?.id };

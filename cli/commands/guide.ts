@@ -79,6 +79,7 @@ async function suggest({ session }: Context, jobId: string): Promise<number> {
   const job = await status(session, jobId);
   const isGoing = job.state === 'running' || job.state === 'waiting';
   if (isGoing) say(`To follow the job: stint watch ${jobName(job)}`);
-  else say(`The job is ${job.state}. See: stint status ${jobName(job)}`);
+  else
+    say(`The job ${job.state === 'failed' ? 'has' : 'is'} ${job.state}. See: stint status ${jobName(job)}`);
   return EXIT.ok;
 }

@@ -17,8 +17,12 @@ export function agentRows({ next, summary, checks, questions, held }: AgentStatu
   const line = (text: string): string => clip(oneLine(text), 200);
   const labelled = (label: string, lines: string[]): string[][] =>
     lines.map((text, at) => [at === 0 ? label : '', text]);
+  // The first line of a failure is advice for the model.
+  const found = (text: string): string => text.replace(/^Failed: .*\n/, '');
   const results = checks.map(({ name, passed, text }) =>
-    passed ? `${colors.green('pass')} ${line(name)}` : `${colors.red('fail')} ${line(`${name}: ${text}`)}`,
+    passed
+      ? `${colors.green('pass')} ${line(name)}`
+      : `${colors.red('fail')} ${line(`${name}: ${found(text)}`)}`,
   );
   const asked = questions.map(({ id, text, assumption }) =>
     oneLine(`${id} ${text}${assumption === null ? '' : ` (assuming: ${assumption})`}`),

@@ -1,4 +1,5 @@
 import { appendFileSync, readdirSync, rmSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { expect } from 'vitest';
 import type { Simulator } from '../simulator/index.js';
 import { expectCleanRun, kill, stepper } from '../support/faults.js';
@@ -15,6 +16,9 @@ async function halfDone(user: User, model: Simulator) {
   const run = user.start(RUN);
   await steps.advancePast(50);
   await until(() => run.output.stderr.includes('records ('));
+  // As from a wrapper that passes the terminal's signal on.
+  run.child.kill('SIGINT');
+  await setImmediate();
   run.child.kill('SIGINT');
   await user.isSetTo('paused');
   steps.release();
