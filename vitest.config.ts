@@ -5,6 +5,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 const SLOWEST = [
   'agent/thousand',
   'reliability/',
+  'upgrade/ledger',
   'batch/crashes',
   'batch/controls',
   'limits/faults',

@@ -1,15 +1,23 @@
 import { sql } from 'drizzle-orm';
-import { readMigrationFiles } from 'drizzle-orm/migrator';
+import { type MigrationMeta, readMigrationFiles } from 'drizzle-orm/migrator';
 import { serviceError } from '../schema/errors.js';
 import { installed } from '../schema/installation.js';
 import type { Db, Ledger } from './connection.js';
+
+let known: MigrationMeta[] | undefined;
+
+/** Read once, since an upgrade replaces the files under a process that still runs the old code. */
+function knownMigrations(): MigrationMeta[] {
+  known ??= readMigrationFiles({ migrationsFolder: installed('db/migrations') });
+  return known;
+}
 
 /**
  * Applies the migrations that the database lacks, all or none. Drizzle's own migrator takes no lock and
  * accepts a database from a later release, so only its file reader is used.
  */
 export async function migrate(db: Db, transaction: Ledger['transaction']): Promise<void> {
-  const migrations = readMigrationFiles({ migrationsFolder: installed('db/migrations') });
+  const migrations = knownMigrations();
   if ((await version(db, migrations.length)) === migrations.length) return;
 
   await requireUnicode(db);
@@ -31,6 +39,11 @@ export async function migrate(db: Db, transaction: Ledger['transaction']): Promi
   });
 }
 
+/** Throws if a later release has migrated the ledger since it was opened. */
+export async function requireKnownVersion(db: Db): Promise<void> {
+  await version(db, knownMigrations().length);
+}
+
 /** In any other encoding, an answer that has been paid for could be impossible to store. */
 async function requireUnicode(db: Db): Promise<void> {
   const { rows } = await db.execute<{ server_encoding: string }>(sql`show server_encoding`);
@@ -43,7 +56,7 @@ async function requireUnicode(db: Db): Promise<void> {
   );
 }
 
-async function version(db: Db, known: number): Promise<number> {
+async function version(db: Db, latest: number): Promise<number> {
   const table = await db.execute(
     sql`select from pg_tables where schemaname = 'stint' and tablename = 'migrations'`,
   );
@@ -52,10 +65,10 @@ async function version(db: Db, known: number): Promise<number> {
     sql`select coalesce(max(version), 0) as found from stint.migrations`,
   );
   const found = rows[0]?.found ?? 0;
-  if (found > known) {
+  if (found > latest) {
     throw serviceError(
       'database-newer',
-      `The ledger is at schema version ${found}, newer than the ${known} that this Stint knows, so writing to it could damage it.`,
+      `The ledger is at schema version ${found}, newer than the ${latest} that this Stint knows, so writing to it could damage it.`,
       'Upgrade Stint, or name another database with STINT_HOME or STINT_DATABASE_URL.',
     );
   }

@@ -11,11 +11,12 @@ import { notify } from '../activities/notify.js';
 import { withoutQuery } from '../db/connection.js';
 import { interruptAll, retryMissingKeys } from '../db/jobs.js';
 import { revokeSeat } from '../db/leases.js';
+import { requireKnownVersion } from '../db/migrate.js';
 import { jobsWithNews } from '../db/notices.js';
 import { anyScheduleOn } from '../db/schedules.js';
 import { wakeListener } from '../db/wakes.js';
 import { announceWorker, forgetWorker, forgetWorkers } from '../db/workers.js';
-import { messageOf } from '../schema/errors.js';
+import { codeOf, messageOf } from '../schema/errors.js';
 import { installed } from '../schema/installation.js';
 import { diskQueue, jobQueue } from '../schema/queues.js';
 import type { Settings } from '../schema/settings.js';
@@ -142,8 +143,15 @@ export async function startWorker(
       );
     }
   }
+  function drain(): void {
+    if (draining.signal.aborted) return;
+    log.info('draining');
+    draining.abort();
+    for (const worker of workers) worker.shutdown();
+  }
   async function tend(manner: 'patient' | 'prompt'): Promise<void> {
     try {
+      await requireKnownVersion(ledger.db);
       if (mustRecheck) await interruptAll(ledger.db);
       mustRecheck = false;
       await listen();
@@ -154,7 +162,9 @@ export async function startWorker(
       hasSchedule = await anyScheduleOn(ledger.db, host);
     } catch (error) {
       sweeper.busy = true;
-      unreachable(error);
+      if (codeOf(error) !== 'database-newer') return unreachable(error);
+      log.error(messageOf(error));
+      drain();
     }
   }
   await tend('prompt');
@@ -186,12 +196,7 @@ export async function startWorker(
       mustRecheck = true;
       void tend('prompt');
     },
-    drain() {
-      if (draining.signal.aborted) return;
-      log.info('draining');
-      draining.abort();
-      for (const worker of workers) worker.shutdown();
-    },
+    drain,
     stopped: Promise.race([running, overdue]).then(async () => {
       await Promise.race([forgetWorker(ledger.db, id).catch(() => {}), setTimeout(1000)]);
       log.info('worker stopped');

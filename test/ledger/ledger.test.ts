@@ -4,6 +4,7 @@ import { openLedger } from '../../db/connection.js';
 import { fillFrame } from '../../schema/window.js';
 import { expectCleanRun } from '../support/faults.js';
 import { messages, test, type User } from '../support/product.js';
+import { until } from '../support/wait.js';
 
 async function newDatabase(user: User, name: string, settings = '') {
   await user.sql(`create database ${name} ${settings}`);
@@ -29,6 +30,20 @@ test('several processes can migrate a new database at once, and one newer than t
     code: 1,
     stderr: expect.stringMatching(/version 9999.*Upgrade Stint/s),
   });
+});
+
+test('a worker stops when a later release migrates its ledger', async ({ user }) => {
+  const url = await newDatabase(user, 'overtaken');
+  const worker = user.start('worker', {
+    STINT_DATABASE_URL: url,
+    TEMPORAL_ADDRESS: (await user.stack()).temporalAddress,
+  });
+  await until(() => worker.output.stdout.includes('is ready'));
+  const ledger = await openLedger(url);
+  await ledger.db.execute('insert into stint.migrations (version) values (9999)').finally(ledger.close);
+
+  const { stdout, stderr } = await worker.done;
+  expect(stdout + stderr).toContain('schema version 9999');
 });
 
 test("a database that cannot hold all text is refused, and a server's unsafe defaults are undone", async ({
