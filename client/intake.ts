@@ -99,7 +99,7 @@ async function startAgent(session: Session, { agents }: Premises, name: string):
     );
   }
   try {
-    return await submitAgent(session, { ...agent, options: {}, fresh: true });
+    return await submitAgent(session, { ...agent, options: {}, anew: true });
   } catch (error) {
     if (!(error instanceof StintError) || error.code !== 'workspace-taken') throw error;
     throw usageError(error.code, error.message, 'Wait for that job to end, or cancel it.', error);

@@ -35,7 +35,7 @@ const batchSchema = z
   .strictObject(batchShape)
   .refine(({ files, records }) => (files === undefined) !== (records === undefined), 'Give files or records');
 
-const agentSchema = z.looseObject({ workspace: path, fresh: z.boolean().optional(), job: path.optional() });
+const agentSchema = z.looseObject({ workspace: path, new: z.boolean().optional(), job: path.optional() });
 const overridesSchema = z.strictObject({ model: path.optional(), limits: agentJobLimitsSchema.optional() });
 
 function given<T>(options: unknown, schema: z.ZodType<T>, shape: object): T {
@@ -82,8 +82,8 @@ async function* passing(records: Iterable<unknown> | AsyncIterable<unknown>): As
 }
 
 export function agentOrder(asked: AgentOptions, home: string): AgentOrder {
-  const { workspace, fresh, job, ...rest } = given(asked, agentSchema, agentSchema.shape);
-  const place = { workspace: requireWorkspace(workspace, home), fresh };
+  const { workspace, new: anew, job, ...rest } = given(asked, agentSchema, agentSchema.shape);
+  const place = { workspace: requireWorkspace(workspace, home), anew };
   if (job === undefined) return { ...place, file: agentFileFrom(rest), options: {} };
   const { model, limits } = given(rest, overridesSchema, overridesSchema.shape);
   return { ...place, file: readAgentFile(job), options: parseOptions({ model, ...limits }) };

@@ -52,7 +52,7 @@ export type BatchOptions<Output = string> = Input & BatchSettings<Output>;
 interface AgentSettings {
   workspace: string;
   /** Start a job of its own, although the workspace has one that has ended. */
-  fresh?: boolean;
+  new?: boolean;
 }
 
 /** A job file, or its keys. */

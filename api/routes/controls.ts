@@ -9,10 +9,10 @@ import { status } from '../../client/watch.js';
 import {
   approvalSchema,
   denialSchema,
-  goRequestSchema,
   limitChangesSchema,
   limitsShownSchema,
   repairRequestSchema,
+  resumeRequestSchema,
   tellRequestSchema,
 } from '../../schema/http/requests.js';
 import { jobSchema, reportSchema } from '../../schema/http/responses.js';
@@ -45,10 +45,10 @@ export function addControls(app: App, { session }: Service): void {
 
   add('pause', 'Make no more calls until the job is resumed', nothing, (id) => control.pause(session, id));
   add('cancel', 'End a job, keeping what it has done', nothing, (id) => control.cancel(session, id));
-  add('resume', 'Check the disk against the ledger, then go on', goRequestSchema, (id, { limits = {} }) =>
+  add('resume', 'Check the disk against the ledger, then go on', resumeRequestSchema, (id, { limits = {} }) =>
     control.resume(session, id, limits),
   );
-  add('retry', 'Send the failed records again, and only those', goRequestSchema, (id, { limits = {} }) =>
+  add('retry', 'Send the failed records again, and only those', resumeRequestSchema, (id, { limits = {} }) =>
     control.retry(session, id, limits),
   );
   add(

@@ -20,10 +20,10 @@ const ANNOUNCEMENTS = {
 };
 
 export async function agent(path: string, flags: AgentFlags): Promise<number> {
-  const { json, detach, workspace: folder = '.', new: fresh, ...given } = flags;
+  const { json, detach, workspace: folder = '.', new: anew, ...given } = flags;
   const file = readAgentFile(path);
   const workspace = requireWorkspace(folder, homeOf(process.env));
-  const order = { file, workspace, fresh, options: parseOptions(given) };
+  const order = { file, workspace, anew, options: parseOptions(given) };
   const access = accessFrom(process.env);
   // Spares a new user the start of the stack when nothing could be run on it.
   if (

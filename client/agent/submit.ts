@@ -40,7 +40,7 @@ export interface AgentOrder {
   workspace: string;
   options: Options;
   /** Start a job of its own, although the workspace has one that has ended. */
-  fresh?: boolean;
+  anew?: boolean;
 }
 
 interface AgentSubmission {
@@ -89,11 +89,11 @@ export async function submitAgent(session: Session, order: AgentOrder): Promise<
   return submission;
 }
 
-function startsAnew(owner: Job, { file, fresh }: AgentOrder, isSame: boolean): boolean {
-  if (!fresh && isSame) return false;
+function startsAnew(owner: Job, { file, anew }: AgentOrder, isSame: boolean): boolean {
+  if (!anew && isSame) return false;
   const isSameFile = owner.jobFile?.path === file.path;
   if (owner.course === 'complete' || owner.course === 'cancelled') return true;
-  if (!fresh && isSameFile) return false;
+  if (!anew && isSameFile) return false;
   if (owner.course === 'failed') return true;
   throw usageError(
     'workspace-taken',

@@ -31,7 +31,10 @@ export const settingsSchema = z
     input: readingSchema.optional(),
     limits: limitsSchema.optional(),
   })
-  .meta({ id: 'Settings', description: "A batch's job file, without `notify`, `hooks` or custom checks." });
+  .meta({
+    id: 'BatchSettings',
+    description: "A batch's job file, without `notify`, `hooks` or custom checks.",
+  });
 
 export const recordsRequestSchema = z
   .strictObject({
@@ -71,9 +74,9 @@ export type JobRequest = z.infer<
 
 const anyLimits = z.strictObject({ ...limitsSchema.shape, ...agentLimitsSchema.shape });
 
-export const goRequestSchema = z
+export const resumeRequestSchema = z
   .strictObject({ limits: anyLimits.optional().describe('Limits to change as the job goes on.') })
-  .meta({ id: 'GoRequest' });
+  .meta({ id: 'ResumeRequest' });
 
 export const limitChangesSchema = z
   .strictObject(
