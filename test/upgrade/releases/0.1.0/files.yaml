@@ -3,14 +3,14 @@ depots.jsonl: |
   {"depot":"north","text":"A van left."}
   {"depot":"south","text":"Fog, ü and \u0000."}
   {"depot":"north","text":"The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. The gate stuck. "}
-home/agents/793c91707b79/drafts: null
-home/agents/793c91707b79/ignored.json: '["node_modules",".venv","__pycache__",".pytest_cache",".mypy_cache",".ruff_cache",".tox",".gradle",".DS_Store",".*.sw[a-p]",".#*"]'
-home/agents/793c91707b79/last.json: '{"listing":"28226084344011fc41b916586a60d351a477f158e0913c83ec57ea881642e754","id":"d33a34574529cf493b248207949b430f053cc441"}'
-home/agents/793c91707b79/reached.json: "6"
-home/agents/793c91707b79/seen.json: '[["README.md","11,1798200197292.8599,1798200197292.8599,10683778,33188","100644 a3dc20321d65c6f473f2b808c6ed71b630f20cb1"],["notes/latest.txt","","100644 65a04dff5824feb8f749eb9b1923b4effd103218"]]'
-home/agents/793c91707b79/snapshots.git/HEAD: |
+home/agents/d69a41aea013/drafts: null
+home/agents/d69a41aea013/ignored.json: '["node_modules",".venv","__pycache__",".pytest_cache",".mypy_cache",".ruff_cache",".tox",".gradle",".DS_Store",".*.sw[a-p]",".#*"]'
+home/agents/d69a41aea013/last.json: '{"listing":"28226084344011fc41b916586a60d351a477f158e0913c83ec57ea881642e754","id":"d33a34574529cf493b248207949b430f053cc441"}'
+home/agents/d69a41aea013/reached.json: "6"
+home/agents/d69a41aea013/seen.json: '[["README.md","11,1798200857100.8264,1798200857100.8264,10723825,33188","100644 a3dc20321d65c6f473f2b808c6ed71b630f20cb1"],["notes/latest.txt","","100644 65a04dff5824feb8f749eb9b1923b4effd103218"]]'
+home/agents/d69a41aea013/snapshots.git/HEAD: |
   ref: refs/heads/main
-home/agents/793c91707b79/snapshots.git/config: |
+home/agents/d69a41aea013/snapshots.git/config: |
   [core]
   repositoryformatversion = 1
   bare = true
@@ -22,84 +22,84 @@ home/agents/793c91707b79/snapshots.git/config: |
   preciousObjects = true
   [gc]
   auto = 0
-home/agents/793c91707b79/snapshots.git/objects/15/ffbdaf38a9ba23f563fefe7042a76280fd1730: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/15/ffbdaf38a9ba23f563fefe7042a76280fd1730: !!binary |-
   eAFLyslPUjBnKC5JLVAw
   5AIAIeEEDg==
-home/agents/793c91707b79/snapshots.git/objects/1b/4fe20249000b5afff39efaea5d50e8c4bd0e33: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/1b/4fe20249000b5afff39efaea5d50e8c4bd0e33: !!binary |-
   eAErKUpNVTC2YDA0MDAz
   MVHISSxJLS7RK6koYRD9
   v3e9xcpdyl+T//0rcFqe
   1PBX3AAAdhwStw==
-home/agents/793c91707b79/snapshots.git/objects/1f/fa7b7bf16650f0aea6a8a20cc4396faea99c83: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/1f/fa7b7bf16650f0aea6a8a20cc4396faea99c83: !!binary |-
   eAErKUpNVTC2YDA0MDAz
   MVHISSxJLS7RK6koYUhd
   4Ps/QuXfju+er2dLKm95
   /1fASAIAcccSJQ==
-home/agents/793c91707b79/snapshots.git/objects/28/585f5ea9cedbf9fcc1789921fd70068b3aa8f9: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/28/585f5ea9cedbf9fcc1789921fd70068b3aa8f9: !!binary |-
   eAErKUpNVTCzZDA0MDAz
   MVEIcnV08XXVy01hWHxH
   wUg29diX4k87OI69Ldxm
   8Ilno4kBECjk5ZekFjOs
   fc+w7uXRjzo3/3/9vtrh
   7qUq5hdrAEsZIeg=
-home/agents/793c91707b79/snapshots.git/objects/4a/99c767423aa266aa6f853f43c5a4e3da38733c: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/4a/99c767423aa266aa6f853f43c5a4e3da38733c: !!binary |-
   eAErKUpNVTC2YDA0MDAz
   MVHISSxJLS7RK6koYZjx
   oXJXg1qqp9t5vdDdrHNq
   WE7YnQMAYvIQ/Q==
-home/agents/793c91707b79/snapshots.git/objects/61/9cc188b92dc9dd2bec95a8d8f93225be5ea19a: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/61/9cc188b92dc9dd2bec95a8d8f93225be5ea19a: !!binary |-
   eAErKUpNVTA2ZzA0MDAz
   MVEIcnV08XXVy01hWHxH
   wUg29diX4k87OI69Ldxm
   8IlnIwBA6xEi
-home/agents/793c91707b79/snapshots.git/objects/65/a04dff5824feb8f749eb9b1923b4effd103218: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/65/a04dff5824feb8f749eb9b1923b4effd103218: !!binary |-
   eAFLyslPUjA0YUhNySxJ
   TVEoLkktUDDhAgBRcQbO
-home/agents/793c91707b79/snapshots.git/objects/6c/7f7d83378ffe7e1aca64759bbb80852af4d760: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/6c/7f7d83378ffe7e1aca64759bbb80852af4d760: !!binary |-
   eAFLyslPUjBnKC5JLVAw
   4QIAIecEEQ==
-home/agents/793c91707b79/snapshots.git/objects/98/f079ba8026654946cf2e55bb059c7c04c83ece: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/98/f079ba8026654946cf2e55bb059c7c04c83ece: !!binary |-
   eAFLyslPUjA0YUhNySxJ
   TVEoLkktUDDkAgBRawbL
-home/agents/793c91707b79/snapshots.git/objects/a3/dc20321d65c6f473f2b808c6ed71b630f20cb1: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/a3/dc20321d65c6f473f2b808c6ed71b630f20cb1: !!binary |-
   eAFLyslPUjA0ZHBUKCjK
   z0pNLtHjAgA50gWy
-home/agents/793c91707b79/snapshots.git/objects/a8/0cd4111d679f2a206e9b171c4f807c293f87be: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/a8/0cd4111d679f2a206e9b171c4f807c293f87be: !!binary |-
   eAErKUpNVTCzZDA0MDAz
   MVEIcnV08XXVy01hWHxH
   wUg29diX4k87OI69Ldxm
   8Ilno4kBECjk5ZekFjNI
   +z9i8mTgjvr/ed6vV7EB
   L47s5TMGABeFHis=
-home/agents/793c91707b79/snapshots.git/objects/ab/31644d99958f70c335f0d3517ec6e76e2ae54e: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/ab/31644d99958f70c335f0d3517ec6e76e2ae54e: !!binary |-
   eAErKUpNVTCzZDA0MDAz
   MVEIcnV08XXVy01hWHxH
   wUg29diX4k87OI69Ldxm
   8Ilno4kBECjk5ZekFjN4
   zTye7mS1KG1Vfqu989El
   j29ZFNsAAB84HiY=
-home/agents/793c91707b79/snapshots.git/objects/ad/ef00aee9c5f12cd9fff5f7ab40ddd27a03e8ac: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/ad/ef00aee9c5f12cd9fff5f7ab40ddd27a03e8ac: !!binary |-
   eAErKUpNVTC2YDA0MDAz
   MVHISSxJLS7RK6koYcip
   r2027/9XJ3UqpXT27oZW
   rS/XEwBmuhJA
-home/agents/793c91707b79/snapshots.git/objects/d3/3a34574529cf493b248207949b430f053cc441: !!binary |-
+home/agents/d69a41aea013/snapshots.git/objects/d3/3a34574529cf493b248207949b430f053cc441: !!binary |-
   eAErKUpNVTCzZDA0MDAz
   MVEIcnV08XXVy01hWHxH
   wUg29diX4k87OI69Ldxm
   8Ilno4kBECjk5ZekFjPI
   /6qu/pgW8GHdshWLeI5Y
   5q9bOacZADEyH5Y=
-home/agents/793c91707b79/snapshots.git/objects/pack: null
-home/agents/793c91707b79/snapshots.git/refs: null
+home/agents/d69a41aea013/snapshots.git/objects/pack: null
+home/agents/d69a41aea013/snapshots.git/refs: null
 indexed/.stint/job.json: |
-  {"job":"432570c426e3"}
+  {"job":"6fc1e912a3af"}
 indexed/index.md: |
   - [south](summaries/depots.jsonl.md#L1) · depots.jsonl · 2 records, 0–2 — The writer of record e528bb08a4ba makes one main point, backs it up briefly and ends without a plea.
   - [north](summaries/depots.jsonl.md#L2) · depots.jsonl · 2 records, 1–3 — The writer of record b3f5c169af7e makes one main point, backs it up briefly and ends without a plea.
 indexed/progress.json: |
   {
-    "job": "432570c426e3",
+    "job": "6fc1e912a3af",
     "state": "complete",
     "reason": null,
     "revision": 1,
@@ -110,7 +110,7 @@ indexed/progress.json: |
     "duplicate": 0,
     "empty": 0,
     "failed": 0,
-    "updatedAt": "2026-12-25T12:03:09.100Z"
+    "updatedAt": "2026-12-25T12:14:02.314Z"
   }
 indexed/results.jsonl: |
   {"index":0,"id":null,"source":"depots.jsonl","status":"ok","output":"The writer of record 62b429b9bb1c makes one main point, backs it up briefly and ends without a plea.","duplicateOf":null,"error":null}
@@ -289,10 +289,10 @@ packed.jsonl: |
   {"id":"r22","role":"user","text":"Forbidden Pallet 22"}
   {"id":"r23","role":"user","text":"Pallet 23"}
 packed/.stint/job.json: |
-  {"job":"bd2df5f8fe62"}
+  {"job":"7f8e3e863cc4"}
 packed/progress.json: |
   {
-    "job": "bd2df5f8fe62",
+    "job": "7f8e3e863cc4",
     "state": "running",
     "reason": null,
     "revision": 1,
@@ -303,7 +303,7 @@ packed/progress.json: |
     "duplicate": 2,
     "empty": 3,
     "failed": 0,
-    "updatedAt": "2026-12-25T12:03:38.409Z"
+    "updatedAt": "2026-12-25T12:14:45.912Z"
   }
 packed/results.jsonl: |
   {"index":0,"id":"r0","source":"packed.jsonl","status":"ok","output":"The writer of record f69d2621f464 makes one main point, backs it up briefly and ends without a plea.","duplicateOf":null,"error":null}
@@ -333,10 +333,10 @@ paused.jsonl: |
   {"id":"r10","role":"user","text":"Teapot 8"}
   {"id":"r11","role":"user","text":"Teapot 11"}
 paused/.stint/job.json: |
-  {"job":"eb6f31fab103"}
+  {"job":"9e941456f465"}
 paused/progress.json: |
   {
-    "job": "eb6f31fab103",
+    "job": "9e941456f465",
     "state": "paused",
     "reason": null,
     "revision": 1,
@@ -347,7 +347,7 @@ paused/progress.json: |
     "duplicate": 1,
     "empty": 1,
     "failed": 0,
-    "updatedAt": "2026-12-25T12:03:24.938Z"
+    "updatedAt": "2026-12-25T12:14:33.255Z"
   }
 paused/results.jsonl: |
   {"index":0,"id":"r0","source":"paused.jsonl","status":"ok","output":"The writer of record 8ad9fd1b30a2 makes one main point, backs it up briefly and ends without a plea.","duplicateOf":null,"error":null}
@@ -389,10 +389,10 @@ realtime.jsonl: |
   {"id":"r22","role":"user","text":"Forbidden Parcel 22"}
   {"id":"r23","role":"user","text":"Parcel 23"}
 realtime/.stint/job.json: |
-  {"job":"e63ed625c38d"}
+  {"job":"bd481a04bcc8"}
 realtime/progress.json: |
   {
-    "job": "e63ed625c38d",
+    "job": "bd481a04bcc8",
     "state": "running",
     "reason": null,
     "revision": 1,
@@ -403,7 +403,7 @@ realtime/progress.json: |
     "duplicate": 2,
     "empty": 3,
     "failed": 1,
-    "updatedAt": "2026-12-25T12:03:38.124Z"
+    "updatedAt": "2026-12-25T12:14:44.998Z"
   }
 realtime/results.jsonl: |
   {"index":0,"id":"r0","source":"realtime.jsonl","status":"ok","output":"The writer of record cbc0d092ac17 makes one main point, backs it up briefly and ends without a plea.","duplicateOf":null,"error":null}
@@ -441,8 +441,8 @@ scheduled.jsonl: |
   {"id":"r8","role":"user","text":"Kettle 8"}
   {"id":"r9","role":"user","text":"Kettle 9"}
 scheduled/.stint/job.json: |
-  {"job":"9e0891c9149f"}
-scheduled/found/2026-12-25T12-03-11-494Z/results.jsonl: |
+  {"job":"8a170a68a3ea"}
+scheduled/found/2026-12-25T12-14-05-285Z/results.jsonl: |
   {"index":0,"id":"r0","source":"scheduled.jsonl","status":"ok","output":"The writer of record be48c1be8e11 makes one main point, backs it up briefly and ends without a plea.","duplicateOf":null,"error":null}
   {"index":1,"id":"r1","source":"scheduled.jsonl","status":"ok","output":"The writer of record 2a4b48a69824 makes one main point, backs it up briefly and ends without a plea.","duplicateOf":null,"error":null}
   {"index":2,"id":"r2","source":"scheduled.jsonl","status":"duplicate","output":"The writer of record be48c1be8e11 makes one main point, backs it up briefly and ends without a plea.","duplicateOf":0,"error":null}
@@ -452,7 +452,7 @@ scheduled/found/2026-12-25T12-03-11-494Z/results.jsonl: |
   {"index":6,"id":"r6","source":"scheduled.jsonl","status":"failed","output":null,"duplicateOf":null,"error":"the model refused"}
   {"index":7,"id":"r7","source":"scheduled.jsonl","status":"ok","output":"The writer of record 2e51693f4cb0 makes one main point, backs it up briefly and ends without a plea.","duplicateOf":null,"error":null}
   Not a result.
-scheduled/found/2026-12-25T12-03-11-494Z/summaries/scheduled.jsonl.md: |
+scheduled/found/2026-12-25T12-14-05-285Z/summaries/scheduled.jsonl.md: |
   [0] user: The writer of record be48c1be8e11 makes one main point, backs it up briefly and ends without a plea.
   [1] user: The writer of record 2a4b48a69824 makes one main point, backs it up briefly and ends without a plea.
   [2] user: Duplicate of record [0] (The writer of record be48c1be8e11 makes one main point, backs it up briefly and ends without a plea.)
@@ -463,7 +463,7 @@ scheduled/found/2026-12-25T12-03-11-494Z/summaries/scheduled.jsonl.md: |
   [7] user: The writer of record 2e51693f4cb0 makes one main point, backs it up briefly and ends without a plea.
 scheduled/progress.json: |
   {
-    "job": "9e0891c9149f",
+    "job": "8a170a68a3ea",
     "state": "complete",
     "reason": null,
     "revision": 2,
@@ -474,7 +474,7 @@ scheduled/progress.json: |
     "duplicate": 1,
     "empty": 1,
     "failed": 0,
-    "updatedAt": "2026-12-25T12:03:16.692Z"
+    "updatedAt": "2026-12-25T12:14:16.408Z"
   }
 scheduled/results.jsonl: |
   {"index":0,"id":"r0","source":"scheduled.jsonl","status":"ok","output":"The writer of record be48c1be8e11 makes one main point, backs it up briefly and ends without a plea.","duplicateOf":null,"error":null}
@@ -524,10 +524,10 @@ shipped.jsonl: |
   {"id":"r22","role":"user","text":"Forbidden Crate 22"}
   {"id":"r23","role":"user","text":"Crate 23"}
 shipped/.stint/job.json: |
-  {"job":"a33b32da7f5d"}
+  {"job":"0cadf8050194"}
 shipped/progress.json: |
   {
-    "job": "a33b32da7f5d",
+    "job": "0cadf8050194",
     "state": "running",
     "reason": null,
     "revision": 1,
@@ -538,7 +538,7 @@ shipped/progress.json: |
     "duplicate": 1,
     "empty": 3,
     "failed": 0,
-    "updatedAt": "2026-12-25T12:03:26.177Z"
+    "updatedAt": "2026-12-25T12:14:35.310Z"
   }
 shipped/results.jsonl: |
   {"index":0,"id":"r0","source":"shipped.jsonl","status":"ok","output":"The writer of record 9d42bfc8ad8a makes one main point, backs it up briefly and ends without a plea.","duplicateOf":null,"error":null}

@@ -168,7 +168,7 @@ await typed.set({ budget: null, concurrency: 8 });
 
 const plan: AgentOptions = {
   workspace: 'w',
-  fresh: true,
+  new: true,
   model: 'm',
   effort: 'high',
   brief: 'b',
