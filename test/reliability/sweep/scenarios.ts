@@ -116,6 +116,14 @@ async function tampered(trial: Trial): Promise<void> {
   assert.deepEqual([state, readFileSync(results, 'utf8')], ['halted', damaged]);
 }
 
+/** What the tools write. It leaves out drafts, since a zombie may be about to remove one. */
+function workspaceFiles(folder: string): string[][] {
+  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.txt'))
+    .sort()
+    .map((name) => [name, readFileSync(join(folder, name), 'utf8')]);
+}
+
 const agent =
   (steps: number, { skipped = 0, hasMail = false } = {}) =>
   async (trial: Trial) => {
@@ -127,7 +135,10 @@ const agent =
     let status = await trial.drive(job.jobId, 'agent');
     while (await jobs.settleDoubt(session, status, job.sent)) status = await trial.drive(job.jobId, 'agent');
     assert.equal(status.state, 'complete', `The job is ${status.state}: ${JSON.stringify(status.reason)}`);
+    // The checker allows that an interrupted command took effect, but not when. It must have done so by now.
+    const left = workspaceFiles(job.folder);
     await trial.finish();
+    assert.deepEqual(workspaceFiles(job.folder), left, 'The workspace changed after the job was complete.');
     await checkAgent({ ...job, sql, calls: model.calls, repeats: losses(trial) });
   };
 
