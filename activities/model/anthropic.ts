@@ -1,4 +1,4 @@
-import Anthropic, { APIError } from '@anthropic-ai/sdk';
+import Anthropic, { APIConnectionTimeoutError, APIError } from '@anthropic-ai/sdk';
 import { z } from 'zod';
 import type { Content } from '../../schema/agent/reply.js';
 import { fillFrame } from '../../schema/window.js';
@@ -62,22 +62,19 @@ export function messagesModel(endpoint: string, key: string | null): Model {
     const request = fillFrame(window.frame, texts) as unknown as Anthropic.MessageCreateParams;
     // The SDK's own timeout ends with `fetch`, so it does not bound a stream that keeps trickling.
     const stream = request.stream ? new AbortController() : undefined;
-    let isLate = false;
-    const timer = setTimeout(() => {
-      isLate = true;
-      stream?.abort();
-    }, seconds * 1000);
+    const timer = stream && setTimeout(() => stream.abort(), seconds * 1000);
     // A redirect would carry the key and the record to an endpoint that the job did not pin.
     const options = {
       signal: stream?.signal,
-      timeout: Math.ceil(seconds * 1000) + 1,
+      timeout: Math.ceil(seconds * 1000),
       fetchOptions: { redirect: 'manual' as const },
     };
     try {
       const { body, headers } = await send(stream ? client : whole, request, options);
       return Object.assign(toReply(body), { rates: headers && readRateHeaders(headers) });
     } catch (error) {
-      if (isLate) return { kind: 'late', message: 'no reply before the deadline', maybeBilled: true };
+      if (stream?.signal.aborted || error instanceof APIConnectionTimeoutError)
+        return { kind: 'late', message: 'no reply before the deadline', maybeBilled: true };
       const headers = error instanceof APIError ? error.headers : undefined;
       const reply = classify(error, { endpoint, model: request.model, redact });
       return { ...reply, rates: headers && readRateHeaders(headers) };
