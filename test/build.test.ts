@@ -7,7 +7,7 @@ import { folder } from './inputs/support.js';
 test('the workflows are bundled again when they or any package change, and only then', async () => {
   const lockFile = (version: string) => JSON.stringify({ packages: { 'node_modules/ms': { version } } });
   const root = folder({
-    'package-lock.json': lockFile('2.0.0'),
+    'node_modules/.package-lock.json': lockFile('2.0.0'),
     'dist/workflows/index.js': "export { wait } from '../wait.js';",
     'dist/wait.js': "import ms from 'ms'; export const wait = ms('1s');",
   });
@@ -18,5 +18,5 @@ test('the workflows are bundled again when they or any package change, and only 
   }
   expect(await isChangedBy('dist/other.js', 'export const other = 1;')).toBe(false);
   expect(await isChangedBy('dist/wait.js', "import ms from 'ms'; export const wait = ms('2s');")).toBe(true);
-  expect(await isChangedBy('package-lock.json', lockFile('2.1.0'))).toBe(true);
+  expect(await isChangedBy('node_modules/.package-lock.json', lockFile('2.1.0'))).toBe(true);
 });
