@@ -33,6 +33,8 @@ export async function reuseAnswers(tx: Db, reader: Reader, passId: number): Prom
       select record.ctid as place, answer.job_id
       from stint.records record, lateral (${bestAnswer(reader, sql`record.key`)}) answer
       where pass_id = ${passId} and status = 'pending'
+        -- Most keys have no answer, and this finds that out sooner.
+        and exists (select from stint.answers where key = record.key offset 0)
     ), finished as (
       update stint.records
       set status = case when duplicate_of is null then 'ok' else 'duplicate' end, answered_by = found.job_id
