@@ -87,7 +87,7 @@ export async function deleteJob(
     if (codeOf(withoutQuery(error)) !== LOCK_TIMED_OUT) throw error;
     throw notDeleted(
       jobId,
-      'A job is being submitted, and may take its answers.',
+      'It is being indexed for search, or a job is being submitted and may take its answers.',
       'Delete it again when that is done.',
     );
   }

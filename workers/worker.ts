@@ -131,6 +131,7 @@ export async function startWorker(
   const running = Promise.all(workers.map((worker) => worker.run()));
 
   const listen = wakeListener(settings.databaseUrl, (jobId) => sweeper.relay(jobId));
+  let refusal: unknown;
   let mustRecheck = false;
   let hasNews = true;
   let hasSchedule = true;
@@ -163,7 +164,7 @@ export async function startWorker(
     } catch (error) {
       sweeper.busy = true;
       if (codeOf(error) !== 'database-newer') return unreachable(error);
-      log.error(messageOf(error));
+      refusal = error;
       drain();
     }
   }
@@ -200,6 +201,7 @@ export async function startWorker(
     stopped: Promise.race([running, overdue]).then(async () => {
       await Promise.race([forgetWorker(ledger.db, id).catch(() => {}), setTimeout(1000)]);
       log.info('worker stopped');
+      if (refusal !== undefined) throw refusal;
     }),
   };
 }

@@ -11,6 +11,7 @@ import { homeOf } from '../../workers/stack/home.js';
 import { findStack } from '../../workers/stack/index.js';
 import { idleLimitMs } from '../../workers/stack/settings.js';
 import { EXIT } from '../exit.js';
+import { onInterrupts } from '../interrupt.js';
 import { type Flags, result, warn } from '../output.js';
 import { startStack, withServices } from '../services.js';
 
@@ -36,7 +37,10 @@ export async function serve(flags: ServeFlags): Promise<number> {
       { ...premises, session, token, maxUpload, version: version(), log },
       flags,
     );
-    const told = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+    const told = Promise.race([
+      once(process, 'SIGTERM'),
+      new Promise<void>((resolve) => onInterrupts(resolve)),
+    ]);
     // Not before now: a command that fails must not take the key from under a running job.
     await startStack('replace').catch(async (error: unknown) => {
       await server.close();

@@ -4,7 +4,8 @@ import { type ListenAddress, startMonitor } from '../../workers/monitor/server.j
 import { settingsOf } from '../../workers/stack/reach.js';
 import { startWorker } from '../../workers/worker.js';
 import { EXIT } from '../exit.js';
-import { type Flags, result } from '../output.js';
+import { onInterrupts } from '../interrupt.js';
+import { type Flags, printError, result } from '../output.js';
 import { startStack } from '../services.js';
 
 export async function worker(flags: Flags & { metrics?: ListenAddress }): Promise<number> {
@@ -16,13 +17,17 @@ export async function worker(flags: Flags & { metrics?: ListenAddress }): Promis
   const { endpoint, key } = accessFrom(env);
   const running = await startWorker(settings, key === null ? [] : [{ endpoint, key }]);
   monitor?.watch(running);
-  process.once('SIGINT', running.drain).on('SIGTERM', running.drain);
+  onInterrupts(running.drain);
+  process.on('SIGTERM', running.drain);
   result(
     flags,
     { worker: running.id, pid: process.pid, metrics: monitor?.url ?? null },
     `Worker ${running.id} is ready${monitor ? `, with metrics at ${monitor.url}` : ''}. Ctrl-C drains and stops it.`,
   );
-  await running.stopped;
+  const code = await running.stopped.then(
+    () => EXIT.ok,
+    (error: unknown) => printError(error, false),
+  );
   // Calls that outlasted the drain would otherwise keep the process alive.
-  return process.exit(EXIT.ok);
+  return process.exit(code);
 }

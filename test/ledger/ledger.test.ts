@@ -42,8 +42,10 @@ test('a worker stops when a later release migrates its ledger', async ({ user })
   const ledger = await openLedger(url);
   await ledger.db.execute('insert into stint.migrations (version) values (9999)').finally(ledger.close);
 
-  const { stdout, stderr } = await worker.done;
-  expect(stdout + stderr).toContain('schema version 9999');
+  expect(await worker.done).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/version 9999.*Upgrade Stint/s),
+  });
 });
 
 test("a database that cannot hold all text is refused, and a server's unsafe defaults are undone", async ({
