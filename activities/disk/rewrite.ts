@@ -108,6 +108,8 @@ async function keepCopies(folder: Folder, paths: string[]): Promise<Record<strin
     if ((await sizeOf(folder.path(path))) === null) continue;
     await copyFile(folder.path(path), folder.path(join(place, path)));
     await sync(folder.path(join(place, path)));
+    // A publisher may have left lines unsynced. If a power cut tore them, the file would not match its copy.
+    await sync(folder.path(path));
   }
   for (const parent of [join(place, SUMMARIES_FOLDER), place, FOUND_FOLDER, ''])
     await sync(folder.path(parent));
