@@ -21,3 +21,6 @@ test('a full disk, a lost reply, a short write, a power cut and a zombie cost a 
     /^power cut at rewrite 1: rename results/,
     /^freeze at publish 1: sync in.jsonl.md/,
   ));
+
+test('a power cut during a repair does not halt the job over lines that were never synced', () =>
+  expectToSurvive('unsynced', Number.POSITIVE_INFINITY, /^power cut at rewrite 1: write results/));

@@ -21,6 +21,10 @@ export const MUTANTS: Record<string, Mutant> = {
     edit: [/await sync\(folder\.path\(parent\)\)/g, 'void 0'],
     caughtBy: { sweep: ['revision', POWER_CUTS], simulation: SEEDS },
   },
+  'sync-copied': {
+    edit: [/await sync\(folder\.path\(path\)\);/, ''],
+    caughtBy: { sweep: ['unsynced', POWER_CUTS] },
+  },
   'sync-workspace': {
     edit: [/await flush\(folders\.root, changed\)/, 'void 0'],
     caughtBy: { sweep: ['command', POWER_CUTS] },

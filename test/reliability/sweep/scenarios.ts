@@ -175,6 +175,12 @@ export const SCENARIOS: Record<string, Scenario> = {
     };
   }),
 
+  // Once its intent is committed, a repair must find the file as it copied it, whether or not that was synced.
+  unsynced: rewrite(/^rewrite 1: write (results|in)/, async ({ place }, { jobId, folder }) => {
+    writeFileSync(join(folder, 'results.jsonl'), 'What was never synced.\n'.repeat(50));
+    await repair(place.session, jobId);
+  }),
+
   tampered: { aims: /./, run: tampered },
 
   agent: { aims: /^(?!useTool 1:)/, run: agent(1) },
