@@ -10,7 +10,6 @@ const SLOWEST = [
   'batch/controls',
   'limits/faults',
   'agent/',
-  'windows/',
   'library/',
   'inputs/properties',
   'provider/',
