@@ -13,7 +13,7 @@ import { column, type Db, only, query } from './connection.js';
 export type StoredRecord = PlacedRecord & { key: Buffer; textHash: Buffer };
 
 /** What the brief and the job's options make of a record. */
-export interface Filing {
+interface Filing {
   key: Buffer;
   empty: boolean;
   tokens: number;

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import { Client } from '@temporalio/client';
 import { Worker } from '@temporalio/worker';
 import { Shares } from '../activities/batch/share.js';
@@ -22,6 +21,7 @@ import { installed } from '../schema/installation.js';
 import { diskQueue, jobQueue } from '../schema/queues.js';
 import type { Settings } from '../schema/settings.js';
 import { connectLedger, connectTemporal } from './connect.js';
+import { limitHeapGrowth } from './heap.js';
 import { Indexer } from './indexer.js';
 import { startLogging } from './log.js';
 import { unreachableService } from './monitor/health.js';
@@ -36,8 +36,6 @@ import { Sweeper } from './sweeper.js';
 const BUNDLE = installed('dist/workflows/bundle.js');
 /** A running batch keeps four going on one queue and one on the other. They wait far more than they work. */
 const MOST_ACTIVITIES = 4000;
-/** Left alone, V8 lets garbage grow to three times what is in use before it collects. */
-const HEAP_GROWTH = '--heap-growing-percent=120';
 const SWEEP_EVERY = 2000;
 /** How long calls in flight get to land when the worker is told to stop. */
 const DRAIN_TIME = 12_000;
@@ -64,7 +62,7 @@ export async function startWorker(
   keys: EndpointKey[],
   seat?: string,
 ): Promise<RunningWorker> {
-  setFlagsFromString(HEAP_GROWTH);
+  limitHeapGrowth();
   const log = startLogging();
   const [ledger, connection] = await Promise.all([connectLedger(settings), connectTemporal(settings)]);
   const { namespace, host } = settings;

@@ -53,7 +53,7 @@ export async function withCaller(
     if (job.needsKey && !endpoints.withKeys().includes(endpoint)) return 'declined';
     if (draining.aborted) return 'stopped';
     const wait = (reason: Reason): Promise<boolean> => setWaiting(ledger.db, job.id, lease.epoch, reason);
-    const crowd = (): number => share.slots.limit / 3;
+    const crowd = (): number => share.slots.limit / 2;
     const committer = new Committer(ledger.db, lease, { purse, crowd, stop, wait, isFailing });
     const caller = new Caller({
       share,

@@ -36,7 +36,9 @@ export function clientFor(
 ): { client: Anthropic; redact(text: string): string } {
   // Without a key the SDK would look for other credentials on this machine.
   const settings = { baseURL: endpoint, apiKey: key ?? 'none', fetch: tellingUnsent(transport) };
-  const client = withoutCustomHeaders(() => new Anthropic({ ...settings, maxRetries: 0, logLevel: 'off' }));
+  // The ledger is the record of calls. Logs and traces could carry users' text elsewhere, and cost time even unread.
+  const quiet = { logLevel: 'off', openTelemetry: false } as const;
+  const client = withoutCustomHeaders(() => new Anthropic({ ...settings, ...quiet, maxRetries: 0 }));
   const redact = (text: string): string =>
     key !== null && key.length >= 8 ? text.replaceAll(key, '[key]') : text;
   return { client, redact };

@@ -17,14 +17,15 @@ const BUSY_TYPES = ['rate_limit_error', 'overloaded_error'];
 /** What an error from the SDK means for the record and for the job. Messages leave out request ids. */
 export function classify(error: unknown, context: CallContext): Reply {
   if (!(error instanceof APIError) || error instanceof APIConnectionError) {
-    const code = rootCode(error);
+    const causes = causesOf(error);
+    const code = causes.map(codeOf).findLast((each) => each !== undefined);
     if (NO_HANDSHAKE.test(code ?? '')) {
       const message = `No secure connection could be made to ${context.endpoint} (${code}).`;
       const remedy =
         'Check that the address is https. Behind a proxy, name its certificate in NODE_EXTRA_CA_CERTS and run `stint down`. Then resume the job.';
       return { kind: 'blocked', reason: { code: 'tls', message, remedy } };
     }
-    return isUnsent(error)
+    return causes.some((cause) => cause instanceof Unsent)
       ? { kind: 'busy', message: `cannot connect (${code})`, retryAfter: null }
       : {
           kind: 'broken',
@@ -125,10 +126,7 @@ function retryAfter(headers: Headers | undefined): number | null {
   return seconds === undefined ? null : Math.max(0, seconds);
 }
 
-function isUnsent(error: unknown): boolean {
-  return error instanceof Unsent || (error instanceof Error && isUnsent(error.cause));
-}
-
-function rootCode(error: unknown): string | undefined {
-  return error instanceof Error ? (rootCode(error.cause) ?? codeOf(error)) : undefined;
+/** The error itself, and then each that led to it. */
+function causesOf(error: unknown): Error[] {
+  return error instanceof Error ? [error, ...causesOf(error.cause)] : [];
 }

@@ -8,6 +8,7 @@ import { accessFrom } from '../../schema/endpoint.js';
 import { usageError } from '../../schema/errors.js';
 import { sha256 } from '../../schema/hash.js';
 import type { Options } from '../../schema/options.js';
+import { limitHeapGrowth } from '../../workers/heap.js';
 import { findStack } from '../../workers/stack/index.js';
 import { confirmCost } from '../confirm.js';
 import { EXIT } from '../exit.js';
@@ -45,6 +46,7 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
     jobFile: job === undefined ? null : readJobFile(job),
   };
   if (!estimate) await requireModel(out, asked);
+  limitHeapGrowth();
 
   async function confirm(submission: Submission): Promise<boolean> {
     const { counts, changes, model, report, warnings } = submission;

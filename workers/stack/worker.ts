@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { StintError } from '../../schema/errors.js';
+import { YOUNG_HEAP } from '../heap.js';
 import type { FromWorker, ToWorker } from '../protocol.js';
 import { type Child, type Context, obituary, startChild } from './children.js';
 import type { KeyOffer } from './control.js';
@@ -52,7 +53,7 @@ export class Seat {
     servers: () => Promise<void>,
     up: (pid: number) => void,
   ): Promise<never> {
-    const child = startChild(context, 'worker', [process.execPath, this.#entry], env);
+    const child = startChild(context, 'worker', [process.execPath, YOUNG_HEAP, this.#entry], env);
     const heard: Heard = { ready: false, silentSeconds: 0, fatal: null };
     const listen = (message: FromWorker): void => {
       heard.silentSeconds = 0;
