@@ -3,7 +3,7 @@ import type { Client } from '@temporalio/client';
 import { type Ledger, openLedger } from '../db/connection.js';
 import { sendWake } from '../db/wakes.js';
 import type { Access } from '../schema/endpoint.js';
-import { messageOf, serviceError } from '../schema/errors.js';
+import { causesOf, messageOf, serviceError } from '../schema/errors.js';
 import { jobQueue } from '../schema/queues.js';
 import type { Settings } from '../schema/settings.js';
 
@@ -64,8 +64,7 @@ export class Session {
         workflowExecutionTimeout: milliseconds,
       });
     } catch (error) {
-      let cause = error;
-      while (cause instanceof Error && cause.cause instanceof Error) cause = cause.cause;
+      const cause = causesOf(error).at(-1) ?? error;
       const { isGrpcServiceError } = await import('@temporalio/client');
       if (isGrpcServiceError(cause) && cause.code === GRPC_UNAVAILABLE)
         throw serviceError(

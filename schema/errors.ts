@@ -38,3 +38,8 @@ export function codeOf(error: unknown): string | undefined {
 export function isDiskFull(error: unknown): boolean {
   return ['ENOSPC', 'EDQUOT', '53100'].includes(codeOf(error) ?? '');
 }
+
+/** The error itself, and then each that led to it. */
+export function causesOf(error: unknown): Error[] {
+  return error instanceof Error ? [error, ...causesOf(error.cause)] : [];
+}

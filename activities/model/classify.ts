@@ -1,5 +1,5 @@
 import { APIConnectionError, APIError } from '@anthropic-ai/sdk';
-import { codeOf } from '../../schema/errors.js';
+import { causesOf, codeOf } from '../../schema/errors.js';
 import type { Reply } from './reply.js';
 import { Unsent } from './unsent.js';
 
@@ -124,9 +124,4 @@ function retryAfter(headers: Headers | undefined): number | null {
     /^[\d.]+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000,
   ].find(Number.isFinite);
   return seconds === undefined ? null : Math.max(0, seconds);
-}
-
-/** The error itself, and then each that led to it. */
-function causesOf(error: unknown): Error[] {
-  return error instanceof Error ? [error, ...causesOf(error.cause)] : [];
 }
