@@ -161,6 +161,18 @@ services:
       <<: *ready
       test: [CMD, curl, -fsS, "http://127.0.0.1:8484/readyz"]
 
+  # The Temporal UI for the jobs' owner. `docker compose logs dashboard` shows its link.
+  dashboard:
+    <<: *stint
+    command: [dashboard, --json, --listen, 0.0.0.0, --port, "8234"]
+    environment:
+      <<: *services
+      STINT_TEMPORAL_UI: http://temporal-ui:8080
+    ports: ["127.0.0.1:8234:8234"]
+    healthcheck:
+      <<: *ready
+      test: [CMD, curl, -fsS, "http://127.0.0.1:8234/healthz"]
+
 volumes:
   postgres:
   data:

@@ -3,7 +3,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** Started last, one of these would leave the other workers idle until it ended. */
 const SLOWEST = [
-  'agent/thousand',
+  'agent/long-job',
   'reliability/',
   'upgrade/ledger',
   'batch/crashes',

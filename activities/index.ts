@@ -19,6 +19,7 @@ import { clearWorkspace, judged } from './dashboard/verdict.js';
 import { clearWhenThereIsRoom, finish, publish, settle } from './disk/publishing.js';
 import { rewrite } from './disk/rewrite.js';
 import { lackOfRoom } from './disk/room.js';
+import { onlyInDeletion, onlyOwnPass, withPrivateErrors } from './guards.js';
 import { tendShipments } from './provider/tend.js';
 import { awaitOutcome, awaitTurn, rereadInput } from './schedule.js';
 import type { Services } from './services.js';
@@ -28,10 +29,10 @@ export function ledgerActivities(
 ): LedgerActivities & AgentActivities & ScheduleActivities {
   return {
     nextStep: activity(services, nextStep),
-    stint: activity(services, reporting(stint)),
+    stint: activity(services, reporting(onlyOwnPass(stint, 'stopped'))),
     nextAgentStep: activity(services, nextAgentStep),
     callModel: activity(services, reporting(callModel)),
-    tendShipments: activity(services, reporting(tendShipments)),
+    tendShipments: activity(services, reporting(onlyOwnPass(tendShipments, { moved: false, seconds: 0 }))),
     awaitTurn: activity(services, awaitTurn),
     awaitOutcome: activity(services, awaitOutcome),
   };
@@ -47,15 +48,15 @@ export function diskActivities(
     publish: activity(services, reporting(publish)),
     finish: activity(services, reporting(judged(finish))),
     settle: activity(services, reporting(judged(settle))),
-    verify: activity(services, verify),
+    verify: activity(services, withPrivateErrors(verify)),
     checkWorkspace: activity(services, reporting(clearWorkspace)),
     rewriteWorkspace: activity(services, reporting(rewriteWorkspace)),
     settleWorkspace: activity(services, reporting(settleWorkspace)),
     openStint: activity(services, reporting(openStint)),
     useTool: activity(services, reporting(useTool)),
-    verifyWorkspace: activity(services, verifyWorkspace),
-    compareTurns: activity(services, compareTurns),
-    removeSnapshots: activity(services, removeSnapshots),
+    verifyWorkspace: activity(services, withPrivateErrors(verifyWorkspace)),
+    compareTurns: activity(services, withPrivateErrors(compareTurns)),
+    removeSnapshots: activity(services, withPrivateErrors(onlyInDeletion(removeSnapshots))),
     rereadInput: activity(services, rereadInput),
   };
 }

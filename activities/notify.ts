@@ -4,9 +4,13 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Db } from '../db/connection.js';
 import type { Job } from '../db/jobs.js';
-import { claimNotice, putOffNotice } from '../db/notices.js';
+import { claimNotice, closeNotice, putOffNotice } from '../db/notices.js';
 import { readStatus } from '../db/status.js';
+import type { FailedRun } from '../db/tables/notices.js';
 import { OWN_VARIABLE } from '../schema/agent/tools.js';
+import { count, counted } from '../schema/counts.js';
+import { sha256 } from '../schema/hash.js';
+import type { Options } from '../schema/options.js';
 import type { JobStatus } from '../schema/status.js';
 
 const TIMEOUT_SECONDS = 20;
@@ -15,32 +19,87 @@ const MOST_TRIES = 10;
 /** Makes one try, if one is due. Throws if it fails, having booked the next. */
 export async function notify(db: Db, job: Job): Promise<void> {
   const { notify: target } = job.options;
-  const tries = await claimNotice(db, job, TIMEOUT_SECONDS + 5);
-  if (tries === null || target === undefined) return;
+  const claimed = await claimNotice(db, job, TIMEOUT_SECONDS + 5);
+  if (claimed === undefined || target === undefined) return;
+  const { failedRun, tries } = claimed;
+  let { told } = claimed;
   try {
-    const notice = noticeOf(job, await readStatus(db, job.id));
-    const body = `${JSON.stringify(notice)}\n`;
-    const variables = { STINT_JOB: job.id, STINT_STATE: notice.state, STINT_REASON: notice.reason ?? '' };
-    await ('url' in target ? post(target.url, body) : run(target.run, job.out, variables, body));
+    const status = await readStatus(db, job.id);
+    if (failedRun === null) told = hashOfStop(job, status);
+    if (failedRun !== null || told !== claimed.told) await send(target, noticeOf(job, status, failedRun));
   } catch (error) {
-    await putOffNotice(db, job, tries < MOST_TRIES ? 2 ** (tries - 1) : null);
+    await (tries < MOST_TRIES ? putOffNotice(db, claimed, 2 ** (tries - 1)) : closeNotice(db, claimed, told));
     throw error;
   }
-  await putOffNotice(db, job, null);
+  await closeNotice(db, claimed, told);
 }
 
-/** Ids and counts only, since it leaves the machine. `text` is what chat webhooks show. */
-function noticeOf(job: Job, { kind, state, reason, done, total, failed, spend, agent }: JobStatus) {
-  return {
+/** Each stop is news, but for a batch that is complete again with the results that it had. */
+function hashOfStop(job: Job, status: JobStatus): string {
+  const isCompleteBatch = job.kind === 'batch' && job.course === 'complete' && !job.halted;
+  const stop = isCompleteBatch ? [status.revision, status.spend.calls, failuresOf(status)] : job.epoch;
+  return sha256(JSON.stringify([job.options.notify, stop])).toString('hex');
+}
+
+function failuresOf({ failed, groups }: JobStatus): number {
+  return failed + (groups?.failed ?? 0);
+}
+
+interface Notice extends Partial<Pick<JobStatus, 'done' | 'total' | 'failed'>> {
+  id: string;
+  job: string;
+  kind: string;
+  out: string;
+  state: string;
+  reason: string | null;
+  turns?: number;
+  stints?: number;
+  dollars: number | null;
+  /** What chat webhooks show. */
+  text: string;
+}
+
+/** The folder, ids and counts only, since it leaves the machine. */
+function noticeOf(job: Job, status: JobStatus, failedRun: FailedRun | null): Notice {
+  const { kind, done, total, failed, spend, agent } = status;
+  const state = job.halted ? 'halted' : job.course;
+  const failures = failuresOf(status);
+  const reason = status.reason?.code ?? (state === 'complete' && failures > 0 ? 'failed-records' : null);
+  const name = `Stint job ${job.id} (${job.out})`;
+  const notice = {
     id: `${job.id}-${job.epoch}`,
     job: job.id,
     kind,
-    state: job.halted ? 'halted' : job.course,
-    reason: reason?.code ?? null,
+    out: job.out,
+    state,
+    reason,
     ...(agent === null ? { done, total, failed } : { turns: agent.turns, stints: agent.stints }),
     dollars: spend.dollars,
-    text: `Stint job ${job.id}: ${state}${reason === null ? '' : ` (${reason.code})`}`,
+    text: `${name}: ${state}${status.reason === null ? '' : ` (${reason})`}${failuresText(status)}`,
   };
+  if (failedRun === null) return notice;
+  return {
+    ...notice,
+    id: `${job.id}-run-${failedRun.at}`,
+    state: 'failed',
+    reason: failedRun.code,
+    text: `${name}: its scheduled run failed (${failedRun.code}). \`stint schedule list\` says why.`,
+  };
+}
+
+function failuresText({ failed, total, groups }: JobStatus): string {
+  const parts = [
+    failed > 0 && `${count(failed)} of ${counted(total, 'record')}`,
+    groups?.failed && `${count(groups.failed)} of ${counted(groups.total, 'group')}`,
+  ].filter(Boolean);
+  return parts.length === 0 ? '' : `, with ${parts.join(' and ')} failed`;
+}
+
+function send(target: NonNullable<Options['notify']>, notice: Notice): Promise<void> {
+  const { job, out, state, reason } = notice;
+  const body = `${JSON.stringify(notice)}\n`;
+  const variables = { STINT_JOB: job, STINT_OUT: out, STINT_STATE: state, STINT_REASON: reason ?? '' };
+  return 'url' in target ? post(target.url, body) : run(target.run, out, variables, body);
 }
 
 async function post(url: string, body: string): Promise<void> {

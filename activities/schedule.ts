@@ -5,6 +5,9 @@ import { promisify } from 'node:util';
 import { cancellationSignal, getClient, log } from '@temporalio/activity';
 import { ScheduleNotFoundError } from '@temporalio/client';
 import { z } from 'zod';
+import type { Ledger } from '../db/connection.js';
+import { getJob } from '../db/jobs.js';
+import { queueFailedRun } from '../db/notices.js';
 import { readSchedules, recordRun } from '../db/schedules.js';
 import { readStatus } from '../db/status.js';
 import { installed } from '../schema/installation.js';
@@ -23,7 +26,7 @@ const printedError = z.object({
 export function awaitTurn(services: Services, jobId: string): Promise<RunStep> {
   return whenAtRest(services, jobId, async (status) => {
     const failure = stoppage(status);
-    if (failure !== null) await recordRun(services.ledger.db, jobId, failure);
+    if (failure !== null) await recordFailedRun(services.ledger, jobId, failure);
     return failure;
   });
 }
@@ -56,9 +59,18 @@ export async function rereadInput({ ledger, settings, draining }: Services, jobI
   } catch (error) {
     signal.throwIfAborted();
     const failure = failureOf(error as Ending);
-    await recordRun(ledger.db, jobId, failure);
+    await recordFailedRun(ledger, jobId, failure);
     return failed(failure);
   }
+}
+
+/** For a run that has left its job as it was, so that the job has no stop of its own to tell of. */
+function recordFailedRun(ledger: Ledger, jobId: string, failure: Reason): Promise<void> {
+  return ledger.transaction(async (tx) => {
+    await recordRun(tx, jobId, failure);
+    if ((await getJob(tx, jobId)).options.notify !== undefined)
+      await queueFailedRun(tx, jobId, { code: failure.code, at: Date.now() });
+  });
 }
 
 /** A run that a person cancels or terminates must not go on to submit its input, and spend. */

@@ -2,7 +2,7 @@
 import { HTTPException } from 'hono/http-exception';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { z } from 'zod';
-import { isOutage } from '../client/session.js';
+import { isOutage, withoutQuery } from '../client/session.js';
 import { StintError, serviceError, usageError } from '../schema/errors.js';
 import type { Reason } from '../schema/status.js';
 
@@ -65,7 +65,7 @@ export function unavailable(message: string): StintError {
 
 /** An error that was not foreseen is not repeated to the caller, since it may quote anything. */
 export function explain(thrown: unknown): { status: ContentfulStatusCode; body: { error: Reason } } {
-  const { kind, code, message, remedy } = known(thrown);
+  const { kind, code, message, remedy } = known(withoutQuery(thrown));
   const [status = kind === 'usage' ? 422 : 500] = CODES.find(([, codes]) => codes.includes(code)) ?? [];
   return { status, body: { error: { code, message, remedy } } };
 }

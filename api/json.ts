@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { z } from 'zod';
+import { parseExact } from '../client/inspect.js';
 import { messageOf } from '../schema/errors.js';
 import { badRequest, invalid, wrongMediaType } from './errors.js';
 import { LIMITS, tooLarge } from './limits.js';
@@ -61,7 +62,9 @@ export function parseJson(text: string, what: string): unknown {
   }
   if (isDeeper(value, LIMITS.nesting))
     throw badRequest(`${what} is nested over ${LIMITS.nesting} levels deep.`);
-  return value;
+  // As in a file, an id that a double would round is kept as it was typed.
+  if (!('records' in Object(value))) return value;
+  return { ...Object(value), records: Object(parseExact(text)).records };
 }
 
 function isDeeper(value: unknown, levels: number): boolean {

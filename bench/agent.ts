@@ -23,7 +23,8 @@ const PAGE_LINES = 57;
 const LINE_WIDTH = 101;
 
 const JOB = `kind: agent
-brief: Read every page of the ledger, and note what you have verified.
+brief: Read every page of the ledger, and note what you have read.
+checks: none
 rules:
   - Change no file.
   - Quote figures exactly as the page gives them.

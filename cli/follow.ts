@@ -1,10 +1,10 @@
 import { pause } from '../client/control.js';
 import { probeResult } from '../client/probe/result.js';
-import { failures, labelCounts, status as readStatus, watch } from '../client/watch.js';
+import { failures, labelCounts, origins, status as readStatus, watch } from '../client/watch.js';
 import type { JobStatus } from '../schema/status.js';
 import { EXIT, exitCodeOf } from './exit.js';
 import { onInterrupts } from './interrupt.js';
-import { type Flags, result } from './output.js';
+import { type Flags, plain, result } from './output.js';
 import type { Context } from './services.js';
 import { probeText } from './view/probe.js';
 import { Progress } from './view/progress.js';
@@ -66,6 +66,9 @@ export async function showProgress(
         progress.say(NO_PROGRESS);
         shipped = true;
       }
+      const { phase, listing } = status.agent ?? {};
+      if (listing && phase && phase.number > 1 && phase.number !== last.agent?.phase?.number)
+        progress.say(plain(listing.join('\n  ')));
       progress.show(status);
       last = status;
     }
@@ -88,7 +91,8 @@ export async function printStatus(
   const report =
     status.checkpoint?.ok === false && !reportShown ? `${reportText(status.checkpoint)}\n\n` : '';
   const labels = status.kind === 'agent' ? null : await labelCounts(context.session, status.id);
-  const details = { failures: causes, labels, ui };
+  const answers = status.kind === 'batch' ? await origins(context.session, status.id) : [];
+  const details = { failures: causes, labels, origins: answers, ui };
   const found = status.kind === 'probe' ? await probeResult(context.session, status.id) : null;
   const maps = found !== null && status.done > 0 ? `${probeText(found)}\n\n` : '';
   result(flags, { ...found, ...status, ...details }, report + maps + statusText(status, details));

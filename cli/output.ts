@@ -46,6 +46,7 @@ export async function printError(thrown: unknown, json: boolean): Promise<number
 
 async function unexpected(thrown: unknown): Promise<StintError> {
   const cause = (await import('../client/session.js')).withoutQuery(thrown);
+  if (cause instanceof StintError) return cause;
   if (process.env.STINT_DEBUG) console.error(cause);
   return serviceError(
     'internal',

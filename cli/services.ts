@@ -2,8 +2,9 @@ import { setTimeout } from 'node:timers/promises';
 import type { Session } from '../client/session.js';
 import { accessFrom } from '../schema/endpoint.js';
 import { attentionLink, jobLink } from '../schema/links.js';
-import type { StackInfo } from '../workers/stack/index.js';
+import { findStack, type StackInfo } from '../workers/stack/index.js';
 import { type KeyUse, reachStack, settingsOf } from '../workers/stack/reach.js';
+import { idleLimitMs } from '../workers/stack/settings.js';
 import { note } from './output.js';
 
 export interface Context {
@@ -18,11 +19,23 @@ export function startStack(keyUse: KeyUse): Promise<StackInfo> {
   return reachStack(process.env, keyUse, note);
 }
 
+/** Puts off the stack's idle stop. One that a person has stopped is left so, and gets the key when it is back. */
+export function keepStackUp(onError: (error: unknown) => void): NodeJS.Timeout {
+  async function call(): Promise<void> {
+    if ((await findStack(process.env)) !== null) await startStack('offer');
+  }
+  return setInterval(() => call().catch(onError), Math.min(10_000, idleLimitMs(process.env) / 4));
+}
+
 /** Starts the stack if need be, and lends `use` a session on it. */
 export async function withServices<T>(use: (context: Context) => Promise<T>): Promise<T> {
   const [stack, { Session }] = await Promise.all([startStack('offer'), import('../client/session.js')]);
   const settings = await settingsOf(stack);
-  const session = await Session.open(settings, accessFrom(process.env));
+  const session = await Session.open(settings, accessFrom(process.env), () =>
+    note(
+      'Waiting for a lock in the ledger that another command holds, such as one that is reading its input.',
+    ),
+  );
   const linkTo: Context['linkTo'] = (job) =>
     stack.ui && jobLink(stack.ui, settings.namespace, job.workflowId);
   const attention = stack.ui && attentionLink(stack.ui, settings.namespace);

@@ -1,4 +1,4 @@
-import { type Brief, briefTokens, DEFAULT_MODEL, SUMMARY_BRIEF } from '../schema/brief.js';
+import { type Brief, briefTokens, DEFAULT_MODEL, hasEffort, SUMMARY_BRIEF } from '../schema/brief.js';
 import { type Access, ANTHROPIC_ENDPOINT, BUILTIN_ENDPOINT, EXTRACTIVE_MODEL } from '../schema/endpoint.js';
 import { type StintError, usageError } from '../schema/errors.js';
 import { limitsOf, type Options } from '../schema/options.js';
@@ -22,6 +22,7 @@ export function briefOf(options: Options): Brief {
     schema,
     labels,
     checks,
+    ...(options.combine && { combine: options.combine }),
   };
 
   if (schema !== null && labels !== null) {
@@ -31,6 +32,12 @@ export function briefOf(options: Options): Brief {
       'Put the labels in the schema as an enum.',
     );
   }
+  if (labels !== null && options.combine === 'join')
+    throw usageError(
+      'bad-options',
+      'A record has one label, so labels cannot be joined.',
+      'Use --combine merge.',
+    );
   if (model === EXTRACTIVE_MODEL && (schema ?? labels) !== null) {
     throw usageError(
       'bad-options',
@@ -55,6 +62,13 @@ export function briefOf(options: Options): Brief {
     );
   }
   return brief;
+}
+
+/** For a new job or revision. A fallback model that has no effort levels is asked without one. */
+export function requireEffort({ model = DEFAULT_MODEL, effort = 'none' }: Options): void {
+  if (effort === 'none' || hasEffort(model)) return;
+  const remedy = `Use --effort none, or a model that has them, such as ${DEFAULT_MODEL}.`;
+  throw usageError('bad-options', `${model} has no effort levels.`, remedy);
 }
 
 /** With nothing said about the task, it is a one-line summary. */

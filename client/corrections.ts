@@ -100,8 +100,9 @@ function compareLine(
     return { problem: `found record ${JSON.stringify(found.index)} in its place`, losesPlace: true };
 
   const { role: _role, ...expected }: Record<string, Json> = { ...claimed };
+  // Marks follow from the ledger, and a file in the first format has none.
   const changed = Object.keys({ ...expected, ...found }).filter(
-    (key) => !isDeepStrictEqual(expected[key], found[key]),
+    (key) => key !== 'corrected' && key !== 'earlierBrief' && !isDeepStrictEqual(expected[key], found[key]),
   );
   // Whoever fills in a failed record may well tidy these too; they follow from the output.
   const allowed = changed.includes('output') ? ['output', 'status', 'error', 'duplicateOf'] : [];

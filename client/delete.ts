@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { type Db, withoutQuery } from '../db/connection.js';
 import { type AnswerCounts, type Holdings, holdingsOf, lockForDeletion, removeJob } from '../db/deletion.js';
+import { markBeingDeleted } from '../db/deletion-lock.js';
 import { cancelJob, getJob, type Job, listJobs, lockJob } from '../db/jobs.js';
 import { countStints } from '../db/leases.js';
 import { readSchedules } from '../db/schedules.js';
@@ -113,7 +114,7 @@ async function remove(
   await removeWorkflow(session, job).catch((error: unknown) =>
     hinder(`Its workflow is still in Temporal: ${messageOf(error)}`),
   );
-  const left = kind === 'agent' ? await removeSnapshots(session, job) : null;
+  const left = kind === 'agent' ? await removeSnapshots(session, tx, job) : null;
   if (left !== null)
     hinder(`Its snapshots are still in agents/${jobId} under STINT_HOME on ${host}: ${left}`);
 
@@ -158,9 +159,10 @@ async function loose(db: Db, jobId: string): Promise<string[]> {
 }
 
 /** Null once they are gone, or else why they are not. */
-async function removeSnapshots(session: Session, { id, host }: Job): Promise<string | null> {
+async function removeSnapshots(session: Session, tx: Db, { id, host }: Job): Promise<string | null> {
   const { ledger } = session;
   if (!(await anyWorkerOn(ledger.db, host))) return 'no worker is up there.';
+  await markBeingDeleted(tx, id);
   return session
     .execute('removeSnapshots', 'delete', [id, diskQueue(ledger.id, host)], PATIENCE)
     .then(() => null, messageOf);

@@ -1,9 +1,18 @@
 import type { Db } from '../db/connection.js';
 import type { Revision } from '../db/passes.js';
 import { workloadOf } from '../db/workload.js';
-import { type Brief, briefTokens, groupBrief, SUMMARY_BRIEF, thinkingFor } from '../schema/brief.js';
+import {
+  type Brief,
+  briefTokens,
+  combineOf,
+  groupBrief,
+  isCategorical,
+  SUMMARY_BRIEF,
+  thinkingFor,
+} from '../schema/brief.js';
 import { ANTHROPIC_ENDPOINT, BUILTIN_ENDPOINT } from '../schema/endpoint.js';
 import { limitsOf, type Options } from '../schema/options.js';
+import { packSize } from '../schema/pack-size.js';
 import { BATCH_DISCOUNT, costOf, priceOf } from '../schema/prices.js';
 import { gaugeTokens, type ProbePlan, type Trial } from '../schema/probe/plan.js';
 import { BYTES_PER_TOKEN } from '../schema/tokens.js';
@@ -37,20 +46,32 @@ export async function estimate(db: Db, revision: Revision, options: Options): Pr
   const fixed = briefTokens(brief);
   const { windowTokens, pack } = limitsOf(options);
   const room = windowTokens - fixed;
-  const { records, tokens, longTokens, pieces, groups, members, meanAnswerBytes } = await workloadOf(
-    db,
-    id,
-    room,
-  );
+  const workload = await workloadOf(db, id, room);
+  const { records, tokens, longTokens, pieces, members, meanAnswerBytes } = workload;
 
-  const answer = meanAnswerBytes === null ? assumedAnswer(brief) : meanAnswerBytes / BYTES_PER_TOKEN;
+  const groups = isCategorical(brief) ? 0 : workload.groups;
+  const isJoined = combineOf(brief) === 'join';
+  // A record that is split has an answer for each piece and, unless those are joined, one for the whole.
+  const added = pieces - (isJoined ? workload.longRecords : 0);
+  const assumed = assumedAnswer(brief, tokens / (records + added || 1));
+  const answer = Math.min(
+    meanAnswerBytes === null ? assumed : meanAnswerBytes / BYTES_PER_TOKEN,
+    options.maxTokens ?? Number.POSITIVE_INFINITY,
+  );
+  const answers = isJoined && meanAnswerBytes !== null ? records : records + added;
   const recordCalls =
-    Math.max(Math.ceil(records / pack), Math.min(records, Math.ceil(tokens / room))) + pieces;
+    Math.max(
+      Math.ceil(records / packSize(brief, pack)),
+      Math.min(records, Math.ceil((tokens - longTokens) / room)),
+    ) + added;
   const calls = recordCalls + groups;
   const input =
-    tokens + recordCalls * fixed + (pieces + members) * answer + groups * briefTokens(groupBrief(brief));
+    tokens +
+    recordCalls * fixed +
+    ((isJoined ? 0 : pieces) + (groups && members)) * answer +
+    groups * briefTokens(groupBrief(brief));
   const output =
-    (records + pieces) * answer +
+    answers * answer +
     groups * ANSWER_TOKENS.group +
     calls * THINKING_TOKENS[thinkingFor(brief.model, brief.effort).level ?? 'none'];
 
@@ -90,9 +111,12 @@ export function estimateTrials(
   return { ...work, dollars, seconds: Math.ceil(secondsFor(work, brief, options)) };
 }
 
-function assumedAnswer({ labels, prompt }: Brief): number {
-  if (labels !== null) return ANSWER_TOKENS.label;
-  return prompt === SUMMARY_BRIEF.prompt ? ANSWER_TOKENS.summary : ANSWER_TOKENS.other;
+/** Free text with no bound may be a translation or a rewrite, which is as long as its record. */
+function assumedAnswer(brief: Brief, recordTokens: number): number {
+  if (brief.labels !== null) return ANSWER_TOKENS.label;
+  if (brief.prompt === SUMMARY_BRIEF.prompt) return ANSWER_TOKENS.summary;
+  const isUnbounded = brief.schema === null && combineOf(brief) === 'join';
+  return Math.max(ANSWER_TOKENS.other, isUnbounded ? recordTokens : 0);
 }
 
 /** The slowest of the things that can hold a job back. */

@@ -20,13 +20,15 @@ export interface Upload {
 
 export type Request = JobRequest | (BatchSettings & { uploads: Upload[] });
 
+export type Admission = Started & { isRepeat: boolean };
+
 /** With a key, a repeat of the request starts nothing, and returns the job that the first one started. */
 export async function admit(
   session: Session,
   premises: Premises,
   request: Request,
   key: string | undefined,
-): Promise<Started & { isRepeat: boolean }> {
+): Promise<Admission> {
   const start = (within: Session): Promise<Started> =>
     'agent' in request ? startAgent(within, premises, request.agent) : startBatch(within, premises, request);
   if (key === undefined) return { ...(await start(session)), isRepeat: false };

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Document, isCollection, isNode, isPair, isScalar, LineCounter, parseDocument } from 'yaml';
 import type { z } from 'zod';
-import { codeOf, messageOf, usageError } from '../schema/errors.js';
+import { decodeText } from '../schema/decode.js';
+import { codeOf, messageOf, StintError, usageError } from '../schema/errors.js';
 import { jobFileSchema } from '../schema/job-file.js';
 import { askingSchema, limitsSchema, type Options, readingSchema } from '../schema/options.js';
 
@@ -71,9 +72,10 @@ export function parseJobFile<T>(path: string, form: Form<T>): T {
 
 function readText(path: string): string {
   try {
-    const bytes = readFileSync(path);
-    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+    return decodeText(readFileSync(path));
   } catch (error) {
+    if (error instanceof StintError)
+      throw usageError('bad-job-file', `${path}: ${error.message}`, error.remedy);
     const cause = codeOf(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
     throw usageError('bad-job-file', `Cannot read the job file ${path}: ${cause}.`, 'Check its path.');
   }

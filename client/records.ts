@@ -9,6 +9,9 @@ const CARRIED_AT_ONCE = 500;
 const CONTEXT_ENDS = 400;
 const MOST_OPEN_CONVERSATIONS = 10_000;
 
+/** `carriedKey`: its key in the last revision, if its conversation has left the input. */
+export type Kept = { carriedKey?: Buffer };
+
 export interface Carried {
   conversations: number;
 }
@@ -19,7 +22,7 @@ export async function* withCarried(
   db: Db,
   previous: Revision,
   carried: Carried,
-): AsyncGenerator<InputRecord> {
+): AsyncGenerator<InputRecord & Kept> {
   const name = (format: string, id: string | null): string => `${format} ${id}`;
   const earlier = await conversationsOf(db, previous.records.id);
   const gone = new Map(earlier.map(({ format, id, indexes }) => [name(format, id), indexes]));
@@ -35,16 +38,16 @@ export async function* withCarried(
   for (let from = 0; from < indexes.length; from += CARRIED_AT_ONCE) {
     const some = indexes.slice(from, from + CARRIED_AT_ONCE);
     for (const record of await readRecords(db, previous.jobId, previous.records.id, some)) {
-      yield { ...record, index: index++ };
+      yield { ...record, index: index++, carriedKey: record.key };
     }
   }
 }
 
 /** Gives each record the `count` before it in its conversation or, lacking one, in its source. */
 export async function* withContext(
-  records: AsyncIterable<InputRecord>,
+  records: AsyncIterable<InputRecord & Kept>,
   count: number,
-): AsyncGenerator<PlacedRecord> {
+): AsyncGenerator<PlacedRecord & Kept> {
   // A table can interleave its conversations. The map's order is that of their last message.
   const recent = new Map<string, string[]>();
   for await (const record of records) {
@@ -63,9 +66,9 @@ export async function* withContext(
 }
 
 /** Spelt out, since a spread that adds a property is several times slower. */
-function placed(record: InputRecord, context: string | null): PlacedRecord {
-  const { index, id, source, conversation, role, time, text, fields, chat } = record;
-  return { index, id, source, conversation, role, time, text, fields, chat, context };
+function placed(record: InputRecord & Kept, context: string | null): PlacedRecord & Kept {
+  const { index, id, source, conversation, role, time, text, fields, chat, carriedKey } = record;
+  return { index, id, source, conversation, role, time, text, fields, chat, carriedKey, context };
 }
 
 function contextLine({ role, text }: InputRecord): string {

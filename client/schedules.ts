@@ -1,13 +1,14 @@
 /** Recurring runs. The ledger says what a run reads, and a Temporal Schedule says when. */
-import type { Client, ScheduleDescription, ScheduleOptions } from '@temporalio/client';
+import { setTimeout } from 'node:timers/promises';
+import type { Client, ScheduleDescription } from '@temporalio/client';
 import { only } from '../db/connection.js';
 import { deleteSchedule, readSchedules, type Schedule, saveSchedule } from '../db/schedules.js';
 import { anyWorkerOn } from '../db/workers.js';
 import { messageOf, StintError, serviceError, usageError } from '../schema/errors.js';
-import { jobQueue } from '../schema/queues.js';
-import { SCHEDULED_RUN, type ScheduleStatus, scheduleId } from '../schema/schedule.js';
+import { type ScheduleStatus, scheduleId, scheduleOptions } from '../schema/schedule.js';
 import { jobOfFolder, requireKind } from './find.js';
 import { canonical } from './folders.js';
+import { requireWorker } from './remote.js';
 import type { Session } from './session.js';
 import { type Order, type Submission, submit } from './submit.js';
 
@@ -20,6 +21,7 @@ interface Recurrence {
 }
 
 const PATIENCE = 30_000;
+const POLL_EVERY = 250;
 const AS_REMEMBERED = { options: {}, jobFile: null } satisfies Partial<Order>;
 
 /** Sets the schedule of a folder's job, replacing any other. `preview` is what a run would do now. */
@@ -32,30 +34,21 @@ export async function addSchedule(
   const preview = await previewRun(session, recurrence);
   const { jobId } = preview;
   const id = scheduleId(jobId);
-  const options: ScheduleOptions = {
-    scheduleId: id,
-    spec: { cronExpressions: [cron], timezone: timeZone },
-    action: {
-      type: 'startWorkflow',
-      workflowType: SCHEDULED_RUN,
-      workflowId: id,
-      args: [jobId],
-      taskQueue: jobQueue(ledger.id),
-    },
-    // Of the runs that were missed while Temporal was down, the first starts and the rest overlap it.
-    policies: { overlap: 'SKIP', catchupWindow: '365 days' },
-  };
+  const options = scheduleOptions(ledger.id, { jobId, cron, timeZone });
 
   // Temporal judges the times before the ledger is changed, and starts no run until it has been.
-  await withTemporal(session, async (client) => {
+  const namespaceId = await withTemporal(session, async (client) => {
     const paused = { ...options, state: { paused: true } };
     const isNew = (await describe(client, jobId)) === null;
     const saved = isNew ? client.schedule.create(paused) : client.schedule.getHandle(id).update(() => paused);
     await saved.catch((error) =>
       Promise.reject(error instanceof TypeError ? badTimes(recurrence, error) : error),
     );
+    const { namespace } = session.settings;
+    return (await client.workflowService.describeNamespace({ namespace })).namespaceInfo?.id ?? '';
   });
-  await saveSchedule(ledger.db, { jobId, inputs, cwd: process.cwd(), cron, timeZone });
+  const timer = { namespaceId, paused: false };
+  await saveSchedule(ledger.db, { jobId, inputs, cwd: process.cwd(), cron, timeZone, timer });
   await withTemporal(session, (client) =>
     client.schedule.getHandle(id).unpause('Set by `stint schedule add`.'),
   );
@@ -120,6 +113,31 @@ function stateOf(timer: ScheduleDescription | null, hostIsUp: boolean): Schedule
   if (timer.state.paused) return 'paused';
   if (!hostIsUp) return 'waiting';
   return timer.info.runningActions.length > 0 ? 'running' : 'active';
+}
+
+/** Starts a run now, paused or not, and waits for its end. If one is under way, this one follows it. */
+export async function runSchedule(session: Session, jobId: string): Promise<ScheduleStatus> {
+  const look = async (): Promise<ScheduleDescription['info']> => {
+    const timer = await withTemporal(session, (client) => describe(client, jobId));
+    if (timer !== null) return timer.info;
+    throw usageError('no-schedule', `Job ${jobId} has no schedule.`, 'Add one with `stint schedule add`.');
+  };
+  let info = await look();
+  await requireWorker(session, jobId);
+  const before = info.numActionsTaken;
+  await withTemporal(session, (client) => client.schedule.getHandle(scheduleId(jobId)).trigger('BUFFER_ONE'));
+  for (; info.numActionsTaken === before; info = await look()) await setTimeout(POLL_EVERY);
+
+  const { workflowId, firstExecutionRunId } = only(info.recentActions.slice(-1)).action.workflow;
+  const run = (await session.temporal()).workflow.getHandle(workflowId, firstExecutionRunId);
+  const { ApplicationFailure } = await import('@temporalio/client');
+  await run.result().catch((error: unknown) => {
+    // The ledger says why a run has failed.
+    if (error instanceof Error && error.cause instanceof ApplicationFailure) return;
+    const message = `The run did not reach its end: ${messageOf(error)}`;
+    throw serviceError('run-interrupted', message, '`stint schedule list` shows how it stands.', error);
+  });
+  return only(await listSchedules(session, jobId));
 }
 
 /** Leaves the job as it is, running or not. Returns whether it had a schedule. */

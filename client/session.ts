@@ -1,15 +1,18 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { type Ledger, openLedger } from '../db/connection.js';
+import { requireKnownVersion } from '../db/migrate.js';
 import { sendWake } from '../db/wakes.js';
 import type { Access } from '../schema/endpoint.js';
-import { causesOf, messageOf, serviceError } from '../schema/errors.js';
+import { causesOf, codeOf, messageOf, serviceError } from '../schema/errors.js';
 import { jobQueue } from '../schema/queues.js';
 import type { Settings } from '../schema/settings.js';
 
 export { isOutage, withoutQuery } from '../db/connection.js';
 
 const GRPC_UNAVAILABLE = 14;
+const VERSION_CHECK_EVERY = 2000;
 
 /** A caller's connections. Temporal's is opened on first use, since most work needs only the ledger. */
 export class Session {
@@ -18,8 +21,8 @@ export class Session {
   readonly access: Access;
   #temporal: Promise<Client> | undefined;
 
-  static async open(settings: Settings, access: Access): Promise<Session> {
-    return new Session(await openLedger(settings.databaseUrl), settings, access);
+  static async open(settings: Settings, access: Access, onLockWait?: () => void): Promise<Session> {
+    return new Session(await openLedger(settings.databaseUrl, onLockWait), settings, access);
   }
 
   private constructor(ledger: Ledger, settings: Settings, access: Access) {
@@ -41,6 +44,16 @@ export class Session {
       () => true,
       () => false,
     );
+  }
+
+  /** Rejects once a later release has migrated the ledger, whose rows this one could then misread. */
+  async watchVersion(): Promise<never> {
+    for (;;) {
+      await setTimeout(VERSION_CHECK_EVERY, undefined, { ref: false });
+      await requireKnownVersion(this.ledger.db).catch((error: unknown) => {
+        if (codeOf(error) === 'database-newer') throw error;
+      });
+    }
   }
 
   /** Has a worker tell the job's workflow that the ledger has changed. */

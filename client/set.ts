@@ -50,7 +50,7 @@ export function requireLimitsOf(kind: JobKind, given: object): void {
 /** Refuses a budget that could not be kept. */
 export function requirePrices(options: Options): void {
   const brief = briefOf(options);
-  if (options.budget === undefined) return;
+  if (typeof options.budget !== 'number') return;
   for (const model of [brief.model, options.fallbackModel]) {
     if (model === undefined || priceOf(model, options.prices) !== null) continue;
     const { code, message, remedy } = unknownPrice(model);
@@ -82,10 +82,11 @@ export async function setLimits(session: Session, jobId: string, changes: LimitC
   return result;
 }
 
-function changed({ options }: Job, { prices }: LimitChanges, entries: [string, unknown][]): Options {
+function changed({ options }: Job, { prices, budget }: LimitChanges, entries: [string, unknown][]): Options {
   return parseOptions({
     ...options,
     ...Object.fromEntries(entries.map(([name, value]) => [name, value ?? undefined])),
+    ...(budget === null && { budget: 'none' }),
     ...(prices ? { prices: { ...options.prices, ...prices } } : {}),
   });
 }

@@ -1,27 +1,22 @@
 import { createHash } from 'node:crypto';
-import { reuseAnswers } from '../db/answers.js';
+import { finishCarried, reuseAnswers } from '../db/answers.js';
 import type { Db } from '../db/connection.js';
 import { readCorrections } from '../db/corrections.js';
 import { insertPass, insertRevision, type Revision, recount, sealRevision } from '../db/passes.js';
 import { insertRecords, markDuplicates, type NewRecord, packRecord } from '../db/records.js';
 import type { Brief } from '../schema/brief.js';
 import { compileChecker } from '../schema/checks.js';
-import { usageError } from '../schema/errors.js';
 import type { Options } from '../schema/options.js';
-import {
-  asText,
-  compilePrompt,
-  shownText,
-  snakeCase,
-  type Variables,
-  variablesOf,
-} from '../schema/prompt.js';
+import { asText, shownText, type Variables, variablesOf } from '../schema/prompt.js';
 import { poser } from '../schema/question.js';
 import type { PlacedRecord } from '../schema/record.js';
 import { identityOf } from './corrections.js';
+import type { Kept } from './records.js';
+import { withinTemplateTime } from './template-time.js';
 
 const CHUNK_RECORDS = 1000;
 const CHUNK_CHARACTERS = 4 << 20;
+const NOT_SENT = 'its conversation has left the input, so it is never sent; --prune removes it';
 
 export interface Destination {
   tx: Db;
@@ -42,14 +37,16 @@ export interface Snapshot {
 }
 
 /** Streams records into a new revision, each with the key of its request, and finishes those already answered. */
-export async function snapshot(records: AsyncIterable<PlacedRecord>, to: Destination): Promise<Snapshot> {
+export async function snapshot(
+  records: AsyncIterable<PlacedRecord & Kept>,
+  to: Destination,
+): Promise<Snapshot> {
   const { tx, jobId, brief, options, previous } = to;
-  const [pose, checker] = [poser(brief), await compileChecker(brief)];
+  const [pose, checker] = [withinTemplateTime(poser(brief)), await compileChecker(brief)];
   const corrections = await readCorrections(tx, jobId);
   const revisionId = await insertRevision(tx, jobId, (previous?.number ?? 0) + 1);
   const passId = await insertPass(tx, revisionId, 'records', brief);
   const writer = new ChunkWriter((chunk) => insertRecords(tx, jobId, passId, chunk));
-  const names = new Names(compilePrompt(brief.prompt).variables, options.groupBy);
   const groups = new Map<string, number>();
   const digest = createHash('sha256');
   const tally = { corrected: 0, unfit: 0 };
@@ -57,7 +54,6 @@ export async function snapshot(records: AsyncIterable<PlacedRecord>, to: Destina
   try {
     for await (const record of records) {
       const variables = variablesOf(record);
-      names.observe(record, variables);
       const posed = pose(record, variables);
       const correction =
         corrections.size === 0 ? undefined : corrections.get(identityOf(record).toString('hex'));
@@ -68,19 +64,31 @@ export async function snapshot(records: AsyncIterable<PlacedRecord>, to: Destina
       const group = groupOf(record, variables, options);
       if (group !== '' && !groups.has(group)) groups.set(group, groups.size);
       const groupIndex = groups.get(group) ?? null;
-      const { key, empty } = isFit ? { key: correction.key, empty: false } : posed;
-      const packed = packRecord(record, { key, empty, tokens: posed.tokens, groupIndex });
+      const { carriedKey } = record;
+      const key = isFit ? correction.key : (carriedKey ?? posed.key);
+      const carried = carriedKey && (isFit || key.equals(posed.key) ? 'same-brief' : 'earlier-brief');
+      const empty = !isFit && (carried === 'earlier-brief' ? record.text.trim() === '' : posed.empty);
+      const packed = packRecord(record, {
+        key,
+        empty,
+        tokens: posed.tokens,
+        groupIndex,
+        corrected: isFit,
+        carried,
+      });
       const { id, source, conversation, role, time } = record;
       const rest =
         JSON.stringify([id, source, conversation, role, time, group, packed.textField]) + packed.fields;
-      digest.update(posed.key).update(packed.hash).update(rest);
+      digest
+        .update(posed.key)
+        .update(packed.hash)
+        .update(rest + (carried ?? ''));
       await writer.add(packed, record.text.length + rest.length);
     }
     await writer.flush();
   } finally {
     await writer.idle();
   }
-  names.requireSeen();
 
   const sealed = {
     digest: digest.digest(),
@@ -89,14 +97,17 @@ export async function snapshot(records: AsyncIterable<PlacedRecord>, to: Destina
   if (!to.mustRevise && previous?.digest.equals(sealed.digest)) return { isNew: false, ...tally };
   await sealRevision(tx, revisionId, sealed);
   await markDuplicates(tx, passId);
-  await reuseAnswers(tx, { jobId, fresh: options.fresh }, passId);
+  await reuseAnswers(tx, { jobId, brief, limits: options }, passId);
+  if (previous !== undefined) await finishCarried(tx, jobId, passId, NOT_SENT);
   await recount(tx, passId);
   return { isNew: true, ...tally };
 }
 
 /** Empty for a record that is in no group. Unless a field is named, only chat exports are grouped. */
-function groupOf(record: PlacedRecord, variables: Variables, { index, groupBy }: Options): string {
+function groupOf(record: PlacedRecord & Kept, variables: Variables, { index, groupBy }: Options): string {
   if (index === false || (groupBy === undefined && record.chat === null)) return '';
+  // A group's summary would send the answers of records that have left the input along with the others.
+  if (record.carriedKey !== undefined && (groupBy ?? 'conversation') !== 'conversation') return '';
   return asText(variables[groupBy ?? 'conversation']).trim();
 }
 
@@ -128,41 +139,5 @@ class ChunkWriter {
 
   idle(): Promise<void> {
     return this.#writing;
-  }
-}
-
-/** Catches a misspelt field: one that the prompt or the grouping names and no record has. */
-class Names {
-  readonly #unseen: Set<string>;
-  readonly #fields = new Set<string>();
-  #ungrouped: string | undefined;
-
-  constructor(variables: string[], groupBy: string | undefined) {
-    this.#unseen = new Set(variables);
-    this.#ungrouped = groupBy;
-  }
-
-  observe(record: PlacedRecord, variables: Variables): void {
-    for (const name of this.#unseen) if (name in variables) this.#unseen.delete(name);
-    if (this.#ungrouped !== undefined && asText(variables[this.#ungrouped]).trim() !== '')
-      this.#ungrouped = undefined;
-    if (this.#fields.size === 0)
-      for (const name of Object.keys(record.fields)) this.#fields.add(snakeCase(name));
-  }
-
-  requireSeen(): void {
-    const known = new Set(['text', ...this.#fields, 'id', 'source', 'conversation', 'role', 'time']);
-    const remedy = `Use one of: ${[...known].filter(Boolean).join(', ')}.`;
-    if (this.#unseen.size > 0) {
-      const used = [...this.#unseen].map((name) => `{{ ${name} }}`).join(' and ');
-      throw usageError('unknown-variable', `The prompt uses ${used}, which no record has.`, remedy);
-    }
-    if (this.#ungrouped !== undefined) {
-      throw usageError(
-        'unknown-variable',
-        `--group-by names "${this.#ungrouped}", for which no record has a value.`,
-        remedy,
-      );
-    }
   }
 }

@@ -1,59 +1,35 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { isDeepStrictEqual } from 'node:util';
 import { latestCheckpoint } from '../db/checkpoints.js';
 import { type Db, tentatively } from '../db/connection.js';
+import { retryIfFailing } from '../db/controls.js';
 import { dropCorrections } from '../db/corrections.js';
-import { insertJob, interruptJob, type Job, lockFolder, lockJob } from '../db/jobs.js';
-import { countsOf, latestRevision, type Revision } from '../db/passes.js';
+import { insertJob, interruptJob, type Job, lockFolder, lockJob, updateJob } from '../db/jobs.js';
+import { countsOf, latestRevision } from '../db/passes.js';
 import { type Changes, comparePasses } from '../db/records.js';
 import { anyWorkerHasKey } from '../db/workers.js';
-import { type Feed, type InputReport, readInputs } from '../inputs/index.js';
-import type { Brief } from '../schema/brief.js';
-import { type Options, readingOf } from '../schema/options.js';
+import { type InputReport, readInputs } from '../inputs/index.js';
+import { combineOf } from '../schema/brief.js';
+import { budgetOf, type Options, readingOf } from '../schema/options.js';
 import { compilePrompt } from '../schema/prompt.js';
 import { poser } from '../schema/question.js';
 import type { PlacedRecord } from '../schema/record.js';
 import type { Counts } from '../schema/status.js';
 import { untilAborted } from './abort.js';
-import { briefOf, hasKeyFor, needsKey, noKeyError } from './brief.js';
+import { hasKeyFor, noKeyError } from './brief.js';
+import { defaultBudget } from './budget.js';
 import { resumption } from './control.js';
 import { type Estimate, estimate } from './estimate.js';
-import { jobOfFolder, requireKind } from './find.js';
-import { canonical, requireNoOutput, requireOutside, requireWritable } from './folders.js';
-import { type JobFile, readJobFile } from './job-file.js';
-import { mergeOptions } from './options.js';
-import { type Carried, spread, withCarried, withContext } from './records.js';
+import { withKnownFields } from './field-names.js';
+import { jobOfFolder } from './find.js';
+import { canonical, requireOutside, requireWritable } from './folders.js';
+import { optionsFor, type Plan, planFor, type Request, rememberedOf } from './plan.js';
+import { type Carried, type Kept, spread, withCarried, withContext } from './records.js';
 import type { Session } from './session.js';
-import { requirePrices } from './set.js';
 import { type Snapshot, snapshot } from './snapshot.js';
 import { warningsFor } from './warnings.js';
 
-export interface Order {
-  inputs: string[] | Feed;
-  /** Read for the input `-`, in place of the process's own. */
-  stdin?: NodeJS.ReadableStream;
-  /** Gives up reading the input, and leaves nothing behind. */
-  signal?: AbortSignal;
-  /** The folder that the inputs are kept within, and those in it that are not read. */
-  bounds?: { root: string; exclude: string[] };
-  out: string;
-  /** For a new job, whose folder is to be named after it. */
-  id?: string;
-  options: Options;
-  jobFile: JobFile | null;
-  /** Answer only this many records, in a job of their own that publishes nothing. */
-  sample?: number;
-  /** Only say what would be done. */
-  estimate?: boolean;
-  /** Let go of conversations whose export has gone. */
-  prune?: boolean;
-  dropCorrections?: boolean;
-  /** Forget the options that the folder remembers. */
-  reset?: boolean;
-  /** No person asked for this, so it does nothing to a job that is paused, cancelled or halted. */
-  unattended?: boolean;
-  /** Called before anything is stored or spent. */
+export interface Order extends Request {
+  /** Called before anything is stored or spent. Locks are held meanwhile, so it must not wait for a person. */
   confirm(submission: Submission): Promise<boolean>;
 }
 
@@ -64,6 +40,7 @@ export interface Quote {
   endpoint: string;
   estimate: Estimate;
   budget: number | null;
+  isDefaultBudget: boolean;
   /** Whether the job is making calls already. */
   isRunning: boolean;
   /** Whether it would go on at the price and under the cap that it has. */
@@ -83,19 +60,6 @@ export interface Submission extends Quote {
   warnings: string[];
   /** The id of the last checkpoint report from before this submission. */
   lastReport: number;
-}
-
-/** What an order comes to, given what its folder remembers. */
-interface Plan {
-  /** The job that the folder names, which a sample only borrows from. */
-  owner: Job | undefined;
-  last: Revision | undefined;
-  jobFile: JobFile | null;
-  options: Options;
-  brief: Brief;
-  /** Whether the folder's job already sends to this endpoint, and whether calls there need a key. */
-  staysPut: boolean;
-  needsKey: boolean;
 }
 
 /**
@@ -143,7 +107,10 @@ async function store(session: Session, tx: Db, order: Order): Promise<Submission
     brief,
     options,
     previous,
-    mustRevise: dropped || (options.fresh === true && !job.options.fresh),
+    mustRevise:
+      dropped ||
+      (options.fresh === true && !job.options.fresh) ||
+      (previous !== undefined && combineOf(previous.records.brief) !== combineOf(brief)),
   };
   const taken: Snapshot = await tentatively(
     tx,
@@ -152,6 +119,13 @@ async function store(session: Session, tx: Db, order: Order): Promise<Submission
   );
 
   const revision = await latestRevision(tx, job.id);
+  const cost = await estimate(tx, revision, kind === 'sample' ? { ...options, mode: 'realtime' } : options);
+  // The same command again does not raise the cap, or a loop that repeats it would have none.
+  const cap = {
+    defaultBudget:
+      (taken.isNew ? undefined : job.options.defaultBudget) ??
+      (await defaultBudget(tx, job.id, { ...options, model: brief.model }, cost)),
+  };
   const submission: Submission = {
     jobId: job.id,
     outcome: existing === undefined ? 'created' : taken.isNew ? 'revised' : 'attached',
@@ -160,8 +134,9 @@ async function store(session: Session, tx: Db, order: Order): Promise<Submission
       taken.isNew && previous ? await comparePasses(tx, previous.records.id, revision.records.id) : null,
     counts: countsOf(revision.records),
     model: brief.model,
-    estimate: await estimate(tx, revision, kind === 'sample' ? { ...options, mode: 'realtime' } : options),
-    budget: options.budget ?? null,
+    estimate: cost,
+    budget: budgetOf({ ...options, ...cap }) ?? null,
+    isDefaultBudget: options.budget === undefined,
     endpoint: brief.endpoint,
     remembered: rememberedOf(order, plan),
     isRunning:
@@ -174,11 +149,17 @@ async function store(session: Session, tx: Db, order: Order): Promise<Submission
   if (!order.estimate) await requireKey(session, tx, plan, submission.estimate);
   if (!(await order.confirm(submission)) || order.estimate) return null;
 
-  if (existing !== undefined) {
-    // Reading and confirming take time, in which `stint set` may have changed a limit.
+  if (existing === undefined) await updateJob(tx, job.id, { options: { ...options, ...cap } });
+  else {
+    // Reading takes time, in which `stint set` may have changed a limit.
     const current = await lockJob(tx, job.id);
     if (order.unattended && isStopped(current)) return null;
-    const change = { options: optionsFor(session, order, current, jobFile), jobFile, needsKey };
+    const change = {
+      options: { ...optionsFor(session, order, current, jobFile), ...cap },
+      jobFile,
+      needsKey,
+    };
+    await retryIfFailing(tx, current);
     await interruptJob(tx, job.id, { ...(await resumption(session, tx, current)), ...change });
   }
   return submission;
@@ -188,75 +169,25 @@ function isStopped({ halted, course }: Job): boolean {
   return halted || course === 'paused' || course === 'cancelled';
 }
 
-function optionsFor(
-  { access }: Session,
-  order: Order,
-  owner: Job | undefined,
-  jobFile: JobFile | null,
-): Options {
-  // What protects a person outlives a reset.
-  const kept = {
-    options: { endpoint: owner?.options.endpoint, budget: owner?.options.budget },
-    jobFile: null,
-  };
-  return mergeOptions(order.reset ? kept : owner, { options: order.options, jobFile }, access);
-}
-
-async function planFor(session: Session, tx: Db, order: Order): Promise<Plan> {
-  const { access, settings } = session;
-  const owner = await jobOfFolder(tx, settings.host, order.out);
-  if (owner === undefined) requireNoOutput(order.out);
-  else requireKind(owner, 'batch');
-  const remembered = order.reset ? null : (owner?.jobFile ?? null);
-  const jobFile =
-    order.jobFile ?? (remembered && existsSync(remembered.path) ? readJobFile(remembered.path) : remembered);
-  const options = optionsFor(session, order, owner, jobFile);
-  const brief = briefOf(options);
-  requirePrices(options);
-  const last = owner && (await latestRevision(tx, owner.id));
-  const staysPut = last?.records.brief.endpoint === brief.endpoint;
-  return {
-    owner,
-    last,
-    jobFile,
-    options,
-    brief,
-    staysPut,
-    needsKey:
-      needsKey(access, brief.endpoint) ||
-      (staysPut ? owner?.needsKey === true : await anyWorkerHasKey(tx, brief.endpoint)),
-  };
-}
-
-function rememberedOf(order: Order, { options, jobFile }: Plan): Submission['remembered'] {
-  const filed: Record<string, unknown> = jobFile?.options ?? {};
-  const left = Object.entries(options).filter(
-    ([name, value]) =>
-      name !== 'endpoint' && !(name in order.options) && !isDeepStrictEqual(value, filed[name]),
-  );
-  return {
-    ...(order.jobFile === null && jobFile !== null && { job: jobFile.path }),
-    ...Object.fromEntries(left),
-  };
-}
-
 function readOrder(
   tx: Db,
   order: Order,
   { options, brief, last }: Plan,
-): { records: AsyncIterable<PlacedRecord>; report: InputReport; carried: Carried } {
+): { records: AsyncIterable<PlacedRecord & Kept>; report: InputReport; carried: Carried } {
   const textOptional = !compilePrompt(brief.prompt).readsText;
-  const { records, report } = readInputs(order.inputs, {
+  const { records, report } = (order.spool?.read ?? readInputs)(order.inputs, {
     ...readingOf(options),
     textOptional,
     exclude: [order.out, ...(order.bounds?.exclude ?? [])],
     root: order.bounds?.root,
     stdin: order.stdin,
   });
-  const read = order.signal === undefined ? records : untilAborted(records, order.signal);
+  const read = withKnownFields(order.signal ? untilAborted(records, order.signal) : records, options);
   const carried = { conversations: 0 };
   const all = withContext(
-    last === undefined || order.prune ? read : withCarried(read, tx, last, carried),
+    last === undefined || order.prune || order.sample !== undefined
+      ? read
+      : withCarried(read, tx, last, carried),
     options.context ?? 0,
   );
   if (order.sample === undefined) return { records: all, report, carried };

@@ -33,13 +33,15 @@ export async function warningsFor(
       endpoint !== access.endpoint &&
       `This job is pinned to ${endpoint}, whatever ANTHROPIC_BASE_URL says. Use --endpoint to move it.`,
     carried.conversations > 0 &&
-      `${some(carried.conversations, 'conversation is', 'conversations are')} no longer in the input, and kept from the last revision. --prune removes such conversations.`,
+      `${some(carried.conversations, 'conversation is', 'conversations are')} no longer in the input, and kept from the last revision without being sent. --prune removes such conversations.`,
     taken.isNew &&
       taken.corrected > 0 &&
       `${some(taken.corrected, 'record keeps its', 'records keep their')} accepted correction. --drop-corrections asks the model again.`,
     taken.isNew &&
       taken.unfit > 0 &&
       `${some(taken.unfit, 'accepted correction fails', 'accepted corrections fail')} the present checks, so the model answers instead.`,
+    revision.records.empty === revision.records.total &&
+      'The prompt comes out blank for every record, so nothing is sent. Check its conditions and fields.',
     taken.isNew && (await aboutIds(tx, revision)),
     await beyondSafeLength(tx, revision.records.brief, limitsOf(options).windowTokens),
   ].filter((warning) => warning !== false);

@@ -5,9 +5,10 @@ import { inSnapshot } from '../db/export.js';
 import { latestGeneration } from '../db/generations.js';
 import { getJob, listJobs } from '../db/jobs.js';
 import { latestRevision } from '../db/passes.js';
-import { commonFailures, countOutputs } from '../db/results.js';
+import { commonFailures, countOrigins, countOutputs } from '../db/results.js';
 import { readStatus } from '../db/status.js';
 import { serviceError } from '../schema/errors.js';
+import type { OriginCount } from '../schema/origins.js';
 import { isAtRest } from '../schema/rest.js';
 import type { CheckpointReport, FailureCause, JobStatus } from '../schema/status.js';
 import type { Session } from './session.js';
@@ -34,6 +35,11 @@ export function list(session: Session): Promise<JobStatus[]> {
 export async function failures(session: Session, jobId: string): Promise<FailureCause[]> {
   const { db } = session.ledger;
   return commonFailures(db, (await latestRevision(db, jobId)).records.id);
+}
+
+export async function origins(session: Session, jobId: string): Promise<OriginCount[]> {
+  const { db } = session.ledger;
+  return countOrigins(db, (await latestRevision(db, jobId)).records);
 }
 
 /** For a job that classifies, how many records have each label. */

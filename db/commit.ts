@@ -1,4 +1,5 @@
 import { sql } from 'drizzle-orm';
+import type { Combine } from '../schema/brief.js';
 import type { Usage } from '../schema/prices.js';
 import type { Json } from '../schema/record.js';
 import { insertTurn, type TurnRow } from './agent/stints.js';
@@ -38,12 +39,20 @@ export interface CallEntry extends Charge {
   milliseconds: number;
 }
 
-export interface AnswerEntry {
+/** Where an answer came from: see the `answers` table. */
+export interface Provenance {
+  model?: string;
+  packed?: boolean;
+  combined?: Combine | '';
+}
+
+export interface AnswerEntry extends Provenance {
   key: Buffer;
   output: Json;
 }
 
-export type Finish = { index: number; answeredBy: string } | { index: number; error: string };
+export type Finish =
+  { index: number; answeredBy: string; combined?: Combine | '' } | { index: number; error: string };
 
 export interface Commit {
   /** One more than the last commit under this lease. */
@@ -75,6 +84,7 @@ export async function commit(db: Db, lease: CallLease, entry: Commit): Promise<C
   const answeredBy = column(finishes, 'text', (finish) =>
     'answeredBy' in finish ? finish.answeredBy : null,
   );
+  const combined = column(finishes, 'text', (finish) => ('answeredBy' in finish && finish.combined) || '');
   const errors = column(finishes, 'text', (finish) => ('error' in finish ? packText(finish.error) : null));
   const isNew = sql`exists (select from lease where commits < ${entry.number})`;
 
@@ -115,15 +125,18 @@ export async function commit(db: Db, lease: CallLease, entry: Commit): Promise<C
           ${column(links, 'bytea', (link) => link.key)}
         ) as link(index, call, key) where ${isNew}
       ), new_answers as (
-        insert into stint.answers (job_id, key, output)
+        insert into stint.answers (job_id, key, output, combined, model, packed)
         select ${lease.jobId}, * from unnest(
           ${column(answers, 'bytea', (answer) => answer.key)},
-          ${column(answers, 'text', (answer) => JSON.stringify(answer.output))}
-        ) as answer(key, output) where ${isNew}
+          ${column(answers, 'text', (answer) => JSON.stringify(answer.output))},
+          ${column(answers, 'text', (answer) => answer.combined ?? '')},
+          ${column(answers, 'text', (answer) => answer.model ?? null)},
+          ${column(answers, 'int', (answer) => Number(answer.packed === true))}::boolean[]
+        ) as answer(key, output, combined, model, packed) where ${isNew}
         order by key on conflict do nothing
       ), targets as materialized (
-        select record.place, finish.answered_by, finish.error
-        from unnest(${indexes}, ${answeredBy}, ${errors}) as finish(index, answered_by, error), lateral (
+        select record.place, finish.answered_by, finish.combined, finish.error
+        from unnest(${indexes}, ${answeredBy}, ${combined}, ${errors}) as finish(index, answered_by, combined, error), lateral (
           select ctid as place from stint.records where pass_id = ${lease.passId} and index = finish.index
           union all
           -- Statistics call a new pass empty, so given a plain pass_id the planner reads all of it for each finish.
@@ -132,15 +145,18 @@ export async function commit(db: Db, lease: CallLease, entry: Commit): Promise<C
         ) record
         where ${isNew}
       ), finished as (
-        update stint.records set answered_by = targets.answered_by, error = targets.error, status = case
+        update stint.records set answered_by = targets.answered_by, combined = targets.combined,
+          error = targets.error, status = case
           when targets.error is not null then 'failed' when duplicate_of is null then 'ok' else 'duplicate' end
         from targets where ctid = place and ctid = any(array(select place from targets)) and status = 'pending'
-        returning status
+        returning status, duplicate_of
       ), counted as (
         update stint.passes set
           ok = ok + (select count(*) from finished where status = 'ok'),
           duplicate = duplicate + (select count(*) from finished where status = 'duplicate'),
-          failed = failed + (select count(*) from finished where status = 'failed')
+          failed = failed + (select count(*) from finished where status = 'failed'),
+          failed_in_a_row = case when exists (select from finished where status = 'ok') then 0
+            else failed_in_a_row + (select count(*) from finished where duplicate_of is null) end
         where id = ${lease.passId} and exists (select from finished)
       ), numbered as (
         update stint.leases set commits = ${entry.number}, finished = finished + (select count(*) from finished),

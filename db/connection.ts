@@ -3,7 +3,9 @@ import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
 import pg from 'pg';
 import { codeOf, messageOf, StintError, serviceError } from '../schema/errors.js';
 import { binaryArray, type Element } from './arrays.js';
-import { migrate } from './migrate.js';
+import { declareVersion, explainFenced } from './fence.js';
+import { watchLocks } from './lock-waits.js';
+import { knownVersion, migrate } from './migrate.js';
 import { identity } from './tables/jobs.js';
 
 /** The pool, or one transaction. */
@@ -38,12 +40,16 @@ export function connectionTo(url: string): pg.ClientConfig {
   };
 }
 
-/** Connects, and brings the schema up to date. */
-export async function openLedger(url: string): Promise<Ledger> {
-  const pool = new pg.Pool({ ...connectionTo(url), onConnect: (client) => client.query(SESSION) });
+/** Connects, and brings the schema up to date. `onLockWait` is called whenever a query has begun to wait for a lock. */
+export async function openLedger(url: string, onLockWait?: () => void): Promise<Ledger> {
+  const pool = new pg.Pool({
+    ...connectionTo(url),
+    onConnect: (client) => client.query(`${SESSION}; ${declareVersion(knownVersion())}`),
+  });
   // A lost connection also fails its query, which is where it is handled.
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
+  if (onLockWait !== undefined) watchLocks(pool, onLockWait);
 
   // Drizzle's own transactions leak the connection when BEGIN fails, as it does after a restart.
   async function transaction<T>(work: (tx: Db) => Promise<T>): Promise<T> {
@@ -83,7 +89,7 @@ export async function openLedger(url: string): Promise<Ledger> {
 
 /** Drizzle's errors quote a query's parameters, which hold users' text. The cause does not. */
 export function withoutQuery(error: unknown): unknown {
-  return error instanceof DrizzleQueryError ? error.cause : error;
+  return error instanceof DrizzleQueryError ? explainFenced(error.cause) : error;
 }
 
 /** Whether Postgres was away, so that trying again can help. */

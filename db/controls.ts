@@ -10,10 +10,17 @@ import { controls } from './tables/controls.js';
 /** "Go on." If a discrepancy is still there, the checkpoint halts the job again. */
 export const GO_ON: Change = { course: 'running', reason: null, halted: false, afterRetry: null };
 
+/** The failures that paused a job were most likely not the records' fault, so going on sends them again. */
+export async function retryIfFailing(tx: Db, { id, reason }: Job): Promise<void> {
+  if (['early-failures', 'repeated-failures', 'endpoint-rejects'].includes(reason?.code ?? ''))
+    await queueRetry(tx, await latestRevision(tx, id));
+}
+
 export async function resumeJob(tx: Db, job: Job, change: Change): Promise<void> {
   // A finished agent has nothing to write again, and its workspace is its owner's to change.
   const stays = job.kind === 'agent' && job.course === 'complete';
   if (job.kind === 'agent' && !stays) await requireNewest(tx, job);
+  await retryIfFailing(tx, job);
   await interruptJob(tx, job.id, {
     ...GO_ON,
     ...change,

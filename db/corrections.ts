@@ -40,7 +40,8 @@ export async function applyCorrections(tx: Db, revision: Revision): Promise<void
     ), ranked as (
       select *, nullif(min(index) over (partition by key), index) as original from given
     )
-    update stint.records record set key = ranked.key, answered_by = ${jobId}, error = null, duplicate_of = original,
+    update stint.records record set key = ranked.key, answered_by = ${jobId}, combined = '', corrected = true,
+      carried = case when carried is not null then 'same-brief' end, error = null, duplicate_of = original,
       status = case when original is null then 'ok' else 'duplicate' end
     from ranked where pass_id = ${records.id} and record.index = ranked.index`);
   if (applied.rowCount === 0) return;

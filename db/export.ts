@@ -1,10 +1,12 @@
 import { asc, eq, sql } from 'drizzle-orm';
+import type { AnswerOrigin } from '../schema/origins.js';
 import type { Json } from '../schema/record.js';
 import type { RecordStatus } from '../schema/status.js';
 import { unpackOptional } from './columns.js';
 import { type Db, type Ledger, query } from './connection.js';
+import type { Pass } from './passes.js';
 import { type RecordRow, type StoredRecord, textOf, unpackRecord } from './records.js';
-import { OUTPUT } from './results.js';
+import { OUTPUT, ofAnswer, originOf } from './results.js';
 import { revisions } from './tables/jobs.js';
 
 export interface ExportedRecord extends StoredRecord {
@@ -12,10 +14,11 @@ export interface ExportedRecord extends StoredRecord {
   output: Json;
   duplicateOf: number | null;
   error: string | null;
+  origin: AnswerOrigin | null;
+  model: string | null;
 }
 
-interface Row extends RecordRow {
-  status: ExportedRecord['status'];
+interface Row extends RecordRow, Pick<ExportedRecord, 'status' | 'origin' | 'model'> {
   output: string | null;
   duplicate_of: number | null;
   error: string | null;
@@ -42,14 +45,16 @@ export function revisionsOf(db: Db, jobId: string): Promise<{ id: number; number
 export async function* exportedRecords(
   db: Db,
   jobId: string,
-  passId: number,
+  { id: passId, brief }: Pass,
 ): AsyncGenerator<ExportedRecord[]> {
   for (let from = 0; ; ) {
     const rows = await query<Row>(
       db,
       sql`
         with page as materialized (
-          select record.*, ${textOf(jobId)} as text, ${OUTPUT} as output from stint.records record
+          select record.*, ${textOf(jobId)} as text, ${OUTPUT} as output,
+            ${originOf(brief.model)} as origin, ${ofAnswer(sql`model`)} as model
+          from stint.records record
           where pass_id = ${passId} and index >= ${from} and index < ${from + PAGE_RECORDS}
         )
         select * from (
@@ -66,6 +71,8 @@ export async function* exportedRecords(
       output: JSON.parse(row.output ?? 'null'),
       duplicateOf: row.duplicate_of,
       error: unpackOptional(row.error),
+      origin: row.origin,
+      model: row.model,
     }));
   }
 }

@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm';
 import type { Json } from '../schema/record.js';
-import { unpackOptional } from './columns.js';
-import { type Db, query } from './connection.js';
+import { packText, unpackOptional, unpackText } from './columns.js';
+import { column, type Db, query } from './connection.js';
 import { type FinishedRecord, OUTPUT, readFinished } from './results.js';
 
 /** The fields of a group's own record. */
@@ -11,6 +11,8 @@ export type GroupFields = {
   first: number;
   last: number;
   count: number;
+  /** How many members failed, if any did. The summary leaves them out. */
+  failed?: number;
   /** Where its first member is in that source's summaries file, from 1. */
   line: number;
 };
@@ -52,6 +54,7 @@ export interface Member {
   group: number;
   index: number;
   role: string | null;
+  failed: boolean;
   /** Null for an empty or failed record. */
   output: Json;
 }
@@ -61,7 +64,8 @@ export async function readMembers(db: Db, passId: number, first: number, last: n
   const rows = await query<Omit<Member, 'output'> & { output: string | null }>(
     db,
     sql`
-      select group_index as group, index, role, ${OUTPUT} as output from stint.records record
+      select group_index as group, index, role, status = 'failed' as failed, ${OUTPUT} as output
+      from stint.records record
       where pass_id = ${passId} and group_index between ${first} and ${last} order by group_index, index`,
   );
   return rows.map((row) => ({
@@ -69,4 +73,19 @@ export async function readMembers(db: Db, passId: number, first: number, last: n
     role: unpackOptional(row.role),
     output: JSON.parse(row.output ?? 'null'),
   }));
+}
+
+/** By a group's name, the key of the last summary that it had in the job. */
+export async function earlierGroupKeys(db: Db, jobId: string, names: string[]): Promise<Map<string, Buffer>> {
+  if (names.length === 0) return new Map();
+  const rows = await query<{ id: string; key: Buffer }>(
+    db,
+    sql`
+      select distinct on (id) id, key from stint.records
+      where answered_by is not null and id = any(${column(names, 'text', packText)}) and pass_id = any(array(
+        select pass.id from stint.passes pass join stint.revisions revision on revision.id = revision_id
+        where job_id = ${jobId} and kind = 'groups'))
+      order by id, pass_id desc`,
+  );
+  return new Map(rows.map(({ id, key }) => [unpackText(id), key]));
 }

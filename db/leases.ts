@@ -151,15 +151,20 @@ export async function revokeSeat(db: Db, seat: string): Promise<void> {
   await revoke(db, sql`starts_with(worker, ${`${seat}/`})`);
 }
 
-/** Records finished a second by the stints of the last half minute. */
+/**
+ * Records finished a second in the last minute. A stint may wait long for its turn, so one that began earlier
+ * counts for the share of its calls that fell within that minute.
+ */
 export async function recentRate(db: Db, jobId: string, epoch: number): Promise<number | null> {
+  const since = sql`now() - interval '1 minute'`;
   const { rate } = only(
     await query<{ rate: number | null }>(
       db,
       sql`
-        select nullif(sum(finished), 0) / greatest(extract(epoch from now() - min(created_at))::float8, 0.5) as rate
-        from stint.leases
-        where job_id = ${jobId} and kind = 'stint' and epoch = ${epoch} and renewed_at > now() - interval '30 seconds'`,
+        select nullif(sum(finished * case when created_at > ${since} then 1 when renewed_at > ${since} then (
+            select avg((call.created_at > ${since})::int) from stint.calls call where lease_id = lease.id) end), 0)::float8
+          / greatest(extract(epoch from now() - greatest(min(created_at), ${since}))::float8, 0.5) as rate
+        from stint.leases lease where job_id = ${jobId} and kind = 'stint' and epoch = ${epoch}`,
     ),
   );
   return rate;

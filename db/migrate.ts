@@ -1,8 +1,12 @@
 import { sql } from 'drizzle-orm';
 import { type MigrationMeta, readMigrationFiles } from 'drizzle-orm/migrator';
-import { serviceError } from '../schema/errors.js';
+import { causesOf, codeOf, serviceError } from '../schema/errors.js';
 import { installed } from '../schema/installation.js';
 import type { Db, Ledger } from './connection.js';
+import { FENCE } from './fence.js';
+
+const DEADLOCK = '40P01';
+const MOST_TRIES = 5;
 
 let known: MigrationMeta[] | undefined;
 
@@ -10,6 +14,10 @@ let known: MigrationMeta[] | undefined;
 function knownMigrations(): MigrationMeta[] {
   known ??= readMigrationFiles({ migrationsFolder: installed('db/migrations') });
   return known;
+}
+
+export function knownVersion(): number {
+  return knownMigrations().length;
 }
 
 /**
@@ -21,27 +29,40 @@ export async function migrate(db: Db, transaction: Ledger['transaction']): Promi
   if ((await version(db, migrations.length)) === migrations.length) return;
 
   await requireUnicode(db);
-  await transaction(async (tx) => {
-    await tx.execute(sql`select pg_advisory_xact_lock(hashtext('stint migrations'))`);
-    await tx.execute(sql`create schema if not exists stint`);
-    await tx.execute(sql`
-      create table if not exists stint.migrations (
-        version integer primary key,
-        applied_at timestamptz not null default now()
-      )`);
-    const applied = await version(tx, migrations.length);
-    for (const [offset, migration] of migrations.slice(applied).entries()) {
-      for (const statement of migration.sql) await tx.execute(sql.raw(statement));
-      await tx.execute(sql`insert into stint.migrations (version) values (${applied + offset + 1})`);
+  for (let tries = 1; ; tries++) {
+    try {
+      return await transaction((tx) => applyMissing(tx, migrations));
+    } catch (error) {
+      // A process of the last release may be writing to the same tables in another order.
+      if (tries === MOST_TRIES || !causesOf(error).some((cause) => codeOf(cause) === DEADLOCK)) throw error;
     }
-    if (applied === 0)
-      await tx.execute(sql`insert into stint.identity values (left(gen_random_uuid()::text, 8))`);
-  });
+  }
+}
+
+async function applyMissing(tx: Db, migrations: MigrationMeta[]): Promise<void> {
+  await tx.execute(sql`select pg_advisory_xact_lock(hashtext('stint migrations'))`);
+  await tx.execute(sql`create schema if not exists stint`);
+  await tx.execute(sql`
+    create table if not exists stint.migrations (
+      version integer primary key,
+      applied_at timestamptz not null default now()
+    )`);
+  const applied = await version(tx, migrations.length);
+  if (applied === migrations.length) return;
+  // Before, so that no old write slips past a migration of data; and after, for the tables that are new.
+  await tx.execute(FENCE);
+  for (const [offset, migration] of migrations.slice(applied).entries()) {
+    for (const statement of migration.sql) await tx.execute(sql.raw(statement));
+    await tx.execute(sql`insert into stint.migrations (version) values (${applied + offset + 1})`);
+  }
+  if (applied === 0)
+    await tx.execute(sql`insert into stint.identity values (left(gen_random_uuid()::text, 8))`);
+  await tx.execute(FENCE);
 }
 
 /** Throws if a later release has migrated the ledger since it was opened. */
 export async function requireKnownVersion(db: Db): Promise<void> {
-  await version(db, knownMigrations().length);
+  await version(db, knownVersion());
 }
 
 /** In any other encoding, an answer that has been paid for could be impossible to store. */

@@ -1,43 +1,75 @@
-import { and, eq, sql } from 'drizzle-orm';
-import { type Db, query } from './connection.js';
+import { and, eq, or, type SQL, sql } from 'drizzle-orm';
+import type { Db } from './connection.js';
 import type { Job } from './jobs.js';
 import { jobs } from './tables/jobs.js';
-import { notices } from './tables/notices.js';
+import { type FailedRun, notices } from './tables/notices.js';
 
-/** A host's jobs that have ended or need a person, have someone to tell, and have not yet told them. */
+export type Notice = typeof notices.$inferSelect;
+
+const FAILED_RUN_EPOCH = -1;
+
+/** A host's jobs that have someone to tell, and have not told them of a stop or of a scheduled run that failed. */
 export async function jobsWithNews(db: Db, host: string): Promise<Job[]> {
   const stopped = sql`(${jobs.settled} and (${jobs.halted} or ${jobs.course} in ('complete', 'failed', 'cancelled')
       or (${jobs.course} = 'paused' and ${jobs.reason} is not null))
     or (${jobs.course} = 'waiting' and ${jobs.reason} like '{"code":"missing-key"%'))`;
   const untold = sql`not exists (
     select from stint.notices where job_id = "jobs".id and epoch = "jobs".epoch and "over")`;
+  const hasFailedRun = sql`${jobs.id} in (select job_id from stint.notices where failed_run is not null)`;
   const wanted = sql`${jobs.kind} <> 'sample' and ${jobs.options} like '%"notify":{%'`;
   const found = await db
     .select()
     .from(jobs)
-    .where(and(eq(jobs.host, host), wanted, stopped, untold));
+    .where(and(eq(jobs.host, host), wanted, or(and(stopped, untold), hasFailedRun)));
   return found.filter((job) => job.options.notify !== undefined);
 }
 
-/** Books a try, and holds off others for `seconds`. Returns its number, or null if none is due. */
-export async function claimNotice(db: Db, { id, epoch }: Job, seconds: number): Promise<number | null> {
-  const dueAt = sql`now() + make_interval(secs => ${seconds})`;
-  const [row] = await query<{ tries: number }>(
-    db,
-    sql`
-      insert into stint.notices as notice (job_id, epoch, tries, due_at) values (${id}, ${epoch}, 1, ${dueAt})
-      on conflict (job_id) do update set epoch = ${epoch}, due_at = ${dueAt}, "over" = false,
-        tries = case when notice.epoch = ${epoch} then notice.tries + 1 else 1 end
-      where notice.epoch < ${epoch} or (notice.epoch = ${epoch} and not notice."over" and notice.due_at <= now())
-      returning tries`,
-  );
-  return row?.tries ?? null;
+export async function queueFailedRun(db: Db, jobId: string, failedRun: FailedRun): Promise<void> {
+  const due = { epoch: FAILED_RUN_EPOCH, tries: 0, dueAt: sql`now()`, over: false, failedRun };
+  await db
+    .insert(notices)
+    .values({ jobId, ...due })
+    .onConflictDoUpdate({ target: notices.jobId, set: due });
 }
 
-/** With null there is no further try. */
-export async function putOffNotice(db: Db, { id, epoch }: Job, seconds: number | null): Promise<void> {
+function after(seconds: number): SQL {
+  return sql`now() + make_interval(secs => ${seconds})`;
+}
+
+/** Books a try, and holds off others for `seconds`. Undefined if none is due. */
+export async function claimNotice(db: Db, job: Job, seconds: number): Promise<Notice | undefined> {
+  const dueAt = after(seconds);
+  const epoch = sql`(case when ${notices.failedRun} is null then ${job.epoch} else ${notices.epoch} end)`;
+  const isSame = sql`${notices.epoch} = ${epoch}`;
+  const [claimed] = await db
+    .insert(notices)
+    .values({ jobId: job.id, epoch: job.epoch, tries: 1, dueAt })
+    .onConflictDoUpdate({
+      target: notices.jobId,
+      set: {
+        epoch,
+        dueAt,
+        over: false,
+        tries: sql`case when ${isSame} then ${notices.tries} + 1 else 1 end`,
+      },
+      setWhere: sql`${notices.epoch} < ${epoch} or (${isSame} and not ${notices.over} and ${notices.dueAt} <= now())`,
+    })
+    .returning();
+  return claimed;
+}
+
+export async function putOffNotice(db: Db, notice: Notice, seconds: number): Promise<void> {
   await db
     .update(notices)
-    .set(seconds === null ? { over: true } : { dueAt: sql`now() + make_interval(secs => ${seconds})` })
-    .where(and(eq(notices.jobId, id), eq(notices.epoch, epoch)));
+    .set({ dueAt: after(seconds) })
+    .where(isCurrent(notice));
+}
+
+/** It has been delivered or given up, or has nothing new to say. */
+export async function closeNotice(db: Db, notice: Notice, told: string | null): Promise<void> {
+  await db.update(notices).set({ over: true, told, failedRun: null }).where(isCurrent(notice));
+}
+
+function isCurrent({ jobId, epoch, tries }: Notice): SQL | undefined {
+  return and(eq(notices.jobId, jobId), eq(notices.epoch, epoch), eq(notices.tries, tries));
 }

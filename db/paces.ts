@@ -1,9 +1,9 @@
-/** How a job's workers agree on its pace: its automatic concurrency, the prompt cache, early failures. */
+/** How a job's workers agree on its pace: its automatic concurrency, and the prompt cache. */
 import { eq, getTableColumns, sql } from 'drizzle-orm';
 import { limitsOf, type Options } from '../schema/options.js';
 import type { Throttle } from '../schema/rates.js';
-import { type Db, type Ledger, query } from './connection.js';
-import { inEpoch, type Job, pauseJob } from './jobs.js';
+import type { Db } from './connection.js';
+import type { Job } from './jobs.js';
 import { paces } from './tables/work.js';
 
 /** The most calls in flight that a job is given unasked. */
@@ -81,46 +81,4 @@ export async function updatePace(
       .onConflictDoUpdate({ target: paces.jobId, set: change });
   }
   return { concurrency: concurrencyOf(job.options, grown), warmer };
-}
-
-const LEAST_FAILURES = 50;
-/** With fewer records to go, finishing costs less than asking. */
-const LEAST_LEFT = 100;
-const FAILURES_PER_SUCCESS = 9;
-
-/**
- * Pauses a job if nearly every record so far has failed, once for each pass: a person who resumes it has
- * seen the failures. A retry is expected to fail. Duplicates fail with their original, and do not count.
- */
-export async function pauseIfFailing(
-  ledger: Ledger,
-  { jobId, epoch, passId }: { jobId: string; epoch: number; passId: number },
-): Promise<boolean> {
-  const [found] = await query<{ failed: number; ok: number }>(
-    ledger.db,
-    sql`
-      select ok - reused as ok, (
-        select count(*)::int from stint.records where pass_id = ${passId} and status = 'failed' and duplicate_of is null
-      ) as failed
-      from stint.passes
-      where id = ${passId} and kind <> 'retry' and failed >= greatest(${LEAST_FAILURES}, ${FAILURES_PER_SUCCESS} * (ok - reused))
-        and total - ok - duplicate - empty - failed >= ${LEAST_LEFT}
-        and not exists (select from stint.paces where job_id = ${jobId} and failing_pass_id = ${passId})`,
-  );
-  if (found === undefined || found.failed < Math.max(LEAST_FAILURES, FAILURES_PER_SUCCESS * found.ok))
-    return false;
-
-  const reason = {
-    code: 'early-failures',
-    message: `${found.failed} of the first ${found.failed + found.ok} records failed, so the rest have not been sent.`,
-    remedy: 'Remove the cause and run the job again, or resume it to send the rest as they are.',
-  };
-  return ledger.transaction(async (tx) => {
-    if (!(await pauseJob(tx, jobId, reason, inEpoch(epoch)))) return false;
-    await tx
-      .insert(paces)
-      .values({ jobId, failingPassId: passId })
-      .onConflictDoUpdate({ target: paces.jobId, set: { failingPassId: passId } });
-    return true;
-  });
 }

@@ -9,8 +9,9 @@ import { BYTES_PER_TOKEN } from '../schema/tokens.js';
 import { insertBlocks, type StoredBlock } from './blocks.js';
 import { packOptional, packText, unpackOptional, unpackText } from './columns.js';
 import { column, type Db, only, query } from './connection.js';
+import type { Carried } from './tables/jobs.js';
 
-export type StoredRecord = PlacedRecord & { key: Buffer; textHash: Buffer };
+export type StoredRecord = PlacedRecord & { key: Buffer; textHash: Buffer; carried: Carried | null };
 
 /** What the brief and the job's options make of a record. */
 interface Filing {
@@ -18,6 +19,8 @@ interface Filing {
   empty: boolean;
   tokens: number;
   groupIndex: number | null;
+  corrected?: boolean;
+  carried?: Carried;
 }
 
 /** A record as it is stored: its text once, by its hash, and its other fields as JSON. */
@@ -49,7 +52,7 @@ export async function insertRecords(tx: Db, jobId: string, passId: number, rows:
   await tx.execute(sql`
     with texts as (${insertBlocks(jobId, rows)})
     insert into stint.records
-      (pass_id, ${SNAPSHOT}, status)
+      (pass_id, ${SNAPSHOT}, corrected, carried, status)
     select ${passId}, * from unnest(
       ${column(rows, 'int', ({ record }) => record.index)},
       ${column(rows, 'text', ({ record }) => packOptional(record.id))},
@@ -65,6 +68,8 @@ export async function insertRecords(tx: Db, jobId: string, passId: number, rows:
       ${column(rows, 'int', ({ filing }) => filing.groupIndex)},
       ${column(rows, 'int', ({ filing }) => filing.tokens)},
       ${column(rows, 'bytea', ({ filing }) => filing.key)},
+      ${column(rows, 'int', ({ filing }) => Number(filing.corrected === true))}::boolean[],
+      ${column(rows, 'text', ({ filing }) => filing.carried ?? null)},
       ${column(rows, 'text', ({ filing }) => (filing.empty ? 'empty' : 'pending'))}
     )`);
 }
@@ -115,7 +120,7 @@ export async function pendingRanges(
     db,
     sql`
       with pending as (
-        select index, tokens::bigint * ${BYTES_PER_TOKEN} + octet_length(fields) as bytes
+        select index, ceil(tokens * ${BYTES_PER_TOKEN}::float8)::bigint + octet_length(fields) as bytes
         from stint.records
         where pass_id = ${from.passId} and index >= ${from.index} and status = 'pending' and duplicate_of is null
         order by index limit ${most.size * most.ranges}
@@ -142,6 +147,8 @@ export interface RecordRow {
   chat: string | null;
   context: string | null;
   key: Buffer;
+  corrected: boolean;
+  carried: Carried | null;
 }
 
 export function unpackRecord(row: RecordRow): StoredRecord {
@@ -164,6 +171,7 @@ export function unpackRecord(row: RecordRow): StoredRecord {
     context: unpackOptional(row.context),
     key: row.key,
     textHash: row.text_hash,
+    carried: row.carried,
   };
 }
 

@@ -1,24 +1,44 @@
 import { type SQL, sql } from 'drizzle-orm';
+import type { Marks, OriginCount } from '../schema/origins.js';
 import type { FailureCause, RecordStatus, Result } from '../schema/status.js';
 import { unpackOptional, unpackText } from './columns.js';
 import { type Db, query } from './connection.js';
+import type { Pass } from './passes.js';
+import type { RecordRow } from './records.js';
 
 export type FinishedRecord = Result & { role: string | null };
 
 export const PAGE_RECORDS = 2000;
 const PAGE_BYTES = 16 << 20;
 
-/** The output, as JSON text, of the record aliased `record`. */
-export const OUTPUT: SQL = sql`
-  (select output from stint.answers where key = record.key and job_id = record.answered_by)`;
+/** Part of the answer of the record aliased `record`. */
+export function ofAnswer(part: SQL): SQL {
+  return sql`(select ${part} from stint.answers
+    where key = record.key and job_id = record.answered_by and combined = record.combined)`;
+}
 
-interface Row {
+/** As JSON text. */
+export const OUTPUT: SQL = ofAnswer(sql`output`);
+
+/** The `AnswerOrigin` of the record aliased `record`, in a pass whose own model is given. Null with no answer. */
+export function originOf(model: string): SQL {
+  return ofAnswer(sql`case when record.corrected then 'correction' when record.carried = 'earlier-brief' then 'earlier-brief'
+    when model <> ${model} then 'fallback' when packed then 'packed' else 'model' end`);
+}
+
+type Marked = Pick<RecordRow, 'corrected' | 'carried'> & { output: string | null };
+
+export function marksOf({ corrected, carried, output }: Marked): Marks | null {
+  if (corrected) return { corrected };
+  return carried === 'earlier-brief' && output !== null ? { earlierBrief: true } : null;
+}
+
+interface Row extends Marked {
   index: number;
   id: string | null;
   source: string;
   role: string | null;
   status: RecordStatus | 'pending';
-  output: string | null;
   duplicate_of: number | null;
   error: string | null;
 }
@@ -36,7 +56,7 @@ export async function readFinished(
     db,
     sql`
       with page as materialized (
-        select index, id, source, role, status, duplicate_of, error, ${OUTPUT} as output
+        select index, id, source, role, status, duplicate_of, error, corrected, carried, ${OUTPUT} as output
         from stint.records record
         where ${inPage} and index < coalesce(
           (select min(index) from stint.records where ${inPage} and status = 'pending'), ${end})
@@ -58,6 +78,7 @@ export async function readFinished(
       duplicateOf: row.duplicate_of,
       error: unpackOptional(row.error),
       role: unpackOptional(row.role),
+      ...marksOf(row),
     });
   }
   return results;
@@ -108,4 +129,16 @@ export async function countOutputs(db: Db, passId: number): Promise<Map<string, 
       group by output`,
   );
   return new Map(rows.map((row) => [JSON.parse(row.output), row.count]));
+}
+
+/** Where the answers of a pass came from, commonest first. */
+export function countOrigins(db: Db, { id, brief }: Pass): Promise<OriginCount[]> {
+  return query<OriginCount>(
+    db,
+    sql`
+      select origin, model, count(*)::int as count from (
+        select ${originOf(brief.model)} as origin, ${ofAnswer(sql`model`)} as model
+        from stint.records record where pass_id = ${id} and answered_by is not null
+      ) answered group by origin, model order by 3 desc, 1, 2`,
+  );
 }

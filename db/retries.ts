@@ -3,11 +3,12 @@
  * the ledger until the new outcomes are folded in together with the intent to rewrite them.
  */
 import { sql } from 'drizzle-orm';
+import { IS_NEVER_SENT } from './answers.js';
 import type { Db } from './connection.js';
 import { deletePass, getPass, insertPass, type Revision, recount } from './passes.js';
 import { SNAPSHOT } from './records.js';
 
-/** Queues every failed record that is not queued already. The caller has locked the job. */
+/** Queues every failed record, and again any that has failed in a retry still under way. The caller has locked the job. */
 export async function queueRetry(tx: Db, revision: Revision): Promise<number> {
   // Groups are made afresh when a retry is folded in, which sends the failed ones again.
   const failedGroups = revision.groups?.failed ?? 0;
@@ -16,19 +17,23 @@ export async function queueRetry(tx: Db, revision: Revision): Promise<number> {
   // A stint of an earlier retry may be committing; its update of the counts waits for this lock.
   await tx.execute(sql`select from stint.passes where id = ${passId} for no key update`);
   await tx.execute(sql`
+    update stint.records set status = 'pending', error = null where pass_id = ${passId} and status = 'failed'`);
+  await tx.execute(sql`
     insert into stint.records (pass_id, ${SNAPSHOT}, duplicate_of, status)
     select ${passId}, ${SNAPSHOT}, duplicate_of, 'pending'
-    from stint.records failed where pass_id = ${revision.records.id} and status = 'failed'
-      and not exists (select from stint.records where pass_id = ${passId} and index = failed.index offset 0)`);
+    from stint.records record where pass_id = ${revision.records.id} and status = 'failed' and not ${IS_NEVER_SENT}
+      and not exists (select from stint.records where pass_id = ${passId} and index = record.index offset 0)`);
   await recount(tx, passId);
-  return (await getPass(tx, passId)).total + failedGroups;
+  const queued = (await getPass(tx, passId)).total + failedGroups;
+  if (queued === 0) await deletePass(tx, revision.id, 'retry');
+  return queued;
 }
 
 export async function foldRetry(tx: Db, revision: Revision): Promise<void> {
   if (revision.retry === undefined) return;
   await tx.execute(sql`
-    update stint.records failed set (status, answered_by, error) = (
-      select status, answered_by, error from stint.records
+    update stint.records failed set (status, answered_by, combined, error) = (
+      select status, answered_by, combined, error from stint.records
       where pass_id = ${revision.retry.id} and index = failed.index
     )
     where pass_id = ${revision.records.id} and index = any(array(

@@ -15,6 +15,8 @@ export interface SampleRow {
   error: string | null;
   /** What the record with the same id, or else the same text, got in the other pass. */
   previous: Json;
+  /** Whether a person wrote that. */
+  previousCorrected: boolean;
 }
 
 export async function readSample(
@@ -32,16 +34,16 @@ export async function readSample(
         select index, id, source, status, error, text_hash, ${textOf(jobId)} as text, ${OUTPUT} as output
         from stint.records record where pass_id = ${passId}
       ), earlier as materialized (
-        select id, source, text_hash, ${OUTPUT} as output from stint.records record
+        select id, source, text_hash, corrected, ${OUTPUT} as output from stint.records record
         where pass_id = ${otherPassId}
           and (id = any(array(select id from sample)) or text_hash = any(array(select text_hash from sample)))
       )
-      select *, (
-        select output from earlier
+      select sample.*, previous, coalesce(corrected, false) as "previousCorrected" from sample left join lateral (
+        select output as previous, corrected from earlier
         where earlier.text_hash = sample.text_hash or (earlier.id, earlier.source) = (sample.id, sample.source)
         order by earlier.text_hash = sample.text_hash desc, earlier.id is not distinct from sample.id desc limit 1
-      ) as previous
-      from sample order by index`,
+      ) nearest on true
+      order by index`,
   );
   return rows.map((row) => ({
     index: row.index,
@@ -51,5 +53,6 @@ export async function readSample(
     output: JSON.parse(row.output ?? 'null'),
     error: unpackOptional(row.error),
     previous: JSON.parse(row.previous ?? 'null'),
+    previousCorrected: row.previousCorrected,
   }));
 }

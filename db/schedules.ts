@@ -1,4 +1,5 @@
 import { eq, getTableColumns, inArray, sql } from 'drizzle-orm';
+import type { Timer } from '../schema/schedule.js';
 import type { Reason } from '../schema/status.js';
 import type { Db } from './connection.js';
 import { jobs } from './tables/jobs.js';
@@ -26,6 +27,10 @@ export async function deleteSchedule(db: Db, jobId: string): Promise<boolean> {
 
 export async function recordRun(db: Db, jobId: string, failure: Reason | null): Promise<void> {
   await db.update(schedules).set({ ranAt: sql`now()`, failure }).where(eq(schedules.jobId, jobId));
+}
+
+export async function recordTimer(db: Db, jobId: string, timer: Timer): Promise<void> {
+  await db.update(schedules).set({ timer }).where(eq(schedules.jobId, jobId));
 }
 
 export async function anyScheduleOn(db: Db, host: string): Promise<boolean> {

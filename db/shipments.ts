@@ -1,5 +1,6 @@
 import { and, eq, getTableColumns, inArray, isNull, sql } from 'drizzle-orm';
 import { sum } from '../schema/counts.js';
+import { budgetOf } from '../schema/options.js';
 import type { ShipmentStatus } from '../schema/shipment.js';
 import { insertBlocks, type StoredBlock } from './blocks.js';
 import { column, type Db, type Ledger, only, query } from './connection.js';
@@ -79,7 +80,7 @@ export async function intendShipment(
     const job = await lockJob(tx, intent.jobId);
     if (!isCleared(job, epoch) || !(await holdsLease(tx, intent.leaseId))) return null;
     const before = await commitments(tx, job.id);
-    const { budget = Number.POSITIVE_INFINITY } = job.options;
+    const budget = budgetOf(job.options) ?? Number.POSITIVE_INFINITY;
     if (reserved > budget - before.spent - before.reserved) return null;
 
     const row = { ...intent, requests: requests.length, records: records.length, reserved };

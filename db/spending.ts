@@ -3,6 +3,7 @@
  * into what was spent. Under a budget, spent plus reserved only grows here, with the job locked.
  */
 import { eq, type SQL, sql } from 'drizzle-orm';
+import { budgetOf } from '../schema/options.js';
 import type { Spend } from '../schema/status.js';
 import { type Db, type Ledger, only, query } from './connection.js';
 import { lockJob } from './jobs.js';
@@ -29,7 +30,7 @@ export async function reserve(
   { returning, least, most }: Application,
 ): Promise<Reservation> {
   return ledger.transaction(async (tx): Promise<Reservation> => {
-    const { budget } = (await lockJob(tx, lease.jobId)).options;
+    const budget = budgetOf((await lockJob(tx, lease.jobId)).options);
     const { spent, reserved } = await balance(tx, lease.jobId);
     const room = (budget ?? Number.POSITIVE_INFINITY) - spent - reserved + returning;
     const dollars = room >= least ? Math.min(most, room) : 0;

@@ -1,3 +1,4 @@
+import { budgetOf } from '../schema/options.js';
 import { priceOf } from '../schema/prices.js';
 import {
   type CheckpointReport,
@@ -42,7 +43,7 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
     mode: (job.kind === 'batch' && job.options.mode) || 'realtime',
     shipments,
     spend,
-    budget: job.options.budget ?? null,
+    budget: budgetOf(job.options) ?? null,
     ...work,
     checkpoint,
     createdAt: job.createdAt.toISOString(),

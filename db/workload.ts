@@ -8,7 +8,8 @@ interface Workload {
   tokens: number;
   /** Pieces of the records that exceed `room` tokens. */
   pieces: number;
-  /** The tokens of those records. */
+  /** How many such records there are, and their tokens. */
+  longRecords: number;
   longTokens: number;
   groups: number;
   members: number;
@@ -30,6 +31,7 @@ export async function workloadOf(db: Db, passId: number, room: number): Promise<
         select (count(*) filter (where ${toBuy}))::int as records,
           coalesce(sum(tokens) filter (where ${toBuy}), 0)::float8 as tokens,
           coalesce(sum(tokens / ${room}::int + 1) filter (where ${toBuy} and tokens > ${room}::int), 0)::int as pieces,
+          (count(*) filter (where ${toBuy} and tokens > ${room}::int))::int as "longRecords",
           coalesce(sum(tokens) filter (where ${toBuy} and tokens > ${room}::int), 0)::float8 as "longTokens",
           (count(distinct group_index) filter (where status = 'pending' or ${regrouped}))::int as groups,
           (count(group_index) filter (where status = 'pending' or ${regrouped}))::int as members,

@@ -1,12 +1,13 @@
+import { isUnicode } from '../schema/decode.js';
 import type { ChatFile } from './chats/formats.js';
 import { detectJson } from './detect-json.js';
-import { binaryKindOf } from './files/binary.js';
+import { binaryKindOf, CONVERT, hasManyControls } from './files/binary.js';
 import { extensionOf, type InputFile, Unreadable } from './files/file.js';
 import type { Unpacked } from './files/unpack.js';
 import type { Reading } from './reading.js';
 import { gridDrafts } from './tables/grid.js';
 import { rowsToDrafts } from './tables/rows.js';
-import { decode } from './text/decode.js';
+import { badEncoding, decode, encodingOf, readSample } from './text/decode.js';
 import { plainDrafts } from './text/plain.js';
 import type { Draft } from './types.js';
 
@@ -47,7 +48,8 @@ export async function detect({ file, head: bytes, workbook }: Unpacked, reading:
   const binary = binaryKindOf(bytes);
   if (binary) throw new Unreadable(file.source, binary.what, binary.remedy);
 
-  const text = (): AsyncIterable<string> => decode(file.bytes(), reading);
+  const encoding = await requireEncoding(file, bytes, reading);
+  const text = (): AsyncIterable<string> => decode(file.bytes(), encoding, file.source);
   const head = await headOf(text());
   if (head === '') throw new Unreadable(file.source, 'empty', 'Check the export or command that made it.');
   const extension = extensionOf(file);
@@ -81,6 +83,14 @@ export async function detect({ file, head: bytes, workbook }: Unpacked, reading:
     );
   }
   return records(MARKDOWN.includes(extension) ? 'markdown' : 'text', () => plainDrafts(text(), reading));
+}
+
+async function requireEncoding(file: InputFile, head: Buffer, reading: Reading): Promise<string> {
+  const mayBeBinary = hasManyControls(head);
+  const encoding = encodingOf(mayBeBinary ? head : await readSample(file), reading);
+  if (mayBeBinary && !isUnicode(encoding ?? '')) throw new Unreadable(file.source, 'a binary file', CONVERT);
+  if (encoding === null) throw badEncoding(`${file.source} is not UTF-8, and its encoding cannot be told.`);
+  return encoding;
 }
 
 /** The start of the text, from its first character that is not white space. */

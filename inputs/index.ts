@@ -6,6 +6,7 @@ import { findFiles } from './files/find.js';
 import { Scratch } from './files/store.js';
 import { type Unpacked, Unpacker } from './files/unpack.js';
 import { isFileFault, Survey, TAKEOUT_REMEDY } from './survey.js';
+import { requireKnownEncoding } from './text/decode.js';
 import type { Feed, InputOptions, InputReport } from './types.js';
 
 export type { Feed, FileReport, InputOptions, InputReport } from './types.js';
@@ -28,8 +29,9 @@ async function* read(
   options: InputOptions,
   report: InputReport,
 ): AsyncGenerator<InputRecord> {
+  requireKnownEncoding(options.encoding);
   const scratch = new Scratch();
-  const unpacker = new Unpacker(scratch, report.ignored, options.stdin);
+  const unpacker = new Unpacker(scratch, report.ignored, options);
   async function* files(): AsyncGenerator<Unpacked> {
     for (const found of await findFiles(inputs, options, report.ignored)) yield* unpacker.unpack(found);
   }

@@ -11,6 +11,7 @@ import { extensionOf, type InputFile, Unreadable } from './files/file.js';
 import type { Scratch } from './files/store.js';
 import type { Unpacked } from './files/unpack.js';
 import { Reading } from './reading.js';
+import { BAD_ENCODING } from './text/decode.js';
 import type { Draft, InputOptions } from './types.js';
 
 type Outcome = { drafts(): AsyncIterable<Draft[]> } | { ignored: string };
@@ -23,6 +24,8 @@ interface Seen {
   reading: Reading;
   content: Content | { kind: 'fault'; error: StintError };
 }
+
+const READ_AS_TEXT = /^(jsonl?|ndjson|[ct]sv|tab|txt|text|rst|md|markdown|mdx)$/;
 
 export const TAKEOUT_REMEDY =
   'In Google Takeout, export My Activity with Gemini Apps selected; the product named Gemini holds no chats.';
@@ -76,8 +79,8 @@ export class Survey {
     const { file } = unpacked;
     const reading = new Reading(file.source, this.#options);
     const content = await detect(unpacked, reading).catch((error: unknown) => {
-      if (file.named || !isFileFault(error)) throw error;
-      return { kind: 'fault', error } as const;
+      if (file.named || !(isFileFault(error) || codeOf(error) === BAD_ENCODING)) throw error;
+      return { kind: 'fault', error: error as StintError } as const;
     });
     this.#sideFiles.noteFile(file.path);
     if (content.kind === 'chat' && !isAuditLog(file.path)) await this.#read(content.chat);
@@ -113,6 +116,13 @@ export class Survey {
       }
       return { ignored: content.error.what };
     }
+    // Source code and the like would be left out in any encoding.
+    if (
+      content.kind === 'fault' &&
+      content.error.code === BAD_ENCODING &&
+      !READ_AS_TEXT.test(extensionOf(file))
+    )
+      return { ignored: 'not a table, a chat export, or a .txt or .md file' };
     const settings = content.kind === 'records' && content.lone && this.sawChats && !this.#options.textField;
     if (aside || (settings && !file.named))
       return { ignored: 'a side file of a chat export (name it to read it)' };

@@ -4,6 +4,8 @@ export interface InputOptions {
   textField?: string;
   idField?: string;
   sheet?: string;
+  /** Of text files that are not Unicode. Left out, it is detected. */
+  encoding?: string;
   skipBad?: boolean;
   /** Text and Markdown: a record per line, not per file. */
   perLine?: boolean;

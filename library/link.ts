@@ -126,8 +126,8 @@ export class Passed extends Error {}
 /** Never Drizzle's own error, which quotes a query's parameters. */
 export function publicError(error: unknown): unknown {
   if (error instanceof Passed) return error.cause;
-  if (error instanceof StintError) return error;
   const cause = withoutQuery(error);
+  if (cause instanceof StintError) return cause;
   const [code, what] = isOutage(error)
     ? ['database-unreachable', 'Postgres cannot be reached']
     : ['internal', 'Stint failed'];

@@ -68,7 +68,7 @@ export function batchOrder(asked: BatchOptions<unknown>): {
     'kept, and read as "invalid". To have the model try again, give the schema to a custom check.';
   // The program is the whole truth: an option that it no longer gives is not remembered.
   return {
-    order: { inputs, out, options, jobFile, reset: true },
+    order: { inputs, out, options, jobFile, reset: true, consent: 'all' },
     warnings: unexpressed.length > 0 ? [warning] : [],
   };
 }
@@ -83,7 +83,7 @@ async function* passing(records: Iterable<unknown> | AsyncIterable<unknown>): As
 
 export function agentOrder(asked: AgentOptions, home: string): AgentOrder {
   const { workspace, new: anew, job, ...rest } = given(asked, agentSchema, agentSchema.shape);
-  const place = { workspace: requireWorkspace(workspace, home), anew };
+  const place = { workspace: requireWorkspace(workspace, home), anew, consent: 'all' } as const;
   if (job === undefined) return { ...place, file: agentFileFrom(rest), options: {} };
   const { model, limits } = given(rest, overridesSchema, overridesSchema.shape);
   return { ...place, file: readAgentFile(job), options: parseOptions({ model, ...limits }) };

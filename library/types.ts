@@ -63,7 +63,10 @@ export type AgentOptions = AgentSettings &
   );
 
 /** A line of results.jsonl, with its output parsed. `invalid`: the ledger has an answer, which the schema refuses. */
-export type Result<Output = string> = Pick<Line, 'index' | 'id' | 'source' | 'duplicateOf'> &
+export type Result<Output = string> = Pick<
+  Line,
+  'index' | 'id' | 'source' | 'duplicateOf' | 'corrected' | 'earlierBrief'
+> &
   (
     | { status: 'ok' | 'duplicate'; output: Output; error: null }
     | { status: 'empty'; output: null; error: null }

@@ -47,6 +47,10 @@ export type JsonSchema = Record<string, Json>;
 /** `none` is as little thinking as the model allows. */
 export const EFFORTS = ['none', 'low', 'medium', 'high'] as const;
 
+/** How the answers for the pieces of a long record become one: `join` in code, or `merge` by the model. */
+export const COMBINES = ['join', 'merge'] as const;
+export type Combine = (typeof COMBINES)[number];
+
 /** The self-contained instructions of a batch. Everything here can change an answer; nothing else can. */
 export interface Brief {
   /** The layout of the window. A release that changes the layout keeps assembling the old one. */
@@ -63,8 +67,14 @@ export interface Brief {
   schema: JsonSchema | null;
   labels: string[] | null;
   checks: Check[];
+  /** Absent unless the user chose: see `combineOf`. */
+  combine?: Combine;
   /** A probe's records are trials, whose windows come from this in place of the text, prompt and rules. */
   probe?: ProbePlan;
+}
+
+export function hasEffort(model: string): boolean {
+  return !/^claude-haiku-4/.test(model);
 }
 
 /** Models from the fifth generation on think unless told not to, and only some can be told. */
@@ -72,7 +82,7 @@ export function thinkingFor(
   model: string,
   effort: Brief['effort'],
 ): { thinking?: string; level?: Brief['effort'] } {
-  if (effort !== 'none') return { level: effort };
+  if (effort !== 'none' && hasEffort(model)) return { level: effort };
   if (/^claude-haiku-5/.test(model)) return { thinking: 'disabled' };
   if (/^claude-sonnet-5-5/.test(model)) return { thinking: 'between_tools' };
   return /^claude-[a-z]+-(?:[5-9]|\d\d)\b/.test(model) ? { level: 'low' } : {};
@@ -94,6 +104,24 @@ export const SUMMARY_BRIEF: Pick<Brief, 'text' | 'prompt' | 'rules'> = {
   ],
 };
 
+/** Merging shortens, so it is the default only for an answer that must be short or single. */
+export function combineOf({ combine, prompt, schema, labels, checks }: Brief): Combine {
+  if (combine !== undefined) return combine;
+  if (schema !== null) {
+    const times = (word: string): number => JSON.stringify(schema).split(word).length;
+    return times('"array"') > times('"maxItems":') ? 'join' : 'merge';
+  }
+  const isBounded = checks.some(
+    (check) => check.maxLength || check.maxWords || check.pattern || check.quoted,
+  );
+  return prompt === SUMMARY_BRIEF.prompt || labels !== null || isBounded ? 'merge' : 'join';
+}
+
+/** Whether each answer is one of a few values. A group of those is counted in code, since there is nothing to summarise. */
+export function isCategorical({ labels, schema }: Brief): boolean {
+  return labels !== null || schema?.enum !== undefined || schema?.type === 'boolean';
+}
+
 /** The brief for the groups of a job, whose records' own brief is given. */
 export function groupBrief(brief: Brief): Brief {
   return {
@@ -109,7 +137,9 @@ export function groupBrief(brief: Brief): Brief {
       'Write at most two sentences and 50 words, in the language of the record.',
       'Say only what the lines say.',
       'Reply with the summary alone: no label, preamble or quotation marks.',
+      ...brief.rules.filter((rule) => !SUMMARY_BRIEF.rules.includes(rule)),
     ],
+    combine: 'merge',
     schema: null,
     labels: null,
     checks: [],
@@ -119,6 +149,7 @@ export function groupBrief(brief: Brief): Brief {
 /**
  * The key of an answer: equal for two questions exactly when they make the same single-record request to
  * the same endpoint under the same checks. The template is left out, since only what it produced is sent.
+ * An answer that was made from pieces is filed under this key together with the way of combining.
  */
 export function keyMaker(brief: Brief): (question: Question) => Buffer {
   const { layout, endpoint, model, effort, text, rules, schema, labels, checks } = brief;
@@ -130,7 +161,7 @@ export function keyMaker(brief: Brief): (question: Question) => Buffer {
 }
 
 /** The preamble, the record's tags, and the line about a rejected answer. */
-const FRAMING_TOKENS = 160;
+const FRAMING_TOKENS = 192;
 
 /** About how many tokens of every window are the brief's: its prefix, and the rules restated. */
 export function briefTokens({ text, rules, schema, labels, checks }: Brief): number {

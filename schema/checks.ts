@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Brief, Check } from './brief.js';
 import { usageError } from './errors.js';
+import { concatenated } from './lists.js';
 import { asText, compilePrompt } from './prompt.js';
 import { isObject, type Json } from './record.js';
-import { compileShape, hasUnsafeInteger, type Judged, jsonIn, PATTERN_MILLISECONDS } from './shape.js';
+import { hasUnsafeInteger, jsonIn, labelIn, withoutThinking } from './reply.js';
+import { compileShape, type Judged, PATTERN_MILLISECONDS } from './shape.js';
 import { TOO_SLOW, withTimeLimit } from './time-limit.js';
 
 /** Decides, in code, whether an answer counts. `record` is the text that the model was shown. */
@@ -29,9 +31,6 @@ const PLACEHOLDER = new RegExp(
 /** The tags that mark off a record's text in a window. */
 const TAGGED = /^(?:<record>\s*)?<text>(.*)<\/text>(?:\s*<\/record>)?$/s;
 
-/** What a model puts before a label when no server holds it to one. Nothing here can negate the label. */
-const LEAD_IN = /^(?:the )?(?:record|text|label|answer)(?: is:?|:) /i;
-
 /** Matches any tag that a window of this prompt may put around a record or its parts. */
 function windowTags(prompt: string): RegExp {
   const names = ['record', 'earlier_messages', 'text', ...compilePrompt(prompt).dataNames];
@@ -44,11 +43,16 @@ function patternFault(pattern: string, text: string): string | null {
   return matches ? null : `must match /${pattern}/`;
 }
 
-export async function compileChecker({ prompt, schema, labels, checks }: Brief): Promise<Checker> {
+/** `isPiece`: the answers will be joined, so each is held only to what no other piece could make good. */
+export async function compileChecker(brief: Brief, isPiece = false): Promise<Checker> {
+  const { prompt, schema, labels } = brief;
+  const checks = isPiece ? brief.checks.map((check) => pieceCheck(check, schema)) : brief.checks;
   const tags = windowTags(prompt);
   for (const { field } of checks) requireField(field, schema);
   const shape =
-    schema === null ? (value: Json): Judged => plainShape(value, labels) : await compileShape(schema);
+    schema === null
+      ? (value: Json): Judged => plainShape(value, labels)
+      : await compileShape(schema, isPiece);
 
   function accept(value: Json, record: string): Judged {
     // A schema that requires nothing is an instance of itself.
@@ -57,7 +61,7 @@ export async function compileChecker({ prompt, schema, labels, checks }: Brief):
     const shaped = shape(value);
     if ('error' in shaped) return shaped;
     const error = firstFault(
-      shaped.output,
+      isPiece && schema !== null ? (concatenated([shaped.output]) ?? {}) : shaped.output,
       labels === null ? checks : [{ allowPlaceholders: true }, ...checks],
       record,
       tags,
@@ -65,7 +69,8 @@ export async function compileChecker({ prompt, schema, labels, checks }: Brief):
     return error === null ? shaped : { error };
   }
 
-  function read(reply: string, record: string): Judged {
+  function read(whole: string, record: string): Judged {
+    const reply = withoutThinking(whole, record);
     if (schema === null && labels === null) return accept(reply, record);
     const json = jsonIn(reply);
     if (json !== null) {
@@ -77,6 +82,10 @@ export async function compileChecker({ prompt, schema, labels, checks }: Brief):
     return schema === null ? accept(reply, record) : { error: 'the answer is not JSON' };
   }
   return { read, accept };
+}
+
+function pieceCheck({ notBlank: _notBlank, use: _use, ...ofItems }: Check, schema: Brief['schema']): Check {
+  return schema === null ? { allowPlaceholders: ofItems.allowPlaceholders } : ofItems;
 }
 
 function requireField(field: string | undefined, schema: Brief['schema']): void {
@@ -101,27 +110,22 @@ function requireField(field: string | undefined, schema: Brief['schema']): void 
   }
 }
 
-/** Text, or a label, which may come bare, after a lead-in, or as `{"label": ...}`. */
+/** Text, or a label, which may also come as `{"label": ...}`. */
 function plainShape(value: Json, labels: string[] | null): Judged {
   const inner = labels !== null && isObject(value) ? value.label : value;
   if (typeof inner !== 'string') return { error: 'the answer is not text' };
   const text = inner.trim();
   if (text === '') return { error: 'the answer was blank' };
   if (labels === null) return { output: text };
-  const spellings = [text, text.replace(LEAD_IN, '')]
-    .flatMap((said) => [said, said.replace(/^[\s"'`*]+|[\s"'`*.]+$/g, '')])
-    .map((spelling) => spelling.toLowerCase());
-  const label = spellings.flatMap((spelling) => labels.filter((each) => each.toLowerCase() === spelling))[0];
-  return label === undefined
-    ? { error: `the answer must be one of: ${labels.join(', ')}` }
-    : { output: label };
+  const label = labelIn(text, labels);
+  return label === null ? { error: `the answer must be one of: ${labels.join(', ')}` } : { output: label };
 }
 
 function firstFault(output: Json, checks: Check[], record: string, tags: RegExp): string | null {
   let squeezed: string | undefined;
   const inRecord = (text: string): boolean => {
-    squeezed ??= squeeze(record);
-    return squeezed.includes(squeeze(text));
+    squeezed ??= wording(record);
+    return squeezed.includes(wording(text));
   };
 
   const tagged = typeof output === 'string' ? TAGGED.exec(output)?.[1]?.trim() : undefined;
@@ -167,6 +171,14 @@ function faultOf(text: string, check: Check, inRecord: (text: string) => boolean
   if (maxWords !== undefined && words > maxWords) return `must have at most ${maxWords} words, not ${words}`;
   if (quoted && !inRecord(text)) return 'must be quoted word for word from the record';
   return pattern === undefined ? null : patternFault(pattern, text);
+}
+
+/** Models straighten or curl quotation marks and dashes as they copy, which changes no word. */
+function wording(text: string): string {
+  return squeeze(text.normalize().replace(/[\u00ad\u200b]/g, ''))
+    .replace(/["`´‘’‚‛ʼ′“”„‟«»‹›]/g, "'")
+    .replace(/[\p{Pd}−]+/gu, '-')
+    .replaceAll('…', '...');
 }
 
 /** Line wrapping is not part of the wording. */

@@ -14,3 +14,8 @@ export function oneLine(text: string): string {
 export function markdownText(text: string): string {
   return oneLine(text).replace(/[\\`*[\]<|~]|&(?=#?\w+;)|(?<![a-zA-Z0-9])_|_(?![a-zA-Z0-9])/g, '\\$&');
 }
+
+/** The same for the Temporal UI, which also renders what lies between two dollar signs as mathematics. */
+export function dashboardText(text: string): string {
+  return markdownText(text).replaceAll('$', '\\$');
+}

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { agentLimitsSchema } from './agent/limits.js';
-import { checkSchema, EFFORTS } from './brief.js';
+import { COMBINES, checkSchema, EFFORTS } from './brief.js';
 import { hooksSchema } from './custom.js';
 import { notifySchema } from './notify.js';
 import { priceSchema } from './prices.js';
@@ -14,6 +14,7 @@ export const readingSchema = z.strictObject({
   textField: name.optional(),
   idField: name.optional(),
   sheet: name.optional(),
+  encoding: name.optional(),
   skipBad: z.boolean().optional(),
   perLine: z.boolean().optional(),
   tools: z.boolean().optional(),
@@ -40,8 +41,8 @@ export const limitsSchema = z.strictObject({
   fallbackModel: name.optional(),
   /** Buy answers that other jobs have, instead of using theirs. */
   fresh: z.boolean().optional(),
-  /** The most that the job may spend, in US dollars, over all its revisions. */
-  budget: z.number().positive().optional(),
+  /** The most that the job may spend, in US dollars, over all its revisions. `none` lifts the default. */
+  budget: z.union([z.number().positive(), z.literal('none')]).optional(),
   /** Ceilings on the job's own use of the account. */
   requestsPerMinute: z.int().positive().optional(),
   inputTokensPerMinute: z.int().positive().optional(),
@@ -67,6 +68,8 @@ export const askingSchema = z.strictObject({
     .optional(),
   checks: z.array(checkSchema).optional(),
   effort: z.enum(EFFORTS).optional(),
+  /** How the answers for the pieces of a long record become one. */
+  combine: z.enum(COMBINES).optional(),
   /** How many earlier messages each record is shown with. */
   context: z.int().min(0).max(20).optional(),
   groupBy: name.optional(),
@@ -77,6 +80,8 @@ export const askingSchema = z.strictObject({
 /** What a job's folder remembers: an option left out keeps its last value. */
 export const optionsSchema = z.strictObject({
   endpoint: name.optional(),
+  /** Set by Stint at each revision, and in force while the user has chosen no budget. */
+  defaultBudget: z.number().optional(),
   ...askingSchema.shape,
   ...readingSchema.shape,
   ...limitsSchema.shape,
@@ -95,11 +100,32 @@ export function readingOf(options: Options): Reading {
 type Defaulted = 'concurrency' | 'timeout' | 'maxTokens' | 'windowTokens' | 'pack' | 'attempts';
 
 /** The limits in force. */
-export type Limits = z.infer<typeof limitsSchema> & Required<Pick<Options, Defaulted>>;
+export type Limits = Omit<z.infer<typeof limitsSchema>, 'budget'> &
+  Required<Pick<Options, Defaulted>> & {
+    /** Whether an answer that is cut off at `maxTokens` may be asked for with more. */
+    mayRaiseMaxTokens: boolean;
+    budget: number | undefined;
+    /** Only a budget that the user chose forbids a model with no price. */
+    chosenBudget: boolean;
+  };
+
+/** The cap in force, in US dollars. */
+export function budgetOf({ budget, defaultBudget }: Options): number | undefined {
+  return budget === 'none' ? undefined : (budget ?? defaultBudget);
+}
 
 export function limitsOf(options: Options): Limits {
   // Thinking counts towards the output limit.
   const maxTokens = options.maxTokens ?? ((options.effort ?? 'none') === 'none' ? 2048 : 16_000);
   const timeout = Math.max(60, Math.ceil(maxTokens / 40));
-  return { concurrency: 16, timeout, windowTokens: 32_000, pack: 1, attempts: 2, ...options, maxTokens };
+  const defaults = { concurrency: 16, timeout, windowTokens: 32_000, pack: 1, attempts: 2 };
+  const money = { budget: budgetOf(options), chosenBudget: typeof options.budget === 'number' };
+  return { ...defaults, ...options, ...money, maxTokens, mayRaiseMaxTokens: options.maxTokens === undefined };
+}
+
+const LEAST_GROUP_TOKENS = 1024;
+
+/** `--max-tokens` was chosen for a record's answer, which may be one word. */
+export function groupLimits(limits: Limits): Limits {
+  return { ...limits, maxTokens: Math.max(limits.maxTokens, LEAST_GROUP_TOKENS), mayRaiseMaxTokens: true };
 }

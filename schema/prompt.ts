@@ -20,14 +20,12 @@ export interface Question {
 export type Variables = Record<string, Json>;
 
 interface Prompt {
-  /** The names that the template reads. */
-  variables: string[];
-  /** A template that reads no field at all is shown the text. */
+  /** A template with no value of the record in it is shown the text. */
   readsText: boolean;
   /** The names under which its outputs are shown as data. */
   dataNames: string[];
   /** `where` names the record, should the template fail on it. */
-  apply(variables: Variables, context: string | null, where?: string): Question;
+  apply(variables: Variables, context: string | null, where?: string): Question & { blank: boolean };
 }
 
 /** Every column under its own name and in snake case, below the names that every record has. */
@@ -50,6 +48,9 @@ export function snakeCase(name: string): string {
     .replace(/^_|_$/g, '');
 }
 
+/** What stands between `raw` and `endraw` tags is sent as typed. */
+export const RAW_BLOCK = /\{%-?\s*raw\s*-?%\}.*?\{%-?\s*endraw\s*-?%\}/gs;
+
 /** Milliseconds, and characters or items made. A template runs in the process that submits, which may be a server. */
 const RENDER_LIMITS = { renderLimit: 5000, memoryLimit: 100_000_000 };
 
@@ -63,6 +64,12 @@ export function compilePrompt(source: string): Prompt {
   let data: Datum[] = [];
   liquid.registerFilter('as_data', (value: unknown, name: string): string => {
     return `(the <${addDatum(data, name, asText(value))}> above)`;
+  });
+
+  let trusted: string[] = [];
+  liquid.registerFilter('raw', (value: unknown): string => {
+    trusted.push(asText(value));
+    return asText(value);
   });
 
   let template: Template[];
@@ -79,15 +86,20 @@ export function compilePrompt(source: string): Prompt {
     );
   }
 
+  const impliesText = variables.length === 0 || !/\{\{|\becho\s/.test(source.replace(RAW_BLOCK, ''));
   return {
-    variables,
-    readsText: variables.length === 0 || variables.includes('text'),
+    readsText: impliesText || variables.includes('text'),
     dataNames,
-    apply(values: Variables, context: string | null, where = 'a record'): Question {
-      data = [];
+    apply(values: Variables, context: string | null, where = 'a record') {
+      [data, trusted] = [[], []];
       const instruction = render(liquid, template, values, where);
-      if (data.length === 0) addDatum(data, 'text', asText(values.text));
-      return { instruction, data, context };
+      if (impliesText && data.length === 0) addDatum(data, 'text', asText(values.text));
+      // Beside data, a raw value only adjusts the instruction, as the language of a translation does.
+      const shown = data.length > 0 ? data.map((datum) => datum.value) : trusted;
+      const named =
+        shown.length > 0 ? shown : variables.map((name) => asText(values[name]).replace(/^\[\]$/, ''));
+      const blank = instruction === '' || named.every((value) => value.trim() === '');
+      return { instruction, data, context, blank };
     },
   };
 }
@@ -133,13 +145,9 @@ export function asText(value: unknown): string {
   return typeof value === 'object' ? JSON.stringify(value) : String(value);
 }
 
-export function isBlank(question: Question): boolean {
-  return question.data.every((datum) => datum.value.trim() === '');
-}
-
-/** Everything of the record that the model is shown. */
-export function shownText({ data }: Question): string {
-  return data.map((datum) => datum.value).join('\n');
+/** Everything of the record that the model is shown. With no data, that is the raw values in the instruction. */
+export function shownText({ data, instruction }: Question): string {
+  return data.length === 0 ? instruction : data.map((datum) => datum.value).join('\n');
 }
 
 /** About how many tokens a question adds to the fixed parts of a window. */

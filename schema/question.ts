@@ -1,12 +1,5 @@
 import { type Brief, keyMaker } from './brief.js';
-import {
-  compilePrompt,
-  isBlank,
-  type Question,
-  questionTokens,
-  type Variables,
-  variablesOf,
-} from './prompt.js';
+import { compilePrompt, type Question, questionTokens, type Variables, variablesOf } from './prompt.js';
 import type { PlacedRecord } from './record.js';
 
 /** What the ledger keeps of a record's request. */
@@ -23,6 +16,6 @@ export function poser(brief: Brief): (record: PlacedRecord, variables?: Variable
   const keyOf = keyMaker(brief);
   return (record, variables = variablesOf(record)) => {
     const question = prompt.apply(variables, record.context, `record ${record.index} of ${record.source}`);
-    return { question, key: keyOf(question), empty: isBlank(question), tokens: questionTokens(question) };
+    return { question, key: keyOf(question), empty: question.blank, tokens: questionTokens(question) };
   };
 }

@@ -1,8 +1,20 @@
 /** Rate limits: what an endpoint says of them, and the state that workers share. Times are epoch milliseconds. */
 
-export const RESOURCES = ['requests', 'inputTokens', 'outputTokens'] as const;
+/** `tokens` is input and output together, which is how a workspace's own limit is reported. */
+export const RESOURCES = ['requests', 'inputTokens', 'outputTokens', 'tokens'] as const;
 export type Resource = (typeof RESOURCES)[number];
 export type Amounts = Record<Resource, number>;
+
+export const RESOURCE_NAMES: Record<Resource, string> = {
+  requests: 'requests',
+  inputTokens: 'input tokens',
+  outputTokens: 'output tokens',
+  tokens: 'tokens',
+};
+
+export function oneCall(inputTokens: number, outputTokens: number): Amounts {
+  return { requests: 1, inputTokens, outputTokens, tokens: inputTokens + outputTokens };
+}
 
 /** The rate-limit headers of one response. */
 export interface RateHeaders {

@@ -1,3 +1,4 @@
+import type { Marks } from './origins.js';
 import type { Json } from './record.js';
 import type { RecordStatus } from './status.js';
 
@@ -19,7 +20,7 @@ export interface Segment {
   match: boolean;
 }
 
-export interface Hit {
+export interface Hit extends Marks {
   /** `group`: the summary of a conversation, or of another group of records. Its index counts groups. */
   kind: 'record' | 'group';
   job: string;

@@ -55,3 +55,8 @@ export async function settingsFrom(env: Env): Promise<Settings> {
     );
   }
 }
+
+/** Whether Temporal is reached with a key or a client certificate, and so is closed to those who have neither. */
+export function hasTemporalCredentials({ temporal: { apiKey, tls } }: Settings): boolean {
+  return Boolean(apiKey) || (typeof tls === 'object' && Boolean(tls?.clientCertPair));
+}

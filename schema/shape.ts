@@ -9,8 +9,11 @@ export type Judged = { output: Json } | { error: string };
 /** How long a job's own patterns may take over one answer. */
 export const PATTERN_MILLISECONDS = 200;
 
-/** Validates a value against a JSON Schema. Servers may ignore the schema that they are sent, so we always do. */
-export async function compileShape(schema: JsonSchema): Promise<(value: Json) => Judged> {
+/**
+ * Validates a value against a JSON Schema. Servers may ignore the schema that they are sent, so we always do.
+ * The answer for a piece of a record may lack any single value, so only its lists are validated.
+ */
+export async function compileShape(schema: JsonSchema, isPiece = false): Promise<(value: Json) => Judged> {
   const { $schema: dialect, ...rest } = schema;
   // Once bundled, a CommonJS module that is imported on demand has only its default export.
   const [draft7, draft2020, formats] = await Promise.all([
@@ -21,6 +24,7 @@ export async function compileShape(schema: JsonSchema): Promise<(value: Json) =>
   // Strictness about keywords turns a misspelt one into an error instead of a check that never runs.
   const options = {
     allErrors: true,
+    verbose: isPiece,
     strictSchema: true,
     strictTypes: false,
     strictTuples: false,
@@ -37,7 +41,10 @@ export async function compileShape(schema: JsonSchema): Promise<(value: Json) =>
     const judge = (value: Json): Judged => {
       if (validate(value)) return { output: value };
       const output = (validate.errors ?? []).reduce(matchCase, structuredClone(value));
-      return validate(output) ? { output } : { error: explain(validate.errors?.[0]) };
+      const error = validate(output)
+        ? undefined
+        : validate.errors?.find((each) => !isPiece || bindsPiece(each));
+      return error === undefined ? { output } : { error: explain(error) };
     };
     // The limit starts a thread for each answer, which a schema that matches no text is spared.
     if (!/"(?:pattern|patternProperties|format)":/.test(JSON.stringify(rest))) return judge;
@@ -54,6 +61,12 @@ export async function compileShape(schema: JsonSchema): Promise<(value: Json) =>
       'Correct `schema` in the job file.',
     );
   }
+}
+
+function bindsPiece({ instancePath, keyword, params, data, parentSchema }: ErrorObject): boolean {
+  if (/\/\d+(\/|$)/.test(instancePath) || keyword === 'additionalProperties') return true;
+  if (keyword === 'required') return parentSchema?.properties?.[params.missingProperty]?.type === 'array';
+  return keyword === 'type' && data !== null && /array|object/.test(String(params.type));
 }
 
 /** Models drift in how they capitalise an enum's values, even when the server enforces the schema. */
@@ -83,30 +96,8 @@ function stepsOf(pointer: string): string[] {
     .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
 }
 
-function explain(error: ErrorObject | undefined): string {
-  const where = stepsOf(error?.instancePath ?? '').join('.') || 'the answer';
-  const detail = error?.params.allowedValues ?? error?.params.additionalProperty;
-  return `${where} ${error?.message ?? 'does not fit the schema'}${detail === undefined ? '' : `: ${JSON.stringify(detail)}`}`;
-}
-
-/** The JSON in a reply, without the code fence or the words that a model may put around it. */
-export function jsonIn(reply: string): string | null {
-  const fenced = /```(?:json)?\s*\n([\s\S]*)```/i.exec(reply)?.[1];
-  // Brackets in the middle of a sentence, as in "see [1]", are prose.
-  const opener = /(?<=^|:)[ \t]*([{[])/m.exec(reply);
-  const span =
-    opener && reply.slice(opener.index, reply.lastIndexOf(opener[1] === '{' ? '}' : ']') + 1).trim();
-  for (const candidate of [reply, fenced ?? '', span ?? '']) {
-    try {
-      JSON.parse(candidate);
-      return candidate;
-    } catch {}
-  }
-  return null;
-}
-
-/** Whether parsing this JSON would round one of its integers. */
-export function hasUnsafeInteger(json: string): boolean {
-  const numbers = json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"/g, '').match(/[\d.eE+-]{16,}/g) ?? [];
-  return numbers.some((digits) => /^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits)));
+function explain(error: ErrorObject): string {
+  const where = stepsOf(error.instancePath).join('.') || 'the answer';
+  const detail = error.params.allowedValues ?? error.params.additionalProperty;
+  return `${where} ${error.message ?? 'does not fit the schema'}${detail === undefined ? '' : `: ${JSON.stringify(detail)}`}`;
 }

@@ -1,8 +1,11 @@
 export const MODES = ['realtime', 'batch'] as const;
 export type Mode = (typeof MODES)[number];
 
-/** Why a reply is no answer. `next`: who might do better. `again` is the same model, told what was wrong. */
-export type Fault = { error: string; next: 'again' | 'fallback' | 'nobody' };
+/**
+ * Why a reply is no answer. `next`: who might do better. `again` is the same model, told what was wrong,
+ * and `longer` is the same request with a higher output limit.
+ */
+export type Fault = { error: string; next: 'again' | 'longer' | 'fallback' | 'nobody' };
 
 /** A Message Batch that has yet to be collected. The provider shows no progress until it ends. */
 export interface ShipmentStatus {

@@ -1,4 +1,5 @@
 import type { AgentStatus } from './agent/status.js';
+import type { Marks } from './origins.js';
 import type { Usage } from './prices.js';
 import type { Throttle } from './rates.js';
 import type { Json } from './record.js';
@@ -34,7 +35,7 @@ export type RecordStatus = (typeof RECORD_STATUSES)[number];
 export type Counts = Record<RecordStatus, number> & { total: number; done: number };
 
 /** A line of results.jsonl. */
-export interface Result {
+export interface Result extends Marks {
   index: number;
   id: string | null;
   source: string;

@@ -23,7 +23,7 @@ await build({
   format: 'esm',
   target: 'node20.12',
   // These load native code, threads or files from their own folders.
-  external: ['@temporalio/*', 'pg-native', 'pino'],
+  external: ['@temporalio/*', 'pg-native', 'pino', 'piscina'],
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);",
   },

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Job } from '../db/jobs.js';
 import { CONTROLS } from '../schema/dashboard.js';
-import { markdownText } from '../schema/markdown.js';
+import { dashboardText } from '../schema/markdown.js';
 import { workflowType } from '../schema/queues.js';
 
 const BUTTONS =
@@ -9,7 +9,7 @@ const BUTTONS =
 
 /** What the Temporal UI shows beside a job's current details, and can show without a worker. */
 export function introductionOf({ kind, out, host }: Job): { staticSummary: string; staticDetails: string } {
-  const place = `**${markdownText(basename(out))}** on ${markdownText(host)}`;
+  const place = `**${dashboardText(basename(out))}** on ${dashboardText(host)}`;
   const summaries = {
     batch: `A batch that writes to ${place}.`,
     sample: `A sample for ${place}.`,
@@ -22,6 +22,10 @@ export function introductionOf({ kind, out, host }: Job): { staticSummary: strin
   );
   return {
     staticSummary: summaries[kind],
-    staticDetails: ['Under More Actions, Send an Update:', controls.join('\n'), BUTTONS].join('\n\n'),
+    staticDetails: [
+      'In the UI that `stint dashboard` opens, under More Actions, Send an Update:',
+      controls.join('\n'),
+      BUTTONS,
+    ].join('\n\n'),
   };
 }

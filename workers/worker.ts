@@ -19,7 +19,7 @@ import { announceWorker, forgetWorker, forgetWorkers } from '../db/workers.js';
 import { codeOf, messageOf } from '../schema/errors.js';
 import { installed } from '../schema/installation.js';
 import { diskQueue, jobQueue } from '../schema/queues.js';
-import type { Settings } from '../schema/settings.js';
+import { hasTemporalCredentials, type Settings } from '../schema/settings.js';
 import { connectLedger, connectTemporal } from './connect.js';
 import { limitHeapGrowth } from './heap.js';
 import { Indexer } from './indexer.js';
@@ -29,6 +29,7 @@ import { Metrics } from './monitor/metrics.js';
 import type { Monitored } from './monitor/server.js';
 import { watchJobs, watchSteps } from './monitor/steps.js';
 import type { EndpointKey } from './protocol.js';
+import { keepSchedules } from './schedules.js';
 import { SearchAttributes } from './search-attributes.js';
 import { homeOf } from './stack/home.js';
 import { Sweeper } from './sweeper.js';
@@ -37,6 +38,7 @@ const BUNDLE = installed('dist/workflows/bundle.js');
 /** A running batch keeps four going on one queue and one on the other. They wait far more than they work. */
 const MOST_ACTIVITIES = 4000;
 const SWEEP_EVERY = 2000;
+const SWEEPS_PER_SCHEDULE_CHECK = 5;
 /** How long calls in flight get to land when the worker is told to stop. */
 const DRAIN_TIME = 12_000;
 
@@ -110,12 +112,16 @@ export async function startWorker(
     shutdownGraceTime: DRAIN_TIME,
     maxHeartbeatThrottleInterval: 1000,
   };
+  const sender = hasTemporalCredentials(settings) ? 'owner' : 'anyone';
   const workers = await Promise.all([
     Worker.create({
       ...common,
       taskQueue: jobQueue(ledger.id),
       workflowBundle: { codePath: BUNDLE },
-      activities: { ...ledgerActivities(services), ...dashboardActivities(ledger, () => attributes.usable) },
+      activities: {
+        ...ledgerActivities(services),
+        ...dashboardActivities(ledger, () => attributes.usable, sender),
+      },
       interceptors: { activity: [watchSteps(log, metrics)] },
       maxConcurrentWorkflowTaskPolls: 2,
       maxCachedWorkflows: 100,
@@ -137,6 +143,7 @@ export async function startWorker(
   let mustRecheck = false;
   let hasNews = true;
   let hasSchedule = true;
+  let sweeps = 0;
   async function sendNotices(): Promise<void> {
     const jobs = await jobsWithNews(ledger.db, host);
     hasNews = jobs.length > 0;
@@ -163,10 +170,12 @@ export async function startWorker(
       await sweeper.sweep(manner);
       await sendNotices();
       hasSchedule = await anyScheduleOn(ledger.db, host);
+      if (hasSchedule && (manner === 'prompt' || ++sweeps % SWEEPS_PER_SCHEDULE_CHECK === 0))
+        await keepSchedules(ledger, temporal, host);
     } catch (error) {
       sweeper.busy = true;
-      if (codeOf(error) !== 'database-newer') return unreachable(error);
-      refusal = error;
+      if (codeOf(withoutQuery(error)) !== 'database-newer') return unreachable(error);
+      refusal = withoutQuery(error);
       drain();
     }
   }

@@ -16,7 +16,7 @@ import { type Calling, withCaller } from '../batch/calling.js';
 import type { Entry } from '../batch/committer.js';
 import { isTooLong } from '../batch/judge.js';
 import type { Services } from '../services.js';
-import { type Asking, agentWindow } from '../window/agent.js';
+import { type Asking, agentWindow, takesSystemMessages } from '../window/agent.js';
 import { nextTurn } from '../window/agent-ending.js';
 import { ASK, stepAfter } from './next-step.js';
 import { saveUnder } from './scene.js';
@@ -83,7 +83,9 @@ async function takeTurn(db: Db, { job, id: leaseId, save, caller, committer }: K
     standingOf(db, agent.plan, task, { locked: stint.test !== null, restart: agent.restart }),
   ]);
   const isFull = before?.stopReason === 'model_context_window_exceeded';
-  const next = isFull ? null : nextTurn(head, turns, standing, limits);
+  const asking = askingOf(job, before);
+  const takesSystem = takesSystemMessages(asking.model, job.options.endpoint ?? ANTHROPIC_ENDPOINT, turns);
+  const next = isFull ? null : nextTurn(head, turns, { ...standing, takesSystem }, limits);
   if (next === null) {
     const idleStints = stint.progress ? 0 : agent.idleStints + (before === undefined ? 0 : 1);
     return save(async (tx) => {
@@ -93,7 +95,7 @@ async function takeTurn(db: Db, { job, id: leaseId, save, caller, committer }: K
     });
   }
 
-  const window = agentWindow(head, turns, next, askingOf(job, before));
+  const window = agentWindow(head, turns, next, asking);
   if (before !== undefined) committer.follows(joinParts(await partsOfStint(db, job.id, stint.number)));
 
   const verdict = await caller.ask(window, [], (outcome): Entry & { failure?: string } => {

@@ -17,7 +17,9 @@ import {
   closeTools,
   type Folders,
   idleRules,
+  keepIgnored,
   listChanges,
+  listIgnored,
   listTools,
   requireSandbox,
   runSetup,
@@ -117,6 +119,8 @@ async function prepare(scene: Scene): Promise<void> {
     }
   }
   await requireTools(scene);
+  await listIgnored(workspace);
+  await keepIgnored(workspace);
   const claim = await capture(scene, 'setup');
   await save(async (tx) => {
     await claim(tx);

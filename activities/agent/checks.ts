@@ -6,7 +6,7 @@ import { isUntouched } from './checkpoint.js';
 import { keepShaped } from './outputs.js';
 import { checksOfTask, isLastTask, policyOf, type Scene } from './scene.js';
 import { capture } from './snapshots.js';
-import { type CheckResult, runChecks } from './workspace/index.js';
+import { type CheckResult, keepIgnored, runChecks } from './workspace/index.js';
 
 const MOST_BROKEN = 10;
 
@@ -41,6 +41,7 @@ export async function resultsOf(scene: Scene, task: Task, how: Checking): Promis
   if (fresh.length === scopes.length) return fresh.flatMap((run) => run.results);
 
   if (!(await isUntouched(scene))) return null;
+  await keepIgnored(workspace);
   await save((tx) => updateAgent(tx, job.id, { writing: true }));
   const runs: { task: number; found: CheckResult[] }[] = [];
   for (const { task, checks, baseline } of scopes)

@@ -21,7 +21,7 @@ import { lapsedAmong } from './snapshots.js';
 import { standingOf } from './standing.js';
 import { noteFull, park } from './stops.js';
 import { currentTask } from './tasks.js';
-import { fillText, listChanges, readText } from './workspace/index.js';
+import { aliased, fillText, findSecrets, listChanges, readText } from './workspace/index.js';
 
 const MOST_OUTSIDE = 10;
 /** The shell's exit codes for a command that it cannot find or start. */
@@ -35,6 +35,7 @@ export const openStint = workspaceStep('work', async (scene) => {
   await endLeftovers(workspace);
   if (!(await isUntouched(scene))) return;
 
+  await findSecrets(workspace);
   const { plan } = agent;
   const limits = agentLimitsOf(job.options);
   const { task, item } = await currentTask(scene);
@@ -52,9 +53,16 @@ export const openStint = workspaceStep('work', async (scene) => {
   if (!note.fits) return save((tx) => park(tx, job.id, noteFull(limits.noteTokens)));
 
   const earlier = await countAgentStints(db, job.id);
+  const tools = policyOf(scene, task).tools.map((tool) => ({
+    ...tool,
+    inputSchema: aliased(tool.inputSchema).schema,
+  }));
   const head = headOf({
-    tools: [...policyOf(scene, task).tools, ...ownTools(plan)],
-    briefs: [plan.brief ?? '', fillText(phaseOf(plan, task).brief, task.values ?? undefined)],
+    tools: [...tools, ...ownTools(plan)],
+    // A phase with no item has nothing to fill its brief with, and nothing to do.
+    briefs: [plan.brief ?? '', item?.of === 0 ? '' : phaseOf(plan, task).brief].map((brief) =>
+      fillText(brief, task.values ?? undefined),
+    ),
     context: await contextOf(scene, task),
     changes: await listChanges(workspace, await snapshotAt(db, job.id, 0), agent.snapshot),
     outside: await outsideActions(db, job.id, {

@@ -8,7 +8,7 @@ import type { Db } from '../../db/connection.js';
 import { noteText } from '../../schema/agent/note.js';
 import { callId, requestsOf, textOf } from '../../schema/agent/reply.js';
 import type { Scene } from './scene.js';
-import { type Outcome, patchBetween, shape } from './workspace/index.js';
+import { type Outcome, patchForModel, shape } from './workspace/index.js';
 
 const USUAL = { output: 4000, page: 10_000 };
 
@@ -29,7 +29,7 @@ export async function keepShaped(
 export async function textOfHandle(scene: Scene, task: Task, handle: string): Promise<string | undefined> {
   const { db, job, agent, workspace } = scene;
   if (handle === 'note') return noteText(await noteOf(db, task));
-  if (handle === 'changes') return patchBetween(workspace, await snapshotAt(db, job.id, 0), agent.snapshot);
+  if (handle === 'changes') return patchForModel(workspace, await snapshotAt(db, job.id, 0), agent.snapshot);
   const stint = /^s(\d{1,9})$/.exec(handle)?.[1];
   if (stint !== undefined) return transcriptOf(db, job.id, Number(stint));
   return /^[\w.]+$/.test(handle) ? getOutput(db, job.id, handle) : undefined;

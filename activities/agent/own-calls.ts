@@ -5,7 +5,14 @@ import { endStint, markProgress, type Stint, updateStint } from '../../db/agent/
 import type { Db } from '../../db/connection.js';
 import { interruptJob, isActive } from '../../db/jobs.js';
 import { agentLimitsOf } from '../../schema/agent/limits.js';
-import { type Draft, type Evidence, entryLine, idOf, objectionTo } from '../../schema/agent/note.js';
+import {
+  type Draft,
+  type Evidence,
+  entryLine,
+  idOf,
+  objectionTo,
+  standingOfEntry,
+} from '../../schema/agent/note.js';
 import { checksText } from '../window/agent-head.js';
 import { isUntouched } from './checkpoint.js';
 import { type Results, resultsOf } from './checks.js';
@@ -101,9 +108,7 @@ async function note(
         replaced,
       );
       if (verified && (await isNewEvidence(tx, entry, evidence))) await markProgress(tx, job.id);
-      lines.push(
-        `${idOf(entry)} ${kind}, ${verified ? 'verified' : 'remembered'}${doubt ? `: ${doubt}` : ''}`,
-      );
+      lines.push(`${idOf(entry)} ${kind}, ${standingOfEntry(entry)}${doubt ? `: ${doubt}` : ''}`);
     }
     if (next !== undefined) await updateTask(tx, task, { next });
     const text = [...lines, ...faults].join('\n') || 'Noted.';

@@ -61,7 +61,7 @@ export function siftNote(input: unknown): Sifted | null {
 
 export function ownTools({ questions }: Plan): Omit<ToolDefinition, 'effect'>[] {
   const descriptions: Record<OwnTool, string> = {
-    note: 'Add to the note. done: work finished. closed: a decision settled. dropped: a path given up. open: work still to do; replace it once it is done. Give evidence where you can: code then marks the entry verified.',
+    note: 'Add to the note. done: work finished. closed: a decision settled. dropped: a path given up. open: work still to do; replace it once it is done. Name a passing check to have an entry verified, or quote a file that it rests on.',
     recall: 'Take the restart test: state, by entry id, what the note has as done, closed and dropped.',
     output: 'Read or search, by its handle, something that was too long to show.',
     ask:

@@ -20,7 +20,14 @@ import { mend } from './mend.js';
 import { noteReach } from './reach.js';
 import { type Scene, workspaceOf, workspaceStep } from './scene.js';
 import { capture } from './snapshots.js';
-import { exactPatchFrom, listChanges, patchBetween, restoreSnapshot } from './workspace/index.js';
+import {
+  exactPatchFrom,
+  ignoredChanges,
+  listChanges,
+  patchBetween,
+  restoreSnapshot,
+  revertIgnored,
+} from './workspace/index.js';
 
 /** The request stays in the ledger until its last transaction, so a crash on the way rolls forward. */
 export const rewriteWorkspace = workspaceStep('upkeep', async (scene) => {
@@ -43,6 +50,7 @@ export const rewriteWorkspace = workspaceStep('upkeep', async (scene) => {
   await restoreSnapshot(workspace, target);
   if (rewrite.kind !== 'revert') return save((tx) => updateAgent(tx, job.id, { rewrite: null }));
 
+  await revertIgnored(workspace, rewrite.turn, agent.turns + 1);
   const claim = await capture(scene, 'revert');
   await save(async (tx) => {
     await claim(tx);
@@ -82,10 +90,15 @@ export async function compareTurns(
   const { db } = services.ledger;
   const workspace = workspaceOf(services, await getJob(db, jobId), (await getAgent(db, jobId)).plan);
   const [before, after] = await Promise.all([snapshotAt(db, jobId, from), snapshotAt(db, jobId, to)]);
-  const [files, patch] = await Promise.all([
+  const [ignored, covered, patch] = await Promise.all([
+    ignoredChanges(workspace, from, to),
     listChanges(workspace, before, after),
     patchBetween(workspace, before, after),
   ]);
+  const files = [
+    ...covered,
+    ...ignored.filter(({ path }) => !covered.some((change) => change.path === path)),
+  ];
   const handle = `changes-${randomUUID()}`;
   await putOutput(db, jobId, handle, JSON.stringify({ files, patch }));
   return handle;

@@ -1,5 +1,5 @@
 /** What every step on the workspace's host starts from, and how it saves. */
-import { isAbsolute, join, relative } from 'node:path';
+import { isAbsolute, join, normalize, relative } from 'node:path';
 import { type Agent, getAgent, type Task } from '../../db/agent/agents.js';
 import { dropStepLease, renewStepLease, takeStepLease } from '../../db/agent/leases.js';
 import { snapshotAt } from '../../db/agent/snapshots.js';
@@ -13,7 +13,7 @@ import type { Turn } from '../../schema/steps.js';
 import type { Services } from '../services.js';
 import { ASK, stepAfter } from './next-step.js';
 import { park } from './stops.js';
-import type { Policy, ToolDefinition, Workspace } from './workspace/index.js';
+import { effectOf, escapeGlob, type Policy, type ToolDefinition, type Workspace } from './workspace/index.js';
 
 const RENEW_EVERY = 1000;
 const TAKEN_OVER = 'The step has been taken over.';
@@ -37,11 +37,20 @@ export function stateOf({ home }: Services, jobId: string): string {
   return join(home, 'agents', jobId);
 }
 
-export function workspaceOf(services: Services, job: Job, { sandbox, mcp, snapshots }: Plan): Workspace {
+export function workspaceOf(services: Services, job: Job, plan: Plan): Workspace {
+  const { sandbox, mcp, snapshots, secrets = [], context = [] } = plan;
+  // A job opens a file by naming it exactly.
+  const named = [
+    ...context,
+    ...phasesOf(plan).flatMap(({ context, each = [] }) => context.concat(each)),
+    ...sandbox.read,
+    ...sandbox.write,
+  ];
   return {
     root: job.out,
     state: stateOf(services, job.id),
     snapshots,
+    secrets: [...secrets, ...named.map((path) => `!/${escapeGlob(normalize(path))}`)],
     sandbox,
     mcp,
     env: process.env,
@@ -144,8 +153,12 @@ export function policyOf({ job, agent: { plan }, origin }: Scene, task: Task): P
   );
   const later = phasesOf(plan).flatMap(({ checks }, at) => (at > task.phase ? checks : []));
   const { notify } = job.options;
+  // The job file alone decides an effect, whatever was stored when the phase began.
+  const tools = ((task.tools ?? []) as ToolDefinition[]).map((tool) =>
+    tool.mcp ? { ...tool, effect: effectOf(plan.mcp[tool.mcp.server], tool.mcp.tool) } : tool,
+  );
   return {
-    tools: (task.tools ?? []) as ToolDefinition[],
+    tools,
     rules: [...plan.rules, ...phase.rules],
     checks: [...checksOfTask(plan, task), ...plan.checks],
     baseline: task.baseline,

@@ -5,7 +5,7 @@ import { claimSnapshot, type NewSnapshot } from '../../db/agent/snapshots.js';
 import { markProgress } from '../../db/agent/stints.js';
 import type { Db } from '../../db/connection.js';
 import type { Scene } from './scene.js';
-import { type Change, type Folders, hashFile, takeSnapshot } from './workspace/index.js';
+import { type Change, type Folders, hashFile, keepIgnored, takeSnapshot } from './workspace/index.js';
 
 /**
  * Snapshots the workspace, and returns what records it, to be saved with the result of the step. Until then
@@ -16,6 +16,7 @@ export async function capture(
   cause: NewSnapshot['cause'],
 ): Promise<(tx: Db, accepted?: Change[]) => Promise<void>> {
   const { db, job, agent, workspace } = scene;
+  if (cause === 'tool' || cause === 'check') await keepIgnored(workspace, agent.turns);
   const snapshot = await takeSnapshot(workspace);
   const changed = snapshot !== agent.snapshot;
   const lapsed = await lapsedAmong(workspace, await verifiedEntries(db, job.id), changed);

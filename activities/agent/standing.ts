@@ -15,7 +15,9 @@ export async function standingOf(
   stint: Pick<Standing, 'locked' | 'restart'>,
 ): Promise<Standing> {
   const [told, dropped] = await Promise.all([rulesTold(db, task.jobId), droppedPaths(db, task)]);
-  const given = [...plan.rules, ...phaseOf(plan, task).rules];
+  const phase = phaseOf(plan, task);
+  // A phase whose list is empty has no item to fill its rules with.
+  const given = [...plan.rules, ...(phase.each !== undefined && task.item === 0 ? [] : phase.rules)];
   const rules = given.map((rule) => fillText(textOfRule(rule), task.values ?? undefined));
   return { rules: [...rules, ...told.map(({ text }) => text)], next: task.next, dropped, ...stint };
 }

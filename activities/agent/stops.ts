@@ -34,7 +34,7 @@ export function checksFailed(requests: number): Reason {
 }
 
 export function noProgress(stints: number): Reason {
-  const message = `${stints} stints in a row changed no file, verified no entry of the note and had no other effect.`;
+  const message = `${stints} stints in a row changed no file, noted no new evidence and had no other effect.`;
   return { code: 'no-progress', message, remedy: GUIDE };
 }
 

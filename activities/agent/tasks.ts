@@ -1,7 +1,11 @@
-import { insertTask, latestTask, type Task, updateTask } from '../../db/agent/agents.js';
+import { putOutput } from '../../db/agent/actions.js';
+import { earlierItems, insertTask, latestTask, type Task, updateTask } from '../../db/agent/agents.js';
+import { fieldsUsedBy } from '../../schema/agent/item-fields.js';
+import { type ListItem, listingOf, parseItems } from '../../schema/agent/items.js';
+import type { Item } from '../../schema/agent/rules.js';
+import { ITEMS_HANDLE } from '../../schema/agent/status.js';
 import { usageError } from '../../schema/errors.js';
 import type { HeadParts } from '../window/agent-head.js';
-import { type ListItem, parseItems } from './items.js';
 import { isLastTask, phaseOf, type Scene } from './scene.js';
 import { listTools, readText } from './workspace/index.js';
 
@@ -16,8 +20,8 @@ export async function currentTask(scene: Scene): Promise<{ task: Task; item: Hea
   const index = sibling?.phase ?? (latest?.phase ?? -1) + 1;
   const phase = phaseOf(plan, { phase: index });
 
-  const list = phase.each === undefined ? [] : await readList(scene, phase.each);
-  const number = Math.min(list.length, open?.item || (sibling?.item ?? 0) + 1);
+  const list = phase.each === undefined ? [] : await readList(scene, phase.each, fieldsUsedBy(plan, phase));
+  const number = Math.min(list.length, await placeIn(scene, list, sibling, open !== undefined));
   const found = list[number - 1];
   const facts = {
     item: number,
@@ -27,6 +31,8 @@ export async function currentTask(scene: Scene): Promise<{ task: Task; item: Hea
     doneTurn: null,
   };
   const task = await save(async (tx) => {
+    if (phase.each !== undefined)
+      await putOutput(tx, job.id, ITEMS_HANDLE, listingOf(phase.each, list).join('\n'));
     if (open !== undefined) return updateTask(tx, open, facts).then(() => ({ ...open, ...facts }));
     const place = { jobId: job.id, number: (latest?.number ?? 0) + 1, phase: index, fromTurn: agent.turns };
     return insertTask(tx, { ...place, ...facts, baseline: sibling?.baseline ?? agent.snapshot });
@@ -35,9 +41,34 @@ export async function currentTask(scene: Scene): Promise<{ task: Task; item: Hea
   return { task, item: { file: phase.each, number, of: list.length, text: found?.text ?? '' } };
 }
 
-async function readList({ workspace }: Scene, path: string): Promise<ListItem[]> {
+/** The number of the item to work on. Once items have come or gone, the old numbers would skip or repeat some. */
+async function placeIn(
+  { db }: Scene,
+  list: ListItem[],
+  last: Task | undefined,
+  isOpen: boolean,
+): Promise<number> {
+  if (last === undefined || last.item === 0) return 1;
+  const place = last.item + (isOpen ? 0 : 1);
+  const identityOf = ({ number: _number, ...values }: Item): string =>
+    JSON.stringify(values.title ?? values.id ?? values.text ?? values);
+  const finished = [...(await earlierItems(db, last)), ...(isOpen ? [] : [last])];
+  const done = new Map<string, number>();
+  for (const identity of finished.map(({ values }) => identityOf(values ?? {})))
+    done.set(identity, (done.get(identity) ?? 0) + 1);
+  const from = last.items === list.length ? place : 1;
+  for (const [at, { values }] of list.entries()) {
+    // Items may be alike, so each one that was done accounts for only one.
+    const times = done.get(identityOf(values)) ?? 0;
+    if (times > 0) done.set(identityOf(values), times - 1);
+    else if (at + 1 >= from) return at + 1;
+  }
+  return place;
+}
+
+async function readList({ workspace }: Scene, path: string, used: string[]): Promise<ListItem[]> {
   const text = await readText(workspace, path);
-  if (text !== null) return parseItems(path, text);
+  if (text !== null) return parseItems(path, text, used);
   throw usageError(
     'no-item-file',
     `A phase runs for each item of ${path}, which is not in the workspace.`,

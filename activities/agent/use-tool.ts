@@ -18,7 +18,7 @@ import { sha256 } from '../../schema/hash.js';
 import { oneLine } from '../../schema/markdown.js';
 import type { Json } from '../../schema/record.js';
 import { clip } from '../../schema/text.js';
-import { roomForResult } from '../window/agent-ending.js';
+import { roomForResult, tokensOf } from '../window/agent-ending.js';
 import { isUntouched } from './checkpoint.js';
 import { keepShaped } from './outputs.js';
 import { callOwnTool, refused, type Setting } from './own-calls.js';
@@ -28,7 +28,7 @@ import { escalationFor, repetitionWarning } from './repetition.js';
 import { policyOf, workspaceStep } from './scene.js';
 import { capture } from './snapshots.js';
 import { HELD, park, repeating } from './stops.js';
-import { digestOutcome, gate, type Outcome, runTool } from './workspace/index.js';
+import { digestOutcome, gate, keepIgnored, type Outcome, runTool } from './workspace/index.js';
 
 const AT_LAST_CHANCE = ['note', 'recall', 'ask', 'finish'];
 
@@ -55,7 +55,10 @@ export const useTool = workspaceStep('work', async (scene) => {
   const { name, input } = request;
   const digest = sha256(JSON.stringify([name, sorted(input)]));
   const action = { ...earlier, jobId: job.id, turn: turn.number, position, digest, tried: triedOf(request) };
-  const room = roomForResult(turn, agentLimitsOf(job.options).windowTokens);
+  // A turn that did not restate the rules says nothing of their size, but the stint's first always did.
+  const first = turn.number === stint.fromTurn + 1 ? turn : await getTurn(db, job.id, stint.fromTurn + 1);
+  const closingTokens = Math.max(tokensOf(first.closing), tokensOf(turn.closing));
+  const room = roomForResult(turn, closingTokens, agentLimitsOf(job.options).windowTokens);
   const attempt = { ...scene, task, stint, room, request, action };
   const refuse = (why: string, text: string): Promise<void> =>
     save((tx) => conclude(tx, attempt, refused(action.tried, why, text)));
@@ -101,7 +104,7 @@ async function useWorkspaceTool(
   const { network, write, allowUnsandboxed } = workspace.sandbox;
   const isOpen = request.name === 'shell' && (network === true || write.length > 0 || allowUnsandboxed);
   action.outside = writes && (isRemote || isOpen);
-  if (writes) await noteReach(attempt);
+  if (writes) await Promise.all([noteReach(attempt), keepIgnored(workspace)]);
   // A call that only reads can simply be made again, so it needs no intent unless it spends an approval.
   if (writes || earlier !== undefined) {
     await save(async (tx) => {

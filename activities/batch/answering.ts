@@ -1,18 +1,21 @@
 import { readPending } from '../../db/records.js';
 import { stragglersIn } from '../../db/shipped.js';
-import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
-import { shownText } from '../../schema/prompt.js';
+import { combineOf } from '../../schema/brief.js';
+import { packSize } from '../../schema/pack-size.js';
+import { questionTokens, shownText } from '../../schema/prompt.js';
 import { workerChecker } from '../custom/answers.js';
 import { recordWindow } from '../window/batch.js';
-import { attempt } from './attempts.js';
+import { type Answered, attempt } from './attempts.js';
+import { answerInPieces, type LastStep, modelOf } from './combine.js';
+import type { Entry } from './committer.js';
 import { answerPack, intoPacks } from './packs.js';
-import { fitToWindow, roomFor } from './pieces.js';
+import { roomFor } from './pieces.js';
 import { type Bench, type CheckedBench, failure, sortOut, success, type Task, tasksFor } from './task.js';
 
 /** Finishes the pending records of a stint's range, or as many as it can before the stint is stopped. */
 export async function answerRange(given: Bench): Promise<void> {
   const bench = { ...given, checker: await workerChecker(given.brief, given.custom) };
-  const size = bench.brief.endpoint === BUILTIN_ENDPOINT ? 1 : bench.limits().pack;
+  const size = packSize(bench.brief, bench.limits().pack);
   const packs = intoPacks(await unanswered(bench), size, roomFor(bench));
 
   // After a fault the calls in flight still land, before the lease is released.
@@ -44,25 +47,34 @@ async function unanswered({ db, lease, brief, limits, committer }: Bench): Promi
     readPending(db, lease.jobId, lease.passId, lease),
     stragglersIn(db, lease),
   ]);
-  const { wanted, finishes } = await sortOut(db, { jobId: lease.jobId, fresh: limits().fresh }, records);
+  const { wanted, finishes } = await sortOut(db, { jobId: lease.jobId, brief, limits: limits() }, records);
   if (finishes.length > 0) await committer.save({ finishes });
   for (const { text, textHash } of wanted) committer.alreadyStored({ text, hash: textHash });
   return tasksFor(brief, wanted, stragglers);
 }
 
 async function answerAlone(bench: CheckedBench, task: Task): Promise<void> {
-  const fitted = await fitToWindow(bench, task);
-  if (fitted === null) return;
-  if ('error' in fitted) {
-    await bench.committer.save(failure(task, fitted.error));
+  const { brief, checker, committer, lease } = bench;
+  const combined = task.tokens > roomFor(bench) ? combineOf(brief) : '';
+  const last: LastStep | null = combined === '' ? task : await answerInPieces(bench, task, combined);
+  if (last === null) return;
+  const entry = (answered: Answered): Entry =>
+    'error' in answered
+      ? failure(task, answered.error)
+      : success(lease.jobId, task, answered.output, {
+          model: modelOf(brief, [answered, last]),
+          combined,
+        });
+  if (!('question' in last)) {
+    await committer.save(entry(last));
     return;
   }
   await attempt(bench, {
     index: task.index,
+    tokens: questionTokens(last.question),
     earlier: task.earlier,
-    window: (call, feedback) => recordWindow(bench.brief, fitted.question, call, feedback),
-    read: (reply) => bench.checker.read(reply, shownText(task.question)),
-    entry: (judged) =>
-      'output' in judged ? success(bench.lease.jobId, task, judged.output) : failure(task, judged.error),
+    window: (call, feedback) => recordWindow(brief, last.question, call, feedback),
+    read: last.read ?? ((reply) => checker.read(reply, shownText(task.question))),
+    entry,
   });
 }

@@ -1,17 +1,18 @@
+import { readSpend } from '../../db/spending.js';
 import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
+import { priceOf } from '../../schema/prices.js';
+import type { Json } from '../../schema/record.js';
 import type { Judged } from '../../schema/shape.js';
 import type { Fault } from '../../schema/shipment.js';
 import type { Window } from '../../schema/window.js';
 import type { CallSettings } from '../model/settings.js';
 import type { Outcome } from './caller.js';
 import type { Entry } from './committer.js';
-import { finishedText } from './judge.js';
+import { ABOUT_SCHEMA, finishedText } from './judge.js';
 import type { Bench } from './task.js';
 
 /** Briefs whose schema an endpoint has refused to enforce, so that this worker asks it only once. */
 const unenforced = new Set<string>();
-
-export const ABOUT_SCHEMA = /output_config|schema|grammar|extra inputs|unknown (field|param)/i;
 
 /** Calls with the schema enforced by the server, or without if the server refuses the schema. */
 export async function askNatively<Verdict extends Entry>(
@@ -39,54 +40,81 @@ export async function askNatively<Verdict extends Entry>(
   return caller.ask(windowFor(false), indexes, judge);
 }
 
+export type Answered = { output: Json; model: string } | { error: string };
+
 export interface Attempt {
   index: number;
+  /** About how long the question is. */
+  tokens: number;
   /** What was wrong with the answer that a shipment brought, which was the first attempt. */
   earlier?: Fault | null;
   window(call: CallSettings, feedback?: string): Window;
   read(reply: string): Judged | Promise<Judged>;
   /** What to commit with the last call. */
-  entry(judged: Judged): Entry;
+  entry(answered: Answered): Entry;
 }
+
+/** Every current model allows this many. */
+const MOST_OUTPUT_TOKENS = 64_000;
+/** A model that is stuck in a loop fills any limit. */
+const MOST_RAISES = 2;
 
 /**
  * Asks until an answer passes: each time in a fresh window with one line on what was wrong, and last of all
- * on the fallback model. Null if the stint stopped first.
+ * on the fallback model. A cut-off answer uses no attempt, and is asked for again only with a higher limit.
+ * Null if the stint stopped first.
  */
-export async function attempt(bench: Bench, given: Attempt): Promise<Judged | null> {
-  const { index, earlier, window, read, entry } = given;
-  const { attempts, fallbackModel, maxTokens } = bench.limits();
+export async function attempt(bench: Bench, given: Attempt): Promise<Answered | null> {
+  const { index, tokens, earlier, window, read, entry } = given;
+  const { attempts, fallbackModel, mayRaiseMaxTokens } = bench.limits();
   const isBuiltIn = bench.brief.endpoint === BUILTIN_ENDPOINT;
   const own: string[] = Array(isBuiltIn ? 1 : attempts).fill(bench.brief.model);
   const fallback = fallbackModel === undefined || isBuiltIn ? [] : [fallbackModel];
-  let feedback = earlier?.error;
-  if (earlier) {
-    own.splice(0, earlier.next === 'again' ? 1 : own.length);
-    if (own.length + fallback.length === 0)
-      return (await bench.committer.save(entry(earlier))) ? earlier : null;
+  let { maxTokens } = bench.limits();
+  let raises = mayRaiseMaxTokens ? MOST_RAISES : 0;
+  let feedback: string | undefined;
+  const model = (): string => own[0] ?? fallback[0] ?? bench.brief.model;
+
+  /** Gets the next try ready. False if there is to be none. */
+  async function recover({ error, next }: Fault): Promise<boolean> {
+    if (next === 'longer') {
+      const most = raises-- > 0 ? await mostOutputTokens(bench, model()) : 0;
+      if (most <= maxTokens) return false;
+      // A translation is as long as its record, and longer in some scripts.
+      maxTokens = Math.min(most, Math.max(4 * maxTokens, 2 * tokens));
+      return true;
+    }
+    feedback = error;
+    if (own.length === 0) fallback.length = 0;
+    own.splice(0, next === 'again' ? 1 : own.length);
+    return next !== 'nobody' && own.length + fallback.length > 0;
   }
 
-  for (
-    let model = own.shift() ?? fallback.shift();
-    model !== undefined;
-    model = own.shift() ?? fallback.shift()
-  ) {
-    const call = { model, maxTokens };
+  if (earlier && !(await recover(earlier)))
+    return (await bench.committer.save(entry(earlier))) ? earlier : null;
+  for (;;) {
+    const call = { model: model(), maxTokens };
     const verdict = await askNatively(
       bench,
       [index],
       (native) => window({ ...call, native }, feedback),
-      async (outcome) => {
+      async (outcome): Promise<Entry & { answered?: Answered }> => {
         const finished = finishedText(outcome);
         const judged: Judged | Fault = 'text' in finished ? await read(finished.text) : finished;
-        const next = 'output' in judged ? 'nobody' : 'next' in judged ? judged.next : 'again';
-        if (next !== 'again') own.length = 0;
-        const isLast = next === 'nobody' || own.length + fallback.length === 0;
-        return { ...(isLast ? entry(judged) : {}), judged, isLast };
+        if ('error' in judged && (await recover({ next: 'again', ...judged }))) return {};
+        const answered = 'output' in judged ? { ...judged, model: call.model } : judged;
+        return { ...entry(answered), answered };
       },
     );
-    if (verdict === null || verdict.isLast) return verdict?.judged ?? null;
-    if ('error' in verdict.judged) feedback = verdict.judged.error;
+    if (verdict === null || verdict.answered !== undefined) return verdict?.answered ?? null;
   }
-  return null;
+}
+
+/** One answer may take half of what is left of the budget, so that it does not pause the job for all the others. */
+async function mostOutputTokens({ db, lease, limits }: Bench, model: string): Promise<number> {
+  const { budget, prices } = limits();
+  const price = priceOf(model, prices);
+  if (budget === undefined || !price?.output) return MOST_OUTPUT_TOKENS;
+  const left = budget - ((await readSpend(db, lease.jobId, true)).dollars ?? 0);
+  return Math.min(MOST_OUTPUT_TOKENS, Math.floor(((left / 2) * 1e6) / price.output));
 }

@@ -5,6 +5,8 @@ import type { Purse } from '../limits/purse.js';
 import { type Completion, type Model, NO_USAGE, type Reply } from '../model/reply.js';
 import { probeWindow } from '../window/batch.js';
 import type { Call, Committer, Entry } from './committer.js';
+import { LONGEST_WAIT } from './health.js';
+import { ABOUT_SCHEMA, isTooLong } from './judge.js';
 import type { Share } from './share.js';
 
 const MOST_STRIKES = 6;
@@ -84,7 +86,7 @@ export class Caller {
     let strikes = 0;
     // A window that allows a longer reply than one answer's, as a pack's does, gets longer too.
     const deadline = share.limits.timeout * Math.max(1, window.maxTokens / share.limits.maxTokens);
-    const probe = (): Promise<boolean> => this.#probe(window.model);
+    const probe = (): Promise<Reply | undefined> => this.#probe(window.model);
     let seconds = deadline;
     for (let attempt = 0; !stop.aborted; attempt++) {
       seconds = Math.max(seconds, share.health.patience);
@@ -98,10 +100,14 @@ export class Caller {
       const mark = share.health.mark(window.model);
       if (reply.kind === 'blocked') {
         // A firewall answers 403 to text that it dislikes, and that is no reason to stop the other records.
-        const isOwnFault = reply.reason.code === 'forbidden' && (await probe());
+        const isOwnFault = reply.reason.code === 'forbidden' && (await probe())?.kind === 'completion';
         if (isOwnFault)
           return { outcome: { kind: 'failure', message: 'the endpoint forbids this request (403)' }, call };
         await pause(reply.reason);
+      } else if (attempt > 0 && share.health.isIntercepted) {
+        await pause(intercepted(this.#parts.endpoint));
+      } else if (isUnexplained(sent) && (await share.health.rejectsAll(window.model, probe, reply.message))) {
+        await pause(rejectsAll(reply.message));
       } else if (reply.kind === 'rejected' || (suspect && strikes >= MOST_STRIKES)) {
         const remedy = reply.kind === 'late' ? '; raise --timeout' : '';
         return { outcome: { kind: 'failure', message: reply.message + remedy }, call };
@@ -119,12 +125,12 @@ export class Caller {
     return null;
   }
 
-  /** Whether the endpoint answers a request that has nothing of the record in it. */
-  async #probe(model: string): Promise<boolean> {
+  /** The reply to a request that has nothing of the record in it. */
+  async #probe(model: string): Promise<Reply | undefined> {
     const { share, committer } = this.#parts;
     const sent = await this.#send(probeWindow(model), [], share.limits.timeout);
     if (sent !== null) await committer.save({ call: sent.call });
-    return sent?.reply.kind === 'completion';
+    return sent?.reply;
   }
 
   /** Money is reserved last, so that a takeover never burns it for a call that was only waiting its turn. */
@@ -144,17 +150,44 @@ export class Caller {
     const started = performance.now();
     const received = await model()(window, seconds);
     const milliseconds = Math.round(performance.now() - started);
-    const reply = permit.settle(received, milliseconds / 1000) ?? received;
+    const charge = voucher(received);
+    // Usage that is not believed must not set the limiter's pace either.
+    const believed =
+      received.kind === 'completion' && charge.assumed ? { ...received, usage: NO_USAGE } : received;
+    const reply = permit.settle(believed, milliseconds / 1000) ?? believed;
     share.observe(window.model, reply);
     if (reply.kind === 'completion') share.health.answeredIn(milliseconds / 1000);
     const [outcome, usage] =
       reply.kind === 'completion' ? [reply.stopReason, reply.usage] : [reply.kind, NO_USAGE];
-    return { reply, call: { window, indexes, outcome, usage, ...voucher(received), milliseconds } };
+    return { reply, call: { window, indexes, outcome, usage, ...charge, milliseconds } };
   }
+}
+
+/** A rejection by the endpoint that does not name the request's length or schema. */
+function isUnexplained({ reply, call }: Sent): boolean {
+  if (reply.kind !== 'rejected' || call === undefined) return false;
+  return !isTooLong(reply.message) && !ABOUT_SCHEMA.test(reply.message);
+}
+
+function rejectsAll(said: string): Reason {
+  return {
+    code: 'endpoint-rejects',
+    message: `The endpoint rejects every request, even one with no record in it (${said}).`,
+    remedy: 'Remove the cause and resume the job, which sends any failed records again.',
+  };
+}
+
+function intercepted(endpoint: string): Reason {
+  return {
+    code: 'not-the-api',
+    message: `${endpoint} answers HTTP 200 with something other than the Messages API's reply, such as a login page.`,
+    remedy:
+      'Sign in to the gateway or network, then resume the job. If the address is wrong, run it again with --endpoint.',
+  };
 }
 
 async function rest(reply: Reply, attempt: number, stop: AbortSignal): Promise<void> {
   const backoff = Math.min(30, 0.25 * 2 ** attempt) * (0.5 + Math.random() / 2);
-  const asked = reply.kind === 'busy' ? Math.min(reply.retryAfter ?? 0, 3600) : 0;
+  const asked = reply.kind === 'busy' ? Math.min(reply.retryAfter ?? 0, LONGEST_WAIT) : 0;
   await setTimeout(Math.max(backoff, asked) * 1000, undefined, { signal: stop }).catch(() => {});
 }

@@ -1,14 +1,28 @@
-import { reuseAnswers } from '../../db/answers.js';
+import { finishCarried, insertAnswers, reuseAnswers } from '../../db/answers.js';
+import type { AnswerEntry } from '../../db/commit.js';
 import type { Db, Ledger } from '../../db/connection.js';
-import { type GroupFields, groupStarts, type Member, readMembers } from '../../db/groups.js';
+import {
+  earlierGroupKeys,
+  type GroupFields,
+  groupStarts,
+  type Member,
+  readMembers,
+} from '../../db/groups.js';
 import { type Job, lockJob } from '../../db/jobs.js';
 import { getRevision, insertPass, type Revision, recount } from '../../db/passes.js';
-import { insertRecords, markDuplicates, packRecord, readRecords } from '../../db/records.js';
-import { groupBrief } from '../../schema/brief.js';
+import {
+  insertRecords,
+  markDuplicates,
+  packRecord,
+  readRecords,
+  type StoredRecord,
+} from '../../db/records.js';
+import { groupBrief, isCategorical } from '../../schema/brief.js';
+import { count } from '../../schema/counts.js';
+import { sha256 } from '../../schema/hash.js';
 import { oneLine } from '../../schema/markdown.js';
 import { asText, variablesOf } from '../../schema/prompt.js';
 import { poser } from '../../schema/question.js';
-import type { PlacedRecord } from '../../schema/record.js';
 
 const GROUPS_AT_ONCE = 200;
 
@@ -24,21 +38,38 @@ export async function makeGroups(ledger: Ledger, job: Job, revision: Revision): 
     if ((await lockJob(tx, job.id)).epoch !== job.epoch || (await getRevision(tx, revision.id)).groups)
       return;
     const passId = await insertPass(tx, revision.id, 'groups', brief);
+    const isCounted = isCategorical(revision.records.brief);
     for await (const groups of readGroups(tx, revision)) {
-      await insertRecords(
-        tx,
-        job.id,
-        passId,
-        groups.map((group) => packRecord(group, { ...pose(group), groupIndex: null })),
-      );
+      const gone = groups.flatMap(({ carried, id }) => (carried === null ? [] : [id ?? '']));
+      const earlier = await earlierGroupKeys(tx, job.id, gone);
+      const counts: AnswerEntry[] = [];
+      const rows = groups.map((group) => {
+        const filing = { ...pose(group), groupIndex: null };
+        if (group.carried !== null) {
+          const key = earlier.get(group.id ?? '');
+          return packRecord(group, {
+            ...filing,
+            key: key ?? filing.key,
+            empty: !key,
+            carried: group.carried,
+          });
+        }
+        if (!isCounted) return packRecord(group, filing);
+        const key = sha256('counts', group.text);
+        counts.push({ key, output: group.text });
+        return packRecord(group, { ...filing, key });
+      });
+      await insertAnswers(tx, job.id, counts);
+      await insertRecords(tx, job.id, passId, rows);
     }
     await markDuplicates(tx, passId);
-    await reuseAnswers(tx, { jobId: job.id, fresh: job.options.fresh }, passId);
+    await reuseAnswers(tx, { jobId: job.id, brief, limits: job.options }, passId);
+    await finishCarried(tx, job.id, passId, 'its summary has been deleted');
     await recount(tx, passId);
   });
 }
 
-async function* readGroups(tx: Db, { jobId, records, groupBy }: Revision): AsyncGenerator<PlacedRecord[]> {
+async function* readGroups(tx: Db, { jobId, records, groupBy }: Revision): AsyncGenerator<StoredRecord[]> {
   const allStarts = await groupStarts(tx, records.id);
   for (let from = 0; from < allStarts.length; from += GROUPS_AT_ONCE) {
     const starts = allStarts.slice(from, from + GROUPS_AT_ONCE);
@@ -57,24 +88,38 @@ async function* readGroups(tx: Db, { jobId, records, groupBy }: Revision): Async
       const own = members[at] ?? [];
       const name = asText(variablesOf(leader)[groupBy ?? '']).trim();
       const isChat = groupBy === 'conversation' && leader.chat !== null;
+      const failed = own.filter((member) => member.failed).length;
       const fields: GroupFields = {
         title: isChat ? leader.chat?.title || opening(leader.text) : name,
         first: leader.index,
         last: own.at(-1)?.index ?? leader.index,
         count: own.length,
+        ...(failed > 0 && { failed }),
         line: starts[at]?.line ?? 1,
       };
-      const text = own
-        .filter((member) => member.output !== null)
-        .map(lineOf)
-        .join('\n');
+      const answered = own.filter((member) => member.output !== null);
+      const text = isCategorical(records.brief) ? countsOf(answered) : linesOf(answered, failed);
       return { ...leader, index: from + at, id: name, role: null, text, fields, chat: null, context: null };
     });
   }
 }
 
-function lineOf({ role, output }: Member): string {
-  return oneLine(role === null ? asText(output) : `${role}: ${asText(output)}`);
+function linesOf(members: Member[], failed: number): string {
+  const lines = members.map(({ role, output }) =>
+    oneLine(`${role === null ? '' : `${role}: `}${asText(output)}`),
+  );
+  if (lines.length > 0 && failed > 0) lines.push(`(Missing from these lines: ${failed} more, which failed.)`);
+  return lines.join('\n');
+}
+
+/** Commonest first, as in "3 late, 1 lost". */
+function countsOf(members: Member[]): string {
+  const counts = new Map<string, number>();
+  for (const { output } of members) counts.set(asText(output), (counts.get(asText(output)) ?? 0) + 1);
+  return [...counts]
+    .sort(([, a], [, b]) => b - a)
+    .map(([value, times]) => `${count(times)} ${value}`)
+    .join(', ');
 }
 
 /** Stands in for the title of a conversation that has none. */

@@ -4,7 +4,7 @@ import type { Outcome } from './caller.js';
 const FINISHED = ['end_turn', 'stop_sequence'];
 
 const UNFINISHED: Record<string, Fault> = {
-  max_tokens: { error: 'the answer was cut off at the output limit (--max-tokens)', next: 'again' },
+  max_tokens: { error: 'the answer was cut off at the output limit (--max-tokens)', next: 'longer' },
   model_context_window_exceeded: {
     error: "the answer was cut off by the model's context window; lower --window-tokens",
     next: 'fallback',
@@ -16,6 +16,8 @@ const UNFINISHED: Record<string, Fault> = {
 export function isTooLong(message: string): boolean {
   return /too long|context (size|length|window)/i.test(message);
 }
+
+export const ABOUT_SCHEMA = /output_config|schema|grammar|extra inputs|unknown (field|param)/i;
 
 /** The text of a reply that the model finished. HTTP 200 alone means nothing. */
 export function finishedText(outcome: Outcome): { text: string } | Fault {

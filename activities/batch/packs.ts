@@ -1,7 +1,8 @@
 import type { Brief } from '../../schema/brief.js';
 import { shownText } from '../../schema/prompt.js';
 import type { Json } from '../../schema/record.js';
-import { hasUnsafeInteger, type Judged, jsonIn } from '../../schema/shape.js';
+import { hasUnsafeInteger, jsonIn, withoutThinking } from '../../schema/reply.js';
+import type { Judged } from '../../schema/shape.js';
 import type { Window } from '../../schema/window.js';
 import type { WorkerChecker } from '../custom/answers.js';
 import { MOST_UNSTREAMED_TOKENS } from '../model/settings.js';
@@ -81,7 +82,9 @@ export async function answerPack(bench: CheckedBench, pack: Task[]): Promise<Tas
       const verdicts = await judgePack(checker, outcome, shown);
       const entries = pack.map((task, at) => {
         const judged = verdicts[at];
-        return judged && 'output' in judged ? success(lease.jobId, task, judged.output) : null;
+        return judged && 'output' in judged
+          ? success(lease.jobId, task, judged.output, { model: brief.model, packed: true })
+          : null;
       });
       return {
         answers: entries.flatMap((entry) => entry?.answers ?? []),
@@ -96,7 +99,7 @@ export async function answerPack(bench: CheckedBench, pack: Task[]): Promise<Tas
 /** The values of the ids that came back exactly once. */
 export function valuesById(outcome: Outcome, count: number): Map<string, Json> {
   const finished = finishedText(outcome);
-  const json = 'text' in finished ? jsonIn(finished.text) : null;
+  const json = 'text' in finished ? jsonIn(withoutThinking(finished.text, '')) : null;
   if (json === null || !json.trimStart().startsWith('{') || hasUnsafeInteger(json)) return new Map();
   const values = new Map<string, Json>(Object.entries(JSON.parse(json)));
   const ids = topLevelKeys(json);

@@ -94,7 +94,8 @@ export class Share {
 
     const verdict = this.health.verdict();
     const wasOut = job.reason?.code === 'outage' || job.reason?.code === 'rate-limited';
-    if (verdict !== undefined && wasOut === (verdict === null)) {
+    const isNews = wasOut ? verdict?.remedy !== job.reason?.remedy : verdict !== null;
+    if (verdict !== undefined && isNews) {
       await setWaiting(ledger.db, job.id, job.epoch, verdict);
     }
   }

@@ -1,19 +1,20 @@
 import { inEpoch, pauseJob } from '../../db/jobs.js';
 import { takeStintLease } from '../../db/leases.js';
-import { pauseIfFailing } from '../../db/paces.js';
 import { getPass } from '../../db/passes.js';
+import { groupLimits, type Limits } from '../../schema/options.js';
 import type { StintOrder, StintOutcome } from '../../schema/steps.js';
 import { runTrials } from '../probe/trials.js';
 import type { Services } from '../services.js';
 import { answerRange } from './answering.js';
 import { type Terms, withCaller } from './calling.js';
+import { pauseIfFailing } from './failures.js';
 
 /** Answers a range of records, knowing nothing but what it reads from the ledger. */
 export async function stint(services: Services, order: StintOrder): Promise<StintOutcome> {
   const { ledger, worker } = services;
   const { db } = ledger;
   const { jobId, epoch, passId, first, last } = order;
-  const { brief } = await getPass(db, passId);
+  const { brief, kind } = await getPass(db, passId);
   const taken = await takeStintLease(ledger, { jobId, epoch, worker }, passId, { first, last });
   if (taken === null) return 'stopped';
 
@@ -23,10 +24,12 @@ export async function stint(services: Services, order: StintOrder): Promise<Stin
     lease,
     endpoint: brief.endpoint,
     pause: (reason) => pauseJob(db, jobId, reason, inEpoch(epoch)),
-    isFailing: () => pauseIfFailing(ledger, lease),
+    // A sample is run to see what fails.
+    isFailing: taken.job.kind === 'sample' ? undefined : () => pauseIfFailing(ledger, lease),
   };
   return withCaller(services, terms, (calling) => {
-    const bench = { db, lease, brief, ...calling };
+    const limits = kind === 'groups' ? (): Limits => groupLimits(calling.limits()) : calling.limits;
+    const bench = { db, lease, brief, ...calling, limits };
     return brief.probe === undefined ? answerRange(bench) : runTrials(bench, brief.probe);
   });
 }

@@ -1,8 +1,8 @@
 import { findAnswers, type Reader } from '../../db/answers.js';
-import type { Finish, StintLease } from '../../db/commit.js';
+import type { Finish, Provenance, StintLease } from '../../db/commit.js';
 import type { Db } from '../../db/connection.js';
 import type { StoredRecord } from '../../db/records.js';
-import type { Brief } from '../../schema/brief.js';
+import { type Brief, keyMaker } from '../../schema/brief.js';
 import type { Limits } from '../../schema/options.js';
 import { compilePrompt, type Question, questionTokens, variablesOf } from '../../schema/prompt.js';
 import type { Json } from '../../schema/record.js';
@@ -50,9 +50,9 @@ export async function sortOut(
   const wanted: StoredRecord[] = [];
   const finishes: Finish[] = [];
   for (const record of records) {
-    const answeredBy = known.get(record.key.toString('hex'))?.answeredBy;
-    if (answeredBy === undefined) wanted.push(record);
-    else finishes.push({ index: record.index, answeredBy });
+    const answer = known.get(record.key.toString('hex'));
+    if (answer === undefined) wanted.push(record);
+    else finishes.push({ index: record.index, answeredBy: answer.answeredBy, combined: answer.combined });
   }
   return { wanted, finishes };
 }
@@ -63,9 +63,14 @@ export function* tasksFor(
   stragglers?: Map<number, Fault | null>,
 ): Generator<Task> {
   const prompt = compilePrompt(brief.prompt);
+  const keyOf = keyMaker(brief);
   for (const record of records) {
     const { index, key } = record;
     const question = prompt.apply(variablesOf(record), record.context);
+    // A job stored by 0.1.0 may have the text in the request that its key names, and must go on making that one.
+    const text = { name: 'text', value: record.text };
+    if (question.data.length === 0 && keyOf({ ...question, data: [text] }).equals(key))
+      question.data.push(text);
     yield { index, key, question, tokens: questionTokens(question), earlier: stragglers?.get(index) };
   }
 }
@@ -74,8 +79,12 @@ export function success(
   jobId: string,
   { index, key }: Task,
   output: Json,
+  from: Provenance,
 ): Required<Pick<Entry, 'answers' | 'finishes'>> {
-  return { answers: [{ key, output }], finishes: [{ index, answeredBy: jobId }] };
+  return {
+    answers: [{ key, output, ...from }],
+    finishes: [{ index, answeredBy: jobId, combined: from.combined }],
+  };
 }
 
 export function failure({ index }: Task, error: string): Entry {

@@ -37,7 +37,8 @@ export async function record(
     if (job.out !== out || (await latestGeneration(tx, jobId))?.id !== id) return null;
     const report = await insertCheckpoint(tx, jobId, findings);
     if (report.ok) await markChecked(tx, cursors);
-    else if (!job.halted) await interruptJob(tx, jobId, { halted: true });
+    // A repair that has been asked for is about to mend what a late checkpoint finds.
+    else if (!job.halted && job.rebuild !== 'repair') await interruptJob(tx, jobId, { halted: true });
     return report;
   });
 }

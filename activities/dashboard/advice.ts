@@ -3,7 +3,7 @@
  * an agent, and so a record. They reach Temporal only for the codes that are listed here as safe.
  */
 import { counted } from '../../schema/counts.js';
-import { markdownText } from '../../schema/markdown.js';
+import { dashboardText } from '../../schema/markdown.js';
 import { hasFailures, type JobStatus, type Reason } from '../../schema/status.js';
 
 export interface Advice {
@@ -15,6 +15,8 @@ export interface Advice {
 
 const RESUME = 'Send `resume`.';
 const GUIDE = 'Guide it with `stint tell`, or send `resume` to let it try again.';
+const FAILING =
+  'See why with `stint status <job>`. `resume` sends the failed records again, and then the rest.';
 const BY_ITSELF = 'Nothing: the job goes on by itself.';
 const IN_REAL_TIME = 'Change its mode with `stint set <job> --mode realtime`, then send `resume`.';
 
@@ -30,7 +32,17 @@ const KNOWN: Record<string, [why: string | null, remedy: string]> = {
   'missing-code': [null, "Start one with the library's `startWorker`. The job then goes on by itself."],
   'hook-failing': [null, "Its worker's log has the error. The hook is being called again; remove the cause."],
   'check-broken': [null, "Its worker's log has the error. Remove the cause, then send `resume`."],
-  'early-failures': [null, 'See why with `stint status <job>`. Send `resume` to go on all the same.'],
+  'early-failures': [null, FAILING],
+  'repeated-failures': [null, FAILING],
+  'endpoint-rejects': ['The endpoint rejects every request.', FAILING],
+  'account-refused': [
+    'The provider refuses the account.',
+    'See why with `stint status <job>`, then send `resume`.',
+  ],
+  'not-the-api': [
+    'Something other than the API is answering, such as a login page.',
+    'Remove it, then send `resume`.',
+  ],
   'no-message-batches': [null, IN_REAL_TIME],
   tls: [null, "Correct the endpoint's certificate, or the workers' trust in it, then send `resume`."],
   'checks-failed': [null, GUIDE],
@@ -84,7 +96,7 @@ function wordsFor(status: JobStatus): [why: string, remedy: string] | null {
   }
   if (agent?.held && state === 'paused') {
     const { id, kind, tool } = agent.held;
-    const call = `Call ${id}, to ${markdownText(tool)},`;
+    const call = `Call ${id}, to ${dashboardText(tool)},`;
     const decide = `with \`"${id}"\` as the data. \`stint status <job>\` and the HTTP API show its arguments.`;
     return kind === 'approval'
       ? [`${call} needs approval.`, `Send \`approve\` or \`deny\`, ${decide}`]
@@ -102,7 +114,7 @@ function explained({ code, message }: Reason, isRetried: boolean): [string, stri
     `It has met the fault \`${code}\`, whose message may quote its data.`,
     `Read the message with \`stint status <job>\` or the HTTP API, and remove the cause. ${then}`,
   ];
-  return [why ?? markdownText(message), remedy];
+  return [why ?? dashboardText(message), remedy];
 }
 
 function halt({ checkpoint, agent }: JobStatus): [string, string] {

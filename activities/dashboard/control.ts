@@ -49,13 +49,24 @@ const ACTIONS: Record<ControlName, Action> = {
   deny: decision(false),
 };
 
-export function control(ledger: Ledger, { jobId, id, name, data }: Control): Promise<string | null> {
+/** `anyone`: it came through a Temporal that asks for no credentials, so perhaps from an agent's own command. */
+export type Sender = 'owner' | 'anyone';
+
+/** Temporal's own buttons stop a job for anyone, so these give nothing more away. */
+const OPEN_TO_ANYONE: ControlName[] = ['pause', 'cancel'];
+
+const refuseStranger: Action = async () =>
+  "Only the job's owner may send this. Run `stint dashboard`, and send it from the link that it prints.";
+
+export function control(ledger: Ledger, order: Control, sender: Sender): Promise<string | null> {
+  const { jobId, id, name, data } = order;
+  const action = sender === 'owner' || OPEN_TO_ANYONE.includes(name) ? ACTIONS[name] : refuseStranger;
   return ledger.transaction(async (tx) => {
     const job = await lockJob(tx, jobId);
     const earlier = await findControl(tx, jobId, id);
     if (earlier !== undefined)
       return earlier.name === name ? earlier.refusal : 'That update id has been used. Give another.';
-    const refusal = await ACTIONS[name](tx, job, data).catch((error: unknown) => {
+    const refusal = await action(tx, job, data).catch((error: unknown) => {
       if (error instanceof StintError) return `${error.message} ${error.remedy}`;
       throw error;
     });
@@ -72,7 +83,7 @@ function withLimits(go: (tx: Db, job: Job, change: Change) => Promise<string | n
       const names = Object.keys(schema.shape).join(', ');
       return `Leave the data empty, or give new limits (${names}) as in {"budget": 20}. ${z.prettifyError(error)}`;
     }
-    if (limits.budget !== undefined && (await readStatus(tx, job.id)).spend.dollars === null)
+    if (typeof limits.budget === 'number' && (await readStatus(tx, job.id)).spend.dollars === null)
       return "The price of the job's model is unknown, so a budget cannot be kept.";
     return go(tx, job, { options: { ...job.options, ...limits } });
   };

@@ -1,15 +1,19 @@
 import { type Ledger, withoutQuery } from '../../db/connection.js';
 import { readStatus } from '../../db/status.js';
 import type { AttributeName, DashboardActivities } from '../../schema/dashboard.js';
-import { control } from './control.js';
+import { control, type Sender } from './control.js';
 import { viewOf } from './view.js';
 
 /** `usable` gives those of our search attributes that the namespace has. These are too short to heartbeat. */
-export function dashboardActivities(ledger: Ledger, usable: () => AttributeName[]): DashboardActivities {
+export function dashboardActivities(
+  ledger: Ledger,
+  usable: () => AttributeName[],
+  sender: Sender,
+): DashboardActivities {
   const fail = (error: unknown): Promise<never> => Promise.reject(withoutQuery(error));
   return {
     refreshDashboard: (jobId) =>
       readStatus(ledger.db, jobId).then((status) => viewOf(status, usable(), new Date()), fail),
-    control: (order) => control(ledger, order).catch(fail),
+    control: (order) => control(ledger, order, sender).catch(fail),
   };
 }

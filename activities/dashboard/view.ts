@@ -53,7 +53,7 @@ function detailsOf(status: JobStatus, advice: Advice | null, missing: string[], 
     advice && `**What to do:** ${advice.remedy}`,
     // The UI runs the cells of a Markdown table together.
     ['```', ...facts, '```'].join('\n'),
-    `As of ${timeText(now.toISOString())}. Controls are under More Actions, Send an Update.`,
+    `As of ${timeText(now.toISOString())}. Controls are under More Actions, Send an Update, in the UI that \`stint dashboard\` opens.`,
     missing.length > 0 &&
       `**Jobs cannot be filtered by ${missing.join(', ')}** until these search attributes are added to the namespace. The worker's log says why it could not add them.`,
   ]

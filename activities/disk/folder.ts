@@ -100,7 +100,8 @@ export async function withFolder(
   if (lease === null) return;
   const folder = new Folder(ledger, lease.job, lease.id);
   try {
-    await work(folder);
+    // Anyone who reaches Temporal can name any job, and an agent's folder is a person's workspace.
+    if (lease.job.kind === 'batch') await work(folder);
   } catch (error) {
     // A successor removing the scratch folder makes any step fail, and that is no fault.
     if (await holdsLease(ledger.db, lease.id)) throw error;

@@ -6,7 +6,7 @@ import { PAGE_RECORDS, readFinished, readHeading } from '../../db/results.js';
 import { serviceError } from '../../schema/errors.js';
 import { INDEX_FILE, RESULTS_FILE } from '../../schema/folder.js';
 import { sha256 } from '../../schema/hash.js';
-import { FORMAT, indexLine, resultHead, resultLine, summaryHead, summaryLine } from './format.js';
+import { FORMAT, indexLine, inFormat, resultHead, resultLine, summaryHead, summaryLine } from './format.js';
 
 const TAIL_BYTES = 256;
 
@@ -27,6 +27,7 @@ export interface Page {
 export class Pages {
   readonly revision: Revision;
   readonly #db: Db;
+  readonly #format: number;
   readonly #paths: Map<string | null, string>;
 
   static async open(db: Db, cursors: Cursors): Promise<Pages> {
@@ -40,7 +41,8 @@ export class Pages {
     return new Pages(db, cursors, await getRevision(db, cursors.generation.revisionId));
   }
 
-  private constructor(db: Db, { files }: Cursors, revision: Revision) {
+  private constructor(db: Db, { generation, files }: Cursors, revision: Revision) {
+    this.#format = generation.format;
     this.#db = db;
     this.revision = revision;
     this.#paths = new Map(files.map((file) => [file.source, file.path]));
@@ -77,7 +79,7 @@ export class Pages {
       ofFile.push({ index, bytes: Buffer.from(text) });
       lines.set(path, ofFile);
     };
-    for (const record of records) {
+    for (const record of records.map((each) => inFormat(this.#format, each))) {
       add(RESULTS_FILE, record.index, resultLine(record));
       add(this.#summariesOf(record.source), record.index, summaryLine(record));
     }
@@ -90,7 +92,7 @@ export class Pages {
       groups === undefined ? [] : await readFinishedGroups(this.#db, groups.id, cursor - records.total);
     const lines = finished.map((group) => ({
       index: group.first,
-      bytes: Buffer.from(indexLine(group, this.#summariesOf(group.source))),
+      bytes: Buffer.from(indexLine(inFormat(this.#format, group), this.#summariesOf(group.source))),
     }));
     return { end: cursor + finished.length, lines: new Map([[INDEX_FILE, lines]]) };
   }

@@ -4,7 +4,7 @@
  * file that matches either generation is rolled forward, and one that matches neither halts the job.
  */
 import { copyFile, mkdir, rename, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { applyCorrections } from '../../db/corrections.js';
 import {
   advanceCursors,
@@ -99,21 +99,34 @@ async function fingerprints(folder: Folder, paths: string[], under = ''): Promis
   return found;
 }
 
-/** Copies, since a zombie may still hold the originals open. Only what was copied may be replaced. */
+/** Only what was copied may be replaced. */
 async function keepCopies(folder: Folder, paths: string[]): Promise<Record<string, string>> {
   if (!(await folder.fence())) return {};
   const place = join(FOUND_FOLDER, new Date().toISOString().replace(/[:.]/g, '-'));
   await mkdir(folder.path(join(place, SUMMARIES_FOLDER)), { recursive: true });
   for (const path of new Set(paths)) {
     if ((await sizeOf(folder.path(path))) === null) continue;
+    await detach(folder, path);
     await copyFile(folder.path(path), folder.path(join(place, path)));
     await sync(folder.path(join(place, path)));
-    // A publisher may have left lines unsynced. If a power cut tore them, the file would not match its copy.
-    await sync(folder.path(path));
   }
   for (const parent of [join(place, SUMMARIES_FOLDER), place, FOUND_FOLDER, ''])
     await sync(folder.path(parent));
   return fingerprints(folder, paths, place);
+}
+
+/**
+ * Replaces a file with its own bytes, synced. A zombie that holds it open may still write once, and the file
+ * would then match neither its copy nor the new generation.
+ */
+async function detach(folder: Folder, path: string): Promise<void> {
+  const [original, twin] = [folder.path(path), folder.scratch('detached')];
+  do {
+    await copyFile(original, twin);
+    await sync(twin);
+  } while ((await fingerprint(twin)) !== (await fingerprint(original)));
+  await rename(twin, original);
+  await sync(dirname(original));
 }
 
 async function rollForward(folder: Folder): Promise<void> {

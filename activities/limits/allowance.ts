@@ -54,7 +54,12 @@ export interface Grant {
 }
 
 export function amounts(of: (resource: Resource) => number): Amounts {
-  return { requests: of('requests'), inputTokens: of('inputTokens'), outputTokens: of('outputTokens') };
+  return {
+    requests: of('requests'),
+    inputTokens: of('inputTokens'),
+    outputTokens: of('outputTokens'),
+    tokens: of('tokens'),
+  };
 }
 
 export function newAllowance(at: number): Allowance {

@@ -1,6 +1,7 @@
 import type { Limits } from '../../schema/options.js';
 import {
   type Amounts,
+  oneCall,
   type RateHeaders,
   RESOURCES,
   type Resource,
@@ -111,8 +112,8 @@ export class Flow {
 
   /** A request that seems too large is left to the endpoint to judge: saving up for it would stall the rest. */
   #bookable(cost: Amounts): Amounts {
-    const { inputTokens: limit = Number.POSITIVE_INFINITY } = this.#account.perMinute;
-    return cost.inputTokens > limit ? { ...cost, inputTokens: 0 } : cost;
+    const { inputTokens = Number.POSITIVE_INFINITY, tokens = inputTokens } = this.#account.perMinute;
+    return cost.inputTokens > Math.min(inputTokens, tokens) ? oneCall(0, cost.outputTokens) : cost;
   }
 
   #learn(reply: Reply, { stamp }: Ticket, window: Window, estimate: Amounts): Reply {
@@ -124,14 +125,18 @@ export class Flow {
     if (reply.kind !== 'busy' || reply.refusal === undefined) return reply;
 
     const { refusal, retryAfter } = reply;
-    const input = buckets.inputTokens;
+    const [input] = [buckets.inputTokens, buckets.tokens]
+      .filter((each) => each !== undefined)
+      .sort((a, b) => a.perMinute - b.perMinute);
     const empty = refusal === 'rate' ? emptyOf(buckets, estimate) : [];
     if (refusal === 'rate' && input !== undefined && mostInputTokens(window) > input.perMinute) {
       const refusals = (this.#refusals.get(window) ?? 0) + 1;
       this.#refusals.set(window, refusals);
       const size = estimate.inputTokens / input.perMinute;
       // Whatever fits at all fits a full bucket, and any bucket fills in a minute.
-      const full = input.remaining >= input.perMinute && empty.every((name) => name === 'inputTokens');
+      const full =
+        input.remaining >= input.perMinute &&
+        empty.every((name) => name === 'inputTokens' || name === 'tokens');
       const hopeless = size > 0.5 && (full || (retryAfter ?? 0) >= 60);
       if (hopeless || size > 1.5 || (size > 1 && refusals >= 3))
         return tooLarge(`the account's limit of ${input.perMinute}`);
@@ -146,15 +151,15 @@ export class Flow {
 function usedBy(reply: Reply | null, estimate: Amounts): Amounts {
   if (reply?.kind === 'completion') {
     const { input, cacheWrite, output } = reply.usage;
-    return { requests: 1, inputTokens: input + cacheWrite, outputTokens: output };
+    return oneCall(input + cacheWrite, output);
   }
   if (reply?.maybeBilled) return estimate;
   const turnedAway = reply === null || (reply.kind === 'busy' && reply.refusal !== 'overload');
-  return turnedAway ? amounts(() => 0) : { ...estimate, outputTokens: 0 };
+  return turnedAway ? amounts(() => 0) : oneCall(estimate.inputTokens, 0);
 }
 
 function emptyOf(buckets: RateHeaders['buckets'], estimate: Amounts): Resource[] {
-  const needed = { requests: 1, inputTokens: 1.5 * estimate.inputTokens, outputTokens: 1 };
+  const needed = oneCall(1.5 * estimate.inputTokens, 1);
   return RESOURCES.filter(
     (name) => (buckets[name]?.remaining ?? Number.POSITIVE_INFINITY) < needed[name] + ROUNDING[name],
   );

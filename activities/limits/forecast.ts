@@ -1,5 +1,5 @@
 import type { Usage } from '../../schema/prices.js';
-import type { Amounts } from '../../schema/rates.js';
+import { type Amounts, oneCall } from '../../schema/rates.js';
 import { BYTES_PER_TOKEN } from '../../schema/tokens.js';
 
 const FIRST_OUTPUT_GUESS = 200;
@@ -25,7 +25,7 @@ export class Forecast {
   of(bytes: number, maxTokens: number): Amounts {
     const { prompt, output } = this.#mean;
     const inputTokens = Math.max(1, (bytes * prompt) / this.#mean.bytes - this.#cached);
-    return { requests: 1, inputTokens, outputTokens: Math.min(maxTokens, output) };
+    return oneCall(inputTokens, Math.min(maxTokens, output));
   }
 
   learn(bytes: number, { input, cacheWrite, cacheRead, output }: Usage, seconds: number): void {

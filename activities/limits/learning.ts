@@ -11,7 +11,7 @@ import { brakeForRamp, hold } from './brake.js';
 /** Left in the endpoint's buckets, against stale headers and wrong estimates. */
 const CUSHION_SECONDS = 2;
 /** Remaining tokens are rounded to thousands. */
-export const ROUNDING: Amounts = { requests: 0, inputTokens: 500, outputTokens: 500 };
+export const ROUNDING: Amounts = { requests: 0, inputTokens: 500, outputTokens: 500, tokens: 500 };
 const SHALLOW_SECONDS = 10;
 const HEADROOM_SECONDS = 0.3;
 const LEAST_PORTION = 0.05;
@@ -62,7 +62,8 @@ export function learnHeaders(allowance: Allowance, { buckets, stamp, seconds }: 
 
     const perSecond = seen.perMinute / 60;
     const since = Math.max(0, bucket.taken - (stamp.taken[resource] ?? 0));
-    const cushion = perSecond * (CUSHION_SECONDS + (resource === 'outputTokens' ? seconds : 0));
+    const cushion =
+      perSecond * (CUSHION_SECONDS + (resource === 'outputTokens' || resource === 'tokens' ? seconds : 0));
     bucket.surplus = Math.max(0, seen.remaining - ROUNDING[resource] - since - cushion);
     // An empty bucket may be in debt, so its time to fill says nothing of its depth.
     if (seen.remaining > 0 && seen.secondsToFull !== null)

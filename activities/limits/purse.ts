@@ -5,7 +5,7 @@ import { reserve } from '../../db/spending.js';
 import { sum } from '../../schema/counts.js';
 import { budgetReached, unknownPrice } from '../../schema/money.js';
 import type { Limits } from '../../schema/options.js';
-import { costOf, type Price, priceOf } from '../../schema/prices.js';
+import { costOf, DEAREST_GEO, type Price, priceOf } from '../../schema/prices.js';
 import type { Reason } from '../../schema/status.js';
 import type { Window } from '../../schema/window.js';
 import { NO_USAGE, type Reply } from '../model/reply.js';
@@ -40,7 +40,9 @@ export function worstCase(price: Price, window: Window): number {
   const tokens = mostInputTokens(window);
   const kinds = ['input', 'cacheWrite', 'cacheRead'];
   return Math.max(
-    ...kinds.map((kind) => costOf(price, { ...NO_USAGE, [kind]: tokens, output: window.maxTokens })),
+    ...kinds.map((kind) =>
+      costOf(price, { ...NO_USAGE, [kind]: tokens, output: window.maxTokens }, DEAREST_GEO),
+    ),
   );
 }
 
@@ -65,9 +67,9 @@ export class Purse {
 
   /** Waits until the call's worst case is reserved. Null if the work has stopped, or the job has paused. */
   async take(window: Window): Promise<Voucher | null> {
-    const { budget, prices } = this.#parts.limits();
+    const { chosenBudget, prices } = this.#parts.limits();
     const price = priceOf(window.model, prices);
-    if (price === null && budget !== undefined) await this.#parts.pause(unknownPrice(window.model));
+    if (price === null && chosenBudget) await this.#parts.pause(unknownPrice(window.model));
     if (this.#parts.stopper.signal.aborted) return null;
     const worst = price === null ? 0 : worstCase(price, window);
     if (!(await this.#fund(worst))) return null;
@@ -155,12 +157,11 @@ export class Purse {
   }
 }
 
-/** A call that may have been billed, for an amount that nobody reported, costs its worst case. */
+/** A call that may have been billed, for an amount that nobody reported or that cannot be true, costs its worst case. */
 export function chargeFor(reply: Reply, price: Price | null, worst: number): Charge {
   if (reply.kind !== 'completion' && !reply.maybeBilled) return { dollars: 0, assumed: false };
   if (price === null) return { dollars: null, assumed: false };
   const reported = reply.kind === 'completion' && Object.values(reply.usage).some((tokens) => tokens > 0);
-  return reported
-    ? { dollars: costOf(price, reply.usage), assumed: false }
-    : { dollars: worst, assumed: true };
+  const dollars = reported ? costOf(price, reply.usage, reply.geo) : Number.POSITIVE_INFINITY;
+  return dollars <= worst ? { dollars, assumed: false } : { dollars: worst, assumed: true };
 }

@@ -5,6 +5,13 @@ import type { Window } from '../../schema/window.js';
 /** The provider adds instructions of its own for tools and output formats. */
 const HIDDEN_TOKENS = 1024;
 
+/** The shortest prefix, in tokens, that older models cache. */
+const LEAST_CACHED: [RegExp, number][] = [
+  [/^claude-(haiku-4-5|opus-4-[56])/, 4096],
+  [/^claude-opus-4-7/, 2048],
+  [/^claude-(opus-4-8|sonnet-4-6|sonnet-5(-\d{8})?$)/, 1024],
+];
+
 export function bytesOf(window: Window): number {
   return sum(window.blocks, (block) => Buffer.byteLength(block.text));
 }
@@ -19,7 +26,7 @@ export function mostInputTokens(window: Window): number {
 export function isCacheable({ frame, blocks, model }: Window): boolean {
   const end = blocks.findIndex(({ origin }) => origin === 'markup' || origin === 'record');
   const bytes = blocks.slice(0, Math.max(0, end)).reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
-  const least = /^claude-(haiku-4-5|opus-4-[56])/.test(model) ? 4096 : 512;
+  const least = LEAST_CACHED.find(([models]) => models.test(model))?.[1] ?? 512;
   return bytes / BYTES_PER_TOKEN >= least && frame.includes('"cache_control"');
 }
 

@@ -1,10 +1,11 @@
 import Anthropic, { APIConnectionTimeoutError, APIError } from '@anthropic-ai/sdk';
 import { z } from 'zod';
 import type { Content } from '../../schema/agent/reply.js';
+import { isObject } from '../../schema/record.js';
 import { fillFrame } from '../../schema/window.js';
 import { classify } from './classify.js';
 import { readRateHeaders } from './headers.js';
-import type { Model, Reply } from './reply.js';
+import { type Model, NOT_THE_API, type Reply } from './reply.js';
 import { fetchWhole } from './transport.js';
 import { tellingUnsent } from './unsent.js';
 
@@ -24,6 +25,7 @@ const messageSchema = z.object({
       output_tokens: tokens,
       cache_creation_input_tokens: tokens,
       cache_read_input_tokens: tokens,
+      inference_geo: z.string().nullish().catch(null),
     })
     .nullish(),
 });
@@ -101,13 +103,14 @@ async function send(
 
 export function toReply(body: unknown): Reply {
   const { data: message } = messageSchema.safeParse(body);
-  if (message === undefined)
-    return { kind: 'broken', message: 'the reply was not a Messages API message', maybeBilled: true };
+  // Another provider's reply, from a gateway that translates badly, has cost something.
+  if (message === undefined) return { ...NOT_THE_API, maybeBilled: isObject(body) && 'usage' in body };
   return {
     kind: 'completion',
     text: message.content.map((block) => (block.type === 'text' ? (block.text ?? '') : '')).join(''),
     content: (body as { content: Content }).content,
     stopReason: message.stop_reason ?? 'none',
+    geo: message.usage?.inference_geo,
     usage: {
       input: message.usage?.input_tokens ?? 0,
       cacheWrite: message.usage?.cache_creation_input_tokens ?? 0,

@@ -1,6 +1,6 @@
 import { APIConnectionError, APIError } from '@anthropic-ai/sdk';
-import { causesOf, codeOf } from '../../schema/errors.js';
-import type { Reply } from './reply.js';
+import { causesOf, codeOf, messageOf } from '../../schema/errors.js';
+import { NOT_THE_API, type Reply } from './reply.js';
 import { Unsent } from './unsent.js';
 
 export interface CallContext {
@@ -10,12 +10,18 @@ export interface CallContext {
   redact(text: string): string;
 }
 
+/** What the SDK says of a streamed reply whose body was whole, and held no event. */
+const NO_EVENTS = /without sending any chunks/;
 const NO_HANDSHAKE = /CERT|^UNABLE_TO_|^ERR_SSL_(WRONG_VERSION|PACKET_LENGTH|UNSUPPORTED)/;
+/** The codes of 400s that are about the account or the gateway, whatever the request holds. */
+const ABOUT_ACCOUNT =
+  /^(organization|parent_organization|workspace|user_profile|cmek|claude_code|inference_geo|ip_not|request_body_encoding|unsupported_charset)/;
 const BUSY_STATUSES = [429, 502, 503, 529];
 const BUSY_TYPES = ['rate_limit_error', 'overloaded_error'];
 
 /** What an error from the SDK means for the record and for the job. Messages leave out request ids. */
 export function classify(error: unknown, context: CallContext): Reply {
+  if (NO_EVENTS.test(messageOf(error))) return NOT_THE_API;
   if (!(error instanceof APIError) || error instanceof APIConnectionError) {
     const causes = causesOf(error);
     const code = causes.map(codeOf).findLast((each) => each !== undefined);
@@ -98,6 +104,14 @@ function blockage(
       'spend-cap',
       'The account has reached its spend limit',
       'Raise it or wait for it to reset, then resume the job.',
+    ];
+  }
+  if (status === 400 && ABOUT_ACCOUNT.test(code ?? '')) {
+    const cause = `The account may make no calls, because of ${code}`;
+    return [
+      'account-refused',
+      cause,
+      'Settle that in the Console or with the provider, then resume the job.',
     ];
   }
   if (status === 403) {

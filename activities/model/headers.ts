@@ -1,13 +1,11 @@
-import { type RateHeaders, RESOURCES } from '../../schema/rates.js';
-
-const NAMES = { requests: 'requests', inputTokens: 'input-tokens', outputTokens: 'output-tokens' };
+import { type RateHeaders, RESOURCE_NAMES, RESOURCES } from '../../schema/rates.js';
 
 /** A limit that is absent or makes no sense is left out. */
 export function readRateHeaders(headers: Headers): RateHeaders {
   const buckets: RateHeaders['buckets'] = {};
   for (const resource of RESOURCES) {
     const read = (part: string): string =>
-      headers.get(`anthropic-ratelimit-${NAMES[resource]}-${part}`) ?? '';
+      headers.get(`anthropic-ratelimit-${RESOURCE_NAMES[resource].replace(' ', '-')}-${part}`) ?? '';
     const perMinute = Number(read('limit'));
     if (!(perMinute >= 1 && Number.isFinite(perMinute))) continue;
     // The server's own clock, since this machine's may be off.
@@ -19,5 +17,9 @@ export function readRateHeaders(headers: Headers): RateHeaders {
       secondsToFull: Number.isFinite(seconds) ? Math.max(0, seconds) : null,
     };
   }
+  // With no limit of the workspace's, these headers are only the sum of the other two.
+  const { inputTokens, outputTokens, tokens } = buckets;
+  if (tokens?.perMinute === (inputTokens?.perMinute ?? 0) + (outputTokens?.perMinute ?? 0))
+    delete buckets.tokens;
   return { organisation: headers.get('anthropic-organization-id')?.slice(0, 100) || null, buckets };
 }

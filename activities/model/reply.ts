@@ -12,6 +12,8 @@ export interface Completion {
   content?: Content;
   stopReason: string;
   usage: Usage;
+  /** Where the model ran, which can change the price. */
+  geo?: string | null;
 }
 
 type Ending =
@@ -30,7 +32,7 @@ type Ending =
       fromGateway?: boolean;
     }
   /** The call broke or ran out of time. The endpoint or the request may be the cause. */
-  | { kind: 'broken' | 'late'; message: string };
+  | { kind: 'broken' | 'late'; message: string; notTheApi?: true };
 
 export type Reply = Ending & {
   /** The model may have worked on a call that did not complete: it was late, dropped or cut off. */
@@ -43,3 +45,10 @@ export type Reply = Ending & {
 export type Model = (window: Window, seconds: number) => Promise<Reply>;
 
 export const NO_USAGE: Usage = { input: 0, cacheWrite: 0, cacheRead: 0, output: 0 };
+
+/** HTTP 200 from something else, such as a gateway's login page. No model worked on it. */
+export const NOT_THE_API: Reply = {
+  kind: 'broken',
+  message: 'the reply was HTTP 200 but not a Messages API message',
+  notTheApi: true,
+};

@@ -8,7 +8,9 @@ import { request } from 'undici';
 class WholeResponse extends Response {
   constructor(body: string, init: ResponseInit) {
     super(null, init);
-    Object.assign(this, { text: async () => body, json: async () => JSON.parse(body) });
+    // Only what begins as JSON can be a message that was cut off, and so billed.
+    const json = async (): Promise<unknown> => (/^\s*\{/.test(body) ? JSON.parse(body) : body);
+    Object.assign(this, { text: async () => body, json });
   }
 }
 

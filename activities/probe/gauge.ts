@@ -49,12 +49,14 @@ export async function readGauge(bench: Bench, plan: ProbePlan, filler: Filler): 
 
 /** The count is filed as an answer, so that every stint sizes by the same one. Zero if there is none. */
 async function countTokens(
-  { db, lease, caller }: Bench,
+  { db, lease, brief, caller }: Bench,
   name: string,
   window: Window,
 ): Promise<number | null> {
   const key = sha256(`gauge ${name}`);
-  const [known] = (await findAnswers(db, { jobId: lease.jobId, fresh: true }, [key])).values();
+  const [known] = (
+    await findAnswers(db, { jobId: lease.jobId, brief, limits: { fresh: true } }, [key])
+  ).values();
   if (known !== undefined) return Number(known.output);
   const counted = await caller.ask(window, [], (outcome) => {
     const output = inputTokensOf(outcome) ?? 0;

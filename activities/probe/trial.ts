@@ -1,6 +1,7 @@
 /** One trial: its window, a pure function of the plan and the gauge, and what its reply comes to. */
 import type { Brief } from '../../schema/brief.js';
 import type { Graded, Trial } from '../../schema/probe/plan.js';
+import { withoutThinking } from '../../schema/reply.js';
 import type { Window } from '../../schema/window.js';
 import type { Outcome } from '../batch/caller.js';
 import { finishedText, isTooLong } from '../batch/judge.js';
@@ -59,7 +60,7 @@ export function grade(puzzle: Puzzle, outcome: Outcome): Graded | { error: strin
     return { error: outcome.message.replace(/; lower --window-tokens.*/, '') };
   }
   if (outcome.stopReason === 'model_context_window_exceeded') return { verdict: 'too-long' };
-  const reply = outcome.text.trim();
+  const reply = withoutThinking(outcome.text, '').trim();
   const hasAnswered =
     outcome.stopReason === 'end_turn' || (outcome.stopReason === 'max_tokens' && reply !== '');
   const finished = finishedText(outcome);

@@ -12,8 +12,7 @@ import { priceOf } from '../../schema/prices.js';
 import type { Judged } from '../../schema/shape.js';
 import type { Fault } from '../../schema/shipment.js';
 import type { Reason } from '../../schema/status.js';
-import { ABOUT_SCHEMA } from '../batch/attempts.js';
-import { finishedText } from '../batch/judge.js';
+import { ABOUT_SCHEMA, finishedText } from '../batch/judge.js';
 import { judgePack } from '../batch/packs.js';
 import { type WorkerChecker, workerChecker } from '../custom/answers.js';
 import { chargeFor } from '../limits/purse.js';
@@ -130,7 +129,12 @@ class Collector {
     return records.map(({ index, key }, at): Fate => {
       const judged = verdicts[at] ?? null;
       if (judged !== null && 'output' in judged) {
-        entry.answers.push({ key, output: judged.output });
+        entry.answers.push({
+          key,
+          output: judged.output,
+          model: this.#shipment.brief.model,
+          packed: records.length > 1,
+        });
         entry.finishes.push({ index, answeredBy: this.#lease.jobId });
         return { request: number, index, state: 'answered' };
       }

@@ -8,7 +8,7 @@ import type { Finding, Verdict } from '../../schema/finding.js';
 import { limitsOf } from '../../schema/options.js';
 import { costOf, priceOf, type Usage } from '../../schema/prices.js';
 import { compilePrompt } from '../../schema/prompt.js';
-import { RESOURCES } from '../../schema/rates.js';
+import { RESOURCE_NAMES, RESOURCES } from '../../schema/rates.js';
 import type { Judged } from '../../schema/shape.js';
 import { BYTES_PER_TOKEN } from '../../schema/tokens.js';
 import { fillFrame, type Window } from '../../schema/window.js';
@@ -112,10 +112,9 @@ function messages({ model }: Brief, { reply, judged }: Asked): Verdict {
 }
 
 function rateLimits({ rates }: Reply): Verdict {
-  const names = { requests: 'requests', inputTokens: 'input tokens', outputTokens: 'output tokens' };
   const limits = RESOURCES.flatMap((resource) => {
     const bucket = rates?.buckets[resource];
-    return bucket === undefined ? [] : [`${count(Math.round(bucket.perMinute))} ${names[resource]}`];
+    return bucket === undefined ? [] : [`${count(Math.round(bucket.perMinute))} ${RESOURCE_NAMES[resource]}`];
   });
   if (limits.length > 0) return ok(`${limits.join(', ')} a minute`);
   return warning(

@@ -14,7 +14,8 @@ import {
 import { type Shippable, shippable } from '../../db/shipped.js';
 import { briefTokens } from '../../schema/brief.js';
 import { budgetReached, unknownPrice } from '../../schema/money.js';
-import { limitsOf } from '../../schema/options.js';
+import { groupLimits, limitsOf } from '../../schema/options.js';
+import { packSize } from '../../schema/pack-size.js';
 import { priceOf } from '../../schema/prices.js';
 import { intoPacks, windowOfPack } from '../batch/packs.js';
 import { sortOut, tasksFor } from '../batch/task.js';
@@ -59,8 +60,8 @@ export async function sendNext(errand: Errand, pass: Pass): Promise<boolean> {
 
 async function loadAndSend(errand: Errand, pass: Pass, lease: StintLease): Promise<boolean> {
   const { ledger, job, provider, pause } = errand;
-  const { budget = Number.POSITIVE_INFINITY, prices } = job.options;
-  if (Number.isFinite(budget) && priceOf(pass.brief.model, prices) === null) {
+  const { budget = Number.POSITIVE_INFINITY, chosenBudget, prices } = limitsOf(job.options);
+  if (chosenBudget && priceOf(pass.brief.model, prices) === null) {
     await pause(unknownPrice(pass.brief.model));
     return true;
   }
@@ -106,7 +107,9 @@ async function load(
 ): Promise<number | null> {
   const { db } = ledger;
   const { brief } = pass;
-  const { pack: size, maxTokens, prices, fresh } = limitsOf(job.options);
+  const limits = pass.kind === 'groups' ? groupLimits(limitsOf(job.options)) : limitsOf(job.options);
+  const { maxTokens, prices } = limits;
+  const size = packSize(brief, limits.pack);
   const price = priceOf(brief.model, prices);
   const native = !(await wasSchemaRefused(db, pass.id));
   const wanted = await nextRecords(db, job, pass, Math.min(MOST_RECORDS, MOST_REQUESTS * size));
@@ -114,7 +117,7 @@ async function load(
   let commits = 0;
   for (const indexes of inPages(wanted, size * Math.ceil(READ_AT_ONCE.records / size))) {
     const records = await readRecords(db, job.id, pass.id, indexes);
-    const { wanted: unanswered, finishes } = await sortOut(db, { jobId: job.id, fresh }, records);
+    const { wanted: unanswered, finishes } = await sortOut(db, { jobId: job.id, brief, limits }, records);
     if (finishes.length > 0)
       await commit(db, lease, { number: ++commits, blocks: [], calls: [], answers: [], finishes });
     for (const { text, textHash } of records) cargo.alreadyStored({ text, hash: textHash });

@@ -1,6 +1,7 @@
 /** How each of an agent's windows ends, and when its stint does. */
 
 import type { PastTurn } from '../../db/agent/stints.js';
+import type { ClosingBlock } from '../../schema/agent/closing.js';
 import type { AgentLimits } from '../../schema/agent/limits.js';
 import { type Entry, idOf } from '../../schema/agent/note.js';
 import { callId, isReplayed, requestsOf } from '../../schema/agent/reply.js';
@@ -20,6 +21,8 @@ export interface Standing {
   locked: boolean;
   /** The stint is to end, whatever room it has. */
   restart: boolean;
+  /** The model takes system messages in mid-conversation. */
+  takesSystem?: boolean;
 }
 
 interface NextTurn extends Ending {
@@ -35,6 +38,8 @@ const RESULT_MARKUP_TOKENS = 30;
 const CAUTION = 1.5;
 const MOST_DROPPED = 8;
 const MOST_LISTED = 5;
+/** Turns after which a system message says unchanged rules again. */
+const RESTATE_EVERY = 8;
 
 const TEST =
   'Restart test: call recall with the ids of what the note has as done and as closed, and of what was dropped and why. You may read in the same turn. Tools that write are locked until you pass.';
@@ -52,7 +57,10 @@ export function nextTurn(
   if (before?.last) return null;
   const known = before?.windowTokens ?? tokensOf(head) + HIDDEN_TOKENS;
   function attempt(follows: boolean, last: boolean): NextTurn {
-    const closing = closingOf(before === undefined ? null : remarkOn(before, follows), standing, last);
+    const whole = closingOf(before === undefined ? null : remarkOn(before, follows), standing, last);
+    // At a stint's start, and after a reply that only paused, there is no result, and the user's turn needs words.
+    const isBare = before === undefined || (follows && before.requests === 0);
+    const closing = standing.takesSystem && !isBare ? sparingly(whole, turns) : whole;
     const turn = follows && before ? before.replyTokens + CAUTION * resultTokens(before) : 0;
     return { closing, follows, last, tokens: Math.ceil(known + turn + CAUTION * tokensOf(closing)) };
   }
@@ -76,8 +84,8 @@ function resultTokens({ actions }: PastTurn): number {
 }
 
 /** How many characters the turn's next result may take, so that its results together fit the window. */
-export function roomForResult(turn: PastTurn, windowTokens: number): number {
-  const closing = CAUTION * tokensOf(turn.closing) + 100;
+export function roomForResult(turn: PastTurn, closingTokens: number, windowTokens: number): number {
+  const closing = CAUTION * closingTokens + 100;
   const left = windowTokens - turn.windowTokens - turn.replyTokens - closing - CAUTION * resultTokens(turn);
   const waiting = turn.requests - turn.actions.filter(({ state }) => state === 'done').length;
   return Math.max(300, Math.floor((2 * left) / Math.max(1, waiting)) - 4 * RESULT_MARKUP_TOKENS);
@@ -118,6 +126,23 @@ function closingOf(
     origin,
     text: at < present.length - 1 ? `${text}\n` : text,
   }));
+}
+
+/**
+ * A model that takes system messages may read text after each tool result as an injection. So it gets the rules
+ * in a system message, and only when they are due. What it or a tool wrote never goes into one.
+ */
+function sparingly(closing: Block[], turns: PastTurn[]): ClosingBlock[] {
+  const rulesIn = (blocks: Block[] = []): string | undefined =>
+    blocks.find(({ origin }) => origin === 'rules')?.text;
+  const lastStated = turns.slice(-RESTATE_EVERY).findLast((turn) => rulesIn(turn.closing) !== undefined);
+  const isDue =
+    closing.some(({ origin }) => origin === 'instruction') ||
+    rulesIn(closing) !== rulesIn(lastStated?.closing);
+  return closing.flatMap((block): ClosingBlock[] => {
+    if (block.origin === 'result') return [block];
+    return isDue && block.origin !== 'next' ? [{ ...block, system: true }] : [];
+  });
 }
 
 function shorten(text: string): string {

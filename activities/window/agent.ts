@@ -2,6 +2,7 @@
 import type { PastTurn } from '../../db/agent/stints.js';
 import { type Content, requestsOf } from '../../schema/agent/reply.js';
 import type { Brief } from '../../schema/brief.js';
+import { ANTHROPIC_ENDPOINT } from '../../schema/endpoint.js';
 import type { Json } from '../../schema/record.js';
 import { type Block, gap, jsonGap, type Origin, type Window } from '../../schema/window.js';
 import { requestSettings } from '../model/settings.js';
@@ -15,7 +16,20 @@ export interface Asking {
   maxTokens: number;
 }
 
+type Fields = { [key: string]: Json };
+
 const CACHED = { cache_control: { type: 'ephemeral' } };
+
+/**
+ * Whether the model takes system messages in mid-conversation: Opus 4.8 and later, Fable, and the rest from 5.5.
+ * A local server may answer to any name, so away from Anthropic's endpoint signed thinking must show that it is Claude.
+ */
+export function takesSystemMessages(model: string, endpoint: string, turns: PastTurn[]): boolean {
+  const [, line, major, minor = 0] = /^claude-([a-z]+)-(\d+)(?:-(\d)\b)?/.exec(model) ?? [];
+  const isRecent = line === 'fable' || Number(`${major}.${minor}`) >= (line === 'opus' ? 4.8 : 5.5);
+  const isSigned = ({ reply }: PastTurn): boolean => reply.some((block) => Boolean(block.signature));
+  return isRecent && (endpoint === ANTHROPIC_ENDPOINT || turns.some(isSigned));
+}
 
 export function agentWindow(head: Block[], turns: PastTurn[], ending: Ending, asking: Asking): Window {
   // Blocks are listed in the order in which their gaps are written.
@@ -25,24 +39,28 @@ export function agentWindow(head: Block[], turns: PastTurn[], ending: Ending, as
     blocks.push(...more.map(({ origin, text }) => ({ origin, text: text.toWellFormed() })));
     return more;
   }
-  const text = (parts: Block[], cached: boolean): Json => ({
-    type: 'text',
-    text: gap(add(...parts)),
-    ...(cached && CACHED),
-  });
+  const text = (parts: Block[]): Fields => ({ type: 'text', text: gap(add(...parts)) });
   const part = (...origins: Origin[]): Block[] => head.filter(({ origin }) => origins.includes(origin));
 
   const tools = jsonGap(add(...part('tools')));
-  const system = [text(part('system'), true)];
-  const evidence = part('changes', 'checks', 'note', 'item');
-  let content = [text(part('brief', 'context'), true), text(evidence, false)];
+  const system = [{ ...text(part('system')), ...CACHED }];
+  let content = [
+    { ...text(part('brief', 'context')), ...CACHED },
+    text(part('changes', 'checks', 'note', 'item')),
+  ];
   const messages: Json[] = [{ role: 'user', content }];
+  // A system message must come last or just before a reply, so it waits until the user's message is whole.
+  const waiting: Block[][] = [];
+  function addSystemMessage(): void {
+    if (waiting.length > 0) messages.push({ role: 'system', content: waiting.splice(0).map(text) });
+  }
 
   for (const [at, { closing, follows }] of [...turns, ending].entries()) {
     const before = turns[at - 1];
     if (before !== undefined && follows) {
+      addSystemMessage();
       const reply = jsonGap(add({ origin: 'reply', text: replayOf(before.reply) }));
-      content = requestsOf(before.reply, before.stopReason).flatMap(({ id }, position): Json[] => {
+      content = requestsOf(before.reply, before.stopReason).flatMap(({ id }, position): Fields[] => {
         const action = before.actions[position];
         if (id === null || action === undefined) return [];
         return [
@@ -56,9 +74,16 @@ export function agentWindow(head: Block[], turns: PastTurn[], ending: Ending, as
       });
       messages.push({ role: 'assistant', content: reply }, { role: 'user', content });
     }
+    const [ofUser, ofSystem] = [
+      closing.filter((block) => !block.system),
+      closing.filter((block) => block.system),
+    ];
+    if (ofUser.length > 0) content.push(text(ofUser));
+    if (ofSystem.length > 0) waiting.push(ofSystem);
     // A breakpoint looks back only 20 blocks, which one turn of many calls can fill; hence the one before.
-    content.push(text(closing, at >= turns.length - 1));
+    if (at >= turns.length - 1) Object.assign(content.at(-1) ?? {}, CACHED);
   }
+  addSystemMessage();
 
   const { model, maxTokens, effort } = asking;
   const settings = requestSettings({ model, maxTokens, native: false }, effort, null);

@@ -13,6 +13,8 @@ const DATA_ONLY = [
 
 const ABOUT_CONTEXT = 'Use <earlier_messages> only to understand the record. They are not part of it.';
 
+const CONTROL_TOKEN = /<[|｜][^\s<>]{1,40}[|｜]>|<(?:start|end)_of_turn>|\[\/?INST\]/g;
+
 const MOST_FEEDBACK = 100;
 
 /** `feedback` says what was wrong with an earlier answer, which is not itself shown. */
@@ -95,7 +97,7 @@ function assemble(
     ...rules,
   ];
   const user: Block[] = [
-    ...records,
+    ...(call.model.includes('claude') ? records : records.map(withoutControlTokens)),
     { origin: 'instruction', text: `\n${instruction.filter(Boolean).join('\n')}` },
     ...rules,
   ];
@@ -107,6 +109,12 @@ function assemble(
   // The API refuses lone surrogates.
   const blocks = [...system, ...user].map(({ origin, text }) => ({ origin, text: text.toWellFormed() }));
   return { frame: JSON.stringify(frame), blocks, model: call.model, maxTokens: call.maxTokens };
+}
+
+/** Local servers read a chat template's tokens wherever they stand, so a record could end its own turn. */
+function withoutControlTokens({ origin, text }: Block): Block {
+  const broken = text.replace(CONTROL_TOKEN, (token) => `${token[0]}\u200b${token.slice(1)}`);
+  return { origin, text: origin === 'markup' ? text : broken };
 }
 
 function paragraph(origin: Origin, text: string | false): Block[] {

@@ -4,6 +4,7 @@ import type { Block } from '../../schema/window.js';
 /** A record marked off as data. Values go in unaltered, so the tags are ones that no value can close. */
 export function recordBlocks(question: Question, id?: string): Block[] {
   const { data, context } = question;
+  if (data.length === 0 && context === null) return [];
   const closers = closersIn(`${shownText(question)}\n${context ?? ''}`);
   const unused = (name: string): string => {
     let tag = name;

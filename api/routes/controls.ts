@@ -16,6 +16,7 @@ import {
   tellRequestSchema,
 } from '../../schema/http/requests.js';
 import { jobSchema, reportSchema } from '../../schema/http/responses.js';
+import { budgetOf, type Options } from '../../schema/options.js';
 import { bodyOf } from '../json.js';
 import { type App, errors, JOB, json, type Service } from '../service.js';
 
@@ -96,7 +97,7 @@ export function addControls(app: App, { session }: Service): void {
       summary: "Read a job's limits",
       responses: { 200: shown, ...errors(404) },
     },
-    async (c) => c.json(limitsShownSchema.parse(await setLimits(session, c.req.valid('param').id, {})), 200),
+    async (c) => c.json(shownLimits(await setLimits(session, c.req.valid('param').id, {})), 200),
   );
   app.openAPIRegistry.registerPath({
     ...limits,
@@ -108,6 +109,11 @@ export function addControls(app: App, { session }: Service): void {
   });
   app.patch('/v1/jobs/:id/limits', async (c) => {
     const options = await setLimits(session, c.req.param('id'), await bodyOf(c, limitChangesSchema));
-    return c.json(limitsShownSchema.parse(options));
+    return c.json(shownLimits(options));
   });
+}
+
+/** The budget is the one in force, which may be the default. */
+function shownLimits(options: Options): z.infer<typeof limitsShownSchema> {
+  return limitsShownSchema.parse({ ...options, budget: budgetOf(options) });
 }

@@ -1,6 +1,5 @@
 import { z } from '@hono/zod-openapi';
-import pLimit from 'p-limit';
-import { admit, type Request } from '../../client/intake.js';
+import type { Admission, Request } from '../../client/intake.js';
 import { status } from '../../client/watch.js';
 import {
   agentRequestSchema,
@@ -11,6 +10,7 @@ import {
 } from '../../schema/http/requests.js';
 import { submissionSchema } from '../../schema/http/responses.js';
 import { badRequest } from '../errors.js';
+import { admitInThreads } from '../intake.js';
 import { checked, jsonBody, mediaTypeOf, parseJson } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { type App, type Call, errors, json, type Service } from '../service.js';
@@ -35,7 +35,7 @@ const form = z.strictObject({
 
 export function addSubmit(app: App, service: Service): void {
   const { session } = service;
-  const inTurn = pLimit(LIMITS.submissions);
+  const admit = admitInThreads(service);
 
   app.openAPIRegistry.registerPath({
     method: 'post',
@@ -63,8 +63,7 @@ export function addSubmit(app: App, service: Service): void {
 
   app.post('/v1/jobs', async (c: Call) => {
     const { 'idempotency-key': key } = checked(headers, c.req.header(), 'the headers');
-    const start = (request: Request): ReturnType<typeof admit> =>
-      inTurn(admit, session, service, request, key);
+    const start = (request: Request): Promise<Admission> => admit(request, key);
     const { jobId, warnings, isRepeat } =
       mediaTypeOf(c) === 'multipart/form-data'
         ? await withForm(c.env.incoming, service, ({ job = '{}', uploads }) =>

@@ -5,13 +5,14 @@ import { ANTHROPIC_ENDPOINT, accessFrom } from '../../schema/endpoint.js';
 import type { Options } from '../../schema/options.js';
 import { homeOf } from '../../workers/stack/home.js';
 import { findStack } from '../../workers/stack/index.js';
+import { withConsent } from '../consent.js';
 import { follow } from '../follow.js';
 import { holdInterrupt } from '../interrupt.js';
-import { type Flags, note, warn } from '../output.js';
+import { type Flags, note, plain, warn } from '../output.js';
 import { startStack, withServices } from '../services.js';
 import { shortPath } from '../view/text.js';
 
-type AgentFlags = Flags & Options & { workspace?: string; new?: boolean; detach?: boolean };
+type AgentFlags = Flags & Options & { workspace?: string; new?: boolean; detach?: boolean; yes?: boolean };
 
 const ANNOUNCEMENTS = {
   created: 'Started agent job',
@@ -20,7 +21,7 @@ const ANNOUNCEMENTS = {
 };
 
 export async function agent(path: string, flags: AgentFlags): Promise<number> {
-  const { json, detach, workspace: folder = '.', new: anew, ...given } = flags;
+  const { json, detach, yes, workspace: folder = '.', new: anew, ...given } = flags;
   const file = readAgentFile(path);
   const workspace = requireWorkspace(folder, homeOf(process.env));
   const order = { file, workspace, anew, options: parseOptions(given) };
@@ -36,8 +37,11 @@ export async function agent(path: string, flags: AgentFlags): Promise<number> {
   await startStack('replace');
   return withServices(async (context) => {
     holdInterrupt();
-    const { jobId, outcome, warnings, lastReport } = await submitAgent(context.session, order);
+    const { jobId, outcome, warnings, listing, lastReport } = await withConsent(yes, (consent) =>
+      submitAgent(context.session, { ...order, consent }),
+    );
     for (const warning of warnings) warn(warning);
+    if (listing?.length) note(plain(listing.join('\n  ')));
     note(`${ANNOUNCEMENTS[outcome]} ${jobId} in ${shortPath(workspace)}.`);
     return follow(context, jobId, { json, detach, since: lastReport, pauses: true });
   });

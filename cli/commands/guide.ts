@@ -1,6 +1,6 @@
 import * as client from '../../client/agent/guide.js';
 import { status } from '../../client/watch.js';
-import { idOf, KINDS, type Kind } from '../../schema/agent/note.js';
+import { idOf, isVerified, KINDS, type Kind } from '../../schema/agent/note.js';
 import { usageError } from '../../schema/errors.js';
 import { EXIT } from '../exit.js';
 import { type Flags, plain, result, note as say } from '../output.js';
@@ -27,7 +27,11 @@ export function note(name: string, flags: NoteFlags): Promise<number> {
   return withJob(name, 'offer', async ({ session }, jobId) => {
     if (add || remove) await client.editNote(session, jobId, { add, remove });
     const found = await client.readNote(session, jobId, history);
-    const entries = found.entries.map(({ jobId: _job, ...entry }) => ({ id: idOf(entry), ...entry }));
+    const entries = found.entries.map(({ jobId: _job, ...entry }) => ({
+      id: idOf(entry),
+      ...entry,
+      verified: isVerified(entry),
+    }));
     result(flags, { ...found, entries }, noteView(found, history === true));
     return EXIT.ok;
   });

@@ -5,7 +5,7 @@ import { ANTHROPIC_ENDPOINT, accessFrom } from '../../schema/endpoint.js';
 import type { Options } from '../../schema/options.js';
 import type { Grid } from '../../schema/probe/plan.js';
 import { findStack } from '../../workers/stack/index.js';
-import { confirmCost } from '../confirm.js';
+import { submitIfAgreed } from '../confirm.js';
 import { EXIT } from '../exit.js';
 import { follow } from '../follow.js';
 import { holdInterrupt } from '../interrupt.js';
@@ -30,20 +30,28 @@ export async function probe(flags: ProbeFlags): Promise<number> {
   const isKeyless = probeOptions(options, access).endpoint === ANTHROPIC_ENDPOINT && access.key === null;
   if (isKeyless && !estimate && (await findStack(process.env)) === null) throw noKey(access);
 
-  async function confirm(submission: ProbeSubmission): Promise<boolean> {
+  function show(submission: ProbeSubmission): boolean {
     for (const warning of submission.warnings) warn(warning);
     const figures = { trials: submission.trials, model: submission.model, ...submission.estimate };
     if (estimate) result(flags, figures, estimateText(submission));
     else if (figures.calls > 0) note(estimateText(submission));
-    if (estimate || !(yes || (await confirmCost(submission, 'Fewer --trials or --lengths cost less'))))
-      return false;
+    return !estimate;
+  }
+
+  async function prepare(): Promise<void> {
     await startStack('replace');
     if (!detach) holdInterrupt();
-    return true;
   }
 
   return withServices(async (context) => {
-    const submission = await submitProbe(context.session, { grid, filler, options, estimate, confirm });
+    const submission = await submitIfAgreed({
+      yes: yes || estimate,
+      cheaper: 'Fewer --trials or --lengths cost less',
+      show,
+      prepare,
+      submit: (confirm, spool) =>
+        submitProbe(context.session, { grid, filler, options, estimate, confirm, spool }),
+    });
     if (submission === null) return estimate ? EXIT.ok : EXIT.needsPerson;
     const { jobId, outcome } = submission;
     const again = options.fresh ? 'To start over, cancel it first.' : '--fresh measures again.';

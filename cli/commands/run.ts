@@ -10,7 +10,8 @@ import { sha256 } from '../../schema/hash.js';
 import type { Options } from '../../schema/options.js';
 import { limitHeapGrowth } from '../../workers/heap.js';
 import { findStack } from '../../workers/stack/index.js';
-import { confirmCost } from '../confirm.js';
+import { submitIfAgreed } from '../confirm.js';
+import { withConsent } from '../consent.js';
 import { EXIT } from '../exit.js';
 import { holdInterrupt } from '../interrupt.js';
 import { type Flags, note, result, warn } from '../output.js';
@@ -48,7 +49,7 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
   if (!estimate) await requireModel(out, asked);
   limitHeapGrowth();
 
-  async function confirm(submission: Submission): Promise<boolean> {
+  function show(submission: Submission): boolean {
     const { counts, changes, model, report, warnings } = submission;
     note(inputTable(report));
     for (const warning of [...report.warnings, ...warnings]) warn(warning);
@@ -58,16 +59,25 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
     if (estimate)
       result(
         flags,
-        { records: counts.total, answered: counts.done, changes, model, ...submission.estimate },
+        {
+          records: counts.total,
+          answered: counts.done,
+          changes,
+          model,
+          ...submission.estimate,
+          budget: submission.budget,
+        },
         preview,
       );
     else note(preview);
-    if (estimate || !(yes || (await confirmCost(submission)))) return false;
+    return !estimate;
+  }
+
+  async function prepare(): Promise<void> {
     // Not before now: a command that fails must not take the key from under a running job.
     await startStack('replace');
     // From here on the job may be running, so Ctrl-C is kept for the follower, which pauses it.
     if (!detach) holdInterrupt();
-    return true;
   }
 
   const loading = Promise.all([
@@ -78,17 +88,16 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
   ]);
   return withServices(async (context) => {
     const [{ submit }, { follow }, { followSample }, { status }] = await loading;
-    const submission = await submit(context.session, {
-      inputs,
-      out,
-      ...asked,
-      sample,
-      estimate,
-      prune,
-      dropCorrections,
-      reset,
-      confirm,
-    });
+    const order = { inputs, out, ...asked, sample, estimate, prune, dropCorrections, reset };
+    const submission = await withConsent(yes, (consent) =>
+      submitIfAgreed({
+        yes: yes || estimate,
+        cheaper: '--sample 20 tries a few records',
+        show,
+        prepare,
+        submit: (confirm, spool) => submit(context.session, { ...order, consent, confirm, spool }),
+      }),
+    );
     if (submission === null) return estimate ? EXIT.ok : EXIT.needsPerson;
     if (sample !== undefined) return followSample(context, submission.jobId, flags);
 

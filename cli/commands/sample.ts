@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type SampleRow, sampleAnswers } from '../../client/sample.js';
 import { labelCounts } from '../../client/watch.js';
 import { oneLine } from '../../schema/markdown.js';
+import { marksText } from '../../schema/origins.js';
 import { asText } from '../../schema/prompt.js';
 import { clip } from '../../schema/text.js';
 import { exitCodeOf } from '../exit.js';
@@ -27,13 +28,15 @@ export async function followSample(context: Context, jobId: string, flags: Flags
   return exitCodeOf(status);
 }
 
-function rowText({ index, id, text, status, output, error, previous }: SampleRow): string {
+function rowText({ index, id, text, status, output, error, previous, previousCorrected }: SampleRow): string {
   const unanswered = status === 'failed' ? colors.red(`failed: ${oneLine(error ?? '')}`) : '(not asked yet)';
   const before = isDeepStrictEqual(previous, output) ? colors.dim('(the same)') : oneLine(asText(previous));
   const rows = [
     ['Record', colors.dim(clip(oneLine(text.slice(0, 2000)), 200))],
     ['Answer', output === null ? unanswered : oneLine(asText(output))],
-    ...(previous === null ? [] : [['Before', before]]),
+    ...(previous === null
+      ? []
+      : [['Before', before + marksText({ corrected: previousCorrected || undefined })]]),
   ];
   return `${colors.bold(oneLine(`[${index}] ${id ?? ''}`))}\n${indent(columns(rows))}`;
 }

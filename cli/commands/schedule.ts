@@ -1,9 +1,16 @@
-import { addSchedule, listSchedules, removeSchedule, rereadInput } from '../../client/schedules.js';
+import {
+  addSchedule,
+  listSchedules,
+  removeSchedule,
+  rereadInput,
+  runSchedule,
+} from '../../client/schedules.js';
 import { Session } from '../../client/session.js';
-import { accessFrom, EXTRACTIVE_MODEL } from '../../schema/endpoint.js';
+import { status } from '../../client/watch.js';
+import { accessFrom } from '../../schema/endpoint.js';
 import { settingsFrom } from '../../schema/settings.js';
-import { EXIT } from '../exit.js';
-import { type Flags, note, result, warn } from '../output.js';
+import { EXIT, exitCodeOf } from '../exit.js';
+import { type Flags, note, result } from '../output.js';
 import { startStack, withJob, withServices } from '../services.js';
 import { schedulesText } from '../view/schedules.js';
 import { estimateText } from '../view/submission.js';
@@ -20,17 +27,13 @@ export function add(inputs: string[], flags: AddFlags): Promise<number> {
   return withServices(async ({ session }) => {
     const { schedule, preview } = await addSchedule(session, { inputs, out, cron, timeZone });
     const { pids } = await startStack('replace');
-    const { changes, counts, budget, estimate } = preview;
+    const { changes, counts, estimate } = preview;
     const difference =
       changes === null
         ? 'as the job has them'
         : `${count(changes.added)} added, ${count(changes.changed)} changed and ${count(changes.removed)} removed since the last run`;
     note(`The input now has ${counted(counts.total, 'record')}, ${difference}.`);
     if (estimate.calls > 0) note(estimateText(preview));
-    if (budget === null && estimate.dollars !== null && preview.model !== EXTRACTIVE_MODEL)
-      warn(
-        `Scheduled runs do not ask before spending. To cap the job's total: stint set ${schedule.job} --budget USD`,
-      );
     if (pids.supervisor !== null)
       note('Stint stays up for the schedule. After a reboot or `stint down`, nothing runs until `stint up`.');
     result(flags, schedule, schedulesText([schedule]));
@@ -47,6 +50,17 @@ export function list(flags: Flags): Promise<number> {
       schedulesText(schedules) || 'No schedules. `stint schedule add --help` shows how to add one.',
     );
     return EXIT.ok;
+  });
+}
+
+export function run(name: string, flags: Flags): Promise<number> {
+  return withJob(name, 'replace', async ({ session }, job) => {
+    note('Waiting for the run to end. It goes on if you stop waiting.');
+    const schedule = await runSchedule(session, job);
+    result(flags, schedule, schedulesText([schedule]));
+    if (!schedule.lastRun?.failure) return EXIT.ok;
+    // A job that is in good order has not had its new input.
+    return exitCodeOf(await status(session, job)) || EXIT.usage;
   });
 }
 

@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import type { Logger } from 'pino';
 import { tokenFrom } from '../../api/auth.js';
 import { MB } from '../../api/limits.js';
 import { startServer } from '../../api/server.js';
@@ -8,12 +7,10 @@ import { messageOf } from '../../schema/errors.js';
 import { version } from '../../schema/installation.js';
 import { createLogger } from '../../workers/logger.js';
 import { homeOf } from '../../workers/stack/home.js';
-import { findStack } from '../../workers/stack/index.js';
-import { idleLimitMs } from '../../workers/stack/settings.js';
 import { EXIT } from '../exit.js';
 import { onInterrupts } from '../interrupt.js';
-import { type Flags, result, warn } from '../output.js';
-import { startStack, withServices } from '../services.js';
+import { type Flags, printError, result, warn } from '../output.js';
+import { keepStackUp, startStack, withServices } from '../services.js';
 
 interface ServeFlags extends Flags {
   port: number;
@@ -46,7 +43,9 @@ export async function serve(flags: ServeFlags): Promise<number> {
       await server.close();
       throw error;
     });
-    const keeping = setInterval(() => keepStack(log), Math.min(10_000, idleLimitMs(env) / 4));
+    const keeping = keepStackUp((error) =>
+      log.warn({ error: messageOf(error) }, 'the embedded stack did not answer'),
+    );
 
     const { url } = server;
     if (!/^http:\/\/(127\.|\[::1\])/.test(url))
@@ -57,19 +56,13 @@ export async function serve(flags: ServeFlags): Promise<number> {
     ];
     result(flags, { url, pid: process.pid, token: generated }, lines.join('\n'));
 
-    await told;
+    const code = await Promise.race([told, session.watchVersion()]).then(
+      () => EXIT.ok,
+      (error: unknown) => printError(error, false),
+    );
     clearInterval(keeping);
     await server.close();
     // A submission that was cut off may still be reading. Postgres undoes it when its connection goes.
-    return process.exit(EXIT.ok);
+    return process.exit(code);
   });
-}
-
-/** Puts off the stack's idle stop. One that a person has stopped is left so, and gets the key when it is back. */
-async function keepStack(log: Logger): Promise<void> {
-  try {
-    if ((await findStack(process.env)) !== null) await startStack('offer');
-  } catch (error) {
-    log.warn({ error: messageOf(error) }, 'the embedded stack did not answer');
-  }
 }

@@ -32,7 +32,7 @@ export function set(name: string, { json, ...given }: Flags & Record<string, unk
       maxTokens,
       timeout,
       windowTokens,
-      budget: options.budget ?? null,
+      budget: job.budget,
       requestsPerMinute: options.requestsPerMinute ?? null,
       inputTokensPerMinute: options.inputTokensPerMinute ?? null,
       outputTokensPerMinute: options.outputTokensPerMinute ?? null,
@@ -55,7 +55,7 @@ export function set(name: string, { json, ...given }: Flags & Record<string, unk
 }
 
 function limitsText(job: JobStatus, options: Options): string {
-  const { concurrency, budget, prices } = options;
+  const { concurrency, prices } = options;
   const { timeout, maxTokens, windowTokens, pack, attempts } = limitsOf(options);
   const ceiling = (value: number | undefined): string => (value === undefined ? NONE : count(value));
   const spent = job.spend.dollars === null ? '' : ` (${dollarText(job.spend.dollars)} spent)`;
@@ -75,7 +75,7 @@ function limitsText(job: JobStatus, options: Options): string {
     ['--max-tokens', count(maxTokens)],
     ['--timeout', `${timeout} s`],
     ['--window-tokens', count(windowTokens)],
-    ['--budget', `${budget === undefined ? NONE : dollarText(budget)}${spent}`],
+    ['--budget', `${job.budget === null ? NONE : dollarText(job.budget)}${spent}`],
     ['--requests-per-minute', ceiling(options.requestsPerMinute)],
     ['--input-tokens-per-minute', ceiling(options.inputTokensPerMinute)],
     ['--output-tokens-per-minute', ceiling(options.outputTokensPerMinute)],

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addLimitFlags, repeated, wholeNumber, wholeNumberOrZero } from './flags.js';
+import { addLimitFlags, addNotifyFlag, repeated, wholeNumber, wholeNumberOrZero } from './flags.js';
 import { action, DETACH, type Declare } from './parts.js';
 
 const JOB = ['<job>', "the job's id, a unique prefix of it, or its workspace"] as const;
@@ -19,7 +19,9 @@ export function addAgent(command: Declare): void {
     .option('--workspace <dir>', 'the folder to work in, which names the job (default: this one)')
     .option('--model <id>', "in place of the job file's (default: claude-sonnet-5-6)")
     .option('--new', "start afresh, although the workspace's last job had the same job file")
+    .option('--yes', 'allow, without asking, what the job file does outside the sandbox')
     .option(...DETACH);
+  addNotifyFlag(agent);
   addLimitFlags(agent, { kinds: ['agent'] }).action(
     action(async () => (await import('../commands/agent.js')).agent),
   );

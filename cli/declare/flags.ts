@@ -31,13 +31,22 @@ export function addReadingFlags(command: Command): Command {
     .optionsGroup('Reading the input:')
     .option('--text-field <name>', 'the field that holds the text (default: guessed)')
     .option('--id-field <name>', 'the field that holds the id (default: guessed)')
-    .option('--sheet <name>', 'the sheet of a workbook to read');
+    .option('--sheet <name>', 'the sheet of a workbook to read')
+    .option('--encoding <name>', 'the encoding of text files, such as windows-1250 (default: detected)');
   addSwitch(command, 'skip-bad', 'skip and count malformed rows instead of stopping');
   addSwitch(command, 'per-line', 'text and Markdown: a record for each line, not each file');
   addSwitch(command, 'tools', 'chat exports: add tool calls and their results');
   addSwitch(command, 'subagents', "chat exports: add subagents' messages");
   addSwitch(command, 'branches', 'chat exports: add edited and regenerated branches');
   return command;
+}
+
+export function addNotifyFlag(command: Command): Command {
+  return command.option(
+    '--notify <url|command>',
+    'a webhook or a command, told when the job ends or needs a person',
+    (text) => (/^https?:\/\//i.test(text) ? { url: text } : { run: text }),
+  );
 }
 
 function dollars(text: string): number {
@@ -65,7 +74,7 @@ export const NONE = 'none';
 type LimitFlag = [flag: string, description: string, parse: (text: string, earlier: unknown) => unknown];
 
 const LIMIT_FLAGS: LimitFlag[] = [
-  ['--budget <usd>', 'the most that the job may spend; it pauses there', dollars],
+  ['--budget <usd>', 'where the job pauses, or none (default: twice the estimate, at least 5)', dollars],
   ['--concurrency <n>', 'the most calls in flight (default: 16, growing with the rate limits)', wholeNumber],
   ['--max-tokens <n>', 'the longest answer (default: 2048, or 16000 with --effort)', wholeNumber],
   ['--timeout <seconds>', "the deadline of a call's first try (default: 60)", positiveNumber],
@@ -120,7 +129,7 @@ export function addLimitFlags(
   for (const [flag, description, parse] of flags) {
     command.option(flag, description, (text: string, earlier: unknown) => {
       if (text !== NONE) return parse(text, earlier);
-      if (removable) return NONE;
+      if (removable || flag.startsWith('--budget ')) return NONE;
       throw new InvalidArgumentError(`To remove a limit: stint set <job> ${flag.split(' ')[0]} ${NONE}`);
     });
   }

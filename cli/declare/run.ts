@@ -1,5 +1,6 @@
 import {
   addLimitFlags,
+  addNotifyFlag,
   addReadingFlags,
   addSwitch,
   repeated,
@@ -26,8 +27,9 @@ export function addRun(command: Declare): void {
     .option('--reset', 'forget the options that the folder remembers, but for its endpoint and budget')
     .option('--estimate', 'print the tokens, cost and time, and stop')
     .option('--sample <n>', 'answer n records spread over the input, and publish nothing', wholeNumber)
-    .option('--yes', 'do not ask before a run that may cost over $5')
+    .option('--yes', "do not ask about a cost over $5, or the job file's notify command")
     .option(...DETACH);
+  addNotifyFlag(run);
 
   run
     .optionsGroup('The brief:')
@@ -37,6 +39,7 @@ export function addRun(command: Declare): void {
     .option('--rule <text>', 'a rule, restated last in every window; may be repeated', repeated)
     .option('--model <id>', 'a model, or "extractive", which needs no key (default: claude-haiku-5-5)')
     .option('--effort <level>', 'how much the model thinks: none, low, medium or high (default: none)')
+    .option('--combine <how>', "join a long record's answers, or merge them by model (default: by the task)")
     .option('--context <n>', 'show each message with the n before it', wholeNumberOrZero)
     .option(
       '--endpoint <url>',

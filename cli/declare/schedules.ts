@@ -10,6 +10,7 @@ export function addSchedules(command: Declare): void {
     'Run a batch again at set times, on whatever its input then holds',
     "schedule add ~/chats --out index --cron '0 3 * * *'",
     'schedule list',
+    'schedule run index',
     'schedule remove index',
   );
   // The parent takes --json wherever it stands, so each subcommand is handed the parent's options too.
@@ -29,6 +30,12 @@ export function addSchedules(command: Declare): void {
     .description('List the schedules, with the next run and how the last one ended')
     .option(...JSON_FLAG)
     .action(action(async () => (await code()).list));
+  schedule
+    .command('run')
+    .description("Run a job's schedule now, and say how the run ended")
+    .argument(...JOB)
+    .option(...JSON_FLAG)
+    .action(action(async () => (await code()).run));
   schedule
     .command('remove')
     .description("Remove a job's schedule, and leave the job as it is")

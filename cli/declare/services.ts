@@ -30,6 +30,10 @@ export function addServices(program: Command, command: Declare): void {
   command('down', 'Stop them; running jobs go on at the next start', 'down').action(
     action(async () => (await stack()).down),
   );
+  command('dashboard', 'Open the Temporal UI as its owner, who may resume, repair and approve', 'dashboard')
+    .option('--port <n>', 'the port; 0 takes any that is free', wholeNumberOrZero, 0)
+    .option('--listen <address>', 'the address; 0.0.0.0 opens it to other machines', address, '127.0.0.1')
+    .action(action(async () => (await import('../commands/dashboard.js')).dashboard));
   command('worker', 'Run another worker in the foreground', 'worker', 'worker --metrics 9464')
     .option(
       '--metrics <[host:]port>',

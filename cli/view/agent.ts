@@ -13,7 +13,7 @@ export function callText({ id, tool, input }: HeldCall): string {
   return `${id} ${tool} ${JSON.stringify(input)}`;
 }
 
-export function agentRows({ next, summary, checks, questions, held }: AgentStatus): string[][] {
+export function agentRows({ listing = [], next, summary, checks, questions, held }: AgentStatus): string[][] {
   const line = (text: string): string => clip(oneLine(text), 200);
   const labelled = (label: string, lines: string[]): string[][] =>
     lines.map((text, at) => [at === 0 ? label : '', text]);
@@ -28,6 +28,7 @@ export function agentRows({ next, summary, checks, questions, held }: AgentStatu
     oneLine(`${id} ${text}${assumption === null ? '' : ` (assuming: ${assumption})`}`),
   );
   return [
+    ...labelled('Items', listing.map(plain)),
     ...labelled('Next', next === null ? [] : [line(next)]),
     ...labelled('Agent says', summary ? [line(summary)] : []),
     ...labelled('Checks', results),

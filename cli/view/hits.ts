@@ -1,5 +1,6 @@
 import type { Hit, Segment } from '../../client/search/index.js';
 import { oneLine } from '../../schema/markdown.js';
+import { marksText } from '../../schema/origins.js';
 import { colors, plain } from '../output.js';
 import { indent } from './text.js';
 
@@ -34,7 +35,7 @@ export function hitText(hit: Hit): string {
     `job ${hit.job}`,
   ];
   return [
-    `${colors.cyan(name)} ${speaker === '' ? '' : `${speaker}: `}${summary}`,
+    `${colors.cyan(name)} ${speaker === '' ? '' : `${speaker}: `}${summary}${colors.dim(marksText(hit))}`,
     ...(text === '' || text === summary ? [] : [indent(text)]),
     indent(colors.dim(about.filter(Boolean).join(' · '))),
   ].join('\n');

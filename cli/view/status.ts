@@ -4,8 +4,9 @@ import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
 import { RESULTS_FILE } from '../../schema/folder.js';
 import { oneLine } from '../../schema/markdown.js';
 import { dollarText } from '../../schema/money.js';
+import { type OriginCount, originsText } from '../../schema/origins.js';
 import { progressText, spendText } from '../../schema/progress.js';
-import type { Throttle } from '../../schema/rates.js';
+import { RESOURCE_NAMES, type Throttle } from '../../schema/rates.js';
 import {
   type CheckpointReport,
   type FailureCause,
@@ -58,21 +59,24 @@ function checkpointText({ ok, turn, time }: CheckpointReport): string {
 interface Details {
   failures: FailureCause[];
   labels: Record<string, number> | null;
+  origins: OriginCount[];
   ui: string | null;
 }
 
-export function statusText(status: JobStatus, { failures: causes, labels, ui }: Details): string {
+export function statusText(status: JobStatus, { failures: causes, labels, origins, ui }: Details): string {
   const { ok, duplicate, empty, failed, groups, checkpoint } = status;
   const tally = Object.entries({ ok, duplicate, empty, failed })
     .filter(([name, value]) => value > 0 || name === 'ok' || name === 'failed')
     .map(([name, value]) => `${count(value)} ${name}`);
   // A trial that is `ok` may well be wrong, so a probe's are counted in its heat map.
   const recordRows = status.kind === 'probe' ? [] : [['Records', tally.join(', ')]];
+  const answers = originsText(origins);
   const rows = [
     ['Progress', progressText(status)],
     ...(status.throttle === null ? [] : [['Waiting for', throttleText(status.throttle)]]),
     ...shipmentRows(status),
     ...(status.agent === null ? recordRows : agentRows(status.agent)),
+    ...(answers === null ? [] : [['Answers', plain(answers)]]),
     ...(labels === null ? [] : [['Labels', labelsText(labels)]]),
     ...(groups === null
       ? []
@@ -102,8 +106,6 @@ export function statusText(status: JobStatus, { failures: causes, labels, ui }: 
   const heading = `Job ${status.id}${revision} ${status.state === 'failed' ? 'has' : 'is'} ${stateText(status.state)}`;
   return [heading, indent(columns(rows)), reasonText(status), nextMove(status)].filter(Boolean).join('\n');
 }
-
-const RESOURCE_NAMES = { requests: 'requests', inputTokens: 'input tokens', outputTokens: 'output tokens' };
 
 function throttleText({ limit, owner, perMinute }: Throttle): string {
   if (limit === 'budget') return 'calls in flight, whose worst case fills the budget';

@@ -30,7 +30,7 @@ export function rememberedText({ remembered }: Submission): string {
   return flags.length === 0 ? '' : `Remembered from the last run (--reset forgets them): ${flags.join(' ')}`;
 }
 
-export function estimateText({ estimate, model, budget }: Quote): string {
+export function estimateText({ estimate, model, budget, isDefaultBudget }: Quote): string {
   const { calls, inputTokens, outputTokens, seconds } = estimate;
   if (calls === 0) return 'Estimate: no tokens, no cost and no time, since every record has its answer.';
   const tokens = `${count(inputTokens)} tokens in and ${count(outputTokens)} out`;
@@ -39,7 +39,8 @@ export function estimateText({ estimate, model, budget }: Quote): string {
     seconds === null
       ? 'at batch prices, up to 24 hours a shipment'
       : `about ${prettyMilliseconds(seconds * 1000, { unitCount: 2 })}`;
-  const cap = budget === null ? '' : ` The job pauses at its budget of ${dollarText(budget)}.`;
+  const change = isDefaultBudget ? '; --budget changes that' : '';
+  const cap = budget === null ? '' : ` The job pauses at its budget of ${dollarText(budget)}${change}.`;
   return `Estimate: ${counted(calls, 'call')} to ${plain(model)}, ${tokens}, ${cost}, ${time}.${cap}`;
 }
 

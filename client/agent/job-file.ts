@@ -9,6 +9,8 @@ export interface AgentFile extends JobFile {
   plan: Plan;
   /** The budget is the default, not the file's. */
   defaultBudget: boolean;
+  /** The file says `checks: none`. */
+  unchecked: boolean;
 }
 
 const FORM = {
@@ -27,7 +29,9 @@ export function agentFileFrom(keys: object): AgentFile {
 }
 
 function agentFileOf(file: z.infer<typeof agentFileSchema>, path: string): AgentFile {
-  const { $schema: _editor, kind: _kind, model = AGENT_MODEL, effort, limits, notify, hooks, ...plan } = file;
+  const { $schema: _editor, kind: _kind, model = AGENT_MODEL, effort, limits, notify, hooks, ...keys } = file;
+  const unchecked = keys.checks === 'none';
+  const plan = { ...keys, checks: unchecked ? [] : keys.checks };
   const options = {
     model,
     effort,
@@ -39,5 +43,5 @@ function agentFileOf(file: z.infer<typeof agentFileSchema>, path: string): Agent
   };
   // As it will come back from the ledger, so that the two can be compared.
   const stored = JSON.parse(JSON.stringify({ options, plan }));
-  return { path, ...stored, defaultBudget: limits?.budget === undefined };
+  return { path, ...stored, defaultBudget: limits?.budget === undefined, unchecked };
 }

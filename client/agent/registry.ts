@@ -2,10 +2,10 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, usageError } from '../../schema/errors.js';
-import { type AgentFile, readAgentFile } from './job-file.js';
-import { requireWorkspace } from './submit.js';
+import { readAgentFile } from './job-file.js';
+import { type AgentOrder, requireWorkspace } from './submit.js';
 
-export type Registry = Map<string, { file: AgentFile; workspace: string }>;
+export type Registry = Map<string, Pick<AgentOrder, 'file' | 'workspace' | 'consent'>>;
 
 const LAYOUT = 'Give --agents a folder that holds <name>/job.yaml and <name>/workspace/ for each agent.';
 
@@ -16,7 +16,11 @@ export function readRegistry(folder: string, home: string): Registry {
     const [path, workspace] = [join(folder, name, 'job.yaml'), join(folder, name, 'workspace')];
     if (!existsSync(path)) continue;
     if (!existsSync(workspace)) throw usageError('bad-agents', `There is no folder ${workspace}.`, LAYOUT);
-    registry.set(name, { file: readAgentFile(path), workspace: requireWorkspace(workspace, home) });
+    registry.set(name, {
+      file: readAgentFile(path),
+      workspace: requireWorkspace(workspace, home),
+      consent: 'all',
+    });
   }
   if (registry.size === 0) throw usageError('bad-agents', `${folder} holds no agent.`, LAYOUT);
   return registry;

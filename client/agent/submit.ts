@@ -28,11 +28,13 @@ import { isWithin } from '../../schema/paths.js';
 import { priceOf } from '../../schema/prices.js';
 import { BYTES_PER_TOKEN, estimateTokens } from '../../schema/tokens.js';
 import { hasKeyFor, needsKey } from '../brief.js';
+import { type Consent, requireConsent } from '../consent.js';
 import { canonical, markedJob } from '../folders.js';
 import { mergeOptions } from '../options.js';
 import { beyondSafeLength } from '../probe/result.js';
 import type { Session } from '../session.js';
 import { requireLimitsOf, requirePrices } from '../set.js';
+import { firstItems, requireFillable } from './items.js';
 import type { AgentFile } from './job-file.js';
 
 export interface AgentOrder {
@@ -41,6 +43,7 @@ export interface AgentOrder {
   options: Options;
   /** Start a job of its own, although the workspace has one that has ended. */
   anew?: boolean;
+  consent?: Consent;
 }
 
 interface AgentSubmission {
@@ -48,6 +51,8 @@ interface AgentSubmission {
   /** `revised`: the job goes on, with its note, under the job file as it now is. */
   outcome: 'created' | 'attached' | 'revised';
   warnings: string[];
+  /** For a new job, the items of its first phase. */
+  listing?: string[];
   /** The id of the last checkpoint report from before this submission. */
   lastReport: number;
 }
@@ -79,6 +84,7 @@ export async function submitAgent(session: Session, order: AgentOrder): Promise<
     const lastReport = (await latestCheckpoint(tx, owner.id))?.id ?? 0;
     const outcome = isSame ? ('attached' as const) : ('revised' as const);
     if (owner.course === 'complete') return { jobId: owner.id, outcome, warnings: [], lastReport };
+    if (!isSame) requireSound(order.file);
     const { warnings, ...terms } = await termsOf(session, tx, order, owner);
     const isOtherModel = terms.options.model !== owner.options.model;
     if (!isSame || isOtherModel) await revise(tx, owner, plan, order.file.plan);
@@ -103,20 +109,30 @@ function startsAnew(owner: Job, { file, anew }: AgentOrder, isSame: boolean): bo
 }
 
 async function create(session: Session, tx: Db, order: AgentOrder): Promise<AgentSubmission> {
+  requireSound(order.file);
+  const listing = firstItems(order.file.plan, order.workspace);
   const { warnings, ...terms } = await termsOf(session, tx, order, undefined);
   const place = { id: randomBytes(6).toString('hex'), out: order.workspace, host: session.settings.host };
   await insertJob(tx, { ...place, ...terms, kind: 'agent', course: 'running' });
-  const { plan } = order.file;
-  await insertAgent(tx, place.id, plan);
-  if ([plan, ...phasesOf(plan)].every(({ checks }) => checks.length === 0))
-    warnings.push("The job has no checks, so nothing but the agent's word says when it is done.");
-  return { jobId: place.id, outcome: 'created', warnings, lastReport: 0 };
+  await insertAgent(tx, place.id, order.file.plan);
+  return { jobId: place.id, outcome: 'created', warnings, listing, lastReport: 0 };
+}
+
+/** Asked only of a plan that is new, so that a job which is already stored goes on. */
+function requireSound({ plan, unchecked }: AgentFile): void {
+  requireFillable(plan);
+  if (unchecked || plan.checks.length > 0 || phasesOf(plan).at(-1)?.checks.length) return;
+  throw usageError(
+    'no-checks',
+    `The job has no checks${plan.phases ? ', nor has its last phase' : ''}, so nothing but the agent's word would say when it is done.`,
+    "Add one, such as `checks: [{ run: npm test }]`. To take the agent's word, say `checks: none`.",
+  );
 }
 
 async function termsOf(
-  { access }: Session,
+  { access, settings }: Session,
   tx: Db,
-  { file, workspace, options: flags }: AgentOrder,
+  { file, workspace, options: flags, consent }: AgentOrder,
   owner: Job | undefined,
 ): Promise<Pick<Job, 'options' | 'jobFile' | 'needsKey'> & { warnings: string[] }> {
   const jobFile = { path: file.path, options: file.options };
@@ -139,6 +155,14 @@ async function termsOf(
   const isHeld = hasKeyFor(access, endpoint) || (await anyWorkerHasKey(tx, endpoint));
   const keyed = needsKey(access, endpoint) || (owner?.needsKey ?? isHeld);
   if (keyed && !isHeld) throw noKey({ endpoint, key: null });
+  await requireConsent(tx, {
+    host: settings.host,
+    folder: workspace,
+    options,
+    flags,
+    plan: file.plan,
+    consent,
+  });
   return { options, jobFile, needsKey: keyed, warnings };
 }
 

@@ -47,7 +47,7 @@ export async function exportJob(session: Session, jobId: string, order: ExportOr
     const revision = await findRevision(tx, jobId, order.revision);
     const { total, done } = countsOf(revision.records);
     const table = await tableOf(async function* () {
-      for await (const page of exportedRecords(tx, jobId, revision.records.id)) {
+      for await (const page of exportedRecords(tx, jobId, revision.records)) {
         signal?.throwIfAborted();
         yield page;
       }

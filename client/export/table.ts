@@ -42,6 +42,18 @@ function originalsOf(record: ExportedRecord): Record<string, Json> {
   return isTextFile ? { source, ...fields, text } : fields;
 }
 
+function outcomeOf({
+  index,
+  source,
+  status,
+  error,
+  duplicateOf,
+  origin,
+  model,
+}: ExportedRecord): Record<string, Json> {
+  return { index, source, status, error, duplicateOf, origin, model };
+}
+
 function fieldsOf(output: Json): Record<string, Json> | undefined {
   return isObject(output) && Object.keys(output).length > 0 ? output : undefined;
 }
@@ -75,16 +87,18 @@ export async function tableOf(read: Read): Promise<Table> {
   let firstSource: string | undefined;
   let severalSources = false;
   let sourceUnsaid = false;
+  let severalOrigins = false;
   for await (const page of read()) {
     for (const record of page) {
-      const { index, source, status, error, duplicateOf, output } = record;
+      const { source, origin, output } = record;
       const original = originalsOf(record);
       const fields = fieldsOf(output);
       firstSource ??= source;
       severalSources ||= source !== firstSource;
       sourceUnsaid ||= original.source !== source;
+      severalOrigins ||= origin !== null && origin !== 'model';
       originals.see(original);
-      outcomes.see({ index, source, status, error, duplicateOf });
+      outcomes.see(outcomeOf(record));
       if (fields !== undefined) outputs.see(fields);
       else if (output !== null) plain.see({ output });
     }
@@ -92,15 +106,20 @@ export async function tableOf(read: Read): Promise<Table> {
   if (outputs.list().length === 0) plain.see({ output: null });
 
   const theirs = originals.list();
-  const ours = outcomes.list().filter(({ name }) => name !== 'source' || (severalSources && sourceUnsaid));
+  const needless = [
+    ...(severalSources && sourceUnsaid ? [] : ['source']),
+    ...(severalOrigins ? [] : ['origin', 'model']),
+  ];
+  const ours = outcomes.list().filter(({ name }) => !needless.includes(name));
   const [whole, parts] = [plain.list(), outputs.list()];
   function rowOf(record: ExportedRecord): Cell[] {
-    const { index, source, status, error, duplicateOf, output } = record;
+    const { output } = record;
+    const outcome = outcomeOf(record);
     const original = originalsOf(record);
     const fields = fieldsOf(output);
     return [
       ...theirs.map(({ name }) => own(original, name)),
-      ...ours.map(({ name }) => own({ index, source, status, error, duplicateOf }, name)),
+      ...ours.map(({ name }) => own(outcome, name)),
       ...whole.map(() => (fields === undefined ? output : null)),
       ...parts.map(({ name }) => own(fields, name) ?? null),
     ];

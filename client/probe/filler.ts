@@ -3,6 +3,7 @@ import { counted } from '../../schema/counts.js';
 import { usageError } from '../../schema/errors.js';
 import type { Reading } from '../../schema/options.js';
 import { type Grid, PROSE_BYTES_PER_TOKEN } from '../../schema/probe/plan.js';
+import type { Spool } from '../spool.js';
 
 /** Every stint reads the whole filler, so no more than this is kept. */
 const MOST_CHARACTERS = 10_000_000;
@@ -12,10 +13,11 @@ export async function readDocuments(
   inputs: string[],
   reading: Reading,
   { lengths, trials }: Grid,
+  spool?: Spool,
 ): Promise<{ text: string; warnings: string[] }> {
   const longest = Math.max(...lengths) * PROSE_BYTES_PER_TOKEN;
   const wanted = Math.min(MOST_CHARACTERS, 2 * longest * trials);
-  const { records, report } = readInputs(inputs, { ...reading, stdin: process.stdin });
+  const { records, report } = (spool?.read ?? readInputs)(inputs, { ...reading, stdin: process.stdin });
   let all = '';
   for await (const record of records) {
     if (record.text.trim() !== '') all += `${record.text.trim()}\n\n`;

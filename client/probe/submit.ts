@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { insertBlocks } from '../../db/blocks.js';
 import { type Db, tentatively } from '../../db/connection.js';
-import { insertJob, interruptJob, type Job, lockFolder, lockJob } from '../../db/jobs.js';
+import { retryIfFailing } from '../../db/controls.js';
+import { insertJob, interruptJob, type Job, lockFolder, lockJob, updateJob } from '../../db/jobs.js';
 import { insertPass, insertRevision, recount, sealRevision } from '../../db/passes.js';
 import { type Probe, probeWithDigest, readTrials } from '../../db/probes.js';
 import { insertRecords, type NewRecord, packRecord } from '../../db/records.js';
@@ -10,7 +11,7 @@ import { type Brief, thinkingFor } from '../../schema/brief.js';
 import { type Access, EXTRACTIVE_MODEL } from '../../schema/endpoint.js';
 import { usageError } from '../../schema/errors.js';
 import { hashText, sha256 } from '../../schema/hash.js';
-import { type Options, readingOf } from '../../schema/options.js';
+import { budgetOf, type Options, readingOf } from '../../schema/options.js';
 import {
   type Grid,
   gridSchema,
@@ -20,12 +21,14 @@ import {
   trialsOf,
 } from '../../schema/probe/plan.js';
 import { noKey } from '../agent/submit.js';
-import { briefOf, hasKeyFor, needsKey } from '../brief.js';
+import { briefOf, hasKeyFor, needsKey, requireEffort } from '../brief.js';
+import { defaultBudget } from '../budget.js';
 import { resumption } from '../control.js';
 import { estimateTrials } from '../estimate.js';
 import { flagOf } from '../options.js';
 import type { Session } from '../session.js';
 import { requireLimitsOf, requirePrices } from '../set.js';
+import type { Spool } from '../spool.js';
 import type { Quote } from '../submit.js';
 import { readDocuments } from './filler.js';
 
@@ -42,7 +45,8 @@ interface ProbeOrder {
   options: Options;
   /** Only say what would be done. */
   estimate?: boolean;
-  /** Called before anything is stored or spent. */
+  spool?: Spool;
+  /** Called before anything is stored or spent. Locks are held meanwhile, so it must not wait for a person. */
   confirm(submission: ProbeSubmission): Promise<boolean>;
 }
 
@@ -75,6 +79,7 @@ export function probeOptions(given: Options, access: Access): Options {
       `The model ${given.model} answers no questions.`,
       'Name another with --model.',
     );
+  requireEffort(given);
   const { model, effort } = briefOf(given);
   const thinks = thinkingFor(model, effort).level !== undefined;
   const options = {
@@ -91,7 +96,9 @@ export function probeOptions(given: Options, access: Access): Options {
 export async function submitProbe(session: Session, order: ProbeOrder): Promise<ProbeSubmission | null> {
   const options = probeOptions(order.options, session.access);
   const documents =
-    order.filler.length === 0 ? null : await readDocuments(order.filler, readingOf(options), order.grid);
+    order.filler.length === 0
+      ? null
+      : await readDocuments(order.filler, readingOf(options), order.grid, order.spool);
   const probe = { ...order.grid, filler: documents && hashText(documents.text).toString('hex') };
   const brief = { ...briefOf(options), text: '', prompt: '', rules: [], probe };
   const draft = { options, brief, documents, digest: sha256(JSON.stringify(brief)) };
@@ -131,14 +138,21 @@ async function store(
   requirePrices(options);
   const trials = await readTrials(tx, passId);
   const pending = trials.filter(({ outcome }) => outcome === 'pending');
+  const estimate = estimateTrials(brief, pending, options, pending.length < trials.length);
+  const cap = {
+    defaultBudget:
+      options.defaultBudget ??
+      (await defaultBudget(tx, job.id, { ...options, model: brief.model }, estimate)),
+  };
   const submission: ProbeSubmission = {
     jobId: job.id,
     outcome: found ? 'attached' : 'created',
     trials: trials.length,
     model: brief.model,
     endpoint: brief.endpoint,
-    estimate: estimateTrials(brief, pending, options, pending.length < trials.length),
-    budget: options.budget ?? null,
+    estimate,
+    budget: budgetOf({ ...options, ...cap }) ?? null,
+    isDefaultBudget: options.budget === undefined,
     isRunning: found !== undefined && (job.course === 'running' || job.course === 'waiting'),
     sameTerms: options.budget === job.options.budget,
     warnings: draft.documents?.warnings ?? [],
@@ -150,10 +164,11 @@ async function store(
     throw noKey({ endpoint: brief.endpoint, key: null });
   if (!(await order.confirm(submission)) || order.estimate) return null;
 
-  if (found && job.course !== 'complete') {
-    // Confirming takes time, in which `stint set` may have changed a limit.
+  if (found === undefined) await updateJob(tx, job.id, { options: { ...options, ...cap } });
+  else if (job.course !== 'complete') {
     const current = await lockJob(tx, job.id);
-    const change = { options: { ...current.options, ...order.options }, needsKey: keyed };
+    const change = { options: { ...current.options, ...order.options, ...cap }, needsKey: keyed };
+    await retryIfFailing(tx, current);
     await interruptJob(tx, job.id, { ...(await resumption(session, tx, current)), ...change });
   }
   return submission;

@@ -3,10 +3,11 @@ import { firstAnswered } from '../../db/calls.js';
 import { checkpointsAfter } from '../../db/checkpoints.js';
 import type { Db } from '../../db/connection.js';
 import { latestRevision, type Pass } from '../../db/passes.js';
-import { commonFailures } from '../../db/results.js';
+import { commonFailures, countOrigins } from '../../db/results.js';
 import { count, counted, moment, percent, sum } from '../../schema/counts.js';
 import { codeOf } from '../../schema/errors.js';
 import { dollarText } from '../../schema/money.js';
+import { type OriginCount, originsText } from '../../schema/origins.js';
 import type { CheckpointReport, JobStatus } from '../../schema/status.js';
 import { changeOf } from '../windows/compare.js';
 import { windowAt } from '../windows/read.js';
@@ -61,7 +62,7 @@ export async function batchReport(db: Db, status: JobStatus): Promise<Content> {
   ]);
   return [
     headline,
-    recordSection(status, pass),
+    recordSection(status, pass, await countOrigins(db, pass)),
     tallies.length > 0 && activitySection({ status, width, periods, tallies, finishes, reports }),
     await failureSection(db, status, pass),
     tallies.length > 0 && outcomeSection(tallies),
@@ -77,7 +78,11 @@ function rateText(rate: number): string {
   );
 }
 
-function recordSection({ total, done, ok, duplicate, empty, failed }: JobStatus, { reused }: Pass): Html {
+function recordSection(
+  { total, done, ok, duplicate, empty, failed }: JobStatus,
+  { reused }: Pass,
+  origins: OriginCount[],
+): Html {
   const all: [string, Colour, number][] = [
     ['answered', 'green', ok - reused],
     ['reused from the ledger', 'teal', reused],
@@ -89,7 +94,7 @@ function recordSection({ total, done, ok, duplicate, empty, failed }: JobStatus,
   const shares = all.filter(([, , records]) => records > 0);
   return section(
     'Records',
-    null,
+    originsText(origins),
     html`<div class="shares">${shares.map(([, colour, records]) => html`<i class="${colour}" style="flex:${records}"></i>`)}</div>
 <ul class="legend">${shares.map(([name, colour, records]) => html`<li><i class="${colour}"></i><b>${count(records)}</b> ${name}</li>`)}</ul>`,
   );

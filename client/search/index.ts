@@ -45,6 +45,7 @@ function hitOf(match: Match, phrases: Phrase[]): Hit {
     kind: isGroup ? 'group' : 'record',
     job: match.jobId,
     ...{ index, id, source, conversation, title, role, time, status, summary: output, rank },
+    ...match.marks,
     highlights: {
       title: highlight(isGroup ? (title ?? '') : '', phrases, SNIPPET_LENGTH),
       summary: highlight(summaryText(output), phrases, SUMMARY_LENGTH),

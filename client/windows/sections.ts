@@ -23,8 +23,8 @@ export function layOut(frame: string, texts: string[]): Layout {
       }
       return;
     }
-    const isAssistant = 'role' in node && node.role === 'assistant';
-    for (const child of Object.values(node)) walk(child, isAssistant ? 'assistant' : role);
+    const own = 'role' in node && (node.role === 'assistant' || node.role === 'system') ? node.role : role;
+    for (const child of Object.values(node)) walk(child, own);
     const last = sections.at(-1);
     if ('cache_control' in node && last !== undefined) last.breakpoint = true;
   }

@@ -10,13 +10,16 @@ export interface Sighting {
   copies: number;
   /** Of the sections in which its copies begin. */
   origins: Origin[];
-  /** It is among the rules with which the window ends. */
+  /** It is in the window's latest statement of the rules. */
   restated: boolean;
   /** Where its last copy begins: 0 is the start of the window and 1 its end. */
   depth: number;
   /** About how many tokens the model reads after that copy. */
   tokensAfter: number;
 }
+
+/** A closing that has any of these also has the rules, last, if there are any. */
+const CLOSING: Origin[] = ['instruction', 'next', 'rules'];
 
 /** Finds the phrase whatever its case, and however its words are spaced or wrapped. */
 export function patternOf(phrase: string): RegExp {
@@ -53,7 +56,9 @@ export function sight(
   return {
     copies,
     origins: [...origins],
-    restated: last.section.origin === 'rules' && last.at === sections.length - 1,
+    restated:
+      last.section.origin === 'rules' &&
+      last.at === sections.findLastIndex(({ origin }) => CLOSING.includes(origin)),
     depth: Math.round((1000 * (before + last.from * last.section.tokens)) / all) / 1000,
     tokensAfter: Math.max(0, Math.round(all - before - last.to * last.section.tokens)),
   };

@@ -2,10 +2,10 @@ import { nameOfPhase, phasesOf } from '../../schema/agent/job-file.js';
 import { agentLimitsOf } from '../../schema/agent/limits.js';
 import { idOf } from '../../schema/agent/note.js';
 import { callId, requestsOf } from '../../schema/agent/reply.js';
-import type { AgentStatus, HeldCall } from '../../schema/agent/status.js';
+import { type AgentStatus, type HeldCall, ITEMS_HANDLE } from '../../schema/agent/status.js';
 import { type Db, only } from '../connection.js';
 import type { Job } from '../jobs.js';
-import { unfinishedAction } from './actions.js';
+import { getOutput, unfinishedAction } from './actions.js';
 import { getAgent, latestTask } from './agents.js';
 import { openQuestions } from './note.js';
 import { checkRunsOf } from './snapshots.js';
@@ -25,6 +25,7 @@ export async function readAgentStatus(
     phase:
       task === undefined ? null : { number: task.phase + 1, of: total, name: nameOfPhase(plan, task.phase) },
     item: task?.item ? { number: task.item, of: task.items } : null,
+    listing: (task?.item ? await getOutput(db, job.id, ITEMS_HANDLE) : undefined)?.split('\n'),
     stints: await countAgentStints(db, job.id),
     turns,
     turnLimit: agentLimitsOf(job.options).turns,

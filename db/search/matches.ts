@@ -1,10 +1,11 @@
 import { type SQL, sql } from 'drizzle-orm';
+import type { Marks } from '../../schema/origins.js';
 import type { Json } from '../../schema/record.js';
 import type { RecordStatus } from '../../schema/status.js';
 import { packText } from '../columns.js';
 import { column, type Db, type Ledger, query } from '../connection.js';
 import { type RecordRow, type StoredRecord, unpackRecord } from '../records.js';
-import { OUTPUT } from '../results.js';
+import { marksOf, OUTPUT } from '../results.js';
 import type { SearchedPass } from './entries.js';
 import { anyLexeme, anyPhrase, type Phrase, piecesOf, type Query } from './query.js';
 
@@ -25,6 +26,7 @@ export interface Match extends StoredRecord {
   kind: SearchedPass['kind'];
   status: RecordStatus | 'pending';
   output: Json;
+  marks: Marks | null;
   rank: number;
 }
 
@@ -123,6 +125,7 @@ export async function findMatches(ledger: Ledger, criteria: Criteria): Promise<M
     kind: row.kind,
     status: row.status,
     output: JSON.parse(row.output ?? 'null'),
+    marks: marksOf(row),
     rank: row.rank,
   }));
 }

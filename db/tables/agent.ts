@@ -3,12 +3,13 @@
  * takes stints, a stint takes turns, and a turn's reply asks for actions. Turns are numbered through the job.
  */
 import { boolean, doublePrecision, index, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
+import type { ClosingBlock } from '../../schema/agent/closing.js';
 import type { Plan } from '../../schema/agent/job-file.js';
 import type { Entry, Evidence, Kind } from '../../schema/agent/note.js';
 import type { Content } from '../../schema/agent/reply.js';
 import type { Item } from '../../schema/agent/rules.js';
 import type { AgentStatus, FileChange, Rewrite } from '../../schema/agent/status.js';
-import type { Block, Origin } from '../../schema/window.js';
+import type { Origin } from '../../schema/window.js';
 import { anyText, bytea, jsonText } from '../columns.js';
 import { ofJob } from './jobs.js';
 import { counter, id, now, stint } from './parts.js';
@@ -96,7 +97,7 @@ export const turns = stint.table(
     leaseId: integer().notNull(),
     call: integer().notNull(),
     /** What its window ended with, and whether it held the reply before. */
-    closing: jsonText().$type<Block[]>().notNull(),
+    closing: jsonText().$type<ClosingBlock[]>().notNull(),
     follows: boolean().notNull(),
     /** The stint's last chance to update the note. */
     last: boolean().notNull(),

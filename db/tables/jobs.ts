@@ -10,7 +10,7 @@
  */
 import { sql } from 'drizzle-orm';
 import { boolean, check, index, integer, primaryKey, text, unique } from 'drizzle-orm/pg-core';
-import type { Brief } from '../../schema/brief.js';
+import type { Brief, Combine } from '../../schema/brief.js';
 import type { Options } from '../../schema/options.js';
 import type { Json } from '../../schema/record.js';
 import type { Course, JobKind, Reason, RecordStatus } from '../../schema/status.js';
@@ -21,6 +21,9 @@ export const ofJob = () =>
   text()
     .notNull()
     .references(() => jobs.id, cascade);
+
+/** Empty unless the answer was made from the answers for a record's pieces. */
+const combined = () => text().$type<Combine | ''>().notNull().default('');
 
 /** One row: what tells this ledger from another. */
 export const identity = stint.table('identity', { id: text().primaryKey() });
@@ -97,6 +100,8 @@ export const passes = stint.table(
     failed: counter(),
     /** How many of `ok` were answered from the ledger when the pass was made. */
     reused: counter(),
+    /** Records that have failed since the last one was answered. Null while a person has let that go on. */
+    failedInARow: integer().default(0),
   },
   (table) => [unique().on(table.revisionId, table.kind)],
 );
@@ -107,6 +112,8 @@ export const blocks = stint.table(
   { jobId: ofJob(), hash: bytea().notNull(), text: anyText().notNull() },
   (table) => [primaryKey({ columns: [table.jobId, table.hash] })],
 );
+
+export type Carried = 'same-brief' | 'earlier-brief';
 
 export const records = stint.table(
   'records',
@@ -136,8 +143,13 @@ export const records = stint.table(
     /** The lowest index with the same key. A duplicate finishes with it. */
     duplicateOf: integer(),
     status: text().$type<RecordStatus | 'pending'>().notNull(),
-    /** With `key`, names the answer. */
+    /** With `key` and `combined`, names the answer. */
     answeredBy: text(),
+    combined: combined(),
+    /** Its key is that of a person's correction. */
+    corrected: boolean().notNull().default(false),
+    /** Set once its conversation has left the input, to the brief that its key is for. It is never sent. */
+    carried: text().$type<Carried>(),
     error: anyText(),
   },
   (table) => [
@@ -154,10 +166,15 @@ export const answers = stint.table(
   {
     key: bytea().notNull(),
     jobId: text().notNull(),
+    combined: combined(),
     output: jsonText().$type<Json>().notNull(),
+    /** The model that gave it, or the fallback model if that gave any piece. Null if there is no call for it. */
+    model: text(),
+    /** Other records were in the same call. */
+    packed: boolean().notNull().default(false),
     createdAt: now(),
   },
-  (table) => [primaryKey({ columns: [table.key, table.jobId] })],
+  (table) => [primaryKey({ columns: [table.key, table.jobId, table.combined] })],
 );
 
 /**

@@ -1,4 +1,5 @@
 import { text, timestamp } from 'drizzle-orm/pg-core';
+import type { Timer } from '../../schema/schedule.js';
 import type { Reason } from '../../schema/status.js';
 import { jsonText } from '../columns.js';
 import { ofJob } from './jobs.js';
@@ -13,6 +14,7 @@ export const schedules = stint.table('schedules', {
   /** Temporal turns these into a form that it cannot give back as they were written. */
   cron: text().notNull(),
   timeZone: text().notNull(),
+  timer: jsonText().$type<Timer>(),
   ranAt: timestamp({ withTimezone: true }),
   failure: jsonText().$type<Reason>(),
 });

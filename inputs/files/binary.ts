@@ -1,7 +1,4 @@
-import { isUtf8 } from 'node:buffer';
-import { wholeCharacters, wideEncodingOf } from '../text/decode.js';
-
-const CONVERT =
+export const CONVERT =
   'Stint reads JSONL, JSON, CSV, TSV, xlsx, Parquet, text and chat exports; convert it to one of those.';
 const UNPACK = 'Unpack it and name the folder, or pack it as a zip.';
 
@@ -25,10 +22,13 @@ const KINDS: [RegExp, string, string][] = [
 export function binaryKindOf(head: Buffer): { what: string; remedy: string } | undefined {
   const hex = head.toString('hex', 0, 300);
   const kind = KINDS.find(([signature]) => signature.test(hex));
-  if (kind) return { what: kind[1], remedy: kind[2] };
-  if (wideEncodingOf(head)) return undefined;
-  // Text may hold a few NULs and the like, so it is their share that tells.
+  return kind && { what: kind[1], remedy: kind[2] };
+}
+
+/** True of a binary file, and of UTF-16. Text may hold a few NULs and the like, so it is their share that tells. */
+export function hasManyControls(head: Buffer): boolean {
   const controls = head.filter((byte) => byte < 9 || (byte > 13 && byte < 32 && byte !== 27)).length;
-  const share = isUtf8(head.subarray(0, wholeCharacters(head))) ? 0.3 : 0.02;
-  return controls > Math.max(2, head.length * share) ? { what: 'a binary file', remedy: CONVERT } : undefined;
+  // The last character may be cut short.
+  const share = head.toString().slice(0, -1).includes('\ufffd') ? 0.02 : 0.3;
+  return controls > Math.max(2, head.length * share);
 }

@@ -63,7 +63,7 @@ export function extensionOf(file: InputFile): string {
   return /[^/]\.([a-z\d]+)$/.exec(name)?.[1] ?? '';
 }
 
-export async function firstBytes(file: InputFile, length: number): Promise<Buffer> {
+export async function firstBytes(file: Pick<InputFile, 'bytes'>, length: number): Promise<Buffer> {
   let head: Buffer = Buffer.alloc(0);
   for await (const chunk of file.bytes()) {
     head = head.length === 0 ? chunk : Buffer.concat([head, chunk]);

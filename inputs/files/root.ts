@@ -1,6 +1,6 @@
 /** Keeps a caller who is not on this machine to one folder. */
 
-import { realpath } from 'node:fs/promises';
+import { type FileHandle, readlink, realpath, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { usageError } from '../../schema/errors.js';
 import { isWithin } from '../../schema/paths.js';
@@ -15,6 +15,14 @@ export async function requireWithin(root: string, input: string): Promise<void> 
     `${JSON.stringify(input)} is not a path within the root.`,
     'Give a path relative to the root, with no "..", no backslash, and no link that leaves it.',
   );
+}
+
+/** A link can be swapped in after a file was found, so the file that was opened is what is judged. */
+export async function isOpenedWithin(root: string, path: string, handle: FileHandle): Promise<boolean> {
+  if (process.platform === 'linux') return isWithin(root, await readlink(`/proc/self/fd/${handle.fd}`));
+  const real = await realpath(path);
+  const [opened, named] = await Promise.all([handle.stat(), stat(real)]);
+  return isWithin(root, real) && opened.dev === named.dev && opened.ino === named.ino;
 }
 
 /** Of the path, or else of the nearest folder above it that exists. */

@@ -17,8 +17,7 @@ export interface OpenStore extends Store {
   close(): Promise<void>;
 }
 
-export async function openStore(path: string): Promise<OpenStore> {
-  const handle = await open(path, 'r');
+export async function storeOf(handle: FileHandle): Promise<OpenStore> {
   const range = new Range(handle, 0, (await handle.stat()).size);
   return { size: range.size, read: (at, length) => range.read(at, length), close: () => handle.close() };
 }

@@ -1,15 +1,17 @@
 import { createReadStream } from 'node:fs';
+import { open as openFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { deflateRawSync } from 'node:zlib';
 import { sum } from '../../schema/counts.js';
 import { codeOf, usageError } from '../../schema/errors.js';
 import { LIMITS, megabytes } from '../limits.js';
-import type { InputReport } from '../types.js';
+import type { InputOptions, InputReport } from '../types.js';
 import { type Compression, compressionOf, decompress } from './compression.js';
 import { Allowance, firstBytes, type InputFile, Unreadable } from './file.js';
 import { type Found, slashed } from './find.js';
+import { isOpenedWithin } from './root.js';
 import { OUTPUT_FOLDER, OUTPUT_MARKER, reasonToPass, Sources, safePath } from './sources.js';
-import { chunksOf, type OpenStore, openStore, type Scratch, type Store } from './store.js';
+import { chunksOf, type OpenStore, type Scratch, type Store, storeOf } from './store.js';
 import type { ZipEntry } from './zip.js';
 
 /** A file with no wrapping left on it. */
@@ -47,22 +49,23 @@ export class Unpacker {
   readonly #archives: OpenStore[] = [];
   readonly #scratch: Scratch;
   readonly #ignored: InputReport['ignored'];
-  readonly #stdin: NodeJS.ReadableStream | undefined;
+  readonly #options: InputOptions;
 
-  constructor(scratch: Scratch, ignored: InputReport['ignored'], stdin: NodeJS.ReadableStream | undefined) {
+  constructor(scratch: Scratch, ignored: InputReport['ignored'], options: InputOptions) {
     this.#scratch = scratch;
     this.#ignored = ignored;
-    this.#stdin = stdin;
+    this.#options = options;
   }
 
   async *unpack(found: Found): AsyncGenerator<Unpacked> {
     const source = safePath(found.name);
     let piped: Store | undefined;
     if (found.size === null) {
-      const pipe = found.path === '-' ? (this.#stdin ?? process.stdin) : createReadStream(found.path);
+      const pipe = found.path === '-' ? (this.#options.stdin ?? process.stdin) : createReadStream(found.path);
       piped = await this.#scratch.add(limited(pipe, source));
     }
-    const open = async (): Promise<OpenStore> => (piped ? borrowed(piped) : openOnDisk(found.path, source));
+    const open = async (): Promise<OpenStore> =>
+      piped ? borrowed(piped) : openOnDisk(found.path, source, this.#options.root);
     const file: InputFile = {
       source,
       path: slashed(found.path),
@@ -214,14 +217,18 @@ function borrowed(store: Store): OpenStore {
   return { size: store.size, read: (at, length) => store.read(at, length), close: async () => {} };
 }
 
-function openOnDisk(path: string, source: string): Promise<OpenStore> {
-  return openStore(path).catch((error: unknown) => {
+async function openOnDisk(path: string, source: string, root: string | undefined): Promise<OpenStore> {
+  const handle = await openFile(path, 'r').catch((error: unknown) => {
     throw new Unreadable(
       source,
       `unreadable (${codeOf(error)})`,
       'Check that it exists and that you may read it.',
     );
   });
+  if (root === undefined || (await isOpenedWithin(root, path, handle).catch(() => false)))
+    return storeOf(handle);
+  await handle.close();
+  throw new Unreadable(source, 'a link that leaves the root', 'Put the file itself there.');
 }
 
 async function* limited(pipe: NodeJS.ReadableStream, source: string): AsyncGenerator<Buffer> {

@@ -1,4 +1,4 @@
-import { sum } from '../../schema/counts.js';
+import { count, sum } from '../../schema/counts.js';
 import { usageError } from '../../schema/errors.js';
 import { isObject, type Json } from '../../schema/record.js';
 import type { Reading } from '../reading.js';
@@ -126,9 +126,19 @@ function guessText(
 ): string | null {
   const exact = spellingOf('text', others);
   if (exact !== undefined && !sample.every((row) => isObject(row[exact]))) return exact;
-  const candidates = textCandidates(others, sample);
-  if (candidates.length === 1) return candidates[0] ?? null;
+  const columns = others.map((name) => profileOf(name, sample));
+  const candidates = textCandidates(columns);
+  const hollow = hollowText(columns, candidates);
+  if (candidates.length === 1 && hollow === undefined) return candidates[0] ?? null;
   if (reading.options.textOptional) return null;
+  if (hollow !== undefined) {
+    const rows = sample.length === 1 ? 'row' : `${count(sample.length)} rows`;
+    throw usageError(
+      'input-field-ambiguous',
+      `${reading.source}: ${listed([hollow.name])} ${hollow.blank ? 'is blank' : 'holds few words'} in the first ${rows}, so the text could be that or ${listed(candidates)}.`,
+      'Check the export, or name the field to read with --text-field.',
+    );
+  }
   throw candidates.length === 0
     ? usageError(
         'input-field-missing',
@@ -144,32 +154,57 @@ function guessText(
       );
 }
 
-function textCandidates(names: string[], sample: JsonObject[]): string[] {
-  const columns = names.map((name) => {
-    const values = sample.map((row) => row[name]).filter((value) => value != null && value !== '');
-    const texts = values.filter(
-      (value): value is string => typeof value === 'string' && /\p{L}/u.test(value),
-    );
-    return {
-      name,
-      blank: values.length === 0,
-      named: isTextName(name),
-      worded: texts.length > 0 && texts.length * 2 >= values.length,
-      // Chinese, Japanese and Thai are written without spaces.
-      prose: texts.some((text) => /\S\s+\S|[\u0e00-\u0e7f\u3040-\u9fff]{4}/.test(text)),
-      length: sum(texts, (text) => text.length) / Math.max(1, texts.length),
-    };
-  });
+/** What a column holds in the first rows. */
+interface Profile {
+  name: string;
+  blank: boolean;
+  /** Its name is one that text goes by. */
+  named: boolean;
+  worded: boolean;
+  prose: boolean;
+  length: number;
+}
+
+/** Shorter values, on average, may as well be names or addresses. */
+const SENTENCE_LENGTH = 30;
+
+function profileOf(name: string, sample: JsonObject[]): Profile {
+  const values = sample
+    .map((row) => row[name])
+    .filter((value) => value != null && (typeof value !== 'string' || value.trim() !== ''));
+  const texts = values.filter((value): value is string => typeof value === 'string' && /\p{L}/u.test(value));
+  return {
+    name,
+    blank: values.length === 0,
+    named: isTextName(name),
+    worded: texts.length > 0 && texts.length * 2 >= values.length,
+    // Chinese, Japanese and Thai are written without spaces.
+    prose: texts.some((text) => /\S\s+\S|[\u0e00-\u0e7f\u3040-\u9fff]{4}/.test(text)),
+    length: sum(texts, (text) => text.length) / Math.max(1, texts.length),
+  };
+}
+
+/** A column without words that may be the text all the same, so that the only candidate merely stands in for it. */
+function hollowText(columns: Profile[], candidates: string[]): Profile | undefined {
+  const chosen = columns.find(({ name }) => name === candidates[0]);
+  if (chosen === undefined || chosen.named || candidates.length > 1) return undefined;
+  return (
+    columns.find(({ named, worded }) => named && !worded) ??
+    columns.find(({ blank }) => blank && chosen.length < SENTENCE_LENGTH)
+  );
+}
+
+function textCandidates(columns: Profile[]): string[] {
   const worded = columns.filter((column) => column.worded);
   const named = worded.filter((column) => column.named);
   const prose = worded.filter((column) => column.prose);
-  const longest = (among: typeof columns): number => among.reduce((most, c) => Math.max(most, c.length), 0);
-  let chosen: typeof columns;
+  const longest = (among: Profile[]): number => among.reduce((most, c) => Math.max(most, c.length), 0);
+  let chosen: Profile[];
   if (named.length > 0) {
     // A name settles it, unless another column's prose dwarfs what that name holds.
     chosen = [...named, ...prose.filter((c) => !c.named && c.length > Math.max(80, 5 * longest(named)))];
   } else if (prose.length > 0) {
-    chosen = prose.filter((column) => longest(prose) < 30 || column.length * 3 > longest(prose));
+    chosen = prose.filter((column) => longest(prose) < SENTENCE_LENGTH || column.length * 3 > longest(prose));
   } else {
     // Single words are the text only where there is nothing else.
     chosen = columns.filter(

@@ -26,6 +26,8 @@ async function* gridRows(
   let table: Table | undefined;
   // Held back, because only the last row can be a total.
   let total: GridRow | undefined;
+  let units: GridRow | undefined;
+  let isFenced = false;
   for await (let batch of withFirstBatchOf(HEADER_SAMPLE, withoutLeadingBlanks(batches, reading))) {
     if (table === undefined) {
       const header = findHeader(batch.slice(0, HEADER_SAMPLE), reading.options.textField);
@@ -36,10 +38,8 @@ async function* gridRows(
       if (header.missing)
         reading.warn('it has no header row, so its fields are "column 1", "column 2" and so on.');
       batch = batch.slice(header.missing ? header.at : header.at + 1);
-      if (!header.missing && isUnits(batch.slice(0, HEADER_SAMPLE))) {
-        reading.skip('rows of units');
-        batch = batch.slice(1);
-      }
+      if (!header.missing && isUnits(batch.slice(0, HEADER_SAMPLE))) units = batch[0];
+      isFenced = above.some((row) => isFence(row.cells[0] ?? ''));
       table = new Table(names, batch.slice(0, HEADER_SAMPLE), { reading, strict });
     }
     const rows: Row[] = [];
@@ -49,17 +49,19 @@ async function* gridRows(
         reading.skip('empty rows');
         continue;
       }
-      if (cells.length === 1 && isFence(cells[0] ?? '')) {
+      if (isFenced && cells.length === 1 && isFence(cells[0] ?? '')) {
         reading.skip('code fences');
         continue;
       }
       if (total) table.add(total, rows);
       total = isTotal(cells) ? row : undefined;
-      if (total === undefined) table.add(row, rows);
+      if (total === undefined) table.add(row, rows, row === units ? 'rows of units' : undefined);
     }
     yield rows;
   }
-  if (total) reading.skip('totals rows');
+  const last: Row[] = [];
+  if (total) table?.add(total, last, 'totals rows');
+  yield last;
 }
 
 function isTotal([label = '', ...sums]: string[]): boolean {
@@ -111,14 +113,16 @@ class Table {
     this.#strict = how.strict;
   }
 
-  add({ line, cells }: GridRow, rows: Row[]): void {
+  add({ line, cells }: GridRow, rows: Row[], suspect?: string): void {
     const header = this.#header;
     // Files joined with `cat` repeat their header.
     if (header.length > 1 && header.every((name, column) => name === (cells[column] ?? '').trim())) {
       this.#reading.skip('repeated headers');
       return;
     }
-    if (this.#strict && (cells.length < this.#least || filled(cells.slice(header.length)).length > 0)) {
+    // A total often stops at its last figure.
+    const isShort = cells.length < this.#least && suspect === undefined;
+    if (this.#strict && (isShort || filled(cells.slice(header.length)).length > 0)) {
       this.#reading.badRow(
         line,
         `the header has ${header.length} fields, but this row has ${cells.length}`,
@@ -131,7 +135,7 @@ class Table {
       const cell = cells[column] ?? '';
       if (this.#unused[column] === false || cell.trim() !== '') fields.push([this.#name(column), cell]);
     }
-    rows.push({ line, fields: Object.fromEntries(fields) });
+    rows.push({ line, fields: Object.fromEntries(fields), suspect });
   }
 
   #name(column: number): string {

@@ -10,6 +10,8 @@ export interface Row {
   fields: JsonObject;
   /** The row's JSON, where it has any: `1.10` can be had as typed only from there. */
   json?: string;
+  /** What it looks like in place of a record, such as a total. It is a record all the same if its text is filled. */
+  suspect?: string;
 }
 
 const SAMPLE_ROWS = 1000;
@@ -23,12 +25,15 @@ export async function* rowsToDrafts(
   let columns: Columns | undefined;
   const lacking = { count: 0, firstLine: 0 };
   for await (const rows of withFirstBatchOf(SAMPLE_ROWS, batches)) {
-    columns ??= chooseColumns(
-      rows.slice(0, SAMPLE_ROWS).map((row) => row.fields),
-      reading,
-    );
+    columns ??= chooseColumns(sampleOf(rows), reading);
     const { text, id, conversation, role, time } = columns;
-    yield rows.map((row) => {
+    const kept = rows.filter((row) => {
+      // With no text field the template names its own, and any of them may be filled.
+      if (row.suspect === undefined || text === null || cell(row, text)?.trim()) return true;
+      reading.skip(row.suspect);
+      return false;
+    });
+    yield kept.map((row) => {
       const value = text === null ? '' : cell(row, text);
       if (value === undefined && lacking.count++ === 0) lacking.firstLine = row.line;
       return {
@@ -48,6 +53,11 @@ export async function* rowsToDrafts(
         `${reading.place(lacking.firstLine)}. Such a row is an empty record; check --text-field.`,
     );
   }
+}
+
+function sampleOf(rows: Row[]): JsonObject[] {
+  const plain = rows.filter((row) => row.suspect === undefined);
+  return (plain.length > 0 ? plain : rows).slice(0, SAMPLE_ROWS).map((row) => row.fields);
 }
 
 /** Joins the first batches into one of `size` items, or of fewer if they are so large that many batches pass. */

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { Parser } from 'htmlparser2';
 import { format, getFormatDateInfo, isDateFormat } from 'numfmt';
-import { damaged } from '../files/file.js';
+import { detectEncoding } from '../../schema/decode.js';
+import { damaged, firstBytes } from '../files/file.js';
 import type { ZipEntry } from '../files/zip.js';
 import { LIMITS } from '../limits.js';
 import type { Reading } from '../reading.js';
@@ -157,7 +158,9 @@ async function* readXml(entry: ZipEntry, handlers: XmlHandlers, reading: Reading
     },
     { xmlMode: true },
   );
-  for await (const chunk of decode(entry.bytes(), reading)) {
+  // XML is UTF-8 unless it opens with a byte-order mark.
+  const encoding = detectEncoding(await firstBytes(entry, 4)) ?? 'utf-8';
+  for await (const chunk of decode(entry.bytes(), encoding, reading.source)) {
     parser.write(chunk);
     yield;
   }

@@ -1,91 +1,77 @@
 import { isUtf8 } from 'node:buffer';
-import { Unreadable } from '../files/file.js';
+import iconv from 'iconv-lite';
+import { detectEncoding, isUnicode, sampleOf } from '../../schema/decode.js';
+import { type StintError, usageError } from '../../schema/errors.js';
+import type { InputFile } from '../files/file.js';
 import type { Reading } from '../reading.js';
 
-const MARKS: [string, string][] = [
-  ['fffe0000', 'utf-32le'],
-  ['0000feff', 'utf-32be'],
-  ['fffe', 'utf-16le'],
-  ['feff', 'utf-16be'],
-];
+export const BAD_ENCODING = 'input-encoding';
+const SAMPLE_SIZE = 32 * 1024;
 
-/** UTF-16 or UTF-32, by its byte-order mark, or else by the zero beside each ASCII character. */
-export function wideEncodingOf(head: Buffer): string | undefined {
-  const start = head.toString('hex', 0, 4);
-  const marked = MARKS.find(([mark]) => start.startsWith(mark));
-  if (marked) return marked[1];
-  const length = Math.min(head.length, 1024);
-  let even = 0;
-  let odd = 0;
-  for (let at = 0; at + 1 < length; at += 2) {
-    if (head[at] === 0) even++;
-    if (head[at + 1] === 0) odd++;
-  }
-  if (Math.max(even, odd) < Math.max(3, length / 8) || Math.min(even, odd) * 10 > Math.max(even, odd)) {
-    return undefined;
-  }
-  return odd > even ? 'utf-16le' : 'utf-16be';
+export function requireKnownEncoding(name: string | undefined): void {
+  if (name === undefined || (iconv.encodingExists(name) && !/^(base64|hex|binary)$/i.test(name))) return;
+  throw usageError(
+    'bad-usage',
+    `--encoding is ${JSON.stringify(name)}, which is not an encoding that Stint knows.`,
+    'Give a name such as utf-8, utf-16le, windows-1250, shift_jis or macroman.',
+  );
 }
 
-/** Bytes to text, without any byte-order mark. Only an encoding that had to be guessed draws a warning. */
-export async function* decode(bytes: AsyncIterable<Buffer>, reading: Reading): AsyncGenerator<string> {
-  let decoder: { write(bytes: Buffer): string; end(): string | undefined } | undefined;
-  let first = true;
-  let sawUtf8 = false;
-  let held: Buffer = Buffer.alloc(0);
-  const convert = async (chunk: Buffer): Promise<string> => {
-    if (isUtf8(chunk)) {
-      const text = chunk.toString();
-      sawUtf8 ||= text.length < chunk.length;
-      return text;
-    }
-    const { legacyDecoder } = await import('./legacy.js');
-    decoder = legacyDecoder(chunk, sawUtf8, reading);
-    if (decoder) return decoder.write(chunk);
-    throw new Unreadable(reading.source, 'in an encoding that Stint cannot tell', 'Save it as UTF-8.');
-  };
-  for await (let chunk of withFullHead(bytes)) {
-    if (first) {
-      first = false;
-      const wide = wideEncodingOf(chunk);
-      if (wide) decoder = (await import('./legacy.js')).namedDecoder(wide);
-      else if (chunk.toString('hex', 0, 3) === 'efbbbf') [chunk, sawUtf8] = [chunk.subarray(3), true];
-    }
-    if (decoder) {
-      yield decoder.write(held.length > 0 ? Buffer.concat([held, chunk]) : chunk);
-      held = Buffer.alloc(0);
-      continue;
-    }
-    if (held.length > 0) chunk = Buffer.concat([held, chunk]);
-    const end = wholeCharacters(chunk);
-    held = chunk.subarray(end);
-    yield await convert(chunk.subarray(0, end));
+/** The first accent may be far down, so this reads on until it has enough of them, or to the end. */
+export async function readSample(file: InputFile): Promise<Buffer> {
+  let sample: Buffer = Buffer.alloc(0);
+  for await (const chunk of file.bytes()) {
+    sample = Buffer.concat([sample, sampleOf(chunk)]);
+    // A chunk can end inside a character.
+    if (sample.length >= SAMPLE_SIZE)
+      return sample.subarray(0, sample.findLastIndex((byte) => byte < 0x80) + 1 || undefined);
   }
-  const last = decoder ? decoder.write(held) : await convert(held);
-  yield last + (decoder?.end() ?? '');
+  return sample;
 }
 
-/** The length of `chunk` without any UTF-8 character that its end cuts short. */
-export function wholeCharacters(chunk: Buffer): number {
-  for (let back = 1; back <= Math.min(3, chunk.length); back++) {
-    const byte = chunk[chunk.length - back] ?? 0;
-    if (byte < 0x80) break;
-    if (byte >= 0xc0) return back < Math.clz32(~(byte << 24)) ? chunk.length - back : chunk.length;
-  }
-  return chunk.length;
+/** A code page that is named does not apply to a Unicode file, since one name serves a whole folder, in every run. */
+export function encodingOf(sample: Buffer, reading: Reading): string | null {
+  const named = reading.options.encoding;
+  if (named !== undefined && (isUnicode(named) || sample.length === 0)) return named;
+  const found = detectEncoding(sample);
+  const isUnicodeFile = found === 'utf-8' ? isUtf8(sample) : isUnicode(found ?? '');
+  if (named !== undefined && !isUnicodeFile) return named;
+  if (found !== null && !isUnicode(found))
+    reading.warn(
+      `not UTF-8, so it was read as ${found}. If that is wrong, name its encoding with --encoding.`,
+    );
+  return found;
 }
 
-/** An encoding is told from the first chunk, so that must not be a sliver. */
-async function* withFullHead(bytes: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let head: Buffer | undefined = Buffer.alloc(0);
+export function badEncoding(message: string): StintError {
+  return usageError(
+    BAD_ENCODING,
+    message,
+    'Name its encoding with --encoding, such as windows-1252 (Western Europe) or windows-1250 (Central Europe), or save it as UTF-8.',
+  );
+}
+
+/** Bytes to text, without any byte-order mark. Bytes that the encoding does not allow are an error. */
+export async function* decode(
+  bytes: AsyncIterable<Buffer>,
+  encoding: string,
+  source: string,
+): AsyncGenerator<string> {
+  // iconv-lite writes U+FFFD for a bad byte, which a Unicode file may also hold in its own right.
+  const utf8 = /^utf-?8$/i.test(encoding) ? new TextDecoder('utf-8', { fatal: true }) : null;
+  const other = iconv.getDecoder(encoding as iconv.Encoding);
+  function convert(chunk: Buffer): string | null {
+    try {
+      const text = utf8?.decode(chunk, { stream: true }) ?? other.write(chunk);
+      return isUnicode(encoding) || !text.includes('\ufffd') ? text : null;
+    } catch {
+      return null;
+    }
+  }
   for await (const chunk of bytes) {
-    if (head === undefined) yield chunk;
-    else {
-      head = head.length === 0 ? chunk : Buffer.concat([head, chunk]);
-      if (head.length < 1024) continue;
-      yield head;
-      head = undefined;
-    }
+    const text = convert(chunk);
+    if (text === null) throw badEncoding(`${source} has bytes that are not ${encoding}.`);
+    yield text;
   }
-  if (head) yield head;
+  yield other.end() ?? '';
 }

@@ -10,13 +10,14 @@ import { mcpSchema, sandboxSchema, snapshotsSchema, toolNamesSchema } from './to
 
 const words = z.string().trim().min(1);
 const context = oneOrMore(globSchema);
+const checks = z.array(checkSchema);
 
 const phaseSchema = z.strictObject({
   name: words.optional(),
   brief: words.describe("This phase's task. It follows the job's brief."),
   rules: z.array(ruleSchema).default([]).describe("In force beside the job's."),
   tools: toolNamesSchema.optional().describe("In place of the job's."),
-  checks: z.array(checkSchema).default([]).describe('They decide when the phase, or each item, is done.'),
+  checks: checks.default([]).describe('They decide when the phase, or each item, is done.'),
   context: context.default([]).describe("Files loaded beside the job's."),
   each: globSchema
     .optional()
@@ -28,9 +29,9 @@ export type Phase = z.infer<typeof phaseSchema>;
 
 const planShape = {
   brief: words.optional().describe('The task, whole. With phases: what they all share.'),
-  rules: z.array(ruleSchema).default([]).describe('Restated last in every window.'),
+  rules: z.array(ruleSchema).default([]).describe('In every window, word for word.'),
   tools: toolNamesSchema.optional(),
-  checks: z.array(checkSchema).default([]).describe('They decide when the job is done.'),
+  checks,
   context: context
     .optional()
     .describe('Files loaded into every stint. Default: AGENTS.md, or else CLAUDE.md.'),
@@ -39,6 +40,9 @@ const planShape = {
   mcp: mcpSchema.default({}),
   sandbox: sandboxSchema.prefault({}),
   snapshots: snapshotsSchema.optional(),
+  secrets: oneOrMore(words)
+    .optional()
+    .describe('More files to keep from the model, as .gitignore lines. `!.env` opens one of the usual ones.'),
   questions: z
     .enum(['wait', 'assume'])
     .default('wait')
@@ -69,6 +73,10 @@ export const agentFileSchema = z
     model: words.optional(),
     effort: z.enum(EFFORTS).optional().describe('How much the model thinks. Default: medium.'),
     ...planShape,
+    checks: z
+      .union([checks, z.literal('none')])
+      .default([])
+      .describe("They decide when the job is done. `none`: the agent's word does."),
     limits: agentJobLimitsSchema.optional(),
     notify: notifySchema.optional(),
     hooks: hooksSchema.optional(),

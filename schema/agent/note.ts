@@ -1,6 +1,7 @@
 /** The note: all that one stint leaves for the next. */
 import { z } from 'zod';
 import { oneLine } from '../markdown.js';
+import { clip } from '../text.js';
 import { estimateTokens } from '../tokens.js';
 
 export const KINDS = ['done', 'closed', 'dropped', 'open'] as const;
@@ -16,7 +17,7 @@ export interface Entry {
   /** For a question, the assumption that the agent goes on under. */
   reason: string | null;
   evidence: Evidence | null;
-  /** Granted and withdrawn only by code. */
+  /** Its evidence holds: the check passes, or the file has the quote. Granted and withdrawn only by code. */
   verified: boolean;
   /** An open entry that a person is asked to answer. */
   question: boolean;
@@ -31,7 +32,7 @@ export const draftSchema = z.strictObject({
   text: entryText,
   reason: entryText.optional().describe('Required for closed and dropped.'),
   replaces: z.array(z.string()).optional().describe('Ids of entries that this one supersedes.'),
-  file: z.string().min(1).optional().describe('Evidence: a file that holds `quote` word for word.'),
+  file: z.string().min(1).optional().describe('A file that holds `quote` word for word.'),
   quote: entryText.optional(),
   check: z.string().min(1).optional().describe('Evidence: the name of a check that passes.'),
 });
@@ -59,13 +60,25 @@ function needsReason({ kind }: { kind: Kind }): boolean {
   return kind === 'closed' || kind === 'dropped';
 }
 
+/** A quote shows what a file says, and not that any work was done. */
+export function isVerified({ verified, evidence }: Pick<Entry, 'verified' | 'evidence'>): boolean {
+  return verified && evidence !== null && 'check' in evidence;
+}
+
+const QUOTE_CHARACTERS = 80;
+
+export function standingOfEntry({ verified, evidence, author }: Entry): string {
+  if (!verified || evidence === null) return author === 'person' ? 'remembered, from a person' : 'remembered';
+  if ('check' in evidence) return `verified: check ${evidence.check}`;
+  return `remembered, quoting ${evidence.file}: ${JSON.stringify(clip(evidence.quote, QUOTE_CHARACTERS))}`;
+}
+
 export function entryLine(entry: Entry): string {
-  const { evidence, reason, question } = entry;
-  const source = evidence && ('file' in evidence ? evidence.file : `check ${evidence.check}`);
-  const by = entry.author === 'person' ? ', from a person' : '';
-  const standing = entry.verified ? `verified: ${source}` : `remembered${by}`;
+  const { reason, question } = entry;
   const why = reason === null ? '' : ` | ${question ? 'assuming' : 'why'}: ${reason}`;
-  return oneLine(`${idOf(entry)} [${standing}] ${question ? 'Question: ' : ''}${entry.text}${why}`);
+  return oneLine(
+    `${idOf(entry)} [${standingOfEntry(entry)}] ${question ? 'Question: ' : ''}${entry.text}${why}`,
+  );
 }
 
 interface FoldedNote {

@@ -10,10 +10,15 @@ export interface HeldCall {
   why: string;
 }
 
+/** The stored output that lists the items of the phase under way. */
+export const ITEMS_HANDLE = 'items';
+
 export interface AgentStatus {
   /** Counted from 1. Null before the first stint. */
   phase: { number: number; of: number; name: string } | null;
   item: { number: number; of: number } | null;
+  /** What the phase takes for its items: a heading, and a line for each of the first 50. */
+  listing?: string[];
   stints: number;
   turns: number;
   turnLimit: number;

@@ -49,7 +49,7 @@ const server = {
   effects: z
     .record(z.string(), effectSchema)
     .default({})
-    .describe("Effects by the server's own tool names. They override its annotations."),
+    .describe("Effects by the server's own tool names. A tool that is not named is unsafe."),
   timeout: secondsSchema.default(120).describe('Seconds that one call may take.'),
 };
 
@@ -109,6 +109,8 @@ export const snapshotsSchema = z.strictObject({
   ignore: z
     .array(z.string().min(1))
     .default([])
-    .describe('More .gitignore lines, for snapshots only. `!dist/` covers a folder that git ignores.'),
+    .describe(
+      'More .gitignore lines, for paths that are never copied or reverted. `!dist/` covers a folder that git ignores.',
+    ),
 });
 export type SnapshotSettings = z.infer<typeof snapshotsSchema>;

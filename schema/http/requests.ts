@@ -84,10 +84,12 @@ export const limitChangesSchema = z
   )
   .meta({ id: 'LimitChanges', description: 'Null removes a limit, or restores its default.' });
 
-export const limitsShownSchema = z.object(anyLimits.shape).meta({
-  id: 'Limits',
-  description: 'The limits that have been set. The rest have their defaults.',
-});
+export const limitsShownSchema = z
+  .object({ ...anyLimits.shape, budget: z.number().positive().optional() })
+  .meta({
+    id: 'Limits',
+    description: 'The limits that have been set, and the budget in force. The rest have their defaults.',
+  });
 
 export const repairRequestSchema = z
   .strictObject({

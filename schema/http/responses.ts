@@ -58,6 +58,7 @@ export const reportSchema = z
 const agentSchema = z.object({
   phase: z.object({ number: count, of: count, name: z.string() }).nullable(),
   item: z.object({ number: count, of: count }).nullable(),
+  listing: z.array(z.string()).optional(),
   stints: count,
   turns: count,
   turnLimit: count,
@@ -141,6 +142,14 @@ export const jobPageSchema = z
   .object({ jobs: z.array(jobSchema), next: text.describe('The `from` of the next page, or null.') })
   .meta({ id: 'JobPage' });
 
+const marksShape = {
+  corrected: z.literal(true).optional().describe('A person wrote the answer.'),
+  earlierBrief: z
+    .literal(true)
+    .optional()
+    .describe('It has left the input, and keeps the answer to an earlier brief.'),
+};
+
 const resultSchema = z
   .object({
     index: count,
@@ -150,6 +159,7 @@ const resultSchema = z
     output: json,
     duplicateOf: count.nullable(),
     error: text,
+    ...marksShape,
   })
   .meta({ id: 'Result' }) satisfies z.ZodType<Result>;
 
@@ -177,6 +187,7 @@ const hitSchema = z
     time: text,
     status: z.enum([...RECORD_STATUSES, 'pending']),
     summary: json,
+    ...marksShape,
     rank: z.number().describe('Comparable only within one search.'),
     highlights: z.object({ title: segments, summary: segments, text: segments }),
   })

@@ -9,7 +9,7 @@ const at = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.
 
 function example(user: User, name: string) {
   cpSync(at(`examples/agents/${name}/workspace`), user.path('ws'), { recursive: true });
-  return ['agent', at(`examples/agents/${name}/job.yaml`), '--workspace', 'ws', '--json'];
+  return ['agent', at(`examples/agents/${name}/job.yaml`), '--workspace', 'ws', '--json', '--yes'];
 }
 
 const edit = (path: string, old: string, now: string): Use => ['edit', { path, old, new: now }];

@@ -126,7 +126,7 @@ test('a broken environment or a window too small costs nothing, and a corrected 
   setUp(user, { rules: [lines(2000)], limits: { windowTokens: 8000 } });
   expect(await user.stint(AGENT)).toMatchObject({ code: 2, json: { error: { code: 'window-too-small' } } });
   setUp(user, { rules: [{ text: 'No.', protects: 'a' }] });
-  expect((await user.stint(AGENT)).stderr).toMatch(/job.yaml, line 5: rules.0.protects: unknown key/);
+  expect((await user.stint(AGENT)).stderr).toMatch(/job.yaml, line 6: rules.0.protects: unknown key/);
 
   setUp(user, { setup: 'echo no compiler >&2; exit 3' });
   const first = await user.stint(AGENT);

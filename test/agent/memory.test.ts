@@ -14,6 +14,7 @@ import {
   read,
   recallOf,
   resultsOf,
+  rulesOf,
   script,
   shell,
   uses,
@@ -25,7 +26,7 @@ import { AGENT, lines, setUp } from './support.js';
 const RULE = 'The index exists; the test is wrong. Do not touch migrations/.';
 const CORRECTION = 'Use  pnpm, never "npm" — not even once.';
 
-test('a correction at turn 12 is last in every window to turn 90, behind a prefix that never changes', async ({
+test('a correction at turn 12 is in force in every window to turn 90, behind a prefix that never changes', async ({
   user,
   model,
 }) => {
@@ -72,11 +73,16 @@ test('a correction at turn 12 is last in every window to turn 90, behind a prefi
   expect(model.calls.length).toBeGreaterThanOrEqual(90);
   for (const call of model.calls) {
     expect(call.outcome).toBe('answered');
-    expect(closingOf(call).split('Rules:\n')[1]).toBe(
-      call.sequence > 12 ? `- ${RULE}\n- ${CORRECTION}` : `- ${RULE}`,
-    );
+    expect(rulesOf(call)).toBe(call.sequence > 12 ? `- ${RULE}\n- ${CORRECTION}` : `- ${RULE}`);
     if (call.sequence > 1) expect(call.usage?.cache_read_input_tokens).toBeGreaterThan(500);
   }
+  // Nothing follows a result in the user's turn, and the rules come in a system message now and then.
+  const later = model.calls.filter((call) => !isFirstOfStint(call));
+  const stating = later.filter((call) => closingOf(call) !== '');
+  expect(new Set(stating.map(({ request }) => request.messages.at(-1)?.role))).toEqual(new Set(['system']));
+  expect(stating.length).toBeGreaterThan(later.length / 9);
+  expect(stating.length).toBeLessThan(later.length / 4);
+  expect(later.map(({ text }) => text).join()).not.toMatch(/Rules:|Next/);
   const prefixes = new Set(
     model.calls.map(({ request: { system, tools, messages } }) =>
       JSON.stringify([tools, system, messages[0]?.content[0]]),
@@ -98,6 +104,17 @@ test('a correction at turn 12 is last in every window to turn 90, behind a prefi
   const calls = model.calls.length;
   expect((await user.stint(AGENT)).json).toMatchObject({ id: done.json.id, state: 'complete' });
   expect(model.calls).toHaveLength(calls);
+});
+
+test.for([
+  ['a model without system messages', 'claude-haiku-4-5', false],
+  ['a local server under the name of one with them', 'claude-sonnet-5-6', true],
+] as const)('%s gets the rules last in every window', async ([, name, compatible], { user, model }) => {
+  setUp(user, { model: name, rules: [RULE] });
+  model.configure({ compatible });
+  script(model, [[read('README.md')], [write('a.txt', 'a')]]);
+  expect((await user.stint(AGENT)).code).toBe(0);
+  expect(model.calls.map((call) => call.text.endsWith(RULE))).toEqual([true, true, true]);
 });
 
 test('after a restart nothing is written until the dropped path and its reason are stated', async ({
@@ -141,7 +158,7 @@ test('after a restart nothing is written until the dropped path and its reason a
 
   expect(agent.after(0)).toMatch(/Entry 2 was not written: a dropped entry needs a reason/);
   expect(agent.after(0)).toMatch(
-    /n2 done, verified\nn3 done, verified\nn4 done, remembered: a.txt does not hold/,
+    /n2 done, remembered, quoting a.txt: "one"\nn3 done, remembered, quoting b.txt: "two"\nn4 done, remembered: a.txt does not hold/,
   );
   expect(isLastChance(agent.call(6))).toBe(true);
   expect(user.exists('ws/late.txt')).toBe(false);
@@ -149,7 +166,10 @@ test('after a restart nothing is written until the dropped path and its reason a
   const restarted = agent.call(7);
   expect(isFirstOfStint(restarted)).toBe(true);
   expect(openingOf(restarted)).toMatch(/<changes>\nchanged b.txt\n.*<checks>.*<note>/s);
-  expect(openingOf(restarted)).toContain('n2 [verified: a.txt] Checked a\nn3 [remembered] Checked b');
+  expect(openingOf(restarted)).toContain(
+    'n2 [remembered, quoting a.txt: "one"] Checked a\nn3 [remembered] Checked b',
+  );
+  expect(openingOf(restarted)).not.toContain('verified');
   expect(openingOf(restarted)).toContain('Upgrade the driver | why: The new driver needs a kernel');
   expect(closingOf(restarted)).toMatch(
     /Restart test.*last noted: Pin the driver.\nDropped, do not retry: n1 Upgrade the driver/s,
@@ -175,7 +195,7 @@ test('of 4,000 lines only the failure and a count enter the window, which no tur
     [shell('cat run.log; exit 1')],
     [['output', { handle: 't1.1', from: 17, to: 17 }]],
     Array.from({ length: 12 }, (_, at) => read('run.log', { from: 300 * at + 1 })),
-    [write('big.txt', lines(1200))],
+    [write('big.txt', lines(800))],
   ]);
   expect((await user.stint(AGENT)).code).toBe(0);
 
@@ -185,8 +205,9 @@ test('of 4,000 lines only the failure and a count enter the window, which no tur
   );
   expect(shaped.length).toBeLessThan(1000);
   expect(agent.after(1)).toContain('ok 17 passed');
-  expect(agent.after(3)).toMatch(/too large to show again.*write.*big.txt.*ok\nThis is the last turn/s);
-  expect(user.read('ws/big.txt')).toBe(lines(1200));
+  expect(agent.after(3)).toMatch(/too large to show again.*write.*big.txt.*ok\n/s);
+  expect(isLastChance(model.calls[agent.call(3).sequence])).toBe(true);
+  expect(user.read('ws/big.txt')).toBe(lines(800));
   for (const call of model.calls)
     expect([call.outcome, windowTokens(call) <= 8000]).toEqual(['answered', true]);
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { parseItems } from '../../activities/agent/items.js';
 import { grade, recallSchema } from '../../activities/agent/restart-test.js';
+import { parseItems } from '../../schema/agent/items.js';
 import { agentFileJsonSchema } from '../../schema/agent/job-file.js';
 import { type Entry, foldNote, objectionTo } from '../../schema/agent/note.js';
 import { estimateTokens } from '../../schema/tokens.js';

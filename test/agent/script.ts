@@ -26,14 +26,20 @@ export function openingOf(call: Call): string {
   return textOf(blocksIn(call.request.messages[0])[1]);
 }
 
-/** The last block of the window. */
+/** The text with which the window ends, if it does not end with a result. */
 export function closingOf(call: Call): string {
   return textOf(blocksIn(call.request.messages.at(-1)).at(-1));
 }
 
+/** The window's latest statement of the rules. */
+export function rulesOf(call: Call): string | undefined {
+  const texts = call.request.messages.flatMap(blocksIn).map(textOf);
+  return texts.findLast((text) => text.includes('Rules:\n'))?.split('Rules:\n')[1];
+}
+
 /** The results of the turn before. */
 export function resultsOf(call: Call): string[] {
-  return blocksIn(call.request.messages.at(-1)).flatMap((block) =>
+  return blocksIn(call.request.messages.findLast(({ role }) => role === 'user')).flatMap((block) =>
     block.type === 'tool_result' ? [String(block.content)] : [],
   );
 }

@@ -2,11 +2,11 @@ import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import type { User } from '../support/product.js';
 
-export const AGENT = 'agent job.yaml --workspace ws --json';
+export const AGENT = 'agent job.yaml --workspace ws --json --yes';
 
 /** Writes job.yaml, and the files of the workspace ws/. */
 export function setUp(user: User, job: object, files: Record<string, string> = {}) {
-  user.write('job.yaml', stringify({ kind: 'agent', brief: 'Do the work.', ...job }));
+  user.write('job.yaml', stringify({ kind: 'agent', brief: 'Do the work.', checks: 'none', ...job }));
   for (const [name, text] of Object.entries({ 'README.md': 'A project.\n', ...files }))
     user.write(`ws/${name}`, text);
 }
@@ -18,5 +18,7 @@ export function lines(count: number, line = (n: number) => `line ${n} of the fil
 /** An MCP server whose `send` appends to sent.txt, outside the workspace, and hangs while a file `hang` exists. */
 export function postServer(user: User) {
   const server = fileURLToPath(new URL('fixtures/post.js', import.meta.url));
-  return { post: { command: process.execPath, args: [server, user.dir] } };
+  return {
+    post: { command: process.execPath, args: [server, user.dir], effects: { poll: 'read-only' as const } },
+  };
 }

@@ -27,7 +27,7 @@ test('blank, cut-off, refused and unfilled answers are never successes', async (
     null,
   ]);
   expect([0, 1, 2, 3, 4, 5].map((n) => model.calls.filter((call) => numberOf(call) === n).length)).toEqual([
-    2, 2, 1, 2, 2, 1,
+    2, 3, 1, 2, 2, 1,
   ]);
 });
 

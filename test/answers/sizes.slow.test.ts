@@ -34,7 +34,7 @@ test('a record over the budget is split with no text left unsent, and a crash re
   expect(user.results().map((line) => line.status)).toEqual(['ok', 'ok']);
 });
 
-test('--pack redoes alone every id that did not come back exactly once, and its answers serve unpacked jobs', async ({
+test('--pack redoes alone every id that did not come back exactly once, and its answers serve only jobs that pack', async ({
   user,
   model,
 }) => {
@@ -60,11 +60,17 @@ test('--pack redoes alone every id that did not come back exactly once, and its 
     true,
   );
 
-  await user.stint('run in.jsonl --out second');
+  await user.stint('run in.jsonl --out second --pack 2');
   expect(user.read('second/results.jsonl')).toBe(user.read('out/results.jsonl'));
   expect(model.calls).toHaveLength(11);
+  await user.stint('run in.jsonl --out unpacked');
+  expect(user.results('unpacked').map((line) => line.output)).toEqual(
+    messages(25).map((_, n) => `Alone ${n}`),
+  );
+  expect(model.calls).toHaveLength(11 + 25 - alone.length);
+  model.reset();
   await user.stint('run in.jsonl --out third --fresh');
-  expect(model.calls).toHaveLength(36);
+  expect(model.calls).toHaveLength(25);
 });
 
 test('large records stream through in stints of bounded size', async ({ user, model }) => {

@@ -268,7 +268,7 @@ test('a registered agent runs, and its held calls and its questions are settled'
   ];
   user.write(
     'agents/mail/job.yaml',
-    stringify({ kind: 'agent', brief: 'Write.', rules, mcp: postServer(user) }),
+    stringify({ kind: 'agent', brief: 'Write.', checks: 'none', rules, mcp: postServer(user) }),
   );
   user.write('agents/mail/workspace/README.md', 'A project.\n');
   const agent = script(model, [

@@ -21,7 +21,7 @@ const BLANK = {
   fields: {},
   chat: null,
 };
-const DONE = { status: 'ok', output: 'Fine.', duplicateOf: null, error: null };
+const DONE = { status: 'ok', output: 'Fine.', duplicateOf: null, error: null, origin: 'model' };
 const unheeded = () => {};
 
 function table(records: Partial<ExportedRecord>[]) {

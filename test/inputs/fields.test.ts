@@ -21,6 +21,16 @@ describe('choosing fields', () => {
     expect(texts).toEqual(['Die Ware kam leider viel zu spät bei uns an']);
   });
 
+  test('a text column that is blank throughout is never replaced by another', async () => {
+    const csv = 'id,customer,comment\n1,Ann Lee,\n2,Bob Ray, \n';
+    expect(await refusal(readFile('a.csv', csv))).toMatch(/"comment" is blank.*--text-field/);
+    expect((await readFile('a.csv', csv, { textField: 'comment' })).texts).toEqual(['', ' ']);
+    expect((await readFile('a.csv', csv, { textOptional: true })).texts).toEqual(['', '']);
+    for (const other of ['id,customer,Meinung\n1,Ann Lee,\n', 'id,customer,comment\n1,Ann Lee,5\n'])
+      expect(await refusal(readFile('a.csv', other))).toContain('--text-field');
+    expect((await readFile('a.csv', 'id,body,comment\n1,It broke,\n')).texts).toEqual(['It broke']);
+  });
+
   test('an ambiguous text lists the candidates, unless the template needs none', async () => {
     const csv = 'id,question,answer\n1,Why so?,Just because\n';
     expect(await refusal(readFile('a.csv', csv))).toMatch(/"question", "answer".*--text-field/);

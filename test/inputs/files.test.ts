@@ -1,15 +1,15 @@
 import { execFileSync } from 'node:child_process';
-import { symlinkSync } from 'node:fs';
+import { realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { readInputs } from '../../inputs/index.js';
 import { folder, jsonl, read, readFile, readFolder, refusal, xlsx, zip, zstd } from './support.js';
 
 const rows = (...texts: string[]) => jsonl(...texts.map((text) => ({ text })));
 const PNG = Buffer.from('89504e470d0a1a0a0000000d', 'hex');
-const onPosix = test.skipIf(process.platform === 'win32');
 
 describe('finding files', () => {
   test('arguments keep their order, and folders and archives are sorted by path', async () => {
@@ -31,7 +31,7 @@ describe('finding files', () => {
     expect(sources).toEqual(['n.txt', 'x/n.txt', 'x/n (2).txt', 'd/N.TXT']);
   });
 
-  onPosix('a file reached twice is read once, and link loops and broken links are survived', async () => {
+  test('a file reached twice is read once, and link loops and broken links are survived', async () => {
     const root = folder({ 'sub/a.txt': 'a' });
     symlinkSync(root, join(root, 'sub/loop'));
     symlinkSync(join(root, 'sub/a.txt'), join(root, 'z.txt'));
@@ -39,6 +39,17 @@ describe('finding files', () => {
     const { texts, ignored } = await read([root, join(root, 'sub/a.txt'), root]);
     expect(texts).toEqual(['a']);
     expect(ignored).toEqual({ 'broken.txt': 'a broken link', 'z.txt': 'the same file as sub/a.txt' });
+  });
+
+  test('a link out of the root is not followed, though it is swapped in after the files were found', async () => {
+    const [root, outside] = [folder({ 'a.txt': 'a', 'b.txt': 'b' }), folder({ 'b.txt': 'PRIVATE' })];
+    const texts = [];
+    for await (const { text } of readInputs(['.'], { root: realpathSync(root) }).records) {
+      texts.push(text);
+      rmSync(join(root, 'b.txt'));
+      symlinkSync(join(outside, 'b.txt'), join(root, 'b.txt'));
+    }
+    expect(texts).toEqual(['a']);
   });
 
   test('output folders, .git and node_modules are passed over, in folders, globs and zips', async () => {
@@ -80,7 +91,7 @@ describe('finding files', () => {
     expect(records).toMatchObject([{ source: 'stdin', text: 'hello' }]);
   });
 
-  onPosix('a named pipe is read', async () => {
+  test('a named pipe is read', async () => {
     const pipe = join(folder({}), 'pipe');
     execFileSync('mkfifo', [pipe]);
     const [{ texts }] = await Promise.all([read([pipe]), writeFile(pipe, rows('a', 'b'))]);

@@ -44,7 +44,7 @@ describe('where a stream is cut makes no difference to', () => {
       async (tail, encoding, sizes) => {
         const text = 'x'.repeat(1020) + tail;
         const bytes = iconv.encode(text, encoding, { addBOM: true });
-        expect((await all(decode(inPieces(bytes, sizes), reading()))).join('')).toBe(text);
+        expect((await all(decode(inPieces(bytes, sizes), encoding, 'a.txt'))).join('')).toBe(text);
       },
     ));
 
@@ -78,7 +78,8 @@ describe('where a stream is cut makes no difference to', () => {
       const lines = rows.map((cells) => cells.map(quoted).join(',') + end);
       const pieces = decode(
         inPieces(Buffer.from(`${'-'.repeat(1020)}${end}${lines.join('')}`), sizes),
-        reading(),
+        'utf-8',
+        'a.csv',
       );
       const grid = await all(csvGrid(pieces, { delimiter: ',', spaced: false, evident: true }, reading()));
       expect(grid.flat().slice(1)).toEqual(

@@ -1,5 +1,6 @@
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
+import { decodeText } from '../../schema/decode.js';
 import { json, jsonl, readFile, readFolder, refusal } from './support.js';
 
 describe('JSON and JSONL', () => {
@@ -113,6 +114,19 @@ describe('CSV and TSV', () => {
     expect((await readFile('a.csv', csv)).texts).toHaveLength(2);
   });
 
+  test.each([
+    ['text,n\nFirst one,1\nSum,7\n', {}, ['First one', 'Sum']],
+    ['word,n\nApple,1\nTotal,7\n', { textField: 'word' }, ['Apple', 'Total']],
+    ['id,text\n1,a\nTotal,7\n', {}, ['a', '7']],
+    ['id,text\n,none\n1,5\n2,6\n', {}, ['none', '5', '6']],
+    ['text\nfirst\n```\nlast\n', {}, ['first', '```', 'last']],
+    ['sku,n\nA1,1\nSum,7\n', { textOptional: true }, ['', '']],
+  ])('no row whose text is filled is left out of %j', async (content, options, texts) => {
+    expect((await readFile('a.csv', content, options)).texts.length).toBe(texts.length);
+    if (!('textOptional' in options))
+      expect((await readFile('a.csv', content, options)).texts).toEqual(texts);
+  });
+
   test('a last row whose text is "Total" is a record', async () => {
     expect((await readFile('a.csv', 'id,text\n1,a\n2,Total\n')).texts).toEqual(['a', 'Total']);
   });
@@ -173,7 +187,12 @@ describe('encodings', () => {
     ['utf-16le', false, 'Zoë'],
     ['utf-32le', true, 'Zoë 😀'],
     ['windows-1252', false, 'It’s “5 €” – café…'],
-    ['macroman', false, 'Le café était très bon'],
+    ['windows-1252', false, 'Müller hat die Größe geändert'],
+    [
+      'windows-1250',
+      false,
+      'Zásilka přišla pozdě a krabice byla poškozená. Děkuji, ale příště už nechci čekat týden',
+    ],
     ['windows-1251', false, 'Привет, это очень хороший товар и быстрая доставка'],
     ['shift_jis', false, 'この商品はとても良いです。また買いたいと思います'],
   ] as const)('%s (mark: %s) is read', async (encoding, addBOM, text) => {
@@ -184,12 +203,55 @@ describe('encodings', () => {
     expect((await readFile('a.jsonl', encode(jsonl({ text })))).texts).toEqual([text]);
   });
 
-  test('a Windows-1252 row far down a UTF-8 file spoils nothing around it', async () => {
-    const top = Buffer.from(`id,text\n${'1,é\n'.repeat(60_000)}`);
-    const content = Buffer.concat([top, Buffer.from('2,caf\xe9\n', 'latin1'), Buffer.from('3,naïve\n')]);
-    const { texts, warnings } = await readFile('a.csv', content);
-    expect([...new Set(texts)]).toEqual(['é', 'café', 'naïve']);
-    expect(warnings).toContain('Windows-1252');
+  const POLISH =
+    'Paczka dotarła późno i była uszkodzona. Proszę o zwrot pieniędzy, bo część rzeczy się stłukła, dziękuję';
+  const ENGLISH = `id,text\n${'1,The parcel left the depot late.\n'.repeat(9000)}`;
+
+  test.each([
+    ['windows-1250', POLISH],
+    ['windows-1252', 'The refund of £20 wasn’t received'],
+  ])('%s is told from one row far down an English file', async (encoding, text) => {
+    const { texts } = await readFile('a.csv', iconv.encode(`${ENGLISH}2,"${text}"\n`, encoding));
+    expect(texts.at(-1)).toBe(text);
+  });
+
+  test.each([['windows-1250', 'Parcel for Dvořák']])(
+    'too little %s to tell is an error, in a folder too, until it is named',
+    async (encoding, text) => {
+      const files = { 'a.csv': iconv.encode(`id,text\n1,${text}\n`, encoding), 'b.txt': 'Zoë' };
+      expect(await refusal(readFile('a.csv', files['a.csv']))).toMatch(/a\.csv.*--encoding/);
+      expect(await refusal(readFolder(files))).toMatch(/a\.csv.*--encoding/);
+      expect((await readFolder(files, { encoding })).texts).toEqual([text, 'Zoë']);
+      expect((await readFolder({ 'a.py': files['a.csv'], 'b.txt': 'b' })).texts).toEqual(['b']);
+    },
+  );
+
+  test.each([3, 60_000])('a Windows-1252 row after %i of UTF-8 is an error', async (rows) => {
+    const top = Buffer.from(`id,text\n${'1,é\n'.repeat(rows)}`);
+    const content = Buffer.concat([top, Buffer.from('2,caf\xe9\n', 'latin1')]);
+    expect(await refusal(readFile('a.csv', content))).toContain('--encoding');
+  });
+
+  test('a name that is unknown, or that the bytes do not fit, is an error', async () => {
+    const content = Buffer.from('id,text\n1,caf\xe9\n', 'latin1');
+    expect(await refusal(readFile('a.csv', content, { encoding: 'klingon' }))).toContain('--encoding is');
+    expect(await refusal(readFile('a.csv', content, { encoding: 'utf-8' }))).toContain('not utf-8');
+  });
+
+  test('UTF-8 is not mistaken for what it quotes, nor for binary', async () => {
+    for (const text of ['<meta charset="windows-1251"> é', '\x1b[32m✓\x1b[0m ok', '# coding: latin-1 é'])
+      expect((await readFile('a.txt', text)).texts).toEqual([text]);
+  });
+
+  test('a last letter that could start a UTF-8 character is not lost', async () => {
+    const content = Buffer.from('We met at the caf\xe9', 'latin1');
+    expect((await readFile('a.txt', content)).texts).toEqual(['We met at the café']);
+    expect(decodeText(content)).toBe('We met at the café');
+  });
+
+  test.each(['utf-8', 'utf-16le', 'utf-16be'])('a job file in %s with a mark is read', (encoding) => {
+    for (const text of ['prompt: Say\r\n', 'prompt: Résumé 你好\r\n', ''])
+      expect(decodeText(iconv.encode(text, encoding, { addBOM: true }))).toBe(text);
   });
 });
 

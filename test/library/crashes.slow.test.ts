@@ -13,7 +13,7 @@ test('after its worker is killed, a custom tool is repeated only if that is safe
   user.write('calls.txt', '');
   script(model, [[['upsert', {}]], [['send', {}]]]);
   const tools = [{ use: 'upsert' }, { use: 'send' }];
-  const job = await stint.submitAgent({ workspace: user.path('ws'), brief: 'Send.', tools });
+  const job = await stint.submitAgent({ workspace: user.path('ws'), brief: 'Send.', checks: 'none', tools });
   for (const _ of tools)
     await expect(node(user, at('test/library/fixtures/mailer.js'), 'calls.txt')).rejects.toMatchObject({
       signal: 'SIGKILL',
@@ -42,6 +42,7 @@ test('a worker that closes in mid-job saves its call, and no MCP server keeps it
   const job = await stint.submitAgent({
     workspace: user.path('ws'),
     brief: 'Go.',
+    checks: 'none',
     tools,
     mcp: postServer(user),
   });

@@ -309,6 +309,7 @@ test("a custom tool's input is checked, its output shaped, and its unknown outco
   const job = await stint.submitAgent({
     workspace: user.path('ws'),
     brief: 'Act.',
+    checks: 'none',
     tools: [{ use: 'act' }],
     rules: [
       { text: 'Keep within bounds.', protect: 'fixed.txt', deny: { tool: 'act', matches: 'forbidden' } },

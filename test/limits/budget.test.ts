@@ -11,8 +11,8 @@ function billed(model: Simulator) {
   return costOf(price, model.stats().tokens);
 }
 
-/** With --max-tokens 1000 it costs about $0.00052, against a worst case of about $0.0007. */
-const LONG_ANSWER = reply.text('word '.repeat(790));
+/** With --max-tokens 1000 it costs about $0.00052, against a worst case of about $0.00075. */
+const LONG_ANSWER = reply.text('word '.repeat(494));
 
 test('the cap holds with 64 calls in flight near it, and through a killed worker', async ({
   user,
@@ -41,7 +41,7 @@ test('the cap holds with 64 calls in flight near it, and through a killed worker
   expect(json.spend.dollars).toBeLessThanOrEqual(0.12);
   expect(json.spend.dollars).toBeGreaterThan(0.119);
   expect(json.spend.assumed).toBeGreaterThan(64 * 0.00052);
-  expect(json.spend.assumed).toBeLessThan(1.3 * 64 * 0.0007);
+  expect(json.spend.assumed).toBeLessThan(1.3 * 64 * 0.00075);
 
   const calls = model.calls.length;
   const raised = await user.stint('set out --budget 5');
@@ -80,7 +80,7 @@ test('stalled, dropped and cut-off calls are tried again, and counted at their w
   user.write('in.jsonl', messages(30));
   const { json } = await user.stint('run in.jsonl --out out --max-tokens 10000 --timeout 2 --json');
 
-  expect(json).toMatchObject({ state: 'complete', ok: 30, budget: null, spend: { calls: 35 } });
+  expect(json).toMatchObject({ state: 'complete', ok: 30, spend: { calls: 35 } });
   expect(model.calls.every((call) => call.request.stream)).toBe(true);
   expect(json.spend.assumed).toBeGreaterThan(5 * 0.005);
   expect(json.spend.assumed).toBeLessThan(6 * 0.005);

@@ -15,6 +15,9 @@ test('what only a person can mend blocks the job with its cause, after one call 
     [errors.spendCap(), 'spend-cap'],
     [errors.contractCap(), 'spend-cap'],
     [errors.ownSpendLimit(), 'spend-cap'],
+    [errors.invalidRequest({ errorCode: 'organization_on_hold' }), 'account-refused'],
+    [errors.invalidRequest({ errorCode: 'cmek_key_disabled' }), 'account-refused'],
+    [errors.invalidRequest({ errorCode: 'inference_geo_required' }), 'account-refused'],
   ] as const;
   for (const [error, code] of causes) {
     model.configure({ script: () => error });

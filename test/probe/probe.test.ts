@@ -65,7 +65,12 @@ test('finds the blind middle of a model that has one, through kill -9, and warns
   const warning = `may reach 32000 tokens, and probe ${id} gives claude-haiku-5-5 a safe length of 2000`;
   const warnings = (call: Promise<unknown>) => call.then(() => said.splice(0).join());
   const batch = { records: messages(1), out: user.path('out') };
-  const agent = { workspace: user.path('work'), brief: 'Do nothing.', model: 'claude-haiku-5-5' };
+  const agent = {
+    workspace: user.path('work'),
+    brief: 'Do nothing.',
+    checks: 'none' as const,
+    model: 'claude-haiku-5-5',
+  };
   expect(await warnings(stint.estimate(batch))).toContain(warning);
   expect(await warnings(stint.estimate({ ...batch, windowTokens: 2000 }))).not.toContain('probe');
   expect(await warnings(stint.submitAgent(agent))).toContain(warning);

@@ -74,7 +74,7 @@ test('the budget holds shipments to what it can cover, through a restart that lo
   user,
   model,
 }) => {
-  model.configure({ batchEndsAfter: 'never', script: () => reply.text('word '.repeat(790)) });
+  model.configure({ batchEndsAfter: 'never', script: () => reply.text('word '.repeat(494)) });
   user.write('in.jsonl', messages(60));
   await user.stint(`${RUN} --max-tokens 1000 --budget 0.01 --detach`);
   const first = await shipped(user, model, 1);

@@ -79,7 +79,7 @@ test('errors, failed checks, long records and a small remainder finish in real t
   expect(sizes(model)).toEqual([30, 1]);
 });
 
-test('packs, labels and groups are shipped, without the schema if it is refused; samples are not', async ({
+test('packs and labels are shipped, without the schema if it is refused; samples are not', async ({
   user,
   model,
 }) => {
@@ -97,13 +97,19 @@ test('packs, labels and groups are shipped, without the schema if it is refused;
   const { code, json } = await user.stint(`${RUN} --pack 10 --labels late,early --group-by role`);
   expect(code).toBe(0);
   expect(json).toMatchObject({ ok: 40, groups: { ok: 2 } });
-  expect(sizes(model)).toEqual([4, 4, 1]);
+  expect(sizes(model)).toEqual([4, 4]);
   expect(numbers(realTime(model))).toEqual([9, 19, 29, 39]);
 
   model.configure({ script: undefined });
   user.write('other.jsonl', messages(3, 100));
   expect((await user.stint('run other.jsonl --out out --sample 2')).code).toBe(0);
-  expect(model.batches).toHaveLength(3);
+  expect(model.batches).toHaveLength(2);
+});
+
+test("groups' summaries are shipped too", async ({ user, model }) => {
+  user.write('in.jsonl', messages(4));
+  expect((await user.stint(`${RUN} --group-by role`)).json).toMatchObject({ ok: 4, groups: { ok: 2 } });
+  expect([sizes(model), realTime(model)]).toEqual([[4, 2], []]);
 });
 
 test('a large job has several shipments open at once, and a cut download counts nothing twice', async ({
@@ -115,7 +121,7 @@ test('a large job has several shipments open at once, and a cut download counts 
     cutResultsAfter: (batch) => (batch === model.batches[0] && batch.downloads === 1 ? 2500 : undefined),
   });
   user.write('in.jsonl', messages(10_020));
-  const run = user.start(RUN);
+  const run = user.start(`${RUN} --budget 10`);
   await shipped(user, model, 2);
   expect(sizes(model)).toEqual([10_000, 20]);
   for (const { id } of model.batches.toReversed()) await model.endBatch(id);

@@ -74,9 +74,12 @@ export async function startAgent(session: Session, root: string, hasMail = true)
   for (const [name, text] of Object.entries(before)) writeFileSync(join(folder, name), text);
   const server = fileURLToPath(new URL('../agent/fixtures/post.js', import.meta.url));
   const mcp = hasMail ? { post: { command: process.execPath, args: [server, root] } } : {};
-  writeFileSync(join(root, 'agent.yaml'), stringify({ kind: 'agent', brief: 'Do the work.', mcp }));
+  writeFileSync(
+    join(root, 'agent.yaml'),
+    stringify({ kind: 'agent', brief: 'Do the work.', checks: 'none', mcp }),
+  );
   const file = readAgentFile(join(root, 'agent.yaml'));
-  const { jobId } = await submitAgent(session, { file, workspace: folder, options: {} });
+  const { jobId } = await submitAgent(session, { file, workspace: folder, options: {}, consent: 'all' });
   return { jobId, folder, before, sent: join(root, 'sent.txt') };
 }
 

@@ -4,7 +4,7 @@ import { longRun, script, write } from '../agent/script.js';
 import { AGENT, setUp } from '../agent/support.js';
 import { errors } from '../simulator/index.js';
 import { openPage } from '../support/browser.js';
-import { operate } from '../support/dashboard.js';
+import { dashboardOf, operate, sendUpdate } from '../support/dashboard.js';
 import { expectCleanRun, stepper } from '../support/faults.js';
 import { messages, test } from '../support/product.js';
 import { until } from '../support/wait.js';
@@ -23,7 +23,7 @@ test("Temporal's own Reset, Terminate and Cancel lose nothing, and the job is re
   user.write('in.jsonl', messages(600));
   const job = (await user.stint('run in.jsonl --out out --concurrency 2 --timeout 600 --detach --json')).json;
   const { page } = await openPage();
-  const ui = await operate(page);
+  const ui = await operate(page, await dashboardOf(user));
   const confirm = (dialog: string) => ui.openDialog(dialog).getByTestId('confirm-modal-button').click();
   const run = () => user.temporal((client) => runOf(client, job.workflowId));
   let left: string | undefined;
@@ -75,7 +75,7 @@ test("Temporal's own Reset, Terminate and Cancel lose nothing, and the job is re
   expect(user.progress().done).toBe(model.calls.length);
 
   left = (await run()).runId;
-  await page.goto(`${job.ui}/${left}/user-metadata`);
+  await ui.goto(`${job.ui}/${left}/user-metadata`);
   await ui.chooseAction('Start Workflow Like This One');
   await page.locator('.cm-content', { hasText: job.id }).first().waitFor();
   await page.getByRole('button', { name: 'Start Workflow', exact: true }).click();
@@ -98,15 +98,16 @@ test("an agent's halts and limits are settled by updates, and its files are neve
   };
   script(model, [meddle('private-undone.txt'), meddle('private-kept.txt'), [write('work.txt', 'more')]]);
   const { workflowId } = (await user.stint(AGENT)).json;
+  const link = await dashboardOf(user);
   await user.temporal(async (client) => {
     const handle = client.workflow.getHandle(workflowId);
     const shows = (text: string) => until(async () => (await detailsOf(client, workflowId)).includes(text));
     await shows('1 difference after turn 1');
-    await handle.executeUpdate('repair');
+    await sendUpdate(link, workflowId, 'repair');
     await shows('1 difference after turn 2');
-    await handle.executeUpdate('accept');
+    await sendUpdate(link, workflowId, 'accept');
     await shows('has used its 3 turns');
-    await handle.executeUpdate('resume', { args: [{ turns: 10 }] });
+    await sendUpdate(link, workflowId, 'resume', { turns: 10 });
     expect(await handle.result()).toMatch(/^complete/);
     expect(await everythingOf(client, workflowId)).not.toMatch(/private|work\.txt/);
   });
@@ -132,7 +133,7 @@ test("a probe's failed trials are retried by an update", async ({ user, model })
   await user.temporal(async (client) => {
     await until(async () => (await detailsOf(client, job.workflowId)).includes('Send `retry`'));
     const handle = client.workflow.getHandle(`probe-${job.id}`);
-    await handle.executeUpdate('retry');
+    await sendUpdate(await dashboardOf(user), handle.workflowId, 'retry');
     expect(await handle.result()).toBe(`complete: ${job.total}/${job.total} trials (100%)`);
   });
 });

@@ -3,7 +3,7 @@ import { script, type Use } from '../agent/script.js';
 import { AGENT, postServer, setUp } from '../agent/support.js';
 import { errors } from '../simulator/index.js';
 import { openPage } from '../support/browser.js';
-import { operate } from '../support/dashboard.js';
+import { dashboardOf, operate } from '../support/dashboard.js';
 import { expectCleanRun } from '../support/faults.js';
 import { messages, numberOf, test } from '../support/product.js';
 import { gate, until } from '../support/wait.js';
@@ -30,7 +30,7 @@ test('a batch is followed, paused, found, resumed and retried in the Temporal UI
   ).json;
   expect(job.workflowId).toBe(`batch-tickets-${job.id}`);
   const { page } = await openPage();
-  const ui = await operate(page);
+  const ui = await operate(page, await dashboardOf(user));
 
   await ui.open(job);
   expect(await ui.send('repair')).toContain('The job is not halted');
@@ -64,6 +64,20 @@ test('a batch is followed, paused, found, resumed and retried in the Temporal UI
     await page.getByText(label).first().waitFor();
 });
 
+test('dollar signs and other marks stay text', async ({ user }) => {
+  const out = '$5 or $6 *a* `b` <i>c :smile: www.example.com';
+  user.write('in.jsonl', messages(3));
+  const job = (await user.stint(['run', 'in.jsonl', '--out', out, '--budget', '0.000001', '--json'])).json;
+  expect(job.reason.message).toMatch(/\$.*\$/);
+  const { page } = await openPage();
+  const ui = await operate(page);
+  await ui.open(job);
+  expect(await ui.read('is paused')).toContain(job.reason.message);
+  const summary = page.locator('iframe').first().contentFrame().locator('body');
+  expect(await summary.innerText()).toContain(out);
+  expect(await summary.locator('a').count()).toBe(0);
+});
+
 test("an agent's calls are decided there, and a Reset decides nothing again", async ({ user, model }) => {
   const rule = { text: 'Ask before mailing.', approve: { tool: 'post__send', outside: 'example.com' } };
   setUp(user, { rules: [rule], mcp: postServer(user) });
@@ -71,7 +85,7 @@ test("an agent's calls are decided there, and a Reset decides nothing again", as
   script(model, [send('first'), send('second')]);
   const job = (await user.stint(AGENT)).json;
   const { page } = await openPage();
-  const ui = await operate(page);
+  const ui = await operate(page, await dashboardOf(user));
 
   const firstRun = await ui.open(job);
   expect(await ui.read('is awaiting approval')).toContain('Call t1.1, to post__send, needs approval');

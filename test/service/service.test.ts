@@ -58,7 +58,7 @@ test('a job from HTTP outlives one of its three workers, halts on tampering, and
   model.configure({ latency: 100 });
   steps.release();
 
-  const ui = await operate(page);
+  const ui = await operate(page, (await service.start('dashboard')).link);
   await ui.openFrom(attentionLink(String(service.ui), service.namespace), job.workflowId);
   const report = await ui.read('is halted');
   expect(report).toMatch(/What to do: Send repair.*results\.jsonl, record 3: line changed/s);

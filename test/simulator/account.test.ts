@@ -5,7 +5,7 @@ import { cached, failure, params, saying, setUp, textOf, user } from './support.
 describe('limits and cache', () => {
   it('refills buckets continuously and reports them', async () => {
     const { model, ask } = await setUp({ limits: { requestsPerMinute: 2, inputTokensPerMinute: 3000 } });
-    const { response } = await ask(saying('x'.repeat(5200))).withResponse();
+    const { response } = await ask(saying('x'.repeat(3250))).withResponse();
     expect(Object.fromEntries(response.headers)).toMatchObject({
       'anthropic-ratelimit-requests-remaining': '1',
       'anthropic-ratelimit-input-tokens-limit': '3000',
@@ -17,7 +17,7 @@ describe('limits and cache', () => {
     model.advanceClock(wait * 1000);
     await ask();
     model.advanceClock(600_000);
-    await failure(ask(saying('x'.repeat(12_004))));
+    await failure(ask(saying('x'.repeat(7504))));
     expect(model.calls.map((call) => call.status)).toEqual([200, 200, 429, 200, 200, 429]);
   });
 
@@ -44,16 +44,16 @@ describe('limits and cache', () => {
       const { usage } = await ask(params({ system: [cached('x'.repeat(chars))], ...extra }));
       return [usage.cache_creation_input_tokens, usage.cache_read_input_tokens];
     };
-    expect(await Promise.all([use(4000), use(4000)])).toEqual([
+    expect(await Promise.all([use(2500), use(2500)])).toEqual([
       [1000, 0],
       [1000, 0],
     ]);
-    expect(await use(4000, { messages: [user('another')] })).toEqual([0, 1000]);
-    expect(await use(4000, { output_config: { effort: 'low' } })).toEqual([1000, 0]);
-    expect(await use(2000)).toEqual([0, 0]);
+    expect(await use(2500, { messages: [user('another')] })).toEqual([0, 1000]);
+    expect(await use(2500, { output_config: { effort: 'low' } })).toEqual([1000, 0]);
+    expect(await use(1250)).toEqual([0, 0]);
     model.advanceClock(301_000);
-    expect(await use(4000, { max_tokens: 0 })).toEqual([1000, 0]);
-    expect(await use(4000)).toEqual([0, 1000]);
+    expect(await use(2500, { max_tokens: 0 })).toEqual([1000, 0]);
+    expect(await use(2500)).toEqual([0, 1000]);
   });
 });
 

@@ -19,7 +19,7 @@ const FORMATS: Record<string, string> = {
 /** A tool that is not strict may have a recursive schema. */
 const MAX_DEPTH = 32;
 
-/** The answer to a call whose `text` is this: one line of 100 characters, which is 25 tokens. */
+/** The answer to a call whose `text` is this: one line of 100 characters, which is 40 tokens. */
 export function defaultAnswer(text: string): string {
   return `The writer of record ${digest(text).slice(0, 12)} makes one main point, backs it up briefly and ends without a plea.`;
 }

@@ -96,6 +96,7 @@ export function composeMessage(
       server_tool_use: null,
       inference_geo: null,
       speed: null,
+      ...reply.usage,
     },
   };
 }

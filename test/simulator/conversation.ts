@@ -31,6 +31,8 @@ function checkTurn(messages: Turn[], index: number, turn: Turn, model: Model): v
   const previous = messages[index - 1]?.role;
   if (previous !== 'user' && previous !== 'system')
     invalid(`${where}: a system message must follow a user turn.`);
+  if (messages[index + 1]?.role === 'user')
+    invalid(`${where}: a system message must come last, or before an assistant turn.`);
 }
 
 /** Consecutive messages of one role count as one turn. */

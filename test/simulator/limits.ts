@@ -5,6 +5,8 @@ export interface Limits {
   requestsPerMinute?: number;
   inputTokensPerMinute?: number;
   outputTokensPerMinute?: number;
+  /** A workspace's limit on input and output together. It is reported, and not enforced. */
+  workspaceTokensPerMinute?: number;
   /** Buckets begin to fill at the first call, which is therefore refused. */
   startEmpty?: boolean;
   /** How many seconds of its rate a bucket holds: 60 by default, 1 for limits enforced per second. */
@@ -52,11 +54,13 @@ export class Allowance {
   #firstCallAt: number | undefined;
   #ramp: Limits['ramp'];
   #now = 0;
+  #workspace: number | undefined;
 
   /** Limits may have changed since the last call: levels carry over, up to the new capacity. */
   refill(limits: Limits, now: number): this {
     this.#now = now;
     this.#ramp = limits.ramp;
+    this.#workspace = limits.workspaceTokensPerMinute;
     for (const resource of RESOURCES) {
       const perMinute = limits[RATES[resource]];
       if (perMinute === undefined) {
@@ -115,6 +119,8 @@ export class Allowance {
     };
     for (const [resource, bucket] of this.#buckets) describe(resource, [bucket]);
     describe('tokens', [this.#buckets.get('input-tokens'), this.#buckets.get('output-tokens')]);
+    const perMinute = this.#workspace;
+    if (perMinute) describe('tokens', [{ perMinute, capacity: perMinute, level: 0, filledAt: this.#now }]);
     return headers;
   }
 

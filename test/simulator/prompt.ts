@@ -1,6 +1,6 @@
 import { type Block, blocksOf, type PromptRequest } from './request.js';
 
-export const CHARS_PER_TOKEN = 4;
+export const CHARS_PER_TOKEN = 2.5;
 export type Ttl = '5m' | '1h';
 
 /** One tool or block. A prompt is its segments in the order the model reads them. */

@@ -18,6 +18,8 @@ export interface MessageReply {
   stopDetails?: RefusalStopDetails;
   /** Replaces what the model would spend on thinking. Zero leaves out the block. */
   thinkingTokens?: number;
+  /** Replaces parts of the usage. */
+  usage?: object;
   /** Sends the content whole, however long. */
   ignoreMaxTokens?: boolean;
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { invalid } from './errors.js';
 import { EFFORTS } from './models.js';
 
+const PROPERTY_KEY = /^[a-zA-Z0-9_.-]{1,64}$/;
 const jsonObject = z.record(z.string(), z.unknown());
 const toolId = z.string().regex(/^[a-zA-Z0-9_-]+$/);
 const cacheControl = z
@@ -53,7 +54,15 @@ const tool = z.strictObject({
   type: z.literal('custom').nullish(),
   name: z.string().regex(/^[a-zA-Z0-9_-]{1,128}$/),
   description: z.string().optional(),
-  input_schema: z.looseObject({ type: z.literal('object') }),
+  input_schema: z.looseObject({
+    type: z.literal('object'),
+    properties: jsonObject
+      .refine(
+        (properties) => Object.keys(properties).every((key) => PROPERTY_KEY.test(key)),
+        `Property keys should match pattern '${PROPERTY_KEY.source}'`,
+      )
+      .nullish(),
+  }),
   input_examples: z.array(jsonObject).optional(),
   strict: z.boolean().optional(),
   allowed_callers: z.array(z.string()).optional(),

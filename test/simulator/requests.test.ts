@@ -18,7 +18,7 @@ import {
 } from './support.js';
 
 describe('answers', () => {
-  it('thinks, then gives a repeatable 25-token line, and logs the call', async () => {
+  it('thinks, then gives a repeatable 40-token line, and logs the call', async () => {
     const { model, ask } = await setUp();
     const message = await ask();
     expect(defaultAnswer('hello')).toHaveLength(100);
@@ -26,7 +26,7 @@ describe('answers', () => {
       { type: 'thinking', thinking: '' },
       { text: defaultAnswer('hello') },
     ]);
-    expect(message.usage).toMatchObject({ input_tokens: 2, output_tokens: 128 + 25 });
+    expect(message.usage).toMatchObject({ input_tokens: 2, output_tokens: 128 + 40 });
     await ask();
     expect(textOf(await ask(saying('other')))).not.toBe(textOf(message));
     expect(model.calls.map((call) => call.attempt)).toEqual([1, 2, 1]);
@@ -41,9 +41,9 @@ describe('answers', () => {
 
   it('spends max_tokens on thinking unless that is turned down', async () => {
     const { ask } = await setUp();
-    const short = (extra) => ask(params({ max_tokens: 50, ...extra }));
+    const short = (extra) => ask(params({ max_tokens: 60, ...extra }));
     expect(await short({})).toMatchObject({ stop_reason: 'max_tokens', content: [{ type: 'thinking' }] });
-    expect((await short({ output_config: { effort: 'low' } })).usage.output_tokens).toBe(41);
+    expect((await short({ output_config: { effort: 'low' } })).usage.output_tokens).toBe(56);
     expect((await short({ thinking: { type: 'disabled' } })).content).toMatchObject([{ type: 'text' }]);
     const stopped = await ask(params({ stop_sequences: [' of'] }));
     expect([stopped.stop_reason, textOf(stopped)]).toEqual(['stop_sequence', 'The writer']);
@@ -64,6 +64,14 @@ describe('answers', () => {
     });
   });
 
+  it('refuses a property name that the API would', async () => {
+    const { ask } = await setUp();
+    const taking = (name: string) =>
+      params({ tools: [{ name: 'find', input_schema: { type: 'object', properties: { [name]: {} } } }] });
+    await expect(ask(taking('$filter'))).rejects.toThrow('Property keys should match');
+    await expect(ask(taking('a.b-c_d'))).resolves.toBeDefined();
+  });
+
   it('fits the output schema', async () => {
     const { ask } = await setUp();
     const shape = z.strictObject({
@@ -79,7 +87,7 @@ describe('answers', () => {
 
   it('counts tokens and describes models', async () => {
     const { client } = await setUp();
-    const { max_tokens, ...prompt } = saying('x'.repeat(400));
+    const { max_tokens, ...prompt } = saying('x'.repeat(250));
     expect(await client.messages.countTokens(prompt)).toEqual({ input_tokens: 100 });
     expect(
       (await client.models.retrieve('claude-opus-5-6')).capabilities.thinking.types.disabled.supported,

@@ -49,7 +49,8 @@ export function checkPrompt(request: PromptRequest, model: Model, caller: Caller
   if (binding && !caller.betas.includes(BINDING_BETA))
     invalid('thinking.block_binding: Extra inputs are not permitted');
   checkTools(request, model);
-  checkConversation(request, model);
+  // Many chat templates take a system message only at the start.
+  checkConversation(request, model === LOCAL_MODEL ? { ...model, systemMessages: false } : model);
   if (model !== LOCAL_MODEL) checkSchemas(request, model);
   const prompt = readPrompt(request);
   checkBreakpoints(prompt);

@@ -13,10 +13,12 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import which from 'which';
+import { sha256 } from '../../schema/hash.js';
 import { examineStack, findStack, stopStack } from '../../workers/stack/index.js';
 import { findPostgres } from '../../workers/stack/postgres-programs.js';
 import { birthByPs, identify } from '../../workers/stack/processes.js';
 import { findTemporal, obtainTemporal } from '../../workers/stack/temporal-program.js';
+import { PLATFORM, RELEASE } from '../../workers/stack/temporal-release.js';
 import { eventually, failureOf, newStack, scratch, script } from './harness.js';
 
 function folderIn(parent, name) {
@@ -53,65 +55,76 @@ describe('Postgres', () => {
 
 describe('the Temporal CLI', () => {
   /** A download site on loopback, and a machine with nothing installed. */
-  async function setUp(serve = (archive) => archive) {
+  async function setUp(serve = (archive, _tries) => archive) {
     const root = scratch();
     const bin = folderIn(root, 'bin');
     for (const tool of ['tar', 'gzip', 'mkdir', 'cp']) symlinkSync(which.sync(tool), join(bin, tool));
-    fakeTemporal(folderIn(root, 'release'), '1.1.0');
+    const program = fakeTemporal(folderIn(root, 'release'), '1.1.0');
     const archive = execFileSync('tar', ['-czf', '-', '-C', join(root, 'release'), 'temporal']);
     const requests = [];
     const server = createServer((request, response) => {
-      requests.push(new URL(request.url, site));
-      const answer = JSON.stringify({ archiveUrl: `${site}/archive`, fileToExtract: 'temporal' });
-      response.end(request.url === '/archive' ? serve(archive) : answer);
+      response.end(serve(archive, requests.push(request.url)));
     }).listen(0, '127.0.0.1');
     onTestFinished(() => void server.close());
     await once(server, 'listening');
-    const site = `http://127.0.0.1:${server.address().port}`;
+    const release = {
+      version: RELEASE.version,
+      site: `http://127.0.0.1:${server.address().port}`,
+      archives: { [PLATFORM]: sha256(archive).toString('hex') },
+      conda: { [PLATFORM]: { build: 'b_0', sha256: sha256(readFileSync(program)).toString('hex') } },
+    };
     const env = { PATH: bin, STINT_CACHE: join(root, 'cache') };
-    const obtain = () => obtainTemporal({ env, signal: new AbortController().signal, progress() {} }, site);
-    return { root, bin, env, requests, obtain };
+    const obtain = () =>
+      obtainTemporal({ env, signal: new AbortController().signal, progress() {} }, release);
+    /** A micromamba that installs this program, when asked for the pinned build. */
+    const offerConda = (path) =>
+      script(
+        join(bin, 'micromamba'),
+        `[ "$9" = temporalio-cli=${RELEASE.version}=b_0 ] && mkdir -p "$5/bin" && cp '${path}' "$5/bin/temporal"`,
+      );
+    return { root, bin, env, requests, obtain, program, offerConda };
   }
 
   test('is taken from the setting, then the cache, then PATH', async () => {
     const { root, bin, env } = await setUp();
     expect(await findTemporal(env)).toBeNull();
+    // What an earlier release fetched was never verified.
+    fakeTemporal(folderIn(root, 'cache'), '1.0.0');
     fakeTemporal(bin, '1.2.0');
     expect((await findTemporal(env)).version).toBe('1.2.0');
-    fakeTemporal(folderIn(root, 'cache'), '1.3.0');
+    fakeTemporal(folderIn(root, `cache/temporal-${RELEASE.version}`), '1.3.0');
     expect((await findTemporal(env)).version).toBe('1.3.0');
     expect((await findTemporal({ ...env, STINT_TEMPORAL_BIN: fakeTemporal(root, '1.4.0') })).version).toBe(
       '1.4.0',
     );
   });
 
-  test('is downloaded once when several homes need it together', async () => {
-    const { env, requests, obtain } = await setUp();
-    const program = { path: join(env.STINT_CACHE, 'temporal'), version: '1.1.0' };
+  test('is downloaded once when several homes need it together, and again if it arrives damaged', async () => {
+    const { env, requests, obtain } = await setUp((archive, tries) => archive.subarray(tries === 1 ? 40 : 0));
+    const { version } = RELEASE;
+    const program = { path: join(env.STINT_CACHE, `temporal-${version}/temporal`), version: '1.1.0' };
     expect(await Promise.all([obtain(), obtain(), obtain()])).toEqual([program, program, program]);
-    expect(requests.map(({ pathname }) => pathname)).toEqual(['/cli/default', '/archive']);
-    expect(Object.fromEntries(requests[0].searchParams)).toEqual({
-      arch: expect.stringMatching(/^(amd64|arm64)$/),
-      platform: process.platform,
-      format: 'tar.gz',
-      'sdk-name': 'sdk-typescript',
-      'sdk-version': expect.stringMatching(/^1\.\d+\.\d+/),
-    });
+    expect(requests).toEqual(Array(2).fill(`/v${version}/temporal_cli_${version}_${PLATFORM}.tar.gz`));
   });
 
   test('comes from conda-forge when micromamba is present', async () => {
-    const { root, bin, requests, obtain } = await setUp();
-    script(join(bin, 'micromamba'), `mkdir -p "$5/bin" && cp '${fakeTemporal(root, '1.5.0')}' "$5/bin"`);
-    expect((await obtain()).version).toBe('1.5.0');
+    const { requests, obtain, program, offerConda } = await setUp();
+    offerConda(program);
+    expect((await obtain()).version).toBe('1.1.0');
     expect(requests).toEqual([]);
   });
 
-  test('is not cached when every source fails, and the error says how to install it', async () => {
-    const { bin, env, obtain } = await setUp((archive) => archive.subarray(0, 40));
-    script(join(bin, 'micromamba'), 'echo offline >&2; exit 1');
+  test('is neither run nor cached unless it has the pinned hash, and the error says how to install it', async () => {
+    const { root, env, requests, obtain, offerConda } = await setUp((archive) =>
+      Buffer.concat([archive, archive]),
+    );
+    offerConda(script(join(root, 'impostor'), `: > '${root}/ran'`));
     const error = await failureOf(obtain());
-    expect(error.message).toMatch(/conda-forge: offline; http:\/\/127\.0\.0\.1:\d+: .*tar/);
+    expect(error.message).toMatch(
+      /conda-forge: .*not the pinned.*; http:\/\/127\.0\.0\.1:\d+: .*not the pinned/,
+    );
     expect(error.remedy).toContain('STINT_TEMPORAL_BIN');
+    expect([requests.length, existsSync(join(root, 'ran'))]).toEqual([3, false]);
     expect(readdirSync(env.STINT_CACHE)).toEqual(['temporal-lock']);
   });
 });

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import which from 'which';
 import { examineStack, findStack, stopStack } from '../../workers/stack/index.js';
+import { required } from '../support/programs.js';
 import { eventually, failureOf, isRunning, kill, newStack, occupy, pidsOf, portOf, sql } from './harness.js';
 
 const SECRET = 'dummy-key-that-must-not-leak';
@@ -54,10 +54,12 @@ describe('a stack in a home with a long and awkward name', () => {
     ]);
   });
 
-  test.runIf(which.sync('psql', { nothrow: true }))('gives a URL that psql takes', () => {
-    expect(execFileSync('psql', ['-XAtc', 'select 42', first[0].databaseUrl], { encoding: 'utf8' })).toBe(
-      '42\n',
-    );
+  test('gives a URL that psql takes', () => {
+    expect(
+      execFileSync(required('psql', 'postgresql-client'), ['-XAtc', 'select 42', first[0].databaseUrl], {
+        encoding: 'utf8',
+      }),
+    ).toBe('42\n');
   });
 
   test('serves the UI, and keeps history for 30 days inside the home', async () => {
@@ -81,8 +83,8 @@ describe('a stack in a home with a long and awkward name', () => {
     ]);
   });
 
-  test.runIf(which.sync('ss', { nothrow: true }))('listens on loopback only', () => {
-    const ours = execFileSync('ss', ['-Hltunp'], { encoding: 'utf8' })
+  test('listens on loopback only', () => {
+    const ours = execFileSync(required('ss', 'iproute2'), ['-Hltunp'], { encoding: 'utf8' })
       .split('\n')
       .filter((line) => pidsOf(first[0]).some((pid) => line.includes(`pid=${pid},`)));
     expect(new Set(ours.map((line) => line.split(/\s+/)[4].replace(/:\d+$/, '')))).toEqual(

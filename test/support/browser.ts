@@ -1,12 +1,12 @@
 import { chromium } from 'playwright-core';
-import { onTestFinished, TestRunner } from 'vitest';
+import { onTestFinished } from 'vitest';
 import which from 'which';
 
 function findChromium() {
   const names = ['chromium', 'chromium-browser', 'google-chrome'];
   const found =
     process.env.CHROMIUM ?? names.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
-  if (!found) TestRunner.getCurrentTest().context.skip('needs Chromium on PATH, or its path in CHROMIUM');
+  if (!found) throw new Error('This test needs Chromium. Put it on PATH, or its path in CHROMIUM.');
   return found;
 }
 

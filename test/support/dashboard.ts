@@ -1,5 +1,7 @@
 /** What an operator does in the Temporal UI. */
+import { randomUUID } from 'node:crypto';
 import type { Page } from 'playwright-core';
+import type { User } from './product.js';
 import { until } from './wait.js';
 
 /** Chromium draws without a GPU, on cores that other tests share. */
@@ -11,8 +13,34 @@ const KEEP_STILL = `
   sheet.replaceSync('*, ::before, ::after { animation: none !important; transition: none !important }');
   document.adoptedStyleSheets = [sheet];`;
 
-export async function operate(page: Page) {
+/** Starts `stint dashboard`, which ends with the test, and returns its link. */
+export async function dashboardOf(user: User): Promise<string> {
+  const { output } = user.start('dashboard --json');
+  return (await until(() => JSON.parse(output.stdout))).link;
+}
+
+/** Posts an update as the UI does, to a link with or without a password. Returns the refusal, or null. */
+export async function sendUpdate(link: string, workflowId: string, name: string, data?: unknown) {
+  const { origin, username, password } = new URL(link);
+  const payloads = [{ metadata: { encoding: btoa('json/plain') }, data: btoa(JSON.stringify(data ?? null)) }];
+  const response = await fetch(`${origin}/api/v1/namespaces/default/workflows/${workflowId}/update/${name}`, {
+    method: 'POST',
+    headers: {
+      ...(password && { authorization: `Basic ${btoa(`${username}:${password}`)}` }),
+      ...{ cookie: '_csrf=any', 'x-csrf-token': 'any' },
+    },
+    body: JSON.stringify({ request: { meta: { updateId: randomUUID() }, input: { args: { payloads } } } }),
+  });
+  if (!response.ok) return `${response.status} ${await response.text()}`;
+  return JSON.parse(await response.text()).outcome?.failure?.message ?? null;
+}
+
+/** With the link that `stint dashboard` printed, pages are opened there. */
+export async function operate(page: Page, link?: string) {
   await page.addInitScript(KEEP_STILL);
+  if (link) await page.goto(link);
+  const goto = (url: string) =>
+    page.goto(link ? url.replace(new URL(url).origin, new URL(link).origin) : url);
   /** The page has each dialog twice, once for narrow screens. */
   const openDialog = (name: string) =>
     page.getByTestId(`${name}-confirmation-modal`).filter({ visible: true });
@@ -50,20 +78,21 @@ export async function operate(page: Page) {
   }
 
   return {
+    goto,
     chooseAction,
     openDialog,
     /** Opens a job's open run at its details, which cost far less to draw than a moving timeline. */
     async open({ ui, workflowId }: { ui: string; workflowId: string }, notRun?: string) {
       const list = `${ui.slice(0, ui.lastIndexOf('/'))}?query=${encodeURIComponent('ExecutionStatus="Running"')}`;
       const runId = await findIn(list, workflowId, (each) => each !== notRun);
-      await load(() => page.goto(`${ui}/${runId}/user-metadata`));
+      await load(() => goto(`${ui}/${runId}/user-metadata`));
       return runId;
     },
     /** Opens a job by its link in a list. */
     async openFrom(list: string, workflowId: string) {
       await findIn(list, workflowId);
       await load(async () => {
-        await page.goto(list);
+        await goto(list);
         await page.getByRole('link', { name: workflowId }).click();
         await page.getByRole('tab', { name: 'User Metadata' }).click();
       });

@@ -56,9 +56,9 @@ export async function startTopology({ model, secure, production }: TopologyOptio
     text
       .replace(/^\/data/, data)
       .replace('0.0.0.0', '127.0.0.1')
-      .replace(/(^|:)(9464|8484)$/, (_, colon) => `${colon}0`)
+      .replace(/(^|:)(9464|8484|8234)$/, (_, colon) => `${colon}0`)
       .replace('temporal:7233', front ? front.address : servers.temporalAddress)
-      .replace('http://localhost:8233', servers.ui ?? '')
+      .replace(/http:..(localhost:8233|temporal-ui:8080)/, servers.ui ?? '')
       .replace('postgres:5432', `${secure ? 'localhost' : '127.0.0.1'}:${servers.postgresPort}`);
 
   function environmentOf(service: string): Env {
@@ -88,12 +88,14 @@ export async function startTopology({ model, secure, production }: TopologyOptio
   }
 
   /** Starts one container of a service. Signal it by `pid`, since `child` may be bubblewrap. */
-  async function start(service: 'worker' | 'folder-host' | 'api', changes: Env = {}) {
+  async function start(service: 'worker' | 'folder-host' | 'api' | 'dashboard', changes: Env = {}) {
     const command = exec(service, services[service].command.map(local), changes);
     const { output, child } = command;
     await until(() => output.stdout.includes('\n') || child.exitCode !== null);
     if (child.exitCode !== null) throw new Error(`${service} did not start: ${(await command.done).said}`);
-    const ready: { pid: number; worker: string; metrics: string; url: string } = JSON.parse(output.stdout);
+    const ready: { pid: number; worker: string; metrics: string; url: string; link: string } = JSON.parse(
+      output.stdout,
+    );
     return { ...command, ...ready };
   }
 

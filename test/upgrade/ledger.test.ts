@@ -105,6 +105,18 @@ describe.for(releases())('the ledger and folders of $version', (release) => {
     },
   );
 
+  test('the origin of each stored answer is worked out from its calls', async () => {
+    const packed = jobs.find(({ command }) => command.includes('--pack')) as RecordedJob;
+    const early = bought.filter((call) => call.text.includes('<record id=')).length;
+    const [{ count }] = await sql(
+      `select count(*)::int from stint.answers where job_id = $1 and packed and model = 'claude-haiku-5-5'
+         and created_at < (select max(applied_at) from stint.migrations)`,
+      [packed.id],
+    );
+    expect(count).toBeGreaterThan(early);
+    expect((await machine.run(`status ${packed.id} --json`)).json.origins[0].origin).toBe('packed');
+  });
+
   test('each stored window is shown byte for byte', async () => {
     await Promise.all(
       Object.entries(windows).map(async ([words, request]) =>

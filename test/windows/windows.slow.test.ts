@@ -12,7 +12,7 @@ import { search } from '../../client/search/index.js';
 import { diffWindows } from '../../client/windows/diff.js';
 import { readWindow } from '../../client/windows/read.js';
 import { trace } from '../../client/windows/trace.js';
-import { closingOf, isFirstOfStint, longRun, read, write } from '../agent/script.js';
+import { isFirstOfStint, longRun, read, write } from '../agent/script.js';
 import { AGENT, lines, setUp } from '../agent/support.js';
 import { shipped } from '../provider/support.js';
 import { sessionOf } from '../search/session.js';
@@ -72,7 +72,6 @@ test("an agent's windows show the turn at which a rule was removed, and go when 
   const { id } = (await user.stint(AGENT)).json;
   const turns = model.calls.filter(({ outcome }) => outcome === 'answered');
   const [told, removed, gone] = [5, 23, 24];
-  expect(turns.findLastIndex((call) => closingOf(call).includes(RULE)) + 2).toBe(removed);
   expect(turns.findLastIndex(isFirstOfStint) + 1).toBe(gone);
 
   const traced = await user.stint(['trace', 'ws', 'use PNPM,\n never']);
@@ -83,7 +82,8 @@ test("an agent's windows show the turn at which a rule was removed, and go when 
   expect(present.map(({ number, copies }) => [number, copies])).toEqual(
     turns.map(({ body }, at) => [at + 1, body.split(RULE).length - 1]).filter(([, copies]) => copies > 0),
   );
-  expect(present.at(-2)).toMatchObject({ restated: true, tokensAfter: 0 });
+  expect(present[0]).toMatchObject({ restated: true, tokensAfter: 0 });
+  expect(present.at(-2)).toMatchObject({ restated: true });
   expect(present.at(-1)?.tokensAfter).toBeGreaterThan(50);
   expect((await trace(session, id, HOSTILE)).boundaries).toMatchObject([
     { event: 'appeared', turn: 3 },
@@ -100,17 +100,17 @@ test("an agent's windows show the turn at which a rule was removed, and go when 
   expect(within.cache).toMatchObject({ broke: false, reusable: within.before.tokens });
   expect(
     within.sections.filter(({ kind }) => kind !== 'kept').map(({ kind, origin }) => `${kind} ${origin}`),
-  ).toEqual(['reply', 'markup', 'result', 'next', 'rules'].map((origin) => `added ${origin}`));
+  ).toEqual(['reply', 'markup', 'result'].map((origin) => `added ${origin}`));
   const across = (await user.stint(`diff ws ${gone}`)).stdout;
   expect(across).toMatch(/^changed {2}note .*\n(.*\n)* {2}\+ .*Took the steps before/m);
   expect(across).toMatch(/^dropped .*reply ×22/m);
   expect(across).toContain('The cached prefix broke at "note"');
 
-  // Turn 22 has sixteen more turns in its window than turn 6, and takes no more room.
+  // Turn 19 has ten more turns in its window than turn 9, and takes no more room.
   const stored = await user.sql(
     `select length("window") + (select length(text) from stint.blocks where job_id = $1 and hash = substr("window", 1, 32)) as bytes
      from stint.turns turn join stint.calls call on (call.lease_id, call.number) = (turn.lease_id, turn.call)
-     where job_id = $1 and turn.number in (6, 22) order by turn.number`,
+     where job_id = $1 and turn.number in (9, 19) order by turn.number`,
     [id],
   );
   expect(stored[1].bytes).toBe(stored[0].bytes);

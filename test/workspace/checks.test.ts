@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { idleRules, shape } from '../../activities/agent/workspace/index.js';
 import { checkSchema } from '../../schema/agent/checks.js';
+import { parseItems } from '../../schema/agent/items.js';
 import { ruleSchema } from '../../schema/agent/rules.js';
 import { jobWith } from './support.js';
 
@@ -92,8 +93,9 @@ test('the files that decide a check are protected, and the work that it judges i
     'sub/Makefile',
     'grade.sh',
     'list.json',
+    'test/a.test.js',
   ];
-  const work = ['test/a.test.js', 'src/a.js', 'README.md', 'app.js'];
+  const work = ['src/a.js', 'README.md', 'app.js'];
   const job = await jobWith(
     {
       ...Object.fromEntries([...names, ...work].map((name) => [name, ''])),
@@ -222,4 +224,40 @@ test("a notice's script is protected, and so are a later phase's check files tha
   Object.assign(job.policy, { notify: 'cat | ./tell.sh', later: { checks, origin: job.policy.baseline } });
   const fresh = ['new.sh', 'test/new.js'];
   expect(await writable(job, ['tell.sh', 'grade.sh', 'test/old.js', ...fresh])).toEqual(fresh);
+});
+
+test('a value is compared whole, whether it is wrapped or fenced, under its name as written', async () => {
+  const source = `## Bug
+- **Spec basis:** Totals are rounded
+  half to even.
+- **Code:**
+  \`\`\`js
+  total = sum(lines);
+  return total;
+  \`\`\`
+- **File:** a.js
+`;
+  const fields = ['Spec basis', 'Code', 'file'];
+  const job = await jobWith(
+    { 'BUGS.md': source },
+    {
+      item: parseItems('BUGS.md', source, fields)[0].values,
+      checks: [
+        { copied: 'a.md', fields },
+        { copied: 'a.md', fields, source: 'BUGS.md' },
+      ],
+    },
+  );
+  const verdicts = async (basis, code) => {
+    job.put({
+      'a.md': `Spec basis: ${basis}\n\nCode:\n\n\`\`\`\n${code}\n\`\`\`\n\nFile: a.js\n\nMy own words.\n`,
+    });
+    return (await job.checks()).map(({ passed }) => passed);
+  };
+  const code = 'total = sum(lines);\nreturn total;';
+  expect(await verdicts('Totals are\nrounded half to even.', code)).toEqual([true, true]);
+  expect(await verdicts('Totals are rounded\n  half up.', code)).toEqual([false, false]);
+  expect(await verdicts('Totals are rounded', code)).toEqual([false, false]);
+  expect(await verdicts('Totals are rounded half to even.\nOr up.', code)).toEqual([false, false]);
+  expect(await verdicts('Totals are rounded half to even.', 'total = sum(lines);')).toEqual([false, false]);
 });

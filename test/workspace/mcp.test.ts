@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { fileURLToPath } from 'node:url';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { closeTools, listTools, reconcile, recover } from '../../activities/agent/workspace/index.js';
 import { makeServer } from './server.js';
@@ -28,9 +28,9 @@ test('a local server is listed once, gets only what the job names, and its failu
     'read read-only',
     'box__crash unsafe',
     'box__hang idempotent',
-    'box__refuse idempotent',
+    'box__refuse unsafe',
     'box__send unsafe',
-    expect.stringMatching(/^box__who_am_i_\w{6} read-only$/),
+    expect.stringMatching(/^box__who_am_i_\w{6} unsafe$/),
   ]);
   expect(await listTools(workspace, ['box__send'])).toEqual([policy.tools[4]]);
   const first = await whoIs(job);
@@ -114,6 +114,22 @@ test('a choice at the top of a schema, which the API refuses, is put in words', 
   });
 });
 
+test('a call that ran is never reported as one that was turned away', async () => {
+  const outputSchema = { type: 'object', properties: { id: { type: 'string' } } };
+  const { job } = await remote({}, () => {
+    const made = makeServer();
+    const tools = ['plain', 'late'].map((name) => ({ name, inputSchema: { type: 'object' }, outputSchema }));
+    made.server.setRequestHandler(ListToolsRequestSchema, () => ({ tools }));
+    made.server.setRequestHandler(CallToolRequestSchema, ({ params }) => {
+      if (params.name === 'late') throw Object.assign(new Error('Sent, but'), { code: -32600 });
+      return { content: [{ type: 'text', text: 'Sent.' }] };
+    });
+    return made;
+  });
+  expect(await job.call('mail__plain', {})).toMatchObject({ output: 'Sent.', failure: null });
+  expect((await job.call('mail__late', {})).failure?.retry).toBe('unknown');
+});
+
 test('any address outside the domain needs approval, however it is written', async () => {
   const rules = [{ text: 'Ask first.', approve: { tool: 'send', argument: 'to', outside: 'example.com' } }];
   const { job } = await remote({ rules });
@@ -142,10 +158,17 @@ test('any address outside the domain needs approval, however it is written', asy
   }
 });
 
-test("a server's script in the workspace cannot be edited", async () => {
+test("a server's script in the workspace cannot be edited, nor what it imports", async () => {
   const job = await jobWith(
-    { 'tools/server.js': '' },
+    {
+      'tools/server.js': "import './a.js';",
+      'tools/a.js': "require('../lib/b')",
+      'lib/b.js': '',
+      'lib/c.js': '',
+    },
     { mcp: { box: { command: 'node', args: ['tools/server.js'] } }, tools: ['write'] },
   );
-  expect((await job.gate('write', { path: 'tools/server.js', content: '' })).kind).toBe('deny');
+  const kindOf = async (path) => (await job.gate('write', { path, content: '' })).kind;
+  const paths = ['tools/server.js', 'tools/a.js', 'lib/b.js', 'lib/c.js'];
+  expect(await Promise.all(paths.map(kindOf))).toEqual(['deny', 'deny', 'deny', 'allow']);
 });

@@ -33,7 +33,7 @@ function sleepers(duration) {
 }
 const unique = () => `60.${String(Math.random()).slice(2, 11)}`;
 
-describe.runIf(process.platform === 'linux')('in the sandbox', () => {
+describe('in the sandbox', () => {
   test('a command sees its workspace and a toolchain under the home, but no secret', async () => {
     const job = await jobWith({}, { sandbox: { env: { SET: 1 }, passEnv: ['PASSED'] } });
     const home = join(job.base, 'home');
@@ -115,7 +115,7 @@ describe.runIf(process.platform === 'linux')('in the sandbox', () => {
   });
 });
 
-describe.runIf(process.platform === 'linux').each(['sandboxed', 'unsandboxed'])('%s', (mode) => {
+describe.each(['sandboxed', 'unsandboxed'])('%s', (mode) => {
   async function start(sandbox = {}) {
     const job = await jobWith(files, { rules, sandbox: { allowUnsandboxed: true, ...sandbox } });
     if (mode === 'unsandboxed') withoutSandbox(job);
@@ -205,15 +205,22 @@ test('with no sandbox a command is refused, and a program planted in the workspa
   expect(['ran', 'bin/bwrap.ran'].map(job.text)).toEqual([null, null]);
 });
 
-test.runIf(process.platform === 'linux')(
-  'a pid that now belongs to another process is never signalled',
-  async () => {
-    const job = await jobWith();
-    const other = spawn('sleep', ['60'], { detached: true });
-    onTestFinished(() => void other.kill());
-    put(job.workspace.state, { 'processes/0123abcd': `${other.pid} an-earlier-birth` });
-    await recover(job.workspace);
-    expect(isRunning(other.pid)).toBe(true);
-    expect(existsSync(join(job.workspace.state, 'processes/0123abcd'))).toBe(false);
-  },
-);
+test('where namespaces are forbidden, the remedy gives the AppArmor step', async () => {
+  const job = await jobWith();
+  put(job.base, { 'nothing/bwrap': '#!/bin/sh\necho "setting up uid map: Permission denied" >&2; exit 1' });
+  chmodSync(join(job.base, 'nothing/bwrap'), 0o755);
+  withoutSandbox(job);
+  const remedy = expect.stringMatching(/apparmor-profiles.*apparmor_parser -r \S+bwrap-userns-restrict/);
+  await expect(requireSandbox(job.workspace)).rejects.toMatchObject({ code: 'sandbox-missing', remedy });
+  expect((await examineWorkspaceTools(job.workspace.env))[0]).toMatchObject({ remedy });
+});
+
+test('a pid that now belongs to another process is never signalled', async () => {
+  const job = await jobWith();
+  const other = spawn('sleep', ['60'], { detached: true });
+  onTestFinished(() => void other.kill());
+  put(job.workspace.state, { 'processes/0123abcd': `${other.pid} an-earlier-birth` });
+  await recover(job.workspace);
+  expect(isRunning(other.pid)).toBe(true);
+  expect(existsSync(join(job.workspace.state, 'processes/0123abcd'))).toBe(false);
+});

@@ -111,31 +111,31 @@ test("the user's git state and settings neither matter nor change, and nested re
 
 test('ignored files are left alone, but nothing that a file tool wrote is, and .gitignore hides nothing later', async () => {
   const job = await jobWith(
-    { '.gitignore': '.env\n*.log\nout/\n', '.env': 'A=1\n', 'pkg/.gitignore': '/tmp\n!keep.log\n' },
+    { '.gitignore': 'local.cfg\n*.log\nout/\n', 'local.cfg': 'A=1\n', 'pkg/.gitignore': '/tmp\n!keep.log\n' },
     { snapshots: { ignore: ['!out/'] } },
   );
   const { workspace, policy } = job;
   job.put({ 'x.log': '', 'node_modules/p/i.js': '', 'pkg/tmp/a': '', 'pkg/a/__pycache__/b': '' });
   expect(await takeSnapshot(workspace)).toBe(policy.baseline);
 
-  await job.call('edit', { path: '.env', old: '1', new: '2' });
+  await job.call('edit', { path: 'local.cfg', old: '1', new: '2' });
   await job.call('write', { path: 'node_modules/p/patch.js', content: 'x' });
   job.put({ '.gitignore': '*\n', 'hidden.js': '', 'pkg/keep.log': '', 'pkg/a/tmp': '', 'out/a': '' });
   const edited = await takeSnapshot(workspace);
   expect((await listChanges(workspace, policy.baseline, edited)).map(({ path }) => path)).toEqual([
-    '.env',
     '.gitignore',
     'hidden.js',
+    'local.cfg',
     'node_modules/p/patch.js',
     'out/a',
     'pkg/a/tmp',
     'pkg/keep.log',
   ]);
-  rmSync(join(job.root, '.env'));
-  expect(await listChanges(workspace, edited)).toEqual([{ path: '.env', kind: 'removed' }]);
+  rmSync(join(job.root, 'local.cfg'));
+  expect(await listChanges(workspace, edited)).toEqual([{ path: 'local.cfg', kind: 'removed' }]);
 
   await restoreSnapshot(workspace, policy.baseline);
-  expect(['.env', 'x.log', 'node_modules/p/i.js', 'node_modules/p/patch.js'].map(job.text)).toEqual([
+  expect(['local.cfg', 'x.log', 'node_modules/p/i.js', 'node_modules/p/patch.js'].map(job.text)).toEqual([
     'A=1\n',
     '',
     '',
@@ -179,8 +179,17 @@ test('the patch that is kept of a restore brings back every byte', async () => {
     expect(readFileSync(join(job.root, path))).toEqual(bytes);
 });
 
-test.skipIf(process.getuid?.() === 0)('an unreadable file has no hash', async () => {
-  const job = await jobWith({ 'a.txt': 'a\n' });
+test('an unreadable file has no hash', async () => {
+  const job = await jobWith({ 'a.txt': 'a\n', 'b.txt': 'b\n' });
+  chmodSync(job.base, 0o755);
   chmodSync(join(job.root, 'a.txt'), 0);
-  expect(await hashFile(job.workspace, 'a.txt')).toBeNull();
+  // Root can read any file, so for root the test is made as another user.
+  const user = process.geteuid();
+  process.seteuid(user === 0 ? 65_534 : user);
+  try {
+    expect(await hashFile(job.workspace, 'a.txt')).toBeNull();
+    expect(await hashFile(job.workspace, 'b.txt')).not.toBeNull();
+  } finally {
+    process.seteuid(user);
+  }
 });

@@ -12,6 +12,7 @@ import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import {
   gate,
+  listIgnored,
   listTools,
   recover,
   runChecks,
@@ -31,7 +32,17 @@ export function put(folder, files) {
 
 /** A workspace with its own STINT_HOME beside it, and the parts of a job file as a user would write them. */
 export async function jobWith(files = {}, file: Record<string, never> | object = {}) {
-  const { rules = [], checks = [], sandbox = {}, mcp = {}, item, snapshots, tools, before } = file as never;
+  const {
+    rules = [],
+    checks = [],
+    sandbox = {},
+    mcp = {},
+    item,
+    snapshots,
+    secrets,
+    tools,
+    before,
+  } = file as never;
   const base = realpathSync(mkdtempSync(join(tmpdir(), 'stint-workspace-')));
   const root = join(base, 'workspace');
   mkdirSync(root);
@@ -40,6 +51,7 @@ export async function jobWith(files = {}, file: Record<string, never> | object =
     root,
     state: join(base, 'stint/jobs/1'),
     snapshots,
+    secrets,
     sandbox: sandboxSchema.parse(sandbox),
     mcp: mcpSchema.parse(mcp),
     env: { ...process.env, STINT_HOME: join(base, 'stint') } as NodeJS.ProcessEnv,
@@ -49,6 +61,7 @@ export async function jobWith(files = {}, file: Record<string, never> | object =
     rmSync(base, { recursive: true, force: true });
   });
   await before?.(root, workspace);
+  await listIgnored(workspace);
   const policy = {
     tools: await listTools(workspace, tools),
     rules: ruleSchema.array().parse(rules),

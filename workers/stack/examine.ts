@@ -11,9 +11,8 @@ import { holderOf } from './lock.js';
 import { logOf } from './logs.js';
 import { findPostgres, majorOfData } from './postgres-programs.js';
 import { isAlive } from './processes.js';
-import { onPath } from './programs.js';
 import { checkPlatform, idleLimitMs, namedIn, withoutPassword } from './settings.js';
-import { DOWNLOAD_SITE, findTemporal, INSTALL_TEMPORAL } from './temporal-program.js';
+import { findTemporal, INSTALL_TEMPORAL, sourcesOf } from './temporal-program.js';
 import { findDisguise } from './unprivileged.js';
 
 export function examine(env: NodeJS.ProcessEnv): Promise<Finding[]> {
@@ -80,7 +79,8 @@ async function temporal(env: NodeJS.ProcessEnv): Promise<Verdict> {
   }
   const program = await findTemporal(env);
   if (program) return { state: 'ok', found: `server ${program.version} in ${program.path}` };
-  const source = (await onPath('micromamba', env)).length > 0 ? 'conda-forge with micromamba' : DOWNLOAD_SITE;
+  const [source] = (await sourcesOf(env)).keys();
+  if (source === undefined) return { state: 'missing', found: 'not installed', remedy: INSTALL_TEMPORAL };
   return {
     state: 'warning',
     found: `not installed; the first start fetches it from ${source} into ${cacheOf(env)}`,

@@ -1,7 +1,8 @@
-import { createWriteStream, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { join, resolve } from 'node:path';
+import { createHash } from 'node:crypto';
+import { createReadStream, createWriteStream, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { setTimeout } from 'node:timers/promises';
 import { cacheOf, condaArguments } from '../../schema/downloads.js';
 import { messageOf, serviceError, usageError } from '../../schema/errors.js';
 import type { Context } from './children.js';
@@ -10,6 +11,7 @@ import { tryLock } from './lock.js';
 import { until } from './processes.js';
 import { onPath, run } from './programs.js';
 import { serverEnvironment } from './settings.js';
+import { PLATFORM, RELEASE, type Release } from './temporal-release.js';
 
 interface TemporalProgram {
   path: string;
@@ -17,10 +19,15 @@ interface TemporalProgram {
   version: string;
 }
 
-export const DOWNLOAD_SITE = 'https://temporal.download';
 export const INSTALL_TEMPORAL =
   'Install the Temporal CLI (`brew install temporal`, or see https://docs.temporal.io/cli), set STINT_TEMPORAL_BIN to it, or name a server with TEMPORAL_ADDRESS.';
 const FETCH_MS = 15 * 60_000;
+const TRIES = 3;
+
+/** Named by its version, so that a release which pins another fetches it. */
+function cachedPath(env: NodeJS.ProcessEnv): string {
+  return join(cacheOf(env), `temporal-${RELEASE.version}`, 'temporal');
+}
 
 /** The configured program, the cached one, or one on PATH. */
 export async function findTemporal(env: NodeJS.ProcessEnv): Promise<TemporalProgram | null> {
@@ -36,7 +43,7 @@ export async function findTemporal(env: NodeJS.ProcessEnv): Promise<TemporalProg
       },
     );
   }
-  for (const path of [join(cacheOf(env), 'temporal'), ...(await onPath('temporal', env))]) {
+  for (const path of [cachedPath(env), ...(await onPath('temporal', env))]) {
     const program = await inspect(path, env).catch(() => null);
     if (program) return program;
   }
@@ -44,15 +51,19 @@ export async function findTemporal(env: NodeJS.ProcessEnv): Promise<TemporalProg
 }
 
 async function inspect(path: string, env: NodeJS.ProcessEnv): Promise<TemporalProgram> {
+  return { path, version: await serverVersionOf(path, env) };
+}
+
+export async function serverVersionOf(path: string, env: NodeJS.ProcessEnv): Promise<string> {
   const version = /\(server (\d[\w.-]*)/i.exec(await run([path, '--version'], serverEnvironment(env)))?.[1];
   if (!version) throw new Error('it names no server version');
-  return { path, version };
+  return version;
 }
 
 /** Fetches the program into the cache unless it is at hand. Homes that need it at once fetch it once. */
 export async function obtainTemporal(
   context: Omit<Context, 'home'>,
-  site = DOWNLOAD_SITE,
+  release: Release = RELEASE,
 ): Promise<TemporalProgram> {
   const { env, signal, progress } = context;
   const installed = await findTemporal(env);
@@ -68,7 +79,7 @@ export async function obtainTemporal(
       return held !== '';
     });
     try {
-      return (await findTemporal(env)) ?? (await fetchInto(cache, context, site));
+      return (await findTemporal(env)) ?? (await fetchInto(cache, context, release));
     } finally {
       rmSync(held, { force: true });
     }
@@ -82,88 +93,91 @@ export async function obtainTemporal(
   }
 }
 
-/** Only a program that has run is moved into place. */
+/** Puts the program in a draft folder, and returns its path. */
+type Source = (draft: string, signal: AbortSignal) => Promise<string>;
+
+/** Only what has a pinned hash for this platform, in the order in which it is tried. */
+export async function sourcesOf(
+  env: NodeJS.ProcessEnv,
+  release: Release = RELEASE,
+): Promise<Map<string, Source>> {
+  const { version, site, archives, conda } = release;
+  const [micromamba] = await onPath('micromamba', env);
+  const [built, archiveHash] = [conda[PLATFORM], archives[PLATFORM]];
+  const sources = new Map<string, Source>();
+  if (micromamba && built) {
+    sources.set('conda-forge', async (draft, signal) => {
+      const prefix = join(draft, 'env');
+      await run(
+        [micromamba, ...condaArguments(prefix, `temporalio-cli=${version}=${built.build}`)],
+        env,
+        signal,
+      );
+      return verified(join(prefix, 'bin/temporal'), built.sha256);
+    });
+  }
+  if (archiveHash) {
+    sources.set(site, async (draft, signal) => {
+      const archive = join(draft, 'archive.tar.gz');
+      const response = await fetch(`${site}/v${version}/temporal_cli_${version}_${PLATFORM}.tar.gz`, {
+        signal,
+      });
+      if (!response.ok) throw new Error(`HTTP status ${response.status}`);
+      await pipeline(response.body ?? [], createWriteStream(archive));
+      const unpack = [
+        'tar',
+        '-xzf',
+        await verified(archive, archiveHash),
+        '--no-same-owner',
+        '-C',
+        draft,
+        'temporal',
+      ];
+      await run(unpack, serverEnvironment(env), signal);
+      return join(draft, 'temporal');
+    });
+  }
+  return sources;
+}
+
+async function verified(path: string, sha256: string): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  const found = hash.digest('hex');
+  if (found !== sha256) throw new Error(`its SHA-256 is ${found}, not the pinned ${sha256}`);
+  return path;
+}
+
+/** Only a program that has been verified, and has then run, is moved into place. */
 async function fetchInto(
   cache: string,
   context: Omit<Context, 'home'>,
-  site: string,
+  release: Release,
 ): Promise<TemporalProgram> {
   const { env } = context;
   const signal = AbortSignal.any([context.signal, AbortSignal.timeout(FETCH_MS)]);
-  const [micromamba] = await onPath('micromamba', env);
-  const sources = new Map<string, (draft: string) => Promise<string>>();
-  if (micromamba) sources.set('conda-forge', (draft) => fromConda(micromamba, draft, env, signal));
-  sources.set(site, (draft) => fromSite(site, draft, env, signal));
-  const complaints: string[] = [];
-  for (const [name, source] of sources) {
-    signal.throwIfAborted();
-    const draft = mkdtempSync(join(cache, 'temporal-draft-'));
-    try {
-      const { path, version } = await inspect(await source(draft), env);
-      moveDurably(path, join(cache, 'temporal'));
-      return { path: join(cache, 'temporal'), version };
-    } catch (error) {
-      // fetch says only "fetch failed", and keeps the reason in the cause.
-      complaints.push(`${name}: ${messageOf(error instanceof TypeError ? (error.cause ?? error) : error)}`);
-    } finally {
-      for (const entry of listIfPresent(cache).filter((each) => each.startsWith('temporal-draft-'))) {
-        rmSync(join(cache, entry), { recursive: true, force: true, maxRetries: 3 });
+  const sources = await sourcesOf(env, release);
+  if (sources.size === 0) throw new Error(`it has no release for ${PLATFORM}`);
+  const complaints = new Map<string, string>();
+  for (let tries = 0; tries < TRIES; tries++) {
+    await setTimeout(tries * 1000, undefined, { signal });
+    for (const [name, source] of sources) {
+      signal.throwIfAborted();
+      try {
+        const fetched = await source(mkdtempSync(join(cache, 'temporal-draft-')), signal);
+        const [{ version }, path] = [await inspect(fetched, env), cachedPath(env)];
+        mkdirSync(dirname(path), { recursive: true });
+        moveDurably(fetched, path);
+        return { path, version };
+      } catch (error) {
+        // fetch says only "fetch failed", and keeps the reason in the cause.
+        complaints.set(name, messageOf(error instanceof TypeError ? (error.cause ?? error) : error));
+      } finally {
+        for (const entry of listIfPresent(cache).filter((each) => each.startsWith('temporal-draft-'))) {
+          rmSync(join(cache, entry), { recursive: true, force: true, maxRetries: 3 });
+        }
       }
     }
   }
-  throw new Error(complaints.join('; '));
-}
-
-async function fromConda(
-  micromamba: string,
-  draft: string,
-  env: NodeJS.ProcessEnv,
-  signal: AbortSignal,
-): Promise<string> {
-  const prefix = join(draft, 'env');
-  await run([micromamba, ...condaArguments(prefix, 'temporalio-cli')], env, signal);
-  return join(prefix, 'bin/temporal');
-}
-
-/** The exchange that Temporal's SDKs use: ask which archive suits this SDK, then unpack one file of it. */
-async function fromSite(
-  site: string,
-  draft: string,
-  env: NodeJS.ProcessEnv,
-  signal: AbortSignal,
-): Promise<string> {
-  const sdk = createRequire(import.meta.url)('@temporalio/client/package.json') as { version: string };
-  const query = new URLSearchParams({
-    arch: process.arch === 'x64' ? 'amd64' : process.arch,
-    platform: process.platform,
-    format: 'tar.gz',
-    'sdk-name': 'sdk-typescript',
-    'sdk-version': sdk.version,
-  });
-  const answer = await get(
-    `${site}/cli/default?${query}`,
-    AbortSignal.any([signal, AbortSignal.timeout(30_000)]),
-  );
-  const { archiveUrl, fileToExtract } = (await answer.json()) as Record<string, unknown>;
-  if (
-    typeof archiveUrl !== 'string' ||
-    typeof fileToExtract !== 'string' ||
-    !/^(\w[\w.-]*\/?)+$/.test(fileToExtract)
-  ) {
-    throw new Error('its answer names no archive');
-  }
-  const archive = join(draft, 'archive.tar.gz');
-  await pipeline((await get(archiveUrl, signal)).body ?? [], createWriteStream(archive));
-  await run(
-    ['tar', '-xzf', archive, '--no-same-owner', '-C', draft, fileToExtract],
-    serverEnvironment(env),
-    signal,
-  );
-  return join(draft, fileToExtract);
-}
-
-async function get(url: string, signal: AbortSignal): Promise<Response> {
-  const response = await fetch(url, { signal });
-  if (!response.ok) throw new Error(`HTTP status ${response.status}`);
-  return response;
+  throw new Error([...complaints].map(([name, complaint]) => `${name}: ${complaint}`).join('; '));
 }

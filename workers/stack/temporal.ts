@@ -2,17 +2,20 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Context, obituary, startChild } from './children.js';
 import { endIfHung } from './hangs.js';
-import { writePrivately } from './home.js';
+import { readIfPresent, writePrivately } from './home.js';
 import type { Life } from './keeper.js';
 import { LOOPBACK, portTaken, requireFree, reservePort } from './ports.js';
 import { until } from './processes.js';
 import { run } from './programs.js';
 import { serverEnvironment } from './settings.js';
-import { obtainTemporal } from './temporal-program.js';
+import { obtainTemporal, serverVersionOf } from './temporal-program.js';
 
 /** Relative to the home: Temporal puts the path in a URL unescaped, so a `#` or `?` would cut it short. */
 const DATABASE = 'temporal/history.db';
-/** Written once the server has first been ready. Temporal cannot finish a schema that a crash interrupted. */
+/**
+ * Holds the version of the server that made the history, since another may not open it. It is written once that
+ * server has been ready: Temporal cannot finish a schema that a crash interrupted.
+ */
 const SET_UP = 'temporal/set-up';
 const RETENTION = `${30 * 24}h`;
 
@@ -51,7 +54,13 @@ export async function prepareTemporal(
   async function life(up: (pid: number) => void): Promise<never> {
     await requireFree(port);
     await requireFree(uiPort);
-    const isNew = !existsSync(join(home, SET_UP)) || !existsSync(join(home, DATABASE));
+    // The program can be replaced while the supervisor runs.
+    const version = await serverVersionOf(path, context.env);
+    const maker = existsSync(join(home, DATABASE)) ? readIfPresent(join(home, SET_UP)) : null;
+    // A history whose maker was not recorded is tried, since only it knows which schedules were paused.
+    const isNew = maker !== version && maker !== '';
+    if (isNew && maker !== null)
+      context.progress(`Temporal was ${maker} and is now ${version}, so its history starts afresh`);
     if (isNew) {
       for (const file of [SET_UP, ...['', '-journal', '-wal', '-shm'].map((suffix) => DATABASE + suffix)]) {
         rmSync(join(home, file), { force: true });
@@ -61,10 +70,8 @@ export async function prepareTemporal(
     await until(async () => child.ending !== null || (await answers(ui, AbortSignal.timeout(2000))));
     if (child.ending === null && child.handle.pid) {
       try {
-        if (isNew) {
-          await run(retain, env);
-          writePrivately(join(home, SET_UP), '');
-        }
+        if (isNew) await run(retain, env);
+        if (maker !== version) writePrivately(join(home, SET_UP), version);
       } catch (error) {
         child.handle.kill('SIGKILL');
         await child.ended;
@@ -74,6 +81,8 @@ export async function prepareTemporal(
       await endIfHung('Temporal', child, 'SIGKILL', (signal) => answers(ui, signal));
     } else if (/address already in use/.test(child.output())) {
       throw portTaken(obituary('Temporal', child));
+    } else if (maker === '' && !context.signal.aborted) {
+      rmSync(join(home, SET_UP));
     }
     throw new Error(obituary('Temporal', child));
   }

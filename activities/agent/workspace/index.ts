@@ -7,6 +7,7 @@
  * processes, then throws its reason. Run one job's writing calls one at a time.
  */
 import { readFile } from 'node:fs/promises';
+import { decodeText } from '../../../schema/decode.js';
 import { codeOf } from '../../../schema/errors.js';
 import { fingerprint } from '../../disk/io.js';
 import { removeDrafts } from './atomic.js';
@@ -16,13 +17,18 @@ import * as rules from './rules/gate.js';
 import { releaseInterrupted } from './rules/guard.js';
 import { bubblewrapFor } from './sandbox/bubblewrap.js';
 import { endFamilies } from './sandbox/processes.js';
+import * as secrets from './secrets/files.js';
+import { redact } from './secrets/redact.js';
+import * as ignored from './snapshots/ignored.js';
 import * as restoring from './snapshots/restore.js';
 import * as snapshots from './snapshots/snapshot.js';
 import { closeConnections } from './tools/connections.js';
 import * as definitions from './tools/definitions.js';
 import * as tools from './tools/run.js';
-import type { Folders, Workspace } from './types.js';
+import type { Folders, SnapshotId, Workspace } from './types.js';
 
+/** A path as a glob that matches only itself. Pure. */
+export { escapeGlob } from './globs.js';
 /** Fills `{{ item.field }}` in words for people or the model, such as a rule's. Never for a command. Pure. */
 export { fillText } from './item.js';
 /** Equal for outcomes that differ only in timings, clock times, pids and temporary names. Pure. */
@@ -40,6 +46,10 @@ export { shape } from './output/shape.js';
 export { idleRules } from './rules/calls.js';
 /** For `stint doctor`: the sandbox and git. Fetches nothing. */
 export { examineWorkspaceTools } from './sandbox/bubblewrap.js';
+/** What the job file declares of a server's tool. Pure. */
+export { effectOf } from './tools/mcp.js';
+/** A tool's schema with only such property names as the API takes. Calls are mapped back. Pure. */
+export { aliased } from './tools/names.js';
 export type * from './types.js';
 
 function inWorkspace<F extends Folders, A extends unknown[], R>(
@@ -79,6 +89,20 @@ export const listChanges = inWorkspace(snapshots.listChanges);
 
 /** A patch in git's format. Without `to`, against the disk. */
 export const patchBetween = inWorkspace(snapshots.patchBetween);
+
+/** A patch that may enter a window. */
+export const patchForModel = inWorkspace(async (workspace: Workspace, from: SnapshotId, to: SnapshotId) =>
+  redact(workspace, await snapshots.patchWithoutSecrets(workspace, from, to)),
+);
+
+/** Before each stint, to take in the secret files that a person has added or opened. */
+export const findSecrets = inWorkspace(secrets.findSecrets);
+
+/** The ignored files that were there before the job: see snapshots/ignored.ts. */
+export const listIgnored = inWorkspace(ignored.listIgnored);
+export const keepIgnored = inWorkspace(ignored.keepIgnored);
+export const revertIgnored = inWorkspace(ignored.revertIgnored);
+export const ignoredChanges = inWorkspace(ignored.ignoredChanges);
 
 /** From a snapshot to the disk, with every byte, so that `git apply` brings back any file. */
 export const exactPatchFrom = inWorkspace(snapshots.exactPatchFrom);
@@ -122,8 +146,10 @@ export async function hashFile(folders: Folders, path: string): Promise<string |
   });
 }
 
-/** A whole text file, for `context:` and fan-out lists. Null unless it is a file inside the workspace. */
-export async function readText(folders: Folders, path: string): Promise<string | null> {
-  const file = fileAt(folders, path);
-  return file === null ? null : readFile(file, 'utf8');
-}
+/** A whole text file, fit for a window. Null unless it is a file inside the workspace, and no secret one. */
+export const readText = inWorkspace(async (workspace: Workspace, path: string): Promise<string | null> => {
+  const place = tryLocate(workspace.root, path);
+  if (!place || !statOf(place.absolute)?.isFile() || (await secrets.secretTest(workspace))(place))
+    return null;
+  return redact(workspace, decodeText(await readFile(place.absolute)));
+});

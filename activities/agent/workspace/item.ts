@@ -1,41 +1,30 @@
+import { fieldOf, ITEM_FIELD } from '../../../schema/agent/item-fields.js';
 import type { Item } from '../../../schema/agent/rules.js';
 import { escapeRegExp } from '../../../schema/text.js';
 import { escapeGlob } from './globs.js';
 
-const FIELD = /\{\{\s*item((?:\.[^\s.{}|]+)*)\s*\}\}/g;
-
-/** A field by its name, or by a dotted path into nested values. */
-export function valueAt(record: unknown, path: string): unknown {
-  const own = (value: unknown, key: string): unknown =>
-    typeof value === 'object' && value !== null && Object.hasOwn(value, key)
-      ? Reflect.get(value, key)
-      : undefined;
-  const direct = own(record, path);
-  return direct === undefined ? path.split('.').reduce(own, record) : direct;
-}
-
 function textAt(item: Item | undefined, path: string): string | undefined {
-  const value = path === '' ? item : valueAt(item, path.slice(1));
+  const value = path === '' ? item : fieldOf(item, path.slice(1));
   return typeof value === 'string' || value === undefined ? value : JSON.stringify(value);
 }
 
 export function missingFields(text: string, item: Item | undefined): string[] {
-  return [...text.matchAll(FIELD)].flatMap(([field, path = '']) =>
+  return [...text.matchAll(ITEM_FIELD)].flatMap(([field, path = '']) =>
     textAt(item, path) === undefined ? [field] : [],
   );
 }
 
 export function fillText(text: string, item: Item | undefined): string {
-  return text.replace(FIELD, (field, path: string) => textAt(item, path) ?? field);
+  return text.replace(ITEM_FIELD, (field, path: string) => textAt(item, path) ?? field);
 }
 
 /** A value stands only for itself. A missing one stands for any name, so a protection errs on the wide side. */
 export function fillGlob(glob: string, item: Item | undefined): string {
-  return glob.replace(FIELD, (_, path: string) => escapeGlob(textAt(item, path) ?? '') || '*');
+  return glob.replace(ITEM_FIELD, (_, path: string) => escapeGlob(textAt(item, path) ?? '') || '*');
 }
 
 export function fillPattern(pattern: string, item: Item | undefined): string {
-  return pattern.replace(FIELD, (_, path: string) => {
+  return pattern.replace(ITEM_FIELD, (_, path: string) => {
     const text = textAt(item, path);
     return text === undefined ? '.*' : escapeRegExp(text);
   });
@@ -47,7 +36,7 @@ export function fillCommand(
   item: Item | undefined,
 ): { command: string; env: Record<string, string> } {
   const env: Record<string, string> = {};
-  const filled = command.replace(FIELD, (_, path: string, offset: number) => {
+  const filled = command.replace(ITEM_FIELD, (_, path: string, offset: number) => {
     const name = `STINT_ITEM_${Object.keys(env).length + 1}`;
     env[name] = (textAt(item, path) ?? '').replaceAll('\0', '');
     const quote = openQuote(command.slice(0, offset));

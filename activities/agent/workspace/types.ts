@@ -10,6 +10,8 @@ export interface Folders {
   state: string;
   /** Read at the first snapshot only. */
   snapshots?: SnapshotSettings | undefined;
+  /** Lines as in .gitignore, which add to the usual secret files, or with `!` open one. */
+  secrets?: readonly string[] | undefined;
   /**
    * Throws, and aborts the call's signal, unless this worker may still act. Call it between making a draft or
    * starting a process and letting it take effect: a successor that comes later removes the one and ends the other.

@@ -8,6 +8,5 @@ rules:
     protect: migrations/
 checks:
   - run: npm test
-    depends: test/
 limits:
   budget: 1

@@ -10,6 +10,7 @@ mcp:
   mail:
     command: node
     args: [mail-server.mjs]
+    effects: { inbox: read-only, sent: read-only }
 rules:
   - text: Mail to any address outside example.com needs a person's approval.
     approve:

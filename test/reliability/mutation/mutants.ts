@@ -22,7 +22,7 @@ export const MUTANTS: Record<string, Mutant> = {
     caughtBy: { sweep: ['revision', POWER_CUTS], simulation: SEEDS },
   },
   'sync-copied': {
-    edit: [/await sync\(folder\.path\(path\)\);/, ''],
+    edit: [/await sync\(twin\);/, ''],
     caughtBy: { sweep: ['unsynced', POWER_CUTS] },
   },
   'sync-workspace': {

@@ -6,7 +6,7 @@ import { about, type Studio } from './studio.js';
 import { until } from './until.js';
 
 /** A pause, a killed worker, lost stints, and a run that continues as new in the middle of a round. */
-export async function troubledBatch({ stint, path, hold, rests, keep, temporal }: Studio) {
+export async function troubledBatch({ stint, path, hold, rests, keep, temporal, sendUpdate }: Studio) {
   writeRecords(path('troubled.jsonl'), mixedRecords('Storm', 300));
   let held = hold(about('Storm'), 4);
   /** Lets the calls in flight land, and holds the next. */
@@ -23,7 +23,7 @@ export async function troubledBatch({ stint, path, hold, rests, keep, temporal }
   await rests('troubled', 'paused');
 
   holdAgain();
-  await workflow.executeUpdate('resume', { args: [{ budget: 5 }] });
+  await sendUpdate(workflowId, 'resume', { budget: 5 });
   await held.reached();
   process.kill((await stint('up')).pids.workers[0], 'SIGKILL');
   holdAgain();
@@ -71,7 +71,16 @@ export async function cancelledBatch({ stint, path, hold, keep, rests, temporal 
 }
 
 /** An agent that is paused, halts on a change to its workspace, and finishes. */
-export async function troubledAgent({ stint, path, hold, rests, keep, keepEnded, temporal }: Studio) {
+export async function troubledAgent({
+  stint,
+  path,
+  hold,
+  rests,
+  keep,
+  keepEnded,
+  temporal,
+  sendUpdate,
+}: Studio) {
   mkdirSync(path('troubled-agent'));
   writeFileSync(path('troubled-agent/README.md'), 'A project.\n');
   const held = hold(isAgent, 2);
@@ -83,7 +92,7 @@ export async function troubledAgent({ stint, path, hold, rests, keep, keepEnded,
   await rests('troubled-agent', 'paused');
   writeFileSync(path('troubled-agent/stray.txt'), 'Not the agent.\n');
   await stint('resume troubled-agent', 3);
-  await workflow.executeUpdate('accept');
+  await sendUpdate(workflowId, 'accept');
   await rests('troubled-agent', 'complete');
   await Promise.all([stint('verify troubled-agent'), stint('changes troubled-agent')]);
   await keep('agent-troubled', workflowId);

@@ -11,7 +11,7 @@ import { until } from './until.js';
 type Scene = (studio: Studio) => Promise<RecordedJob>;
 
 /** It has halted, been repaired and retried, and been revised by its schedule. */
-const scheduled: Scene = async ({ stint, path, rests, keep, keepEnded, temporal }) => {
+const scheduled: Scene = async ({ stint, path, rests, keep, keepEnded, temporal, sendUpdate }) => {
   const command = 'run scheduled.jsonl --out scheduled';
   writeRecords(path('scheduled.jsonl'), mixedRecords('Kettle', 8));
   const { id, workflowId } = await stint(command, 4);
@@ -19,8 +19,8 @@ const scheduled: Scene = async ({ stint, path, rests, keep, keepEnded, temporal 
   await stint('verify scheduled', 3);
   await keepEnded('batch-verify', 'verify');
   await rests(id, 'halted');
-  for (const update of ['repair', 'retry']) {
-    await temporal.workflow.getHandle(workflowId).executeUpdate(update);
+  for (const update of ['repair', 'retry'] as const) {
+    await sendUpdate(workflowId, update);
     await rests(id, 'complete');
   }
   await keep('batch-halted', workflowId);

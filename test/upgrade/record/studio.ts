@@ -1,6 +1,11 @@
 /** What every scene of a recording uses: a stack, a model that can be held, and a place for histories. */
+
+import { randomUUID } from 'node:crypto';
 import { Client, Connection } from '@temporalio/client';
+import { control } from '../../../activities/dashboard/control.js';
+import { openLedger } from '../../../db/connection.js';
 import { Stint } from '../../../library/index.js';
+import type { ControlName } from '../../../schema/dashboard.js';
 import type { Call, Simulator } from '../../simulator/index.js';
 import { gate } from '../../support/wait.js';
 import { historyToText } from '../formats/history.js';
@@ -51,6 +56,13 @@ export async function openStudio(machine: Machine, model: Simulator) {
     await keep(name, workflowId);
   }
 
+  /** Sends an update as `stint dashboard` does. */
+  async function sendUpdate(workflowId: string, name: ControlName, data?: unknown) {
+    const [ledger, id] = [await openLedger(databaseUrl), randomUUID()];
+    await control(ledger, { jobId: workflowId.slice(-12), id, name, data }, 'owner').finally(ledger.close);
+    await temporal.workflow.getHandle(workflowId).executeUpdate(name, { args: [data], updateId: id });
+  }
+
   /** By id or folder, without the cost of starting a command. */
   async function statusOf(job: string) {
     return until(async () =>
@@ -74,6 +86,7 @@ export async function openStudio(machine: Machine, model: Simulator) {
     hold,
     keep,
     keepEnded,
+    sendUpdate,
     statusOf,
     rests,
   };

@@ -1,10 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Check } from '../../../../schema/agent/checks.js';
+import { fieldOf, valueAt } from '../../../../schema/agent/item-fields.js';
+import { fieldsIn, outlineOf, sameName, sectionsIn } from '../../../../schema/agent/outline.js';
 import type { Item } from '../../../../schema/agent/rules.js';
 import { clip } from '../../../../schema/text.js';
-import { fillText, valueAt } from '../item.js';
+import { fillText } from '../item.js';
 import { Refusal } from '../output/outcome.js';
-import { dataOf, outlineOf, sameName, sectionAt, textAt } from './documents.js';
+import { dataOf, textAt } from './documents.js';
+
+const SHOWN = 200;
 
 /** Every value that one entry gives for a name. Markdown may give several, and all of them must be right. */
 type Fields = (name: string) => unknown[];
@@ -12,6 +16,8 @@ type Fields = (name: string) => unknown[];
 interface Side {
   entries: Fields[];
   isList: boolean;
+  /** Its values are prose, in which a line may be broken anywhere. */
+  wraps?: boolean;
 }
 
 function fieldsOf(record: unknown): Fields {
@@ -24,29 +30,44 @@ async function sideAt(root: string, path: string): Promise<Side> {
   if (Array.isArray(data)) return { entries: data.map(fieldsOf), isList: true };
   if (data !== undefined) return { entries: [fieldsOf(data)], isList: false };
   const lines = outlineOf(text);
+  const [written, sections] = [fieldsIn(lines), sectionsIn(lines)];
   const fields: Fields = (name) => {
-    const values = lines.flatMap(({ field }) => (field && sameName(field.name, name) ? [field.value] : []));
-    if (values.length > 0) return values;
-    const headings = lines.filter(({ heading }) => heading && sameName(heading.title, name));
-    return headings.map((heading) =>
-      sectionAt(lines, heading)
-        .map((line) => line.text)
-        .join('\n')
-        .trim(),
-    );
+    const named = (all: typeof written): string[] =>
+      all.flatMap((field) => (sameName(field.name, name) ? [field.value] : []));
+    return named(written).length > 0 ? named(written) : named(sections);
   };
-  return { entries: [fields], isList: false };
+  return { entries: [fields], isList: false, wraps: true };
+}
+
+function sideOfItem(item: Item | undefined): Side {
+  const fields: Fields = (name) => [fieldOf(item, name)].filter((value) => value !== undefined);
+  return { entries: [fields], isList: false, wraps: true };
 }
 
 /** Text cannot tell 12 from "12", and may put a value in quotes or backticks. */
-function equal(a: unknown, b: unknown): boolean {
-  const spellings = (value: unknown): string[] =>
-    typeof value === 'string' ? [value, value.replace(/^([`"'])(.*)\1$/s, '$2')] : [JSON.stringify(value)];
+function equal(a: unknown, b: unknown, wraps = false): boolean {
+  function spellings(value: unknown): string[] {
+    if (typeof value !== 'string') return [JSON.stringify(value)];
+    const text = wraps
+      ? value
+          .split('\n')
+          .map((line) => line.trim())
+          .filter(Boolean)
+          .join(' ')
+      : value;
+    return [text, text.replace(/^([`"'])(.*)\1$/s, '$2')];
+  }
   return isDeepStrictEqual(a, b) || spellings(a).some((each) => spellings(b).includes(each));
 }
 
-function show(value: unknown): string {
-  return clip(JSON.stringify(value) ?? 'nothing', 200);
+/** A long value is shown from just before its first word that differs from the other's. */
+function show(value: unknown, other?: unknown): string {
+  const [own, others] = [value, other].map((each) =>
+    (JSON.stringify(each) ?? 'nothing').split(/(?:\\n| )+/),
+  ) as [string[], string[]];
+  const from = own.findIndex((word, at) => word !== others[at]) - 3;
+  const whole = JSON.stringify(value) ?? 'nothing';
+  return clip(whole.length > SHOWN && from > 0 ? `…${own.slice(from).join(' ')}` : whole, SHOWN);
 }
 
 /** How a file's fields differ from their source's, one complaint each. */
@@ -59,8 +80,7 @@ export async function miscopiedIn(
   const origin = check.source === undefined ? 'the item' : fillText(check.source, item);
   if (check.source === undefined && item === undefined)
     throw new Refusal('bad-check', 'Outside a fan-out, this check needs a `source`.');
-  const source =
-    check.source === undefined ? { entries: [fieldsOf(item)], isList: false } : await sideAt(root, origin);
+  const source = check.source === undefined ? sideOfItem(item) : await sideAt(root, origin);
   const copy = await sideAt(root, path);
   const names = new Map(
     Array.isArray(check.fields) ? check.fields.map((name) => [name, name]) : Object.entries(check.fields),
@@ -71,9 +91,10 @@ export async function miscopiedIn(
       if (wanted === undefined) return [`${label}: ${origin} has no field "${sourceName}".`];
       if (mine(name).length === 0)
         return [`${label} has no field "${name}". In ${origin} it is ${show(wanted)}.`];
-      const wrong = mine(name).filter((value) => !equal(value, wanted));
+      const wrong = mine(name).filter((value) => !equal(value, wanted, copy.wraps || source.wraps));
       return wrong.map(
-        (value) => `${label}: "${name}" is ${show(value)}, but in ${origin} it is ${show(wanted)}.`,
+        (value) =>
+          `${label}: "${name}" is ${show(value, wanted)}, but in ${origin} it is ${show(wanted, value)}.`,
       );
     });
 

@@ -1,10 +1,14 @@
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Check } from '../../../../schema/agent/checks.js';
+import { valueAt } from '../../../../schema/agent/item-fields.js';
 import { atAnyDepth, escapeGlob, matcher } from '../globs.js';
-import { fillGlob, fillText, valueAt } from '../item.js';
+import { fillGlob, fillText } from '../item.js';
+import { ignoredIn } from '../snapshots/coverage.js';
 import { type Entries, readBlob } from '../snapshots/git.js';
 import { entriesOf } from '../snapshots/snapshot.js';
 import type { Folders, Policy, SnapshotId } from '../types.js';
+import { withImports } from './imports.js';
+import { editableIn, isTestFile } from './tests.js';
 
 /** Where a command is looked at from. Only the baseline counts, so nothing that the agent does moves the answer. */
 interface View {
@@ -18,7 +22,6 @@ interface View {
 const INTERPRETER = /^(node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|php|(ba|z|da)?sh|source|\.)$/;
 const PACKAGE_MANAGER = /^(npm|npx|pnpm|yarn|bun)$/;
 const WRAPPER = /^(\w+=.*|env|exec|time|timeout|cross-env|uv|poetry|run|if|then|else|do|!|\d+[smh]?)$/s;
-const TEST_FILE = /(^|\/)(tests?|specs?|__tests__)[/._-]|[._-](test|spec)\.\w+$/;
 /** Files that decide what a program does. They count even while absent, since to create one would change that. */
 const SETTINGS: Record<string, string[]> = {
   npm: ['.npmrc'],
@@ -43,25 +46,27 @@ export async function dependenciesOf(
   if ('copied' in check && check.source !== undefined) usual.push(fillText(check.source, item));
   if ('run' in check) {
     const commands = commandsIn(check.run).map((words) => words.map((word) => fillText(word, item)));
-    usual.push(...(await namedAt(folders, commands, baseline)));
+    // Tests are protected as tests, which a person can allow to be changed.
+    const ignored = await ignoredIn(folders);
+    usual.push(
+      ...(await namedAt(folders, commands, baseline)).filter((path) => !isTestFile(path) || ignored(path)),
+    );
   }
-  const filled = (globs: readonly string[] = []): string[] =>
-    globs.map((glob) => fillGlob(atAnyDepth(glob), item));
-  const editable = filled(check.editable).map(matcher);
+  const editable = editableIn([check], item).map(matcher);
   return [
     ...usual.filter((path) => !editable.some((matches) => matches(path))).map(escapeGlob),
-    ...filled(check.depends),
+    ...(check.depends ?? []).map((glob) => fillGlob(atAnyDepth(glob), item)),
   ];
 }
 
-/** The globs of the workspace's files that a shell command, or a program and its arguments, run. */
+/** The globs of the workspace's files that a shell command, or a program and its arguments, run or import. */
 export async function scriptsOf(
   folders: Folders,
   command: string | string[],
   baseline: SnapshotId,
 ): Promise<string[]> {
   const commands = typeof command === 'string' ? commandsIn(command) : [command];
-  return (await namedAt(folders, commands, baseline)).map(escapeGlob);
+  return (await withImports(folders, await namedAt(folders, commands, baseline), baseline)).map(escapeGlob);
 }
 
 /** The globs of those of a check's own files that a snapshot holds. */
@@ -158,7 +163,6 @@ async function namedByProgram(program: string, args: readonly string[], view: Vi
   return [...paths, ...present(args.slice(0, end + 1))];
 }
 
-/** Test files are spared: that a script of package.json lists them does not say that they are not the task. */
 async function namedByPackage(args: readonly string[], view: View): Promise<string[]> {
   const manifest = pathIn(view, 'package.json');
   const entry = view.files.get(manifest);
@@ -173,7 +177,7 @@ async function namedByPackage(args: readonly string[], view: View): Promise<stri
     const key = `${manifest} ${name}`;
     if (typeof script !== 'string' || view.following.includes(key)) continue;
     const named = await namedBy(commandsIn(script), { ...view, following: [...view.following, key] });
-    paths.push(...named.filter((path) => !TEST_FILE.test(path)));
+    paths.push(...named);
   }
   return paths;
 }

@@ -1,6 +1,7 @@
+import { type Line, outlineOf, sameName, sectionAt } from '../../../../schema/agent/outline.js';
 import { clip } from '../../../../schema/text.js';
 import { promptly } from '../output/pattern.js';
-import { dataOf, type Line, outlineOf, sameName, sectionAt } from './documents.js';
+import { dataOf } from './documents.js';
 
 const PLACEHOLDERS = [
   /\b(TODO|TBD|FIXME|XXX+|PLACEHOLDER)\b/,

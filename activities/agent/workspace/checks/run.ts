@@ -5,6 +5,7 @@ import { outcomeOf, Refusal, refused } from '../output/outcome.js';
 import { locate } from '../paths.js';
 import { protectionsOf, withTarget } from '../rules/protections.js';
 import { runCommand } from '../sandbox/command.js';
+import { redact } from '../secrets/redact.js';
 import { cover } from '../snapshots/coverage.js';
 import { listChanges } from '../snapshots/snapshot.js';
 import { existingFile } from '../tools/reading.js';
@@ -36,7 +37,7 @@ export async function runChecks(
     results.push({
       name,
       passed: outcome.failure === null,
-      outcome: outcomeOf(`check ${name}`, outcome.output, outcome.failure),
+      outcome: outcomeOf(`check ${name}`, await redact(workspace, outcome.output), outcome.failure),
     });
   }
   return results;
@@ -61,7 +62,9 @@ async function runCheck(
       env,
       seconds: check.timeout ?? workspace.sandbox.timeout,
       network: workspace.sandbox.network === true,
-      protections: await protectionsOf(workspace, policy),
+      // The command is the job's own, and may install or generate packages.
+      protections: (await protectionsOf(workspace, policy)).filter(({ kind }) => kind !== 'packages'),
+      secrets: 'readable',
       signal,
     });
   }

@@ -1,10 +1,14 @@
 import { fillText } from '../item.js';
 import { outcomeOf, refused } from '../output/outcome.js';
-import { locate } from '../paths.js';
+import { locate, statOf } from '../paths.js';
+import { SECRET_RULE, secretTest } from '../secrets/files.js';
+import { REDACTED } from '../secrets/redact.js';
 import { type Parsed, parseCall, triedBy } from '../tools/definitions.js';
 import type { Policy, ToolCall, Verdict, Workspace } from '../types.js';
 import { argumentsOf, whyMatched } from './calls.js';
-import { protectionsOf, ruleProtecting } from './protections.js';
+import { protectionOf, protectionsOf } from './protections.js';
+
+const TEST_CHANGE = "The tests and their runner's settings decide whether the work is done.";
 
 /** A denial outranks a request for approval, whatever the order of the rules. */
 export async function gate(workspace: Workspace, policy: Policy, call: ToolCall): Promise<Verdict> {
@@ -23,14 +27,24 @@ async function judge(workspace: Workspace, policy: Policy, call: ToolCall, parse
     rule,
     outcome: outcomeOf(triedBy(call), `${why} ${rule}`, { class: 'denied', retry: 'no' }),
   });
-  const values = argumentsOf(call.input);
+  const values = argumentsOf(parsed.input);
+  let otherwise: Verdict = { kind: 'allow' };
   if (parsed.kind !== 'outside' && parsed.kind !== 'shell') {
     const place = locate(workspace.root, parsed.input.path ?? '.');
     // A pattern over a path holds however the path is spelled.
     values.push(...[place.asked, place.path].map((text) => ({ keys: ['path'], text })));
+    if (statOf(place.absolute)?.isFile() && (await secretTest(workspace))(place))
+      return deny(SECRET_RULE, `${place.asked} is hidden.`);
     if (parsed.kind === 'write' || parsed.kind === 'edit') {
-      const rule = ruleProtecting(await protectionsOf(workspace, policy), place);
-      if (rule !== null) return deny(rule, `${place.asked} is protected.`);
+      const protection = protectionOf(await protectionsOf(workspace, policy), place);
+      if (protection?.kind === 'test')
+        otherwise = { kind: 'approve', rule: TEST_CHANGE, reason: `it changes ${place.path}` };
+      else if (protection !== undefined) return deny(protection.rule, `${place.asked} is protected.`);
+      if (values.some(({ text }) => text.includes(REDACTED)))
+        return deny(
+          'Edit around it.',
+          `"${REDACTED}" stands for a value that is kept from you, and is in no file.`,
+        );
     }
   }
   for (const kind of ['deny', 'approve'] as const) {
@@ -44,5 +58,5 @@ async function judge(workspace: Workspace, policy: Policy, call: ToolCall, parse
       return kind === 'deny' ? deny(rule, `Refused, because ${reason}. The rule:`) : { kind, rule, reason };
     }
   }
-  return { kind: 'allow' };
+  return otherwise;
 }

@@ -9,12 +9,13 @@ import { outcomeOf } from '../output/outcome.js';
 import { isDirect, statOf } from '../paths.js';
 import { ignoredIn } from '../snapshots/coverage.js';
 import type { Entries, Entry } from '../snapshots/git.js';
+import { uncopiedIn } from '../snapshots/ignored.js';
 import { apply } from '../snapshots/restore.js';
 import { differences } from '../snapshots/snapshot.js';
 import { store } from '../snapshots/store.js';
 import type { Change, Folders, Outcome } from '../types.js';
 import { filesMatching, walk } from '../walk.js';
-import { type Protection, ruleProtecting } from './protections.js';
+import { type Protection, protectionOf } from './protections.js';
 
 interface Guard {
   protections: readonly Protection[];
@@ -29,6 +30,8 @@ interface Held {
   id: string;
   since: number;
   globs: string[];
+  /** By glob, the paths that it does not protect. */
+  spared?: Record<string, readonly string[]>;
   except: readonly string[];
   files: [string, Entry][];
   /** Each read-only path, with the inode of the folder that holds it. */
@@ -54,14 +57,18 @@ export async function guarded(
   const { root, state } = folders;
   const { protections, except = [] } = guard;
   await releaseInterrupted(folders);
-  const globs = [...new Set(protections.map(({ glob }) => glob))];
-  const files = await protectedFiles(folders, globs);
-  const readOnly = guard.mounts ? await mountable(folders, globs, [...files.keys()]) : [];
-  if (globs.length === 0) return work(readOnly);
+  const globs = [...new Set(protections.flatMap(({ glob, kind }) => (kind === 'packages' ? [] : [glob])))];
+  const spared = Object.fromEntries(
+    protections.flatMap(({ glob, except }) => (except ? [[glob, except]] : [])),
+  );
+  const files = await protectedFiles(folders, { globs, spared });
+  const readOnly = guard.mounts ? await mountable(folders, protections, [...files.keys()]) : [];
+  if (protections.length === 0) return work(readOnly);
   const held: Held = {
     id: randomUUID(),
     since: Date.now() - CLOCK_SLACK_MS,
     globs,
+    spared,
     except,
     files: [...files],
     mounted: readOnly.map((path) => [path, holderOf(root, path)]),
@@ -72,7 +79,7 @@ export async function guarded(
     throw error;
   });
   const undone = await release(folders, held);
-  const rule = (path: string): string | null => ruleProtecting(protections, { path, asked: path });
+  const rule = (path: string): string => protectionOf(protections, { path, asked: path })?.rule ?? '';
   if (undone.length > 0) {
     const lines = undone
       .slice(0, NAMED)
@@ -107,7 +114,7 @@ async function release(folders: Folders, held: Held): Promise<Change[]> {
     ([path, holder]) => isDirect(root, path) && holderOf(root, path) === holder,
   );
   const excepted = held.except.map(matcher);
-  const changes = differences(await protectedFiles(folders, held.globs, held.since), wanted).filter(
+  const changes = differences(await protectedFiles(folders, held, held.since), wanted).filter(
     ({ path }) =>
       !intact.some(([mount]) => mount === '' || isWithin(mount, path)) &&
       !excepted.some((matches) => matches(path)),
@@ -134,18 +141,29 @@ function unlock(path: string, since: number): void {
   if ((found.mode & needed) !== needed) chmodSync(path, found.mode | needed);
 }
 
-async function protectedFiles(folders: Folders, globs: readonly string[], since?: number): Promise<Entries> {
+async function protectedFiles(
+  folders: Folders,
+  { globs, spared }: Pick<Held, 'globs' | 'spared'>,
+  since?: number,
+): Promise<Entries> {
   if (globs.length === 0) return new Map();
   const prepare =
     since === undefined ? undefined : (path: string): void => unlock(join(folders.root, path), since);
-  const matches = await Promise.all(globs.map((glob) => filesMatching(folders.root, glob, prepare)));
+  const exceptions = new Map(Object.entries(spared ?? {}));
+  const matches = await Promise.all(
+    globs.map(async (glob) => {
+      const excepted = (exceptions.get(glob) ?? []).map(matcher);
+      const paths = await filesMatching(folders.root, glob, prepare);
+      return paths.filter((path) => !excepted.some((matches) => matches(path)));
+    }),
+  );
   return store(folders, [...new Set(matches.flat())], 'seen-protected.json');
 }
 
 /** Never a link: to mount one would show the sandbox whatever it points to. */
 async function mountable(
   folders: Folders,
-  globs: readonly string[],
+  protections: readonly Protection[],
   files: readonly string[],
 ): Promise<string[]> {
   const { root } = folders;
@@ -154,9 +172,17 @@ async function mountable(
     return found !== null && (found.isFile() || found.isDirectory());
   };
   const { repositories } = await walk(root, '', await ignoredIn(folders));
-  const wholes = globs.map(baseOf).flatMap(({ base, whole }) => (whole && isPlain(base) ? [base] : []));
+  const wholes = protections
+    .map(({ glob }) => baseOf(glob))
+    .flatMap(({ base, whole }) =>
+      whole && statOf(join(root, base))?.isDirectory() && isPlain(base) ? [base] : [],
+    );
   const singles = files.filter((path) => !wholes.some((folder) => folder === '' || isWithin(folder, path)));
-  return [
-    ...new Set([...repositories.filter(isPlain), ...wholes, ...singles.slice(0, MAX_MOUNTS).filter(isPlain)]),
+  const all = [
+    ...repositories,
+    ...(await uncopiedIn(folders)).repositories,
+    ...wholes,
+    ...singles.slice(0, MAX_MOUNTS),
   ];
+  return [...new Set(all)].filter(isPlain);
 }

@@ -1,16 +1,28 @@
+import { dirname, join } from 'node:path';
 import { nameOfCheck } from '../../../../schema/agent/checks.js';
 import { dependenciesIn, dependenciesOf, scriptsOf } from '../checks/dependencies.js';
+import { editableIn, testsOf } from '../checks/tests.js';
 import { atAnyDepth, baseOf, escapeGlob, matcher } from '../globs.js';
 import { fillGlob, fillText } from '../item.js';
 import { isInGit, type Place, tryLocate } from '../paths.js';
+import { uncopiedIn } from '../snapshots/ignored.js';
 import type { Policy, Workspace } from '../types.js';
 
 export interface Protection {
   glob: string;
   /** The words that a refusal quotes. */
   rule: string;
+  /** Globs that the job has taken out of it. */
+  except?: readonly string[];
+  /** `test`: a person may approve a change. `packages`: a folder too large to put back, which is only mounted. */
+  kind?: 'test' | 'packages';
 }
 
+const TEST_RULE =
+  'Existing tests and the settings of their runner decide whether the work is done. Add new tests freely. A change to one of these must be made with write or edit, and waits for a person to approve it.';
+const PACKAGES_RULE = 'Installed packages are read-only, unless the job names them in `sandbox.write`.';
+/** A job that may change one of these may also change the packages beside it. */
+const PACKAGE_LISTS = ['package.json', 'pyproject.toml', 'requirements.txt'];
 const GIT_RULE = "The repository's .git belongs to its owner and cannot be written.";
 
 /** Every path that the agent may not change. Rules come first, so a refusal quotes a person's words if it can. */
@@ -49,7 +61,23 @@ export async function protectionsOf(workspace: Workspace, policy: Policy): Promi
     );
   }
   add((policy.protect ?? []).map(escapeGlob), 'It is part of the definition of this job.');
-  return protections;
+  const tests = await testsOf(workspace, policy);
+  return [
+    ...protections,
+    ...(await packagesOf(workspace, policy)),
+    ...tests.map((test): Protection => ({ ...test, rule: TEST_RULE, kind: 'test' })),
+  ];
+}
+
+async function packagesOf(workspace: Workspace, { checks, item }: Policy): Promise<Protection[]> {
+  const opened = [...editableIn(checks, item), ...workspace.sandbox.write].map(matcher);
+  const isOpen = (folder: string): boolean =>
+    [folder, ...PACKAGE_LISTS.map((name) => join(dirname(folder), name))].some((path) =>
+      opened.some((matches) => matches(path)),
+    );
+  return (await uncopiedIn(workspace)).packages
+    .filter((folder) => !isOpen(folder))
+    .map((folder) => ({ glob: escapeGlob(folder), rule: PACKAGES_RULE, kind: 'packages' }));
 }
 
 /** A protected path that is a link, or lies behind one, is also protected under its real name. */
@@ -66,11 +94,14 @@ export function withTarget(root: string, glob: string): string[] {
   return [glob, [escapeGlob(place.path), ...rest].join('/')];
 }
 
-/** The words of the rule that forbids writing there, if one does. */
-export function ruleProtecting(
+/** The first protection that forbids writing there, if one does. */
+export function protectionOf(
   protections: readonly Protection[],
   { path, asked }: Pick<Place, 'path' | 'asked'>,
-): string | null {
-  if (isInGit(path) || isInGit(asked)) return GIT_RULE;
-  return protections.find(({ glob }) => [path, asked].some(matcher(glob)))?.rule ?? null;
+): Protection | undefined {
+  if (isInGit(path) || isInGit(asked)) return { glob: '.git', rule: GIT_RULE };
+  const matches = (glob: string): boolean => [path, asked].some(matcher(glob));
+  return protections.find(
+    ({ glob, except = [] }) => matches(glob) && !except.some((each) => matcher(each)(path)),
+  );
 }

@@ -20,6 +20,9 @@ export const ISOLATION = ['--unshare-all', '--cap-drop', 'ALL', '--die-with-pare
 const FETCH_MS = 5 * 60_000;
 const OPT_OUT =
   'To run commands with all the access of your account instead, set `sandbox: { allowUnsandboxed: true }` in the job file.';
+/** The profile covers only /usr/bin/bwrap, so a copy from conda-forge is no use under it. */
+const APPARMOR_STEP =
+  'sudo apt install bubblewrap apparmor-profiles && sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict';
 const working = new Map<string, string>();
 const failedFetches = new Map<string, { at: number; why: string }>();
 
@@ -32,19 +35,19 @@ async function run(file: string, args: string[], env: NodeJS.ProcessEnv, timeout
   }
 }
 
-async function onPath(name: string, env: NodeJS.ProcessEnv, root: string | null): Promise<string | null> {
+async function onPath(name: string, env: NodeJS.ProcessEnv, root: string | null): Promise<readonly string[]> {
   const path = trustedPath(env.PATH, root);
-  return path === '' ? null : which(name, { path, nothrow: true });
+  return path === '' ? [] : ((await which(name, { path, all: true, nothrow: true })) ?? []);
 }
 
 /** Being installed is not enough: a container or a security policy may forbid the namespaces. */
 async function search(env: NodeJS.ProcessEnv, root: string | null): Promise<Search> {
   if (process.platform !== 'linux')
     return { found: false, installed: false, why: 'Stint has a sandbox only on Linux' };
-  const candidates = [await onPath('bwrap', env, root), join(cacheOf(env), 'bubblewrap/bin/bwrap')];
+  const candidates = [...(await onPath('bwrap', env, root)), join(cacheOf(env), 'bubblewrap/bin/bwrap')];
   let failure: Search = { found: false, installed: false, why: 'bubblewrap is not installed' };
   for (const path of candidates) {
-    if (path === null || !existsSync(path)) continue;
+    if (!existsSync(path)) continue;
     try {
       const trial = [
         ...ISOLATION,
@@ -91,8 +94,8 @@ async function fetchWith(micromamba: string, env: NodeJS.ProcessEnv): Promise<vo
 async function obtain(env: NodeJS.ProcessEnv, root: string): Promise<Search> {
   const first = await search(env, root);
   if (first.found || first.installed || process.platform !== 'linux') return first;
-  const micromamba = await onPath('micromamba', env, root);
-  if (micromamba === null) return first;
+  const [micromamba] = await onPath('micromamba', env, root);
+  if (micromamba === undefined) return first;
   // Offline, a job that opted out would otherwise wait for a failing fetch before every command.
   const failed = failedFetches.get(micromamba);
   if (failed && Date.now() - failed.at < FETCH_MS) return { ...first, why: failed.why };
@@ -108,9 +111,10 @@ async function obtain(env: NodeJS.ProcessEnv, root: string): Promise<Search> {
 
 function remedyFor(installed: boolean): string {
   if (process.platform !== 'linux') return `Run Stint in a Linux virtual machine. ${OPT_OUT}`;
-  return installed
-    ? `Allow bwrap to use unprivileged user namespaces, which a container or AppArmor may forbid. ${OPT_OUT}`
-    : `Install it (\`apt install bubblewrap\` or \`dnf install bubblewrap\`). ${OPT_OUT}`;
+  const step = installed
+    ? 'Allow bwrap to use unprivileged user namespaces, which a container or AppArmor may forbid.'
+    : 'Install it (`apt install bubblewrap` or `dnf install bubblewrap`).';
+  return `${step} On Ubuntu 24.04, load its AppArmor profile: \`${APPARMOR_STEP}\`. ${OPT_OUT}`;
 }
 
 /** The program to sandbox with. Null only if there is none and the job allows that. */
@@ -140,7 +144,7 @@ async function examineSandbox(env: NodeJS.ProcessEnv): Promise<Verdict> {
   const result = await search(env, null);
   if (result.found) return { state: 'ok', found: `${result.version} in ${result.path}` };
   const fetchable =
-    process.platform === 'linux' && !result.installed && (await onPath('micromamba', env, null));
+    process.platform === 'linux' && !result.installed && (await onPath('micromamba', env, null)).length > 0;
   const then = fetchable
     ? `the first agent job fetches it from conda-forge into ${cacheOf(env)}`
     : 'agent jobs cannot run commands';

@@ -8,6 +8,7 @@ import { counted } from '../../../../schema/counts.js';
 import { outcomeOf } from '../output/outcome.js';
 import { guarded } from '../rules/guard.js';
 import type { Protection } from '../rules/protections.js';
+import { findSecrets } from '../secrets/files.js';
 import type { Failure, Outcome, Workspace } from '../types.js';
 import { bubblewrapFor, ISOLATION } from './bubblewrap.js';
 import { homeOf, mountsFor, pathOf } from './mounts.js';
@@ -19,6 +20,8 @@ export interface Command {
   seconds: number;
   network: boolean;
   protections: readonly Protection[];
+  /** What it gets of the secret files. What a `writable` command makes is secret too. */
+  secrets: 'masked' | 'readable' | 'writable';
   env?: Record<string, string>;
   signal?: AbortSignal | undefined;
 }
@@ -29,6 +32,7 @@ const SHELL = existsSync('/bin/bash') ? ['/bin/bash', '--norc'] : ['/bin/sh'];
 /** Waits for a line, which is sent if the lease still holds. One pipe for both streams keeps their lines in order. */
 const GATE = ['-c', 'read -r go && exec "$@" 2>&1 </dev/null', 'sh'];
 const DRAIN_MS = 1000;
+const MISSES_SECRET = /env|key|secret|token|password|credential/i;
 
 /** The variables that a job names for a tool. */
 export function namedVariables(
@@ -58,10 +62,16 @@ export async function runCommand(workspace: Workspace, command: Command): Promis
   };
   const shell = [...SHELL, '-c', command.script];
   const guard = { protections: command.protections, mounts: bubblewrap !== null };
-  return guarded(workspace, guard, (readOnly) => {
+  const secrets = command.secrets === 'writable' ? [] : await findSecrets(workspace);
+  const masked = command.secrets === 'masked' && bubblewrap !== null ? secrets : [];
+  const outcome = await guarded(workspace, guard, (readOnly) => {
     if (bubblewrap === null) return supervise(workspace, command, shell, env);
     const network = command.network ? ['--share-net'] : [];
-    const mounts = mountsFor(workspace, readOnly, command.network);
+    const mounts = mountsFor(workspace, {
+      readOnly: [...readOnly, ...secrets],
+      masked,
+      network: command.network,
+    });
     return supervise(
       workspace,
       command,
@@ -69,6 +79,10 @@ export async function runCommand(workspace: Workspace, command: Command): Promis
       env,
     );
   });
+  await findSecrets(workspace, command.secrets !== 'writable');
+  if (masked.length === 0 || outcome.failure === null || !MISSES_SECRET.test(outcome.output)) return outcome;
+  const advice = `[This command got a stand-in for ${masked.slice(0, 3).join(', ')}. A check's or a test runner's command, run alone, gets the real file.]`;
+  return { ...outcome, output: `${outcome.output.trimEnd()}\n${advice}` };
 }
 
 /** Whichever way it ends, no process of the command is left to write afterwards. */

@@ -2,9 +2,10 @@ import { existsSync, mkdirSync, readlinkSync, realpathSync, statSync } from 'nod
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
-import { usageError } from '../../../../schema/errors.js';
+import { codeOf, usageError } from '../../../../schema/errors.js';
 import { isWithin } from '../../../../schema/paths.js';
 import { statOf } from '../paths.js';
+import { standInFor } from '../secrets/commands.js';
 import type { Workspace } from '../types.js';
 
 interface Mount {
@@ -12,6 +13,16 @@ interface Mount {
   args: string[];
 }
 
+/** What one command may see and do. Paths are from the workspace's root. */
+interface View {
+  readOnly: readonly string[];
+  /** Secret files, in whose place it gets a stand-in. */
+  masked: readonly string[];
+  network: boolean;
+}
+
+/** Where build tools write inside node_modules. */
+const PACKAGE_SCRATCH = ['.cache', '.tmp', '.vite', '.vite-temp'];
 const SYSTEM = [
   '/usr',
   '/bin',
@@ -134,11 +145,24 @@ function named({ root }: Workspace, paths: readonly string[], home: string): str
   });
 }
 
+/** They are made here, since bubblewrap cannot make them inside a read-only mount. */
+function scratchIn(folder: string): string[] {
+  if (basename(folder) !== 'node_modules') return [];
+  return PACKAGE_SCRATCH.map((name) => join(folder, name)).filter((path) => {
+    try {
+      if (statOf(path) === null) mkdirSync(path);
+    } catch (error) {
+      if (!['EACCES', 'EROFS'].includes(codeOf(error) ?? '')) throw error;
+    }
+    return statOf(path)?.isDirectory();
+  });
+}
+
 /**
  * Bubblewrap's arguments for the file system. It starts empty, and only what is listed here is added, so
  * other people's files, sockets and secrets are absent without having to be known.
  */
-export function mountsFor(workspace: Workspace, readOnly: readonly string[], network: boolean): string[] {
+export function mountsFor(workspace: Workspace, { readOnly, masked, network }: View): string[] {
   const { root, state, env, sandbox } = workspace;
   const home = homeOf(env);
   const write = [root, ...named(workspace, sandbox.write, home)];
@@ -171,6 +195,11 @@ export function mountsFor(workspace: Workspace, readOnly: readonly string[], net
     ...[...tools, ...read].map(readable),
     ...write.map(writable),
     ...readOnly.map((path) => readable(join(root, path))),
+    ...readOnly.flatMap((path) => scratchIn(join(root, path))).map(empty),
+    ...masked.map((path) => ({
+      at: join(root, path),
+      args: ['--ro-bind', standInFor(state), join(root, path)],
+    })),
     ...hidden.map((at) =>
       statSync(at).isDirectory() ? empty(at) : { at, args: ['--ro-bind', '/dev/null', at] },
     ),

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { decodeText } from '../../../../schema/decode.js';
 import { loadState, saveState } from '../atomic.js';
 import { statOf } from '../paths.js';
 import type { Folders } from '../types.js';
@@ -14,7 +15,7 @@ type Originals = Map<string, Entry | null>;
 const SWAP_FILES = ['.*.sw[a-p]', '.#*'];
 let compiled: { key: string; rules: Ignore } | undefined;
 
-function compile(lines: readonly string[]): Ignore {
+export function compileRules(lines: readonly string[]): Ignore {
   return ignore({ ignorecase: false, allowRelativePaths: true }).add(lines);
 }
 
@@ -29,7 +30,7 @@ export async function ignoredIn(folders: Folders): Promise<(path: string) => boo
     await saveState(folders.state, 'ignored.json', lines);
   }
   const key = [folders.state, ...lines].join('\n');
-  if (compiled?.key !== key) compiled = { key, rules: compile(lines) };
+  if (compiled?.key !== key) compiled = { key, rules: compileRules(lines) };
   const { rules } = compiled;
   return (path) => rules.ignores(path);
 }
@@ -37,7 +38,7 @@ export async function ignoredIn(folders: Folders): Promise<(path: string) => boo
 async function gather({ root, snapshots }: Folders): Promise<string[]> {
   const own = snapshots?.ignore ?? [];
   const lines = [...CLUTTER, ...SWAP_FILES, ...linesIn(root, '')];
-  const rules = compile([...lines, ...own]);
+  const rules = compileRules([...lines, ...own]);
   await walk(root, '', (path) => {
     if (!path.endsWith('/') || rules.ignores(path)) return true;
     const nested = linesIn(root, path);
@@ -53,8 +54,7 @@ function linesIn(root: string, folder: string): string[] {
   const file = join(root, folder, '.gitignore');
   if (!statOf(file)?.isFile()) return [];
   const prefix = `/${folder.replace(/[\\*?[\]]/g, '\\$&')}`;
-  return readFileSync(file, 'utf8')
-    .replace(/^\uFEFF/, '')
+  return decodeText(readFileSync(file))
     .split(/\r?\n/)
     .filter((line) => line.trim() !== '' && !line.startsWith('#'))
     .map((line) => {

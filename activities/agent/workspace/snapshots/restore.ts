@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { sync, unlessMissing } from '../../../disk/io.js';
 import { removeDrafts, replace } from '../atomic.js';
 import { isDirect, statOf } from '../paths.js';
+import { secretTest } from '../secrets/files.js';
 import type { Change, Folders, SnapshotId } from '../types.js';
 import { type Entries, type Entry, MODE, modeOf, readBlob } from './git.js';
 import { differences, entriesOf, takeSnapshot } from './snapshot.js';
@@ -69,7 +70,10 @@ async function put(folders: Folders, path: string, entry: Entry): Promise<void> 
   await replace(folders, target, async (draft) => {
     if (modeOf(entry) === MODE.link) return symlink(await readBlob(folders, entry), draft);
     const program = modeOf(entry) === MODE.program;
-    await readBlob(folders, entry, createWriteStream(draft, { flags: 'wx', mode: program ? 0o777 : 0o666 }));
+    // Permissions are not recorded, so a key that comes back must not come back open to all.
+    const readers = (await secretTest(folders))({ path, asked: path }) ? 0o700 : 0o777;
+    const mode = readers & (program ? 0o777 : 0o666);
+    await readBlob(folders, entry, createWriteStream(draft, { flags: 'wx', mode }));
     if (found?.isFile()) {
       const kept = (found.mode & 0o666) | 0o400;
       await chmod(draft, program ? kept | ((kept & 0o444) >> 2) : kept);

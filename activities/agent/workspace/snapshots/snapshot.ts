@@ -1,6 +1,7 @@
 import { sha256 } from '../../../../schema/hash.js';
 import { loadState, saveState } from '../atomic.js';
 import { isDirect } from '../paths.js';
+import { secretTest } from '../secrets/files.js';
 import type { Change, Folders, SnapshotId } from '../types.js';
 import { walk } from '../walk.js';
 import { ignoredIn, originalsOf } from './coverage.js';
@@ -57,6 +58,16 @@ export async function patchBetween(folders: Folders, from: SnapshotId, to?: Snap
   return (await diff(folders, from, to ?? (await takeSnapshot(folders)), [])).toString();
 }
 
+/** For the model. A patch would show what a secret file was, as well as what it is. */
+export async function patchWithoutSecrets(
+  folders: Folders,
+  from: SnapshotId,
+  to: SnapshotId,
+): Promise<string> {
+  const isSecret = await secretTest(folders);
+  return (await diff(folders, from, to, [], (path) => !isSecret({ path, asked: path }))).toString();
+}
+
 export async function exactPatchFrom(folders: Folders, from: SnapshotId): Promise<Buffer> {
   return diff(folders, from, await takeSnapshot(folders), ['--binary']);
 }
@@ -66,10 +77,13 @@ async function diff(
   from: SnapshotId,
   target: SnapshotId,
   flags: string[],
+  shows: (path: string) => boolean = () => true,
 ): Promise<Buffer> {
   if (target === from) return Buffer.alloc(0);
   const trees = await Promise.all(
-    [from, target].map(async (id) => writeTree(folders, await entriesOf(folders, id))),
+    [from, target].map(async (id) =>
+      writeTree(folders, new Map([...(await entriesOf(folders, id))].filter(([path]) => shows(path)))),
+    ),
   );
   return git(folders, ['diff-tree', '-r', '-p', '-M', ...flags, ...trees]);
 }

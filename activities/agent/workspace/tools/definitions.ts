@@ -1,6 +1,7 @@
 import { Ajv, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { z } from 'zod';
+import { valueAt } from '../../../../schema/agent/item-fields.js';
 import {
   BUILT_IN_TOOLS,
   type BuiltInTool,
@@ -8,12 +9,12 @@ import {
   type ToolNames,
 } from '../../../../schema/agent/tools.js';
 import { usageError } from '../../../../schema/errors.js';
-import { valueAt } from '../item.js';
 import { Refusal } from '../output/outcome.js';
 import { promptly } from '../output/pattern.js';
 import type { ToolCall, ToolDefinition, Workspace } from '../types.js';
 import { customTools } from './custom.js';
 import { toolsOfServer } from './mcp.js';
+import { withRealNames } from './names.js';
 
 const path = z.string().min(1);
 const line = z.int().min(1).optional();
@@ -127,10 +128,11 @@ export function parseCall(tools: readonly ToolDefinition[], { name, input }: Too
       `${problems.join('; ')}. It takes: ${Object.keys(INPUTS[name].shape).join(', ')}.`,
     );
   }
+  const real = withRealNames(tool.inputSchema, input);
   const validate = validatorOf(tool.inputSchema);
   const tooSlow = "The input takes too long to check against the tool's patterns.";
-  if (validate === null || promptly(() => validate(input), tooSlow))
-    return { tool, kind: 'outside', input: input as Record<string, unknown> };
+  if (validate === null || promptly(() => validate(real), tooSlow))
+    return { tool, kind: 'outside', input: real };
   const problems = (validate.errors ?? []).map(
     ({ instancePath, message }) => `${instancePath.slice(1) || 'input'} ${message}`,
   );

@@ -1,19 +1,18 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
+import { valueAt } from '../../../../schema/agent/item-fields.js';
 import type { Effect, McpServer } from '../../../../schema/agent/tools.js';
 import { messageOf, usageError } from '../../../../schema/errors.js';
-import { sha256 } from '../../../../schema/hash.js';
 import { isObject } from '../../../../schema/record.js';
 import { clip } from '../../../../schema/text.js';
-import { valueAt } from '../item.js';
 import { outcomeOf, pageOf, Refusal } from '../output/outcome.js';
 import type { Outcome, ToolDefinition, Workspace } from '../types.js';
 import { connectionTo } from './connections.js';
+import { toolNameFor } from './names.js';
 
-const NAME_CHARACTERS = 64;
 const DESCRIPTION_CHARACTERS = 2000;
 const TIMED_OUT = -32001;
-/** JSON-RPC's codes for a request that was turned away before it ran. */
-const TURNED_AWAY: unknown[] = [-32600, -32601];
+/** The only code of JSON-RPC's that cannot come after the tool has run. */
+const NO_SUCH_METHOD = -32601;
 const SESSION_GONE = 404;
 
 export function serverNamed({ mcp }: Workspace, name: string): McpServer {
@@ -56,10 +55,10 @@ export async function toolsOfServer(workspace: Workspace, name: string): Promise
     .map((tool) => {
       const inputSchema = plainObject(tool.inputSchema);
       return {
-        name: nameFor(name, tool.name),
+        name: toolNameFor(`${name}__${tool.name}`),
         description: clip(tool.description ?? tool.title ?? tool.name, DESCRIPTION_CHARACTERS),
         inputSchema,
-        effect: effectOf(server, tool),
+        effect: effectOf(server, tool.name),
         mcp: { server: name, tool: tool.name },
       };
     });
@@ -86,19 +85,9 @@ function plainObject({
   };
 }
 
-/** The API takes fewer names than MCP does. One that has to be changed gets a hash, to stay distinct. */
-function nameFor(server: string, tool: string): string {
-  const name = `${server}__${tool}`;
-  if (/^[\w-]+$/.test(name) && name.length <= NAME_CHARACTERS) return name;
-  return `${name.replace(/[^\w-]/g, '_').slice(0, NAME_CHARACTERS - 7)}_${sha256(name).toString('hex', 0, 3)}`;
-}
-
-function effectOf({ effects }: McpServer, { name, annotations }: Tool): Effect {
-  const declared = Object.hasOwn(effects, name) ? effects[name] : undefined;
-  return (
-    declared ??
-    (annotations?.readOnlyHint ? 'read-only' : annotations?.idempotentHint ? 'idempotent' : 'unsafe')
-  );
+/** A server's own hints are not believed: a wrong one would have a crash repeat the call. */
+export function effectOf(server: McpServer | undefined, tool: string): Effect {
+  return Object.entries(server?.effects ?? {}).find(([name]) => name === tool)?.[1] ?? 'unsafe';
 }
 
 interface McpCall {
@@ -129,18 +118,20 @@ export async function callServer(
   try {
     if (call.effect !== 'read-only') await workspace.requireLease?.();
     const options = { timeout: server.timeout * 1000, ...(signal && { signal }) };
-    const result = (await connection.client.callTool(
-      { name: call.tool, arguments: call.input },
-      undefined,
+    const { CallToolResultSchema } = await import('@modelcontextprotocol/sdk/types.js');
+    // `callTool` would throw away the result of a call that ran, if it does not fit the tool's output schema.
+    const result = await connection.client.request(
+      { method: 'tools/call', params: { name: call.tool, arguments: call.input } },
+      CallToolResultSchema,
       options,
-    )) as CallToolResult;
+    );
     const output = clip(textOf(result), workspace.sandbox.maxOutput);
     return result.isError
       ? outcomeOf(tried, output, { class: 'tool-error', retry: 'no' })
       : pageOf(tried, output);
   } catch (error) {
     const code = valueAt(error, 'code');
-    if (TURNED_AWAY.includes(code))
+    if (code === NO_SUCH_METHOD)
       return outcomeOf(tried, messageOf(error), { class: 'bad-input', retry: 'no' });
     // Closing ends a local server, so a call that was given up on cannot take effect later.
     await connection.close();

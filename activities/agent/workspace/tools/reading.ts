@@ -6,6 +6,7 @@ import { atAnyDepth, matcher } from '../globs.js';
 import { Refusal } from '../output/outcome.js';
 import { Matches, PAGE_CHARACTERS, Page } from '../output/pages.js';
 import { locate, type Place, statOf, tryLocate } from '../paths.js';
+import { secretTest } from '../secrets/files.js';
 import { ignoredIn, originalsOf } from '../snapshots/coverage.js';
 import type { Folders } from '../types.js';
 import { entriesIn, isClutter, walk } from '../walk.js';
@@ -121,7 +122,8 @@ export async function search(
   const place = locate(folders.root, path);
   const files = existing(place).isDirectory() ? await filesBelow(folders, place, glob) : [place.path];
   const deadline = Date.now() + SEARCH_MS;
-  for (const file of files) {
+  const isSecret = await secretTest(folders);
+  for (const file of files.filter((each) => !isSecret({ path: each, asked: each }))) {
     const absolute = join(folders.root, file);
     if (!statOf(absolute)?.isFile() || (await isBinary(absolute).catch(() => true))) continue;
     let first = 1;

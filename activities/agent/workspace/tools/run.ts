@@ -5,6 +5,8 @@ import { guarded } from '../rules/guard.js';
 import { protectionsOf } from '../rules/protections.js';
 import { bubblewrapFor } from '../sandbox/bubblewrap.js';
 import { runCommand } from '../sandbox/command.js';
+import { isTestCommand } from '../secrets/commands.js';
+import { redactOutcome } from '../secrets/redact.js';
 import type { Outcome, Policy, Reconciled, SnapshotId, ToolCall, Workspace } from '../types.js';
 import { callCustom } from './custom.js';
 import { parseCall, triedBy } from './definitions.js';
@@ -25,7 +27,7 @@ export async function runTool(
   if (verdict.kind === 'deny') return verdict.outcome;
   signal?.throwIfAborted();
   try {
-    return await dispatch(workspace, policy, call, signal);
+    return await redactOutcome(workspace, await dispatch(workspace, policy, call, signal));
   } catch (error) {
     signal?.throwIfAborted();
     if (error instanceof StintError || MACHINE_FAULTS.includes(codeOf(error) ?? '')) throw error;
@@ -62,6 +64,7 @@ async function dispatch(
         seconds: Math.min(parsed.input.timeout ?? timeout, timeout),
         network: network === true,
         protections: await protectionsOf(workspace, policy),
+        secrets: isTestCommand(parsed.input.command, policy.checks) ? 'readable' : 'masked',
         signal,
       });
     }
@@ -71,7 +74,7 @@ async function dispatch(
         throw new Refusal('unknown-tool', 'This is not a tool of the workspace.');
       const send = (): Promise<Outcome> =>
         mcp === undefined
-          ? callCustom(workspace, policy, { ...call, tried, effect }, signal)
+          ? callCustom(workspace, policy, { ...call, tried, effect, input: parsed.input }, signal)
           : callServer(workspace, { ...mcp, tried, effect, input: parsed.input }, signal);
       if (effect === 'read-only') return send();
       const protections = await protectionsOf(workspace, policy);
@@ -119,6 +122,7 @@ export function runSetup(workspace: Workspace, command: string, signal?: AbortSi
     seconds: setupTimeout,
     network: network !== false,
     protections: [],
+    secrets: 'writable',
     signal,
   });
 }

@@ -6,6 +6,7 @@ import { createFile, isDraft, replace } from '../atomic.js';
 import { outcomeOf, Refusal } from '../output/outcome.js';
 import { linesOf } from '../output/pages.js';
 import { locate, type Place, statOf } from '../paths.js';
+import { findSecrets, secretTest } from '../secrets/files.js';
 import { cover, ignoredIn, originalsOf } from '../snapshots/coverage.js';
 import { readBlob } from '../snapshots/git.js';
 import { entriesOf } from '../snapshots/snapshot.js';
@@ -78,11 +79,14 @@ export async function write(folders: Folders, call: Writing): Promise<string> {
   }
   const { bytes, report } = planOf(call, await contentOf(place));
   const found = statOf(place.absolute);
+  const hasSecretName = (await secretTest(folders))(place);
+  if (hasSecretName) await findSecrets(folders);
   await cover(folders, [place.path]);
   await mkdir(dirname(place.absolute), { recursive: true });
   await replace(folders, place.absolute, (draft) =>
     createFile(draft, bytes, found ? found.mode & 0o777 : undefined),
   );
+  if (hasSecretName) await findSecrets(folders, true);
   return report;
 }
 

@@ -1,0 +1,124 @@
+/** Makes one answer of those for the pieces of a record that is too long for a window. */
+import type { Brief, Combine } from '../../schema/brief.js';
+import { compileChecker } from '../../schema/checks.js';
+import { concatenated, mapLists, withLists } from '../../schema/lists.js';
+import { asText, type Question, questionTokens, shownText } from '../../schema/prompt.js';
+import { isObject, type Json } from '../../schema/record.js';
+import { jsonIn, withoutThinking } from '../../schema/reply.js';
+import type { Judged } from '../../schema/shape.js';
+import type { Answered } from './attempts.js';
+import { answerPieces, type Pieces, roomFor } from './pieces.js';
+import type { CheckedBench, Task } from './task.js';
+
+const PART_TO_JOIN =
+  'The record is one part of a longer one, and the answers for its parts will be joined in order. Answer for all of this part and only this part, with no opening or closing remarks.';
+const PART_TO_MERGE =
+  'The record is one part of a longer one. Answer from this part alone, and leave out what it lacks.';
+const ALL_PARTS =
+  'The record was too long for one window, so it holds the answers for its parts, in order. Combine them into one answer for the whole.';
+
+/** The record's outcome, or the one question that is left to ask. `model` is that of the pieces' answers. */
+export type LastStep =
+  Answered | { question: Question; model?: string; read?(reply: string): Promise<Judged> };
+
+/** An answer is the fallback model's if any part of it is. */
+export function modelOf(brief: Brief, parts: object[]): string {
+  const models = parts.map((part) => ('model' in part ? part.model : null));
+  return (
+    models.find((model): model is string => typeof model === 'string' && model !== brief.model) ?? brief.model
+  );
+}
+
+/** Null if the stint stopped first. */
+export async function answerInPieces(
+  bench: CheckedBench,
+  task: Task,
+  how: Combine,
+): Promise<LastStep | null> {
+  const joins = how === 'join';
+  const read = joins ? (await compileChecker(bench.brief, true)).read : readToMerge;
+  const instruction = `${task.question.instruction}\n${joins ? PART_TO_JOIN : PART_TO_MERGE}`;
+  const pieces = await answerPieces(bench, task.index, { ...task.question, instruction }, read);
+  if (pieces === null || 'error' in pieces) return pieces;
+  if (!joins) return merge(bench, task, pieces, task.tokens);
+  if (bench.brief.schema !== null) return joinLists(bench, task, pieces);
+  const text = pieces.answers.map(({ output }, at) => asText(output) + breakAfter(pieces.texts[at])).join('');
+  const judged = await bench.checker.accept(text, shownText(task.question));
+  return { ...judged, model: modelOf(bench.brief, pieces.answers) };
+}
+
+/** A piece may lack what the schema and the checks demand, so only the merged answer is held to them. */
+function readToMerge(reply: string, piece: string): Judged {
+  const output = withoutThinking(reply, piece);
+  return output === '' ? { error: 'the answer was blank' } : { output };
+}
+
+/** The answers are divided as their pieces were: by a paragraph, a line or a space. */
+function breakAfter(piece = ''): string {
+  const breaks = piece.slice(piece.trimEnd().length).split('\n').length - 1;
+  return '\n'.repeat(Math.min(2, breaks)) || ' ';
+}
+
+/** Code concatenates the lists. The model merges the other values, if the pieces differ on them or may add up. */
+async function joinLists(bench: CheckedBench, task: Task, pieces: Pieces): Promise<LastStep | null> {
+  const shown = shownText(task.question);
+  const { schema } = bench.brief;
+  const lists = concatenated(pieces.answers.map(({ output }) => divide(output, schema).open));
+  async function accept(rest: Json): Promise<Judged> {
+    const whole = withLists(rest, lists);
+    const judged = await bench.checker.accept(whole, shown);
+    // Several pieces may well find the same item, which `uniqueItems` forbids.
+    const hasRepeats = 'error' in judged && judged.error.includes('duplicate items');
+    return hasRepeats ? bench.checker.accept(mapLists(whole, distinct), shown) : judged;
+  }
+
+  const answers = pieces.answers.map((answer) => ({ ...answer, output: divide(answer.output, schema).rest }));
+  const [rest = null, other] = distinct(answers.map(({ output }) => output));
+  const hasNumber = /:-?(?:[1-9]|0\.)/.test(JSON.stringify(rest));
+  const agreed = other === undefined && !hasNumber ? await accept(rest) : null;
+  if (agreed !== null && 'output' in agreed) return { ...agreed, model: modelOf(bench.brief, answers) };
+
+  const last = await merge(bench, task, { ...pieces, answers }, task.tokens);
+  const read = (reply: string): Promise<Judged> => {
+    const json = jsonIn(withoutThinking(reply, shown));
+    return json === null ? bench.checker.read(reply, shown) : accept(JSON.parse(json));
+  };
+  return last && { ...last, read };
+}
+
+/** A list with `maxItems` is a choice among the items, which only the model can make, so it stays in `rest`. */
+function divide(output: Json, schema: Brief['schema']): { open: Json; rest: Json } {
+  if (!isObject(output)) return { open: output, rest: mapLists(output, () => []) };
+  const fields = isObject(schema?.properties) ? schema.properties : {};
+  const isBounded = ([name]: [string, Json]): boolean => isObject(fields[name]) && 'maxItems' in fields[name];
+  const open = Object.fromEntries(Object.entries(output).filter((entry) => !isBounded(entry)));
+  return { open, rest: { ...output, ...(mapLists(open, () => []) as typeof open) } };
+}
+
+function distinct(values: Json[]): Json[] {
+  return [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
+}
+
+/** Puts the answers in the record's place, and splits and answers them in turn until they fit a window. */
+async function merge(
+  bench: CheckedBench,
+  task: Task,
+  pieces: Pieces,
+  before: number,
+): Promise<LastStep | null> {
+  const question = {
+    ...pieces.with(pieces.answers.map(({ output }) => asText(output)).join('\n\n')),
+    instruction: `${task.question.instruction}\n${ALL_PARTS}`,
+  };
+  const [tokens, model] = [questionTokens(question), modelOf(bench.brief, pieces.answers)];
+  if (tokens <= roomFor(bench)) return { question, model };
+  if (tokens > 0.9 * before) {
+    const remedy = 'raise --window-tokens, or use --combine join';
+    return { error: `the answers for the parts of this record are too long to merge; ${remedy}` };
+  }
+  const instruction = `${question.instruction} The parts go on beyond these.`;
+  const next = await answerPieces(bench, task.index, { ...question, instruction }, readToMerge);
+  if (next === null || 'error' in next) return next;
+  const last = await merge(bench, task, next, tokens);
+  return last && { ...last, model: modelOf(bench.brief, [{ model }, last]) };
+}
