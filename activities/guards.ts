@@ -1,9 +1,9 @@
 /** Whoever reaches Temporal can start any activity with any arguments, and read how it ended. */
 import { log } from '@temporalio/activity';
-import { withoutQuery } from '../db/connection.js';
-import { isBeingDeleted } from '../db/deletion-lock.js';
-import { latestRevision } from '../db/passes.js';
-import { codeOf, serviceError, usageError } from '../schema/errors.js';
+import { codeOf, serviceError, usageError } from '../core/errors.js';
+import { latestRevision } from '../db/batch/passes.js';
+import { isBeingDeleted } from '../db/jobs/deletion.js';
+import { withoutQuery } from '../db/postgres/connection.js';
 import type { Services } from './services.js';
 
 type Activity<Order, Result> = (services: Services, order: Order) => Promise<Result>;

@@ -1,18 +1,18 @@
 import { ApplicationFailure, heartbeat, log } from '@temporalio/activity';
-import { isOutage, withoutQuery } from '../db/connection.js';
-import { getJob, setWaiting } from '../db/jobs.js';
-import type { AgentActivities, WorkspaceActivities } from '../schema/agent/steps.js';
-import { codeOf, messageOf, StintError, serviceError } from '../schema/errors.js';
-import type { ScheduleActivities, ScheduleHostActivities } from '../schema/schedule.js';
-import type { Reason } from '../schema/status.js';
-import type { DiskActivities, LedgerActivities, Turn } from '../schema/steps.js';
+import { codeOf, messageOf, StintError, serviceError } from '../core/errors.js';
+import { getJob, setWaiting } from '../db/jobs/jobs.js';
+import { isOutage, withoutQuery } from '../db/postgres/connection.js';
+import type { ScheduleActivities, ScheduleHostActivities } from '../schema/jobs/schedule.js';
+import type { Reason } from '../schema/jobs/status.js';
+import type { AgentActivities, WorkspaceActivities } from '../schema/temporal/agent.js';
+import type { DiskActivities, JobEpoch, LedgerActivities } from '../schema/temporal/batch.js';
 import { callModel } from './agent/call-model.js';
 import { settleWorkspace, verifyWorkspace } from './agent/checkpoint.js';
-import { nextAgentStep } from './agent/next-step.js';
+import { nextAgentAction } from './agent/next-action.js';
 import { openStint } from './agent/open-stint.js';
 import { compareTurns, removeSnapshots, rewriteWorkspace } from './agent/rewrite.js';
 import { useTool } from './agent/use-tool.js';
-import { nextStep } from './batch/next-step.js';
+import { nextBatchAction } from './batch/next-action.js';
 import { stint } from './batch/stint.js';
 import { checkIncrement, verify } from './checkpoint/checkpoint.js';
 import { clearWorkspace, judged } from './dashboard/verdict.js';
@@ -20,19 +20,19 @@ import { clearWhenThereIsRoom, finish, publish, settle } from './disk/publishing
 import { rewrite } from './disk/rewrite.js';
 import { lackOfRoom } from './disk/room.js';
 import { onlyInDeletion, onlyOwnPass, withPrivateErrors } from './guards.js';
-import { tendShipments } from './provider/tend.js';
 import { awaitOutcome, awaitTurn, rereadInput } from './schedule.js';
 import type { Services } from './services.js';
+import { pollShipments } from './shipments/poll.js';
 
 export function ledgerActivities(
   services: Services,
 ): LedgerActivities & AgentActivities & ScheduleActivities {
   return {
-    nextStep: activity(services, nextStep),
+    nextBatchAction: activity(services, nextBatchAction),
     stint: activity(services, reporting(onlyOwnPass(stint, 'stopped'))),
-    nextAgentStep: activity(services, nextAgentStep),
+    nextAgentAction: activity(services, nextAgentAction),
     callModel: activity(services, reporting(callModel)),
-    tendShipments: activity(services, reporting(onlyOwnPass(tendShipments, { moved: false, seconds: 0 }))),
+    pollShipments: activity(services, reporting(onlyOwnPass(pollShipments, { moved: false, seconds: 0 }))),
     awaitTurn: activity(services, awaitTurn),
     awaitOutcome: activity(services, awaitOutcome),
   };
@@ -83,7 +83,7 @@ function activity<Args extends unknown[], Result>(
  * The workflow tries a failed step again for ever, so the job's status must say what is wrong. Temporal gets
  * only the code, since the message can quote a record or what a command printed.
  */
-function reporting<Order extends Turn, Result>(
+function reporting<Order extends JobEpoch, Result>(
   work: (services: Services, order: Order) => Promise<Result>,
 ): (services: Services, order: Order) => Promise<Result> {
   return async (services, order) => {

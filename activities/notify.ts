@@ -2,16 +2,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import type { Db } from '../db/connection.js';
-import type { Job } from '../db/jobs.js';
-import { claimNotice, closeNotice, putOffNotice } from '../db/notices.js';
-import { readStatus } from '../db/status.js';
+import { sha256 } from '../core/hash.js';
+import { count, counted } from '../core/text/counts.js';
+import type { Job } from '../db/jobs/jobs.js';
+import { claimNotice, closeNotice, putOffNotice } from '../db/jobs/notices.js';
+import { readStatus } from '../db/jobs/status.js';
+import type { Db } from '../db/postgres/connection.js';
 import type { FailedRun } from '../db/tables/notices.js';
 import { OWN_VARIABLE } from '../schema/agent/tools.js';
-import { count, counted } from '../schema/counts.js';
-import { sha256 } from '../schema/hash.js';
-import type { Options } from '../schema/options.js';
-import type { JobStatus } from '../schema/status.js';
+import type { Options } from '../schema/jobs/options.js';
+import type { JobStatus } from '../schema/jobs/status.js';
 
 const TIMEOUT_SECONDS = 20;
 const MOST_TRIES = 10;
@@ -36,7 +36,7 @@ export async function notify(db: Db, job: Job): Promise<void> {
 
 /** Each stop is news, but for a batch that is complete again with the results that it had. */
 function hashOfStop(job: Job, status: JobStatus): string {
-  const isCompleteBatch = job.kind === 'batch' && job.course === 'complete' && !job.halted;
+  const isCompleteBatch = job.kind === 'batch' && job.runState === 'complete' && !job.halted;
   const stop = isCompleteBatch ? [status.revision, status.spend.calls, failuresOf(status)] : job.epoch;
   return sha256(JSON.stringify([job.options.notify, stop])).toString('hex');
 }
@@ -62,7 +62,7 @@ interface Notice extends Partial<Pick<JobStatus, 'done' | 'total' | 'failed'>> {
 /** The folder, ids and counts only, since it leaves the machine. */
 function noticeOf(job: Job, status: JobStatus, failedRun: FailedRun | null): Notice {
   const { kind, done, total, failed, spend, agent } = status;
-  const state = job.halted ? 'halted' : job.course;
+  const state = job.halted ? 'halted' : job.runState;
   const failures = failuresOf(status);
   const reason = status.reason?.code ?? (state === 'complete' && failures > 0 ? 'failed-records' : null);
   const name = `Stint job ${job.id} (${job.out})`;

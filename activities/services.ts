@@ -1,8 +1,8 @@
-import type { Ledger } from '../db/connection.js';
-import type { Settings } from '../schema/settings.js';
-import type { Shares } from './batch/share.js';
+import type { Settings } from '../core/environment/settings.js';
+import type { Ledger } from '../db/postgres/connection.js';
+import type { ActiveJobs } from './calls/active-job.js';
+import type { Endpoints } from './calls/endpoints.js';
 import type { CustomCode } from './custom/code.js';
-import type { Endpoints } from './model/endpoints.js';
 
 /** What a worker lends its activities. */
 export interface Services {
@@ -12,7 +12,7 @@ export interface Services {
   /** STINT_HOME, which holds the snapshots of agents' workspaces. */
   home: string;
   endpoints: Endpoints;
-  shares: Shares;
+  activeJobs: ActiveJobs;
   /** Only in a worker that a program has started with its own code. */
   custom?: CustomCode;
   /** Aborted when the worker is shutting down: finish what is in flight and start nothing. */

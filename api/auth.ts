@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import type { MiddlewareHandler } from 'hono';
-import { usageError } from '../schema/errors.js';
-import { sha256 } from '../schema/hash.js';
+import { usageError } from '../core/errors.js';
+import { sha256 } from '../core/hash.js';
 
 /** The operator's token, or else one that lasts as long as the process. */
 export function tokenFrom(given: string | undefined): string {

@@ -3,8 +3,8 @@ import { HTTPException } from 'hono/http-exception';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { z } from 'zod';
 import { isOutage, withoutQuery } from '../client/session.js';
-import { StintError, serviceError, usageError } from '../schema/errors.js';
-import type { Reason } from '../schema/status.js';
+import { StintError, serviceError, usageError } from '../core/errors.js';
+import type { Reason } from '../schema/jobs/status.js';
 
 /** Any other error that the caller can fix is a 422, and any other that it cannot is a 500. */
 const CODES: [ContentfulStatusCode, string[]][] = [

@@ -1,9 +1,9 @@
 /** Submissions are read in threads, so that a slow template or a large file holds up no other caller. */
 import { Piscina } from 'piscina';
-import type { Admission, Request } from '../client/intake.js';
-import type { Outcome, ThreadData } from '../client/intake-thread.js';
-import { StintError } from '../schema/errors.js';
-import { installed } from '../schema/installation.js';
+import type { Admission, Request } from '../client/server/intake.js';
+import type { Outcome, ThreadData } from '../client/server/intake-thread.js';
+import { installed } from '../core/environment/installation.js';
+import { StintError } from '../core/errors.js';
 import { unavailable } from './errors.js';
 import { LIMITS } from './limits.js';
 import type { Service } from './service.js';
@@ -13,8 +13,8 @@ type Admit = (request: Request, key: string | undefined) => Promise<Admission>;
 
 function startThreads({ session: { settings, access }, out, root, agents }: Service): Threads {
   return new Piscina({
-    filename: installed('dist/client/intake-thread.js'),
-    workerData: { settings, access, premises: { out, root, agents } } satisfies ThreadData,
+    filename: installed('dist/client/server/intake-thread.js'),
+    workerData: { settings, access, serverAccess: { out, root, agents } } satisfies ThreadData,
     minThreads: 0,
     maxThreads: LIMITS.submissions,
     idleTimeout: 600_000,

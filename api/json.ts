@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { z } from 'zod';
 import { parseExact } from '../client/inspect.js';
-import { messageOf } from '../schema/errors.js';
+import { messageOf } from '../core/errors.js';
 import { badRequest, invalid, wrongMediaType } from './errors.js';
 import { LIMITS, tooLarge } from './limits.js';
 import type { Call } from './service.js';

@@ -1,4 +1,4 @@
-import { type StintError, usageError } from '../schema/errors.js';
+import { type StintError, usageError } from '../core/errors.js';
 
 export const MB = 1024 * 1024;
 

@@ -9,7 +9,7 @@ import {
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { getRequestListener } from '@hono/node-server';
-import { codeOf, messageOf, type StintError, usageError } from '../schema/errors.js';
+import { codeOf, messageOf, type StintError, usageError } from '../core/errors.js';
 import { createApp } from './app.js';
 import { badRequest, explain } from './errors.js';
 import { LIMITS } from './limits.js';

@@ -3,11 +3,11 @@ import type { HttpBindings } from '@hono/node-server';
 import { type OpenAPIHono, type RouteConfig, z } from '@hono/zod-openapi';
 import type { Context } from 'hono';
 import type { Logger } from 'pino';
-import type { Premises } from '../client/premises.js';
+import type { ServerAccess } from '../client/server/access.js';
 import type { Session } from '../client/session.js';
 import { errorSchema } from '../schema/http/responses.js';
 
-export interface Service extends Premises {
+export interface Service extends ServerAccess {
   session: Session;
   token: string;
   /** Bytes. */

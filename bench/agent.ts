@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import Anthropic from '@anthropic-ai/sdk';
+import { costOf, priceOf } from '../core/prices.js';
 import { AGENT_MODEL } from '../schema/agent/limits.js';
-import { costOf, priceOf } from '../schema/prices.js';
 import {
   isFirstOfStint,
   longRun,

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import envPaths from 'env-paths';
 import pg from 'pg';
-import { installed } from '../schema/installation.js';
+import { installed } from '../core/environment/installation.js';
 import type { Model, Rig } from './rig.js';
 
 export const CONCURRENCY = '64';

@@ -1,8 +1,8 @@
 /** Whether time and memory grow in step with the records. */
 import { statSync } from 'node:fs';
 import { sql } from 'drizzle-orm';
-import { type Ledger, only, openLedger, query } from '../db/connection.js';
-import { listJobs } from '../db/jobs.js';
+import { listJobs } from '../db/jobs/jobs.js';
+import { type Ledger, only, openLedger, query } from '../db/postgres/connection.js';
 import { CONCURRENCY } from './contenders.js';
 import { writeCorpus } from './corpus.js';
 import { peakOf, withPeak } from './peak.js';

@@ -1,9 +1,9 @@
 import { openSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { isatty, ReadStream, WriteStream } from 'node:tty';
-import { Spool } from '../client/spool.js';
-import type { Quote } from '../client/submit.js';
-import { ANTHROPIC_ENDPOINT } from '../schema/endpoint.js';
+import { Spool } from '../client/batch/spool.js';
+import type { Quote } from '../client/batch/submit.js';
+import { ANTHROPIC_ENDPOINT } from '../schema/calls/endpoint.js';
 import { note } from './output.js';
 
 const ASK_ABOVE_DOLLARS = 5;

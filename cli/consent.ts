@@ -1,5 +1,5 @@
-import { type Consent, ConsentNeeded } from '../client/consent.js';
-import { usageError } from '../schema/errors.js';
+import { type Consent, ConsentNeeded } from '../client/jobs/consent.js';
+import { usageError } from '../core/errors.js';
 import { ask, isYes } from './confirm.js';
 import { note, plain } from './output.js';
 

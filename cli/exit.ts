@@ -1,4 +1,5 @@
-import { hasFailures, type JobStatus } from '../schema/status.js';
+import { hasFailures } from '../core/jobs/state.js';
+import type { JobStatus } from '../schema/jobs/status.js';
 
 export const EXIT = { ok: 0, service: 1, usage: 2, halted: 3, failures: 4, needsPerson: 5 } as const;
 

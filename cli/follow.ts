@@ -1,7 +1,7 @@
-import { pause } from '../client/control.js';
+import { pause } from '../client/jobs/control.js';
+import { failures, labelCounts, origins, status as readStatus, watch } from '../client/jobs/watch.js';
 import { probeResult } from '../client/probe/result.js';
-import { failures, labelCounts, origins, status as readStatus, watch } from '../client/watch.js';
-import type { JobStatus } from '../schema/status.js';
+import type { JobStatus } from '../schema/jobs/status.js';
 import { EXIT, exitCodeOf } from './exit.js';
 import { onInterrupts } from './interrupt.js';
 import { type Flags, plain, result } from './output.js';

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { usageError } from '../schema/errors.js';
+import { usageError } from '../core/errors.js';
 import { EXIT } from './exit.js';
 import { print, printError } from './output.js';
 import { createProgram } from './program.js';

@@ -1,6 +1,6 @@
 /** Results go to stdout; progress, warnings and errors go to stderr. */
 import { createColors } from 'picocolors';
-import { messageOf, StintError, serviceError } from '../schema/errors.js';
+import { messageOf, StintError, serviceError } from '../core/errors.js';
 import { EXIT } from './exit.js';
 
 export interface Flags {

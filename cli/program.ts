@@ -1,7 +1,7 @@
 /** A command's code is loaded only when it runs, which keeps `--help` quick. */
 
 import { Command } from 'commander';
-import { version } from '../schema/installation.js';
+import { version } from '../core/environment/installation.js';
 import { addGuiding } from './declare/agents.js';
 import { addControls } from './declare/controls.js';
 import { addFinding } from './declare/finding.js';

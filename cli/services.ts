@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Session } from '../client/session.js';
-import { accessFrom } from '../schema/endpoint.js';
-import { attentionLink, jobLink } from '../schema/links.js';
+import { attentionLink, jobLink } from '../core/temporal/links.js';
+import { accessFrom } from '../providers/access.js';
 import { findStack, type StackInfo } from '../workers/stack/index.js';
 import { type KeyUse, reachStack, settingsOf } from '../workers/stack/reach.js';
 import { idleLimitMs } from '../workers/stack/settings.js';
@@ -53,7 +53,7 @@ export function withJob<T>(
   use: (context: Context, jobId: string) => Promise<T>,
 ): Promise<T> {
   return withServices(async (context) => {
-    const { findJob } = await import('../client/find.js');
+    const { findJob } = await import('../client/jobs/find.js');
     const jobId = await findJob(context.session, name);
     if (keyUse === 'replace') await startStack(keyUse);
     return use(context, jobId);

@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import { type Ledger, openLedger } from '../db/connection.js';
-import { requireKnownVersion } from '../db/migrate.js';
-import { sendWake } from '../db/wakes.js';
-import type { Access } from '../schema/endpoint.js';
-import { causesOf, codeOf, messageOf, serviceError } from '../schema/errors.js';
-import { jobQueue } from '../schema/queues.js';
-import type { Settings } from '../schema/settings.js';
+import type { Settings } from '../core/environment/settings.js';
+import { causesOf, codeOf, messageOf, serviceError } from '../core/errors.js';
+import { jobQueue } from '../core/temporal/queues.js';
+import { type Ledger, openLedger } from '../db/postgres/connection.js';
+import { requireKnownVersion } from '../db/postgres/migrate.js';
+import { sendWake } from '../db/postgres/wakes.js';
+import type { Access } from '../schema/calls/endpoint.js';
 
-export { isOutage, withoutQuery } from '../db/connection.js';
+export { isOutage, withoutQuery } from '../db/postgres/connection.js';
 
 const GRPC_UNAVAILABLE = 14;
 const VERSION_CHECK_EVERY = 2000;

@@ -1,10 +1,10 @@
 /** Shipments are sent and collected under a stint's lease on a whole pass, so a job drains them as it does stints. */
 import { sql } from 'drizzle-orm';
-import type { StintLease } from './commit.js';
-import { type Db, type Ledger, only, query } from './connection.js';
-import { lockJob } from './jobs.js';
-import { type Claim, countStints } from './leases.js';
+import type { StintLease } from './calls/commit.js';
+import { lockJob } from './jobs/jobs.js';
+import { type Db, type Ledger, only, query } from './postgres/connection.js';
 import { leases } from './tables/work.js';
+import { type Claim, countStints } from './workers/leases.js';
 
 /**
  * Null if the epoch is over or another lease is held. The job need not be cleared for work: collecting buys

@@ -1,4 +1,5 @@
-import { isObject, type Json } from '../schema/record.js';
+import { isObject } from '../core/json.js';
+import type { Json } from '../schema/json.js';
 import { nonBlank } from './chats/conversation.js';
 import { isTaskFile } from './chats/cowork.js';
 import { type ChatFormat, chatFormatOf } from './chats/formats.js';

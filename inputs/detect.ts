@@ -1,4 +1,4 @@
-import { isUnicode } from '../schema/decode.js';
+import { isUnicode } from '../core/text/decode.js';
 import type { ChatFile } from './chats/formats.js';
 import { detectJson } from './detect-json.js';
 import { binaryKindOf, CONVERT, hasManyControls } from './files/binary.js';

@@ -1,5 +1,5 @@
-import { messageOf, usageError } from '../schema/errors.js';
-import type { InputRecord } from '../schema/record.js';
+import { messageOf, usageError } from '../core/errors.js';
+import type { InputRecord } from '../schema/batch/record.js';
 import { safePath } from './files/sources.js';
 import { LIMITS } from './limits.js';
 import { Reading } from './reading.js';

@@ -1,5 +1,5 @@
-import { type StintError, usageError } from '../schema/errors.js';
-import type { InputRecord } from '../schema/record.js';
+import { type StintError, usageError } from '../core/errors.js';
+import type { InputRecord } from '../schema/batch/record.js';
 import { readFeed } from './feed.js';
 import { Unreadable } from './files/file.js';
 import { findFiles } from './files/find.js';

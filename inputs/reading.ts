@@ -1,4 +1,4 @@
-import { type StintError, usageError } from '../schema/errors.js';
+import { type StintError, usageError } from '../core/errors.js';
 import { megabytes } from './limits.js';
 import type { FileReport, InputOptions } from './types.js';
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { counted } from '../schema/counts.js';
-import { codeOf, type StintError } from '../schema/errors.js';
+import { codeOf, type StintError } from '../core/errors.js';
+import { counted } from '../core/text/counts.js';
 import { SKIPPED } from './chats/conversation.js';
 import { coworkTaskOf, hasTranscriptsOnDisk, isAuditLog } from './chats/cowork.js';
 import { type ChatFile, conversationsOf } from './chats/formats.js';

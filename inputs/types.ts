@@ -1,4 +1,4 @@
-import type { InputRecord } from '../schema/record.js';
+import type { InputRecord } from '../schema/batch/record.js';
 
 export interface InputOptions {
   textField?: string;

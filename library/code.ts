@@ -1,10 +1,10 @@
 /** Checks what a program gives to `startWorker`, and puts it in the form that the steps call. */
 import { inspect } from 'node:util';
 import { z } from 'zod';
+import { usageError } from '../core/errors.js';
 import { customToolNameSchema, effectSchema, secondsSchema } from '../schema/agent/tools.js';
-import { customNameSchema } from '../schema/custom.js';
-import { usageError } from '../schema/errors.js';
-import type { Json } from '../schema/record.js';
+import { customNameSchema } from '../schema/jobs/custom.js';
+import type { Json } from '../schema/json.js';
 import type { CustomCode } from '../workers/custom.js';
 import type { AnswerCheck, Hook, Tool, WorkerOptions, WorkspaceCheck } from './custom.js';
 import { describe, parse } from './schema.js';

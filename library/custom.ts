@@ -1,8 +1,8 @@
 /** A program's own tools, checks and hooks, and what each can count on. */
 import type { Effect } from '../schema/agent/tools.js';
-import type { ItemValues } from '../schema/custom.js';
-import type { Json } from '../schema/record.js';
-import type { JobStatus } from '../schema/status.js';
+import type { ItemValues } from '../schema/jobs/custom.js';
+import type { JobStatus } from '../schema/jobs/status.js';
+import type { Json } from '../schema/json.js';
 import type { Schema } from './schema.js';
 import type { Result } from './types.js';
 

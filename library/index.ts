@@ -1,8 +1,8 @@
 /** The package's one entry point. Whatever is exported here is kept for ever. */
-export { StintError } from '../schema/errors.js';
-export type { Json } from '../schema/record.js';
-export type { Hit } from '../schema/search.js';
-export type { JobStatus } from '../schema/status.js';
+export { StintError } from '../core/errors.js';
+export type { Hit } from '../schema/jobs/search.js';
+export type { JobStatus } from '../schema/jobs/status.js';
+export type { Json } from '../schema/json.js';
 export type { AnswerCheck, Hook, Tool, Worker, WorkspaceCheck } from './custom.js';
 export { defineCheck, defineTool } from './custom.js';
 export { Stint } from './stint.js';

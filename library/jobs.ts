@@ -1,12 +1,12 @@
 /** A job's handle holds only its id. Everything else is read from the ledger, each time. */
 import { decide, tell } from '../client/agent/guide.js';
-import * as control from '../client/control.js';
-import { startRepair } from '../client/repair.js';
-import { streamResults } from '../client/results.js';
-import { setLimits } from '../client/set.js';
-import { status, watch } from '../client/watch.js';
-import { messageOf, usageError } from '../schema/errors.js';
-import type { JobStatus, Result as Line } from '../schema/status.js';
+import * as control from '../client/jobs/control.js';
+import { setLimits } from '../client/jobs/limits.js';
+import { startRepair } from '../client/jobs/repair.js';
+import { status, watch } from '../client/jobs/watch.js';
+import { streamResults } from '../client/results/read.js';
+import { messageOf, usageError } from '../core/errors.js';
+import type { JobStatus, Result as Line } from '../schema/jobs/status.js';
 import type { Link } from './link.js';
 import { limitsFrom } from './orders.js';
 import { parse, type Schema } from './schema.js';

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isOutage, Session, withoutQuery } from '../client/session.js';
-import { accessFrom } from '../schema/endpoint.js';
-import { messageOf, StintError, serviceError, usageError } from '../schema/errors.js';
-import { type Env, type Settings, settingsFrom } from '../schema/settings.js';
+import { type Env, type Settings, settingsFrom } from '../core/environment/settings.js';
+import { messageOf, StintError, serviceError, usageError } from '../core/errors.js';
+import { accessFrom } from '../providers/access.js';
 import { findStack } from '../workers/stack/index.js';
 import { type KeyUse, reachStack, settingsOf } from '../workers/stack/reach.js';
 

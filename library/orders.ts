@@ -2,11 +2,17 @@
 import { z } from 'zod';
 import { agentFileFrom, readAgentFile } from '../client/agent/job-file.js';
 import { type AgentOrder, requireWorkspace } from '../client/agent/submit.js';
-import { parseGiven, readJobFile } from '../client/job-file.js';
-import { parseOptions } from '../client/options.js';
-import type { Order } from '../client/submit.js';
+import type { Order } from '../client/batch/submit.js';
+import { parseGiven, readJobFile } from '../client/jobs/job-file.js';
+import { parseOptions } from '../client/jobs/options.js';
 import { agentJobLimitsSchema } from '../schema/agent/job-file.js';
-import { askingSchema, limitsSchema, type Options, optionsSchema, readingSchema } from '../schema/options.js';
+import {
+  askingSchema,
+  limitsSchema,
+  type Options,
+  optionsSchema,
+  readingSchema,
+} from '../schema/jobs/options.js';
 import { Passed } from './link.js';
 import { describe } from './schema.js';
 import type { AgentOptions, BatchOptions } from './types.js';

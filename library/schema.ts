@@ -1,6 +1,7 @@
 /** A caller's zod schema, reached through the Standard Schema interface so that it may come from any copy of zod. */
-import type { JsonSchema } from '../schema/brief.js';
-import { messageOf, usageError } from '../schema/errors.js';
+
+import { messageOf, usageError } from '../core/errors.js';
+import type { JsonSchema } from '../schema/batch/brief.js';
 
 interface Issue {
   readonly message: string;

@@ -1,8 +1,8 @@
 /** What a program gives and gets. Nothing here may lead to a type of Postgres's, Drizzle's or Temporal's. */
 import type { z } from 'zod';
 import type { agentFileSchema, agentJobLimitsSchema } from '../schema/agent/job-file.js';
-import type { askingSchema, limitsSchema, Options, Reading } from '../schema/options.js';
-import type { CheckpointReport, JobStatus, Result as Line } from '../schema/status.js';
+import type { askingSchema, limitsSchema, Options, Reading } from '../schema/jobs/options.js';
+import type { CheckpointReport, JobStatus, Result as Line } from '../schema/jobs/status.js';
 import type { Schema } from './schema.js';
 
 export interface StintOptions {

@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
-import { installed } from '../schema/installation.js';
+import { installed } from '../core/environment/installation.js';
 import { messages, test } from './support/product.js';
 
 const PROGRAM = `

@@ -7,24 +7,24 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { IllegalStateError } from '@temporalio/common';
 import { DefaultLogger, makeTelemetryFilterString, Runtime, Worker } from '@temporalio/worker';
-import { Shares } from '../activities/batch/share.js';
+import { ActiveJobs } from '../activities/calls/active-job.js';
+import { Endpoints } from '../activities/calls/endpoints.js';
 import { type CustomCode, needsMetBy } from '../activities/custom/code.js';
+import { McpJobs } from '../activities/custom/mcp-jobs.js';
 import { customQueue } from '../activities/custom/route.js';
-import { Visits } from '../activities/custom/visits.js';
 import { diskActivities, ledgerActivities } from '../activities/index.js';
-import { Endpoints } from '../activities/model/endpoints.js';
 import type { Services } from '../activities/services.js';
-import { type Ledger, withoutQuery } from '../db/connection.js';
+import type { Settings } from '../core/environment/settings.js';
+import { messageOf } from '../core/errors.js';
+import { type Ledger, withoutQuery } from '../db/postgres/connection.js';
+import { sendWake } from '../db/postgres/wakes.js';
 import {
   announceCustomWorker,
   type CustomWorker,
   forgetCustomWorker,
   retryMissingCode,
-} from '../db/custom-workers.js';
-import { sendWake } from '../db/wakes.js';
-import type { Access } from '../schema/endpoint.js';
-import { messageOf } from '../schema/errors.js';
-import type { Settings } from '../schema/settings.js';
+} from '../db/workers/custom-workers.js';
+import type { Access } from '../schema/calls/endpoint.js';
 import { connectLedger, connectTemporal } from './connect.js';
 import { HookRunner } from './hooks.js';
 
@@ -57,19 +57,19 @@ export async function startCustomWorker(
   setMaxListeners(0, draining.signal);
 
   const ledger = await connectLedger(settings);
-  const shares = new Shares(ledger, id);
+  const activeJobs = new ActiveJobs(ledger, id);
   const services = {
     ledger,
     settings,
     worker: id,
     home,
     endpoints,
-    shares,
+    activeJobs,
     custom,
     draining: draining.signal,
   };
-  const visits = new Visits(services);
-  const polling = await poll(services, self, visits).catch(async (error: unknown) => {
+  const mcpJobs = new McpJobs(services);
+  const polling = await poll(services, self, mcpJobs).catch(async (error: unknown) => {
     await ledger.close();
     throw error;
   });
@@ -82,7 +82,7 @@ export async function startCustomWorker(
     try {
       await announce(ledger, self, isTroubled);
       await hooks.sweep();
-      await visits.leaveResting();
+      await mcpJobs.leaveResting();
       isTroubled = false;
     } catch (error) {
       if (!isTroubled)
@@ -100,7 +100,7 @@ export async function startCustomWorker(
       await hooks.finish();
       await polling.ended;
     } finally {
-      await Promise.all([visits.leaveAll(), ledger.close()]);
+      await Promise.all([mcpJobs.leaveAll(), ledger.close()]);
     }
   }
   await tick();
@@ -121,22 +121,22 @@ interface Polling {
 async function poll(
   services: Services & { custom: CustomCode },
   self: CustomWorker,
-  visits: Visits,
+  mcpJobs: McpJobs,
 ): Promise<Polling> {
   const { ledger, settings, custom } = services;
-  const { stint, tendShipments } = ledgerActivities(services);
+  const { stint, pollShipments } = ledgerActivities(services);
   const { checkWorkspace, openStint, useTool } = diskActivities(services);
   const queues = [
     custom.answerChecks.size > 0 && {
       taskQueue: customQueue(ledger.id, self),
-      activities: { stint, tendShipments },
+      activities: { stint, pollShipments },
     },
     custom.tools.size + custom.workspaceChecks.size > 0 && {
       taskQueue: customQueue(ledger.id, self, self.host),
       activities: {
-        checkWorkspace: visits.noting(checkWorkspace),
-        openStint: visits.noting(openStint),
-        useTool: visits.noting(useTool),
+        checkWorkspace: mcpJobs.noting(checkWorkspace),
+        openStint: mcpJobs.noting(openStint),
+        useTool: mcpJobs.noting(useTool),
       },
     },
   ].filter((queue) => queue !== false);

@@ -13,12 +13,12 @@ import { HTTPException } from 'hono/http-exception';
 import { proxy } from 'hono/proxy';
 import { z } from 'zod';
 import { control } from '../activities/dashboard/control.js';
-import { type Ledger, withoutQuery } from '../db/connection.js';
-import { jobsWithPrefix } from '../db/jobs.js';
-import { CONTROLS, type ControlName } from '../schema/dashboard.js';
-import { messageOf, usageError } from '../schema/errors.js';
-import { attentionLink } from '../schema/links.js';
-import { workflowType } from '../schema/queues.js';
+import { messageOf, usageError } from '../core/errors.js';
+import { attentionLink } from '../core/temporal/links.js';
+import { workflowType } from '../core/temporal/queues.js';
+import { jobsWithPrefix } from '../db/jobs/jobs.js';
+import { type Ledger, withoutQuery } from '../db/postgres/connection.js';
+import { CONTROLS, type ControlName } from '../schema/temporal/dashboard.js';
 
 const USER = 'stint';
 

@@ -1,9 +1,9 @@
 import type { CustomCode } from '../activities/custom/code.js';
 import { deliver, hasStopped } from '../activities/custom/hooks.js';
-import { type Db, isOutage, withoutQuery } from '../db/connection.js';
-import { jobsForHook } from '../db/deliveries.js';
-import type { Job } from '../db/jobs.js';
-import { messageOf } from '../schema/errors.js';
+import { messageOf } from '../core/errors.js';
+import { jobsForHook } from '../db/jobs/deliveries.js';
+import type { Job } from '../db/jobs/jobs.js';
+import { type Db, isOutage, withoutQuery } from '../db/postgres/connection.js';
 
 /** For how long a worker that is stopping goes on giving a stopped job's results to its hooks. */
 const LAST_CALLS = 10_000;

@@ -1,9 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { isOutage, type Ledger, withoutQuery } from '../db/connection.js';
+import { messageOf } from '../core/errors.js';
+import { isOutage, type Ledger, withoutQuery } from '../db/postgres/connection.js';
 import { isLedgerQuiet, unindexedPasses } from '../db/search/backlog.js';
 import { indexPages, type Standing } from '../db/search/indexing.js';
-import { messageOf } from '../schema/errors.js';
 
 const LOOK_EVERY = 3000;
 

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
-import type { Job } from '../db/jobs.js';
-import { CONTROLS } from '../schema/dashboard.js';
-import { dashboardText } from '../schema/markdown.js';
-import { workflowType } from '../schema/queues.js';
+import { workflowType } from '../core/temporal/queues.js';
+import { dashboardText } from '../core/text/markdown.js';
+import type { Job } from '../db/jobs/jobs.js';
+import { CONTROLS } from '../schema/temporal/dashboard.js';
 
 const BUTTONS =
   '**Request Cancellation** cancels the job, and **Terminate** pauses it. **Reset** only sends it back to a checkpoint. None of them loses work.';

@@ -1,6 +1,6 @@
 import { DefaultLogger, makeTelemetryFilterString, Runtime } from '@temporalio/worker';
 import type { Logger } from 'pino';
-import { messageOf } from '../schema/errors.js';
+import { messageOf } from '../core/errors.js';
 import { createLogger } from './logger.js';
 
 /** A worker's log, which takes in Temporal's. */

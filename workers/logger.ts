@@ -1,5 +1,5 @@
 import { type Logger, pino } from 'pino';
-import { usageError } from '../schema/errors.js';
+import { usageError } from '../core/errors.js';
 
 const LEVELS = ['debug', 'info', 'warn', 'error'];
 

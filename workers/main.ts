@@ -1,7 +1,8 @@
 // The process that the supervisor runs. It speaks the protocol in protocol.ts.
-import { withoutQuery } from '../db/connection.js';
-import { messageOf, StintError, serviceError } from '../schema/errors.js';
-import { settingsFrom } from '../schema/settings.js';
+
+import { settingsFrom } from '../core/environment/settings.js';
+import { messageOf, StintError, serviceError } from '../core/errors.js';
+import { withoutQuery } from '../db/postgres/connection.js';
 import type { FromWorker, ToWorker } from './protocol.js';
 import { type RunningWorker, startWorker } from './worker.js';
 

@@ -1,4 +1,4 @@
-import type { ErrorKind } from '../schema/errors.js';
+import type { ErrorKind } from '../schema/jobs/status.js';
 
 /** An API key and the one endpoint to which it may be sent. */
 export interface EndpointKey {

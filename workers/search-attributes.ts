@@ -1,8 +1,8 @@
 import type { Client } from '@temporalio/client';
 import type { NativeConnection } from '@temporalio/worker';
 import type { Logger } from 'pino';
-import { type AttributeName, SEARCH_ATTRIBUTES } from '../schema/dashboard.js';
-import { messageOf } from '../schema/errors.js';
+import { messageOf } from '../core/errors.js';
+import { type AttributeName, SEARCH_ATTRIBUTES } from '../schema/temporal/dashboard.js';
 
 const NAMES = Object.keys(SEARCH_ATTRIBUTES) as AttributeName[];
 /** The number of each in Temporal's IndexedValueType, and a value that only that type can be compared with. */

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { type Client, type WorkflowExecutionStatusName, WorkflowNotFoundError } from '@temporalio/client';
 import type { WorkflowIdConflictPolicy } from '@temporalio/common';
 import { and } from 'drizzle-orm';
-import type { Ledger } from '../db/connection.js';
+import { MARKER_FILE, parseMarker } from '../core/jobs/folder-marker.js';
+import { jobQueue, wakeOrder, workflowType } from '../core/temporal/queues.js';
 import {
   cancelJob,
   getJob,
@@ -14,16 +15,15 @@ import {
   jobsWithWork,
   pauseJob,
   stoppedJobs,
-} from '../db/jobs.js';
-import { anyWorkerOn } from '../db/workers.js';
-import { MARKER_FILE, parseMarker } from '../schema/folder.js';
-import { jobQueue, wakeOrder, workflowType } from '../schema/queues.js';
+} from '../db/jobs/jobs.js';
+import type { Ledger } from '../db/postgres/connection.js';
+import { anyWorkerOn } from '../db/workers/workers.js';
 import { introductionOf } from './introduction.js';
 
 /** Asking Temporal about each job is slower, so it is done only every so many sweeps. */
 const AUDIT_EVERY = 3;
 /** About half a minute's worth. */
-const MOST_UNHEEDED_WAKES = 8;
+const MOST_IGNORED_WAKES = 8;
 
 /**
  * The ledger is changed first and the workflow told second, so a crash can come between. This tells it then,
@@ -38,7 +38,7 @@ export class Sweeper {
   #sweeps = 0;
   #lagging = new Set<string>();
   /** How often each workflow has been woken since it last read the ledger. */
-  #unheeded = new Map<string, number>();
+  #ignoredWakes = new Map<string, number>();
 
   constructor(ledger: Ledger, temporal: Client, host: string) {
     this.#host = host;
@@ -53,11 +53,13 @@ export class Sweeper {
     const before = this.#lagging;
     this.#lagging = new Set();
     const behind = jobs.filter(({ seenEpoch, epoch }) => seenEpoch < epoch);
-    this.#unheeded = new Map(behind.map((job) => [lastRead(job), this.#unheeded.get(lastRead(job)) ?? 0]));
+    this.#ignoredWakes = new Map(
+      behind.map((job) => [lastRead(job), this.#ignoredWakes.get(lastRead(job)) ?? 0]),
+    );
     for (const job of behind) {
       const change = `${job.id} ${job.epoch}`;
       if (manner === 'patient' && !before.has(change)) this.#lagging.add(change);
-      else await this.#insist(job);
+      else await this.#wakeOrReplace(job);
     }
     if (manner === 'patient' && this.#sweeps++ % AUDIT_EVERY > 0) return;
     for (const job of jobs) {
@@ -68,14 +70,14 @@ export class Sweeper {
   }
 
   /** For before running jobs are all interrupted: their wakes would undo a termination that no worker saw. */
-  async heedEndings(): Promise<void> {
+  async applyEndings(): Promise<void> {
     for (const job of await jobsWithWork(this.#ledger.db)) {
       if (job.seenEpoch === job.epoch) await this.#audit(job);
     }
   }
 
   /** Temporal offers a workflow's next task to its last worker first, and would wait a second for a dead one. */
-  async unstick(): Promise<void> {
+  async resetStickyQueues(): Promise<void> {
     const { workflowService, options } = this.#temporal;
     const resets = (await jobsWithWork(this.#ledger.db)).map(({ workflowId }) =>
       this.#promptly(() =>
@@ -97,11 +99,11 @@ export class Sweeper {
    * On a slow machine a workflow's replay can outlast its task's timeout, and each try lengthens the history.
    * A workflow remembers nothing that matters, so one that takes no notice is replaced by a new one.
    */
-  async #insist(job: Job): Promise<void> {
-    const unheeded = this.#unheeded.get(lastRead(job)) ?? 0;
-    const isStuck = unheeded >= MOST_UNHEEDED_WAKES;
+  async #wakeOrReplace(job: Job): Promise<void> {
+    const ignored = this.#ignoredWakes.get(lastRead(job)) ?? 0;
+    const isStuck = ignored >= MOST_IGNORED_WAKES;
     await this.#wake(job, isStuck ? 'TERMINATE_EXISTING' : 'USE_EXISTING');
-    this.#unheeded.set(lastRead(job), isStuck ? 0 : unheeded + 1);
+    this.#ignoredWakes.set(lastRead(job), isStuck ? 0 : ignored + 1);
   }
 
   /** Machines get renamed. A job whose folder is here, and whose host has no worker, is this host's. */

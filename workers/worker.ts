@@ -3,23 +3,23 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { Client } from '@temporalio/client';
 import { Worker } from '@temporalio/worker';
-import { Shares } from '../activities/batch/share.js';
+import { ActiveJobs } from '../activities/calls/active-job.js';
+import { Endpoints } from '../activities/calls/endpoints.js';
 import { dashboardActivities } from '../activities/dashboard/index.js';
 import { diskActivities, ledgerActivities } from '../activities/index.js';
-import { Endpoints } from '../activities/model/endpoints.js';
 import { notify } from '../activities/notify.js';
-import { withoutQuery } from '../db/connection.js';
-import { interruptAll, retryMissingKeys } from '../db/jobs.js';
-import { revokeSeat } from '../db/leases.js';
-import { requireKnownVersion } from '../db/migrate.js';
-import { jobsWithNews } from '../db/notices.js';
-import { anyScheduleOn } from '../db/schedules.js';
-import { wakeListener } from '../db/wakes.js';
-import { announceWorker, forgetWorker, forgetWorkers } from '../db/workers.js';
-import { codeOf, messageOf } from '../schema/errors.js';
-import { installed } from '../schema/installation.js';
-import { diskQueue, jobQueue } from '../schema/queues.js';
-import { hasTemporalCredentials, type Settings } from '../schema/settings.js';
+import { installed } from '../core/environment/installation.js';
+import { hasTemporalCredentials, type Settings } from '../core/environment/settings.js';
+import { codeOf, messageOf } from '../core/errors.js';
+import { diskQueue, jobQueue } from '../core/temporal/queues.js';
+import { interruptAll, retryMissingKeys } from '../db/jobs/jobs.js';
+import { jobsWithNews } from '../db/jobs/notices.js';
+import { anyScheduleOn } from '../db/jobs/schedules.js';
+import { withoutQuery } from '../db/postgres/connection.js';
+import { requireKnownVersion } from '../db/postgres/migrate.js';
+import { wakeListener } from '../db/postgres/wakes.js';
+import { revokeSeat } from '../db/workers/leases.js';
+import { announceWorker, forgetWorker, forgetWorkers } from '../db/workers/workers.js';
 import { connectLedger, connectTemporal } from './connect.js';
 import { limitHeapGrowth } from './heap.js';
 import { Indexer } from './indexer.js';
@@ -84,7 +84,7 @@ export async function startWorker(
     worker: id,
     home: homeOf(process.env),
     endpoints,
-    shares: new Shares(ledger, id),
+    activeJobs: new ActiveJobs(ledger, id),
     draining: draining.signal,
   };
   const announce = (): Promise<void> =>
@@ -94,7 +94,7 @@ export async function startWorker(
   const unreachable = (error: unknown): void =>
     log.warn({ error: messageOf(withoutQuery(error)) }, 'cannot reach Postgres or Temporal');
 
-  await Promise.all([sweeper.heedEndings(), sweeper.unstick()]).catch(unreachable);
+  await Promise.all([sweeper.applyEndings(), sweeper.resetStickyQueues()]).catch(unreachable);
   // Before any polling: a stint that was queued before the restart must find its epoch over.
   await interruptAll(ledger.db);
   await revokeSeat(ledger.db, place);
@@ -195,7 +195,7 @@ export async function startWorker(
     id,
     isBusy: () => sweeper.busy || indexer.busy || hasNews || hasSchedule,
     metrics: () => metrics.text(),
-    hindrance: async () => (draining.signal.aborted ? 'draining' : unreachableService(ledger.db, temporal)),
+    whyNotReady: async () => (draining.signal.aborted ? 'draining' : unreachableService(ledger.db, temporal)),
     async setKey({ endpoint, key }) {
       const isNew = !endpoints.withKeys().includes(endpoint);
       endpoints.setKey(endpoint, key);

@@ -1,7 +1,7 @@
 import { ActivityCancellationType, type ActivityOptions, proxyActivities } from '@temporalio/workflow';
-import type { AgentActivities, WorkspaceActivities } from '../schema/agent/steps.js';
-import type { Route } from '../schema/custom.js';
-import type { DiskActivities, LedgerActivities, Verdict } from '../schema/steps.js';
+import type { Route } from '../schema/jobs/custom.js';
+import type { AgentActivities, WorkspaceActivities } from '../schema/temporal/agent.js';
+import type { DiskActivities, LedgerActivities, Verdict } from '../schema/temporal/batch.js';
 
 /**
  * An activity is lost when its heartbeats stop, and is never retried blindly: the workflow goes back to the
@@ -15,7 +15,7 @@ const ONCE: ActivityOptions = {
 };
 
 /** Workers with custom code may all leave, so a step that none takes goes back to the ledger for another route. */
-export function along({ customQueue }: Route): ActivityOptions {
+export function routedTo({ customQueue }: Route): ActivityOptions {
   return customQueue === undefined ? {} : { taskQueue: customQueue, scheduleToStartTimeout: '6 seconds' };
 }
 

@@ -1,6 +1,6 @@
-import type { AgentStep, WorkspaceTask } from '../schema/agent/steps.js';
-import { afterCheckpoint, along, onAnyWorker, onHost } from './activities.js';
-import { type Ending, takeSteps, wait } from './steps.js';
+import type { AgentAction, WorkspaceTask } from '../schema/temporal/agent.js';
+import { afterCheckpoint, onAnyWorker, onHost, routedTo } from './activities.js';
+import { type Ending, runJobLoop, wait } from './job-loop.js';
 
 const LABELS: Partial<Record<WorkspaceTask, string>> = {
   checkWorkspace: 'compare the workspace with the ledger',
@@ -9,29 +9,29 @@ const LABELS: Partial<Record<WorkspaceTask, string>> = {
 
 /** An agent job. Each activity names the next, and the ledger is asked whenever that is in doubt. */
 export function agent(jobId: string, afterInterruption = true): Promise<string> {
-  let next: AgentStep = { kind: 'ask' };
+  let next: AgentAction = { kind: 'ask' };
   async function take(interrupted: boolean): Promise<Ending> {
-    const step: AgentStep = interrupted ? { kind: 'ask' } : next;
+    const action: AgentAction = interrupted ? { kind: 'ask' } : next;
     next = { kind: 'ask' };
-    switch (step.kind) {
+    switch (action.kind) {
       case 'end':
         return 'end';
       case 'wait':
-        return wait(step.seconds);
+        return wait(action.seconds);
       case 'ask':
-        next = await onAnyWorker(afterCheckpoint(step.verdict)).nextAgentStep(jobId, interrupted);
+        next = await onAnyWorker(afterCheckpoint(action.verdict)).nextAgentAction(jobId, interrupted);
         return 'done';
       case 'call':
-        next = await onAnyWorker(`turn ${step.turn}`).callModel({ jobId, epoch: step.epoch });
+        next = await onAnyWorker(`turn ${action.turn}`).callModel({ jobId, epoch: action.epoch });
         return 'done';
       case 'workspace': {
-        const host = onHost(step.diskQueue, LABELS[step.task] ?? `turn ${step.turn}`, along(step));
-        next = await host[step.task]({ jobId, epoch: step.epoch });
+        const host = onHost(action.diskQueue, LABELS[action.task] ?? `turn ${action.turn}`, routedTo(action));
+        next = await host[action.task]({ jobId, epoch: action.epoch });
         return 'done';
       }
     }
   }
-  return takeSteps({ jobId, type: 'agent', take, afterInterruption });
+  return runJobLoop({ jobId, type: 'agent', take, afterInterruption });
 }
 
 const PROMPTLY = { retry: { maximumAttempts: 2 }, scheduleToStartTimeout: '30 seconds' } as const;

@@ -1,8 +1,8 @@
-import type { FolderTask, Verdict } from '../schema/steps.js';
+import type { FolderTask, Verdict } from '../schema/temporal/batch.js';
 import { afterCheckpoint, onAnyWorker, onHost } from './activities.js';
+import { type Ending, runJobLoop, wait } from './job-loop.js';
 import { runRound } from './round.js';
-import { tend } from './shipments.js';
-import { type Ending, takeSteps, wait } from './steps.js';
+import { pollProvider } from './shipments.js';
 
 const LABELS: Record<FolderTask, string> = {
   rewrite: 'write the files from the ledger',
@@ -15,25 +15,31 @@ const LABELS: Record<FolderTask, string> = {
 export function batch(jobId: string, afterInterruption = true): Promise<string> {
   let verdict: Verdict | undefined;
   async function take(interrupted: boolean): Promise<Ending> {
-    const { nextStep } = onAnyWorker(afterCheckpoint(verdict));
+    const { nextBatchAction } = onAnyWorker(afterCheckpoint(verdict));
     verdict = undefined;
-    const step = await nextStep(jobId, interrupted);
-    switch (step.kind) {
+    const action = await nextBatchAction(jobId, interrupted);
+    switch (action.kind) {
       case 'end':
         return 'end';
       case 'wait':
-        return wait(step.seconds);
+        return wait(action.seconds);
       case 'folder':
-        verdict = await onHost(step.diskQueue, LABELS[step.task])[step.task]({
+        verdict = await onHost(action.diskQueue, LABELS[action.task])[action.task]({
           jobId,
-          epoch: step.epoch,
+          epoch: action.epoch,
         });
         return 'done';
       case 'shipments':
-        return tend(jobId, step);
+        return pollProvider(jobId, action);
       case 'stints':
-        return runRound(jobId, step);
+        return runRound(jobId, action);
     }
   }
-  return takeSteps({ jobId, type: 'batch', take, afterInterruption });
+  return runJobLoop({ jobId, type: 'batch', take, afterInterruption });
+}
+
+/** Runs a full checkpoint on the folder's host, whatever the job is doing. */
+export async function verify(jobId: string, diskQueue: string): Promise<number> {
+  const options = { retry: { maximumAttempts: 3 }, scheduleToStartTimeout: '30 seconds' } as const;
+  return onHost(diskQueue, 'checkpoint', options).verify(jobId);
 }

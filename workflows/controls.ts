@@ -12,7 +12,7 @@ import {
   type ControlName,
   type DashboardActivities,
   type WorkflowType,
-} from '../schema/dashboard.js';
+} from '../schema/temporal/dashboard.js';
 
 const UNANSWERED = 'The ledger did not answer. Reload this page to see how the job stands, then try again.';
 

@@ -12,7 +12,7 @@ import {
   type DashboardActivities,
   SEARCH_ATTRIBUTES,
   type View,
-} from '../schema/dashboard.js';
+} from '../schema/temporal/dashboard.js';
 
 /** Local, so that a view adds one event to the history and no task to a queue. */
 const ledger = proxyLocalActivities<DashboardActivities>({

@@ -1,4 +1,3 @@
 export { agent, compareTurns, removeSnapshots, verifyWorkspace } from './agent.js';
-export { batch } from './batch.js';
+export { batch, verify } from './batch.js';
 export { scheduledRun } from './schedule.js';
-export { verify } from './verify.js';

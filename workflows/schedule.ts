@@ -6,7 +6,7 @@ import {
   proxyActivities,
   TimeoutFailure,
 } from '@temporalio/workflow';
-import type { RunStep, ScheduleActivities, ScheduleHostActivities } from '../schema/schedule.js';
+import type { RunStep, ScheduleActivities, ScheduleHostActivities } from '../schema/jobs/schedule.js';
 
 /** Each step can be taken twice without harm, so a lost one is simply taken again. */
 const REPEATABLE: ActivityOptions = {

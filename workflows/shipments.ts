@@ -1,18 +1,18 @@
 import { sleep } from '@temporalio/workflow';
-import type { Tending } from '../schema/steps.js';
-import { along, onAnyWorker, onHost } from './activities.js';
+import type { ShipmentPoll } from '../schema/temporal/batch.js';
+import { onAnyWorker, onHost, routedTo } from './activities.js';
 
 /** One visit to the provider. The wait before the next is a timer, so no worker is held meanwhile. */
-export async function tend(jobId: string, tending: Tending): Promise<'done'> {
-  const { epoch, passId, diskQueue } = tending;
-  const turn = { jobId, epoch };
-  const { moved, seconds } = await onAnyWorker('shipments', along(tending)).tendShipments({
-    ...turn,
+export async function pollProvider(jobId: string, poll: ShipmentPoll): Promise<'done'> {
+  const { epoch, passId, diskQueue } = poll;
+  const order = { jobId, epoch };
+  const { moved, seconds } = await onAnyWorker('shipments', routedTo(poll)).pollShipments({
+    ...order,
     passId,
   });
   if (moved && diskQueue !== null) {
-    await onHost(diskQueue, 'publish').publish(turn);
-    await onHost(diskQueue, 'incremental checkpoint').checkIncrement(turn);
+    await onHost(diskQueue, 'publish').publish(order);
+    await onHost(diskQueue, 'incremental checkpoint').checkIncrement(order);
   }
   if (seconds > 0) await sleep(Math.round(seconds * 1000));
   return 'done';

@@ -1,17 +1,17 @@
 /** An agent's checkpoint: the disk must equal the last snapshot, but for what an interrupted step left. */
 import { existsSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
+import { phasesOf } from '../../core/agent/plan.js';
+import { StintError, serviceError, usageError } from '../../core/errors.js';
 import { type Agent, getAgent, latestTask, updateAgent } from '../../db/agent/agents.js';
-import { insertCheckpoint } from '../../db/checkpoints.js';
-import type { Db } from '../../db/connection.js';
-import { getJob, inEpoch, interruptJob, jobAt, lockJob, updateJob } from '../../db/jobs.js';
-import { phasesOf } from '../../schema/agent/job-file.js';
-import { StintError, serviceError, usageError } from '../../schema/errors.js';
-import type { Discrepancy, Trigger } from '../../schema/status.js';
+import { insertCheckpoint } from '../../db/jobs/checkpoints.js';
+import { getJob, inEpoch, interruptJob, jobAt, lockJob, updateJob } from '../../db/jobs/jobs.js';
+import type { Db } from '../../db/postgres/connection.js';
+import type { Discrepancy, Trigger } from '../../schema/jobs/status.js';
 import type { Services } from '../services.js';
-import { mend } from './mend.js';
-import { checkReach } from './reach.js';
-import { type Scene, workspaceOf, workspaceStep } from './scene.js';
+import { type WorkspaceContext, workspaceOf, workspaceStep } from './context.js';
+import { checkToolTurn } from './last-tool-turn.js';
+import { recoverStep } from './recovery.js';
 import { capture } from './snapshots.js';
 import {
   closeTools,
@@ -57,17 +57,17 @@ async function record(tx: Db, agent: Agent, trigger: Trigger, discrepancies: Dis
   const findings = { trigger, turn: turns, cursor: 0, total: 0, lastLine: null, tornBytes: 0, discrepancies };
   const report = await insertCheckpoint(tx, jobId, findings);
   if (report.ok) return report.id;
-  const { halted, course, host, out } = await lockJob(tx, jobId);
+  const { halted, runState, host, out } = await lockJob(tx, jobId);
   // A job that has ended, or been followed by another, has given the workspace back to its owner.
   const isOver =
-    course === 'complete' || course === 'cancelled' || (await jobAt(tx, host, out))?.id !== jobId;
+    runState === 'complete' || runState === 'cancelled' || (await jobAt(tx, host, out))?.id !== jobId;
   if (!halted && !(isOver && trigger === 'verify')) await interruptJob(tx, jobId, { halted: true });
   return report.id;
 }
 
 /** Before anything may write, so that no snapshot takes in a change from outside. False if the job has halted. */
 export async function isUntouched(
-  { workspace, agent, save }: Scene,
+  { workspace, agent, save }: WorkspaceContext,
   trigger: Trigger = 'periodic',
 ): Promise<boolean> {
   const discrepancies = await compare(workspace, agent);
@@ -77,17 +77,17 @@ export async function isUntouched(
 }
 
 /** The checkpoint that must pass in each epoch before any call or tool. */
-export const checkWorkspace = workspaceStep('upkeep', async (scene) => {
-  const { db, job, agent, workspace, save } = scene;
-  await mend(scene);
-  let discrepancies = await checkReach(scene);
+export const checkWorkspace = workspaceStep('upkeep', async (context) => {
+  const { db, job, agent, workspace, save } = context;
+  await recoverStep(context);
+  let discrepancies = await checkToolTurn(context);
   if (agent.snapshot !== '') discrepancies.push(...(await compare(workspace, agent)));
   if (discrepancies.length === 0 && !agent.prepared) {
-    await prepare(scene);
+    await prepare(context);
     discrepancies = await compare(workspace, agent);
   } else if (discrepancies.length === 0 && !(await latestTask(db, job.id))?.tools) {
     // A revision of the job file forgets the task's tools.
-    await requireTools(scene);
+    await requireTools(context);
   }
   await save(async (tx) => {
     await record(tx, agent, job.checkedEpoch === 0 ? 'start' : 'resume', discrepancies);
@@ -96,8 +96,8 @@ export const checkWorkspace = workspaceStep('upkeep', async (scene) => {
 });
 
 /** Whatever can be wrong with the machine is found here, before anything is paid for. */
-async function prepare(scene: Scene): Promise<void> {
-  const { job, agent, workspace, signal, save } = scene;
+async function prepare(context: WorkspaceContext): Promise<void> {
+  const { job, agent, workspace, signal, save } = context;
   const { plan } = agent;
   const phases = phasesOf(plan);
   const hasShell = phases.some(({ tools = plan.tools }) => tools?.includes('shell') ?? true);
@@ -118,10 +118,10 @@ async function prepare(scene: Scene): Promise<void> {
       );
     }
   }
-  await requireTools(scene);
+  await requireTools(context);
   await listIgnored(workspace);
   await keepIgnored(workspace);
-  const claim = await capture(scene, 'setup');
+  const claim = await capture(context, 'setup');
   await save(async (tx) => {
     await claim(tx);
     await updateAgent(tx, job.id, { prepared: true, baseline: agent.baseline || agent.snapshot });
@@ -129,7 +129,7 @@ async function prepare(scene: Scene): Promise<void> {
 }
 
 /** Every phase's tools must exist, and so must those that rules name: a misspelt rule would enforce nothing. */
-async function requireTools({ agent: { plan }, workspace }: Scene): Promise<void> {
+async function requireTools({ agent: { plan }, workspace }: WorkspaceContext): Promise<void> {
   const phases = phasesOf(plan);
   const all: ToolDefinition[] = [];
   for (const { tools = plan.tools } of phases) all.push(...(await listTools(workspace, tools)));
@@ -142,11 +142,11 @@ async function requireTools({ agent: { plan }, workspace }: Scene): Promise<void
 }
 
 /** Leaves a job that has stopped with no process running and no change unclaimed. */
-export const settleWorkspace = workspaceStep('upkeep', async (scene) => {
-  const { job, workspace, save } = scene;
+export const settleWorkspace = workspaceStep('upkeep', async (context) => {
+  const { job, workspace, save } = context;
   await closeTools(workspace);
   // The job must come to rest all the same. Its next checkpoint meets the fault again, and says what it is.
-  await mend(scene).catch((error: unknown) => {
+  await recoverStep(context).catch((error: unknown) => {
     if (!(error instanceof StintError)) throw error;
   });
   await save((tx) => updateJob(tx, job.id, { settled: true }, inEpoch(job.epoch)));

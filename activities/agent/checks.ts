@@ -3,8 +3,8 @@ import { verifyByChecks } from '../../db/agent/note.js';
 import { checkRunsOf, putCheckRun } from '../../db/agent/snapshots.js';
 import type { AgentStatus } from '../../schema/agent/status.js';
 import { isUntouched } from './checkpoint.js';
+import { checksOfTask, isLastTask, policyOf, type WorkspaceContext } from './context.js';
 import { keepShaped } from './outputs.js';
-import { checksOfTask, isLastTask, policyOf, type Scene } from './scene.js';
 import { capture } from './snapshots.js';
 import { type CheckResult, keepIgnored, runChecks } from './workspace/index.js';
 
@@ -24,10 +24,14 @@ interface Checking {
 }
 
 /** The results of a task's checks on the workspace as it is. Null if the job has halted. */
-export async function resultsOf(scene: Scene, task: Task, how: Checking): Promise<Results | null> {
-  const { db, job, agent, workspace, signal, save } = scene;
+export async function resultsOf(
+  context: WorkspaceContext,
+  task: Task,
+  how: Checking,
+): Promise<Results | null> {
+  const { db, job, agent, workspace, signal, save } = context;
   const { plan } = agent;
-  const policy = policyOf(scene, task);
+  const policy = policyOf(context, task);
   const ofJob = (how.ofJob ?? isLastTask(plan, task)) ? plan.checks : [];
   const scopes = [
     { task: task.number, checks: checksOfTask(plan, task), baseline: task.baseline },
@@ -40,15 +44,15 @@ export async function resultsOf(scene: Scene, task: Task, how: Checking): Promis
   );
   if (fresh.length === scopes.length) return fresh.flatMap((run) => run.results);
 
-  if (!(await isUntouched(scene))) return null;
+  if (!(await isUntouched(context))) return null;
   await keepIgnored(workspace);
   await save((tx) => updateAgent(tx, job.id, { writing: true }));
   const runs: { task: number; found: CheckResult[] }[] = [];
   for (const { task, checks, baseline } of scopes)
     runs.push({ task, found: await runChecks(workspace, { ...policy, checks, baseline }, signal) });
   if (how.ofEarlierItems && runs.every(({ found }) => found.every(({ passed }) => passed)))
-    runs.find((run) => run.task === task.number)?.found.push(...(await brokenSince(scene, task)));
-  const claim = await capture(scene, 'check');
+    runs.find((run) => run.task === task.number)?.found.push(...(await brokenSince(context, task)));
+  const claim = await capture(context, 'check');
 
   const failures = runs.flatMap(({ found }) => found).filter(({ passed }) => !passed).length;
   const room = Math.max(300, Math.floor(how.room / Math.max(1, failures)));
@@ -74,12 +78,12 @@ export async function resultsOf(scene: Scene, task: Task, how: Checking): Promis
 }
 
 /** The checks of earlier items that no longer pass. One that names no field is the same for every item. */
-async function brokenSince(scene: Scene, task: Task): Promise<CheckResult[]> {
-  const { db, agent, workspace, signal } = scene;
+async function brokenSince(context: WorkspaceContext, task: Task): Promise<CheckResult[]> {
+  const { db, agent, workspace, signal } = context;
   const checks = checksOfTask(agent.plan, task).filter((check) => JSON.stringify(check).includes('{{'));
   const broken: CheckResult[] = [];
   for (const earlier of await earlierItems(db, task)) {
-    const policy = { ...policyOf(scene, task), checks, item: earlier.values ?? undefined };
+    const policy = { ...policyOf(context, task), checks, item: earlier.values ?? undefined };
     for (const result of await runChecks(workspace, policy, signal))
       if (!result.passed) broken.push({ ...result, name: `item ${earlier.item}: ${result.name}` });
     if (broken.length >= MOST_BROKEN) break;

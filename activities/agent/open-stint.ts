@@ -1,25 +1,26 @@
 /** A stint begins from evidence: the workspace's changes, the checks' results, and only then the note. */
-import { outsideActions } from '../../db/agent/actions.js';
+
+import { foldNote } from '../../core/agent/note.js';
+import { ownTools } from '../../core/agent/own-tools.js';
+import { testOf } from '../../core/agent/restart-test.js';
+import { windowTooSmall } from '../../core/agent/window-size.js';
+import { usageError } from '../../core/errors.js';
+import { agentLimitsOf } from '../../core/jobs/limits.js';
+import { estimateTokens } from '../../core/text/tokens.js';
+import { nextTurn, tokensOf } from '../../core/windows/agent-ending.js';
+import { type HeadParts, headOf } from '../../core/windows/agent-head.js';
 import { type Task, updateAgent } from '../../db/agent/agents.js';
 import { lapseEntries, noteOf, verifiedEntries } from '../../db/agent/note.js';
 import { forgetCheckRuns, snapshotAt } from '../../db/agent/snapshots.js';
 import { beginStint, countAgentStints } from '../../db/agent/stints.js';
-import { agentLimitsOf } from '../../schema/agent/limits.js';
-import { foldNote } from '../../schema/agent/note.js';
-import { windowTooSmall } from '../../schema/agent/size.js';
-import { usageError } from '../../schema/errors.js';
-import { estimateTokens } from '../../schema/tokens.js';
-import { nextTurn, tokensOf } from '../window/agent-ending.js';
-import { type HeadParts, headOf } from '../window/agent-head.js';
+import { outsideToolCalls } from '../../db/agent/tool-calls.js';
 import { isUntouched } from './checkpoint.js';
 import { type Results, resultsOf } from './checks.js';
-import { endLeftovers } from './mend.js';
-import { ownTools } from './own-tools.js';
-import { testOf } from './restart-test.js';
-import { DEFAULT_CONTEXT, phaseOf, policyOf, type Scene, workspaceStep } from './scene.js';
+import { DEFAULT_CONTEXT, phaseOf, policyOf, type WorkspaceContext, workspaceStep } from './context.js';
+import { endLeftovers } from './recovery.js';
+import { remindersOf } from './reminders.js';
 import { lapsedAmong } from './snapshots.js';
-import { standingOf } from './standing.js';
-import { noteFull, park } from './stops.js';
+import { noteFull, pauseForPerson } from './stops.js';
 import { currentTask } from './tasks.js';
 import { aliased, fillText, findSecrets, listChanges, readText } from './workspace/index.js';
 
@@ -27,33 +28,33 @@ const MOST_OUTSIDE = 10;
 /** The shell's exit codes for a command that it cannot find or start. */
 const CANNOT_RUN = /^.*\bexit 12[67]\b/;
 
-export const openStint = workspaceStep('work', async (scene) => {
-  const { db, job, agent, workspace, save } = scene;
+export const openStint = workspaceStep('work', async (context) => {
+  const { db, job, agent, workspace, save } = context;
   if (agent.stint !== null) return;
   // Before the note is read, so that an edit made meanwhile still ends the stint.
   if (agent.restart) await save((tx) => updateAgent(tx, job.id, { restart: false }));
   await endLeftovers(workspace);
-  if (!(await isUntouched(scene))) return;
+  if (!(await isUntouched(context))) return;
 
   await findSecrets(workspace);
   const { plan } = agent;
   const limits = agentLimitsOf(job.options);
-  const { task, item } = await currentTask(scene);
+  const { task, item } = await currentTask(context);
   const how = { reuse: true, room: Math.floor(limits.windowTokens / 5) };
   if (agent.turns === 0 && !agent.warned) {
-    const first = await resultsOf(scene, task, { ...how, ofJob: true });
-    if (first === null || !(await canRun(scene, first))) return;
+    const first = await resultsOf(context, task, { ...how, ofJob: true });
+    if (first === null || !(await canRun(context, first))) return;
   }
-  const checks = await resultsOf(scene, task, how);
+  const checks = await resultsOf(context, task, how);
   if (checks === null) return;
 
   const lapsed = await lapsedAmong(workspace, await verifiedEntries(db, job.id), false);
   if (lapsed.length > 0) await save((tx) => lapseEntries(tx, job.id, lapsed));
   const note = foldNote(await noteOf(db, task), limits.noteTokens);
-  if (!note.fits) return save((tx) => park(tx, job.id, noteFull(limits.noteTokens)));
+  if (!note.fits) return save((tx) => pauseForPerson(tx, job.id, noteFull(limits.noteTokens)));
 
   const earlier = await countAgentStints(db, job.id);
-  const tools = policyOf(scene, task).tools.map((tool) => ({
+  const tools = policyOf(context, task).tools.map((tool) => ({
     ...tool,
     inputSchema: aliased(tool.inputSchema).schema,
   }));
@@ -63,9 +64,9 @@ export const openStint = workspaceStep('work', async (scene) => {
     briefs: [plan.brief ?? '', item?.of === 0 ? '' : phaseOf(plan, task).brief].map((brief) =>
       fillText(brief, task.values ?? undefined),
     ),
-    context: await contextOf(scene, task),
+    context: await contextOf(context, task),
     changes: await listChanges(workspace, await snapshotAt(db, job.id, 0), agent.snapshot),
-    outside: await outsideActions(db, job.id, {
+    outside: await outsideToolCalls(db, job.id, {
       afterTurn: task.item > 0 ? task.fromTurn : 0,
       most: MOST_OUTSIDE,
     }),
@@ -75,10 +76,10 @@ export const openStint = workspaceStep('work', async (scene) => {
     item,
   });
   const test = testOf(note.shown);
-  const standing = await standingOf(db, plan, task, { locked: test !== null, restart: false });
-  if (nextTurn(head, [], standing, limits) === null) {
-    const tokens = tokensOf(head) + estimateTokens(standing.rules.join('\n- '));
-    return save((tx) => park(tx, job.id, windowTooSmall(tokens, limits.windowTokens)));
+  const reminders = await remindersOf(db, plan, task, { locked: test !== null, restart: false });
+  if (nextTurn(head, [], reminders, limits) === null) {
+    const tokens = tokensOf(head) + estimateTokens(reminders.rules.join('\n- '));
+    return save((tx) => pauseForPerson(tx, job.id, windowTooSmall(tokens, limits.windowTokens)));
   }
   await save((tx) =>
     beginStint(tx, job.id, { number: earlier + 1, task: task.number, fromTurn: agent.turns, head, test }),
@@ -86,13 +87,13 @@ export const openStint = workspaceStep('work', async (scene) => {
 });
 
 /** A check may be expected to fail at first, but one that cannot start is most likely the machine's fault. */
-async function canRun({ job, save }: Scene, results: Results): Promise<boolean> {
+async function canRun({ job, save }: WorkspaceContext, results: Results): Promise<boolean> {
   const broken = results.find(({ text }) => CANNOT_RUN.test(text));
   if (broken === undefined) return true;
   await save(async (tx) => {
     await updateAgent(tx, job.id, { warned: true });
     await forgetCheckRuns(tx, job.id);
-    await park(tx, job.id, {
+    await pauseForPerson(tx, job.id, {
       code: 'check-cannot-run',
       message: `The check "${broken.name}" cannot run, so no call has been made.\n${broken.text}`,
       remedy:
@@ -102,7 +103,10 @@ async function canRun({ job, save }: Scene, results: Results): Promise<boolean> 
   return false;
 }
 
-async function contextOf({ agent: { plan }, workspace }: Scene, task: Task): Promise<HeadParts['context']> {
+async function contextOf(
+  { agent: { plan }, workspace }: WorkspaceContext,
+  task: Task,
+): Promise<HeadParts['context']> {
   const found = new Map<string, string>();
   for (const path of plan.context === undefined ? DEFAULT_CONTEXT : []) {
     const text = found.size === 0 ? await readText(workspace, path) : null;

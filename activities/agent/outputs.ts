@@ -1,13 +1,14 @@
 /** What does not fit a window stays in the ledger, under a handle. */
-import { getOutput, putOutput } from '../../db/agent/actions.js';
+
+import { noteText } from '../../core/agent/note.js';
+import { callId, requestsOf, textOf } from '../../core/agent/reply.js';
 import type { Task } from '../../db/agent/agents.js';
 import { noteOf } from '../../db/agent/note.js';
 import { snapshotAt } from '../../db/agent/snapshots.js';
 import { turnsOfStint } from '../../db/agent/stints.js';
-import type { Db } from '../../db/connection.js';
-import { noteText } from '../../schema/agent/note.js';
-import { callId, requestsOf, textOf } from '../../schema/agent/reply.js';
-import type { Scene } from './scene.js';
+import { getOutput, putOutput } from '../../db/agent/tool-calls.js';
+import type { Db } from '../../db/postgres/connection.js';
+import type { WorkspaceContext } from './context.js';
 import { type Outcome, patchForModel, shape } from './workspace/index.js';
 
 const USUAL = { output: 4000, page: 10_000 };
@@ -26,8 +27,12 @@ export async function keepShaped(
   return text.trim() === '' ? '(no output)' : text;
 }
 
-export async function textOfHandle(scene: Scene, task: Task, handle: string): Promise<string | undefined> {
-  const { db, job, agent, workspace } = scene;
+export async function textOfHandle(
+  context: WorkspaceContext,
+  task: Task,
+  handle: string,
+): Promise<string | undefined> {
+  const { db, job, agent, workspace } = context;
   if (handle === 'note') return noteText(await noteOf(db, task));
   if (handle === 'changes') return patchForModel(workspace, await snapshotAt(db, job.id, 0), agent.snapshot);
   const stint = /^s(\d{1,9})$/.exec(handle)?.[1];
@@ -36,11 +41,11 @@ export async function textOfHandle(scene: Scene, task: Task, handle: string): Pr
 }
 
 async function transcriptOf(db: Db, jobId: string, stint: number): Promise<string | undefined> {
-  const lines = (await turnsOfStint(db, jobId, stint)).flatMap(({ number, reply, stopReason, actions }) => {
+  const lines = (await turnsOfStint(db, jobId, stint)).flatMap(({ number, reply, stopReason, toolCalls }) => {
     const requests = requestsOf(reply, stopReason);
-    const calls = actions.map((action) => {
-      const { name, input } = requests[action.position - 1] ?? {};
-      return `${callId(action)} ${name} ${JSON.stringify(input)}\n${action.result}`;
+    const calls = toolCalls.map((toolCall) => {
+      const { name, input } = requests[toolCall.position - 1] ?? {};
+      return `${callId(toolCall)} ${name} ${JSON.stringify(input)}\n${toolCall.result}`;
     });
     return [`Turn ${number}: ${textOf(reply)}`.trimEnd(), ...calls];
   });

@@ -1,32 +1,26 @@
 import { z } from 'zod';
+import { entryLine, idOf, objectionTo, standingOfEntry } from '../../core/agent/note.js';
+import { type InputOf, OWN_INPUTS, type OwnTool, type Sifted, siftNote } from '../../core/agent/own-tools.js';
+import { grade } from '../../core/agent/restart-test.js';
+import { agentLimitsOf } from '../../core/jobs/limits.js';
+import { checksText } from '../../core/windows/agent-head.js';
 import { sleepAgent, type Task, updateAgent, updateTask } from '../../db/agent/agents.js';
 import { addEntry, isNewEvidence, noteOf } from '../../db/agent/note.js';
 import { endStint, markProgress, type Stint, updateStint } from '../../db/agent/stints.js';
-import type { Db } from '../../db/connection.js';
-import { interruptJob, isActive } from '../../db/jobs.js';
-import { agentLimitsOf } from '../../schema/agent/limits.js';
-import {
-  type Draft,
-  type Evidence,
-  entryLine,
-  idOf,
-  objectionTo,
-  standingOfEntry,
-} from '../../schema/agent/note.js';
-import { checksText } from '../window/agent-head.js';
+import { interruptJob, isActive } from '../../db/jobs/jobs.js';
+import type { Db } from '../../db/postgres/connection.js';
+import type { Draft, Evidence } from '../../schema/agent/note.js';
 import { isUntouched } from './checkpoint.js';
 import { type Results, resultsOf } from './checks.js';
+import { isLastTask, type WorkspaceContext } from './context.js';
 import { textOfHandle } from './outputs.js';
-import { type InputOf, OWN_INPUTS, type OwnTool, type Sifted, siftNote } from './own-tools.js';
-import { grade } from './restart-test.js';
-import { isLastTask, type Scene } from './scene.js';
-import { checksFailed, fail, park, QUESTION } from './stops.js';
+import { checksFailed, fail, pauseForPerson, QUESTION } from './stops.js';
 import { hashFile, type Outcome, readOutput, readText, searchOutput } from './workspace/index.js';
 
 const MOST_WRONG_ANSWERS = 3;
 const MOST_REFUSALS = 5;
 
-export interface Setting extends Scene {
+export interface ToolContext extends WorkspaceContext {
   task: Task;
   stint: Stint;
   /** Characters for the result. */
@@ -34,7 +28,7 @@ export interface Setting extends Scene {
 }
 
 /** Makes the call's changes, in the transaction that records its result. Null if the job has halted. */
-type Deed = ((tx: Db) => Promise<Outcome>) | null;
+type ToolEffect = ((tx: Db) => Promise<Outcome>) | null;
 
 function said(tried: string, output: string): Outcome {
   return { tried, output, failure: null, paged: true };
@@ -44,7 +38,7 @@ export function refused(tried: string, why: string, output: string): Outcome {
   return { tried, output, failure: { class: why, retry: 'no' }, paged: true };
 }
 
-const CALLS: { [Name in OwnTool]: (setting: Setting, input: InputOf<Name>) => Promise<Deed> } = {
+const CALLS: { [Name in OwnTool]: (context: ToolContext, input: InputOf<Name>) => Promise<ToolEffect> } = {
   note,
   recall,
   output,
@@ -54,18 +48,18 @@ const CALLS: { [Name in OwnTool]: (setting: Setting, input: InputOf<Name>) => Pr
 };
 
 export async function callOwnTool<Name extends OwnTool>(
-  setting: Setting,
+  context: ToolContext,
   name: Name,
   input: unknown,
-): Promise<Deed> {
+): Promise<ToolEffect> {
   const sifted = name === 'note' ? siftNote(input) : null;
-  if (sifted !== null) return note(setting, sifted.good, sifted);
+  if (sifted !== null) return note(context, sifted.good, sifted);
   const { data, error } = OWN_INPUTS[name].safeParse(input);
   if (error !== undefined) return async () => refused(name, 'bad-input', z.prettifyError(error));
-  return CALLS[name](setting, data as InputOf<Name>);
+  return CALLS[name](context, data as InputOf<Name>);
 }
 
-function authorship({ job, agent, task }: Setting) {
+function authorship({ job, agent, task }: ToolContext) {
   return {
     jobId: job.id,
     task: task.item > 0 ? task.number : null,
@@ -75,15 +69,15 @@ function authorship({ job, agent, task }: Setting) {
 }
 
 async function note(
-  setting: Setting,
+  context: ToolContext,
   { entries, next }: InputOf<'note'>,
   { faults = [], positions }: Partial<Sifted> = {},
-): Promise<Deed> {
-  const { job, task, room } = setting;
+): Promise<ToolEffect> {
+  const { job, task, room } = context;
   const needsChecks = entries.some((draft) => draft.check !== undefined);
-  const results = needsChecks ? await resultsOf(setting, task, { reuse: true, room }) : [];
+  const results = needsChecks ? await resultsOf(context, task, { reuse: true, room }) : [];
   if (results === null) return null;
-  const grounds = await Promise.all(entries.map((draft) => groundsOf(setting, draft, results)));
+  const grounds = await Promise.all(entries.map((draft) => groundsOf(context, draft, results)));
 
   return async (tx) => {
     const lines: string[] = [];
@@ -104,7 +98,7 @@ async function note(
       const { kind, text, reason } = draft;
       const entry = await addEntry(
         tx,
-        { ...authorship(setting), kind, text, reason, evidence, verified },
+        { ...authorship(context), kind, text, reason, evidence, verified },
         replaced,
       );
       if (verified && (await isNewEvidence(tx, entry, evidence))) await markProgress(tx, job.id);
@@ -118,7 +112,7 @@ async function note(
 
 /** What an entry rests on, and why code cannot confirm it. */
 async function groundsOf(
-  { workspace }: Setting,
+  { workspace }: ToolContext,
   { file, quote, check }: Draft,
   results: Results,
 ): Promise<{ evidence: Evidence | null; doubt: string | null }> {
@@ -139,7 +133,7 @@ async function groundsOf(
   };
 }
 
-async function recall({ db, job, task, stint }: Setting, answer: InputOf<'recall'>): Promise<Deed> {
+async function recall({ db, job, task, stint }: ToolContext, answer: InputOf<'recall'>): Promise<ToolEffect> {
   if (stint.test === null)
     return async () => said('recall', 'There is no test to pass. All tools are unlocked.');
   const { verdict, text } = grade(stint.test, answer, await noteOf(db, task));
@@ -151,25 +145,28 @@ async function recall({ db, job, task, stint }: Setting, answer: InputOf<'recall
   };
 }
 
-async function output(setting: Setting, { handle, from, to, pattern }: InputOf<'output'>): Promise<Deed> {
-  const text = await textOfHandle(setting, setting.task, handle);
+async function output(
+  context: ToolContext,
+  { handle, from, to, pattern }: InputOf<'output'>,
+): Promise<ToolEffect> {
+  const text = await textOfHandle(context, context.task, handle);
   if (text === undefined) return async () => refused('output', 'not-found', 'Nothing has that handle.');
   return async () => (pattern === undefined ? readOutput(text, { from, to }) : searchOutput(text, pattern));
 }
 
-async function ask(setting: Setting, { question, assumption }: InputOf<'ask'>): Promise<Deed> {
-  if (assumption === undefined && setting.agent.plan.questions === 'assume')
+async function ask(context: ToolContext, { question, assumption }: InputOf<'ask'>): Promise<ToolEffect> {
+  if (assumption === undefined && context.agent.plan.questions === 'assume')
     return async () => refused('ask', 'bad-input', 'This job does not wait for answers. Give an assumption.');
   return async (tx) => {
     const open = { kind: 'open', question: true, text: question, reason: assumption } as const;
-    const id = idOf(await addEntry(tx, { ...authorship(setting), ...open }));
+    const id = idOf(await addEntry(tx, { ...authorship(context), ...open }));
     if (assumption !== undefined) return said('ask', `Asked as ${id}. Go on under your assumption.`);
-    await park(tx, setting.job.id, QUESTION);
+    await pauseForPerson(tx, context.job.id, QUESTION);
     return said('ask', `Asked as ${id}. An answer, if one is given, will be among the rules.`);
   };
 }
 
-async function wait({ job, agent }: Setting, { seconds }: InputOf<'wait'>): Promise<Deed> {
+async function wait({ job, agent }: ToolContext, { seconds }: InputOf<'wait'>): Promise<ToolEffect> {
   const left = Math.max(0, Math.floor(60 * agentLimitsOf(job.options).minutes - agent.milliseconds / 1000));
   if (seconds > left) return async () => refused('wait', 'too-long', `The job has only ${left} s left.`);
   return async (tx) => {
@@ -180,16 +177,16 @@ async function wait({ job, agent }: Setting, { seconds }: InputOf<'wait'>): Prom
 }
 
 /** Done is decided here, by checks that have just run. */
-async function finish(setting: Setting, { summary }: InputOf<'finish'>): Promise<Deed> {
-  const { job, agent, task, room } = setting;
-  const results = await resultsOf(setting, task, {
+async function finish(context: ToolContext, { summary }: InputOf<'finish'>): Promise<ToolEffect> {
+  const { job, agent, task, room } = context;
+  const results = await resultsOf(context, task, {
     reuse: false,
     room: Math.min(6000, room / 2),
     ofEarlierItems: task.item > 1 && task.item >= task.items,
   });
   if (results === null) return null;
   const failing = results.filter(({ passed }) => !passed);
-  if (failing.length === 0 && !(await isUntouched(setting, 'final'))) return null;
+  if (failing.length === 0 && !(await isUntouched(context, 'final'))) return null;
 
   return async (tx) => {
     const open = (await noteOf(tx, task)).filter((entry) => {
@@ -202,7 +199,7 @@ async function finish(setting: Setting, { summary }: InputOf<'finish'>): Promise
       await updateAgent(tx, job.id, { idleStints: 0, refusals: 0, countFrom: agent.turns });
       await endStint(tx, job.id);
       if (isLastTask(agent.plan, task))
-        await interruptJob(tx, job.id, { course: 'complete', reason: null }, isActive);
+        await interruptJob(tx, job.id, { runState: 'complete', reason: null }, isActive);
       return said('finish', 'Finished.');
     }
     await updateAgent(tx, job.id, { refusals: agent.refusals + 1 });

@@ -2,11 +2,10 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { doubtActionsAfter, putOutput } from '../../db/agent/actions.js';
 import {
-  forgive,
   getAgent,
   latestTask,
+  resetCounters,
   revertTasks,
   updateAgent,
   updateTask,
@@ -14,11 +13,12 @@ import {
 import { revertEntries } from '../../db/agent/note.js';
 import { snapshotAt } from '../../db/agent/snapshots.js';
 import { endStint } from '../../db/agent/stints.js';
-import { getJob } from '../../db/jobs.js';
+import { doubtToolCallsAfter, putOutput } from '../../db/agent/tool-calls.js';
+import { getJob } from '../../db/jobs/jobs.js';
 import type { Services } from '../services.js';
-import { mend } from './mend.js';
-import { noteReach } from './reach.js';
-import { type Scene, workspaceOf, workspaceStep } from './scene.js';
+import { type WorkspaceContext, workspaceOf, workspaceStep } from './context.js';
+import { recordToolTurn } from './last-tool-turn.js';
+import { recoverStep } from './recovery.js';
 import { capture } from './snapshots.js';
 import {
   exactPatchFrom,
@@ -30,14 +30,14 @@ import {
 } from './workspace/index.js';
 
 /** The request stays in the ledger until its last transaction, so a crash on the way rolls forward. */
-export const rewriteWorkspace = workspaceStep('upkeep', async (scene) => {
-  const { db, job, agent, workspace, save } = scene;
+export const rewriteWorkspace = workspaceStep('upkeep', async (context) => {
+  const { db, job, agent, workspace, save } = context;
   const { rewrite } = agent;
   if (rewrite === null) return;
   await mkdir(workspace.root, { recursive: true });
-  await mend(scene);
-  await noteReach(scene);
-  if (rewrite.kind === 'accept') return accept(scene);
+  await recoverStep(context);
+  await recordToolTurn(context);
+  if (rewrite.kind === 'accept') return accept(context);
 
   const target = rewrite.kind === 'revert' ? await snapshotAt(db, job.id, rewrite.turn) : agent.snapshot;
   // Saved first and only once: after a crash the disk may already be half restored.
@@ -51,14 +51,14 @@ export const rewriteWorkspace = workspaceStep('upkeep', async (scene) => {
   if (rewrite.kind !== 'revert') return save((tx) => updateAgent(tx, job.id, { rewrite: null }));
 
   await revertIgnored(workspace, rewrite.turn, agent.turns + 1);
-  const claim = await capture(scene, 'revert');
+  const claim = await capture(context, 'revert');
   await save(async (tx) => {
     await claim(tx);
     await revertTasks(tx, job.id, rewrite.turn);
-    await doubtActionsAfter(tx, job.id, rewrite.turn);
+    await doubtToolCallsAfter(tx, job.id, rewrite.turn);
     await revertEntries(tx, job.id, rewrite.turn);
     await endStint(tx, job.id);
-    await forgive(tx, job.id);
+    await resetCounters(tx, job.id);
     // A person's accepted change to a check's files may be among what was undone.
     const task = await latestTask(tx, job.id);
     if (task !== undefined) await updateTask(tx, task, { baseline: target });
@@ -67,10 +67,10 @@ export const rewriteWorkspace = workspaceStep('upkeep', async (scene) => {
 });
 
 /** What the stint has read may no longer hold, so it ends, and the next starts from the new evidence. */
-async function accept(scene: Scene): Promise<void> {
-  const { job, agent, workspace, save } = scene;
+async function accept(context: WorkspaceContext): Promise<void> {
+  const { job, agent, workspace, save } = context;
   const before = agent.snapshot;
-  const claim = await capture(scene, 'accept');
+  const claim = await capture(context, 'accept');
   const changed = await listChanges(workspace, before, agent.snapshot);
   await save(async (tx) => {
     await claim(tx, changed);

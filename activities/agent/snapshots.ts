@@ -3,8 +3,8 @@ import { updateAgent } from '../../db/agent/agents.js';
 import { type EntryRow, lapseEntries, verifiedEntries } from '../../db/agent/note.js';
 import { claimSnapshot, type NewSnapshot } from '../../db/agent/snapshots.js';
 import { markProgress } from '../../db/agent/stints.js';
-import type { Db } from '../../db/connection.js';
-import type { Scene } from './scene.js';
+import type { Db } from '../../db/postgres/connection.js';
+import type { WorkspaceContext } from './context.js';
 import { type Change, type Folders, hashFile, keepIgnored, takeSnapshot } from './workspace/index.js';
 
 /**
@@ -12,10 +12,10 @@ import { type Change, type Folders, hashFile, keepIgnored, takeSnapshot } from '
  * `writing` stays set, so a crash in between leaves changes that are known to be the agent's.
  */
 export async function capture(
-  scene: Scene,
+  context: WorkspaceContext,
   cause: NewSnapshot['cause'],
 ): Promise<(tx: Db, accepted?: Change[]) => Promise<void>> {
-  const { db, job, agent, workspace } = scene;
+  const { db, job, agent, workspace } = context;
   if (cause === 'tool' || cause === 'check') await keepIgnored(workspace, agent.turns);
   const snapshot = await takeSnapshot(workspace);
   const changed = snapshot !== agent.snapshot;

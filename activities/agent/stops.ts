@@ -1,18 +1,18 @@
 /** Why an agent job stops short. A parked job waits for a person; a failed one has met a limit. */
-import { forgive } from '../../db/agent/agents.js';
-import type { Db } from '../../db/connection.js';
-import { interruptJob, isActive, pauseJob } from '../../db/jobs.js';
+import { resetCounters } from '../../db/agent/agents.js';
+import { interruptJob, isActive, pauseJob } from '../../db/jobs/jobs.js';
+import type { Db } from '../../db/postgres/connection.js';
 import type { AgentLimits } from '../../schema/agent/limits.js';
-import type { Reason } from '../../schema/status.js';
+import type { Reason } from '../../schema/jobs/status.js';
 
 const GUIDE = 'Guide it with `stint tell <job> "..."` or `stint note`, then resume it.';
 
-export async function park(tx: Db, jobId: string, reason: Reason): Promise<void> {
-  if (await pauseJob(tx, jobId, reason)) await forgive(tx, jobId);
+export async function pauseForPerson(tx: Db, jobId: string, reason: Reason): Promise<void> {
+  if (await pauseJob(tx, jobId, reason)) await resetCounters(tx, jobId);
 }
 
 export async function fail(tx: Db, jobId: string, reason: Reason): Promise<void> {
-  if (await interruptJob(tx, jobId, { course: 'failed', reason }, isActive)) await forgive(tx, jobId);
+  if (await interruptJob(tx, jobId, { runState: 'failed', reason }, isActive)) await resetCounters(tx, jobId);
 }
 
 export function limitReached(

@@ -1,17 +1,19 @@
-import { putOutput } from '../../db/agent/actions.js';
+import { fieldsUsedBy } from '../../core/agent/item-fields.js';
+import { type ListItem, listingOf, parseItems } from '../../core/agent/items.js';
+import { usageError } from '../../core/errors.js';
+import type { HeadParts } from '../../core/windows/agent-head.js';
 import { earlierItems, insertTask, latestTask, type Task, updateTask } from '../../db/agent/agents.js';
-import { fieldsUsedBy } from '../../schema/agent/item-fields.js';
-import { type ListItem, listingOf, parseItems } from '../../schema/agent/items.js';
+import { putOutput } from '../../db/agent/tool-calls.js';
 import type { Item } from '../../schema/agent/rules.js';
 import { ITEMS_HANDLE } from '../../schema/agent/status.js';
-import { usageError } from '../../schema/errors.js';
-import type { HeadParts } from '../window/agent-head.js';
-import { isLastTask, phaseOf, type Scene } from './scene.js';
+import { isLastTask, phaseOf, type WorkspaceContext } from './context.js';
 import { listTools, readText } from './workspace/index.js';
 
 /** The task under way, begun now if the one before is done, with its item read afresh from the disk. */
-export async function currentTask(scene: Scene): Promise<{ task: Task; item: HeadParts['item'] }> {
-  const { db, job, agent, workspace, save } = scene;
+export async function currentTask(
+  context: WorkspaceContext,
+): Promise<{ task: Task; item: HeadParts['item'] }> {
+  const { db, job, agent, workspace, save } = context;
   const { plan } = agent;
   const latest = await latestTask(db, job.id);
   // Only a granted request ends a job, so one that is going on has its last task open again.
@@ -20,8 +22,8 @@ export async function currentTask(scene: Scene): Promise<{ task: Task; item: Hea
   const index = sibling?.phase ?? (latest?.phase ?? -1) + 1;
   const phase = phaseOf(plan, { phase: index });
 
-  const list = phase.each === undefined ? [] : await readList(scene, phase.each, fieldsUsedBy(plan, phase));
-  const number = Math.min(list.length, await placeIn(scene, list, sibling, open !== undefined));
+  const list = phase.each === undefined ? [] : await readList(context, phase.each, fieldsUsedBy(plan, phase));
+  const number = Math.min(list.length, await placeIn(context, list, sibling, open !== undefined));
   const found = list[number - 1];
   const facts = {
     item: number,
@@ -43,7 +45,7 @@ export async function currentTask(scene: Scene): Promise<{ task: Task; item: Hea
 
 /** The number of the item to work on. Once items have come or gone, the old numbers would skip or repeat some. */
 async function placeIn(
-  { db }: Scene,
+  { db }: WorkspaceContext,
   list: ListItem[],
   last: Task | undefined,
   isOpen: boolean,
@@ -66,7 +68,7 @@ async function placeIn(
   return place;
 }
 
-async function readList({ workspace }: Scene, path: string, used: string[]): Promise<ListItem[]> {
+async function readList({ workspace }: WorkspaceContext, path: string, used: string[]): Promise<ListItem[]> {
   const text = await readText(workspace, path);
   if (text !== null) return parseItems(path, text, used);
   throw usageError(

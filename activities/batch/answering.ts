@@ -1,38 +1,46 @@
-import { readPending } from '../../db/records.js';
-import { stragglersIn } from '../../db/shipped.js';
-import { combineOf } from '../../schema/brief.js';
-import { packSize } from '../../schema/pack-size.js';
-import { questionTokens, shownText } from '../../schema/prompt.js';
+import { combineOf } from '../../core/templates/brief.js';
+import { questionTokens, shownText } from '../../core/templates/template.js';
+import { recordWindow } from '../../core/windows/batch.js';
+import { packSize } from '../../core/windows/pack-size.js';
+import { readPending } from '../../db/batch/records.js';
+import { stragglersIn } from '../../db/shipments/records.js';
+import type { Entry } from '../calls/committer.js';
 import { workerChecker } from '../custom/answers.js';
-import { recordWindow } from '../window/batch.js';
 import { type Answered, attempt } from './attempts.js';
 import { answerInPieces, type LastStep, modelOf } from './combine.js';
-import type { Entry } from './committer.js';
 import { answerPack, intoPacks } from './packs.js';
 import { roomFor } from './pieces.js';
-import { type Bench, type CheckedBench, failure, sortOut, success, type Task, tasksFor } from './task.js';
+import {
+  type CheckedContext,
+  failure,
+  type StintContext,
+  splitAnswered,
+  success,
+  type Task,
+  tasksFor,
+} from './task.js';
 
 /** Finishes the pending records of a stint's range, or as many as it can before the stint is stopped. */
-export async function answerRange(given: Bench): Promise<void> {
-  const bench = { ...given, checker: await workerChecker(given.brief, given.custom) };
-  const size = packSize(bench.brief, bench.limits().pack);
-  const packs = intoPacks(await unanswered(bench), size, roomFor(bench));
+export async function answerRange(given: StintContext): Promise<void> {
+  const context = { ...given, checker: await workerChecker(given.brief, given.custom) };
+  const size = packSize(context.brief, context.limits().pack);
+  const packs = intoPacks(await unanswered(context), size, roomFor(context));
 
   // After a fault the calls in flight still land, before the lease is released.
   const faults: unknown[] = [];
   const onFault = (error: unknown): void => {
     faults.push(error);
-    bench.stop();
+    context.stop();
   };
   async function answer(pack: Task[]): Promise<void> {
-    const alone = pack.length === 1 ? pack : await answerPack(bench, pack);
-    await Promise.all(alone.map((task) => answerAlone(bench, task).catch(onFault)));
+    const alone = pack.length === 1 ? pack : await answerPack(context, pack);
+    await Promise.all(alone.map((task) => answerAlone(context, task).catch(onFault)));
   }
   // Building a whole range's windows at once would hold up the replies that land meanwhile.
   const started: Promise<void>[] = [];
   async function feed(): Promise<void> {
     for (const pack of packs) {
-      if (!(await bench.caller.wantsMore())) return;
+      if (!(await context.caller.wantsMore())) return;
       started.push(answer(pack).catch(onFault));
     }
   }
@@ -42,21 +50,25 @@ export async function answerRange(given: Bench): Promise<void> {
 }
 
 /** Finishes the records that another job has answered since submission, and returns the rest. */
-async function unanswered({ db, lease, brief, limits, committer }: Bench): Promise<Iterable<Task>> {
+async function unanswered({ db, lease, brief, limits, committer }: StintContext): Promise<Iterable<Task>> {
   const [records, stragglers] = await Promise.all([
     readPending(db, lease.jobId, lease.passId, lease),
     stragglersIn(db, lease),
   ]);
-  const { wanted, finishes } = await sortOut(db, { jobId: lease.jobId, brief, limits: limits() }, records);
+  const { wanted, finishes } = await splitAnswered(
+    db,
+    { jobId: lease.jobId, brief, limits: limits() },
+    records,
+  );
   if (finishes.length > 0) await committer.save({ finishes });
   for (const { text, textHash } of wanted) committer.alreadyStored({ text, hash: textHash });
   return tasksFor(brief, wanted, stragglers);
 }
 
-async function answerAlone(bench: CheckedBench, task: Task): Promise<void> {
-  const { brief, checker, committer, lease } = bench;
-  const combined = task.tokens > roomFor(bench) ? combineOf(brief) : '';
-  const last: LastStep | null = combined === '' ? task : await answerInPieces(bench, task, combined);
+async function answerAlone(context: CheckedContext, task: Task): Promise<void> {
+  const { brief, checker, committer, lease } = context;
+  const combined = task.tokens > roomFor(context) ? combineOf(brief) : '';
+  const last: LastStep | null = combined === '' ? task : await answerInPieces(context, task, combined);
   if (last === null) return;
   const entry = (answered: Answered): Entry =>
     'error' in answered
@@ -69,7 +81,7 @@ async function answerAlone(bench: CheckedBench, task: Task): Promise<void> {
     await committer.save(entry(last));
     return;
   }
-  await attempt(bench, {
+  await attempt(context, {
     index: task.index,
     tokens: questionTokens(last.question),
     earlier: task.earlier,

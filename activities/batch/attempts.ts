@@ -1,22 +1,22 @@
-import { readSpend } from '../../db/spending.js';
-import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
-import { priceOf } from '../../schema/prices.js';
-import type { Json } from '../../schema/record.js';
-import type { Judged } from '../../schema/shape.js';
-import type { Fault } from '../../schema/shipment.js';
-import type { Window } from '../../schema/window.js';
-import type { CallSettings } from '../model/settings.js';
-import type { Outcome } from './caller.js';
-import type { Entry } from './committer.js';
-import { ABOUT_SCHEMA, finishedText } from './judge.js';
-import type { Bench } from './task.js';
+import type { Judged } from '../../core/answers/json-schema.js';
+import { ABOUT_SCHEMA, finishedText } from '../../core/answers/stop-reasons.js';
+import { priceOf } from '../../core/prices.js';
+import { readSpend } from '../../db/calls/spending.js';
+import type { CallSettings } from '../../providers/anthropic/encode.js';
+import type { Fault } from '../../schema/batch/shipment.js';
+import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
+import type { Outcome } from '../../schema/calls/reply.js';
+import type { Window } from '../../schema/calls/window.js';
+import type { Json } from '../../schema/json.js';
+import type { Entry } from '../calls/committer.js';
+import type { StintContext } from './task.js';
 
 /** Briefs whose schema an endpoint has refused to enforce, so that this worker asks it only once. */
 const unenforced = new Set<string>();
 
 /** Calls with the schema enforced by the server, or without if the server refuses the schema. */
-export async function askNatively<Verdict extends Entry>(
-  { caller, brief }: Bench,
+export async function askWithSchema<Verdict extends Entry>(
+  { caller, brief }: StintContext,
   indexes: number[],
   windowFor: (native: boolean) => Window,
   judge: (outcome: Outcome) => Promise<Verdict>,
@@ -64,21 +64,21 @@ const MOST_RAISES = 2;
  * on the fallback model. A cut-off answer uses no attempt, and is asked for again only with a higher limit.
  * Null if the stint stopped first.
  */
-export async function attempt(bench: Bench, given: Attempt): Promise<Answered | null> {
+export async function attempt(context: StintContext, given: Attempt): Promise<Answered | null> {
   const { index, tokens, earlier, window, read, entry } = given;
-  const { attempts, fallbackModel, mayRaiseMaxTokens } = bench.limits();
-  const isBuiltIn = bench.brief.endpoint === BUILTIN_ENDPOINT;
-  const own: string[] = Array(isBuiltIn ? 1 : attempts).fill(bench.brief.model);
+  const { attempts, fallbackModel, mayRaiseMaxTokens } = context.limits();
+  const isBuiltIn = context.brief.endpoint === BUILTIN_ENDPOINT;
+  const own: string[] = Array(isBuiltIn ? 1 : attempts).fill(context.brief.model);
   const fallback = fallbackModel === undefined || isBuiltIn ? [] : [fallbackModel];
-  let { maxTokens } = bench.limits();
+  let { maxTokens } = context.limits();
   let raises = mayRaiseMaxTokens ? MOST_RAISES : 0;
   let feedback: string | undefined;
-  const model = (): string => own[0] ?? fallback[0] ?? bench.brief.model;
+  const model = (): string => own[0] ?? fallback[0] ?? context.brief.model;
 
   /** Gets the next try ready. False if there is to be none. */
   async function recover({ error, next }: Fault): Promise<boolean> {
     if (next === 'longer') {
-      const most = raises-- > 0 ? await mostOutputTokens(bench, model()) : 0;
+      const most = raises-- > 0 ? await mostOutputTokens(context, model()) : 0;
       if (most <= maxTokens) return false;
       // A translation is as long as its record, and longer in some scripts.
       maxTokens = Math.min(most, Math.max(4 * maxTokens, 2 * tokens));
@@ -91,11 +91,11 @@ export async function attempt(bench: Bench, given: Attempt): Promise<Answered | 
   }
 
   if (earlier && !(await recover(earlier)))
-    return (await bench.committer.save(entry(earlier))) ? earlier : null;
+    return (await context.committer.save(entry(earlier))) ? earlier : null;
   for (;;) {
     const call = { model: model(), maxTokens };
-    const verdict = await askNatively(
-      bench,
+    const verdict = await askWithSchema(
+      context,
       [index],
       (native) => window({ ...call, native }, feedback),
       async (outcome): Promise<Entry & { answered?: Answered }> => {
@@ -111,7 +111,7 @@ export async function attempt(bench: Bench, given: Attempt): Promise<Answered | 
 }
 
 /** One answer may take half of what is left of the budget, so that it does not pause the job for all the others. */
-async function mostOutputTokens({ db, lease, limits }: Bench, model: string): Promise<number> {
+async function mostOutputTokens({ db, lease, limits }: StintContext, model: string): Promise<number> {
   const { budget, prices } = limits();
   const price = priceOf(model, prices);
   if (budget === undefined || !price?.output) return MOST_OUTPUT_TOKENS;

@@ -1,14 +1,17 @@
 /** Makes one answer of those for the pieces of a record that is too long for a window. */
-import type { Brief, Combine } from '../../schema/brief.js';
-import { compileChecker } from '../../schema/checks.js';
-import { concatenated, mapLists, withLists } from '../../schema/lists.js';
-import { asText, type Question, questionTokens, shownText } from '../../schema/prompt.js';
-import { isObject, type Json } from '../../schema/record.js';
-import { jsonIn, withoutThinking } from '../../schema/reply.js';
-import type { Judged } from '../../schema/shape.js';
+
+import { compileChecker } from '../../core/answers/checker.js';
+import { jsonIn, withoutThinking } from '../../core/answers/extract.js';
+import type { Judged } from '../../core/answers/json-schema.js';
+import { concatenated, mapLists, withLists } from '../../core/answers/lists.js';
+import { isObject } from '../../core/json.js';
+import { asText, questionTokens, shownText } from '../../core/templates/template.js';
+import type { Brief, Combine } from '../../schema/batch/brief.js';
+import type { Question } from '../../schema/batch/question.js';
+import type { Json } from '../../schema/json.js';
 import type { Answered } from './attempts.js';
 import { answerPieces, type Pieces, roomFor } from './pieces.js';
-import type { CheckedBench, Task } from './task.js';
+import type { CheckedContext, Task } from './task.js';
 
 const PART_TO_JOIN =
   'The record is one part of a longer one, and the answers for its parts will be joined in order. Answer for all of this part and only this part, with no opening or closing remarks.';
@@ -31,20 +34,20 @@ export function modelOf(brief: Brief, parts: object[]): string {
 
 /** Null if the stint stopped first. */
 export async function answerInPieces(
-  bench: CheckedBench,
+  context: CheckedContext,
   task: Task,
   how: Combine,
 ): Promise<LastStep | null> {
   const joins = how === 'join';
-  const read = joins ? (await compileChecker(bench.brief, true)).read : readToMerge;
+  const read = joins ? (await compileChecker(context.brief, true)).read : readToMerge;
   const instruction = `${task.question.instruction}\n${joins ? PART_TO_JOIN : PART_TO_MERGE}`;
-  const pieces = await answerPieces(bench, task.index, { ...task.question, instruction }, read);
+  const pieces = await answerPieces(context, task.index, { ...task.question, instruction }, read);
   if (pieces === null || 'error' in pieces) return pieces;
-  if (!joins) return merge(bench, task, pieces, task.tokens);
-  if (bench.brief.schema !== null) return joinLists(bench, task, pieces);
+  if (!joins) return merge(context, task, pieces, task.tokens);
+  if (context.brief.schema !== null) return joinLists(context, task, pieces);
   const text = pieces.answers.map(({ output }, at) => asText(output) + breakAfter(pieces.texts[at])).join('');
-  const judged = await bench.checker.accept(text, shownText(task.question));
-  return { ...judged, model: modelOf(bench.brief, pieces.answers) };
+  const judged = await context.checker.accept(text, shownText(task.question));
+  return { ...judged, model: modelOf(context.brief, pieces.answers) };
 }
 
 /** A piece may lack what the schema and the checks demand, so only the merged answer is held to them. */
@@ -60,28 +63,28 @@ function breakAfter(piece = ''): string {
 }
 
 /** Code concatenates the lists. The model merges the other values, if the pieces differ on them or may add up. */
-async function joinLists(bench: CheckedBench, task: Task, pieces: Pieces): Promise<LastStep | null> {
+async function joinLists(context: CheckedContext, task: Task, pieces: Pieces): Promise<LastStep | null> {
   const shown = shownText(task.question);
-  const { schema } = bench.brief;
+  const { schema } = context.brief;
   const lists = concatenated(pieces.answers.map(({ output }) => divide(output, schema).open));
   async function accept(rest: Json): Promise<Judged> {
     const whole = withLists(rest, lists);
-    const judged = await bench.checker.accept(whole, shown);
+    const judged = await context.checker.accept(whole, shown);
     // Several pieces may well find the same item, which `uniqueItems` forbids.
     const hasRepeats = 'error' in judged && judged.error.includes('duplicate items');
-    return hasRepeats ? bench.checker.accept(mapLists(whole, distinct), shown) : judged;
+    return hasRepeats ? context.checker.accept(mapLists(whole, distinct), shown) : judged;
   }
 
   const answers = pieces.answers.map((answer) => ({ ...answer, output: divide(answer.output, schema).rest }));
   const [rest = null, other] = distinct(answers.map(({ output }) => output));
   const hasNumber = /:-?(?:[1-9]|0\.)/.test(JSON.stringify(rest));
   const agreed = other === undefined && !hasNumber ? await accept(rest) : null;
-  if (agreed !== null && 'output' in agreed) return { ...agreed, model: modelOf(bench.brief, answers) };
+  if (agreed !== null && 'output' in agreed) return { ...agreed, model: modelOf(context.brief, answers) };
 
-  const last = await merge(bench, task, { ...pieces, answers }, task.tokens);
+  const last = await merge(context, task, { ...pieces, answers }, task.tokens);
   const read = (reply: string): Promise<Judged> => {
     const json = jsonIn(withoutThinking(reply, shown));
-    return json === null ? bench.checker.read(reply, shown) : accept(JSON.parse(json));
+    return json === null ? context.checker.read(reply, shown) : accept(JSON.parse(json));
   };
   return last && { ...last, read };
 }
@@ -101,7 +104,7 @@ function distinct(values: Json[]): Json[] {
 
 /** Puts the answers in the record's place, and splits and answers them in turn until they fit a window. */
 async function merge(
-  bench: CheckedBench,
+  context: CheckedContext,
   task: Task,
   pieces: Pieces,
   before: number,
@@ -110,15 +113,15 @@ async function merge(
     ...pieces.with(pieces.answers.map(({ output }) => asText(output)).join('\n\n')),
     instruction: `${task.question.instruction}\n${ALL_PARTS}`,
   };
-  const [tokens, model] = [questionTokens(question), modelOf(bench.brief, pieces.answers)];
-  if (tokens <= roomFor(bench)) return { question, model };
+  const [tokens, model] = [questionTokens(question), modelOf(context.brief, pieces.answers)];
+  if (tokens <= roomFor(context)) return { question, model };
   if (tokens > 0.9 * before) {
     const remedy = 'raise --window-tokens, or use --combine join';
     return { error: `the answers for the parts of this record are too long to merge; ${remedy}` };
   }
   const instruction = `${question.instruction} The parts go on beyond these.`;
-  const next = await answerPieces(bench, task.index, { ...question, instruction }, readToMerge);
+  const next = await answerPieces(context, task.index, { ...question, instruction }, readToMerge);
   if (next === null || 'error' in next) return next;
-  const last = await merge(bench, task, next, tokens);
-  return last && { ...last, model: modelOf(bench.brief, [{ model }, last]) };
+  const last = await merge(context, task, next, tokens);
+  return last && { ...last, model: modelOf(context.brief, [{ model }, last]) };
 }

@@ -1,11 +1,12 @@
 /** When every record fails, the cause is seldom in the records, and only a person can find it. */
-import type { Ledger } from '../../db/connection.js';
-import { type Failures, notePause, readFailures } from '../../db/failures.js';
-import { inEpoch, pauseJob } from '../../db/jobs.js';
-import { getPass, type Pass } from '../../db/passes.js';
-import { count } from '../../schema/counts.js';
-import type { Reason } from '../../schema/status.js';
-import { isTooLong } from './judge.js';
+
+import { isTooLong } from '../../core/answers/stop-reasons.js';
+import { count } from '../../core/text/counts.js';
+import { type Failures, notePause, readFailures } from '../../db/batch/failures.js';
+import { getPass, type Pass } from '../../db/batch/passes.js';
+import { inEpoch, pauseJob } from '../../db/jobs/jobs.js';
+import type { Ledger } from '../../db/postgres/connection.js';
+import type { Reason } from '../../schema/jobs/status.js';
 
 const LONG_RUN = 50;
 /** In a small job half of the records are a run, and at least this many: fewer if the endpoint refused them all. */

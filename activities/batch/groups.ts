@@ -1,28 +1,28 @@
-import { finishCarried, insertAnswers, reuseAnswers } from '../../db/answers.js';
-import type { AnswerEntry } from '../../db/commit.js';
-import type { Db, Ledger } from '../../db/connection.js';
+import { sha256 } from '../../core/hash.js';
+import { groupBrief, isCategorical } from '../../core/templates/brief.js';
+import { questionMaker } from '../../core/templates/question.js';
+import { asText, variablesOf } from '../../core/templates/template.js';
+import { count } from '../../core/text/counts.js';
+import { oneLine } from '../../core/text/markdown.js';
+import { finishCarried, insertAnswers, reuseAnswers } from '../../db/batch/answers.js';
 import {
   earlierGroupKeys,
   type GroupFields,
   groupStarts,
   type Member,
   readMembers,
-} from '../../db/groups.js';
-import { type Job, lockJob } from '../../db/jobs.js';
-import { getRevision, insertPass, type Revision, recount } from '../../db/passes.js';
+} from '../../db/batch/groups.js';
+import { getRevision, insertPass, type Revision, recount } from '../../db/batch/passes.js';
 import {
   insertRecords,
   markDuplicates,
   packRecord,
   readRecords,
   type StoredRecord,
-} from '../../db/records.js';
-import { groupBrief, isCategorical } from '../../schema/brief.js';
-import { count } from '../../schema/counts.js';
-import { sha256 } from '../../schema/hash.js';
-import { oneLine } from '../../schema/markdown.js';
-import { asText, variablesOf } from '../../schema/prompt.js';
-import { poser } from '../../schema/question.js';
+} from '../../db/batch/records.js';
+import type { AnswerEntry } from '../../db/calls/commit.js';
+import { type Job, lockJob } from '../../db/jobs/jobs.js';
+import type { Db, Ledger } from '../../db/postgres/connection.js';
 
 const GROUPS_AT_ONCE = 200;
 
@@ -32,7 +32,7 @@ const GROUPS_AT_ONCE = 200;
  */
 export async function makeGroups(ledger: Ledger, job: Job, revision: Revision): Promise<void> {
   const brief = groupBrief(revision.records.brief);
-  const pose = poser(brief);
+  const makeQuestion = questionMaker(brief);
   await ledger.transaction(async (tx) => {
     // Holding the job keeps a retry or a correction from changing the members meanwhile.
     if ((await lockJob(tx, job.id)).epoch !== job.epoch || (await getRevision(tx, revision.id)).groups)
@@ -44,7 +44,7 @@ export async function makeGroups(ledger: Ledger, job: Job, revision: Revision): 
       const earlier = await earlierGroupKeys(tx, job.id, gone);
       const counts: AnswerEntry[] = [];
       const rows = groups.map((group) => {
-        const filing = { ...pose(group), groupIndex: null };
+        const filing = { ...makeQuestion(group), groupIndex: null };
         if (group.carried !== null) {
           const key = earlier.get(group.id ?? '');
           return packRecord(group, {

@@ -1,16 +1,16 @@
-import type { Brief } from '../../schema/brief.js';
-import { shownText } from '../../schema/prompt.js';
-import type { Json } from '../../schema/record.js';
-import { hasUnsafeInteger, jsonIn, withoutThinking } from '../../schema/reply.js';
-import type { Judged } from '../../schema/shape.js';
-import type { Window } from '../../schema/window.js';
+import { hasUnsafeInteger, jsonIn, withoutThinking } from '../../core/answers/extract.js';
+import type { Judged } from '../../core/answers/json-schema.js';
+import { finishedText } from '../../core/answers/stop-reasons.js';
+import { shownText } from '../../core/templates/template.js';
+import { packedWindow, recordWindow } from '../../core/windows/batch.js';
+import { MOST_UNSTREAMED_TOKENS } from '../../providers/anthropic/encode.js';
+import type { Brief } from '../../schema/batch/brief.js';
+import type { Outcome } from '../../schema/calls/reply.js';
+import type { Window } from '../../schema/calls/window.js';
+import type { Json } from '../../schema/json.js';
 import type { WorkerChecker } from '../custom/answers.js';
-import { MOST_UNSTREAMED_TOKENS } from '../model/settings.js';
-import { packedWindow, recordWindow } from '../window/batch.js';
-import { askNatively } from './attempts.js';
-import type { Outcome } from './caller.js';
-import { finishedText } from './judge.js';
-import { type CheckedBench, success, type Task } from './task.js';
+import { askWithSchema } from './attempts.js';
+import { type CheckedContext, success, type Task } from './task.js';
 
 /** A record is short if this many like it would fit a window. */
 const SHORT = 8;
@@ -69,13 +69,13 @@ export function judgePack(
 }
 
 /** Makes one call for a pack. Returns the records that it did not answer, or none if the stint stopped. */
-export async function answerPack(bench: CheckedBench, pack: Task[]): Promise<Task[]> {
-  const { brief, checker, lease } = bench;
-  const { maxTokens } = bench.limits();
+export async function answerPack(context: CheckedContext, pack: Task[]): Promise<Task[]> {
+  const { brief, checker, lease } = context;
+  const { maxTokens } = context.limits();
   const shown = pack.map((task) => shownText(task.question));
 
-  const verdict = await askNatively(
-    bench,
+  const verdict = await askWithSchema(
+    context,
     pack.map((task) => task.index),
     (native) => windowOfPack(brief, pack, maxTokens, native),
     async (outcome) => {

@@ -1,18 +1,19 @@
-import { findAnswers } from '../../db/answers.js';
-import { briefTokens, keyMaker } from '../../schema/brief.js';
-import { type Datum, type Question, questionTokens, shownText } from '../../schema/prompt.js';
-import type { Json } from '../../schema/record.js';
-import type { Judged } from '../../schema/shape.js';
-import { BYTES_PER_TOKEN } from '../../schema/tokens.js';
-import { recordWindow } from '../window/batch.js';
-import { splitText } from '../window/split.js';
+import type { Judged } from '../../core/answers/json-schema.js';
+import { briefTokens, keyMaker } from '../../core/templates/brief.js';
+import { questionTokens, shownText } from '../../core/templates/template.js';
+import { BYTES_PER_TOKEN } from '../../core/text/tokens.js';
+import { recordWindow } from '../../core/windows/batch.js';
+import { splitText } from '../../core/windows/split.js';
+import { findAnswers } from '../../db/batch/answers.js';
+import type { Datum, Question } from '../../schema/batch/question.js';
+import type { Json } from '../../schema/json.js';
 import { type Answered, attempt } from './attempts.js';
-import type { Bench } from './task.js';
+import type { StintContext } from './task.js';
 
 const SMALLEST_PIECE_TOKENS = 100;
 
 /** How many tokens of a window are left for the question. */
-export function roomFor({ brief, limits }: Bench): number {
+export function roomFor({ brief, limits }: StintContext): number {
   return limits().windowTokens - briefTokens(brief);
 }
 
@@ -28,13 +29,13 @@ export interface Pieces {
  * stint calls only for what is missing. Null if the stint stopped.
  */
 export async function answerPieces(
-  bench: Bench,
+  context: StintContext,
   index: number,
   whole: Question,
   read: (reply: string, piece: string) => Judged,
 ): Promise<Pieces | { error: string } | null> {
-  const { db, brief, lease, limits } = bench;
-  const parts = partsOf(whole, roomFor(bench));
+  const { db, brief, lease, limits } = context;
+  const parts = partsOf(whole, roomFor(context));
   if (parts === null)
     return { error: 'the instruction leaves no room in the window for the record; raise --window-tokens' };
   const keyOf = keyMaker(brief);
@@ -49,7 +50,7 @@ export async function answerPieces(
       const answer =
         known.get(name) ??
         asked.get(name) ??
-        attempt(bench, {
+        attempt(context, {
           index,
           tokens: questionTokens(question),
           window: (call, feedback) => recordWindow(brief, question, { ...call, native: false }, feedback),

@@ -1,12 +1,13 @@
-import { inEpoch, pauseJob } from '../../db/jobs.js';
-import { takeStintLease } from '../../db/leases.js';
-import { getPass } from '../../db/passes.js';
-import { groupLimits, type Limits } from '../../schema/options.js';
-import type { StintOrder, StintOutcome } from '../../schema/steps.js';
+import { groupLimits } from '../../core/jobs/limits.js';
+import { getPass } from '../../db/batch/passes.js';
+import { inEpoch, pauseJob } from '../../db/jobs/jobs.js';
+import { takeStintLease } from '../../db/workers/leases.js';
+import type { Limits } from '../../schema/jobs/options.js';
+import type { StintOrder, StintOutcome } from '../../schema/temporal/batch.js';
+import { type Terms, withCaller } from '../calls/context.js';
 import { runTrials } from '../probe/trials.js';
 import type { Services } from '../services.js';
 import { answerRange } from './answering.js';
-import { type Terms, withCaller } from './calling.js';
 import { pauseIfFailing } from './failures.js';
 
 /** Answers a range of records, knowing nothing but what it reads from the ledger. */
@@ -29,7 +30,7 @@ export async function stint(services: Services, order: StintOrder): Promise<Stin
   };
   return withCaller(services, terms, (calling) => {
     const limits = kind === 'groups' ? (): Limits => groupLimits(calling.limits()) : calling.limits;
-    const bench = { db, lease, brief, ...calling, limits };
-    return brief.probe === undefined ? answerRange(bench) : runTrials(bench, brief.probe);
+    const context = { db, lease, brief, ...calling, limits };
+    return brief.probe === undefined ? answerRange(context) : runTrials(context, brief.probe);
   });
 }

@@ -1,19 +1,21 @@
-import { findAnswers, type Reader } from '../../db/answers.js';
-import type { Finish, Provenance, StintLease } from '../../db/commit.js';
-import type { Db } from '../../db/connection.js';
-import type { StoredRecord } from '../../db/records.js';
-import { type Brief, keyMaker } from '../../schema/brief.js';
-import type { Limits } from '../../schema/options.js';
-import { compilePrompt, type Question, questionTokens, variablesOf } from '../../schema/prompt.js';
-import type { Json } from '../../schema/record.js';
-import type { Fault } from '../../schema/shipment.js';
+import { keyMaker } from '../../core/templates/brief.js';
+import { compilePrompt, questionTokens, variablesOf } from '../../core/templates/template.js';
+import { findAnswers, type Reader } from '../../db/batch/answers.js';
+import type { StoredRecord } from '../../db/batch/records.js';
+import type { Finish, Provenance, StintLease } from '../../db/calls/commit.js';
+import type { Db } from '../../db/postgres/connection.js';
+import type { Brief } from '../../schema/batch/brief.js';
+import type { Question } from '../../schema/batch/question.js';
+import type { Fault } from '../../schema/batch/shipment.js';
+import type { Limits } from '../../schema/jobs/options.js';
+import type { Json } from '../../schema/json.js';
+import type { Caller } from '../calls/caller.js';
+import type { Committer, Entry } from '../calls/committer.js';
 import type { WorkerChecker } from '../custom/answers.js';
 import type { CustomCode } from '../custom/code.js';
-import type { Caller } from './caller.js';
-import type { Committer, Entry } from './committer.js';
 
 /** What a stint works with. */
-export interface Bench {
+export interface StintContext {
   db: Db;
   lease: StintLease;
   brief: Brief;
@@ -24,7 +26,7 @@ export interface Bench {
   custom: CustomCode | undefined;
 }
 
-export type CheckedBench = Bench & { checker: WorkerChecker };
+export type CheckedContext = StintContext & { checker: WorkerChecker };
 
 /** A record that needs an answer. */
 export interface Task {
@@ -37,7 +39,7 @@ export interface Task {
 }
 
 /** Tells the records that need a call from those whose answer has reached the ledger since submission. */
-export async function sortOut(
+export async function splitAnswered(
   db: Db,
   reader: Reader,
   records: StoredRecord[],

@@ -1,11 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
-import { insertCheckpoint, latestCheckpoint } from '../../db/checkpoints.js';
-import type { Ledger } from '../../db/connection.js';
-import { type Cursors, latestGeneration, markChecked, readCursors } from '../../db/generations.js';
-import { getJob, inEpoch, interruptJob, lockJob, updateJob } from '../../db/jobs.js';
-import { serviceError } from '../../schema/errors.js';
-import type { CheckpointReport, Findings, Trigger } from '../../schema/status.js';
-import type { Turn } from '../../schema/steps.js';
+import { serviceError } from '../../core/errors.js';
+import { type Cursors, latestGeneration, markChecked, readCursors } from '../../db/batch/generations.js';
+import { insertCheckpoint, latestCheckpoint } from '../../db/jobs/checkpoints.js';
+import { getJob, inEpoch, interruptJob, lockJob, updateJob } from '../../db/jobs/jobs.js';
+import type { Ledger } from '../../db/postgres/connection.js';
+import type { CheckpointReport, Findings, Trigger } from '../../schema/jobs/status.js';
+import type { JobEpoch } from '../../schema/temporal/batch.js';
 import type { Services } from '../services.js';
 import { compare } from './compare.js';
 
@@ -44,7 +44,7 @@ export async function record(
 }
 
 /** The full checkpoint that must pass in each epoch before any stint starts. */
-export async function clearForWork({ ledger }: Services, { jobId, epoch }: Turn): Promise<void> {
+export async function clearForWork({ ledger }: Services, { jobId, epoch }: JobEpoch): Promise<void> {
   const job = await getJob(ledger.db, jobId);
   if (job.epoch !== epoch) return;
   const report = await checkpoint(ledger, jobId, job.checkedEpoch === 0 ? 'start' : 'resume');
@@ -52,7 +52,7 @@ export async function clearForWork({ ledger }: Services, { jobId, epoch }: Turn)
 }
 
 /** Reads what has been published since the last checkpoint, and the size of every file. */
-export async function checkIncrement({ ledger }: Services, { jobId, epoch }: Turn): Promise<void> {
+export async function checkIncrement({ ledger }: Services, { jobId, epoch }: JobEpoch): Promise<void> {
   const generation = await latestGeneration(ledger.db, jobId);
   const hasGrown = generation !== undefined && generation.checked < generation.cursor;
   if (hasGrown && (await getJob(ledger.db, jobId)).epoch === epoch)

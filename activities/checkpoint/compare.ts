@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import type { Db } from '../../db/connection.js';
-import type { Cursors } from '../../db/generations.js';
-import type { Job } from '../../db/jobs.js';
-import { auditCounts, type Pass } from '../../db/passes.js';
-import { RESULTS_FILE } from '../../schema/folder.js';
-import type { Counts, Discrepancy, Findings, Trigger } from '../../schema/status.js';
+import { RESULTS_FILE } from '../../core/jobs/folder-marker.js';
+import type { Cursors } from '../../db/batch/generations.js';
+import { auditCounts, type Pass } from '../../db/batch/passes.js';
+import type { Job } from '../../db/jobs/jobs.js';
+import type { Db } from '../../db/postgres/connection.js';
+import type { Counts, Discrepancy, Findings, Trigger } from '../../schema/jobs/status.js';
 import { sizeOf } from '../disk/io.js';
 import { Pages } from '../disk/pages.js';
 import { lastLineOf } from './excerpt.js';

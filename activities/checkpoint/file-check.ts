@@ -1,6 +1,6 @@
 import type { FileHandle } from 'node:fs/promises';
-import type { OutputFile } from '../../db/generations.js';
-import { type Discrepancy, LEDGER_BEHIND } from '../../schema/status.js';
+import type { OutputFile } from '../../db/batch/generations.js';
+import { type Discrepancy, LEDGER_BEHIND } from '../../schema/jobs/status.js';
 import { readAt, unlessMissing, withFile } from '../disk/io.js';
 import { chain, isTorn, joinLines, type Line } from '../disk/pages.js';
 import { excerpts, shorten } from './excerpt.js';

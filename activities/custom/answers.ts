@@ -1,8 +1,8 @@
-import type { Brief } from '../../schema/brief.js';
-import { compileChecker } from '../../schema/checks.js';
-import type { Json } from '../../schema/record.js';
-import type { Judged } from '../../schema/shape.js';
-import type { Reason } from '../../schema/status.js';
+import { compileChecker } from '../../core/answers/checker.js';
+import type { Judged } from '../../core/answers/json-schema.js';
+import type { Brief } from '../../schema/batch/brief.js';
+import type { Reason } from '../../schema/jobs/status.js';
+import type { Json } from '../../schema/json.js';
 import { type CustomCode, Overdue, traceOf, within } from './code.js';
 
 /** A `Checker` that also runs the brief's custom checks: last, in order, and only on what passed the rest. */

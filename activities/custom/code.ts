@@ -1,8 +1,8 @@
 /** Custom code as the steps call it. */
 import type { Effect } from '../../schema/agent/tools.js';
-import type { ItemValues, Need } from '../../schema/custom.js';
-import type { Json } from '../../schema/record.js';
-import type { JobStatus, Result } from '../../schema/status.js';
+import type { ItemValues, Need } from '../../schema/jobs/custom.js';
+import type { JobStatus, Result } from '../../schema/jobs/status.js';
+import type { Json } from '../../schema/json.js';
 
 interface Timed {
   /** How long one call may take. */

@@ -2,7 +2,10 @@
  * A hook follows the ledger behind a cursor of its own, as publishing does. The cursor moves after the hook
  * returns, so a crash between the two repeats a call and never drops one.
  */
-import type { Db, Ledger } from '../../db/connection.js';
+
+import { type Generation, latestGeneration } from '../../db/batch/generations.js';
+import { getRevision } from '../../db/batch/passes.js';
+import { readResults } from '../../db/batch/results.js';
 import {
   advanceDelivery,
   type Delivery,
@@ -10,19 +13,17 @@ import {
   type Holding,
   holdDelivery,
   releaseDelivery,
-} from '../../db/deliveries.js';
-import { type Generation, latestGeneration } from '../../db/generations.js';
-import { getJob, type Job, setWaiting } from '../../db/jobs.js';
-import { getRevision } from '../../db/passes.js';
-import { readResults } from '../../db/results.js';
-import { readStatus } from '../../db/status.js';
+} from '../../db/jobs/deliveries.js';
+import { getJob, type Job, setWaiting } from '../../db/jobs/jobs.js';
+import { readStatus } from '../../db/jobs/status.js';
+import type { Db, Ledger } from '../../db/postgres/connection.js';
 import { type CustomHook, traceOf, within } from './code.js';
 import { demandOfBatch, routeOrWait } from './route.js';
 
 const PAGE_RESULTS = 200;
 const RENEW_EVERY = 1000;
 
-interface Courier {
+interface DeliveryContext {
   db: Db;
   holding: Holding;
   hook: CustomHook;
@@ -34,8 +35,8 @@ interface Courier {
 class HookFailure extends Error {}
 
 /** Gives a hook whatever it has not had of a job, unless another worker is doing so. */
-export async function deliver(courier: Courier): Promise<void> {
-  const { db, holding, log } = courier;
+export async function deliver(context: DeliveryContext): Promise<void> {
+  const { db, holding, log } = context;
   const delivery = await holdDelivery(db, holding);
   if (delivery === undefined) return;
   const lost = new AbortController();
@@ -45,8 +46,8 @@ export async function deliver(courier: Courier): Promise<void> {
   const renewing = setInterval(renew, RENEW_EVERY);
   let failed = false;
   try {
-    await catchUp(courier, delivery, (work) =>
-      within(courier.hook, lost.signal, work).catch((cause: unknown) => {
+    await catchUp(context, delivery, (work) =>
+      within(context.hook, lost.signal, work).catch((cause: unknown) => {
         throw new HookFailure(traceOf(cause));
       }),
     );
@@ -62,19 +63,19 @@ export async function deliver(courier: Courier): Promise<void> {
   }
 }
 
-export function hasStopped({ settled, halted, course }: Job): boolean {
-  return settled && (halted || (course !== 'running' && course !== 'waiting'));
+export function hasStopped({ settled, halted, runState }: Job): boolean {
+  return settled && (halted || (runState !== 'running' && runState !== 'waiting'));
 }
 
 type Call = (work: (signal: AbortSignal) => unknown) => Promise<unknown>;
 
-async function catchUp(courier: Courier, delivery: Delivery, call: Call): Promise<void> {
-  const { db, holding, hook } = courier;
+async function catchUp(context: DeliveryContext, delivery: Delivery, call: Call): Promise<void> {
+  const { db, holding, hook } = context;
   // The job is read before its results, so a stop is never told ahead of a result that came before it.
   const job = await getJob(db, holding.jobId);
   // A halt puts the ledger's results in doubt, so they wait for the repair.
   const generation = job.kind === 'agent' || job.halted ? undefined : await latestGeneration(db, job.id);
-  if (generation !== undefined && !(await giveResults(courier, delivery, generation, call))) return;
+  if (generation !== undefined && !(await giveResults(context, delivery, generation, call))) return;
 
   if (!hasStopped(job) || delivery.epoch === job.epoch) return;
   const status = await readStatus(db, job.id);
@@ -85,7 +86,7 @@ async function catchUp(courier: Courier, delivery: Delivery, call: Call): Promis
 
 /** Whether the hook has had every result that there is so far. */
 async function giveResults(
-  { db, holding, hook, enough }: Courier,
+  { db, holding, hook, enough }: DeliveryContext,
   delivery: Delivery,
   { id: generationId, revisionId }: Generation,
   call: Call,

@@ -1,13 +1,16 @@
 /** Finds a worker for the steps that need custom code, or says in the job's status which code it waits for. */
-import type { Ledger } from '../../db/connection.js';
-import { type CustomWorker, customWorkersUp } from '../../db/custom-workers.js';
-import { type Job, setWaiting } from '../../db/jobs.js';
-import { type Plan, phasesOf } from '../../schema/agent/job-file.js';
-import type { Brief } from '../../schema/brief.js';
-import { type Need, needsAmong, needsOfHooks, type Route } from '../../schema/custom.js';
-import { sha256 } from '../../schema/hash.js';
-import { jobQueue } from '../../schema/queues.js';
-import type { Reason } from '../../schema/status.js';
+
+import { phasesOf } from '../../core/agent/plan.js';
+import { sha256 } from '../../core/hash.js';
+import { needsAmong, needsOfHooks } from '../../core/jobs/custom-code.js';
+import { jobQueue } from '../../core/temporal/queues.js';
+import { type Job, setWaiting } from '../../db/jobs/jobs.js';
+import type { Ledger } from '../../db/postgres/connection.js';
+import { type CustomWorker, customWorkersUp } from '../../db/workers/custom-workers.js';
+import type { Plan } from '../../schema/agent/job-file.js';
+import type { Brief } from '../../schema/batch/brief.js';
+import type { Need, Route } from '../../schema/jobs/custom.js';
+import type { Reason } from '../../schema/jobs/status.js';
 
 /** What one worker must have. */
 interface Demand {

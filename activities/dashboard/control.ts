@@ -1,15 +1,15 @@
 /** Carries out a control from the Temporal UI, where a refusal is all that an operator sees of its outcome. */
 import { z } from 'zod';
-import { askForRewrite, DECIDED, decideCall, unpark } from '../../db/agent/controls.js';
+import { StintError } from '../../core/errors.js';
+import { askForRewrite, DECIDED, decideCall, resumeIfPausedFor } from '../../db/agent/controls.js';
 import { heldCall } from '../../db/agent/status.js';
-import type { Db, Ledger } from '../../db/connection.js';
-import { findControl, insertControl, repairJob, resumeJob, retryJob } from '../../db/controls.js';
-import { type Change, cancelJob, type Job, lockJob, pauseJob } from '../../db/jobs.js';
-import { readStatus } from '../../db/status.js';
+import { findControl, insertControl, repairJob, resumeJob, retryJob } from '../../db/jobs/controls.js';
+import { type Change, cancelJob, type Job, lockJob, pauseJob } from '../../db/jobs/jobs.js';
+import { readStatus } from '../../db/jobs/status.js';
+import type { Db, Ledger } from '../../db/postgres/connection.js';
 import { agentLimitsSchema } from '../../schema/agent/limits.js';
-import type { Control, ControlName } from '../../schema/dashboard.js';
-import { StintError } from '../../schema/errors.js';
-import { limitsSchema } from '../../schema/options.js';
+import { limitsSchema } from '../../schema/jobs/options.js';
+import type { Control, ControlName } from '../../schema/temporal/dashboard.js';
 
 const BATCH_LIMITS = limitsSchema.pick({ budget: true });
 const AGENT_LIMITS = BATCH_LIMITS.extend(agentLimitsSchema.pick({ turns: true, minutes: true }).shape);
@@ -21,16 +21,16 @@ const ACTIONS: Record<ControlName, Action> = {
   async pause(tx, job) {
     return (await pauseJob(tx, job.id, null))
       ? null
-      : `The job is ${job.course}, so there is nothing to pause.`;
+      : `The job is ${job.runState}, so there is nothing to pause.`;
   },
   async cancel(tx, job) {
     await cancelJob(tx, job.id);
     return null;
   },
   resume: withLimits(async (tx, job, change) => {
-    if (!job.halted && job.course === 'complete')
+    if (!job.halted && job.runState === 'complete')
       return 'The job is complete, so there is nothing to resume.';
-    if (!job.halted && job.course === 'paused' && DECIDED.includes(job.reason?.code ?? ''))
+    if (!job.halted && job.runState === 'paused' && DECIDED.includes(job.reason?.code ?? ''))
       return 'A call is waiting for a decision. Send approve or deny.';
     await resumeJob(tx, job, change);
     return null;
@@ -89,10 +89,10 @@ function withLimits(go: (tx: Db, job: Job, change: Change) => Promise<string | n
   };
 }
 
-function afterHalt(mend: (tx: Db, job: Job) => Promise<void>): Action {
+function afterHalt(recoverStep: (tx: Db, job: Job) => Promise<void>): Action {
   return async (tx, job) => {
     if (!job.halted) return 'The job is not halted, so there is no discrepancy to settle.';
-    await mend(tx, job);
+    await recoverStep(tx, job);
     return null;
   };
 }
@@ -105,7 +105,7 @@ function decision(approved: boolean): Action {
     if (data !== held.id)
       return `The call that is waiting is ${held.id}, to ${held.tool}. To decide on it, give "${held.id}" as the data, with the quotes.`;
     await decideCall(tx, job.id, { approved });
-    await unpark(tx, job, DECIDED);
+    await resumeIfPausedFor(tx, job, DECIDED);
     return null;
   };
 }

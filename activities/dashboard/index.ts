@@ -1,8 +1,8 @@
-import { type Ledger, withoutQuery } from '../../db/connection.js';
-import { readStatus } from '../../db/status.js';
-import type { AttributeName, DashboardActivities } from '../../schema/dashboard.js';
+import { viewOf } from '../../core/dashboard/view.js';
+import { readStatus } from '../../db/jobs/status.js';
+import { type Ledger, withoutQuery } from '../../db/postgres/connection.js';
+import type { AttributeName, DashboardActivities } from '../../schema/temporal/dashboard.js';
 import { control, type Sender } from './control.js';
-import { viewOf } from './view.js';
 
 /** `usable` gives those of our search attributes that the namespace has. These are too short to heartbeat. */
 export function dashboardActivities(

@@ -1,22 +1,22 @@
-import { latestCheckpoint } from '../../db/checkpoints.js';
-import type { AgentStep } from '../../schema/agent/steps.js';
-import type { Turn, Verdict } from '../../schema/steps.js';
+import { latestCheckpoint } from '../../db/jobs/checkpoints.js';
+import type { AgentAction } from '../../schema/temporal/agent.js';
+import type { JobEpoch, Verdict } from '../../schema/temporal/batch.js';
 import { checkWorkspace } from '../agent/checkpoint.js';
 import type { Services } from '../services.js';
 
-type Activity<Result> = (services: Services, turn: Turn) => Promise<Result>;
+type Activity<Result> = (services: Services, order: JobEpoch) => Promise<Result>;
 
 /** Makes a step return the verdict of its checkpoint, if it made one. */
 export function judged(step: Activity<unknown>): Activity<Verdict | undefined> {
-  return async (services, turn) => {
-    const before = await latestCheckpoint(services.ledger.db, turn.jobId);
-    await step(services, turn);
-    const report = await latestCheckpoint(services.ledger.db, turn.jobId);
+  return async (services, order) => {
+    const before = await latestCheckpoint(services.ledger.db, order.jobId);
+    await step(services, order);
+    const report = await latestCheckpoint(services.ledger.db, order.jobId);
     if (report === null || report.id === before?.id) return undefined;
     return report.ok ? 'ok' : 'failed';
   };
 }
 
-export async function clearWorkspace(services: Services, turn: Turn): Promise<AgentStep> {
-  return { kind: 'ask', verdict: await judged(checkWorkspace)(services, turn) };
+export async function clearWorkspace(services: Services, order: JobEpoch): Promise<AgentAction> {
+  return { kind: 'ask', verdict: await judged(checkWorkspace)(services, order) };
 }

@@ -1,11 +1,11 @@
 import { mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Db, Ledger } from '../../db/connection.js';
-import type { Job } from '../../db/jobs.js';
-import { holdsLease, releaseLease, takeFolderLease } from '../../db/leases.js';
-import { usageError } from '../../schema/errors.js';
-import { MARKER_FILE, markerText, PRIVATE_FOLDER, parseMarker } from '../../schema/folder.js';
-import type { Turn } from '../../schema/steps.js';
+import { usageError } from '../../core/errors.js';
+import { MARKER_FILE, markerText, PRIVATE_FOLDER, parseMarker } from '../../core/jobs/folder-marker.js';
+import type { Job } from '../../db/jobs/jobs.js';
+import type { Db, Ledger } from '../../db/postgres/connection.js';
+import { holdsLease, releaseLease, takeFolderLease } from '../../db/workers/leases.js';
+import type { JobEpoch } from '../../schema/temporal/batch.js';
 import type { Services } from '../services.js';
 import { sync, unlessMissing, withFile } from './io.js';
 
@@ -93,10 +93,10 @@ export class Folder {
 /** Does `work` as the folder's only writer, or nothing if the epoch is over. */
 export async function withFolder(
   { ledger, worker }: Services,
-  turn: Turn,
+  order: JobEpoch,
   work: (folder: Folder) => Promise<void>,
 ): Promise<void> {
-  const lease = await takeFolderLease(ledger, { jobId: turn.jobId, epoch: turn.epoch, worker });
+  const lease = await takeFolderLease(ledger, { jobId: order.jobId, epoch: order.epoch, worker });
   if (lease === null) return;
   const folder = new Folder(ledger, lease.job, lease.id);
   try {

@@ -2,11 +2,13 @@
  * The bytes of the output files, as a pure function of the ledger. A generation pins the format that it was
  * written in: to change a line, add a format and keep this one.
  */
-import type { FinishedGroup } from '../../db/groups.js';
-import type { FinishedRecord } from '../../db/results.js';
-import { markdownText } from '../../schema/markdown.js';
-import { type Marks, marksText } from '../../schema/origins.js';
-import type { Json } from '../../schema/record.js';
+
+import { marksText } from '../../core/answers/origins.js';
+import { markdownText } from '../../core/text/markdown.js';
+import type { FinishedGroup } from '../../db/batch/groups.js';
+import type { FinishedRecord } from '../../db/batch/results.js';
+import type { Marks } from '../../schema/batch/origins.js';
+import type { Json } from '../../schema/json.js';
 
 export const FORMAT = 2;
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type FileHandle, open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { codeOf } from '../../schema/errors.js';
+import { codeOf } from '../../core/errors.js';
 
 /** Null when the path does not lead to a file. */
 export async function unlessMissing<T>(operation: Promise<T>): Promise<T | null> {

@@ -1,5 +1,5 @@
-import { INDEX_FILE, RESULTS_FILE, SUMMARIES_FOLDER } from '../../schema/folder.js';
-import { hashText } from '../../schema/hash.js';
+import { hashText } from '../../core/hash.js';
+import { INDEX_FILE, RESULTS_FILE, SUMMARIES_FOLDER } from '../../core/jobs/folder-marker.js';
 
 const MOST_NAME_BYTES = 180;
 

@@ -1,11 +1,11 @@
-import type { Db } from '../../db/connection.js';
-import type { Cursors, FileCursor } from '../../db/generations.js';
-import { readFinishedGroups } from '../../db/groups.js';
-import { getRevision, type Revision } from '../../db/passes.js';
-import { PAGE_RECORDS, readFinished, readHeading } from '../../db/results.js';
-import { serviceError } from '../../schema/errors.js';
-import { INDEX_FILE, RESULTS_FILE } from '../../schema/folder.js';
-import { sha256 } from '../../schema/hash.js';
+import { serviceError } from '../../core/errors.js';
+import { sha256 } from '../../core/hash.js';
+import { INDEX_FILE, RESULTS_FILE } from '../../core/jobs/folder-marker.js';
+import type { Cursors, FileCursor } from '../../db/batch/generations.js';
+import { readFinishedGroups } from '../../db/batch/groups.js';
+import { getRevision, type Revision } from '../../db/batch/passes.js';
+import { PAGE_RECORDS, readFinished, readHeading } from '../../db/batch/results.js';
+import type { Db } from '../../db/postgres/connection.js';
 import { FORMAT, indexLine, inFormat, resultHead, resultLine, summaryHead, summaryLine } from './format.js';
 
 const TAIL_BYTES = 256;

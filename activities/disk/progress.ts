@@ -1,5 +1,5 @@
-import { readStatus } from '../../db/status.js';
-import { PROGRESS_FILE } from '../../schema/folder.js';
+import { PROGRESS_FILE } from '../../core/jobs/folder-marker.js';
+import { readStatus } from '../../db/jobs/status.js';
 import type { Folder } from './folder.js';
 
 /** Mirrors the ledger in progress.json. The file may lag, and nothing reads it back. */

@@ -1,4 +1,4 @@
-import { advanceCursors, type FileCursor, readCursors } from '../../db/generations.js';
+import { advanceCursors, type FileCursor, readCursors } from '../../db/batch/generations.js';
 import type { Folder } from './folder.js';
 import { readAt, unlessMissing, withFile, writeAt } from './io.js';
 import { advance, isTorn, joinLines, type Line, Pages } from './pages.js';

@@ -1,9 +1,10 @@
 /** The activities that keep the output folder up with the ledger. */
-import { sealGeneration } from '../../db/generations.js';
-import { getJob, inEpoch, updateJob } from '../../db/jobs.js';
-import { countStints } from '../../db/leases.js';
-import { StintError } from '../../schema/errors.js';
-import type { Turn } from '../../schema/steps.js';
+
+import { StintError } from '../../core/errors.js';
+import { sealGeneration } from '../../db/batch/generations.js';
+import { getJob, inEpoch, updateJob } from '../../db/jobs/jobs.js';
+import { countStints } from '../../db/workers/leases.js';
+import type { JobEpoch } from '../../schema/temporal/batch.js';
 import { checkpoint, clearForWork } from '../checkpoint/checkpoint.js';
 import type { Services } from '../services.js';
 import { type Folder, withFolder } from './folder.js';
@@ -16,17 +17,17 @@ const PUBLISH_EVERY = 250;
 /** An incremental checkpoint follows each spell. */
 const SPELL = 15_000;
 
-export async function publish(services: Services, turn: Turn): Promise<void> {
+export async function publish(services: Services, order: JobEpoch): Promise<void> {
   const { db } = services.ledger;
   const until = Date.now() + SPELL;
-  const rest = (): Promise<void> => services.shares.untilIdle(turn.jobId, PUBLISH_EVERY);
+  const rest = (): Promise<void> => services.activeJobs.untilIdle(order.jobId, PUBLISH_EVERY);
   // Waiting first, and always, keeps the workflow from spinning when there is nothing to publish.
   await rest();
-  await withFolder(services, turn, async (folder) => {
+  await withFolder(services, order, async (folder) => {
     const publisher = await Publisher.open(folder);
     while (publisher !== null && !services.draining.aborted) {
       const going =
-        (await countStints(db, turn.jobId)) > 0 && (await getJob(db, turn.jobId)).epoch === turn.epoch;
+        (await countStints(db, order.jobId)) > 0 && (await getJob(db, order.jobId)).epoch === order.epoch;
       const before = publisher.cursor;
       if (!(await catchUp(folder, publisher))) return;
       const last = !going || Date.now() > until;
@@ -38,27 +39,27 @@ export async function publish(services: Services, turn: Turn): Promise<void> {
 }
 
 /** A checkpoint only reads. So a job that has met a full disk first writes what it owes, and buys nothing until it can. */
-export async function clearWhenThereIsRoom(services: Services, turn: Turn): Promise<void> {
-  if ((await getJob(services.ledger.db, turn.jobId)).reason?.code === DISK_FULL) {
-    await withFolder(services, turn, async (folder) => {
+export async function clearWhenThereIsRoom(services: Services, order: JobEpoch): Promise<void> {
+  if ((await getJob(services.ledger.db, order.jobId)).reason?.code === DISK_FULL) {
+    await withFolder(services, order, async (folder) => {
       if (await catchUp(folder, await Publisher.open(folder))) await writeProgress(folder);
     });
   }
-  await clearForWork(services, turn);
+  await clearForWork(services, order);
 }
 
 /** Completes the job, if a full checkpoint finds every record on disk. */
-export async function finish(services: Services, turn: Turn): Promise<void> {
-  await withFolder(services, turn, async (folder) => {
+export async function finish(services: Services, order: JobEpoch): Promise<void> {
+  await withFolder(services, order, async (folder) => {
     if (!(await catchUp(folder, await Publisher.open(folder)))) return;
-    const report = await checkpoint(folder.ledger, turn.jobId, 'final');
+    const report = await checkpoint(folder.ledger, order.jobId, 'final');
     if (!report?.ok) return;
     // Files are never truncated, so zeros that a crash left past the last line take a rewrite to remove.
     if (report.tornBytes > 0) return rewriteFor(folder, 'tidy');
-    const change = { course: 'complete', reason: null, settled: false } as const;
+    const change = { runState: 'complete', reason: null, settled: false } as const;
     const completed = await folder.ledger.transaction(async (tx) => {
-      const current = await updateJob(tx, turn.jobId, change, inEpoch(turn.epoch));
-      if (current) await sealGeneration(tx, turn.jobId);
+      const current = await updateJob(tx, order.jobId, change, inEpoch(order.epoch));
+      if (current) await sealGeneration(tx, order.jobId);
       return current;
     });
     if (completed) await mirror(folder);
@@ -66,16 +67,16 @@ export async function finish(services: Services, turn: Turn): Promise<void> {
 }
 
 /** Brings the folder up to date once a job has come to rest. */
-export async function settle(services: Services, turn: Turn): Promise<void> {
+export async function settle(services: Services, order: JobEpoch): Promise<void> {
   try {
-    await withFolder(services, turn, async (folder) => {
+    await withFolder(services, order, async (folder) => {
       if (!folder.job.halted) await catchUp(folder, await Publisher.open(folder));
       await mirror(folder);
     });
   } catch (error) {
     // A folder that cannot be written must not keep a job from resting. Resuming publishes what is left.
     if (!(error instanceof StintError || (error instanceof Error && 'syscall' in error))) throw error;
-    await updateJob(services.ledger.db, turn.jobId, { settled: true }, inEpoch(turn.epoch));
+    await updateJob(services.ledger.db, order.jobId, { settled: true }, inEpoch(order.epoch));
   }
 }
 

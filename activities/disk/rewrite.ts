@@ -5,7 +5,8 @@
  */
 import { copyFile, mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { applyCorrections } from '../../db/corrections.js';
+import { FOUND_FOLDER, PRIVATE_FOLDER, SUMMARIES_FOLDER } from '../../core/jobs/folder-marker.js';
+import { applyCorrections } from '../../db/batch/corrections.js';
 import {
   advanceCursors,
   type Cursors,
@@ -13,15 +14,14 @@ import {
   type FileCursor,
   insertGeneration,
   readCursors,
-} from '../../db/generations.js';
-import { lockJob, updateJob } from '../../db/jobs.js';
-import { isDone, latestRevision, recount } from '../../db/passes.js';
-import { sourcesOf } from '../../db/records.js';
-import { foldRetry } from '../../db/retries.js';
+} from '../../db/batch/generations.js';
+import { isDone, latestRevision, recount } from '../../db/batch/passes.js';
+import { sourcesOf } from '../../db/batch/records.js';
+import { foldRetry } from '../../db/batch/retries.js';
+import { lockJob, updateJob } from '../../db/jobs/jobs.js';
 import type { Cause } from '../../db/tables/folder.js';
-import { FOUND_FOLDER, PRIVATE_FOLDER, SUMMARIES_FOLDER } from '../../schema/folder.js';
-import type { Discrepancy } from '../../schema/status.js';
-import type { Turn } from '../../schema/steps.js';
+import type { Discrepancy } from '../../schema/jobs/status.js';
+import type { JobEpoch } from '../../schema/temporal/batch.js';
 import { checkpoint, record } from '../checkpoint/checkpoint.js';
 import type { Services } from '../services.js';
 import { type Folder, withFolder } from './folder.js';
@@ -33,14 +33,14 @@ import { writeProgress } from './progress.js';
 import { Publisher } from './publisher.js';
 
 /** Rolls an unfinished rewrite forward, or makes the one that the ledger calls for. */
-export async function rewrite(services: Services, turn: Turn): Promise<void> {
-  await withFolder(services, turn, async (folder) => {
+export async function rewrite(services: Services, order: JobEpoch): Promise<void> {
+  await withFolder(services, order, async (folder) => {
     const { db } = folder.ledger;
-    const generation = (await readCursors(db, turn.jobId))?.generation;
+    const generation = (await readCursors(db, order.jobId))?.generation;
     if (folder.job.rebuild !== null) return rewriteFor(folder, folder.job.rebuild);
     if (generation === undefined) return rewriteFor(folder, 'first');
     if (generation.replaces !== null) return rollForward(folder);
-    const revision = await latestRevision(db, turn.jobId);
+    const revision = await latestRevision(db, order.jobId);
     return rewriteFor(folder, revision.id === generation.revisionId ? 'retry' : 'revision');
   });
 }
@@ -76,7 +76,7 @@ export async function rewriteFor(folder: Folder, cause: Cause): Promise<void> {
         if (pass !== undefined) await recount(tx, pass.id);
     }
     if (job.afterRetry !== null && (await latestRevision(tx, job.id)).retry === undefined) {
-      await updateJob(tx, job.id, { course: job.afterRetry, afterRetry: null, settled: false });
+      await updateJob(tx, job.id, { runState: job.afterRetry, afterRetry: null, settled: false });
     }
     await insertGeneration(
       tx,

@@ -1,6 +1,6 @@
-import { withoutQuery } from '../../db/connection.js';
-import { isDiskFull, messageOf } from '../../schema/errors.js';
-import type { Reason } from '../../schema/status.js';
+import { isDiskFull, messageOf } from '../../core/errors.js';
+import { withoutQuery } from '../../db/postgres/connection.js';
+import type { Reason } from '../../schema/jobs/status.js';
 
 export const DISK_FULL = 'disk-full';
 

@@ -1,22 +1,22 @@
-import { readFiller } from '../../db/probes.js';
-import { readPending, type StoredRecord } from '../../db/records.js';
+import { documentFiller, generatedFiller } from '../../core/probe/filler.js';
+import { grade, setTrial } from '../../core/probe/trial.js';
+import { readFiller } from '../../db/batch/probes.js';
+import { readPending, type StoredRecord } from '../../db/batch/records.js';
 import type { ProbePlan, Trial } from '../../schema/probe/plan.js';
-import type { Bench } from '../batch/task.js';
-import { documentFiller, generatedFiller } from './filler.js';
-import { readGauge } from './gauge.js';
-import { grade, setTrial } from './trial.js';
+import type { StintContext } from '../batch/task.js';
+import { measureTokenRatio } from './token-ratio.js';
 
 /** Runs the pending trials of a stint's range. Each is asked once: a second try would be a second chance. */
-export async function runTrials(bench: Bench, plan: ProbePlan): Promise<void> {
-  const { db, lease, brief, caller } = bench;
+export async function runTrials(context: StintContext, plan: ProbePlan): Promise<void> {
+  const { db, lease, brief, caller } = context;
   const filler =
     plan.filler === null ? generatedFiller : documentFiller(await readFiller(db, lease.jobId, plan.filler));
-  const gauge = await readGauge(bench, plan, filler);
-  if (gauge === null) return;
-  const rig = { brief, seed: plan.seed, filler, gauge, maxTokens: bench.limits().maxTokens };
+  const ratio = await measureTokenRatio(context, plan, filler);
+  if (ratio === null) return;
+  const setup = { brief, seed: plan.seed, filler, ratio, maxTokens: context.limits().maxTokens };
 
   async function run({ index, key, fields }: StoredRecord): Promise<void> {
-    const { puzzle, window } = setTrial(rig, fields as Trial);
+    const { puzzle, window } = setTrial(setup, fields as Trial);
     await caller.ask(window, [index], (outcome) => {
       const output = grade(puzzle, outcome);
       return 'error' in output
@@ -27,6 +27,6 @@ export async function runTrials(bench: Bench, plan: ProbePlan): Promise<void> {
 
   // After a fault the calls in flight still land, before the lease is released.
   const running = (await readPending(db, lease.jobId, lease.passId, lease)).map(run);
-  await Promise.all(running.map((trial) => trial.catch(bench.stop)));
+  await Promise.all(running.map((trial) => trial.catch(context.stop)));
   await Promise.all(running);
 }

@@ -1,11 +1,12 @@
 /** A control is in the ledger when it returns. The workers carry it out; `settled` says when they have. */
 import { z } from '@hono/zod-openapi';
 import { decide, tell } from '../../client/agent/guide.js';
-import * as control from '../../client/control.js';
-import { requireWorker } from '../../client/remote.js';
-import { startRepair } from '../../client/repair.js';
-import { setLimits } from '../../client/set.js';
-import { status } from '../../client/watch.js';
+import * as control from '../../client/jobs/control.js';
+import { requireWorker } from '../../client/jobs/find.js';
+import { setLimits } from '../../client/jobs/limits.js';
+import { startRepair } from '../../client/jobs/repair.js';
+import { status } from '../../client/jobs/watch.js';
+import { budgetOf } from '../../core/jobs/limits.js';
 import {
   approvalSchema,
   denialSchema,
@@ -16,7 +17,7 @@ import {
   tellRequestSchema,
 } from '../../schema/http/requests.js';
 import { jobSchema, reportSchema } from '../../schema/http/responses.js';
-import { budgetOf, type Options } from '../../schema/options.js';
+import type { Options } from '../../schema/jobs/options.js';
 import { bodyOf } from '../json.js';
 import { type App, errors, JOB, json, type Service } from '../service.js';
 

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import { z } from '@hono/zod-openapi';
+import { status, watch } from '../../client/jobs/watch.js';
 import type { Session } from '../../client/session.js';
-import { status, watch } from '../../client/watch.js';
-import { isAtRest } from '../../schema/rest.js';
+import { isAtRest } from '../../core/jobs/state.js';
 import { explain } from '../errors.js';
 import { type App, errors, JOB, type Service, whole } from '../service.js';
 import { stream, streamed } from '../stream.js';

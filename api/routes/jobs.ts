@@ -1,8 +1,7 @@
 import { z } from '@hono/zod-openapi';
-import { jobPage } from '../../client/listing.js';
-import { status } from '../../client/watch.js';
+import { jobPage, status } from '../../client/jobs/watch.js';
 import { jobPageSchema, jobSchema } from '../../schema/http/responses.js';
-import { JOB_KINDS, JOB_STATES } from '../../schema/status.js';
+import { JOB_KINDS, JOB_STATES } from '../../schema/jobs/status.js';
 import { type App, errors, JOB, json, type Service, whole } from '../service.js';
 
 export function addJobs(app: App, { session }: Service): void {

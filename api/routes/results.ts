@@ -1,7 +1,7 @@
 import { z } from '@hono/zod-openapi';
-import { resultsPage, streamResults } from '../../client/results.js';
+import { resultsPage, streamResults } from '../../client/results/read.js';
 import { resultPageSchema } from '../../schema/http/responses.js';
-import type { Result } from '../../schema/status.js';
+import type { Result } from '../../schema/jobs/status.js';
 import { type App, errors, JOB, json, type Service, whole, yesOrNo } from '../service.js';
 import { stream, streamed } from '../stream.js';
 

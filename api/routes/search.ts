@@ -1,7 +1,7 @@
 import { z } from '@hono/zod-openapi';
-import { requireJob } from '../../client/remote.js';
-import { search } from '../../client/search/index.js';
-import { DEFAULT_LIMIT } from '../../client/search/request.js';
+import { requireJob } from '../../client/jobs/find.js';
+import { search } from '../../client/results/search/index.js';
+import { DEFAULT_LIMIT } from '../../client/results/search/request.js';
 import { hitsSchema } from '../../schema/http/responses.js';
 import { type App, errors, json, type Service, whole } from '../service.js';
 

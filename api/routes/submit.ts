@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
-import type { Admission, Request } from '../../client/intake.js';
-import { status } from '../../client/watch.js';
+import { status } from '../../client/jobs/watch.js';
+import type { Admission, Request } from '../../client/server/intake.js';
 import {
   agentRequestSchema,
   type JobRequest,

@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
 import { readWindow } from '../../client/windows/read.js';
-import { placeSchema, shownWindowSchema } from '../../schema/shown-window.js';
+import { placeSchema, shownWindowSchema } from '../../schema/calls/shown-window.js';
 import { type App, errors, JOB, json, type Service, whole, yesOrNo } from '../service.js';
 
 const { number, call, revision, group } = placeSchema.shape;

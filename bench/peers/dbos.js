@@ -15,10 +15,10 @@ const lane = DBOS.registerWorkflow(
 DBOS.setConfig({ name: 'bench', systemDatabaseUrl: databaseUrl, enableOTLP: false, logLevel: 'error' });
 await DBOS.launch();
 await timed(async (texts) => {
-  const shares = Array.from({ length: concurrency }, (_, n) =>
+  const activeJobs = Array.from({ length: concurrency }, (_, n) =>
     texts.filter((_, at) => at % concurrency === n),
   );
-  const answers = await Promise.all(shares.map((share) => lane(share)));
+  const answers = await Promise.all(activeJobs.map((share) => lane(share)));
   return texts.map((_, at) => answers[at % concurrency][Math.floor(at / concurrency)]);
 });
 await DBOS.shutdown();

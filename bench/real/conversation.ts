@@ -1,7 +1,7 @@
 /** The baseline: one long conversation, in which the model numbers its own lines. */
 import type Anthropic from '@anthropic-ai/sdk';
-import { SUMMARY_BRIEF } from '../../schema/brief.js';
-import { estimateTokens } from '../../schema/tokens.js';
+import { SUMMARY_BRIEF } from '../../core/templates/brief.js';
+import { estimateTokens } from '../../core/text/tokens.js';
 import { CONTEXT_TOKENS } from '../../test/real/llama.js';
 import { ask, type Item, type Lab } from './lab.js';
 

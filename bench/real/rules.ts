@@ -1,8 +1,10 @@
 /** Whether a rule is kept when it is stated only first, and when it is also restated last. */
-import { recordWindow } from '../../activities/window/batch.js';
-import { type Brief, SUMMARY_BRIEF } from '../../schema/brief.js';
-import { compilePrompt } from '../../schema/prompt.js';
-import type { Block } from '../../schema/window.js';
+
+import { SUMMARY_BRIEF } from '../../core/templates/brief.js';
+import { compilePrompt } from '../../core/templates/template.js';
+import { recordWindow } from '../../core/windows/batch.js';
+import type { Brief } from '../../schema/batch/brief.js';
+import type { Block } from '../../schema/calls/window.js';
 import { ask, type Item, kept, type Lab, readCorpus, shortMessages } from './lab.js';
 import { share, signTest } from './statistics.js';
 

@@ -1,4 +1,4 @@
-import { scoreOf } from '../../schema/probe/result.js';
+import { scoreOf } from '../../core/probe/result.js';
 
 /** With Wilson's 95% interval. */
 export function share(count: number, of: number): string {

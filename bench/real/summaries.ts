@@ -1,7 +1,7 @@
 /** One-line summaries of scientific abstracts, scored by ROUGE against those that people wrote. */
 import { l as rougeL, n as rougeN } from 'js-rouge';
 import { stem } from 'porter2';
-import { EXTRACTIVE_MODEL } from '../../schema/endpoint.js';
+import { EXTRACTIVE_MODEL } from '../../schema/calls/endpoint.js';
 import { type Batch, runBatch } from './batch.js';
 import { type Item, kept, type Lab, parseLines, readCorpus } from './lab.js';
 import { mean } from './statistics.js';

@@ -1,8 +1,9 @@
 import { readAgentFile } from '../../client/agent/job-file.js';
 import { noKey, requireWorkspace, submitAgent } from '../../client/agent/submit.js';
-import { parseOptions } from '../../client/options.js';
-import { ANTHROPIC_ENDPOINT, accessFrom } from '../../schema/endpoint.js';
-import type { Options } from '../../schema/options.js';
+import { parseOptions } from '../../client/jobs/options.js';
+import { accessFrom } from '../../providers/access.js';
+import { ANTHROPIC_ENDPOINT } from '../../schema/calls/endpoint.js';
+import type { Options } from '../../schema/jobs/options.js';
 import { homeOf } from '../../workers/stack/home.js';
 import { findStack } from '../../workers/stack/index.js';
 import { withConsent } from '../consent.js';

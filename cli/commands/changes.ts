@@ -1,7 +1,7 @@
 import * as client from '../../client/agent/workspace.js';
-import { verify } from '../../client/control.js';
-import { requireKindOf } from '../../client/find.js';
-import { status } from '../../client/watch.js';
+import { verify } from '../../client/jobs/control.js';
+import { requireKindOf } from '../../client/jobs/find.js';
+import { status } from '../../client/jobs/watch.js';
 import type { Rewrite } from '../../schema/agent/status.js';
 import { EXIT } from '../exit.js';
 import { printStatus } from '../follow.js';

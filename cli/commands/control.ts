@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import * as control from '../../client/control.js';
-import { parseOptions } from '../../client/options.js';
-import { startRepair } from '../../client/repair.js';
-import { isRebuilding, status } from '../../client/watch.js';
-import { FOUND_FOLDER } from '../../schema/folder.js';
-import type { Options } from '../../schema/options.js';
+import * as control from '../../client/jobs/control.js';
+import { parseOptions } from '../../client/jobs/options.js';
+import { startRepair } from '../../client/jobs/repair.js';
+import { isRebuilding, status } from '../../client/jobs/watch.js';
+import { FOUND_FOLDER } from '../../core/jobs/folder-marker.js';
+import type { Options } from '../../schema/jobs/options.js';
 import { EXIT } from '../exit.js';
 import { follow, printStatus } from '../follow.js';
 import { type Flags, note, result, warn } from '../output.js';

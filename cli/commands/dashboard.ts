@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { usageError } from '../../schema/errors.js';
+import { usageError } from '../../core/errors.js';
 import { startDashboard } from '../../workers/dashboard.js';
 import { findStack } from '../../workers/stack/index.js';
 import { EXIT } from '../exit.js';

@@ -1,5 +1,5 @@
-import { type Deletion, type DeletionPlan, deleteJob, planDeletion } from '../../client/delete.js';
-import { usageError } from '../../schema/errors.js';
+import { type Deletion, type DeletionPlan, deleteJob, planDeletion } from '../../client/jobs/delete.js';
+import { usageError } from '../../core/errors.js';
 import { ask, isYes } from '../confirm.js';
 import { EXIT } from '../exit.js';
 import { type Flags, note, result, warn } from '../output.js';

@@ -1,8 +1,9 @@
-import { briefOf, noKeyError } from '../../client/brief.js';
-import { parseOptions } from '../../client/options.js';
-import { ANTHROPIC_ENDPOINT, accessFrom, BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
-import { usageError } from '../../schema/errors.js';
-import { dollarText } from '../../schema/money.js';
+import { briefOf, noKeyError } from '../../client/batch/brief.js';
+import { parseOptions } from '../../client/jobs/options.js';
+import { usageError } from '../../core/errors.js';
+import { dollarText } from '../../core/text/money.js';
+import { accessFrom } from '../../providers/access.js';
+import { ANTHROPIC_ENDPOINT, BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
 import { checkLive, type LiveReport } from '../../workers/live.js';
 import { counted } from '../view/text.js';
 

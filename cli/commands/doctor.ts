@@ -1,8 +1,9 @@
-import { ANTHROPIC_ENDPOINT, accessFrom } from '../../schema/endpoint.js';
-import { StintError, usageError } from '../../schema/errors.js';
+import { StintError, usageError } from '../../core/errors.js';
+import { accessFrom } from '../../providers/access.js';
+import { ANTHROPIC_ENDPOINT } from '../../schema/calls/endpoint.js';
 import type { Finding } from '../../schema/finding.js';
-import { examineWorkspaceTools } from '../../workers/examine-tools.js';
 import { examineStack } from '../../workers/stack/index.js';
+import { examineWorkspaceTools } from '../../workers/workspace-tools.js';
 import { EXIT } from '../exit.js';
 import { colors, type Flags, plain, result } from '../output.js';
 import { columns } from '../view/text.js';

@@ -1,6 +1,6 @@
 import { formatOf } from '../../client/export/format.js';
 import * as client from '../../client/export/index.js';
-import { usageError } from '../../schema/errors.js';
+import { usageError } from '../../core/errors.js';
 import { EXIT } from '../exit.js';
 import { type Flags, result, warn } from '../output.js';
 import { withJob } from '../services.js';

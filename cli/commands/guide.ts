@@ -1,7 +1,8 @@
 import * as client from '../../client/agent/guide.js';
-import { status } from '../../client/watch.js';
-import { idOf, isVerified, KINDS, type Kind } from '../../schema/agent/note.js';
-import { usageError } from '../../schema/errors.js';
+import { status } from '../../client/jobs/watch.js';
+import { idOf, isVerified } from '../../core/agent/note.js';
+import { usageError } from '../../core/errors.js';
+import { KINDS, type Kind } from '../../schema/agent/note.js';
 import { EXIT } from '../exit.js';
 import { type Flags, plain, result, note as say } from '../output.js';
 import { type Context, withJob } from '../services.js';

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { readInputs } from '../../client/inspect.js';
-import { oneLine } from '../../schema/markdown.js';
-import type { Reading } from '../../schema/options.js';
-import type { InputRecord } from '../../schema/record.js';
-import { clip } from '../../schema/text.js';
+import { clip } from '../../core/text/clip.js';
+import { oneLine } from '../../core/text/markdown.js';
+import type { InputRecord } from '../../schema/batch/record.js';
+import type { Reading } from '../../schema/jobs/options.js';
 import { EXIT } from '../exit.js';
 import { colors, type Flags, note, printError, warn } from '../output.js';
 import { inputTable } from '../view/inputs.js';

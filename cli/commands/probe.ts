@@ -1,8 +1,9 @@
 import { noKey } from '../../client/agent/submit.js';
-import { parseOptions } from '../../client/options.js';
+import { parseOptions } from '../../client/jobs/options.js';
 import { type ProbeSubmission, parseGrid, probeOptions, submitProbe } from '../../client/probe/submit.js';
-import { ANTHROPIC_ENDPOINT, accessFrom } from '../../schema/endpoint.js';
-import type { Options } from '../../schema/options.js';
+import { accessFrom } from '../../providers/access.js';
+import { ANTHROPIC_ENDPOINT } from '../../schema/calls/endpoint.js';
+import type { Options } from '../../schema/jobs/options.js';
 import type { Grid } from '../../schema/probe/plan.js';
 import { findStack } from '../../workers/stack/index.js';
 import { submitIfAgreed } from '../confirm.js';

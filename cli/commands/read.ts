@@ -1,5 +1,5 @@
-import * as client from '../../client/watch.js';
-import type { JobStatus } from '../../schema/status.js';
+import * as client from '../../client/jobs/watch.js';
+import type { JobStatus } from '../../schema/jobs/status.js';
 import { EXIT } from '../exit.js';
 import { follow, printStatus } from '../follow.js';
 import { colors, type Flags, note, plain, result } from '../output.js';

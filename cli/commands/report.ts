@@ -1,6 +1,6 @@
 import { writeReport } from '../../client/report/file.js';
 import { reportPage } from '../../client/report/index.js';
-import { usageError } from '../../schema/errors.js';
+import { usageError } from '../../core/errors.js';
 import { EXIT } from '../exit.js';
 import { type Flags, result, warn } from '../output.js';
 import { withJob } from '../services.js';

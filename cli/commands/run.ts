@@ -1,13 +1,13 @@
 import { basename, join, relative, resolve } from 'node:path';
-import { briefOf, needsKey, noKeyError } from '../../client/brief.js';
-import { markedJob } from '../../client/folders.js';
-import { readJobFile } from '../../client/job-file.js';
-import { mergeOptions, parseOptions, type Remembered } from '../../client/options.js';
-import type { Submission } from '../../client/submit.js';
-import { accessFrom } from '../../schema/endpoint.js';
-import { usageError } from '../../schema/errors.js';
-import { sha256 } from '../../schema/hash.js';
-import type { Options } from '../../schema/options.js';
+import { briefOf, needsKey, noKeyError } from '../../client/batch/brief.js';
+import type { Submission } from '../../client/batch/submit.js';
+import { markedJob } from '../../client/jobs/folders.js';
+import { readJobFile } from '../../client/jobs/job-file.js';
+import { mergeOptions, parseOptions, type Remembered } from '../../client/jobs/options.js';
+import { usageError } from '../../core/errors.js';
+import { sha256 } from '../../core/hash.js';
+import { accessFrom } from '../../providers/access.js';
+import type { Options } from '../../schema/jobs/options.js';
 import { limitHeapGrowth } from '../../workers/heap.js';
 import { findStack } from '../../workers/stack/index.js';
 import { submitIfAgreed } from '../confirm.js';
@@ -81,10 +81,10 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
   }
 
   const loading = Promise.all([
-    import('../../client/submit.js'),
+    import('../../client/batch/submit.js'),
     import('../follow.js'),
     import('./sample.js'),
-    import('../../client/watch.js'),
+    import('../../client/jobs/watch.js'),
   ]);
   return withServices(async (context) => {
     const [{ submit }, { follow }, { followSample }, { status }] = await loading;

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type SampleRow, sampleAnswers } from '../../client/sample.js';
-import { labelCounts } from '../../client/watch.js';
-import { oneLine } from '../../schema/markdown.js';
-import { marksText } from '../../schema/origins.js';
-import { asText } from '../../schema/prompt.js';
-import { clip } from '../../schema/text.js';
+import { type SampleRow, sampleAnswers } from '../../client/batch/sample.js';
+import { labelCounts } from '../../client/jobs/watch.js';
+import { marksText } from '../../core/answers/origins.js';
+import { asText } from '../../core/templates/template.js';
+import { clip } from '../../core/text/clip.js';
+import { oneLine } from '../../core/text/markdown.js';
 import { exitCodeOf } from '../exit.js';
 import { showProgress } from '../follow.js';
 import { colors, type Flags, note, result } from '../output.js';

@@ -4,11 +4,11 @@ import {
   removeSchedule,
   rereadInput,
   runSchedule,
-} from '../../client/schedules.js';
+} from '../../client/jobs/schedules.js';
+import { status } from '../../client/jobs/watch.js';
 import { Session } from '../../client/session.js';
-import { status } from '../../client/watch.js';
-import { accessFrom } from '../../schema/endpoint.js';
-import { settingsFrom } from '../../schema/settings.js';
+import { settingsFrom } from '../../core/environment/settings.js';
+import { accessFrom } from '../../providers/access.js';
 import { EXIT, exitCodeOf } from '../exit.js';
 import { type Flags, note, result } from '../output.js';
 import { startStack, withJob, withServices } from '../services.js';

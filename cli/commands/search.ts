@@ -1,6 +1,6 @@
-import * as client from '../../client/search/index.js';
-import { DEFAULT_LIMIT, parseRequest } from '../../client/search/request.js';
-import { usageError } from '../../schema/errors.js';
+import * as client from '../../client/results/search/index.js';
+import { DEFAULT_LIMIT, parseRequest } from '../../client/results/search/request.js';
+import { usageError } from '../../core/errors.js';
 import { EXIT } from '../exit.js';
 import { colors, type Flags, note, result } from '../output.js';
 import { withServices } from '../services.js';

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { tokenFrom } from '../../api/auth.js';
 import { MB } from '../../api/limits.js';
 import { startServer } from '../../api/server.js';
-import { readPremises } from '../../client/premises.js';
-import { messageOf } from '../../schema/errors.js';
-import { version } from '../../schema/installation.js';
+import { readServerAccess } from '../../client/server/access.js';
+import { version } from '../../core/environment/installation.js';
+import { messageOf } from '../../core/errors.js';
 import { createLogger } from '../../workers/logger.js';
 import { homeOf } from '../../workers/stack/home.js';
 import { EXIT } from '../exit.js';
@@ -25,13 +25,13 @@ export async function serve(flags: ServeFlags): Promise<number> {
   const { env } = process;
   const token = tokenFrom(env.STINT_API_TOKEN);
   const generated = env.STINT_API_TOKEN ? null : token;
-  const premises = readPremises(flags, homeOf(env));
+  const serverAccess = readServerAccess(flags, homeOf(env));
   const log = createLogger();
 
   return withServices(async ({ session }) => {
     const maxUpload = Math.floor(flags.maxUpload * MB);
     const server = await startServer(
-      { ...premises, session, token, maxUpload, version: version(), log },
+      { ...serverAccess, session, token, maxUpload, version: version(), log },
       flags,
     );
     const told = Promise.race([

@@ -1,10 +1,10 @@
-import { isLimitOf, setLimits } from '../../client/set.js';
-import { status } from '../../client/watch.js';
-import { agentLimitsOf } from '../../schema/agent/limits.js';
-import { dollarText } from '../../schema/money.js';
-import { limitsOf, type Options } from '../../schema/options.js';
-import { PRICES_DATE, priceOf } from '../../schema/prices.js';
-import type { JobStatus } from '../../schema/status.js';
+import { isLimitOf, setLimits } from '../../client/jobs/limits.js';
+import { status } from '../../client/jobs/watch.js';
+import { agentLimitsOf, limitsOf } from '../../core/jobs/limits.js';
+import { PRICES_DATE, priceOf } from '../../core/prices.js';
+import { dollarText } from '../../core/text/money.js';
+import type { Options } from '../../schema/jobs/options.js';
+import type { JobStatus } from '../../schema/jobs/status.js';
 import { NONE } from '../declare/flags.js';
 import { EXIT } from '../exit.js';
 import { type Flags, note, plain, result, warn } from '../output.js';

@@ -1,4 +1,4 @@
-import { attentionLink } from '../../schema/links.js';
+import { attentionLink } from '../../core/temporal/links.js';
 import { stopStack } from '../../workers/stack/index.js';
 import { reachStack, settingsOf } from '../../workers/stack/reach.js';
 import { EXIT } from '../exit.js';

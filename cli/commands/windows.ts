@@ -1,10 +1,10 @@
-import { findJob } from '../../client/find.js';
-import { status } from '../../client/watch.js';
+import { findJob } from '../../client/jobs/find.js';
+import { status } from '../../client/jobs/watch.js';
 import { diffWindows } from '../../client/windows/diff.js';
 import { readWindow } from '../../client/windows/read.js';
 import { trace as tracePhrase } from '../../client/windows/trace.js';
-import { usageError } from '../../schema/errors.js';
-import type { Place } from '../../schema/shown-window.js';
+import { usageError } from '../../core/errors.js';
+import type { Place } from '../../schema/calls/shown-window.js';
 import { EXIT } from '../exit.js';
 import { type Flags, plain, print, result } from '../output.js';
 import { withJob } from '../services.js';

@@ -1,5 +1,5 @@
-import { accessFrom } from '../../schema/endpoint.js';
-import { settingsFrom } from '../../schema/settings.js';
+import { settingsFrom } from '../../core/environment/settings.js';
+import { accessFrom } from '../../providers/access.js';
 import { type ListenAddress, startMonitor } from '../../workers/monitor/server.js';
 import { settingsOf } from '../../workers/stack/reach.js';
 import { startWorker } from '../../workers/worker.js';

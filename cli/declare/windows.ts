@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Place } from '../../schema/shown-window.js';
+import type { Place } from '../../schema/calls/shown-window.js';
 import { wholeNumber } from './flags.js';
 import { action, type Declare, JOB } from './parts.js';
 

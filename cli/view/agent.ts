@@ -1,10 +1,10 @@
 import type { Note } from '../../client/agent/guide.js';
-import { agentLimitsOf } from '../../schema/agent/limits.js';
-import { entryLine, noteText } from '../../schema/agent/note.js';
+import { entryLine, noteText } from '../../core/agent/note.js';
+import { agentLimitsOf } from '../../core/jobs/limits.js';
+import { clip } from '../../core/text/clip.js';
+import { oneLine } from '../../core/text/markdown.js';
 import type { AgentStatus, HeldCall } from '../../schema/agent/status.js';
-import { oneLine } from '../../schema/markdown.js';
-import type { Options } from '../../schema/options.js';
-import { clip } from '../../schema/text.js';
+import type { Options } from '../../schema/jobs/options.js';
 import { colors, plain } from '../output.js';
 import { columns } from './text.js';
 

@@ -1,7 +1,7 @@
 import type { Line, SectionChange } from '../../client/windows/compare.js';
 import { cacheText, condense, excerpt, type Run, sizeText } from '../../client/windows/condense.js';
 import type { WindowDiff } from '../../client/windows/diff.js';
-import { clip } from '../../schema/text.js';
+import { clip } from '../../core/text/clip.js';
 import { colors, plain } from '../output.js';
 import { count, counted } from './text.js';
 import { placeText, shown } from './window.js';

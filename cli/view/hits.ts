@@ -1,6 +1,6 @@
-import type { Hit, Segment } from '../../client/search/index.js';
-import { oneLine } from '../../schema/markdown.js';
-import { marksText } from '../../schema/origins.js';
+import type { Hit, Segment } from '../../client/results/search/index.js';
+import { marksText } from '../../core/answers/origins.js';
+import { oneLine } from '../../core/text/markdown.js';
 import { colors, plain } from '../output.js';
 import { indent } from './text.js';
 

@@ -1,6 +1,6 @@
 import type { FileReport, InputReport } from '../../client/inspect.js';
-import { sum } from '../../schema/counts.js';
-import { oneLine } from '../../schema/markdown.js';
+import { sum } from '../../core/text/counts.js';
+import { oneLine } from '../../core/text/markdown.js';
 import { colors } from '../output.js';
 import { columns, count, counted, indent } from './text.js';
 

@@ -8,7 +8,8 @@ import {
   type Square,
   verdictOf,
 } from '../../client/probe/findings.js';
-import { type ProbeResult, shareOf } from '../../schema/probe/result.js';
+import { shareOf } from '../../core/probe/result.js';
+import type { ProbeResult } from '../../schema/probe/result.js';
 import { colors } from '../output.js';
 import { columns, count, indent } from './text.js';
 

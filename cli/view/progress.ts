@@ -1,7 +1,7 @@
 import { createLogUpdate } from 'log-update';
-import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
-import { progressText, spendText } from '../../schema/progress.js';
-import type { JobStatus } from '../../schema/status.js';
+import { progressText, spendText } from '../../core/jobs/progress.js';
+import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
+import type { JobStatus } from '../../schema/jobs/status.js';
 import { colors, note } from '../output.js';
 import { counted } from './text.js';
 

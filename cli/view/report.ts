@@ -1,4 +1,4 @@
-import type { CheckpointReport, Discrepancy } from '../../schema/status.js';
+import type { CheckpointReport, Discrepancy } from '../../schema/jobs/status.js';
 import { colors, plain } from '../output.js';
 import { columns, count, counted, indent } from './text.js';
 

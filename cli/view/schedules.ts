@@ -1,4 +1,4 @@
-import type { ScheduleStatus } from '../../schema/schedule.js';
+import type { ScheduleStatus } from '../../schema/jobs/schedule.js';
 import { colors, plain } from '../output.js';
 import { columns, indent, quoted, shortPath } from './text.js';
 

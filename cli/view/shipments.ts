@@ -1,7 +1,7 @@
 import prettyMilliseconds from 'pretty-ms';
-import { dollarText } from '../../schema/money.js';
-import type { ShipmentStatus } from '../../schema/shipment.js';
-import type { JobStatus } from '../../schema/status.js';
+import { dollarText } from '../../core/text/money.js';
+import type { ShipmentStatus } from '../../schema/batch/shipment.js';
+import type { JobStatus } from '../../schema/jobs/status.js';
 import { counted } from './text.js';
 
 const MOST_LISTED = 5;

@@ -1,19 +1,15 @@
 import { join } from 'node:path';
-import { moment } from '../../schema/counts.js';
-import { BUILTIN_ENDPOINT } from '../../schema/endpoint.js';
-import { RESULTS_FILE } from '../../schema/folder.js';
-import { oneLine } from '../../schema/markdown.js';
-import { dollarText } from '../../schema/money.js';
-import { type OriginCount, originsText } from '../../schema/origins.js';
-import { progressText, spendText } from '../../schema/progress.js';
-import { RESOURCE_NAMES, type Throttle } from '../../schema/rates.js';
-import {
-  type CheckpointReport,
-  type FailureCause,
-  hasFailures,
-  type JobState,
-  type JobStatus,
-} from '../../schema/status.js';
+import { originsText } from '../../core/answers/origins.js';
+import { RESULTS_FILE } from '../../core/jobs/folder-marker.js';
+import { progressText, spendText } from '../../core/jobs/progress.js';
+import { hasFailures } from '../../core/jobs/state.js';
+import { moment } from '../../core/text/counts.js';
+import { oneLine } from '../../core/text/markdown.js';
+import { dollarText } from '../../core/text/money.js';
+import type { OriginCount } from '../../schema/batch/origins.js';
+import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
+import { RESOURCE_NAMES, type Throttle } from '../../schema/calls/rates.js';
+import type { CheckpointReport, FailureCause, JobState, JobStatus } from '../../schema/jobs/status.js';
 import { colors, plain } from '../output.js';
 import { agentRows } from './agent.js';
 import { shipmentRows } from './shipments.js';

@@ -1,10 +1,10 @@
 import prettyMilliseconds from 'pretty-ms';
-import { flagOf } from '../../client/options.js';
-import type { Quote, Submission } from '../../client/submit.js';
-import { oneLine } from '../../schema/markdown.js';
-import { dollarText } from '../../schema/money.js';
-import { asText } from '../../schema/prompt.js';
-import { clip } from '../../schema/text.js';
+import type { Quote, Submission } from '../../client/batch/submit.js';
+import { flagOf } from '../../client/jobs/options.js';
+import { asText } from '../../core/templates/template.js';
+import { clip } from '../../core/text/clip.js';
+import { oneLine } from '../../core/text/markdown.js';
+import { dollarText } from '../../core/text/money.js';
 import { plain } from '../output.js';
 import { count, counted, quoted, shortPath } from './text.js';
 

@@ -2,7 +2,7 @@ import { relative, resolve } from 'node:path';
 import stringWidth from 'string-width';
 import { plain } from '../output.js';
 
-export { count, counted } from '../../schema/counts.js';
+export { count, counted } from '../../core/text/counts.js';
 
 /** Relative when the path is below the working folder. */
 export function shortPath(path: string): string {

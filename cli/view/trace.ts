@@ -1,5 +1,5 @@
 import type { Boundary, Presence, Trace } from '../../client/windows/trace.js';
-import { clip } from '../../schema/text.js';
+import { clip } from '../../core/text/clip.js';
 import { colors, plain } from '../output.js';
 import { columns, count, counted } from './text.js';
 

@@ -1,8 +1,8 @@
 import type { WindowHeading } from '../../client/windows/diff.js';
 import { readable } from '../../client/windows/sections.js';
-import { dollarText } from '../../schema/money.js';
-import type { CallFacts, Section, ShownWindow } from '../../schema/shown-window.js';
-import { clip } from '../../schema/text.js';
+import { clip } from '../../core/text/clip.js';
+import { dollarText } from '../../core/text/money.js';
+import type { CallFacts, Section, ShownWindow } from '../../schema/calls/shown-window.js';
 import { colors, plain } from '../output.js';
 import { columns, count, counted, indent } from './text.js';
 

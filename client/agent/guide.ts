@@ -1,14 +1,15 @@
 /** What a person can say to an agent: rules, answers, entries of its note, and decisions on its calls. */
 import { z } from 'zod';
-import { forgive, getAgent, latestTask, updateAgent } from '../../db/agent/agents.js';
-import { DECIDED, type Decision, decideCall, unpark } from '../../db/agent/controls.js';
+import { idOf, objectionTo } from '../../core/agent/note.js';
+import { usageError } from '../../core/errors.js';
+import { getAgent, latestTask, resetCounters, updateAgent } from '../../db/agent/agents.js';
+import { DECIDED, type Decision, decideCall, resumeIfPausedFor } from '../../db/agent/controls.js';
 import * as notes from '../../db/agent/note.js';
-import type { Db } from '../../db/connection.js';
-import { getJob, type Job, lockJob } from '../../db/jobs.js';
-import { type Draft, draftSchema, idOf, objectionTo } from '../../schema/agent/note.js';
+import { getJob, type Job, lockJob } from '../../db/jobs/jobs.js';
+import type { Db } from '../../db/postgres/connection.js';
+import { type Draft, draftSchema } from '../../schema/agent/note.js';
 import type { HeldCall } from '../../schema/agent/status.js';
-import { usageError } from '../../schema/errors.js';
-import { requireKind } from '../find.js';
+import { requireKind } from '../jobs/find.js';
 import type { Session } from '../session.js';
 
 export type { Decision } from '../../db/agent/controls.js';
@@ -22,7 +23,7 @@ async function change<T>(
   const changed = await session.ledger.transaction(async (tx) => {
     const job = requireKind(await lockJob(tx, jobId), 'agent');
     const { result, settles = [] } = await work(tx, job);
-    return { ...result, resumed: await unpark(tx, job, settles) };
+    return { ...result, resumed: await resumeIfPausedFor(tx, job, settles) };
   });
   if (changed.resumed) await session.wake(jobId);
   return changed;
@@ -40,7 +41,7 @@ export function tell(session: Session, jobId: string, text: string, question?: s
   if (text.trim() === '')
     throw usageError('bad-usage', 'There is nothing to tell.', 'Give the words, in quotes.');
   return change<Omit<Told, 'resumed'>>(session, jobId, async (tx, job) => {
-    if (job.course === 'complete') {
+    if (job.runState === 'complete') {
       const remedy = 'Start another with a new job file, or revert this one to an earlier turn first.';
       throw usageError('job-complete', `Job ${jobId} is complete, so no agent would hear it.`, remedy);
     }
@@ -55,7 +56,7 @@ export function tell(session: Session, jobId: string, text: string, question?: s
         '`stint status <job>` lists them.',
       );
 
-    await forgive(tx, jobId);
+    await resetCounters(tx, jobId);
     if (asked === undefined)
       return { result: { rule: await notes.addRule(tx, jobId, text), answered: null } };
     const { turns: turn } = await getAgent(tx, jobId);

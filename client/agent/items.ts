@@ -1,11 +1,12 @@
 /** What can be told of a job's items before it is stored. A worker reads them again for each stint. */
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { fieldsUsedBy, unfillableIn } from '../../schema/agent/item-fields.js';
-import { listingOf, parseItems } from '../../schema/agent/items.js';
-import { nameOfPhase, type Plan, phasesOf } from '../../schema/agent/job-file.js';
-import { decodeText } from '../../schema/decode.js';
-import { usageError } from '../../schema/errors.js';
+import { fieldsUsedBy, unfillableIn } from '../../core/agent/item-fields.js';
+import { listingOf, parseItems } from '../../core/agent/items.js';
+import { nameOfPhase, phasesOf } from '../../core/agent/plan.js';
+import { usageError } from '../../core/errors.js';
+import { decodeText } from '../../core/text/decode.js';
+import type { Plan } from '../../schema/agent/job-file.js';
 
 export function requireFillable(plan: Plan): void {
   for (const [index, phase] of phasesOf(plan).entries()) {

@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
 import type { z } from 'zod';
+import { AGENT_BUDGET, AGENT_MAX_TOKENS } from '../../core/jobs/limits.js';
 import { agentFileSchema, agentJobLimitsSchema, type Plan } from '../../schema/agent/job-file.js';
-import { AGENT_BUDGET, AGENT_MAX_TOKENS, AGENT_MODEL } from '../../schema/agent/limits.js';
-import { canonical } from '../folders.js';
-import { type JobFile, parseGiven, parseJobFile } from '../job-file.js';
+import { AGENT_MODEL } from '../../schema/agent/limits.js';
+import { canonical } from '../jobs/folders.js';
+import { type JobFile, parseGiven, parseJobFile } from '../jobs/job-file.js';
 
 export interface AgentFile extends JobFile {
   plan: Plan;

@@ -1,7 +1,7 @@
 /** The agent jobs that an operator offers to callers: folders that each hold `job.yaml` and `workspace/`. */
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, usageError } from '../../schema/errors.js';
+import { messageOf, usageError } from '../../core/errors.js';
 import { readAgentFile } from './job-file.js';
 import { type AgentOrder, requireWorkspace } from './submit.js';
 

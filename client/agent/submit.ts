@@ -2,38 +2,38 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { phasesOf, textOfRule } from '../../core/agent/plan.js';
+import { marginOf, windowTooSmall } from '../../core/agent/window-size.js';
+import { isWithin } from '../../core/environment/paths.js';
+import { type StintError, usageError } from '../../core/errors.js';
+import { agentLimitsOf } from '../../core/jobs/limits.js';
+import { priceOf } from '../../core/prices.js';
+import { BYTES_PER_TOKEN, estimateTokens } from '../../core/text/tokens.js';
 import {
-  forgive,
   getAgent,
   insertAgent,
   latestTask,
+  resetCounters,
   updateAgent,
   updateTask,
 } from '../../db/agent/agents.js';
 import { forgetCheckRuns } from '../../db/agent/snapshots.js';
 import { endStint } from '../../db/agent/stints.js';
-import { latestCheckpoint } from '../../db/checkpoints.js';
-import type { Db } from '../../db/connection.js';
-import { insertJob, interruptJob, type Job, jobAt, lockFolder, lockJob } from '../../db/jobs.js';
-import { countStints } from '../../db/leases.js';
-import { anyWorkerHasKey } from '../../db/workers.js';
-import { type Plan, phasesOf } from '../../schema/agent/job-file.js';
-import { agentLimitsOf } from '../../schema/agent/limits.js';
-import { textOfRule } from '../../schema/agent/rules.js';
-import { marginOf, windowTooSmall } from '../../schema/agent/size.js';
-import { type Access, ANTHROPIC_ENDPOINT, EXTRACTIVE_MODEL } from '../../schema/endpoint.js';
-import { type StintError, usageError } from '../../schema/errors.js';
-import type { Options } from '../../schema/options.js';
-import { isWithin } from '../../schema/paths.js';
-import { priceOf } from '../../schema/prices.js';
-import { BYTES_PER_TOKEN, estimateTokens } from '../../schema/tokens.js';
-import { hasKeyFor, needsKey } from '../brief.js';
-import { type Consent, requireConsent } from '../consent.js';
-import { canonical, markedJob } from '../folders.js';
-import { mergeOptions } from '../options.js';
+import { latestCheckpoint } from '../../db/jobs/checkpoints.js';
+import { insertJob, interruptJob, type Job, jobAt, lockFolder, lockJob } from '../../db/jobs/jobs.js';
+import type { Db } from '../../db/postgres/connection.js';
+import { countStints } from '../../db/workers/leases.js';
+import { anyWorkerHasKey } from '../../db/workers/workers.js';
+import type { Plan } from '../../schema/agent/job-file.js';
+import { type Access, ANTHROPIC_ENDPOINT, EXTRACTIVE_MODEL } from '../../schema/calls/endpoint.js';
+import type { Options } from '../../schema/jobs/options.js';
+import { hasKeyFor, needsKey } from '../batch/brief.js';
+import { type Consent, requireConsent } from '../jobs/consent.js';
+import { canonical, markedJob } from '../jobs/folders.js';
+import { requireLimitsOf, requirePrices } from '../jobs/limits.js';
+import { mergeOptions } from '../jobs/options.js';
 import { beyondSafeLength } from '../probe/result.js';
 import type { Session } from '../session.js';
-import { requireLimitsOf, requirePrices } from '../set.js';
 import { firstItems, requireFillable } from './items.js';
 import type { AgentFile } from './job-file.js';
 
@@ -83,12 +83,12 @@ export async function submitAgent(session: Session, order: AgentOrder): Promise<
 
     const lastReport = (await latestCheckpoint(tx, owner.id))?.id ?? 0;
     const outcome = isSame ? ('attached' as const) : ('revised' as const);
-    if (owner.course === 'complete') return { jobId: owner.id, outcome, warnings: [], lastReport };
+    if (owner.runState === 'complete') return { jobId: owner.id, outcome, warnings: [], lastReport };
     if (!isSame) requireSound(order.file);
     const { warnings, ...terms } = await termsOf(session, tx, order, owner);
     const isOtherModel = terms.options.model !== owner.options.model;
     if (!isSame || isOtherModel) await revise(tx, owner, plan, order.file.plan);
-    await interruptJob(tx, owner.id, { ...terms, course: 'running', reason: null, halted: false });
+    await interruptJob(tx, owner.id, { ...terms, runState: 'running', reason: null, halted: false });
     return { jobId: owner.id, outcome, warnings, lastReport };
   });
   await session.wake(submission.jobId);
@@ -98,9 +98,9 @@ export async function submitAgent(session: Session, order: AgentOrder): Promise<
 function startsAnew(owner: Job, { file, anew }: AgentOrder, isSame: boolean): boolean {
   if (!anew && isSame) return false;
   const isSameFile = owner.jobFile?.path === file.path;
-  if (owner.course === 'complete' || owner.course === 'cancelled') return true;
+  if (owner.runState === 'complete' || owner.runState === 'cancelled') return true;
   if (!anew && isSameFile) return false;
-  if (owner.course === 'failed') return true;
+  if (owner.runState === 'failed') return true;
   throw usageError(
     'workspace-taken',
     `${owner.out} is the workspace of job ${owner.id} (${owner.jobFile?.path || 'defined in a program'}), which has not ended.`,
@@ -113,7 +113,7 @@ async function create(session: Session, tx: Db, order: AgentOrder): Promise<Agen
   const listing = firstItems(order.file.plan, order.workspace);
   const { warnings, ...terms } = await termsOf(session, tx, order, undefined);
   const place = { id: randomBytes(6).toString('hex'), out: order.workspace, host: session.settings.host };
-  await insertJob(tx, { ...place, ...terms, kind: 'agent', course: 'running' });
+  await insertJob(tx, { ...place, ...terms, kind: 'agent', runState: 'running' });
   await insertAgent(tx, place.id, order.file.plan);
   return { jobId: place.id, outcome: 'created', warnings, listing, lastReport: 0 };
 }
@@ -193,7 +193,7 @@ function requireRoom(plan: Plan, workspace: string, windowTokens: number): void 
 
 /** The note and the phases that are done carry over. The stint does not, since its prefix has changed. */
 async function revise(tx: Db, job: Job, before: Plan, plan: Plan): Promise<void> {
-  if (job.course === 'running' || job.course === 'waiting' || (await countStints(tx, job.id)) > 0) {
+  if (job.runState === 'running' || job.runState === 'waiting' || (await countStints(tx, job.id)) > 0) {
     const isAtWork = !['missing-key', 'missing-code'].includes(job.reason?.code ?? '') && !job.halted;
     const remedy = `Pause it with \`stint pause ${job.id}\`, then run this again.`;
     if (isAtWork)
@@ -212,7 +212,7 @@ async function revise(tx: Db, job: Job, before: Plan, plan: Plan): Promise<void>
     await updateTask(tx, task, { tools: null });
   }
   await endStint(tx, job.id);
-  await forgive(tx, job.id);
+  await resetCounters(tx, job.id);
   await forgetCheckRuns(tx, job.id);
   const isNewSetup = plan.setup !== before.setup;
   await updateAgent(tx, job.id, { plan, warned: false, ...(isNewSetup && { prepared: false }) });

@@ -1,12 +1,13 @@
 /** The agent's work on the disk. Workers on the workspace's host do the looking and the writing. */
-import { takeOutput } from '../../db/agent/actions.js';
+
+import { diskQueue } from '../../core/temporal/queues.js';
 import { getAgent } from '../../db/agent/agents.js';
 import { askForRewrite, requireTurn } from '../../db/agent/controls.js';
 import { acceptedPaths, writingTurns } from '../../db/agent/snapshots.js';
-import { getJob, lockJob } from '../../db/jobs.js';
+import { takeOutput } from '../../db/agent/tool-calls.js';
+import { getJob, lockJob } from '../../db/jobs/jobs.js';
 import type { FileChange, Rewrite } from '../../schema/agent/status.js';
-import { diskQueue } from '../../schema/queues.js';
-import { requireKind } from '../find.js';
+import { requireKind } from '../jobs/find.js';
 import type { Session } from '../session.js';
 
 interface Changes {

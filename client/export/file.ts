@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { open, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, sep } from 'node:path';
-import { codeOf, messageOf, usageError } from '../../schema/errors.js';
+import { codeOf, messageOf, usageError } from '../../core/errors.js';
 import {
   FOUND_FOLDER,
   INDEX_FILE,
@@ -10,8 +10,8 @@ import {
   PROGRESS_FILE,
   RESULTS_FILE,
   SUMMARIES_FOLDER,
-} from '../../schema/folder.js';
-import { canonical, markedJob } from '../folders.js';
+} from '../../core/jobs/folder-marker.js';
+import { canonical, markedJob } from '../jobs/folders.js';
 
 const RESERVED = [RESULTS_FILE, PROGRESS_FILE, INDEX_FILE, SUMMARIES_FOLDER, FOUND_FOLDER, PRIVATE_FOLDER];
 

@@ -1,5 +1,5 @@
 import { extname } from 'node:path';
-import { usageError } from '../../schema/errors.js';
+import { usageError } from '../../core/errors.js';
 
 const FORMATS = ['jsonl', 'csv', 'xlsx', 'md'] as const;
 export type Format = (typeof FORMATS)[number];

@@ -1,10 +1,10 @@
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { exportedRecords, inSnapshot } from '../../db/export.js';
-import { listJobs } from '../../db/jobs.js';
-import { countsOf } from '../../db/passes.js';
-import { requireKindOf } from '../find.js';
-import { findRevision } from '../results.js';
+import { exportedRecords, inSnapshot } from '../../db/batch/export.js';
+import { countsOf } from '../../db/batch/passes.js';
+import { listJobs } from '../../db/jobs/jobs.js';
+import { requireKindOf } from '../jobs/find.js';
+import { findRevision } from '../results/read.js';
 import type { Session } from '../session.js';
 import { exportPath, writeWhole } from './file.js';
 import type { Format } from './format.js';

@@ -1,8 +1,8 @@
-import { inSnapshot, revisionsOf } from '../../db/export.js';
-import { countsOf, getRevision, type Revision } from '../../db/passes.js';
-import { type Changes, comparePasses } from '../../db/records.js';
-import type { Counts } from '../../schema/status.js';
-import { requireKindOf } from '../find.js';
+import { inSnapshot, revisionsOf } from '../../db/batch/export.js';
+import { countsOf, getRevision, type Revision } from '../../db/batch/passes.js';
+import { type Changes, comparePasses } from '../../db/batch/records.js';
+import type { Counts } from '../../schema/jobs/status.js';
+import { requireKindOf } from '../jobs/find.js';
 import type { Session } from '../session.js';
 
 interface RevisionSummary extends Counts {

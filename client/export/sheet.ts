@@ -1,5 +1,5 @@
 /** A table as the rows of a worksheet. Strings are inline, so that no table of them builds up in memory. */
-import { usageError } from '../../schema/errors.js';
+import { usageError } from '../../core/errors.js';
 import { type Cell, type Changed, type Column, cellText, isPlainNumber } from './table.js';
 import { isFormula } from './text.js';
 

@@ -1,8 +1,8 @@
 /** Records as a table. They are read twice: once to learn the columns, and once to fill them. */
 
-import type { ExportedRecord } from '../../db/export.js';
-import type { Json } from '../../schema/record.js';
-import { isObject } from '../../schema/record.js';
+import { isObject } from '../../core/json.js';
+import type { ExportedRecord } from '../../db/batch/export.js';
+import type { Json } from '../../schema/json.js';
 
 /** Undefined where a record has no such field. */
 export type Cell = Json | undefined;

@@ -1,6 +1,6 @@
 /** The formats that are text: JSONL, CSV and Markdown. */
 import { stringify } from 'csv-stringify/sync';
-import { markdownText } from '../../schema/markdown.js';
+import { markdownText } from '../../core/text/markdown.js';
 import { type Cell, type Changed, cellText, type Table } from './table.js';
 
 /** Also escapes what some readers take for a line break, and what a terminal would act on. */

@@ -1,9 +1,10 @@
+import { usageError } from '../../core/errors.js';
+import { PROSE_BYTES_PER_TOKEN } from '../../core/probe/grid.js';
+import { counted } from '../../core/text/counts.js';
 import { readInputs } from '../../inputs/index.js';
-import { counted } from '../../schema/counts.js';
-import { usageError } from '../../schema/errors.js';
-import type { Reading } from '../../schema/options.js';
-import { type Grid, PROSE_BYTES_PER_TOKEN } from '../../schema/probe/plan.js';
-import type { Spool } from '../spool.js';
+import type { Reading } from '../../schema/jobs/options.js';
+import type { Grid } from '../../schema/probe/plan.js';
+import type { Spool } from '../batch/spool.js';
 
 /** Every stint reads the whole filler, so no more than this is kept. */
 const MOST_CHARACTERS = 10_000_000;

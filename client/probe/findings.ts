@@ -1,16 +1,9 @@
 /** A probe's result in words and rows, for the terminal and the report alike. */
-import { counted, percent, roundedMean, sum } from '../../schema/counts.js';
+
+import { isReading, KEPT, LEAST_BASELINE, pooled, shareOf } from '../../core/probe/result.js';
+import { counted, percent, roundedMean, sum } from '../../core/text/counts.js';
 import type { ProbeTask } from '../../schema/probe/plan.js';
-import {
-  type Cell,
-  isReading,
-  KEPT,
-  LEAST_BASELINE,
-  type ProbeResult,
-  pooled,
-  type Score,
-  shareOf,
-} from '../../schema/probe/result.js';
+import type { Cell, ProbeResult, Score } from '../../schema/probe/result.js';
 
 /** How far the measured length may be from the asked one before it is worth saying. */
 const LENGTH_TOLERANCE = 0.1;

@@ -1,8 +1,9 @@
-import type { Db } from '../../db/connection.js';
-import { latestRevision, type Pass } from '../../db/passes.js';
-import { probesOf, readTrials } from '../../db/probes.js';
-import type { Brief } from '../../schema/brief.js';
-import { type ProbeResult, resultOf } from '../../schema/probe/result.js';
+import { resultOf } from '../../core/probe/result.js';
+import { latestRevision, type Pass } from '../../db/batch/passes.js';
+import { probesOf, readTrials } from '../../db/batch/probes.js';
+import type { Db } from '../../db/postgres/connection.js';
+import type { Brief } from '../../schema/batch/brief.js';
+import type { ProbeResult } from '../../schema/probe/result.js';
 import type { Session } from '../session.js';
 
 async function resultIn(db: Db, { id, brief }: Pass): Promise<ProbeResult | null> {

@@ -1,35 +1,31 @@
 import { randomBytes } from 'node:crypto';
-import { insertBlocks } from '../../db/blocks.js';
-import { type Db, tentatively } from '../../db/connection.js';
-import { retryIfFailing } from '../../db/controls.js';
-import { insertJob, interruptJob, type Job, lockFolder, lockJob, updateJob } from '../../db/jobs.js';
-import { insertPass, insertRevision, recount, sealRevision } from '../../db/passes.js';
-import { type Probe, probeWithDigest, readTrials } from '../../db/probes.js';
-import { insertRecords, type NewRecord, packRecord } from '../../db/records.js';
-import { anyWorkerHasKey } from '../../db/workers.js';
-import { type Brief, thinkingFor } from '../../schema/brief.js';
-import { type Access, EXTRACTIVE_MODEL } from '../../schema/endpoint.js';
-import { usageError } from '../../schema/errors.js';
-import { hashText, sha256 } from '../../schema/hash.js';
-import { budgetOf, type Options, readingOf } from '../../schema/options.js';
-import {
-  type Grid,
-  gridSchema,
-  type ProbePlan,
-  placesOf,
-  type Trial,
-  trialsOf,
-} from '../../schema/probe/plan.js';
+import { usageError } from '../../core/errors.js';
+import { hashText, sha256 } from '../../core/hash.js';
+import { budgetOf, readingOf } from '../../core/jobs/limits.js';
+import { placesOf, trialsOf } from '../../core/probe/grid.js';
+import { insertPass, insertRevision, recount, sealRevision } from '../../db/batch/passes.js';
+import { type Probe, probeWithDigest, readTrials } from '../../db/batch/probes.js';
+import { insertRecords, type NewRecord, packRecord } from '../../db/batch/records.js';
+import { insertBlocks } from '../../db/calls/blocks.js';
+import { retryIfFailing } from '../../db/jobs/controls.js';
+import { insertJob, interruptJob, type Job, lockFolder, lockJob, updateJob } from '../../db/jobs/jobs.js';
+import { type Db, tentatively } from '../../db/postgres/connection.js';
+import { anyWorkerHasKey } from '../../db/workers/workers.js';
+import { thinkingFor } from '../../providers/anthropic/models.js';
+import type { Brief } from '../../schema/batch/brief.js';
+import { type Access, EXTRACTIVE_MODEL } from '../../schema/calls/endpoint.js';
+import type { Options } from '../../schema/jobs/options.js';
+import { type Grid, gridSchema, type ProbePlan, type Trial } from '../../schema/probe/plan.js';
 import { noKey } from '../agent/submit.js';
-import { briefOf, hasKeyFor, needsKey, requireEffort } from '../brief.js';
-import { defaultBudget } from '../budget.js';
-import { resumption } from '../control.js';
-import { estimateTrials } from '../estimate.js';
-import { flagOf } from '../options.js';
+import { briefOf, hasKeyFor, needsKey, requireEffort } from '../batch/brief.js';
+import { estimateTrials } from '../batch/estimate.js';
+import type { Spool } from '../batch/spool.js';
+import type { Quote } from '../batch/submit.js';
+import { defaultBudget } from '../jobs/budget.js';
+import { resumption } from '../jobs/control.js';
+import { requireLimitsOf, requirePrices } from '../jobs/limits.js';
+import { flagOf } from '../jobs/options.js';
 import type { Session } from '../session.js';
-import { requireLimitsOf, requirePrices } from '../set.js';
-import type { Spool } from '../spool.js';
-import type { Quote } from '../submit.js';
 import { readDocuments } from './filler.js';
 
 const MOST_TRIALS = 20_000;
@@ -153,7 +149,7 @@ async function store(
     estimate,
     budget: budgetOf({ ...options, ...cap }) ?? null,
     isDefaultBudget: options.budget === undefined,
-    isRunning: found !== undefined && (job.course === 'running' || job.course === 'waiting'),
+    isRunning: found !== undefined && (job.runState === 'running' || job.runState === 'waiting'),
     sameTerms: options.budget === job.options.budget,
     warnings: draft.documents?.warnings ?? [],
   };
@@ -165,7 +161,7 @@ async function store(
   if (!(await order.confirm(submission)) || order.estimate) return null;
 
   if (found === undefined) await updateJob(tx, job.id, { options: { ...options, ...cap } });
-  else if (job.course !== 'complete') {
+  else if (job.runState !== 'complete') {
     const current = await lockJob(tx, job.id);
     const change = { options: { ...current.options, ...order.options, ...cap }, needsKey: keyed };
     await retryIfFailing(tx, current);
@@ -175,8 +171,8 @@ async function store(
 }
 
 /** The same command goes on after a crash or a pause, with `--fresh` too, and does not buy a second probe. */
-function isBegunAfresh({ job: { options, course } }: Probe, { maxTokens }: Options): boolean {
-  const hasEnded = course === 'complete' || course === 'cancelled';
+function isBegunAfresh({ job: { options, runState } }: Probe, { maxTokens }: Options): boolean {
+  const hasEnded = runState === 'complete' || runState === 'cancelled';
   return options.fresh === true && !hasEnded && options.maxTokens === maxTokens;
 }
 
@@ -189,7 +185,7 @@ async function create(
   const place = { id: randomBytes(6).toString('hex'), out: '', host: settings.host };
   const keyed = needsKey(access, brief.endpoint) || (await anyWorkerHasKey(tx, brief.endpoint));
   const terms = { options, needsKey: keyed };
-  const job = await insertJob(tx, { ...place, ...terms, kind: 'probe', course: 'running' });
+  const job = await insertJob(tx, { ...place, ...terms, kind: 'probe', runState: 'running' });
   const revisionId = await insertRevision(tx, job.id, 1);
   await sealRevision(tx, revisionId, { digest, groupBy: null });
   const passId = await insertPass(tx, revisionId, 'records', brief);

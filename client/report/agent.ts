@@ -1,12 +1,12 @@
-import { actionsOfJob, type PastAction } from '../../db/agent/history.js';
-import { checkpointsAfter } from '../../db/checkpoints.js';
-import { type Db, only } from '../../db/connection.js';
-import { getJob } from '../../db/jobs.js';
-import { agentLimitsOf } from '../../schema/agent/limits.js';
-import { count, counted, percent, sum } from '../../schema/counts.js';
-import { dollarText } from '../../schema/money.js';
-import type { Usage } from '../../schema/prices.js';
-import type { CheckpointReport, JobStatus } from '../../schema/status.js';
+import { agentLimitsOf } from '../../core/jobs/limits.js';
+import { count, counted, percent, sum } from '../../core/text/counts.js';
+import { dollarText } from '../../core/text/money.js';
+import { type PastToolCall, toolCallsOfJob } from '../../db/agent/history.js';
+import { checkpointsAfter } from '../../db/jobs/checkpoints.js';
+import { getJob } from '../../db/jobs/jobs.js';
+import { type Db, only } from '../../db/postgres/connection.js';
+import type { Usage } from '../../schema/calls/prices.js';
+import type { CheckpointReport, JobStatus } from '../../schema/jobs/status.js';
 import { tokensIn } from '../windows/sections.js';
 import { type TurnWindow, turnWindows } from '../windows/walk.js';
 import { LAYERS } from './changes.js';
@@ -31,10 +31,10 @@ interface Turn {
 
 export async function agentReport(db: Db, status: JobStatus): Promise<Content> {
   const { windowTokens } = agentLimitsOf((await getJob(db, status.id)).options);
-  const actions = await actionsOfJob(db, status.id);
+  const toolCalls = await toolCallsOfJob(db, status.id);
   const reports = await checkpointsAfter(db, status.id, 0);
-  const turns = await readTurns(db, status.id, actions);
-  const repeats = repeatsOf(actions);
+  const turns = await readTurns(db, status.id, toolCalls);
+  const repeats = repeatsOf(toolCalls);
   const headline = figures(headlineOf(status, turns, windowTokens));
   if (turns.length === 0)
     return [headline, section('Windows', 'The agent has taken no turn yet.'), checkpointSection(reports)];
@@ -55,7 +55,7 @@ export async function agentReport(db: Db, status: JobStatus): Promise<Content> {
         status.budget,
       ),
     ],
-    lanes: lanesOf(actions, repeats, reports),
+    lanes: lanesOf(toolCalls, repeats, reports),
   });
   const lead =
     'Each column is a turn, and each band a stint. Its height is what the endpoint counted, divided among the layers by their bytes.';
@@ -72,7 +72,7 @@ export async function agentReport(db: Db, status: JobStatus): Promise<Content> {
   ];
 }
 
-async function readTurns(db: Db, jobId: string, actions: PastAction[]): Promise<Turn[]> {
+async function readTurns(db: Db, jobId: string, toolCalls: PastToolCall[]): Promise<Turn[]> {
   const turns: Turn[] = [];
   let before: TurnWindow | undefined;
   for await (const window of turnWindows(db, jobId)) {
@@ -91,7 +91,7 @@ async function readTurns(db: Db, jobId: string, actions: PastAction[]): Promise<
       template: turnTemplate(
         window,
         before,
-        actions.filter(({ turn }) => turn === number),
+        toolCalls.filter(({ turn }) => turn === number),
       ),
     });
     before = window;
@@ -143,8 +143,8 @@ function windowChart(turns: Turn[], windowTokens: number): Chart {
   };
 }
 
-function lanesOf(actions: PastAction[], repeats: PastAction[][], reports: CheckpointReport[]): Lane[] {
-  const failures = actions
+function lanesOf(toolCalls: PastToolCall[], repeats: PastToolCall[][], reports: CheckpointReport[]): Lane[] {
+  const failures = toolCalls
     .filter(({ failed }) => failed)
     .map(({ turn, tried }): Lane['marks'][number] => ({
       column: turn - 1,

@@ -1,14 +1,15 @@
-import { type Tally, tallyCalls, tallyRecords } from '../../db/activity.js';
-import { firstAnswered } from '../../db/calls.js';
-import { checkpointsAfter } from '../../db/checkpoints.js';
-import type { Db } from '../../db/connection.js';
-import { latestRevision, type Pass } from '../../db/passes.js';
-import { commonFailures, countOrigins } from '../../db/results.js';
-import { count, counted, moment, percent, sum } from '../../schema/counts.js';
-import { codeOf } from '../../schema/errors.js';
-import { dollarText } from '../../schema/money.js';
-import { type OriginCount, originsText } from '../../schema/origins.js';
-import type { CheckpointReport, JobStatus } from '../../schema/status.js';
+import { originsText } from '../../core/answers/origins.js';
+import { codeOf } from '../../core/errors.js';
+import { count, counted, moment, percent, sum } from '../../core/text/counts.js';
+import { dollarText } from '../../core/text/money.js';
+import { latestRevision, type Pass } from '../../db/batch/passes.js';
+import { commonFailures, countOrigins } from '../../db/batch/results.js';
+import { firstAnswered } from '../../db/calls/calls.js';
+import { type Tally, tallyCalls, tallyRecords } from '../../db/calls/tallies.js';
+import { checkpointsAfter } from '../../db/jobs/checkpoints.js';
+import type { Db } from '../../db/postgres/connection.js';
+import type { OriginCount } from '../../schema/batch/origins.js';
+import type { CheckpointReport, JobStatus } from '../../schema/jobs/status.js';
 import { changeOf } from '../windows/compare.js';
 import { windowAt } from '../windows/read.js';
 import { changeList } from './changes.js';
@@ -91,12 +92,12 @@ function recordSection(
     ['failed', 'red', failed],
     ['to do', 'grey', total - done],
   ];
-  const shares = all.filter(([, , records]) => records > 0);
+  const activeJobs = all.filter(([, , records]) => records > 0);
   return section(
     'Records',
     originsText(origins),
-    html`<div class="shares">${shares.map(([, colour, records]) => html`<i class="${colour}" style="flex:${records}"></i>`)}</div>
-<ul class="legend">${shares.map(([name, colour, records]) => html`<li><i class="${colour}"></i><b>${count(records)}</b> ${name}</li>`)}</ul>`,
+    html`<div class="shares">${activeJobs.map(([, colour, records]) => html`<i class="${colour}" style="flex:${records}"></i>`)}</div>
+<ul class="legend">${activeJobs.map(([name, colour, records]) => html`<li><i class="${colour}"></i><b>${count(records)}</b> ${name}</li>`)}</ul>`,
   );
 }
 

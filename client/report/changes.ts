@@ -1,5 +1,5 @@
-import { counted } from '../../schema/counts.js';
-import type { Origin } from '../../schema/window.js';
+import { counted } from '../../core/text/counts.js';
+import type { Origin } from '../../schema/calls/window.js';
 import type { Line, SectionChange } from '../windows/compare.js';
 import { condense, excerpt, sizeText } from '../windows/condense.js';
 import type { Colour } from './chart.js';

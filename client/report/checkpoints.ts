@@ -1,5 +1,5 @@
-import { count, moment } from '../../schema/counts.js';
-import type { CheckpointReport } from '../../schema/status.js';
+import { count, moment } from '../../core/text/counts.js';
+import type { CheckpointReport } from '../../schema/jobs/status.js';
 import type { Lane } from './chart.js';
 import { type Html, html } from './html.js';
 import { section, table } from './parts.js';

@@ -2,10 +2,10 @@ import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { type Job, listJobs } from '../../db/jobs.js';
-import { isWithin } from '../../schema/paths.js';
+import { isWithin } from '../../core/environment/paths.js';
+import { type Job, listJobs } from '../../db/jobs/jobs.js';
 import { exportPath, writeWhole } from '../export/file.js';
-import { canonical } from '../folders.js';
+import { canonical } from '../jobs/folders.js';
 import type { Session } from '../session.js';
 import { reportPage } from './index.js';
 
@@ -22,8 +22,11 @@ export async function writeReport(session: Session, jobId: string, file?: string
   const jobs = (await listJobs(session.ledger.db)).filter(({ host }) => host === session.settings.host);
   const watcherOf = (path: string): Job | undefined =>
     jobs.find(
-      ({ kind, course, out }) =>
-        kind === 'agent' && course !== 'complete' && course !== 'cancelled' && isWithin(out, canonical(path)),
+      ({ kind, runState, out }) =>
+        kind === 'agent' &&
+        runState !== 'complete' &&
+        runState !== 'cancelled' &&
+        isWithin(out, canonical(path)),
     );
   const name = `stint-report-${jobId}.html`;
   const page = await reportPage(session, jobId);

@@ -1,7 +1,7 @@
-import type { Db } from '../../db/connection.js';
-import { inSnapshot } from '../../db/export.js';
-import { readStatus } from '../../db/status.js';
-import type { JobStatus } from '../../schema/status.js';
+import { inSnapshot } from '../../db/batch/export.js';
+import { readStatus } from '../../db/jobs/status.js';
+import type { Db } from '../../db/postgres/connection.js';
+import type { JobStatus } from '../../schema/jobs/status.js';
 import type { Session } from '../session.js';
 import { agentReport } from './agent.js';
 import { batchReport } from './batch.js';

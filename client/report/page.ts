@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import { moment } from '../../schema/counts.js';
-import { sha256 } from '../../schema/hash.js';
-import type { JobState, JobStatus } from '../../schema/status.js';
+import { sha256 } from '../../core/hash.js';
+import { moment } from '../../core/text/counts.js';
+import type { JobState, JobStatus } from '../../schema/jobs/status.js';
 import type { Colour } from './chart.js';
 import { type Content, Html, html } from './html.js';
 import { SCRIPT } from './script.js';

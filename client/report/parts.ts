@@ -1,6 +1,6 @@
 /** What the sections of a report are made of. */
 import prettyMs from 'pretty-ms';
-import { count } from '../../schema/counts.js';
+import { count } from '../../core/text/counts.js';
 import { type Content, type Html, html } from './html.js';
 
 export function whole(value: number): string {

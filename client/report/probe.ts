@@ -1,11 +1,12 @@
-import type { Db } from '../../db/connection.js';
-import { latestRevision } from '../../db/passes.js';
-import { readTrials } from '../../db/probes.js';
-import { commonFailures } from '../../db/results.js';
-import { count, counted, percent } from '../../schema/counts.js';
-import { resultOf, type Tried } from '../../schema/probe/result.js';
-import { spendText } from '../../schema/progress.js';
-import type { JobStatus } from '../../schema/status.js';
+import { spendText } from '../../core/jobs/progress.js';
+import { resultOf } from '../../core/probe/result.js';
+import { count, counted, percent } from '../../core/text/counts.js';
+import { latestRevision } from '../../db/batch/passes.js';
+import { readTrials } from '../../db/batch/probes.js';
+import { commonFailures } from '../../db/batch/results.js';
+import type { Db } from '../../db/postgres/connection.js';
+import type { JobStatus } from '../../schema/jobs/status.js';
+import type { Tried } from '../../schema/probe/result.js';
 import {
   absenceOf,
   caveatsOf,

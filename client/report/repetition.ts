@@ -1,5 +1,5 @@
-import type { PastAction } from '../../db/agent/history.js';
-import { count } from '../../schema/counts.js';
+import { count } from '../../core/text/counts.js';
+import type { PastToolCall } from '../../db/agent/history.js';
 import type { Lane } from './chart.js';
 import { type Html, html } from './html.js';
 import { section, table } from './parts.js';
@@ -9,18 +9,18 @@ const MOST_CALLS = 20;
 const MOST_TURNS = 12;
 
 /** Tool calls that were the same, had the same outcome, and left the same workspace. Most repeated first. */
-export function repeatsOf(actions: PastAction[]): PastAction[][] {
-  const groups = new Map<string, PastAction[]>();
-  for (const action of actions) {
-    if (action.fingerprint === null) continue;
-    const name = action.digest.toString('hex') + action.fingerprint.toString('hex');
+export function repeatsOf(toolCalls: PastToolCall[]): PastToolCall[][] {
+  const groups = new Map<string, PastToolCall[]>();
+  for (const toolCall of toolCalls) {
+    if (toolCall.fingerprint === null) continue;
+    const name = toolCall.digest.toString('hex') + toolCall.fingerprint.toString('hex');
     if (!groups.has(name)) groups.set(name, []);
-    groups.get(name)?.push(action);
+    groups.get(name)?.push(toolCall);
   }
   return [...groups.values()].filter(({ length }) => length > 1).sort((a, b) => b.length - a.length);
 }
 
-export function repetitionLane(repeats: PastAction[][]): Lane {
+export function repetitionLane(repeats: PastToolCall[][]): Lane {
   const marks = repeats.flatMap((same) =>
     same.slice(1).map(({ turn, tried }, at): Lane['marks'][number] => ({
       column: turn - 1,
@@ -31,7 +31,7 @@ export function repetitionLane(repeats: PastAction[][]): Lane {
   return { title: 'Repetition', marks };
 }
 
-export function repetitionSection(repeats: PastAction[][]): Html {
+export function repetitionSection(repeats: PastToolCall[][]): Html {
   if (repeats.length === 0) return section('Repetition', 'No tool call was repeated with the same result.');
   const rows = repeats
     .slice(0, MOST_CALLS)

@@ -1,7 +1,7 @@
-import { count, counted, percent } from '../../schema/counts.js';
-import { dollarText } from '../../schema/money.js';
-import type { Usage } from '../../schema/prices.js';
-import type { JobStatus } from '../../schema/status.js';
+import { count, counted, percent } from '../../core/text/counts.js';
+import { dollarText } from '../../core/text/money.js';
+import type { Usage } from '../../schema/calls/prices.js';
+import type { JobStatus } from '../../schema/jobs/status.js';
 import type { Chart } from './chart.js';
 import { type Figure, whole } from './parts.js';
 

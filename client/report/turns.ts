@@ -1,8 +1,8 @@
 /** The part of an agent's report that shows one turn at a time. script.ts makes the choice. */
 
-import type { PastAction } from '../../db/agent/history.js';
-import { count, counted, moment, sum } from '../../schema/counts.js';
-import { dollarText } from '../../schema/money.js';
+import { count, counted, moment, sum } from '../../core/text/counts.js';
+import { dollarText } from '../../core/text/money.js';
+import type { PastToolCall } from '../../db/agent/history.js';
 import { type Comparison, compare } from '../windows/compare.js';
 import { cacheText } from '../windows/condense.js';
 import { tokensIn } from '../windows/sections.js';
@@ -20,7 +20,7 @@ export function turnLink(turn: number): Html {
 export function turnTemplate(
   window: TurnWindow,
   before: TurnWindow | undefined,
-  actions: PastAction[],
+  toolCalls: PastToolCall[],
 ): Html {
   const { turn, stint, calls, sections } = window;
   const comparison = compare(before ?? { settings: window.settings, sections: [] }, window);
@@ -38,7 +38,7 @@ export function turnTemplate(
   ];
   return html`<template data-turn="${turn}"><p class="faint">${facts.filter(Boolean).join(' · ')}</p>
 ${before && effects(comparison)}${changeList(comparison.sections)}
-${actions.length > 0 && html`<h3>The model then called</h3><ul class="calls">${actions.map(({ tried, failed }) => html`<li><code>${tried}</code>${failed && html` <span class="bad">failed</span>`}</li>`)}</ul>`}</template>`;
+${toolCalls.length > 0 && html`<h3>The model then called</h3><ul class="calls">${toolCalls.map(({ tried, failed }) => html`<li><code>${tried}</code>${failed && html` <span class="bad">failed</span>`}</li>`)}</ul>`}</template>`;
 }
 
 function effects({ cache, settings }: Comparison): Content {

@@ -1,8 +1,8 @@
 /** What differs between two windows. */
 import { diffArrays } from 'diff';
-import type { Json } from '../../schema/record.js';
-import type { Section } from '../../schema/shown-window.js';
-import type { Origin } from '../../schema/window.js';
+import type { Section } from '../../schema/calls/shown-window.js';
+import type { Origin } from '../../schema/calls/window.js';
+import type { Json } from '../../schema/json.js';
 import { type Layout, readable, tokensIn } from './sections.js';
 
 export interface Line {

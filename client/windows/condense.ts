@@ -1,5 +1,5 @@
 /** A comparison cut down for reading, alike in the terminal and in the report. */
-import { count, counted, sum } from '../../schema/counts.js';
+import { count, counted, sum } from '../../core/text/counts.js';
 import type { CacheEffect, Line, SectionChange } from './compare.js';
 
 /** Sections in a row that are told of in one line. */

@@ -1,5 +1,5 @@
-import type { Json } from '../../schema/record.js';
-import type { Place, ShownWindow } from '../../schema/shown-window.js';
+import type { Place, ShownWindow } from '../../schema/calls/shown-window.js';
+import type { Json } from '../../schema/json.js';
 import type { Session } from '../session.js';
 import { type Comparison, compare } from './compare.js';
 import { readWindow } from './read.js';

@@ -1,3 +1,6 @@
+import { type StintError, usageError } from '../../core/errors.js';
+import { fillFrame } from '../../core/windows/frame.js';
+import { inSnapshot } from '../../db/batch/export.js';
 import {
   type CallKey,
   callsOfAgent,
@@ -5,15 +8,12 @@ import {
   type RecordCalls,
   readCalls,
   recordsOfCall,
-} from '../../db/calls.js';
-import { type Db, only } from '../../db/connection.js';
-import { inSnapshot } from '../../db/export.js';
-import { getJob, type Job, jobsWithPrefix } from '../../db/jobs.js';
-import { joinParts, type Part, partsOfStint } from '../../db/outlines.js';
-import { type StintError, usageError } from '../../schema/errors.js';
-import { type Place, placeSchema, type ShownWindow } from '../../schema/shown-window.js';
-import { fillFrame } from '../../schema/window.js';
-import { findRevision } from '../results.js';
+} from '../../db/calls/calls.js';
+import { joinParts, type Part, partsOfStint } from '../../db/calls/outlines.js';
+import { getJob, type Job, jobsWithPrefix } from '../../db/jobs/jobs.js';
+import { type Db, only } from '../../db/postgres/connection.js';
+import { type Place, placeSchema, type ShownWindow } from '../../schema/calls/shown-window.js';
+import { findRevision } from '../results/read.js';
 import type { Session } from '../session.js';
 import { layOut, tokensIn } from './sections.js';
 import { loadTexts } from './texts.js';

@@ -1,7 +1,7 @@
-import type { Json } from '../../schema/record.js';
-import type { Section } from '../../schema/shown-window.js';
-import { estimateTokens } from '../../schema/tokens.js';
-import { isGap } from '../../schema/window.js';
+import { estimateTokens } from '../../core/text/tokens.js';
+import { isGap } from '../../core/windows/frame.js';
+import type { Section } from '../../schema/calls/shown-window.js';
+import type { Json } from '../../schema/json.js';
 
 type Fields = { [key: string]: Json };
 

@@ -1,12 +1,12 @@
 /** Where a phrase is in one window. */
 
-import { usageError } from '../../schema/errors.js';
-import type { Section } from '../../schema/shown-window.js';
-import { escapeRegExp } from '../../schema/text.js';
-import type { Origin } from '../../schema/window.js';
+import { usageError } from '../../core/errors.js';
+import { escapeRegExp } from '../../core/text/clip.js';
+import type { Section } from '../../schema/calls/shown-window.js';
+import type { Origin } from '../../schema/calls/window.js';
 import { readable, tokensIn } from './sections.js';
 
-export interface Sighting {
+export interface HeaderReading {
   copies: number;
   /** Of the sections in which its copies begin. */
   origins: Origin[];
@@ -30,11 +30,11 @@ export function patternOf(phrase: string): RegExp {
 }
 
 /** `known` keeps the readable form of sections between windows that share them. */
-export function sight(
+export function readHeaders(
   pattern: RegExp,
   sections: Section[],
   known = new Map<Section['text'], string>(),
-): Sighting | null {
+): HeaderReading | null {
   const texts = sections.map((section) => {
     if (section.origin !== 'tools' && section.origin !== 'reply') return section.text;
     const text = known.get(section.text) ?? readable(section);

@@ -1,15 +1,15 @@
 import { withdrawnRules } from '../../db/agent/history.js';
-import type { Db } from '../../db/connection.js';
-import { inSnapshot, revisionsOf } from '../../db/export.js';
-import { getJob } from '../../db/jobs.js';
-import { getRevision } from '../../db/passes.js';
-import type { Origin } from '../../schema/window.js';
+import { inSnapshot, revisionsOf } from '../../db/batch/export.js';
+import { getRevision } from '../../db/batch/passes.js';
+import { getJob } from '../../db/jobs/jobs.js';
+import type { Db } from '../../db/postgres/connection.js';
+import type { Origin } from '../../schema/calls/window.js';
 import type { Session } from '../session.js';
-import { patternOf, type Sighting, sight } from './sighting.js';
+import { type HeaderReading, patternOf, readHeaders } from './sighting.js';
 import { recordWindows, turnWindows } from './walk.js';
 
 /** A turn or a record whose window holds the phrase. */
-export interface Presence extends Sighting {
+export interface Presence extends HeaderReading {
   number: number;
   stint: number | null;
   revision: number | null;
@@ -54,10 +54,10 @@ async function traceTurns(db: Db, jobId: string, pattern: RegExp): Promise<Findi
   const ruleGone = withdrawn ? `a person withdrew rule ${withdrawn.number}` : 'the rules changed';
   const found: Findings = { unit: 'turn', searched: 0, present: [], boundaries: [] };
   const known = new Map<string, string>();
-  let before: { stint: number; seen: Sighting | null } | undefined;
+  let before: { stint: number; seen: HeaderReading | null } | undefined;
   for await (const { turn, stint, sections } of turnWindows(db, jobId)) {
     if (stint !== before?.stint) known.clear();
-    const [was, seen] = [before?.seen ?? null, sight(pattern, sections, known)];
+    const [was, seen] = [before?.seen ?? null, readHeaders(pattern, sections, known)];
     const mark = (event: Boundary['event'], why: string): unknown =>
       found.boundaries.push({ event, turn, revision: null, why });
     if (seen !== null) found.present.push({ number: turn, stint, revision: null, ...seen });
@@ -92,7 +92,9 @@ async function traceRecords(db: Db, jobId: string, pattern: RegExp): Promise<Fin
     const searchedBefore = found.searched;
     for await (const { index, layouts } of recordWindows(db, jobId, (await getRevision(db, id)).records.id)) {
       found.searched++;
-      const seen = layouts.map(({ sections }) => sight(pattern, sections)).findLast((each) => each !== null);
+      const seen = layouts
+        .map(({ sections }) => readHeaders(pattern, sections))
+        .findLast((each) => each !== null);
       if (!seen) continue;
       found.present.push({ number: index, stint: null, revision, ...seen });
       for (const origin of seen.origins) origins.add(origin);

@@ -1,8 +1,8 @@
 /** Every window of a job, in order, with only a stint or a page of records in memory. */
-import { type CallKey, callsOfAgent, callsOfRecords, readCalls } from '../../db/calls.js';
-import { type Db, only } from '../../db/connection.js';
-import { joinParts, type Outline } from '../../db/outlines.js';
-import type { CallFacts } from '../../schema/shown-window.js';
+import { type CallKey, callsOfAgent, callsOfRecords, readCalls } from '../../db/calls/calls.js';
+import { joinParts, type Outline } from '../../db/calls/outlines.js';
+import { type Db, only } from '../../db/postgres/connection.js';
+import type { CallFacts } from '../../schema/calls/shown-window.js';
 import { type Layout, layOut } from './sections.js';
 import { loadTexts } from './texts.js';
 

@@ -1,7 +1,7 @@
 import { and, desc, eq, lt, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import type { Plan } from '../../schema/agent/job-file.js';
-import { type Db, only, query } from '../connection.js';
+import { type Db, only, query } from '../postgres/connection.js';
 import { agents, tasks } from '../tables/agent.js';
 
 export type Agent = typeof agents.$inferSelect & { turns: number };
@@ -34,7 +34,7 @@ export async function updateAgent(
 }
 
 /** A person has looked at the job, so what it did before is no longer held against it. */
-export async function forgive(db: Db, jobId: string): Promise<void> {
+export async function resetCounters(db: Db, jobId: string): Promise<void> {
   await updateAgent(db, jobId, { countFrom: turnCount(jobId), idleStints: 0, refusals: 0 });
 }
 
@@ -75,7 +75,7 @@ export async function readPosition(db: Db, jobId: string, milliseconds: number):
             select from stint.turns turn
             where turn.job_id = ${jobId} and turn.number = counted.turns and turn.stint = agent.stint
               and requests > (
-                select count(*) from stint.actions
+                select count(*) from stint.tool_calls
                 where job_id = ${jobId} and turn = counted.turns and state = 'done')
           ) as pending`,
     ),

@@ -1,16 +1,17 @@
 /** What a person's controls do to an agent job, whichever way they arrive. The caller has locked the job. */
+
+import { usageError } from '../../core/errors.js';
 import type { HeldCall, Rewrite } from '../../schema/agent/status.js';
-import { usageError } from '../../schema/errors.js';
-import type { Db } from '../connection.js';
-import { interruptJob, type Job, jobAt } from '../jobs.js';
-import { putAction, unfinishedAction } from './actions.js';
+import { interruptJob, type Job, jobAt } from '../jobs/jobs.js';
+import type { Db } from '../postgres/connection.js';
 import { type Agent, getAgent, updateAgent } from './agents.js';
 import { heldCall } from './status.js';
+import { putToolCall, unfinishedToolCall } from './tool-calls.js';
 
 /** Lets the job go on if it was parked for one of these reasons, and says whether it was. */
-export async function unpark(tx: Db, job: Job, reasons: string[]): Promise<boolean> {
-  const isSettled = job.course === 'paused' && reasons.includes(job.reason?.code ?? '');
-  return isSettled && interruptJob(tx, job.id, { course: 'running', reason: null });
+export async function resumeIfPausedFor(tx: Db, job: Job, reasons: string[]): Promise<boolean> {
+  const isSettled = job.runState === 'paused' && reasons.includes(job.reason?.code ?? '');
+  return isSettled && interruptJob(tx, job.id, { runState: 'running', reason: null });
 }
 
 /** The reasons for parking that a decision settles. */
@@ -24,8 +25,8 @@ export interface Decision {
 }
 
 export async function decideCall(tx: Db, jobId: string, decision: Decision): Promise<HeldCall> {
-  const [held, action] = [await heldCall(tx, jobId), await unfinishedAction(tx, jobId)];
-  if (held === null || action === undefined || (decision.call ?? held.id) !== held.id) {
+  const [held, toolCall] = [await heldCall(tx, jobId), await unfinishedToolCall(tx, jobId)];
+  if (held === null || toolCall === undefined || (decision.call ?? held.id) !== held.id) {
     const waiting =
       held === null ? 'No call is waiting for a decision.' : `The call that is waiting is ${held.id}.`;
     throw usageError('no-held-call', waiting, '`stint status <job>` shows what the job needs.');
@@ -36,11 +37,11 @@ export async function decideCall(tx: Db, jobId: string, decision: Decision): Pro
       : 'A person denied this call, so it was not made. Do not try it another way.',
     decision.reason && `They said: ${decision.reason}`,
   ];
-  await putAction(
+  await putToolCall(
     tx,
     decision.approved
-      ? { ...action, state: 'approved', approvedAt: new Date() }
-      : { ...action, state: 'done', failed: true, result: words.filter(Boolean).join(' ') },
+      ? { ...toolCall, state: 'approved', approvedAt: new Date() }
+      : { ...toolCall, state: 'done', failed: true, result: words.filter(Boolean).join(' ') },
   );
   return held;
 }
@@ -69,12 +70,12 @@ export async function requireNewest(tx: Db, { id, host, out }: Job): Promise<voi
 
 /** A reverted job is left paused, unless it was cancelled. */
 export async function askForRewrite(tx: Db, job: Job, asked: Rewrite): Promise<void> {
-  const { id: jobId, course } = job;
+  const { id: jobId, runState } = job;
   await requireNewest(tx, job);
-  if (asked.kind === 'restore' && (course === 'complete' || course === 'cancelled')) {
+  if (asked.kind === 'restore' && (runState === 'complete' || runState === 'cancelled')) {
     throw usageError(
       'job-ended',
-      `Job ${jobId} is ${course}, so later changes to its workspace are yours, and were left alone.`,
+      `Job ${jobId} is ${runState}, so later changes to its workspace are yours, and were left alone.`,
       `Nothing needs repair. To revert the job all the same, first run \`stint repair ${jobId} --accept\`.`,
     );
   }
@@ -83,6 +84,6 @@ export async function askForRewrite(tx: Db, job: Job, asked: Rewrite): Promise<v
   if (agent.rewrite !== null)
     throw usageError('rewriting', 'The workspace is still being rewritten.', 'Try again when that is done.');
   await updateAgent(tx, jobId, { rewrite: asked, undone: null });
-  const pauses = asked.kind === 'revert' && course !== 'cancelled';
-  await interruptJob(tx, jobId, { halted: false, ...(pauses && { course: 'paused', reason: null }) });
+  const pauses = asked.kind === 'revert' && runState !== 'cancelled';
+  await interruptJob(tx, jobId, { halted: false, ...(pauses && { runState: 'paused', reason: null }) });
 }

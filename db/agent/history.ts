@@ -1,8 +1,8 @@
 /** What an agent has done, for those who look back on it. */
 import { and, eq, getTableColumns } from 'drizzle-orm';
-import type { Db } from '../connection.js';
-import { actions, toldRules } from '../tables/agent.js';
-import type { Action } from './actions.js';
+import type { Db } from '../postgres/connection.js';
+import { toldRules, toolCalls } from '../tables/agent.js';
+import type { ToolCall } from './tool-calls.js';
 
 export function withdrawnRules(db: Db, jobId: string): Promise<{ number: number; text: string }[]> {
   return db
@@ -11,14 +11,14 @@ export function withdrawnRules(db: Db, jobId: string): Promise<{ number: number;
     .where(and(eq(toldRules.jobId, jobId), eq(toldRules.withdrawn, true)));
 }
 
-export type PastAction = Omit<Action, 'result'>;
+export type PastToolCall = Omit<ToolCall, 'result'>;
 
 /** In order. */
-export function actionsOfJob(db: Db, jobId: string): Promise<PastAction[]> {
-  const { result: _, ...columns } = getTableColumns(actions);
+export function toolCallsOfJob(db: Db, jobId: string): Promise<PastToolCall[]> {
+  const { result: _, ...columns } = getTableColumns(toolCalls);
   return db
     .select(columns)
-    .from(actions)
-    .where(eq(actions.jobId, jobId))
-    .orderBy(actions.turn, actions.position);
+    .from(toolCalls)
+    .where(eq(toolCalls.jobId, jobId))
+    .orderBy(toolCalls.turn, toolCalls.position);
 }

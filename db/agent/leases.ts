@@ -1,8 +1,8 @@
 import { and, eq, sql } from 'drizzle-orm';
-import { type Db, type Ledger, query } from '../connection.js';
-import { type Job, lockJob } from '../jobs.js';
-import { type Claim, isCleared } from '../leases.js';
+import { type Job, lockJob } from '../jobs/jobs.js';
+import { type Db, type Ledger, query } from '../postgres/connection.js';
 import { leases } from '../tables/work.js';
+import { type Claim, isCleared } from '../workers/leases.js';
 
 /**
  * Every step of an agent is taken under a lease of its own, one at a time. Null when the epoch is over, when

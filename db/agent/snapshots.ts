@@ -1,7 +1,7 @@
 /** What the ledger knows of the workspace: its snapshots, and what the checks made of them. */
 import { and, desc, eq, inArray, lte, sql } from 'drizzle-orm';
-import { unpackText } from '../columns.js';
-import { type Db, only, query } from '../connection.js';
+import { unpackText } from '../postgres/columns.js';
+import { type Db, only, query } from '../postgres/connection.js';
 import { checkRuns, snapshots } from '../tables/agent.js';
 import { updateAgent } from './agents.js';
 
@@ -62,7 +62,7 @@ export async function writingTurns(
   const rows = await query<{ turn: number; calls: string[] }>(
     db,
     sql`
-      select turn, array_agg(tried order by position) as calls from stint.actions
+      select turn, array_agg(tried order by position) as calls from stint.tool_calls
       where job_id = ${jobId} and turn > ${from} and turn <= ${to}
         and turn in (select turn from stint.snapshots where job_id = ${jobId} and cause = 'tool')
       group by turn order by turn`,

@@ -1,15 +1,15 @@
-import { nameOfPhase, phasesOf } from '../../schema/agent/job-file.js';
-import { agentLimitsOf } from '../../schema/agent/limits.js';
-import { idOf } from '../../schema/agent/note.js';
-import { callId, requestsOf } from '../../schema/agent/reply.js';
+import { idOf } from '../../core/agent/note.js';
+import { nameOfPhase, phasesOf } from '../../core/agent/plan.js';
+import { callId, requestsOf } from '../../core/agent/reply.js';
+import { agentLimitsOf } from '../../core/jobs/limits.js';
 import { type AgentStatus, type HeldCall, ITEMS_HANDLE } from '../../schema/agent/status.js';
-import { type Db, only } from '../connection.js';
-import type { Job } from '../jobs.js';
-import { getOutput, unfinishedAction } from './actions.js';
+import type { Job } from '../jobs/jobs.js';
+import { type Db, only } from '../postgres/connection.js';
 import { getAgent, latestTask } from './agents.js';
 import { openQuestions } from './note.js';
 import { checkRunsOf } from './snapshots.js';
 import { countAgentStints, getTurn } from './stints.js';
+import { getOutput, unfinishedToolCall } from './tool-calls.js';
 
 /** `done` and `total` count phases. */
 export async function readAgentStatus(
@@ -37,14 +37,14 @@ export async function readAgentStatus(
     questions: questions.map((entry) => ({ id: idOf(entry), text: entry.text, assumption: entry.reason })),
     wakeAt: wakeAt !== null && wakeAt > new Date() ? wakeAt.toISOString() : null,
   };
-  return { agent, done: job.course === 'complete' ? total : (task?.phase ?? 0), total };
+  return { agent, done: job.runState === 'complete' ? total : (task?.phase ?? 0), total };
 }
 
 export async function heldCall(db: Db, jobId: string): Promise<HeldCall | null> {
-  const action = await unfinishedAction(db, jobId);
-  if (action?.state !== 'held' && action?.state !== 'unknown') return null;
-  const { reply, stopReason } = await getTurn(db, jobId, action.turn);
-  const { name, input } = only(requestsOf(reply, stopReason).slice(action.position - 1));
-  const kind = action.state === 'held' ? 'approval' : 'unknown';
-  return { id: callId(action), kind, tool: name, input, why: action.why ?? '' };
+  const toolCall = await unfinishedToolCall(db, jobId);
+  if (toolCall?.state !== 'held' && toolCall?.state !== 'unknown') return null;
+  const { reply, stopReason } = await getTurn(db, jobId, toolCall.turn);
+  const { name, input } = only(requestsOf(reply, stopReason).slice(toolCall.position - 1));
+  const kind = toolCall.state === 'held' ? 'approval' : 'unknown';
+  return { id: callId(toolCall), kind, tool: name, input, why: toolCall.why ?? '' };
 }

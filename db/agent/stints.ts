@@ -1,19 +1,19 @@
 import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
+import { hashText } from '../../core/hash.js';
 import type { Entry } from '../../schema/agent/note.js';
-import { hashText } from '../../schema/hash.js';
-import type { Block } from '../../schema/window.js';
-import { insertBlocks } from '../blocks.js';
-import { packText } from '../columns.js';
-import { type Db, only } from '../connection.js';
-import { actions, stints, turns } from '../tables/agent.js';
+import type { Block } from '../../schema/calls/window.js';
+import { insertBlocks } from '../calls/blocks.js';
+import { packText } from '../postgres/columns.js';
+import { type Db, only } from '../postgres/connection.js';
+import { stints, toolCalls, turns } from '../tables/agent.js';
 import { blocks } from '../tables/jobs.js';
-import { type Action, voidActions } from './actions.js';
 import { updateAgent } from './agents.js';
+import { type ToolCall, voidToolCalls } from './tool-calls.js';
 
 export type Stint = typeof stints.$inferSelect;
 export type TurnRow = typeof turns.$inferSelect;
-export type PastTurn = TurnRow & { actions: Action[] };
+export type PastTurn = TurnRow & { toolCalls: ToolCall[] };
 
 function isStint(jobId: string, number: number): SQL | undefined {
   return and(eq(stints.jobId, jobId), eq(stints.number, number));
@@ -43,7 +43,7 @@ export async function beginStint(tx: Db, jobId: string, opening: Opening): Promi
 /** Calls that the stint had still to make are never made. */
 export async function endStint(tx: Db, jobId: string): Promise<void> {
   await updateAgent(tx, jobId, { stint: null, wakeAt: null });
-  await voidActions(tx, jobId);
+  await voidToolCalls(tx, jobId);
 }
 
 export async function getStint(db: Db, jobId: string, number: number): Promise<Stint> {
@@ -81,13 +81,13 @@ async function turnsWhere(db: Db, jobId: string, which: SQL): Promise<PastTurn[]
   const rows = await db
     .select()
     .from(turns)
-    .leftJoin(actions, and(eq(actions.jobId, turns.jobId), eq(actions.turn, turns.number)))
+    .leftJoin(toolCalls, and(eq(toolCalls.jobId, turns.jobId), eq(toolCalls.turn, turns.number)))
     .where(and(eq(turns.jobId, jobId), which))
-    .orderBy(turns.number, actions.position);
+    .orderBy(turns.number, toolCalls.position);
   const found = new Map<number, PastTurn>();
   for (const row of rows) {
-    const turn = found.get(row.turns.number) ?? { ...row.turns, actions: [] };
-    if (row.actions !== null) turn.actions.push(row.actions);
+    const turn = found.get(row.turns.number) ?? { ...row.turns, toolCalls: [] };
+    if (row.tool_calls !== null) turn.toolCalls.push(row.tool_calls);
     found.set(turn.number, turn);
   }
   return [...found.values()];

@@ -1,7 +1,7 @@
 /** What a worker may index in its spare time, and whether it has any. */
 import { sql } from 'drizzle-orm';
-import { type Db, only, query } from '../connection.js';
-import { hasWork } from '../jobs.js';
+import { hasWork } from '../jobs/jobs.js';
+import { type Db, only, query } from '../postgres/connection.js';
 import { type Standing, standings } from './indexing.js';
 
 /** Only of jobs at rest: a record that is indexed before it is finished has to be indexed again. */
@@ -19,7 +19,7 @@ export async function isLedgerQuiet(db: Db): Promise<boolean> {
   const rows = await query<{ quiet: boolean }>(
     db,
     sql`
-      select not exists (select from stint.jobs where course = 'running' and not halted) and not exists (
+      select not exists (select from stint.jobs where run_state = 'running' and not halted) and not exists (
         select from pg_locks
         where database = (select oid from pg_database where datname = current_database())
           and relation = 'stint.records'::regclass and mode = 'RowExclusiveLock'

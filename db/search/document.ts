@@ -1,4 +1,4 @@
-import type { Json } from '../../schema/record.js';
+import type { Json } from '../../schema/json.js';
 import { lexemesOf, type Word, wordsOf } from './words.js';
 
 /** Parts overlap by this many words, so a phrase no longer than this lies whole in one of them. */

@@ -1,9 +1,9 @@
 /** Writes entries and documents. The caller holds the job's indexing lock. */
 import { setImmediate } from 'node:timers/promises';
 import { type SQL, sql } from 'drizzle-orm';
-import { unpackText } from '../columns.js';
-import { column, type Db, query } from '../connection.js';
-import { OUTPUT } from '../results.js';
+import { OUTPUT } from '../batch/results.js';
+import { unpackText } from '../postgres/columns.js';
+import { column, type Db, query } from '../postgres/connection.js';
 import { type DocumentPart, partsOf, summaryText } from './document.js';
 import { parseTime } from './time.js';
 import { WORDS_VERSION } from './words.js';

@@ -5,7 +5,7 @@
  * never replaces a newer.
  */
 import { eq, type SQL, sql } from 'drizzle-orm';
-import { type Db, type Ledger, query } from '../connection.js';
+import { type Db, type Ledger, query } from '../postgres/connection.js';
 import { searchPasses } from '../tables/search.js';
 import { deleteUnused, type SearchedPass, updateEntries } from './entries.js';
 import { WORDS_VERSION } from './words.js';
@@ -16,7 +16,7 @@ const PAGE_RECORDS = 1000;
 export interface Standing extends SearchedPass {
   total: number;
   done: number;
-  stamp: string;
+  booking: string;
   /** Null until a first page is indexed under this stamp. */
   compared: number | null;
   indexedDone: number | null;
@@ -100,7 +100,7 @@ async function comparePage(tx: Db, pass: Standing): Promise<Standing> {
   const compared = Math.min(from + PAGE_RECORDS, pass.total);
   // New words are merged into the index in bulk. Every search reads those that wait, so the last page merges them.
   if (compared < pass.total) await tx.execute(sql`set local gin_pending_list_limit = '16MB'`);
-  const state = { stamp: pass.stamp, compared, done: pass.indexedDone ?? pass.done };
+  const state = { booking: pass.booking, compared, done: pass.indexedDone ?? pass.done };
   await tx
     .insert(searchPasses)
     .values({ passId: pass.id, ...state })

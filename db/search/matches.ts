@@ -1,11 +1,11 @@
 import { type SQL, sql } from 'drizzle-orm';
-import type { Marks } from '../../schema/origins.js';
-import type { Json } from '../../schema/record.js';
-import type { RecordStatus } from '../../schema/status.js';
-import { packText } from '../columns.js';
-import { column, type Db, type Ledger, query } from '../connection.js';
-import { type RecordRow, type StoredRecord, unpackRecord } from '../records.js';
-import { marksOf, OUTPUT } from '../results.js';
+import type { Marks } from '../../schema/batch/origins.js';
+import type { RecordStatus } from '../../schema/jobs/status.js';
+import type { Json } from '../../schema/json.js';
+import { type RecordRow, type StoredRecord, unpackRecord } from '../batch/records.js';
+import { marksOf, OUTPUT } from '../batch/results.js';
+import { packText } from '../postgres/columns.js';
+import { column, type Db, type Ledger, query } from '../postgres/connection.js';
 import type { SearchedPass } from './entries.js';
 import { anyLexeme, anyPhrase, type Phrase, piecesOf, type Query } from './query.js';
 

@@ -1,4 +1,4 @@
-import { usageError } from '../../schema/errors.js';
+import { usageError } from '../../core/errors.js';
 import { LONGEST_PHRASE } from './document.js';
 import { type Word, wordsOf } from './words.js';
 

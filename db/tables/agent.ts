@@ -3,14 +3,13 @@
  * takes stints, a stint takes turns, and a turn's reply asks for actions. Turns are numbered through the job.
  */
 import { boolean, doublePrecision, index, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
-import type { ClosingBlock } from '../../schema/agent/closing.js';
 import type { Plan } from '../../schema/agent/job-file.js';
 import type { Entry, Evidence, Kind } from '../../schema/agent/note.js';
-import type { Content } from '../../schema/agent/reply.js';
 import type { Item } from '../../schema/agent/rules.js';
 import type { AgentStatus, FileChange, Rewrite } from '../../schema/agent/status.js';
-import type { Origin } from '../../schema/window.js';
-import { anyText, bytea, jsonText } from '../columns.js';
+import type { Content } from '../../schema/calls/reply.js';
+import type { ClosingBlock, Origin } from '../../schema/calls/window.js';
+import { anyText, bytea, jsonText } from '../postgres/columns.js';
 import { ofJob } from './jobs.js';
 import { counter, id, now, stint } from './parts.js';
 
@@ -113,16 +112,16 @@ export const turns = stint.table(
 );
 
 /** `held` and `unknown` wait for a person. `started` is the intent, committed before the tool runs. */
-export type ActionState = 'held' | 'approved' | 'started' | 'unknown' | 'done';
+export type ToolCallState = 'held' | 'approved' | 'started' | 'unknown' | 'done';
 
 /** The arguments are those in the turn's reply, which never changes: an approval can cover no others. */
-export const actions = stint.table(
-  'actions',
+export const toolCalls = stint.table(
+  'tool_calls',
   {
     jobId: ofJob(),
     turn: integer().notNull(),
     position: integer().notNull(),
-    state: text().$type<ActionState>().notNull(),
+    state: text().$type<ToolCallState>().notNull(),
     /** Of the tool and its arguments; and of those with the outcome and the workspace. */
     digest: bytea().notNull(),
     fingerprint: bytea(),

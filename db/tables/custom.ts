@@ -1,5 +1,5 @@
 import { integer, primaryKey, text } from 'drizzle-orm/pg-core';
-import type { Need } from '../../schema/custom.js';
+import type { Need } from '../../schema/jobs/custom.js';
 import { ofJob } from './jobs.js';
 import { counter, now, stint } from './parts.js';
 

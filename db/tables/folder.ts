@@ -1,8 +1,8 @@
 // What the ledger claims of the output folder, and what checkpoints found there.
 import { sql } from 'drizzle-orm';
 import { boolean, index, integer, primaryKey, text } from 'drizzle-orm/pg-core';
-import type { Findings } from '../../schema/status.js';
-import { anyText, bytea, jsonText } from '../columns.js';
+import type { Findings } from '../../schema/jobs/status.js';
+import { anyText, bytea, jsonText } from '../postgres/columns.js';
 import { ofJob, revisions } from './jobs.js';
 import { cascade, counter, id, now, size, stint } from './parts.js';
 

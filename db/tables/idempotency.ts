@@ -1,5 +1,5 @@
 import { index, text } from 'drizzle-orm/pg-core';
-import { bytea, jsonText } from '../columns.js';
+import { bytea, jsonText } from '../postgres/columns.js';
 import { ofJob } from './jobs.js';
 import { stint } from './parts.js';
 

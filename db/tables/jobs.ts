@@ -10,11 +10,11 @@
  */
 import { sql } from 'drizzle-orm';
 import { boolean, check, index, integer, primaryKey, text, unique } from 'drizzle-orm/pg-core';
-import type { Brief, Combine } from '../../schema/brief.js';
-import type { Options } from '../../schema/options.js';
-import type { Json } from '../../schema/record.js';
-import type { Course, JobKind, Reason, RecordStatus } from '../../schema/status.js';
-import { anyText, bytea, jsonText } from '../columns.js';
+import type { Brief, Combine } from '../../schema/batch/brief.js';
+import type { Options } from '../../schema/jobs/options.js';
+import type { JobKind, Reason, RecordStatus, RunState } from '../../schema/jobs/status.js';
+import type { Json } from '../../schema/json.js';
+import { anyText, bytea, jsonText } from '../postgres/columns.js';
 import { cascade, counter, id, now, stint } from './parts.js';
 
 export const ofJob = () =>
@@ -44,13 +44,13 @@ export const jobs = stint.table(
     jobFile: jsonText().$type<{ path: string; options: Options }>(),
     /** False when the endpoint was named without a key, as a local server is. */
     needsKey: boolean().notNull(),
-    course: text().$type<Course>().notNull(),
+    runState: text().$type<RunState>().notNull(),
     reason: jsonText().$type<Reason>(),
-    /** Set by a failed checkpoint, whatever the course. */
+    /** Set by a failed checkpoint, whatever the run state. */
     halted: boolean().notNull().default(false),
     /** A person has asked for the files to be written again. */
     rebuild: text().$type<'repair' | 'restore'>(),
-    /** The course to go back to once a retry is done, for a job that was not running when it was asked for. */
+    /** The run state to go back to once a retry is done, for a job that was not running when it was asked for. */
     afterRetry: text().$type<'paused' | 'cancelled'>(),
     /** Arose while the job was stopped, and pauses it once at its next start so that a person sees it. */
     heldReason: jsonText().$type<Reason>(),

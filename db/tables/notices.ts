@@ -1,5 +1,5 @@
 import { boolean, integer, text } from 'drizzle-orm/pg-core';
-import { jsonText } from '../columns.js';
+import { jsonText } from '../postgres/columns.js';
 import { ofJob } from './jobs.js';
 import { counter, now, stint } from './parts.js';
 

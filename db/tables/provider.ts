@@ -4,9 +4,9 @@
  */
 import { sql } from 'drizzle-orm';
 import { boolean, doublePrecision, index, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
-import type { Brief } from '../../schema/brief.js';
-import type { Fault } from '../../schema/shipment.js';
-import { bytea, jsonText } from '../columns.js';
+import type { Brief } from '../../schema/batch/brief.js';
+import type { Fault } from '../../schema/batch/shipment.js';
+import { bytea, jsonText } from '../postgres/columns.js';
 import { ofJob } from './jobs.js';
 import { cascade, id, now, stint } from './parts.js';
 

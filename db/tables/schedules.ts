@@ -1,7 +1,7 @@
 import { text, timestamp } from 'drizzle-orm/pg-core';
-import type { Timer } from '../../schema/schedule.js';
-import type { Reason } from '../../schema/status.js';
-import { jsonText } from '../columns.js';
+import type { Timer } from '../../schema/jobs/schedule.js';
+import type { Reason } from '../../schema/jobs/status.js';
+import { jsonText } from '../postgres/columns.js';
 import { ofJob } from './jobs.js';
 import { stint } from './parts.js';
 

@@ -6,7 +6,7 @@
  */
 import { sql } from 'drizzle-orm';
 import { boolean, customType, index, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
-import { bytea } from '../columns.js';
+import { bytea } from '../postgres/columns.js';
 import { ofJob, passes } from './jobs.js';
 import { cascade, counter, stint } from './parts.js';
 
@@ -18,7 +18,7 @@ export const searchPasses = stint.table('search_passes', {
     .primaryKey()
     .references(() => passes.id, cascade),
   /** Changes whenever a finished record may have; every record is then compared with its entry again. */
-  stamp: text().notNull(),
+  booking: text().notNull(),
   /** How many records have been compared under this stamp. */
   compared: counter(),
   /** The entries cover at least the records that had finished when the pass counted this many. */

@@ -1,6 +1,6 @@
 import { boolean, doublePrecision, index, integer, primaryKey, text } from 'drizzle-orm/pg-core';
-import type { Allowance, Throttle } from '../../schema/rates.js';
-import { bytea, jsonText } from '../columns.js';
+import type { Allowance, Throttle } from '../../schema/calls/rates.js';
+import { bytea, jsonText } from '../postgres/columns.js';
 import { jobs, ofJob } from './jobs.js';
 import { cascade, counter, id, now, size, stint } from './parts.js';
 

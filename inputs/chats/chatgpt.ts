@@ -1,4 +1,4 @@
-import { isObject } from '../../schema/record.js';
+import { isObject } from '../../core/json.js';
 import type { Reading } from '../reading.js';
 import { type JsonObject, parseOrUndefined } from '../text/json.js';
 import {

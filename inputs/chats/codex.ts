@@ -1,4 +1,5 @@
-import { isObject, type Json } from '../../schema/record.js';
+import { isObject } from '../../core/json.js';
+import type { Json } from '../../schema/json.js';
 import type { Reading } from '../reading.js';
 import type { JsonObject } from '../text/json.js';
 import {

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { isObject, type Json } from '../../schema/record.js';
+import { isObject } from '../../core/json.js';
+import type { Json } from '../../schema/json.js';
 import { LIMITS } from '../limits.js';
 import type { Reading } from '../reading.js';
 import { type JsonObject, parseOrUndefined } from '../text/json.js';

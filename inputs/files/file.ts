@@ -1,4 +1,4 @@
-import { messageOf, StintError, usageError } from '../../schema/errors.js';
+import { messageOf, StintError, usageError } from '../../core/errors.js';
 import { LIMITS, megabytes } from '../limits.js';
 import type { OpenStore } from './store.js';
 

@@ -2,8 +2,8 @@
 
 import { type FileHandle, readlink, realpath, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, resolve } from 'node:path';
-import { usageError } from '../../schema/errors.js';
-import { isWithin } from '../../schema/paths.js';
+import { isWithin } from '../../core/environment/paths.js';
+import { usageError } from '../../core/errors.js';
 
 /** Refuses an input that leads outside, in the same words whether or not anything is there. */
 export async function requireWithin(root: string, input: string): Promise<void> {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { messageOf, serviceError } from '../../schema/errors.js';
+import { messageOf, serviceError } from '../../core/errors.js';
 
 export const CHUNK = 256 * 1024;
 

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import zlib from 'node:zlib';
 import yauzl from 'yauzl';
-import { count } from '../../schema/counts.js';
-import { usageError } from '../../schema/errors.js';
+import { usageError } from '../../core/errors.js';
+import { count } from '../../core/text/counts.js';
 import { LIMITS } from '../limits.js';
 import { through } from './compression.js';
 import { damaged } from './file.js';

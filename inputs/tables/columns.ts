@@ -1,6 +1,7 @@
-import { count, sum } from '../../schema/counts.js';
-import { usageError } from '../../schema/errors.js';
-import { isObject, type Json } from '../../schema/record.js';
+import { usageError } from '../../core/errors.js';
+import { isObject } from '../../core/json.js';
+import { count, sum } from '../../core/text/counts.js';
+import type { Json } from '../../schema/json.js';
 import type { Reading } from '../reading.js';
 import type { JsonObject } from '../text/json.js';
 

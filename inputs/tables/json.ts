@@ -1,5 +1,6 @@
-import { messageOf } from '../../schema/errors.js';
-import { isObject, type Json } from '../../schema/record.js';
+import { messageOf } from '../../core/errors.js';
+import { isObject } from '../../core/json.js';
+import type { Json } from '../../schema/json.js';
 import type { Reading } from '../reading.js';
 import { parseAsTyped, parseExact } from '../text/json.js';
 import { isFence, type Line } from '../text/lines.js';

@@ -8,9 +8,9 @@ import {
   parquetSchema,
 } from 'hyparquet';
 import { decompressLz4, decompressLz4Raw, compressors as stock } from 'hyparquet-compressors';
-import { sum } from '../../schema/counts.js';
-import { messageOf, StintError, usageError } from '../../schema/errors.js';
-import type { Json } from '../../schema/record.js';
+import { messageOf, StintError, usageError } from '../../core/errors.js';
+import { sum } from '../../core/text/counts.js';
+import type { Json } from '../../schema/json.js';
 import type { InputFile } from '../files/file.js';
 import { LIMITS } from '../limits.js';
 import type { Reading } from '../reading.js';

@@ -1,5 +1,6 @@
-import { counted } from '../../schema/counts.js';
-import { isObject, type Json } from '../../schema/record.js';
+import { isObject } from '../../core/json.js';
+import { counted } from '../../core/text/counts.js';
+import type { Json } from '../../schema/json.js';
 import type { Reading } from '../reading.js';
 import { type JsonObject, parseAsTyped } from '../text/json.js';
 import type { Draft } from '../types.js';

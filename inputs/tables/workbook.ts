@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { Parser } from 'htmlparser2';
 import { format, getFormatDateInfo, isDateFormat } from 'numfmt';
-import { detectEncoding } from '../../schema/decode.js';
+import { detectEncoding } from '../../core/text/decode.js';
 import { damaged, firstBytes } from '../files/file.js';
 import type { ZipEntry } from '../files/zip.js';
 import { LIMITS } from '../limits.js';

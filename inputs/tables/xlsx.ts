@@ -1,4 +1,4 @@
-import { usageError } from '../../schema/errors.js';
+import { usageError } from '../../core/errors.js';
 import type { InputFile } from '../files/file.js';
 import { listZip } from '../files/zip.js';
 import type { Reading } from '../reading.js';

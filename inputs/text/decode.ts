@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import iconv from 'iconv-lite';
-import { detectEncoding, isUnicode, sampleOf } from '../../schema/decode.js';
-import { type StintError, usageError } from '../../schema/errors.js';
+import { type StintError, usageError } from '../../core/errors.js';
+import { detectEncoding, isUnicode, sampleOf } from '../../core/text/decode.js';
 import type { InputFile } from '../files/file.js';
 import type { Reading } from '../reading.js';
 

@@ -1,5 +1,5 @@
-import { usageError } from '../../schema/errors.js';
-import { isObject } from '../../schema/record.js';
+import { usageError } from '../../core/errors.js';
+import { isObject } from '../../core/json.js';
 import { LIMITS } from '../limits.js';
 import type { Reading } from '../reading.js';
 import { isTextName, listed, plain } from '../tables/columns.js';

@@ -1,4 +1,4 @@
-import type { Json } from '../../schema/record.js';
+import type { Json } from '../../schema/json.js';
 import { LIMITS } from '../limits.js';
 
 export type JsonObject = { [key: string]: Json };

@@ -1,4 +1,4 @@
-import { usageError } from '../../schema/errors.js';
+import { usageError } from '../../core/errors.js';
 import { LIMITS, megabytes } from '../limits.js';
 import type { Reading } from '../reading.js';
 import type { Draft } from '../types.js';

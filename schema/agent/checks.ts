@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { customNameSchema } from '../custom.js';
+import { customNameSchema } from '../jobs/custom.js';
 import { globSchema, oneOrMore, patternSchema } from './rules.js';
 import { secondsSchema } from './tools.js';
 
@@ -37,11 +37,3 @@ export const checkSchema = z.union([
   z.strictObject({ use: customNameSchema.describe('A custom check, by name.'), ...common }),
 ]);
 export type Check = z.infer<typeof checkSchema>;
-
-export function nameOfCheck(check: Check): string {
-  if (check.name !== undefined) return check.name;
-  if ('use' in check) return check.use;
-  if ('run' in check) return check.run;
-  if ('exists' in check) return `exists ${check.exists.join(', ')}`;
-  return 'filled' in check ? `filled ${check.filled.join(', ')}` : `copied ${check.copied}`;
-}

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { EFFORTS } from '../brief.js';
-import { hooksSchema } from '../custom.js';
-import { notifySchema } from '../notify.js';
-import { limitsSchema } from '../options.js';
+import { EFFORTS } from '../batch/brief.js';
+import { hooksSchema } from '../jobs/custom.js';
+import { notifySchema } from '../jobs/notify.js';
+import { limitsSchema } from '../jobs/options.js';
 import { checkSchema } from './checks.js';
 import { agentLimitsSchema } from './limits.js';
 import { globSchema, oneOrMore, ruleSchema } from './rules.js';
@@ -86,15 +86,6 @@ export const agentFileSchema = z
     message: 'Give a brief, or phases',
   })
   .meta({ title: 'Stint agent job file' });
-
-/** A job without phases is one phase, which adds nothing. */
-export function phasesOf(plan: Plan): Phase[] {
-  return plan.phases ?? [{ brief: '', rules: [], checks: [], context: [] }];
-}
-
-export function nameOfPhase(plan: Plan, index: number): string {
-  return plan.phases?.[index]?.name ?? `phase ${index + 1}`;
-}
 
 /** For editors. `npm run schema` writes it to docs/agent.schema.json. */
 export function agentFileJsonSchema(): string {

@@ -18,22 +18,6 @@ export const agentLimitsSchema = z.strictObject({
 });
 
 export const AGENT_MODEL = 'claude-sonnet-5-6';
-export const AGENT_BUDGET = 10;
-/** Thinking and a whole file must fit in a reply. */
-export const AGENT_MAX_TOKENS = 8192;
-const WINDOW_TOKENS = 32_000;
 
-type Given = z.infer<typeof agentLimitsSchema> & { windowTokens?: number };
+export type Given = z.infer<typeof agentLimitsSchema> & { windowTokens?: number };
 export type AgentLimits = Required<Given>;
-
-export function agentLimitsOf(given: Given): AgentLimits {
-  const windowTokens = given.windowTokens ?? WINDOW_TOKENS;
-  return {
-    turns: given.turns ?? 2000,
-    minutes: given.minutes ?? 1440,
-    stintTurns: given.stintTurns ?? 40,
-    noteTokens: given.noteTokens ?? Math.floor(windowTokens / 8),
-    idleStints: given.idleStints ?? 4,
-    windowTokens,
-  };
-}

@@ -1,10 +1,7 @@
-/** The note: all that one stint leaves for the next. */
 import { z } from 'zod';
-import { oneLine } from '../markdown.js';
-import { clip } from '../text.js';
-import { estimateTokens } from '../tokens.js';
 
 export const KINDS = ['done', 'closed', 'dropped', 'open'] as const;
+
 export type Kind = (typeof KINDS)[number];
 
 /** `hash` is the file's when the quote was found in it, and null if it was not. */
@@ -36,84 +33,5 @@ export const draftSchema = z.strictObject({
   quote: entryText.optional(),
   check: z.string().min(1).optional().describe('Evidence: the name of a check that passes.'),
 });
+
 export type Draft = z.infer<typeof draftSchema>;
-
-export function idOf({ number }: { number: number }): string {
-  return `n${number}`;
-}
-
-/** Why a draft cannot join the live entries, or null if it can. */
-export function objectionTo(draft: Draft, live: Entry[], author: Entry['author']): string | null {
-  if (needsReason(draft) && draft.reason === undefined) return `a ${draft.kind} entry needs a reason`;
-  if ((draft.file === undefined) !== (draft.quote === undefined)) return 'give file and quote together';
-  for (const id of draft.replaces ?? []) {
-    const old = live.find((entry) => idOf(entry) === id);
-    if (old === undefined) return `the note has no entry ${id}`;
-    if (author === 'person' || !needsReason(old)) continue;
-    if (old.author === 'person') return `${id} is a person's decision, and only a person can replace it`;
-    if (draft.reason === undefined) return `replacing the ${old.kind} entry ${id} needs a reason`;
-  }
-  return null;
-}
-
-function needsReason({ kind }: { kind: Kind }): boolean {
-  return kind === 'closed' || kind === 'dropped';
-}
-
-/** A quote shows what a file says, and not that any work was done. */
-export function isVerified({ verified, evidence }: Pick<Entry, 'verified' | 'evidence'>): boolean {
-  return verified && evidence !== null && 'check' in evidence;
-}
-
-const QUOTE_CHARACTERS = 80;
-
-export function standingOfEntry({ verified, evidence, author }: Entry): string {
-  if (!verified || evidence === null) return author === 'person' ? 'remembered, from a person' : 'remembered';
-  if ('check' in evidence) return `verified: check ${evidence.check}`;
-  return `remembered, quoting ${evidence.file}: ${JSON.stringify(clip(evidence.quote, QUOTE_CHARACTERS))}`;
-}
-
-export function entryLine(entry: Entry): string {
-  const { reason, question } = entry;
-  const why = reason === null ? '' : ` | ${question ? 'assuming' : 'why'}: ${reason}`;
-  return oneLine(
-    `${idOf(entry)} [${standingOfEntry(entry)}] ${question ? 'Question: ' : ''}${entry.text}${why}`,
-  );
-}
-
-interface FoldedNote {
-  text: string;
-  shown: Entry[];
-  /** False when closed, dropped and open entries alone are over the size. */
-  fits: boolean;
-}
-
-const HEADINGS = { done: 'Done', closed: 'Closed', dropped: 'Dropped', open: 'Open' };
-const FRAMING_TOKENS = 40;
-/** However much room there is, since each must be recalled in every stint. */
-const MOST_DONE = 30;
-
-/** The live entries within `tokens`. Only done entries fold, the oldest first. */
-export function foldNote(live: Entry[], tokens: number): FoldedNote {
-  const cost = (entry: Entry): number => estimateTokens(`${entryLine(entry)}\n`);
-  const kept = live.filter((entry) => entry.kind !== 'done');
-  let room = kept.reduce((left, entry) => left - cost(entry), tokens - FRAMING_TOKENS);
-  const fits = room >= 0;
-  const recent = new Set<Entry>();
-  for (const entry of live.filter(({ kind }) => kind === 'done').reverse()) {
-    room -= cost(entry);
-    if (room < 0 || recent.size === MOST_DONE) break;
-    recent.add(entry);
-  }
-  const shown = live.filter((entry) => entry.kind !== 'done' || recent.has(entry));
-  return { text: noteText(shown, live.length - shown.length), shown, fits };
-}
-
-export function noteText(entries: Entry[], folded = 0): string {
-  const sections = KINDS.flatMap((kind) => {
-    const lines = entries.filter((entry) => entry.kind === kind).map(entryLine);
-    if (kind === 'done' && folded > 0) lines.unshift(`(${folded} earlier entries: output handle "note")`);
-    return lines.length === 0 ? [] : [`${HEADINGS[kind]}:`, ...lines];
-  });
-  return sections.join('\n') || 'The note is empty.';
-}

@@ -58,9 +58,5 @@ export const ruleSchema = z.union([
 ]);
 export type Rule = z.infer<typeof ruleSchema>;
 
-export function textOfRule(rule: Rule): string {
-  return typeof rule === 'string' ? rule : rule.text;
-}
-
 /** The values of a fan-out item. Rules and checks name them as `{{ item.field }}`. */
 export type Item = Readonly<Record<string, unknown>>;

@@ -1,4 +1,4 @@
-import type { Json } from '../record.js';
+import type { Json } from '../json.js';
 
 /** A tool call that waits for a person. */
 export interface HeldCall {

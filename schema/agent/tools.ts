@@ -4,7 +4,7 @@ import { globSchema } from './rules.js';
 export const BUILT_IN_TOOLS = ['read', 'list', 'search', 'write', 'edit', 'shell'] as const;
 export type BuiltInTool = (typeof BUILT_IN_TOOLS)[number];
 
-/** Every agent has these, for its note and its course. */
+/** Every agent has these, to keep its note, ask, wait and finish. */
 export const OWN_TOOLS = ['note', 'recall', 'output', 'ask', 'wait', 'finish'] as const;
 
 /** Whether a call may be repeated after an interruption: only an `unsafe` one may not. */

@@ -4,8 +4,8 @@
  */
 import { z } from 'zod';
 import { agentLimitsSchema } from '../agent/limits.js';
-import { checkSchema } from '../brief.js';
-import { askingSchema, limitsSchema, readingSchema } from '../options.js';
+import { checkSchema } from '../batch/brief.js';
+import { askingSchema, limitsSchema, readingSchema } from '../jobs/options.js';
 
 const { use: _custom, ...builtInCheck } = checkSchema.shape;
 

@@ -1,9 +1,8 @@
 /** What the HTTP API answers. Each is held to the type that it describes, so a new field must be added here. */
 import { z } from 'zod';
 import type { AgentStatus } from '../agent/status.js';
-import { RESOURCES } from '../rates.js';
-import type { Json } from '../record.js';
-import { MODES, type ShipmentStatus } from '../shipment.js';
+import { MODES, type ShipmentStatus } from '../batch/shipment.js';
+import { RESOURCES } from '../calls/rates.js';
 import {
   type CheckpointReport,
   JOB_KINDS,
@@ -12,7 +11,8 @@ import {
   RECORD_STATUSES,
   type Result,
   type Spend,
-} from '../status.js';
+} from '../jobs/status.js';
+import type { Json } from '../json.js';
 
 const count = z.int().min(0);
 const time = z.iso.datetime();

@@ -48,27 +48,3 @@ export type Trial = Place & { number: number };
 export type Graded =
   | { verdict: 'too-long' }
   | { verdict: 'correct' | 'wrong' | 'cut-off'; expected: string; reply: string; inputTokens: number | null };
-
-export function placesOf({ tasks, lengths, depths }: Grid): Place[] {
-  return tasks.flatMap((task) =>
-    lengths.flatMap((length) =>
-      (task === 'control' ? [null] : depths).map((depth) => ({ task, length, depth })),
-    ),
-  );
-}
-
-/** Round by round, so that a probe that stops early has covered its grid evenly. */
-export function trialsOf(grid: Grid): Trial[] {
-  const places = placesOf(grid).sort((a, b) => a.length - b.length);
-  return Array.from({ length: grid.trials }, (_, number) =>
-    places.map((place) => ({ ...place, number })),
-  ).flat();
-}
-
-/** What English prose takes, for as long as the model's own count is unknown. */
-export const PROSE_BYTES_PER_TOKEN = 4;
-
-/** About how many tokens of filler are sent to learn how the model counts. */
-export function gaugeTokens({ lengths }: Grid): number {
-  return Math.floor(0.7 * Math.min(10_000, ...lengths));
-}

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseItems } from '../../schema/agent/items.js';
+import { parseItems } from '../../core/agent/items.js';
 
 const bug = (level: string, n: number) => `${level} Bug ${n}\n- **Id:** B${n}\n- **File:** ${n}.js\n\n`;
 const SUMMARY = '## Summary\n\nTwo bugs:\n- BUG-001: one\n- BUG-002: two\n\n';

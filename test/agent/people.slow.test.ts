@@ -190,7 +190,7 @@ test('Ctrl-C keeps the reply in flight, and a lost workflow goes on from the led
   running.child.kill('SIGINT');
   await until(
     async () =>
-      (await user.sql(`select from stint.jobs where course = 'paused' and out = $1`, [user.path('ws')]))
+      (await user.sql(`select from stint.jobs where run_state = 'paused' and out = $1`, [user.path('ws')]))
         .length,
   );
   held.open();

@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { grade, recallSchema } from '../../activities/agent/restart-test.js';
-import { parseItems } from '../../schema/agent/items.js';
+import { parseItems } from '../../core/agent/items.js';
+import { foldNote, objectionTo } from '../../core/agent/note.js';
+import { grade, recallSchema } from '../../core/agent/restart-test.js';
+import { estimateTokens } from '../../core/text/tokens.js';
 import { agentFileJsonSchema } from '../../schema/agent/job-file.js';
-import { type Entry, foldNote, objectionTo } from '../../schema/agent/note.js';
-import { estimateTokens } from '../../schema/tokens.js';
+import type { Entry } from '../../schema/agent/note.js';
 
 function entry(number: number, kind: Entry['kind'], reason: string | null = null, more = {}): Entry {
   return {

@@ -2,9 +2,9 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { readJobFile } from '../../client/job-file.js';
-import { mergeOptions } from '../../client/options.js';
-import { jobFileJsonSchema } from '../../schema/job-file.js';
+import { readJobFile } from '../../client/jobs/job-file.js';
+import { mergeOptions } from '../../client/jobs/options.js';
+import { jobFileJsonSchema } from '../../schema/batch/job-file.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'stint-job-file-'));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -1,18 +1,18 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { valuesById } from '../../activities/batch/packs.js';
-import { bestSentence } from '../../activities/model/extractive.js';
-import { NO_USAGE } from '../../activities/model/reply.js';
-import { recordWindow } from '../../activities/window/batch.js';
-import { splitText } from '../../activities/window/split.js';
-import { briefOf } from '../../client/brief.js';
-import { briefTokens } from '../../schema/brief.js';
-import { compileChecker } from '../../schema/checks.js';
-import { compilePrompt, questionTokens } from '../../schema/prompt.js';
-import { poser } from '../../schema/question.js';
-import { withTimeLimit } from '../../schema/time-limit.js';
-import { estimateTokens } from '../../schema/tokens.js';
-import { fillFrame } from '../../schema/window.js';
+import { briefOf } from '../../client/batch/brief.js';
+import { compileChecker } from '../../core/answers/checker.js';
+import { briefTokens } from '../../core/templates/brief.js';
+import { questionMaker } from '../../core/templates/question.js';
+import { compilePrompt, questionTokens } from '../../core/templates/template.js';
+import { estimateTokens } from '../../core/text/tokens.js';
+import { withTimeLimit } from '../../core/time-limit.js';
+import { recordWindow } from '../../core/windows/batch.js';
+import { fillFrame } from '../../core/windows/frame.js';
+import { splitText } from '../../core/windows/split.js';
+import { bestSentence } from '../../providers/extractive.js';
+import { NO_USAGE } from '../../schema/calls/reply.js';
 
 const SEEDED = { seed: 20261225, numRuns: 200 };
 
@@ -70,8 +70,8 @@ test('a template reads no file, and one that names no field is shown the text', 
 });
 
 test('a template that fails on a record says so once, with the record and the remedy', () => {
-  const pose = poser(briefOf({ prompt: '{% include "package.json" %}' }));
-  expect(() => pose({ index: 7, source: 'a.csv', text: 'Hi', fields: {}, context: null })).toThrow(
+  const makeQuestion = questionMaker(briefOf({ prompt: '{% include "package.json" %}' }));
+  expect(() => makeQuestion({ index: 7, source: 'a.csv', text: 'Hi', fields: {}, context: null })).toThrow(
     expect.objectContaining({
       code: 'bad-prompt',
       message: expect.stringMatching(/^The prompt fails on record 7 of a\.csv: (?!.*The prompt)/),

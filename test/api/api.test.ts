@@ -7,7 +7,7 @@ import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { createApp } from '../../api/app.js';
 import { Session } from '../../client/session.js';
-import { accessFrom } from '../../schema/endpoint.js';
+import { accessFrom } from '../../providers/access.js';
 import { settingsOf } from '../../workers/stack/reach.js';
 import { closingOf, script } from '../agent/script.js';
 import { postServer } from '../agent/support.js';

@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { expect } from 'vitest';
-import { connectionTo, openLedger, withoutQuery } from '../../db/connection.js';
+import { connectionTo, openLedger, withoutQuery } from '../../db/postgres/connection.js';
 import { messages, test } from '../support/product.js';
 import { form, serve } from './support.js';
 
@@ -46,7 +46,7 @@ test('once a later release has migrated the ledger, no older process writes to i
   // The first release names itself to Postgres, and declares no version.
   const first = new pg.Client(connectionTo(databaseUrl));
   await first.connect();
-  const write = `update stint.jobs set course = 'running' where false`;
+  const write = `update stint.jobs set run_state = 'running' where false`;
   await user.sql('insert into stint.migrations (version) values (9999)');
 
   await expect(first.query(write).finally(() => first.end())).rejects.toThrow('A later Stint has migrated');

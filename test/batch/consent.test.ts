@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { scheduleId } from '../../schema/schedule.js';
+import { scheduleId } from '../../core/temporal/schedules.js';
 import { messages, test } from '../support/product.js';
 import { until } from '../support/wait.js';
 

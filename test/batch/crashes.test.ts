@@ -25,7 +25,7 @@ test('a worker that is frozen, and continued after its successor has finished, c
     ]),
     ledger:
       await user.sql(`select (select count(*) from stint.calls) as calls, (select count(*) from stint.answers) as answers,
-      (select json_agg(passes order by id) from stint.passes) as passes, (select json_agg(course order by id) from stint.jobs) as jobs`),
+      (select json_agg(passes order by id) from stint.passes) as passes, (select json_agg(run_state order by id) from stint.jobs) as jobs`),
   });
   const before = await snapshot();
   process.kill(frozen, 'SIGCONT');

@@ -8,7 +8,7 @@ import { writeWhole } from '../../client/export/file.js';
 import { tableOf } from '../../client/export/table.js';
 import { csv, jsonl, markdown } from '../../client/export/text.js';
 import { xlsx } from '../../client/export/xlsx.js';
-import type { ExportedRecord } from '../../db/export.js';
+import type { ExportedRecord } from '../../db/batch/export.js';
 import { csvRows, sheetsOf } from './read-back.js';
 
 const BLANK = {
@@ -22,7 +22,7 @@ const BLANK = {
   chat: null,
 };
 const DONE = { status: 'ok', output: 'Fine.', duplicateOf: null, error: null, origin: 'model' };
-const unheeded = () => {};
+const ignored = () => {};
 
 function table(records: Partial<ExportedRecord>[]) {
   return tableOf(async function* () {
@@ -65,10 +65,10 @@ test('any text comes back from JSONL, xlsx and CSV, and stays inert', async () =
       expect(linesOf(lines).map((row) => row.note)).toEqual(texts);
       expect(lines).not.toMatch(/(?!\n)[\p{Cc}\u2028]/u);
 
-      const [cells = {}] = sheetsOf(await buffer(xlsx(await notes(texts), texts.length, unheeded)));
+      const [cells = {}] = sheetsOf(await buffer(xlsx(await notes(texts), texts.length, ignored)));
       expect(texts.map((_, at) => cells[`A${at + 2}`])).toEqual(texts);
 
-      const [, ...rows] = await asCsv(await notes(texts), { keepControls: true, changed: unheeded });
+      const [, ...rows] = await asCsv(await notes(texts), { keepControls: true, changed: ignored });
       for (const [at, typed] of texts.entries()) {
         expect([typed.toWellFormed(), `'${typed.toWellFormed()}`]).toContain(rows[at]?.[0]);
         expect(rows[at]?.[0]).not.toMatch(/^\s*([=@]|[+-]\D)/);
@@ -92,10 +92,10 @@ test('numbers stay numbers, and ids stay as typed', async () => {
     { fields: { id: '12', amount: '', any: '-1+1' } },
     { fields: { id: '1e5', amount: '0', any: true } },
   ];
-  const [cells] = sheetsOf(await buffer(xlsx(await table(rows), 4, unheeded)));
+  const [cells] = sheetsOf(await buffer(xlsx(await table(rows), 4, ignored)));
   expect(cells).toMatchObject({ A2: '007', A3: '1234567890123456789', A4: '12', A5: '1e5', B2: -5, B3: 1.5 });
   expect(cells).toMatchObject({ C2: -2.5, C3: '1234567890123456', C4: '-1+1', C5: true });
-  const lines = await asCsv(await table(rows), { keepControls: true, changed: unheeded });
+  const lines = await asCsv(await table(rows), { keepControls: true, changed: ignored });
   expect(lines[1]?.slice(0, 3)).toEqual(['007', '-5', '-2.5']);
   expect(lines[3]?.[2]).toBe("'-1+1");
 });
@@ -109,7 +109,7 @@ test('columns are the union of all rows, and a clash of names loses nothing', as
     { source: 'more.csv', fields: { output: 'theirs', tags: 't' }, output: 'plain' },
     { source: 'note.txt', text: 'A whole file', output: { output: 3 } },
   ]);
-  const [header, ...rows] = await asCsv(clashing, { keepControls: true, changed: unheeded });
+  const [header, ...rows] = await asCsv(clashing, { keepControls: true, changed: ignored });
   expect(header?.join(' ')).toBe(
     'Status stint_status __proto__ output tags source text index stint_source stint_stint_status error duplicateOf ' +
       'stint_output output_status output_tags output_output',
@@ -139,7 +139,7 @@ test('what a worksheet cannot hold goes on in the next column or sheet', async (
   const wide = await table([
     { fields: Object.fromEntries(Array.from({ length: 16_384 }, (_, n) => [`c${n}`, n])) },
   ]);
-  expect(() => xlsx(wide, 1, unheeded)).toThrow('16384 columns');
+  expect(() => xlsx(wide, 1, ignored)).toThrow('16384 columns');
 });
 
 test('an export that fails half way leaves the earlier file and nothing else', async () => {
@@ -150,7 +150,7 @@ test('an export that fails half way leaves the earlier file and nothing else', a
     yield [['one']];
     throw new Error('Postgres went away');
   }
-  const workbook = xlsx({ ...(await notes(['one'])), pages: pages() }, 2, unheeded);
+  const workbook = xlsx({ ...(await notes(['one'])), pages: pages() }, 2, ignored);
   await expect(writeWhole(join(folder, 'a.xlsx'), workbook)).rejects.toThrow('went away');
   expect(readdirSync(folder)).toEqual(['a.xlsx']);
   expect(readFileSync(join(folder, 'a.xlsx'), 'utf8')).toBe('earlier');

@@ -1,6 +1,6 @@
 import { renameSync } from 'node:fs';
 import { expect } from 'vitest';
-import { scheduleId } from '../../schema/schedule.js';
+import { scheduleId } from '../../core/temporal/schedules.js';
 import { ensureStack, findStack } from '../../workers/stack/index.js';
 import { messages, test } from '../support/product.js';
 import { until } from '../support/wait.js';

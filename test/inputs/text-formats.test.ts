@@ -1,6 +1,6 @@
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
-import { decodeText } from '../../schema/decode.js';
+import { decodeText } from '../../core/text/decode.js';
 import { json, jsonl, readFile, readFolder, refusal } from './support.js';
 
 describe('JSON and JSONL', () => {

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
-import { unpackText } from '../../db/columns.js';
-import { openLedger } from '../../db/connection.js';
-import { fillFrame } from '../../schema/window.js';
+import { fillFrame } from '../../core/windows/frame.js';
+import { unpackText } from '../../db/postgres/columns.js';
+import { openLedger } from '../../db/postgres/connection.js';
 import { expectCleanRun } from '../support/faults.js';
 import { messages, test, type User } from '../support/product.js';
 import { until } from '../support/wait.js';

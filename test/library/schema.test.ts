@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
+import { compileShape } from '../../core/answers/json-schema.js';
 import { describe } from '../../library/schema.js';
-import { compileShape } from '../../schema/shape.js';
 
 const CASES: [name: string, schema: z.ZodType, good: unknown, isExpressed: boolean][] = [
   ['a pattern with a flag', z.string().regex(/^abc$/i), 'ABC', false],

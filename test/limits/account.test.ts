@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { costOf, priceOf } from '../../schema/prices.js';
+import { costOf, priceOf } from '../../core/prices.js';
 import { errors, reply } from '../simulator/index.js';
 import { MODELS } from '../simulator/models.js';
 import { messages, numberOf, test } from '../support/product.js';

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { costOf, priceOf } from '../../schema/prices.js';
+import { costOf, priceOf } from '../../core/prices.js';
 import { reply, type Simulator } from '../simulator/index.js';
 import { messages, numberOf, test } from '../support/product.js';
 import { gate, until } from '../support/wait.js';

@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from 'vitest';
-import { messagesModel } from '../../activities/model/anthropic.js';
-import { probeWindow } from '../../activities/window/batch.js';
-import { briefOf } from '../../client/brief.js';
+import { briefOf } from '../../client/batch/brief.js';
+import { pingWindow } from '../../core/windows/batch.js';
+import { messagesModel } from '../../providers/anthropic/send.js';
 import { errors, reply } from '../simulator/index.js';
 import { KEY, messages, numberOf, test } from '../support/product.js';
 import { until } from '../support/wait.js';
@@ -21,7 +21,7 @@ test('what only a person can mend blocks the job with its cause, after one call 
   ] as const;
   for (const [error, code] of causes) {
     model.configure({ script: () => error });
-    const answer = await messagesModel(model.url, KEY)(probeWindow(briefOf({}).model), 30);
+    const answer = await messagesModel(model.url, KEY)(pingWindow(briefOf({}).model), 30);
     expect(answer).toMatchObject({ kind: 'blocked', reason: { code }, maybeBilled: false });
   }
   expect(model.calls).toHaveLength(causes.length);
@@ -75,7 +75,7 @@ test('two workers keep to --concurrency, obey set, slow down together under 429s
   const run = user.start('run in.jsonl --out out --concurrency 6 --json');
   await model.waitForCalls(30);
   expect(model.peakInFlight).toBeLessThanOrEqual(6);
-  const epoch = () => user.sql(`select epoch from stint.jobs where course in ('running', 'waiting')`);
+  const epoch = () => user.sql(`select epoch from stint.jobs where run_state in ('running', 'waiting')`);
   const before = await epoch();
   await user.stint('set out --concurrency 12');
   await until(() => model.peakInFlight >= 12);
@@ -85,7 +85,7 @@ test('two workers keep to --concurrency, obey set, slow down together under 429s
   const accounts = await user.sql('select state from stint.allowances where strpos(name, $1) > 0', [
     model.url,
   ]);
-  expect(accounts.map(({ state }) => JSON.parse(state).brake)).toEqual([expect.any(Object)]);
+  expect(accounts.map(({ state }) => JSON.parse(state).adaptive)).toEqual([expect.any(Object)]);
   model.configure({ script: () => errors.http(503) });
   await until(() => (model.stats().byStatus[503] ?? 0) >= 6);
 

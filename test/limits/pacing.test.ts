@@ -1,12 +1,13 @@
 /** Minutes of pacing on a fake clock: the real flows and arithmetic against the simulator's own buckets. */
 import { setMaxListeners } from 'node:events';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { exchange, newAllowance } from '../../activities/limits/allowance.js';
-import { Flow } from '../../activities/limits/flow.js';
-import { Scout } from '../../activities/limits/scout.js';
-import { readRateHeaders } from '../../activities/model/headers.js';
-import { NO_USAGE } from '../../activities/model/reply.js';
-import { limitsOf, type Options } from '../../schema/options.js';
+import { exchange, newAllowance } from '../../activities/calls/limits/allowance.js';
+import { Pacer } from '../../activities/calls/limits/pacer.js';
+import { SlowStart } from '../../activities/calls/limits/slow-start.js';
+import { limitsOf } from '../../core/jobs/limits.js';
+import { readRateHeaders } from '../../providers/anthropic/rate-headers.js';
+import { NO_USAGE } from '../../schema/calls/reply.js';
+import type { Options } from '../../schema/jobs/options.js';
 import { Allowance, type Limits } from '../simulator/limits.js';
 
 vi.mock('node:timers/promises', () => ({ setTimeout: (ms: number) => sleep(ms) }));
@@ -52,8 +53,8 @@ function world(limits: Limits, { headers = true, shed = 0 } = {}) {
 
   function run(job: string, workers: number, slots: number, options: Options = {}) {
     for (let worker = 0; worker < workers; worker++) {
-      const flow = new Flow({
-        scout: new Scout(),
+      const pacer = new Pacer({
+        slowStart: new SlowStart(),
         async exchange(owner, report) {
           seen.trips++;
           await sleep(5);
@@ -65,7 +66,7 @@ function world(limits: Limits, { headers = true, shed = 0 } = {}) {
           const input = Math.ceil(100 + 1500 * random() ** 3);
           const blocks = [{ origin: 'record' as const, text: 'x'.repeat(4 * input) }];
           const window = { frame: '{}', blocks, model: 'model', maxTokens: 2048 };
-          const permit = await flow.admit(window, { limits: limitsOf(options), workers }, stop);
+          const permit = await pacer.admit(window, { limits: limitsOf(options), workers }, stop);
           if (permit === null || !('settle' in permit)) throw new Error('The call was not admitted.');
           const reply = permit.settle(await call(job, input), 1);
           if (reply?.kind === 'busy') await sleep(1000 * (reply.retryAfter ?? 0.25));

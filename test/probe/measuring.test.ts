@@ -1,17 +1,18 @@
 import { expect, test } from 'vitest';
-import { documentFiller, generatedFiller } from '../../activities/probe/filler.js';
-import { ASSUMED } from '../../activities/probe/gauge.js';
-import { grade, type Rig, setTrial } from '../../activities/probe/trial.js';
-import { briefOf } from '../../client/brief.js';
+import { briefOf } from '../../client/batch/brief.js';
 import { caveatsOf, verdictOf } from '../../client/probe/findings.js';
 import { parseGrid } from '../../client/probe/submit.js';
-import { type ProbeTask, READING_TASKS, type Trial, trialsOf } from '../../schema/probe/plan.js';
-import { resultOf, scoreOf, type Tried } from '../../schema/probe/result.js';
+import { documentFiller, generatedFiller } from '../../core/probe/filler.js';
+import { trialsOf } from '../../core/probe/grid.js';
+import { resultOf, scoreOf } from '../../core/probe/result.js';
+import { ASSUMED, grade, setTrial, type TrialContext } from '../../core/probe/trial.js';
+import { type ProbeTask, READING_TASKS, type Trial } from '../../schema/probe/plan.js';
+import type { Tried } from '../../schema/probe/result.js';
 import { answer } from './reader.js';
 
-function set(task: ProbeTask, changes: Partial<Trial> = {}, rig: Partial<Rig> = {}) {
+function set(task: ProbeTask, changes: Partial<Trial> = {}, context: Partial<TrialContext> = {}) {
   const { puzzle, window } = setTrial(
-    { brief: briefOf({}), seed: 1, filler: generatedFiller, gauge: ASSUMED, maxTokens: 100, ...rig },
+    { brief: briefOf({}), seed: 1, filler: generatedFiller, ratio: ASSUMED, maxTokens: 100, ...context },
     { task, length: 3000, depth: 50, number: 0, ...changes },
   );
   return { puzzle, text: window.blocks.map((block) => block.text).join('') };

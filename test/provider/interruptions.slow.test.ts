@@ -31,7 +31,7 @@ test('a shipment accepted just before a crash is found by its nonce, and no look
   // Long past the time for which a shipment with no candidate is waited for.
   await user.sql(`update stint.leases set renewed_at = now() - interval '5 minutes'`);
 
-  await user.sql(`update stint.jobs set course = 'cancelled', epoch = epoch + 1`);
+  await user.sql(`update stint.jobs set run_state = 'cancelled', epoch = epoch + 1`);
   await until(async () => (await user.sql('select cancelled_at from stint.shipments'))[0].cancelled_at);
   await model.endBatch(theirs.id, () => 'expired');
   await until(() => theirs.downloads === 1);

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { fillFrame } from '../../schema/window.js';
+import { fillFrame } from '../../core/windows/frame.js';
 import { errors, reply } from '../simulator/index.js';
 import { expectCleanRun } from '../support/faults.js';
 import { messages, numberOf, test } from '../support/product.js';

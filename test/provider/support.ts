@@ -1,4 +1,4 @@
-import { BATCH_DISCOUNT, costOf, priceOf } from '../../schema/prices.js';
+import { BATCH_DISCOUNT, costOf, priceOf } from '../../core/prices.js';
 import type { Batch, Call, Simulator } from '../simulator/index.js';
 import { numberOf, type User } from '../support/product.js';
 import { until } from '../support/wait.js';

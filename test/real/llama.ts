@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import which from 'which';
-import { cacheOf } from '../../schema/downloads.js';
+import { cacheOf } from '../../core/environment/downloads.js';
 
 export const MODEL = 'smollm2-360m';
 export const CONTEXT_TOKENS = 8192;

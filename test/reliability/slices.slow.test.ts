@@ -13,5 +13,5 @@ test('a shipment whose confirmation is lost is not bought again', () =>
 test.each(['edits', 'command', 'mail'])(
   "a worker that freezes after an agent's intent is committed never starts the tool: %s",
   (scenario) =>
-    expectToSurvive(scenario, Number.POSITIVE_INFINITY, /^freeze at useTool 1: insert into actions/),
+    expectToSurvive(scenario, Number.POSITIVE_INFINITY, /^freeze at useTool 1: insert into tool_calls/),
 );

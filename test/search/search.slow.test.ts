@@ -1,9 +1,9 @@
 import { sql } from 'drizzle-orm';
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { type SearchRequest, search } from '../../client/search/index.js';
-import { parseRequest } from '../../client/search/request.js';
-import { query } from '../../db/connection.js';
+import { type SearchRequest, search } from '../../client/results/search/index.js';
+import { parseRequest } from '../../client/results/search/request.js';
+import { query } from '../../db/postgres/connection.js';
 import { isLedgerQuiet, unindexedPasses } from '../../db/search/backlog.js';
 import { searchedPasses } from '../../db/search/indexing.js';
 import { matchStatement, usingIndexes } from '../../db/search/matches.js';

@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { Session } from '../../client/session.js';
-import { accessFrom } from '../../schema/endpoint.js';
+import { accessFrom } from '../../providers/access.js';
 import { settingsOf } from '../../workers/stack/reach.js';
 import type { User } from '../support/product.js';
 

@@ -2,7 +2,7 @@ import { openSync, writeSync } from 'node:fs';
 import pg from 'pg';
 import { expect } from 'vitest';
 import { checkpoint } from '../../activities/checkpoint/checkpoint.js';
-import { openLedger } from '../../db/connection.js';
+import { openLedger } from '../../db/postgres/connection.js';
 import { messages, test, type User } from '../support/product.js';
 import { until } from '../support/wait.js';
 

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { scheduleId } from '../../schema/schedule.js';
+import { scheduleId } from '../../core/temporal/schedules.js';
 import { obtainTemporal } from '../../workers/stack/temporal-program.js';
 import { errors } from '../simulator/index.js';
 import { script } from '../stack/harness.js';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
-import { attentionLink } from '../../schema/links.js';
+import { attentionLink } from '../../core/temporal/links.js';
 import { form } from '../api/support.js';
 import { checkBatch } from '../reliability/checker/batch.js';
 import { openPage } from '../support/browser.js';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { viewOf } from '../../activities/dashboard/view.js';
-import { workflowIdFor } from '../../schema/queues.js';
-import type { CheckpointReport, JobStatus } from '../../schema/status.js';
+import { viewOf } from '../../core/dashboard/view.js';
+import { workflowIdFor } from '../../core/temporal/queues.js';
+import type { CheckpointReport, JobStatus } from '../../schema/jobs/status.js';
 
 const RUNNING = {
   ...{ id: 'abc', kind: 'batch', state: 'running', reason: null, settled: false, model: 'm', agent: null },

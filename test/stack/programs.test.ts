@@ -13,7 +13,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import which from 'which';
-import { sha256 } from '../../schema/hash.js';
+import { sha256 } from '../../core/hash.js';
 import { examineStack, findStack, stopStack } from '../../workers/stack/index.js';
 import { findPostgres } from '../../workers/stack/postgres-programs.js';
 import { birthByPs, identify } from '../../workers/stack/processes.js';

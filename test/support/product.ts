@@ -102,16 +102,17 @@ function makeUser(home: string, dir: string, model: Simulator) {
     reaches: (state: string, out = 'out') =>
       until(() => JSON.parse(read(`${out}/progress.json`)).state === state),
     /** Waits for the ledger to record a pause or a cancellation, which calls in flight do not delay. */
-    isSetTo: (course: string) =>
+    isSetTo: (runState: string) =>
       until(
         async () =>
-          (await sql('select from stint.jobs where out = $1 and course = $2', [path('out'), course])).length,
+          (await sql('select from stint.jobs where out = $1 and run_state = $2', [path('out'), runState]))
+            .length,
       ),
     async leave() {
       for (const { child } of started) child.kill('SIGKILL');
       if ((await findStack(env)) === null) return;
       await sql(
-        `update stint.jobs set course = 'cancelled', epoch = epoch + 1 where course in ('running', 'waiting')`,
+        `update stint.jobs set run_state = 'cancelled', epoch = epoch + 1 where run_state in ('running', 'waiting')`,
       );
     },
   };

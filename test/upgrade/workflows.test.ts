@@ -1,6 +1,6 @@
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
-import { installed } from '../../schema/installation.js';
+import { installed } from '../../core/environment/installation.js';
 import { historyFromText } from './formats/history.js';
 import { releases } from './releases.js';
 

@@ -3,11 +3,12 @@ import { expect, test } from 'vitest';
 import { periodsOf } from '../../client/report/periods.js';
 import { compare } from '../../client/windows/compare.js';
 import { excerpt } from '../../client/windows/condense.js';
-import { patternOf, sight } from '../../client/windows/sighting.js';
-import { joinParts, type Part, sharedStart } from '../../db/outlines.js';
-import { hashText } from '../../schema/hash.js';
-import type { Section } from '../../schema/shown-window.js';
-import { fillFrame, gap, type Origin } from '../../schema/window.js';
+import { patternOf, readHeaders } from '../../client/windows/sighting.js';
+import { hashText } from '../../core/hash.js';
+import { fillFrame, gap } from '../../core/windows/frame.js';
+import { joinParts, type Part, sharedStart } from '../../db/calls/outlines.js';
+import type { Section } from '../../schema/calls/shown-window.js';
+import type { Origin } from '../../schema/calls/window.js';
 
 function section(origin: Origin, text: string, breakpoint = false): Section {
   return { origin, role: 'user', tokens: text.length, breakpoint, text };
@@ -102,13 +103,13 @@ test("a phrase is found across sections, and inside a tool call's arguments", ()
     section('instruction', 'Be brief.'),
     section('rules', '\n\nRules:'),
   ];
-  expect(sight(patternOf('say "no" (twice) and'), sections)).toMatchObject({
+  expect(readHeaders(patternOf('say "no" (twice) and'), sections)).toMatchObject({
     copies: 1,
     origins: ['reply'],
     restated: false,
   });
-  expect(sight(patternOf('brief. Rules'), sections)).toMatchObject({ origins: ['instruction'] });
-  expect(sight(patternOf('Be.brief'), sections)).toBeNull();
+  expect(readHeaders(patternOf('brief. Rules'), sections)).toMatchObject({ origins: ['instruction'] });
+  expect(readHeaders(patternOf('Be.brief'), sections)).toBeNull();
   expect(() => patternOf(' \n')).toThrow('no phrase');
 });
 

@@ -2,8 +2,8 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { idleRules, shape } from '../../activities/agent/workspace/index.js';
+import { parseItems } from '../../core/agent/items.js';
 import { checkSchema } from '../../schema/agent/checks.js';
-import { parseItems } from '../../schema/agent/items.js';
 import { ruleSchema } from '../../schema/agent/rules.js';
 import { jobWith } from './support.js';
 

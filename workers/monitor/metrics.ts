@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Model } from '../../activities/model/reply.js';
-import { type Census, takeCensus } from '../../db/census.js';
-import type { Db } from '../../db/connection.js';
+import { type LedgerTotals, readTotals } from '../../db/jobs/totals.js';
+import type { Db } from '../../db/postgres/connection.js';
+import type { Model } from '../../schema/calls/reply.js';
 import { ifInTime } from './health.js';
 
 const SECONDS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300];
@@ -72,26 +72,26 @@ export class Metrics {
       this.#process = new Registry();
       collectDefaultMetrics({ register: this.#process });
     }
-    const census = await ifInTime(takeCensus(this.#db));
-    return Registry.merge([this.#own, ledgerGauges(census), this.#process]).metrics();
+    const totals = await ifInTime(readTotals(this.#db));
+    return Registry.merge([this.#own, ledgerGauges(totals), this.#process]).metrics();
   }
 }
 
 /** Made afresh for each scrape, so that a figure which cannot be read is absent and never stale. */
-function ledgerGauges(census: Census | null): Registry {
+function ledgerGauges(totals: LedgerTotals | null): Registry {
   const registry = new Registry();
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
     new Gauge({ name: `stint_ledger_${name}`, help, labelNames, registers: [registry] });
-  gauge('up', 'Whether this worker could read the ledger.').set(census === null ? 0 : 1);
-  if (census === null) return registry;
+  gauge('up', 'Whether this worker could read the ledger.').set(totals === null ? 0 : 1);
+  if (totals === null) return registry;
   const jobs = gauge('jobs', 'Jobs in each state.', 'state');
-  for (const [state, count] of Object.entries(census.jobs)) jobs.set({ state }, count);
-  gauge('pending_records', 'Records that running or waiting jobs have yet to finish.').set(census.pending);
-  gauge('spend_dollars', 'What the jobs in the ledger have spent.').set(census.dollars);
-  gauge('workers', 'Workers that are up.').set(census.workers);
+  for (const [state, count] of Object.entries(totals.jobs)) jobs.set({ state }, count);
+  gauge('pending_records', 'Records that running or waiting jobs have yet to finish.').set(totals.pending);
+  gauge('spend_dollars', 'What the jobs in the ledger have spent.').set(totals.dollars);
+  gauge('workers', 'Workers that are up.').set(totals.workers);
   gauge('absent_hosts', 'Hosts that a job or a schedule needs, and that have no worker.').set(
-    census.absentHosts,
+    totals.absentHosts,
   );
-  gauge('failing_schedules', 'Schedules whose last run failed.').set(census.failingSchedules);
+  gauge('failing_schedules', 'Schedules whose last run failed.').set(totals.failingSchedules);
   return registry;
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { messageOf, usageError } from '../../schema/errors.js';
+import { messageOf, usageError } from '../../core/errors.js';
 
 export interface ListenAddress {
   host: string;
@@ -13,7 +13,7 @@ export interface Monitored {
   /** In Prometheus's text format. */
   metrics(): Promise<string>;
   /** Why the worker can take no work, or null. It names no address, since anyone may ask. */
-  hindrance(): Promise<string | null>;
+  whyNotReady(): Promise<string | null>;
 }
 
 interface Monitor {
@@ -29,8 +29,8 @@ async function answer(path: string | undefined, worker: Monitored | undefined): 
   if (path !== '/readyz' && path !== '/metrics') return [404, 'Try /metrics, /healthz or /readyz.\n'];
   if (worker === undefined) return [503, 'starting\n'];
   if (path === '/metrics') return [200, await worker.metrics()];
-  const hindrance = await worker.hindrance();
-  return hindrance === null ? [200, 'ready\n'] : [503, `${hindrance}\n`];
+  const whyNotReady = await worker.whyNotReady();
+  return whyNotReady === null ? [200, 'ready\n'] : [503, `${whyNotReady}\n`];
 }
 
 /** Listens for as long as the process lives, and does not keep it alive. */

@@ -1,7 +1,7 @@
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import type { Logger } from 'pino';
-import type { Db } from '../../db/connection.js';
-import { getJob } from '../../db/jobs.js';
+import { getJob } from '../../db/jobs/jobs.js';
+import type { Db } from '../../db/postgres/connection.js';
 import type { Metrics } from './metrics.js';
 
 /** An activity's first argument is a job's id, or an order that holds one. */
@@ -38,8 +38,8 @@ export function watchSteps(log: Logger, metrics: Metrics): ActivityInterceptorsF
 export function watchJobs(log: Logger, db: Db): ActivityInterceptorsFactory {
   const logged = new Map<string, string>();
   async function logChange(id: string): Promise<void> {
-    const { kind, halted, course, reason, settled } = await getJob(db, id);
-    const state = halted ? 'halted' : course;
+    const { kind, halted, runState, reason, settled } = await getJob(db, id);
+    const state = halted ? 'halted' : runState;
     const level = halted || reason !== null ? 'warn' : 'info';
     if (logged.get(id) !== state) log[level]({ job: id, kind, state, reason: reason?.code }, `job ${state}`);
     if (settled) logged.delete(id);

@@ -2,7 +2,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../../schema/errors.js';
+import { messageOf } from '../../core/errors.js';
 import { listIfPresent } from './home.js';
 import { type LogName, logSince, openLog, sizeOfLog } from './logs.js';
 import { end, identify, nameOf, type Process, processNamed } from './processes.js';

@@ -2,7 +2,8 @@
 import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { join } from 'node:path';
-import { codeOf, type ErrorKind, StintError, serviceError } from '../../schema/errors.js';
+import { codeOf, StintError, serviceError } from '../../core/errors.js';
+import type { ErrorKind } from '../../schema/jobs/status.js';
 import type { EndpointKey } from '../protocol.js';
 import { unusableHome } from './home.js';
 import type { Named } from './settings.js';

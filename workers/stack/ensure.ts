@@ -1,5 +1,5 @@
-import { serviceError } from '../../schema/errors.js';
-import { installed } from '../../schema/installation.js';
+import { installed } from '../../core/environment/installation.js';
+import { serviceError } from '../../core/errors.js';
 import { ask, type KeyOffer, type Request, type StackInfo } from './control.js';
 import { homeOf } from './home.js';
 import { checkPlatform, externalUi, namedIn, startsItself } from './settings.js';

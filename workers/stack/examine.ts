@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { cacheOf } from '../../schema/downloads.js';
-import { messageOf, StintError } from '../../schema/errors.js';
+import { cacheOf } from '../../core/environment/downloads.js';
+import { messageOf, StintError } from '../../core/errors.js';
 import type { Finding, Verdict } from '../../schema/finding.js';
 import { childrenOf } from './children.js';
 import { ask } from './control.js';

@@ -1,5 +1,5 @@
 // The drivers are loaded on demand: a supervisor of embedded services never needs them.
-import { messageOf, serviceError } from '../../schema/errors.js';
+import { messageOf, serviceError } from '../../core/errors.js';
 import { withoutPassword } from './settings.js';
 
 const PATIENCE = 5000;

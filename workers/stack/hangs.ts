@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../schema/errors.js';
+import { messageOf } from '../../core/errors.js';
 import type { Child } from './children.js';
 import { note } from './logs.js';
 import { end, identify } from './processes.js';

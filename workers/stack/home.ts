@@ -14,7 +14,7 @@ import {
 } from 'node:fs';
 import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
-import { codeOf, messageOf, usageError } from '../../schema/errors.js';
+import { codeOf, messageOf, usageError } from '../../core/errors.js';
 
 const defaults = envPaths('stint', { suffix: '' });
 const FOLDERS = ['run', 'run/children', 'logs', 'postgres', 'temporal'];

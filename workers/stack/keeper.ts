@@ -1,4 +1,4 @@
-import { messageOf, StintError, serviceError } from '../../schema/errors.js';
+import { messageOf, StintError, serviceError } from '../../core/errors.js';
 import type { Context } from './children.js';
 import { type LogName, logOf, note } from './logs.js';
 import { until } from './processes.js';

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, serviceError } from '../../schema/errors.js';
+import { messageOf, serviceError } from '../../core/errors.js';
 import { type StackInfo, unresponsive } from './control.js';
 import type { EnsureOptions } from './ensure.js';
 import { homeOf, lockOf, prepareHome } from './home.js';

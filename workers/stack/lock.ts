@@ -2,7 +2,7 @@
 // holder frees it at once, and a frozen or sleeping one keeps it, which no lock with a timeout can offer.
 import { mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf } from '../../schema/errors.js';
+import { codeOf } from '../../core/errors.js';
 import { listIfPresent } from './home.js';
 import { identify, isAlive, nameOf, type Process, processNamed } from './processes.js';
 

@@ -2,7 +2,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import { messageOf, StintError } from '../../schema/errors.js';
+import { messageOf, StintError } from '../../core/errors.js';
 import { type Reply, type Request, SOCKET } from './control.js';
 import { homeOf, lockOf } from './home.js';
 import { faultOf } from './keeper.js';

@@ -1,4 +1,4 @@
-import { usageError } from '../../schema/errors.js';
+import { usageError } from '../../core/errors.js';
 import { type Named, withoutPassword } from './settings.js';
 
 const SERVICES = [

@@ -2,7 +2,7 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
-import { type StintError, serviceError } from '../../schema/errors.js';
+import { type StintError, serviceError } from '../../core/errors.js';
 import type { Context } from './children.js';
 import { readIfPresent, writePrivately } from './home.js';
 import { until } from './processes.js';

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
-import { messageOf, serviceError, usageError } from '../../schema/errors.js';
+import { messageOf, serviceError, usageError } from '../../core/errors.js';
 import { listIfPresent, readIfPresent } from './home.js';
 import { onPath, run } from './programs.js';
 import { serverEnvironment } from './settings.js';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
-import { serviceError } from '../../schema/errors.js';
+import { serviceError } from '../../core/errors.js';
 import { type Child, type Context, obituary, startChild } from './children.js';
 import { endIfHung } from './hangs.js';
 import { listIfPresent, moveDurably, readIfPresent, writePrivately } from './home.js';

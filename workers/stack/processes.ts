@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf } from '../../schema/errors.js';
+import { codeOf } from '../../core/errors.js';
 import { readIfPresent } from './home.js';
 
 /** A pid alone may have been reused. With the moment of its birth it names one process for ever. */

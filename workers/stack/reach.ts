@@ -1,6 +1,7 @@
 /** How a command or a program gets to the services that its environment names, or else to the embedded ones. */
-import { accessFrom } from '../../schema/endpoint.js';
-import { type Env, type Settings, settingsFrom } from '../../schema/settings.js';
+
+import { type Env, type Settings, settingsFrom } from '../../core/environment/settings.js';
+import { accessFrom } from '../../providers/access.js';
 import { ensureStack, type StackInfo } from './index.js';
 
 /** Only what sets work going replaces a key, so that a stale one in another shell does no harm. */

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { usageError } from '../../schema/errors.js';
+import { usageError } from '../../core/errors.js';
 import { homeOf } from './home.js';
 
 /** The services that the caller names. Null: the embedded one. */

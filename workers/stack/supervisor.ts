@@ -1,4 +1,4 @@
-import { codeOf, messageOf, type StintError, serviceError } from '../../schema/errors.js';
+import { codeOf, messageOf, type StintError, serviceError } from '../../core/errors.js';
 import { type Context, endChildren, ownChildren } from './children.js';
 import type { KeyOffer, StackInfo } from './control.js';
 import { faultOf, type Keeper } from './keeper.js';

@@ -3,8 +3,8 @@ import { createReadStream, createWriteStream, existsSync, mkdirSync, mkdtempSync
 import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout } from 'node:timers/promises';
-import { cacheOf, condaArguments } from '../../schema/downloads.js';
-import { messageOf, serviceError, usageError } from '../../schema/errors.js';
+import { cacheOf, condaArguments } from '../../core/environment/downloads.js';
+import { messageOf, serviceError, usageError } from '../../core/errors.js';
 import type { Context } from './children.js';
 import { listIfPresent, moveDurably } from './home.js';
 import { tryLock } from './lock.js';

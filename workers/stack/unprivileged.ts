@@ -1,5 +1,5 @@
 // Postgres refuses to run as root, and a plain change of user would lock it out of a private home.
-import { messageOf, usageError } from '../../schema/errors.js';
+import { messageOf, usageError } from '../../core/errors.js';
 import { run } from './programs.js';
 import { serverEnvironment } from './settings.js';
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { StintError } from '../../schema/errors.js';
+import { StintError } from '../../core/errors.js';
 import { YOUNG_HEAP } from '../heap.js';
 import type { FromWorker, ToWorker } from '../protocol.js';
 import { type Child, type Context, obituary, startChild } from './children.js';

@@ -7,8 +7,8 @@
  * processes, then throws its reason. Run one job's writing calls one at a time.
  */
 import { readFile } from 'node:fs/promises';
-import { decodeText } from '../../../schema/decode.js';
-import { codeOf } from '../../../schema/errors.js';
+import { codeOf } from '../../../core/errors.js';
+import { decodeText } from '../../../core/text/decode.js';
 import { fingerprint } from '../../disk/io.js';
 import { removeDrafts } from './atomic.js';
 import * as checks from './checks/run.js';

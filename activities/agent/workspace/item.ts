@@ -1,6 +1,6 @@
-import { fieldOf, ITEM_FIELD } from '../../../schema/agent/item-fields.js';
+import { fieldOf, ITEM_FIELD } from '../../../core/agent/item-fields.js';
+import { escapeRegExp } from '../../../core/text/clip.js';
 import type { Item } from '../../../schema/agent/rules.js';
-import { escapeRegExp } from '../../../schema/text.js';
 import { escapeGlob } from './globs.js';
 
 function textAt(item: Item | undefined, path: string): string | undefined {

@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { codeOf, usageError } from '../../../schema/errors.js';
-import { isWithin } from '../../../schema/paths.js';
+import { isWithin } from '../../../core/environment/paths.js';
+import { codeOf, usageError } from '../../../core/errors.js';
 import { Refusal } from './output/outcome.js';
 import type { Folders } from './types.js';
 

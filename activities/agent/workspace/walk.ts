@@ -1,7 +1,7 @@
 import type { Dirent } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { codeOf } from '../../../schema/errors.js';
+import { codeOf } from '../../../core/errors.js';
 import { isDraft } from './atomic.js';
 import { baseOf, matcher } from './globs.js';
 import { isDirect, isInGit, isMissing, statOf } from './paths.js';

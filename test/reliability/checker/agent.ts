@@ -39,7 +39,9 @@ export async function checkAgent(evidence: AgentEvidence): Promise<number> {
   const jobId = await checkJob(evidence);
   const calls = evidence.calls.filter((call) => call.request.tools !== undefined && call.content);
   const turns = await sql('select number, reply from stint.turns where job_id = $1 order by number', [jobId]);
-  const actions = await sql('select * from stint.actions where job_id = $1 order by turn, position', [jobId]);
+  const actions = await sql('select * from stint.tool_calls where job_id = $1 order by turn, position', [
+    jobId,
+  ]);
   const files = new Map(Object.entries(evidence.before));
   const sent = linesOf(evidence.sent);
   const mail: string[] = [];

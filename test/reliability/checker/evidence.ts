@@ -22,7 +22,7 @@ export interface Evidence {
 /** Checks what holds of every complete job, and returns its id. */
 export async function checkJob({ sql, folder }: Evidence): Promise<string> {
   const [job] = await sql(
-    `select id, course, halted,
+    `select id, run_state as "runState", halted,
        (select count(*)::int from stint.leases where job_id = jobs.id and state = 'held' and kind = 'stint') as leases,
        (select count(*)::int from stint.shipments where job_id = jobs.id and closed_at is null) as shipments
      from stint.jobs where out = $1 and kind <> 'sample' order by created_at desc limit 1`,
@@ -30,7 +30,7 @@ export async function checkJob({ sql, folder }: Evidence): Promise<string> {
   );
   assert(job, `The ledger has no job for ${folder}.`);
   const { id, ...state } = job;
-  assert.deepEqual(state, { course: 'complete', halted: false, leases: 0, shipments: 0 });
+  assert.deepEqual(state, { runState: 'complete', halted: false, leases: 0, shipments: 0 });
   return id;
 }
 

@@ -39,7 +39,7 @@ export const MUTANTS: Record<string, Mutant> = {
   },
   'lease-tool': {
     edit: [/\(await renewStepLease\(db, id\)\)\) throw/, 'true) throw'],
-    caughtBy: { sweep: ['command', 'freeze at useTool 1: insert into actions'] },
+    caughtBy: { sweep: ['command', 'freeze at useTool 1: insert into tool_calls'] },
   },
   'resume-checkpoint': {
     edit: [/await checkpoint\w*\(ledger, jobId, job\.checkedEpoch === 0[^)]*\)/, '{ ok: true }'],

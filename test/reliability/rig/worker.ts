@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { asyncLocalStorage, type Context } from '@temporalio/activity';
-import { Shares } from '../../../activities/batch/share.js';
+import { ActiveJobs } from '../../../activities/calls/active-job.js';
+import { Endpoints } from '../../../activities/calls/endpoints.js';
 import { diskActivities, ledgerActivities } from '../../../activities/index.js';
-import { Endpoints } from '../../../activities/model/endpoints.js';
 import type { Session } from '../../../client/session.js';
-import { revokeSeat } from '../../../db/leases.js';
+import { revokeSeat } from '../../../db/workers/leases.js';
 import { Life, untapped, type Watcher } from './taps.js';
 
 type Activities = ReturnType<typeof ledgerActivities> & ReturnType<typeof diskActivities>;
@@ -27,13 +27,13 @@ export class Worker {
     const seat = randomUUID();
     const worker = `${seat}/1`;
     this.id = worker;
-    const [endpoints, shares] = [new Endpoints((model) => model), new Shares(ledger, worker)];
-    const untilIdle = shares.untilIdle.bind(shares);
-    shares.untilIdle = async (...args) => {
+    const [endpoints, activeJobs] = [new Endpoints((model) => model), new ActiveJobs(ledger, worker)];
+    const untilIdle = activeJobs.untilIdle.bind(activeJobs);
+    activeJobs.untilIdle = async (...args) => {
       const rest = () => untilIdle(...args);
       await untapped(() => watcher.nap?.(rest) ?? rest());
     };
-    const services = { ledger, settings, worker, home, endpoints, shares, draining: this.life.death };
+    const services = { ledger, settings, worker, home, endpoints, activeJobs, draining: this.life.death };
     const all = Object.entries({ ...ledgerActivities(services), ...diskActivities(services) });
     const inLife = all.map(([name, activity]) => [
       name,

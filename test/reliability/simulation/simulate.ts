@@ -1,4 +1,4 @@
-import { messageOf } from '../../../schema/errors.js';
+import { messageOf } from '../../../core/errors.js';
 import type { Rig } from '../rig/rig.js';
 import { Simulation } from './simulation.js';
 

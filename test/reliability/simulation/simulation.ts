@@ -6,10 +6,10 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkpoint } from '../../../activities/checkpoint/checkpoint.js';
-import { pause, repair, resume, retry } from '../../../client/control.js';
-import { status } from '../../../client/watch.js';
-import { messageOf } from '../../../schema/errors.js';
-import type { Round, Step } from '../../../schema/steps.js';
+import { pause, repair, resume, retry } from '../../../client/jobs/control.js';
+import { status } from '../../../client/jobs/watch.js';
+import { messageOf } from '../../../core/errors.js';
+import type { BatchAction, Round } from '../../../schema/temporal/batch.js';
 import { checkBatch } from '../checker/batch.js';
 import * as jobs from '../jobs.js';
 import { Random } from '../random.js';
@@ -113,8 +113,8 @@ export class Simulation {
     this.#current = null;
   }
 
-  async #nextStep(): Promise<Step> {
-    const step = await this.#planner.activities.nextStep(this.#jobId, this.#interrupted);
+  async #nextStep(): Promise<BatchAction> {
+    const step = await this.#planner.activities.nextBatchAction(this.#jobId, this.#interrupted);
     this.#interrupted = false;
     if (step.kind === 'stints') this.#round = step;
     return step;
@@ -176,7 +176,7 @@ export class Simulation {
 
   #generation() {
     return this.#place.sql(
-      `select replaces is not null or rebuild is not null as writing, course, bytes::int from stint.jobs
+      `select replaces is not null or rebuild is not null as writing, run_state as "runState", bytes::int from stint.jobs
        left join stint.generations on generations.id = (select max(id) from stint.generations where job_id = $1)
        left join stint.files on generation_id = generations.id and path = 'results.jsonl' where jobs.id = $1`,
       [this.#jobId],
@@ -219,17 +219,17 @@ export class Simulation {
 
   async #person(): Promise<void> {
     const { session } = this.#place;
-    const deed = this.#random.weighted({ revise: 3, retry: 2, repair: 2, pause: 1 });
-    this.#note(deed);
-    if (deed === 'revise') await this.#submit();
-    if (deed === 'repair') await repair(session, this.#jobId);
-    if (deed === 'retry') {
+    const effectOf = this.#random.weighted({ revise: 3, retry: 2, repair: 2, pause: 1 });
+    this.#note(effectOf);
+    if (effectOf === 'revise') await this.#submit();
+    if (effectOf === 'repair') await repair(session, this.#jobId);
+    if (effectOf === 'retry') {
       this.#setModel(this.#random.chance(50));
       await retry(session, this.#jobId, {});
     }
-    if (deed === 'pause') await pause(session, this.#jobId);
+    if (effectOf === 'pause') await pause(session, this.#jobId);
     this.#abandon();
-    if (deed !== 'pause') return;
+    if (effectOf !== 'pause') return;
     await this.#work(this.#random.below(40));
     await resume(session, this.#jobId, {});
     this.#abandon();
@@ -238,8 +238,8 @@ export class Simulation {
   /** A byte is changed while the machine is down. The job must halt before any call, and is then mended. */
   async #tamper(): Promise<void> {
     const { session } = this.#place;
-    const [{ writing, course, bytes }] = await this.#generation();
-    if (writing || course !== 'running' || !bytes) return;
+    const [{ writing, runState, bytes }] = await this.#generation();
+    if (writing || runState !== 'running' || !bytes) return;
     await this.#cutPower();
     this.#note('tamper');
     const path = join(this.#folder, 'results.jsonl');
@@ -268,7 +268,7 @@ export class Simulation {
       await this.#work(Number.POSITIVE_INFINITY);
       await this.#stirZombies();
       const [job] = await sql(
-        `select course = 'complete' and settled as over from stint.jobs where id = $1`,
+        `select run_state = 'complete' and settled as over from stint.jobs where id = $1`,
         [this.#jobId],
       );
       if (job.over) break;

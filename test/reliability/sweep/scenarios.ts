@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pause, repair, resume, retry } from '../../../client/control.js';
-import type { Options } from '../../../schema/options.js';
+import { pause, repair, resume, retry } from '../../../client/jobs/control.js';
+import type { Options } from '../../../schema/jobs/options.js';
 import { errors } from '../../simulator/index.js';
 import { checkAgent } from '../checker/agent.js';
 import { checkBatch } from '../checker/batch.js';

@@ -1,7 +1,7 @@
 /** What the workflows do with the ledger's next step, without Temporal. */
 import { setTimeout } from 'node:timers/promises';
-import type { AgentStep } from '../../../schema/agent/steps.js';
-import type { Round } from '../../../schema/steps.js';
+import type { AgentAction } from '../../../schema/temporal/agent.js';
+import type { Round } from '../../../schema/temporal/batch.js';
 import type { Worker } from '../rig/worker.js';
 
 export type Ending = 'done' | 'interrupted' | 'waiting' | 'at rest';
@@ -11,7 +11,7 @@ export type TakeStep = (worker: Worker, interrupted: boolean) => Promise<Ending>
 export function batchSteps(jobId: string, onRound: () => void): TakeStep {
   return async (worker, interrupted) => {
     const { activities } = worker;
-    const step = await activities.nextStep(jobId, interrupted);
+    const step = await activities.nextBatchAction(jobId, interrupted);
     if (step.kind === 'end') return 'at rest';
     if (step.kind === 'wait') return step.seconds === null ? 'at rest' : 'waiting';
     const turn = { jobId, epoch: step.epoch };
@@ -20,7 +20,7 @@ export function batchSteps(jobId: string, onRound: () => void): TakeStep {
       onRound();
       return runRound(worker, jobId, step);
     }
-    const { moved, seconds } = await activities.tendShipments({ ...turn, passId: step.passId });
+    const { moved, seconds } = await activities.pollShipments({ ...turn, passId: step.passId });
     if (moved && step.diskQueue !== null)
       await activities.publish(turn).then(() => activities.checkIncrement(turn));
     return seconds > 0 ? 'waiting' : 'done';
@@ -54,14 +54,14 @@ function runRound({ activities }: Worker, jobId: string, { epoch, passId, ranges
 }
 
 export function agentSteps(jobId: string): TakeStep {
-  let next: AgentStep = { kind: 'ask' };
+  let next: AgentAction = { kind: 'ask' };
   return async ({ activities, life }, interrupted) => {
-    const step: AgentStep = interrupted ? { kind: 'ask' } : next;
+    const step: AgentAction = interrupted ? { kind: 'ask' } : next;
     next = { kind: 'ask' };
     if (step.kind === 'end' || (step.kind === 'wait' && step.seconds === null)) return 'at rest';
     if (step.kind === 'wait') return setTimeout(50, 'waiting');
     const named = await (step.kind === 'ask'
-      ? activities.nextAgentStep(jobId, interrupted)
+      ? activities.nextAgentAction(jobId, interrupted)
       : activities[step.kind === 'call' ? 'callModel' : step.task]({ jobId, epoch: step.epoch }));
     if (!life.death.aborted && !life.isFrozen) next = named;
     return 'done';

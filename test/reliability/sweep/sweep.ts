@@ -1,4 +1,4 @@
-import { messageOf } from '../../../schema/errors.js';
+import { messageOf } from '../../../core/errors.js';
 import { Random } from '../random.js';
 import type { Rig } from '../rig/rig.js';
 import { faultsOf } from './faults.js';

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import type { ApplicationFailure } from '@temporalio/activity';
-import { resume } from '../../../client/control.js';
-import { status } from '../../../client/watch.js';
-import { getJob, pauseJob } from '../../../db/jobs.js';
-import type { JobStatus } from '../../../schema/status.js';
+import { resume } from '../../../client/jobs/control.js';
+import { status } from '../../../client/jobs/watch.js';
+import { getJob, pauseJob } from '../../../db/jobs/jobs.js';
+import type { JobStatus } from '../../../schema/jobs/status.js';
 import { Random } from '../random.js';
 import { Disk } from '../rig/disk.js';
 import type { Place } from '../rig/rig.js';
@@ -211,9 +211,9 @@ export class Trial {
 
   async #afterFailure(jobId: string, message: string): Promise<void> {
     if (this.#full === null || !message.startsWith('disk-full')) return;
-    const { course, halted, reason } = await getJob(this.place.session.ledger.db, jobId);
+    const { runState, halted, reason } = await getJob(this.place.session.ledger.db, jobId);
     // A zombie can end the epoch for which the reason was meant.
-    const isGoing = !halted && (course === 'running' || course === 'waiting');
+    const isGoing = !halted && (runState === 'running' || runState === 'waiting');
     if (isGoing && this.fired.every(({ fault }) => fault !== 'freeze'))
       assert.equal(reason?.code, 'disk-full', 'The status does not say that the disk is full.');
     if (this.#aim?.twice && this.#full?.failures === 1)
@@ -228,7 +228,7 @@ export class Trial {
       this.#full = null;
       return;
     }
-    assert.equal((await getJob(session.ledger.db, jobId)).course, 'paused');
+    assert.equal((await getJob(session.ledger.db, jobId)).runState, 'paused');
     this.#isPaused = false;
     await resume(session, jobId, {});
   }

@@ -1,6 +1,6 @@
 /** The jobs that stay in the ledger. */
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
-import { scheduleId } from '../../../schema/schedule.js';
+import { scheduleId } from '../../../core/temporal/schedules.js';
 import { mixedRecords, writeRecords } from '../../reliability/jobs.js';
 import type { Call } from '../../simulator/index.js';
 import type { RecordedJob } from '../manifest.js';
@@ -8,10 +8,10 @@ import { isAgent, isProbe } from '../model.js';
 import { about, type Studio } from './studio.js';
 import { until } from './until.js';
 
-type Scene = (studio: Studio) => Promise<RecordedJob>;
+type WorkspaceContext = (studio: Studio) => Promise<RecordedJob>;
 
 /** It has halted, been repaired and retried, and been revised by its schedule. */
-const scheduled: Scene = async ({ stint, path, rests, keep, keepEnded, temporal, sendUpdate }) => {
+const scheduled: WorkspaceContext = async ({ stint, path, rests, keep, keepEnded, temporal, sendUpdate }) => {
   const command = 'run scheduled.jsonl --out scheduled';
   writeRecords(path('scheduled.jsonl'), mixedRecords('Kettle', 8));
   const { id, workflowId } = await stint(command, 4);
@@ -32,7 +32,7 @@ const scheduled: Scene = async ({ stint, path, rests, keep, keepEnded, temporal,
 };
 
 /** It has a job file, an index and a record that is split. */
-const indexed: Scene = async ({ stint, path, keep }) => {
+const indexed: WorkspaceContext = async ({ stint, path, keep }) => {
   const command = 'run depots.jsonl --out indexed --job job-files/batch-digest.yaml --window-tokens 1000';
   const texts = ['A van came.', 'A van left.', 'Fog, ü and \u0000.', 'The gate stuck. '.repeat(200)];
   writeRecords(
@@ -54,7 +54,7 @@ async function leaveRunning(studio: Studio, command: string, isOurs: (call: Call
 }
 
 const halfDone =
-  (folder: string, topic: string, flags: string, calls: number): Scene =>
+  (folder: string, topic: string, flags: string, calls: number): WorkspaceContext =>
   async (studio) => {
     const input = `${folder}.jsonl`;
     writeRecords(studio.path(input), mixedRecords(topic, 24));
@@ -63,7 +63,7 @@ const halfDone =
     return { ...job, kind: 'batch', folder, input };
   };
 
-const paused: Scene = async ({ stint, path, hold, rests, temporal }) => {
+const paused: WorkspaceContext = async ({ stint, path, hold, rests, temporal }) => {
   const command = 'run paused.jsonl --out paused --concurrency 1';
   writeRecords(path('paused.jsonl'), mixedRecords('Teapot', 12));
   const held = hold(about('Teapot'), 3);
@@ -76,7 +76,7 @@ const paused: Scene = async ({ stint, path, hold, rests, temporal }) => {
 };
 
 /** One Message Batch has been collected, and another, of the requests that expired, is at the provider. */
-const shipped: Scene = async ({ stint, path, model, statusOf }) => {
+const shipped: WorkspaceContext = async ({ stint, path, model, statusOf }) => {
   const command = 'run shipped.jsonl --out shipped --mode batch';
   writeRecords(path('shipped.jsonl'), mixedRecords('Crate', 24));
   const { id } = await stint(`${command} --detach`);
@@ -91,7 +91,7 @@ const shipped: Scene = async ({ stint, path, model, statusOf }) => {
 };
 
 /** In the middle of its second stint, so the next window must repeat the stored ones to the byte. */
-const agent: Scene = async (studio) => {
+const agent: WorkspaceContext = async (studio) => {
   const before = { 'README.md': 'A project.\n' };
   mkdirSync(studio.path('workspace'));
   for (const [name, text] of Object.entries(before)) writeFileSync(studio.path(`workspace/${name}`), text);
@@ -104,7 +104,7 @@ const agent: Scene = async (studio) => {
   return { ...job, kind: 'agent', folder: 'workspace', before };
 };
 
-const probe: Scene = async (studio) => {
+const probe: WorkspaceContext = async (studio) => {
   const command = 'probe --tasks needle --lengths 1000 --depths 0,50,100 --trials 2 --concurrency 2';
   return { ...(await leaveRunning(studio, command, isProbe, 4)), kind: 'probe' };
 };

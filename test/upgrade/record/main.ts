@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync
 import { homedir, hostname, tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { installed, version } from '../../../schema/installation.js';
+import { installed, version } from '../../../core/environment/installation.js';
 import { startSimulator } from '../../simulator/index.js';
 import { machineAt } from '../machine.js';
 import { RELEASES, ROOT } from '../releases.js';

@@ -1,5 +1,5 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
-import { installed } from '../../../schema/installation.js';
+import { installed } from '../../../core/environment/installation.js';
 import { folderToText } from '../formats/folder.js';
 import { dumpRows } from '../formats/ledger.js';
 import type { Manifest } from '../manifest.js';

@@ -3,9 +3,9 @@
 import { randomUUID } from 'node:crypto';
 import { Client, Connection } from '@temporalio/client';
 import { control } from '../../../activities/dashboard/control.js';
-import { openLedger } from '../../../db/connection.js';
+import { openLedger } from '../../../db/postgres/connection.js';
 import { Stint } from '../../../library/index.js';
-import type { ControlName } from '../../../schema/dashboard.js';
+import type { ControlName } from '../../../schema/temporal/dashboard.js';
 import type { Call, Simulator } from '../../simulator/index.js';
 import { gate } from '../../support/wait.js';
 import { historyToText } from '../formats/history.js';

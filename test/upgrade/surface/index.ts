@@ -3,10 +3,10 @@
  * exception: `X requires Y` may go, and may be added only together with X.
  */
 import { readFileSync } from 'node:fs';
+import { installed } from '../../../core/environment/installation.js';
 import { agentFileJsonSchema } from '../../../schema/agent/job-file.js';
-import { CONTROLS, SEARCH_ATTRIBUTES } from '../../../schema/dashboard.js';
-import { installed } from '../../../schema/installation.js';
-import { jobFileJsonSchema } from '../../../schema/job-file.js';
+import { jobFileJsonSchema } from '../../../schema/batch/job-file.js';
+import { CONTROLS, SEARCH_ATTRIBUTES } from '../../../schema/temporal/dashboard.js';
 import { factsOfCommands } from './commands.js';
 import { factsOfNames } from './names.js';
 import { factsOfRoutes } from './routes.js';

@@ -2,8 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { globSync } from 'tinyglobby';
 import { explain } from '../../../api/errors.js';
-import { type ErrorKind, StintError } from '../../../schema/errors.js';
-import { installed } from '../../../schema/installation.js';
+import { installed } from '../../../core/environment/installation.js';
+import { StintError } from '../../../core/errors.js';
+import type { ErrorKind } from '../../../schema/jobs/status.js';
 
 export function factsOfNames(): string[] {
   const { include } = JSON.parse(readFileSync(installed('tsconfig.json'), 'utf8'));

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import { fieldOf, valueAt } from '../../../../core/agent/item-fields.js';
+import { fieldsIn, outlineOf, sameName, sectionsIn } from '../../../../core/agent/markdown-outline.js';
+import { clip } from '../../../../core/text/clip.js';
 import type { Check } from '../../../../schema/agent/checks.js';
-import { fieldOf, valueAt } from '../../../../schema/agent/item-fields.js';
-import { fieldsIn, outlineOf, sameName, sectionsIn } from '../../../../schema/agent/outline.js';
 import type { Item } from '../../../../schema/agent/rules.js';
-import { clip } from '../../../../schema/text.js';
 import { fillText } from '../item.js';
 import { Refusal } from '../output/outcome.js';
 import { dataOf, textAt } from './documents.js';

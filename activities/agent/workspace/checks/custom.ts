@@ -1,5 +1,5 @@
-import { messageOf } from '../../../../schema/errors.js';
-import { clip } from '../../../../schema/text.js';
+import { messageOf } from '../../../../core/errors.js';
+import { clip } from '../../../../core/text/clip.js';
 import { Overdue, within } from '../../../custom/code.js';
 import { outcomeOf } from '../output/outcome.js';
 import { itemOf, required } from '../tools/custom.js';

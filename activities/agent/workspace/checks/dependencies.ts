@@ -1,6 +1,6 @@
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { valueAt } from '../../../../core/agent/item-fields.js';
 import type { Check } from '../../../../schema/agent/checks.js';
-import { valueAt } from '../../../../schema/agent/item-fields.js';
 import { atAnyDepth, escapeGlob, matcher } from '../globs.js';
 import { fillGlob, fillText } from '../item.js';
 import { ignoredIn } from '../snapshots/coverage.js';

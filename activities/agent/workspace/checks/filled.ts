@@ -1,5 +1,5 @@
-import { type Line, outlineOf, sameName, sectionAt } from '../../../../schema/agent/outline.js';
-import { clip } from '../../../../schema/text.js';
+import { type Line, outlineOf, sameName, sectionAt } from '../../../../core/agent/markdown-outline.js';
+import { clip } from '../../../../core/text/clip.js';
 import { promptly } from '../output/pattern.js';
 import { dataOf } from './documents.js';
 

@@ -1,4 +1,5 @@
-import { type Check, nameOfCheck } from '../../../../schema/agent/checks.js';
+import { nameOfCheck } from '../../../../core/agent/plan.js';
+import type { Check } from '../../../../schema/agent/checks.js';
 import { matcher } from '../globs.js';
 import { fillCommand, fillGlob, fillText, missingFields } from '../item.js';
 import { outcomeOf, Refusal, refused } from '../output/outcome.js';

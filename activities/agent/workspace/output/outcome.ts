@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
-import { codeOf, messageOf } from '../../../../schema/errors.js';
-import { sha256 } from '../../../../schema/hash.js';
-import { clip } from '../../../../schema/text.js';
+import { codeOf, messageOf } from '../../../../core/errors.js';
+import { sha256 } from '../../../../core/hash.js';
+import { clip } from '../../../../core/text/clip.js';
 import type { Failure, Outcome } from '../types.js';
 
 /** A failure that the model should read, thrown from deep inside a tool. */

@@ -1,5 +1,5 @@
-import { counted } from '../../../../schema/counts.js';
-import { clip } from '../../../../schema/text.js';
+import { clip } from '../../../../core/text/clip.js';
+import { counted } from '../../../../core/text/counts.js';
 import type { Outcome } from '../types.js';
 import { pageOf, Refusal, refused } from './outcome.js';
 import { patternOf, promptly } from './pattern.js';

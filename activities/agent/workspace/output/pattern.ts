@@ -1,5 +1,5 @@
-import { messageOf } from '../../../../schema/errors.js';
-import { TOO_SLOW, withTimeLimit } from '../../../../schema/time-limit.js';
+import { messageOf } from '../../../../core/errors.js';
+import { TOO_SLOW, withTimeLimit } from '../../../../core/time-limit.js';
 import { Refusal } from './outcome.js';
 
 const LIMIT_MS = 1000;

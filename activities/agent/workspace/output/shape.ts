@@ -1,5 +1,5 @@
-import { count, counted } from '../../../../schema/counts.js';
-import { clip } from '../../../../schema/text.js';
+import { clip } from '../../../../core/text/clip.js';
+import { count, counted } from '../../../../core/text/counts.js';
 import type { Failure, Outcome } from '../types.js';
 import { decisiveLines, troubleIn } from './decisive.js';
 import { around, linesOf } from './pages.js';

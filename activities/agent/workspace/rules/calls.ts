@@ -1,5 +1,5 @@
+import { clip } from '../../../../core/text/clip.js';
 import type { Calls, Item, Rule } from '../../../../schema/agent/rules.js';
-import { clip } from '../../../../schema/text.js';
 import { fillPattern } from '../item.js';
 import { Refusal } from '../output/outcome.js';
 import { promptly } from '../output/pattern.js';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { chmodSync } from 'node:fs';
 import { cp, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { isWithin } from '../../../../schema/paths.js';
+import { isWithin } from '../../../../core/environment/paths.js';
 import { loadState, saveState } from '../atomic.js';
 import { baseOf, matcher } from '../globs.js';
 import { outcomeOf } from '../output/outcome.js';

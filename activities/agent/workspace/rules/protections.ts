@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { nameOfCheck } from '../../../../schema/agent/checks.js';
+import { nameOfCheck } from '../../../../core/agent/plan.js';
 import { dependenciesIn, dependenciesOf, scriptsOf } from '../checks/dependencies.js';
 import { editableIn, testsOf } from '../checks/tests.js';
 import { atAnyDepth, baseOf, escapeGlob, matcher } from '../globs.js';

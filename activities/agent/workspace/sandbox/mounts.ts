@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readlinkSync, realpathSync, statSync } from 'nod
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
-import { codeOf, usageError } from '../../../../schema/errors.js';
-import { isWithin } from '../../../../schema/paths.js';
+import { isWithin } from '../../../../core/environment/paths.js';
+import { codeOf, usageError } from '../../../../core/errors.js';
 import { statOf } from '../paths.js';
 import { standInFor } from '../secrets/commands.js';
 import type { Workspace } from '../types.js';

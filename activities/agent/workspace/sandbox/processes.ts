@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, serviceError } from '../../../../schema/errors.js';
+import { codeOf, serviceError } from '../../../../core/errors.js';
 
 /**
  * The path of a file that stands for one started program and all its descendants. It exists before the

@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Ignore } from 'ignore';
-import { decodeText } from '../../../../schema/decode.js';
-import { codeOf } from '../../../../schema/errors.js';
+import { codeOf } from '../../../../core/errors.js';
+import { decodeText } from '../../../../core/text/decode.js';
 import { loadState, saveState } from '../atomic.js';
 import { type Place, statOf, tryLocate } from '../paths.js';
 import { compileRules } from '../snapshots/coverage.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { decodeText } from '../../../../schema/decode.js';
+import { decodeText } from '../../../../core/text/decode.js';
 import { loadState, saveState } from '../atomic.js';
 import { statOf } from '../paths.js';
 import type { Folders } from '../types.js';

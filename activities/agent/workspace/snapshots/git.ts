@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { Readable, type Writable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { messageOf, serviceError, usageError } from '../../../../schema/errors.js';
+import { messageOf, serviceError, usageError } from '../../../../core/errors.js';
 import { createFile } from '../atomic.js';
 import { trustedPath } from '../paths.js';
 import type { Folders, SnapshotId } from '../types.js';

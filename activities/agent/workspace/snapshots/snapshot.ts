@@ -1,4 +1,4 @@
-import { sha256 } from '../../../../schema/hash.js';
+import { sha256 } from '../../../../core/hash.js';
 import { loadState, saveState } from '../atomic.js';
 import { isDirect } from '../paths.js';
 import { secretTest } from '../secrets/files.js';

@@ -3,7 +3,7 @@ import { constants, type Stats } from 'node:fs';
 import { access, readFile, readlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { codeOf } from '../../../../schema/errors.js';
+import { codeOf } from '../../../../core/errors.js';
 import { withFile } from '../../../disk/io.js';
 import { loadState, saveState } from '../atomic.js';
 import { isMissing, statOf } from '../paths.js';

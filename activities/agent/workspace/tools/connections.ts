@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { messageOf } from '../../../../core/errors.js';
 import type { McpServer } from '../../../../schema/agent/tools.js';
-import { messageOf } from '../../../../schema/errors.js';
 import { trustedPath } from '../paths.js';
 import { namedVariables } from '../sandbox/command.js';
 import { endFamily, newFamily, recordFirst } from '../sandbox/processes.js';

@@ -1,6 +1,6 @@
-import type { ItemValues } from '../../../../schema/custom.js';
-import { messageOf } from '../../../../schema/errors.js';
-import { clip } from '../../../../schema/text.js';
+import { messageOf } from '../../../../core/errors.js';
+import { clip } from '../../../../core/text/clip.js';
+import type { ItemValues } from '../../../../schema/jobs/custom.js';
 import { Overdue, traceOf, within } from '../../../custom/code.js';
 import { outcomeOf, pageOf, Refusal } from '../output/outcome.js';
 import type { Outcome, Policy, ToolCall, ToolDefinition, Workspace } from '../types.js';

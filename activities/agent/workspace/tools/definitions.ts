@@ -1,14 +1,14 @@
 import { Ajv, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { z } from 'zod';
-import { valueAt } from '../../../../schema/agent/item-fields.js';
+import { valueAt } from '../../../../core/agent/item-fields.js';
+import { usageError } from '../../../../core/errors.js';
 import {
   BUILT_IN_TOOLS,
   type BuiltInTool,
   type Effect,
   type ToolNames,
 } from '../../../../schema/agent/tools.js';
-import { usageError } from '../../../../schema/errors.js';
 import { Refusal } from '../output/outcome.js';
 import { promptly } from '../output/pattern.js';
 import type { ToolCall, ToolDefinition, Workspace } from '../types.js';

@@ -1,9 +1,9 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
-import { valueAt } from '../../../../schema/agent/item-fields.js';
+import { valueAt } from '../../../../core/agent/item-fields.js';
+import { messageOf, usageError } from '../../../../core/errors.js';
+import { isObject } from '../../../../core/json.js';
+import { clip } from '../../../../core/text/clip.js';
 import type { Effect, McpServer } from '../../../../schema/agent/tools.js';
-import { messageOf, usageError } from '../../../../schema/errors.js';
-import { isObject } from '../../../../schema/record.js';
-import { clip } from '../../../../schema/text.js';
 import { outcomeOf, pageOf, Refusal } from '../output/outcome.js';
 import type { Outcome, ToolDefinition, Workspace } from '../types.js';
 import { connectionTo } from './connections.js';

@@ -1,6 +1,6 @@
 /** The API takes fewer names than MCP does, and one that it refuses fails every request of the job. */
-import { sha256 } from '../../../../schema/hash.js';
-import { isObject } from '../../../../schema/record.js';
+import { sha256 } from '../../../../core/hash.js';
+import { isObject } from '../../../../core/json.js';
 import type { ToolDefinition } from '../types.js';
 
 type Schema = ToolDefinition['inputSchema'];

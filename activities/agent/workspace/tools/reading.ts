@@ -1,6 +1,6 @@
 import { createReadStream, type Stats } from 'node:fs';
 import { basename, join } from 'node:path';
-import { counted } from '../../../../schema/counts.js';
+import { counted } from '../../../../core/text/counts.js';
 import { readAt, withFile } from '../../../disk/io.js';
 import { atAnyDepth, matcher } from '../globs.js';
 import { Refusal } from '../output/outcome.js';

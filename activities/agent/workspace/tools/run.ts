@@ -1,4 +1,4 @@
-import { codeOf, messageOf, StintError } from '../../../../schema/errors.js';
+import { codeOf, messageOf, StintError } from '../../../../core/errors.js';
 import { outcomeOf, pageOf, Refusal, refused } from '../output/outcome.js';
 import { gate } from '../rules/gate.js';
 import { guarded } from '../rules/guard.js';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { mkdir, readFile } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
-import { counted } from '../../../../schema/counts.js';
+import { counted } from '../../../../core/text/counts.js';
 import { createFile, isDraft, replace } from '../atomic.js';
 import { outcomeOf, Refusal } from '../output/outcome.js';
 import { linesOf } from '../output/pages.js';

@@ -1,0 +1,171 @@
+/** What every step on the workspace's host starts from, and how it saves. */
+import { isAbsolute, join, normalize, relative } from 'node:path';
+import { phasesOf } from '../../core/agent/plan.js';
+import { StintError } from '../../core/errors.js';
+import { type Agent, getAgent, type Task } from '../../db/agent/agents.js';
+import { dropStepLease, renewStepLease, takeStepLease } from '../../db/agent/leases.js';
+import { snapshotAt } from '../../db/agent/snapshots.js';
+import { type Job, lockJob } from '../../db/jobs/jobs.js';
+import type { Db, Ledger } from '../../db/postgres/connection.js';
+import { holdsLease } from '../../db/workers/leases.js';
+import type { Phase, Plan } from '../../schema/agent/job-file.js';
+import type { AgentAction } from '../../schema/temporal/agent.js';
+import type { JobEpoch } from '../../schema/temporal/batch.js';
+import type { Services } from '../services.js';
+import { ASK, actionAfter } from './next-action.js';
+import { pauseForPerson } from './stops.js';
+import { effectOf, escapeGlob, type Policy, type ToolDefinition, type Workspace } from './workspace/index.js';
+
+const RENEW_EVERY = 1000;
+const TAKEN_OVER = 'The step has been taken over.';
+export const DEFAULT_CONTEXT = ['AGENTS.md', 'CLAUDE.md'];
+
+export interface WorkspaceContext {
+  db: Db;
+  job: Job;
+  /** Its `snapshot` is kept current as the step saves. */
+  agent: Agent;
+  workspace: Workspace;
+  /** The workspace before the first turn, for a job with several phases that has begun. */
+  origin: string | null;
+  /** Aborted when the lease is lost, which ends the step's processes. */
+  signal: AbortSignal;
+  /** One transaction, with the job locked. Throws unless the step still holds its lease. */
+  save<T>(work: (tx: Db) => Promise<T>): Promise<T>;
+}
+
+export function stateOf({ home }: Services, jobId: string): string {
+  return join(home, 'agents', jobId);
+}
+
+export function workspaceOf(services: Services, job: Job, plan: Plan): Workspace {
+  const { sandbox, mcp, snapshots, secrets = [], context = [] } = plan;
+  // A job opens a file by naming it exactly.
+  const named = [
+    ...context,
+    ...phasesOf(plan).flatMap(({ context, each = [] }) => context.concat(each)),
+    ...sandbox.read,
+    ...sandbox.write,
+  ];
+  return {
+    root: job.out,
+    state: stateOf(services, job.id),
+    snapshots,
+    secrets: [...secrets, ...named.map((path) => `!/${escapeGlob(normalize(path))}`)],
+    sandbox,
+    mcp,
+    env: process.env,
+    custom: services.custom,
+  };
+}
+
+export async function saveUnder<T>(
+  ledger: Ledger,
+  lease: { id: number; jobId: string },
+  work: (tx: Db) => Promise<T>,
+): Promise<T> {
+  return ledger.transaction(async (tx) => {
+    await lockJob(tx, lease.jobId);
+    if (!(await holdsLease(tx, lease.id))) throw new Error(TAKEN_OVER);
+    return work(tx);
+  });
+}
+
+/**
+ * Makes an activity of a step. One that is under way when the job is interrupted runs to its end and saves
+ * its result, so that pausing a job leaves no outcome unknown.
+ */
+export function workspaceStep(
+  purpose: 'work' | 'upkeep',
+  step: (context: WorkspaceContext) => Promise<void>,
+): (services: Services, turn: JobEpoch) => Promise<AgentAction> {
+  return async (services, turn) => {
+    const { ledger, worker, draining } = services;
+    const { db } = ledger;
+    const taken = draining.aborted ? null : await takeStepLease(ledger, { ...turn, worker }, purpose);
+    if (taken === null) return ASK;
+
+    const { id, job } = taken;
+    const started = performance.now();
+    const lost = new AbortController();
+    const renew = async (): Promise<void> => {
+      if (!(await renewStepLease(db, id).catch(() => true))) lost.abort();
+    };
+    async function requireLease(): Promise<void> {
+      try {
+        if (!(await renewStepLease(db, id))) throw new Error(TAKEN_OVER);
+      } catch (error) {
+        lost.abort(error);
+        throw error;
+      }
+    }
+    const renewing = setInterval(renew, RENEW_EVERY);
+    const save: WorkspaceContext['save'] = (work) => saveUnder(ledger, { id, jobId: job.id }, work);
+    try {
+      const agent = await getAgent(db, job.id);
+      const hasOrigin = phasesOf(agent.plan).length > 1 && agent.snapshot !== '';
+      await step({
+        db,
+        job,
+        agent,
+        workspace: { ...workspaceOf(services, job, agent.plan), requireLease },
+        origin: hasOrigin ? await snapshotAt(db, job.id, 0) : null,
+        signal: lost.signal,
+        save,
+      });
+    } catch (error) {
+      // A fault that has a remedy will not pass by itself.
+      if (!(error instanceof StintError)) throw error;
+      const { code, message, remedy } = error;
+      await save((tx) => pauseForPerson(tx, job.id, { code, message, remedy }));
+      if (job.halted || (job.runState !== 'running' && job.runState !== 'waiting')) throw error;
+    } finally {
+      clearInterval(renewing);
+      await dropStepLease(db, id);
+    }
+    return purpose === 'work' ? actionAfter(ledger, turn, performance.now() - started) : ASK;
+  };
+}
+
+export function phaseOf(plan: Plan, task: Pick<Task, 'phase'>): Phase {
+  const phase = phasesOf(plan)[task.phase];
+  if (phase === undefined) throw new Error('The job has a task for a phase that it lacks.');
+  return phase;
+}
+
+export function isLastTask(plan: Plan, task: Task): boolean {
+  return task.phase === phasesOf(plan).length - 1 && task.item >= task.items;
+}
+
+/** A phase whose list is empty has nothing for its own checks to look at. */
+export function checksOfTask(plan: Plan, task: Task): Phase['checks'] {
+  const phase = phaseOf(plan, task);
+  return phase.each !== undefined && task.item === 0 ? [] : phase.checks;
+}
+
+/** The job's checks and later phases' are in it from the first phase, so that no phase can change what they rest on. */
+export function policyOf({ job, agent: { plan }, origin }: WorkspaceContext, task: Task): Policy {
+  const phase = phaseOf(plan, task);
+  const jobFile = relative(job.out, job.jobFile?.path || '/');
+  const isInside = !jobFile.startsWith('../') && jobFile !== '..' && !isAbsolute(jobFile);
+  // A file that an item names is likely to be that item's work.
+  const context = [...(plan.context ?? DEFAULT_CONTEXT), ...phase.context].filter(
+    (path) => !path.includes('{{'),
+  );
+  const later = phasesOf(plan).flatMap(({ checks }, at) => (at > task.phase ? checks : []));
+  const { notify } = job.options;
+  // The job file alone decides an effect, whatever was stored when the phase began.
+  const tools = ((task.tools ?? []) as ToolDefinition[]).map((tool) =>
+    tool.mcp ? { ...tool, effect: effectOf(plan.mcp[tool.mcp.server], tool.mcp.tool) } : tool,
+  );
+  return {
+    tools,
+    rules: [...plan.rules, ...phase.rules],
+    checks: [...checksOfTask(plan, task), ...plan.checks],
+    baseline: task.baseline,
+    item: task.values ?? undefined,
+    protect: [...(isInside ? [jobFile] : []), ...(phase.each === undefined ? [] : [phase.each]), ...context],
+    later: origin === null ? undefined : { checks: later, origin },
+    notify: notify !== undefined && 'run' in notify ? notify.run : undefined,
+  };
+}

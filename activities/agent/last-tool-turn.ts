@@ -1,0 +1,22 @@
+/**
+ * The host notes the last turn in which a tool could change anything. The ledger committed that turn first, so
+ * one that lacks it has gone back in time, and would repeat calls whose effects no snapshot shows.
+ */
+import { mkdir } from 'node:fs/promises';
+import { type Discrepancy, LEDGER_BEHIND } from '../../schema/jobs/status.js';
+import type { WorkspaceContext } from './context.js';
+import { loadState, saveState } from './workspace/atomic.js';
+
+const FILE = 'reached.json';
+
+export async function recordToolTurn({ workspace, agent }: WorkspaceContext): Promise<void> {
+  await mkdir(workspace.state, { recursive: true });
+  await saveState(workspace.state, FILE, agent.turns);
+}
+
+export async function checkToolTurn({ workspace, agent }: WorkspaceContext): Promise<Discrepancy[]> {
+  const reached = (await loadState<number>(workspace.state, FILE)) ?? 0;
+  if (reached <= agent.turns) return [];
+  const [claimed, found] = [`no turn after ${agent.turns}`, `a tool was used in turn ${reached}`];
+  return [{ file: 'ledger', record: null, problem: LEDGER_BEHIND, claimed, found }];
+}

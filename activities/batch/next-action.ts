@@ -1,0 +1,197 @@
+import { setTimeout } from 'node:timers/promises';
+import { diskQueue } from '../../core/temporal/queues.js';
+import { latestGeneration } from '../../db/batch/generations.js';
+import { countsOf, isDone, latestRevision, type Pass } from '../../db/batch/passes.js';
+import { pendingRanges } from '../../db/batch/records.js';
+import { foldRetry } from '../../db/batch/retries.js';
+import { inEpoch, interruptJob, type Job, observeJob, setWaiting, updateJob } from '../../db/jobs/jobs.js';
+import type { Db, Ledger } from '../../db/postgres/connection.js';
+import { openShipments } from '../../db/shipments/shipments.js';
+import { countStints, revokeLapsed } from '../../db/workers/leases.js';
+import { anyWorkerHasKey } from '../../db/workers/workers.js';
+import { ANTHROPIC_ENDPOINT } from '../../schema/calls/endpoint.js';
+import type { Route } from '../../schema/jobs/custom.js';
+import type { Reason } from '../../schema/jobs/status.js';
+import type { BatchAction, FolderTask } from '../../schema/temporal/batch.js';
+import { waitForHooks } from '../custom/hooks.js';
+import { demandOfBatch, findRoute, routeOrWait } from '../custom/route.js';
+import type { Services } from '../services.js';
+import { hasRecordsToShip } from '../shipments/send.js';
+import { makeGroups } from './groups.js';
+
+/** Cut short when a worker brings what the job waits for. */
+const WAIT: BatchAction = { kind: 'wait', seconds: 30 };
+
+/** Decides what a batch does next, from the ledger alone. */
+export async function nextBatchAction(
+  { ledger }: Services,
+  jobId: string,
+  interrupted: boolean,
+): Promise<BatchAction> {
+  const { db } = ledger;
+  const job = await takeOver(db, jobId, interrupted);
+  if (job.kind !== 'batch') return filelessAction(ledger, job);
+  const generation = await latestGeneration(db, jobId);
+  const folder = (task: FolderTask): BatchAction => ({ kind: 'folder', task, ...where(ledger, job) });
+
+  if (job.rebuild !== null) return folder('rewrite');
+  if (!job.halted && (generation === undefined || generation.replaces !== null)) return folder('rewrite');
+  if (generation === undefined || job.halted || (job.runState !== 'running' && job.runState !== 'waiting')) {
+    return restingAction(ledger, job);
+  }
+  if (job.heldReason !== null) {
+    await interruptJob(
+      db,
+      jobId,
+      { runState: 'paused', reason: job.heldReason, heldReason: null },
+      inEpoch(job.epoch),
+    );
+    return { kind: 'wait', seconds: 0 };
+  }
+  if (job.checkedEpoch !== job.epoch) return folder('checkpoint');
+
+  let revision = await latestRevision(db, jobId);
+  if (revision.id !== generation.revisionId) return folder('rewrite');
+  if (revision.retry !== undefined && isDone(revision.retry)) return folder('rewrite');
+  if (revision.groupBy !== null && !revision.groups && !revision.retry && isDone(revision.records)) {
+    await makeGroups(ledger, job, revision);
+    revision = await latestRevision(db, jobId);
+    if (revision.groups === undefined) return { kind: 'wait', seconds: 1 };
+  }
+  const pass = [revision.retry, revision.records, revision.groups].find((each) => each && !isDone(each));
+  // Nothing is called in real time while a shipment is out, so no record can be bought both ways.
+  if ((await openShipments(db, jobId)).length > 0 || (pass && (await hasRecordsToShip(db, job, pass)))) {
+    const route = await routeFor(ledger, job, revision.records);
+    return route === null
+      ? WAIT
+      : { kind: 'shipments', passId: pass?.id ?? null, ...where(ledger, job), ...route };
+  }
+  if (pass !== undefined) return (await planRound(ledger, job, pass, generation.cursor)) ?? folder('finish');
+
+  const { id: passId, total } = revision.records;
+  const seconds = await waitForHooks(ledger, job, generation.id, total);
+  if (seconds === null) return folder('finish');
+  // A round without stints only publishes, so that the files do not wait for a hook.
+  return generation.cursor < total
+    ? { kind: 'stints', passId, ranges: [], ...where(ledger, job) }
+    : { kind: 'wait', seconds };
+}
+
+/** Seconds for which a cancelled job waits for its shipments to end before it settles without them. */
+const CANCEL_PATIENCE = 20;
+
+/** A job that makes no calls still collects its shipments, since the provider does not keep them for ever. */
+async function restingAction(ledger: Ledger, job: Job): Promise<BatchAction> {
+  const open = (await openShipments(ledger.db, job.id)).filter((shipment) => !shipment.missing);
+  const isCancelling =
+    job.runState === 'cancelled' && open.some(({ sinceCancel }) => (sinceCancel ?? 0) < CANCEL_PATIENCE);
+  if (!job.settled && !isCancelling) return { kind: 'folder', task: 'settle', ...where(ledger, job) };
+  if (open.length > 0) {
+    // Any worker can cancel a shipment, but only one with the job's checks collects it.
+    const { brief } = (await latestRevision(ledger.db, job.id)).records;
+    const route = await findRoute(ledger, { ...demandOfBatch(job, brief), hooks: [] });
+    return {
+      kind: 'shipments',
+      epoch: job.epoch,
+      passId: null,
+      diskQueue: null,
+      ...('lacks' in route ? {} : route),
+    };
+  }
+  return job.halted || job.runState === 'paused' ? { kind: 'wait', seconds: null } : { kind: 'end' };
+}
+
+/** A sample or a probe publishes nothing, so it has nothing to check either. */
+async function filelessAction(ledger: Ledger, job: Job): Promise<BatchAction> {
+  const { db } = ledger;
+  if (job.runState === 'running' || job.runState === 'waiting') {
+    await updateJob(db, job.id, { checkedEpoch: job.epoch }, inEpoch(job.epoch));
+    const revision = await latestRevision(db, job.id);
+    const pass = revision.retry ?? revision.records;
+    const action = await planRound(ledger, job, pass, 0);
+    if (action?.kind === 'stints') {
+      // Alone, so that only one stint pays to gauge the model.
+      const isFirst = job.kind === 'probe' && countsOf(revision.records).done === 0;
+      return { ...action, diskQueue: null, ...(isFirst && { ranges: [{ first: 0, last: 0 }] }) };
+    }
+    if (action !== null) return action;
+    if (revision.retry !== undefined) {
+      await ledger.transaction(async (tx) => {
+        const change = { runState: job.afterRetry ?? job.runState, afterRetry: null };
+        if (await updateJob(tx, job.id, change, inEpoch(job.epoch))) await foldRetry(tx, revision);
+      });
+      return { kind: 'wait', seconds: 0 };
+    }
+    await updateJob(db, job.id, { runState: 'complete', reason: null }, inEpoch(job.epoch));
+  }
+  await updateJob(db, job.id, { settled: true }, inEpoch(job.epoch));
+  return { kind: 'end' };
+}
+
+function where(ledger: Ledger, job: Job): { epoch: number; diskQueue: string } {
+  return { epoch: job.epoch, diskQueue: diskQueue(ledger.id, job.host) };
+}
+
+/** Lets live stints land their calls, takes over from dead ones, and then reads the job. */
+export async function takeOver(db: Db, jobId: string, interrupted: boolean): Promise<Job> {
+  // Stints at work that the workflow is not waiting for belong to a run that was reset or terminated.
+  if (interrupted || (await countStints(db, jobId)) > 0) await interruptJob(db, jobId, {});
+  while ((await countStints(db, jobId)) > 0) {
+    await observeJob(db, jobId);
+    await revokeLapsed(db, jobId);
+    await setTimeout(100);
+  }
+  return observeJob(db, jobId);
+}
+
+/** Says in the job's status that it waits for a key, or that it waits no more. */
+export async function lacksKey(db: Db, job: Job, endpoint: string): Promise<boolean> {
+  const lacks = job.needsKey && !(await anyWorkerHasKey(db, endpoint));
+  if (lacks) await setWaiting(db, job.id, job.epoch, missingKey(endpoint));
+  else await stopWaiting(db, job);
+  return lacks;
+}
+
+/** Only a call that succeeds ends an outage. */
+async function stopWaiting(db: Db, job: Job): Promise<void> {
+  if (job.reason !== null && job.reason.code !== 'outage') await setWaiting(db, job.id, job.epoch, null);
+}
+
+/** Null if no record is pending after all, which the final checkpoint will report. */
+async function planRound(
+  ledger: Ledger,
+  job: Job,
+  pass: Pass,
+  published: number,
+): Promise<BatchAction | null> {
+  const { db } = ledger;
+  const route = await routeFor(ledger, job, pass);
+  if (route === null) return WAIT;
+
+  // A concurrency that is left unset may grow, and then needs records to work on.
+  const { concurrency = 32, pack = 1 } = job.options;
+  const size = pack * Math.min(Math.ceil(2000 / pack), Math.max(32, 8 * concurrency));
+  const from = { passId: pass.id, index: pass.kind === 'records' ? published : 0 };
+  const ranges = await pendingRanges(db, from, { size, bytes: 8 << 20, ranges: 200 });
+  return ranges.length === 0
+    ? null
+    : { kind: 'stints', passId: pass.id, ranges, ...where(ledger, job), ...route };
+}
+
+/** Where a pass's calls can be made. Null if no worker has the code or the key that they need. */
+async function routeFor(ledger: Ledger, job: Job, { brief }: Pass): Promise<Route | null> {
+  const route = await routeOrWait(ledger, job, demandOfBatch(job, brief));
+  if (route === null) return null;
+  if (route.customQueue === undefined) return (await lacksKey(ledger.db, job, brief.endpoint)) ? null : route;
+  await stopWaiting(ledger.db, job);
+  return route;
+}
+
+function missingKey(endpoint: string): Reason {
+  const base = endpoint === ANTHROPIC_ENDPOINT ? '' : ` and ANTHROPIC_BASE_URL=${endpoint}`;
+  return {
+    code: 'missing-key',
+    message: `No worker holds a key for ${endpoint}. Keys are kept only in memory.`,
+    remedy: `Set ANTHROPIC_API_KEY${base}, then resume the job.`,
+  };
+}

@@ -1,0 +1,168 @@
+import { setTimeout } from 'node:timers/promises';
+import { costOf, DEAREST_GEO, priceOf } from '../../core/prices.js';
+import { sum } from '../../core/text/counts.js';
+import { budgetReached, unknownPrice } from '../../core/text/money.js';
+import { mostInputTokens } from '../../core/windows/size.js';
+import type { Charge } from '../../db/calls/commit.js';
+import { reserve } from '../../db/calls/spending.js';
+import type { Ledger } from '../../db/postgres/connection.js';
+import type { Price } from '../../schema/calls/prices.js';
+import { NO_USAGE, type Reply } from '../../schema/calls/reply.js';
+import type { Window } from '../../schema/calls/window.js';
+import type { Limits } from '../../schema/jobs/options.js';
+import type { Reason } from '../../schema/jobs/status.js';
+
+/** Reserved beyond the calls in flight, as a share of them. More saves round trips; a takeover burns it. */
+const SLACK = 0.25;
+const ASK_AGAIN_AFTER = 100;
+
+interface BudgetParts {
+  ledger: Ledger;
+  lease: { id: number; jobId: string };
+  limits(): Limits;
+  /** Aborting it ends every wait. The purse aborts it when the lease is lost. */
+  stopper: AbortController;
+  pause(reason: Reason): Promise<void>;
+  /** Called while calls wait for other reservations to settle. */
+  onWait?(): void;
+}
+
+/** Leave to make one call. Call it once, with the reply. */
+type Settle = (reply: Reply) => Charge;
+
+interface Waiter {
+  dollars: number;
+  wake(funded: boolean): void;
+  fail(error: unknown): void;
+}
+
+/** The most that a call can cost. */
+export function worstCase(price: Price, window: Window): number {
+  const tokens = mostInputTokens(window);
+  const kinds = ['input', 'cacheWrite', 'cacheRead'];
+  return Math.max(
+    ...kinds.map((kind) =>
+      costOf(price, { ...NO_USAGE, [kind]: tokens, output: window.maxTokens }, DEAREST_GEO),
+    ),
+  );
+}
+
+/**
+ * The money of one lease. What the ledger has reserved for it is always free + in flight + unsaved, so what
+ * a call does not cost pays for the next with no round trip. With no budget nothing waits: `free` goes below
+ * zero, and the next commit books the difference, so that a takeover still counts the calls in flight.
+ */
+export class LeaseBudget {
+  readonly #parts: BudgetParts;
+  #free = 0;
+  #inFlight = 0;
+  #unsaved = 0;
+  /** Free money may be used only under the budget that it was granted under. */
+  #grantedUnder: number | undefined;
+  readonly #waiters: Waiter[] = [];
+  #applying: Promise<void> | null = null;
+
+  constructor(parts: BudgetParts) {
+    this.#parts = parts;
+  }
+
+  /** Waits until the call's worst case is reserved. Null if the work has stopped, or the job has paused. */
+  async take(window: Window): Promise<Settle | null> {
+    const { chosenBudget, prices } = this.#parts.limits();
+    const price = priceOf(window.model, prices);
+    if (price === null && chosenBudget) await this.#parts.pause(unknownPrice(window.model));
+    if (this.#parts.stopper.signal.aborted) return null;
+    const worst = price === null ? 0 : worstCase(price, window);
+    if (!(await this.#fund(worst))) return null;
+
+    return (reply) => {
+      const charge = chargeFor(reply, price, worst);
+      this.#inFlight -= worst;
+      this.#unsaved += charge.dollars ?? 0;
+      this.#free += worst - (charge.dollars ?? 0);
+      this.#admit();
+      return charge;
+    };
+  }
+
+  /** Gives up the free money that is not needed. The next commit must take it off the reservation. */
+  surplus(): number {
+    const surplus = this.#free - Math.max(0, Math.min(this.#free, SLACK * this.#inFlight));
+    this.#free -= surplus;
+    return surplus;
+  }
+
+  saved(dollars: number): void {
+    this.#unsaved -= dollars;
+  }
+
+  /** What may have been spent and has not been committed. Nothing, unless a fault cut the work short. */
+  async close(): Promise<number> {
+    await this.#applying;
+    const dollars = this.#inFlight + this.#unsaved;
+    return dollars > 1e-10 ? dollars : 0;
+  }
+
+  #fund(dollars: number): Promise<boolean> {
+    return new Promise((wake, fail) => {
+      this.#waiters.push({ dollars, wake, fail });
+      this.#admit();
+      if (this.#waiters.length > 0) this.#applying ??= this.#keepApplying();
+    });
+  }
+
+  #admit(budget = this.#parts.limits().budget): void {
+    if (this.#parts.stopper.signal.aborted) return;
+    for (let [next] = this.#waiters; next !== undefined; [next] = this.#waiters) {
+      const covered = budget === this.#grantedUnder && next.dollars <= this.#free;
+      if (budget !== undefined && next.dollars > 0 && !covered) return;
+      this.#free -= next.dollars;
+      this.#inFlight += next.dollars;
+      this.#waiters.shift()?.wake(true);
+    }
+  }
+
+  async #keepApplying(): Promise<void> {
+    try {
+      // Calls that are admitted together apply together.
+      await setTimeout(0);
+      while (this.#waiters.length > 0 && !this.#parts.stopper.signal.aborted) await this.#apply();
+      for (const waiter of this.#waiters.splice(0)) waiter.wake(false);
+    } catch (error) {
+      for (const waiter of this.#waiters.splice(0)) waiter.fail(error);
+    }
+    this.#applying = null;
+  }
+
+  async #apply(): Promise<void> {
+    const { ledger, lease, stopper, pause } = this.#parts;
+    const least = this.#waiters[0]?.dollars ?? 0;
+    const wanted = sum(this.#waiters, (waiter) => waiter.dollars);
+    const returning = this.#free;
+    this.#free = 0;
+    const most = wanted + SLACK * (wanted + this.#inFlight);
+    const answer = await reserve(ledger, lease, { returning, least, most });
+    this.#grantedUnder = answer.kind === 'granted' ? answer.budget : undefined;
+    switch (answer.kind) {
+      case 'granted':
+        this.#free += answer.dollars;
+        return this.#admit(answer.budget);
+      case 'wait':
+        this.#parts.onWait?.();
+        return setTimeout(ASK_AGAIN_AFTER);
+      case 'exhausted':
+        return pause(budgetReached(answer.budget, answer.spent, least));
+      case 'lease-lost':
+        return stopper.abort();
+    }
+  }
+}
+
+/** A call that may have been billed, for an amount that nobody reported or that cannot be true, costs its worst case. */
+export function chargeFor(reply: Reply, price: Price | null, worst: number): Charge {
+  if (reply.kind !== 'completion' && !reply.maybeBilled) return { dollars: 0, assumed: false };
+  if (price === null) return { dollars: null, assumed: false };
+  const reported = reply.kind === 'completion' && Object.values(reply.usage).some((tokens) => tokens > 0);
+  const dollars = reported ? costOf(price, reply.usage, reply.geo) : Number.POSITIVE_INFINITY;
+  return dollars <= worst ? { dollars, assumed: false } : { dollars: worst, assumed: true };
+}

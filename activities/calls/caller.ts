@@ -1,0 +1,194 @@
+import { setTimeout } from 'node:timers/promises';
+import { ABOUT_SCHEMA, isTooLong } from '../../core/answers/stop-reasons.js';
+import { pingWindow } from '../../core/windows/batch.js';
+import type { Outcome } from '../../schema/calls/reply.js';
+import { type Model, NO_USAGE, type Reply } from '../../schema/calls/reply.js';
+import type { Window } from '../../schema/calls/window.js';
+import type { Reason } from '../../schema/jobs/status.js';
+import type { ActiveJob } from './active-job.js';
+import type { LeaseBudget } from './budget.js';
+import type { Call, Committer, Entry } from './committer.js';
+import { LONGEST_WAIT } from './health.js';
+
+const MOST_STRIKES = 6;
+
+/** How much a fault counts against its record, provided that other calls succeed meanwhile. */
+function strikesFor(reply: Reply): number {
+  if (reply.kind === 'busy') return reply.fromGateway ? 0.75 : 0;
+  return reply.kind === 'late' ? 3 : reply.kind === 'broken' ? 1 : 0;
+}
+
+/** There is no call when the limiter rejects a request unsent. */
+interface Sent {
+  reply: Reply;
+  call?: Call;
+}
+
+export interface CallerParts {
+  activeJob: ActiveJob;
+  committer: Committer;
+  budget: LeaseBudget;
+  endpoint: string;
+  model(): Model;
+  stop: AbortSignal;
+  pause(reason: Reason): Promise<void>;
+}
+
+/** The one owner of retries. Every call of a stint goes through it, and is committed. */
+export class Caller {
+  readonly #parts: CallerParts;
+
+  constructor(parts: CallerParts) {
+    this.#parts = parts;
+  }
+
+  /** Waits until it is time to get another call ready. False if the stint has stopped. */
+  async wantsMore(): Promise<boolean> {
+    const { activeJob, stop } = this.#parts;
+    await activeJob.slots.runLow(stop);
+    return !stop.aborted;
+  }
+
+  /**
+   * Calls the model for these records, and commits the call together with what `judge` makes of it.
+   * Null if the stint stopped first, in which case the records are left for a later one.
+   */
+  async ask<Verdict extends Entry>(
+    window: Window,
+    indexes: number[],
+    judge: (outcome: Outcome) => Verdict | Promise<Verdict>,
+  ): Promise<Verdict | null> {
+    const { activeJob, committer, stop } = this.#parts;
+    activeJob.expect(window);
+    if (!(await activeJob.slots.acquire(indexes[0] ?? 0, stop))) return null;
+    try {
+      const ended = await this.#persist(window, indexes).finally(() => activeJob.slots.landed());
+      if (ended === null) return null;
+      let verdict: Verdict;
+      try {
+        verdict = await judge(ended.outcome);
+      } catch (error) {
+        // The call has been paid for all the same.
+        await committer.save({ call: ended.call });
+        throw error;
+      }
+      return (await committer.save({ ...verdict, call: ended.call })) ? verdict : null;
+    } finally {
+      activeJob.slots.saved();
+    }
+  }
+
+  /** Keeps its slot while it backs off, so that a struggling endpoint sees fewer calls. */
+  async #persist(window: Window, indexes: number[]): Promise<{ outcome: Outcome; call?: Call } | null> {
+    const { activeJob, committer, stop, pause } = this.#parts;
+    let strikes = 0;
+    // A window that allows a longer reply than one answer's, as a pack's does, gets longer too.
+    const deadline = activeJob.limits.timeout * Math.max(1, window.maxTokens / activeJob.limits.maxTokens);
+    const ping = (): Promise<Reply | undefined> => this.#ping(window.model);
+    let seconds = deadline;
+    for (let attempt = 0; !stop.aborted; attempt++) {
+      seconds = Math.max(seconds, activeJob.health.patience);
+      const sent = await this.#send(window, indexes, seconds);
+      if (sent === null) return null;
+      const { reply, call } = sent;
+      if (reply.kind === 'completion') return { outcome: reply, call };
+      // Where answers take nearly as long, a late call was waiting in a small server's queue.
+      const wasQueued = reply.kind === 'late' && activeJob.health.patience > seconds;
+      const suspect = strikesFor(reply) > 0 && !wasQueued;
+      const mark = activeJob.health.mark(window.model);
+      if (reply.kind === 'blocked') {
+        // A firewall answers 403 to text that it dislikes, and that is no reason to stop the other records.
+        const isOwnFault = reply.reason.code === 'forbidden' && (await ping())?.kind === 'completion';
+        if (isOwnFault)
+          return { outcome: { kind: 'failure', message: 'the endpoint forbids this request (403)' }, call };
+        await pause(reply.reason);
+      } else if (attempt > 0 && activeJob.health.isIntercepted) {
+        await pause(intercepted(this.#parts.endpoint));
+      } else if (
+        isUnexplained(sent) &&
+        (await activeJob.health.rejectsAll(window.model, ping, reply.message))
+      ) {
+        await pause(rejectsAll(reply.message));
+      } else if (reply.kind === 'rejected' || (suspect && strikes >= MOST_STRIKES)) {
+        const remedy = reply.kind === 'late' ? '; raise --timeout' : '';
+        return { outcome: { kind: 'failure', message: reply.message + remedy }, call };
+      }
+
+      await committer.save({ call });
+      await rest(reply, attempt, stop);
+      if (suspect && !stop.aborted) {
+        // A first fault is too common to be worth a probe.
+        const works = attempt === 0 || (await activeJob.health.answersSince(window.model, mark, ping));
+        strikes = works ? strikes + strikesFor(reply) : 0;
+        if (reply.kind === 'late') seconds = Math.min(2 * seconds, 4 * deadline);
+      }
+    }
+    return null;
+  }
+
+  /** The reply to a request that has nothing of the record in it. */
+  async #ping(model: string): Promise<Reply | undefined> {
+    const { activeJob, committer } = this.#parts;
+    const sent = await this.#send(pingWindow(model), [], activeJob.limits.timeout);
+    if (sent !== null) await committer.save({ call: sent.call });
+    return sent?.reply;
+  }
+
+  /** Money is reserved last, so that a takeover never burns it for a call that was only waiting its turn. */
+  async #send(window: Window, indexes: number[], seconds: number): Promise<Sent | null> {
+    const { activeJob, budget, endpoint, model, stop } = this.#parts;
+    const permit = await activeJob.pacer(endpoint, window.model).admit(window, activeJob, stop);
+    if (permit === null) return null;
+    if (!('settle' in permit)) return { reply: permit };
+    // The waits before this point can outlast a freeze, after which the next renewal says whether to go on.
+    while (activeJob.slots.hasExpired && !stop.aborted) await setTimeout(100);
+    const voucher = await budget.take(window);
+    if (voucher === null) {
+      permit.settle(null, 0);
+      return null;
+    }
+
+    const started = performance.now();
+    const received = await model()(window, seconds);
+    const milliseconds = Math.round(performance.now() - started);
+    const charge = voucher(received);
+    // Usage that is not believed must not set the limiter's pace either.
+    const believed =
+      received.kind === 'completion' && charge.assumed ? { ...received, usage: NO_USAGE } : received;
+    const reply = permit.settle(believed, milliseconds / 1000) ?? believed;
+    activeJob.observe(window.model, reply);
+    if (reply.kind === 'completion') activeJob.health.answeredIn(milliseconds / 1000);
+    const [outcome, usage] =
+      reply.kind === 'completion' ? [reply.stopReason, reply.usage] : [reply.kind, NO_USAGE];
+    return { reply, call: { window, indexes, outcome, usage, ...charge, milliseconds } };
+  }
+}
+
+/** A rejection by the endpoint that does not name the request's length or schema. */
+function isUnexplained({ reply, call }: Sent): boolean {
+  if (reply.kind !== 'rejected' || call === undefined) return false;
+  return !isTooLong(reply.message) && !ABOUT_SCHEMA.test(reply.message);
+}
+
+function rejectsAll(said: string): Reason {
+  return {
+    code: 'endpoint-rejects',
+    message: `The endpoint rejects every request, even one with no record in it (${said}).`,
+    remedy: 'Remove the cause and resume the job, which sends any failed records again.',
+  };
+}
+
+function intercepted(endpoint: string): Reason {
+  return {
+    code: 'not-the-api',
+    message: `${endpoint} answers HTTP 200 with something other than the Messages API's reply, such as a login page.`,
+    remedy:
+      'Sign in to the gateway or network, then resume the job. If the address is wrong, run it again with --endpoint.',
+  };
+}
+
+async function rest(reply: Reply, attempt: number, stop: AbortSignal): Promise<void> {
+  const backoff = Math.min(30, 0.25 * 2 ** attempt) * (0.5 + Math.random() / 2);
+  const asked = reply.kind === 'busy' ? Math.min(reply.retryAfter ?? 0, LONGEST_WAIT) : 0;
+  await setTimeout(Math.max(backoff, asked) * 1000, undefined, { signal: stop }).catch(() => {});
+}

@@ -1,0 +1,154 @@
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import { hashText } from '../../core/hash.js';
+import type { TurnRow } from '../../db/agent/stints.js';
+import type { StoredBlock } from '../../db/calls/blocks.js';
+import {
+  type CallEntry,
+  type CallLease,
+  type Commit,
+  type Committed,
+  commit,
+} from '../../db/calls/commit.js';
+import { type Outline, sharedStart } from '../../db/calls/outlines.js';
+import { type Db, isOutage } from '../../db/postgres/connection.js';
+import type { Window } from '../../schema/calls/window.js';
+import type { Reason } from '../../schema/jobs/status.js';
+import { lackOfRoom } from '../disk/room.js';
+import type { LeaseBudget } from './budget.js';
+
+/** How long paid answers are held in memory while Postgres is away. */
+const PATIENCE = 120_000;
+/** A commit costs about as much as ten calls, whatever it holds. So they are this many milliseconds apart. */
+const SPACING = 40;
+
+export type Call = Omit<CallEntry, 'number' | 'window' | 'shared'> & { window: Window };
+
+/** What one reply, or one look-up, adds to the ledger. */
+export type Entry = Partial<Pick<Commit, 'answers' | 'finishes'>> & {
+  call?: Call;
+  turn?: Omit<TurnRow, 'call'>;
+};
+
+export interface CommitterParts {
+  budget: LeaseBudget;
+  /** So many entries are committed without delay, since calls would soon be waiting for them. */
+  crowd(): number;
+  /** Called when the stint should make no more calls. */
+  stop(): void;
+  /** Says in the job's status why a commit is held up. */
+  wait(reason: Reason): Promise<unknown>;
+  /** Asked after each commit that fails a record. True if the job has paused over its failures. */
+  isFailing?(): Promise<boolean>;
+}
+
+/** Commits a stint's entries as they arrive. Those that arrive during a commit, or just after, share the next. */
+export class Committer {
+  readonly #db: Db;
+  readonly #lease: CallLease;
+  readonly #parts: CommitterParts;
+  /** The hash of every text that the ledger has, or will have before anything that refers to it. */
+  readonly #hashes = new Map<string, Buffer>();
+  #open: { commit: Commit; saved: Promise<boolean> } | null = null;
+  #last: Promise<boolean> = Promise.resolve(true);
+  #before: Outline | undefined;
+  #commits = 0;
+  #calls = 0;
+  #entries = 0;
+  #sentAt = Number.NEGATIVE_INFINITY;
+  #hurry = (): void => {};
+
+  constructor(db: Db, lease: CallLease, parts: CommitterParts) {
+    this.#db = db;
+    this.#lease = lease;
+    this.#parts = parts;
+  }
+
+  alreadyStored({ text, hash }: StoredBlock): void {
+    this.#hashes.set(text, hash);
+  }
+
+  /** The window of the agent's last turn. What a later one begins with alike is not stored again. */
+  follows(before: Outline): void {
+    this.#before = before;
+  }
+
+  /** Resolves once the entry is durable, or with false if the lease has been taken over. */
+  save({ call, turn, answers = [], finishes = [] }: Entry): Promise<boolean> {
+    this.#open ??= this.#begin();
+    const { commit: next, saved } = this.#open;
+    if (call !== undefined) {
+      const { frame, blocks } = call.window;
+      const shared = this.#before && sharedStart(this.#before, call.window);
+      const texts = [frame.slice(shared?.frame), ...blocks.slice(shared?.blocks).map((block) => block.text)];
+      const window = Buffer.concat(texts.map((text) => this.#store(text, next)));
+      next.calls.push({ ...call, number: ++this.#calls, window, shared });
+    }
+    if (turn !== undefined) next.turn = { ...turn, call: this.#calls };
+    next.answers.push(...answers);
+    next.finishes.push(...finishes);
+    if (++this.#entries >= this.#parts.crowd()) this.#hurry();
+    return saved;
+  }
+
+  #store(text: string, next: Commit): Buffer {
+    let hash = this.#hashes.get(text);
+    if (hash === undefined) {
+      hash = hashText(text);
+      this.#hashes.set(text, hash);
+      next.blocks.push({ hash, text });
+    }
+    return hash;
+  }
+
+  #begin(): { commit: Commit; saved: Promise<boolean> } {
+    const next: Commit = { number: ++this.#commits, blocks: [], calls: [], answers: [], finishes: [] };
+    this.#last = this.#last.then(async () => {
+      await this.#gather();
+      this.#open = null;
+      this.#entries = 0;
+      this.#sentAt = performance.now();
+      const { budget, stop, isFailing } = this.#parts;
+      const outcome = await this.#send({ ...next, surplus: budget.surplus() });
+      budget.saved(next.calls.reduce((sum, call) => sum + (call.dollars ?? 0), 0));
+      const failed = next.finishes.some((finish) => 'error' in finish);
+      if (outcome !== 'saved' || (failed && (await isFailing?.().catch(ignoreOutage)))) stop();
+      return outcome !== 'lease-lost';
+    });
+    return { commit: next, saved: this.#last };
+  }
+
+  async #gather(): Promise<void> {
+    const left = this.#sentAt + SPACING - performance.now();
+    if (left > 0 && this.#entries < this.#parts.crowd()) {
+      await new Promise<void>((resolve) => {
+        this.#hurry = resolve;
+        void setTimeout(left).then(resolve);
+      });
+    }
+    // Replies that are already on their sockets join this commit.
+    await setImmediate();
+  }
+
+  async #send(next: Commit): Promise<Committed> {
+    const giveUpAt = Date.now() + PATIENCE;
+    for (;;) {
+      try {
+        return await commit(this.#db, this.#lease, next);
+      } catch (error) {
+        // Losing Postgres is an interruption: what was paid for is saved, and a checkpoint precedes the rest.
+        this.#parts.stop();
+        // However long the disk stays full: a later stint would buy the same answers, and lose them too.
+        const full = lackOfRoom(error);
+        if (full !== null) await this.#parts.wait(full).catch(() => {});
+        else if (!isOutage(error) || Date.now() > giveUpAt) throw error;
+        await setTimeout(full === null ? 200 : 1000);
+      }
+    }
+  }
+}
+
+/** The next commit meets the outage too, and deals with it. */
+function ignoreOutage(error: unknown): false {
+  if (!isOutage(error)) throw error;
+  return false;
+}

@@ -1,0 +1,39 @@
+import { BYTES_PER_TOKEN } from '../../../core/text/tokens.js';
+import type { Usage } from '../../../schema/calls/prices.js';
+import type { Amounts } from '../../../schema/calls/rates.js';
+import { oneCall } from './allowance.js';
+
+const FIRST_OUTPUT_GUESS = 200;
+/** The weight of the latest call, once there have been many. */
+const LEAST_WEIGHT = 0.03;
+
+/** What a job's calls to one model take, going by those that have ended. */
+export class Forecast {
+  #calls = 0;
+  #mean = { bytes: BYTES_PER_TOKEN, prompt: 1, output: FIRST_OUTPUT_GUESS, seconds: 0 };
+  #cached = 0;
+
+  get seconds(): number {
+    return this.#mean.seconds;
+  }
+
+  /** Null before any call has ended. */
+  get typical(): Amounts | null {
+    return this.#calls === 0 ? null : this.of(this.#mean.bytes, Number.POSITIVE_INFINITY);
+  }
+
+  /** Cache reads do not count against the limits. */
+  of(bytes: number, maxTokens: number): Amounts {
+    const { prompt, output } = this.#mean;
+    const inputTokens = Math.max(1, (bytes * prompt) / this.#mean.bytes - this.#cached);
+    return oneCall(inputTokens, Math.min(maxTokens, output));
+  }
+
+  learn(bytes: number, { input, cacheWrite, cacheRead, output }: Usage, seconds: number): void {
+    const weight = Math.max(LEAST_WEIGHT, 1 / ++this.#calls);
+    const latest = { bytes: Math.max(1, bytes), prompt: input + cacheWrite + cacheRead, output, seconds };
+    for (const name of ['bytes', 'prompt', 'output', 'seconds'] as const)
+      this.#mean[name] += weight * (latest[name] - this.#mean[name]);
+    this.#cached = cacheWrite + cacheRead;
+  }
+}

@@ -1,0 +1,38 @@
+import { jobsWithWork } from '../../db/jobs/jobs.js';
+import type { JobEpoch } from '../../schema/temporal/batch.js';
+import { stateOf } from '../agent/context.js';
+import { closeTools } from '../agent/workspace/index.js';
+import type { Services } from '../services.js';
+
+/**
+ * The agent jobs for which a custom worker may hold MCP connections. An ordinary worker brings a job to rest,
+ * and can close only its own, so this one must notice for itself.
+ */
+export class McpJobs {
+  readonly #services: Services;
+  readonly #jobs = new Set<string>();
+
+  constructor(services: Services) {
+    this.#services = services;
+  }
+
+  noting<Result>(step: (order: JobEpoch) => Promise<Result>): (order: JobEpoch) => Promise<Result> {
+    return (order) => step(order).finally(() => this.#jobs.add(order.jobId));
+  }
+
+  async leaveResting(): Promise<void> {
+    if (this.#jobs.size === 0) return;
+    const visited = [...this.#jobs];
+    const going = await jobsWithWork(this.#services.ledger.db);
+    await this.#leave(visited.filter((jobId) => !going.some(({ id }) => id === jobId)));
+  }
+
+  leaveAll(): Promise<void> {
+    return this.#leave([...this.#jobs]);
+  }
+
+  async #leave(jobIds: string[]): Promise<void> {
+    for (const jobId of jobIds) this.#jobs.delete(jobId);
+    await Promise.all(jobIds.map((jobId) => closeTools({ state: stateOf(this.#services, jobId) })));
+  }
+}

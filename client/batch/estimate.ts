@@ -1,0 +1,145 @@
+import { limitsOf } from '../../core/jobs/limits.js';
+import { BATCH_DISCOUNT, costOf, priceOf } from '../../core/prices.js';
+import { calibrationTokens } from '../../core/probe/grid.js';
+import {
+  briefTokens,
+  combineOf,
+  groupBrief,
+  isCategorical,
+  SUMMARY_BRIEF,
+} from '../../core/templates/brief.js';
+import { BYTES_PER_TOKEN } from '../../core/text/tokens.js';
+import { packSize } from '../../core/windows/pack-size.js';
+import type { Revision } from '../../db/batch/passes.js';
+import { workloadOf } from '../../db/batch/workload.js';
+import type { Db } from '../../db/postgres/connection.js';
+import { thinkingFor } from '../../providers/anthropic/models.js';
+import type { Brief } from '../../schema/batch/brief.js';
+import { ANTHROPIC_ENDPOINT, BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
+import type { Options } from '../../schema/jobs/options.js';
+import type { ProbePlan, Trial } from '../../schema/probe/plan.js';
+
+/** What is left to buy. It leaves out retries and any saving from the prompt cache. */
+export interface Estimate {
+  calls: number;
+  inputTokens: number;
+  outputTokens: number;
+  /** Null when the model's price is unknown. */
+  dollars: number | null;
+  /** Null in batch mode: the provider promises only that a shipment ends within 24 hours. */
+  seconds: number | null;
+}
+
+/** Tokens in an answer, until the ledger has some to measure. */
+const ANSWER_TOKENS = { label: 10, summary: 40, group: 80, other: 250 };
+const THINKING_TOKENS = { none: 0, low: 200, medium: 800, high: 2000 };
+/** The lowest of Anthropic's standard tiers. */
+const START_TIER = {
+  requestsPerMinute: 4000,
+  inputTokensPerMinute: 2_000_000,
+  outputTokensPerMinute: 400_000,
+};
+const SECONDS_TO_FIRST_TOKEN = 1;
+const TOKENS_A_SECOND = 100;
+const BUILTIN_RECORDS_A_SECOND = 2000;
+
+export async function estimate(db: Db, revision: Revision, options: Options): Promise<Estimate> {
+  const { id, brief } = revision.records;
+  const fixed = briefTokens(brief);
+  const { windowTokens, pack } = limitsOf(options);
+  const room = windowTokens - fixed;
+  const workload = await workloadOf(db, id, room);
+  const { records, tokens, longTokens, pieces, members, meanAnswerBytes } = workload;
+
+  const groups = isCategorical(brief) ? 0 : workload.groups;
+  const isJoined = combineOf(brief) === 'join';
+  // A record that is split has an answer for each piece and, unless those are joined, one for the whole.
+  const added = pieces - (isJoined ? workload.longRecords : 0);
+  const assumed = assumedAnswer(brief, tokens / (records + added || 1));
+  const answer = Math.min(
+    meanAnswerBytes === null ? assumed : meanAnswerBytes / BYTES_PER_TOKEN,
+    options.maxTokens ?? Number.POSITIVE_INFINITY,
+  );
+  const answers = isJoined && meanAnswerBytes !== null ? records : records + added;
+  const recordCalls =
+    Math.max(
+      Math.ceil(records / packSize(brief, pack)),
+      Math.min(records, Math.ceil((tokens - longTokens) / room)),
+    ) + added;
+  const calls = recordCalls + groups;
+  const input =
+    tokens +
+    recordCalls * fixed +
+    ((isJoined ? 0 : pieces) + (groups && members)) * answer +
+    groups * briefTokens(groupBrief(brief));
+  const output =
+    answers * answer +
+    groups * ANSWER_TOKENS.group +
+    calls * THINKING_TOKENS[thinkingFor(brief.model, brief.effort).level ?? 'none'];
+
+  const price = priceOf(brief.model, options.prices);
+  const mean = { input: input / (calls || 1), output: output / (calls || 1), cacheRead: 0, cacheWrite: 0 };
+  const work = { calls, inputTokens: Math.round(input), outputTokens: Math.round(output) };
+  const dollars = price && calls * costOf(price, mean);
+  if (options.mode !== 'batch')
+    return { ...work, dollars, seconds: Math.ceil(secondsFor(work, brief, options)) };
+
+  // Records that must be split are answered in real time.
+  const split = { input: longTokens + pieces * fixed, output: pieces * answer };
+  const each = { ...mean, input: split.input / (pieces || 1), output: split.output / (pieces || 1) };
+  const undiscounted = price === null ? 0 : pieces * costOf(price, each);
+  return {
+    ...work,
+    dollars: dollars && BATCH_DISCOUNT * (dollars - undiscounted) + undiscounted,
+    seconds: null,
+  };
+}
+
+/** For a probe's pending trials and, unless it has begun, the two calls that gauge the model. */
+export function estimateTrials(
+  brief: Brief & { probe: ProbePlan },
+  trials: Trial[],
+  options: Options,
+  hasBegun: boolean,
+): Estimate {
+  const inputs = [
+    ...(hasBegun ? [] : [0, calibrationTokens(brief.probe)]),
+    ...trials.map(({ length }) => length),
+  ];
+  const output =
+    ANSWER_TOKENS.label + THINKING_TOKENS[thinkingFor(brief.model, brief.effort).level ?? 'none'];
+  const sum = (each: (input: number) => number): number =>
+    inputs.reduce((total, input) => total + each(input), 0);
+  const work = { calls: inputs.length, inputTokens: sum((input) => input), outputTokens: sum(() => output) };
+  const price = priceOf(brief.model, options.prices);
+  const dollars = price && sum((input) => costOf(price, { input, output, cacheRead: 0, cacheWrite: 0 }));
+  return { ...work, dollars, seconds: Math.ceil(secondsFor(work, brief, options)) };
+}
+
+/** Free text with no bound may be a translation or a rewrite, which is as long as its record. */
+function assumedAnswer(brief: Brief, recordTokens: number): number {
+  if (brief.labels !== null) return ANSWER_TOKENS.label;
+  if (brief.prompt === SUMMARY_BRIEF.prompt) return ANSWER_TOKENS.summary;
+  const isUnbounded = brief.schema === null && combineOf(brief) === 'join';
+  return Math.max(ANSWER_TOKENS.other, isUnbounded ? recordTokens : 0);
+}
+
+/** The slowest of the things that can hold a job back. */
+function secondsFor(
+  work: Omit<Estimate, 'dollars' | 'seconds'>,
+  { endpoint }: Brief,
+  options: Options,
+): number {
+  if (endpoint === BUILTIN_ENDPOINT) return work.calls / BUILTIN_RECORDS_A_SECOND;
+  const rates = { ...(endpoint === ANTHROPIC_ENDPOINT ? START_TIER : {}), ...options };
+  const inFlight =
+    endpoint === ANTHROPIC_ENDPOINT ? (options.concurrency ?? work.calls) : limitsOf(options).concurrency;
+  const calling = work.calls * SECONDS_TO_FIRST_TOKEN + work.outputTokens / TOKENS_A_SECOND;
+  const at = (amount: number, perMinute = Number.POSITIVE_INFINITY): number => (60 * amount) / perMinute;
+  return Math.max(
+    calling / Math.max(1, Math.min(inFlight, work.calls)),
+    at(work.calls, rates.requestsPerMinute),
+    at(work.inputTokens, rates.inputTokensPerMinute),
+    at(work.outputTokens, rates.outputTokensPerMinute),
+  );
+}

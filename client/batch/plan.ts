@@ -1,0 +1,117 @@
+import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { latestRevision, type Revision } from '../../db/batch/passes.js';
+import type { Job } from '../../db/jobs/jobs.js';
+import type { Db } from '../../db/postgres/connection.js';
+import { anyWorkerHasKey } from '../../db/workers/workers.js';
+import type { Feed } from '../../inputs/index.js';
+import type { Brief } from '../../schema/batch/brief.js';
+import type { Options } from '../../schema/jobs/options.js';
+import { type Consent, requireConsent } from '../jobs/consent.js';
+import { jobOfFolder, requireKind } from '../jobs/find.js';
+import { requireNoOutput } from '../jobs/folders.js';
+import { type JobFile, readJobFile } from '../jobs/job-file.js';
+import { requirePrices } from '../jobs/limits.js';
+import { mergeOptions } from '../jobs/options.js';
+import type { Session } from '../session.js';
+import { briefOf, needsKey, requireEffort } from './brief.js';
+import type { Spool } from './spool.js';
+
+export interface Request {
+  inputs: string[] | Feed;
+  /** Read for the input `-`, in place of the process's own. */
+  stdin?: NodeJS.ReadableStream;
+  /** Gives up reading the input, and leaves nothing behind. */
+  signal?: AbortSignal;
+  /** The folder that the inputs are kept within, and those in it that are not read. */
+  bounds?: { root: string; exclude: string[] };
+  out: string;
+  /** For a new job, whose folder is to be named after it. */
+  id?: string;
+  options: Options;
+  jobFile: JobFile | null;
+  /** Answer only this many records, in a job of their own that publishes nothing. */
+  sample?: number;
+  /** Only say what would be done. */
+  estimate?: boolean;
+  /** Let go of conversations whose export has gone. */
+  prune?: boolean;
+  dropCorrections?: boolean;
+  /** Forget the options that the folder remembers. */
+  reset?: boolean;
+  /** No person asked for this, so it does nothing to a job that is paused, cancelled or halted. */
+  unattended?: boolean;
+  consent?: Consent;
+  /** Keeps what was read, for an order that may be submitted again. */
+  spool?: Spool;
+}
+
+export interface Plan {
+  /** The job that the folder names, which a sample only borrows from. */
+  owner: Job | undefined;
+  last: Revision | undefined;
+  jobFile: JobFile | null;
+  options: Options;
+  brief: Brief;
+  /** Whether the folder's job already sends to this endpoint, and whether calls there need a key. */
+  isSameEndpoint: boolean;
+  needsKey: boolean;
+}
+
+export function optionsFor(
+  { access }: Session,
+  order: Request,
+  owner: Job | undefined,
+  jobFile: JobFile | null,
+): Options {
+  // What protects a person outlives a reset.
+  const kept = {
+    options: { endpoint: owner?.options.endpoint, budget: owner?.options.budget },
+    jobFile: null,
+  };
+  return mergeOptions(order.reset ? kept : owner, { options: order.options, jobFile }, access);
+}
+
+export async function planFor(session: Session, tx: Db, order: Request): Promise<Plan> {
+  const { access, settings } = session;
+  const owner = await jobOfFolder(tx, settings.host, order.out);
+  if (owner === undefined) requireNoOutput(order.out);
+  else requireKind(owner, 'batch');
+  const remembered = order.reset ? null : (owner?.jobFile ?? null);
+  const jobFile =
+    order.jobFile ?? (remembered && existsSync(remembered.path) ? readJobFile(remembered.path) : remembered);
+  const options = optionsFor(session, order, owner, jobFile);
+  const brief = briefOf(options);
+  requirePrices(options);
+  requireEffort(options);
+  const request = { host: settings.host, folder: order.out, options, flags: order.options };
+  if (!order.estimate) await requireConsent(tx, { ...request, consent: order.consent });
+  const last = owner && (await latestRevision(tx, owner.id));
+  const isSameEndpoint = last?.records.brief.endpoint === brief.endpoint;
+  return {
+    owner,
+    last,
+    jobFile,
+    options,
+    brief,
+    isSameEndpoint,
+    needsKey:
+      needsKey(access, brief.endpoint) ||
+      (isSameEndpoint ? owner?.needsKey === true : await anyWorkerHasKey(tx, brief.endpoint)),
+  };
+}
+
+export function rememberedOf(order: Request, { options, jobFile }: Plan): Options & { job?: string } {
+  const filed: Record<string, unknown> = jobFile?.options ?? {};
+  const left = Object.entries(options).filter(
+    ([name, value]) =>
+      name !== 'endpoint' &&
+      name !== 'defaultBudget' &&
+      !(name in order.options) &&
+      !isDeepStrictEqual(value, filed[name]),
+  );
+  return {
+    ...(order.jobFile === null && jobFile !== null && { job: jobFile.path }),
+    ...Object.fromEntries(left),
+  };
+}

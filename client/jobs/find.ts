@@ -1,0 +1,98 @@
+import { serviceError, usageError } from '../../core/errors.js';
+import { getJob, interruptJob, type Job, jobAt, jobsWithPrefix } from '../../db/jobs/jobs.js';
+import type { Db } from '../../db/postgres/connection.js';
+import { anyWorkerOn } from '../../db/workers/workers.js';
+import type { Session } from '../session.js';
+import { canonical, markedJob } from './folders.js';
+
+/** The job named by an id, a unique prefix of one, or an output folder. */
+export async function findJob(session: Session, name: string): Promise<string> {
+  const { db } = session.ledger;
+  const inFolder = name === '' ? undefined : await jobOfFolder(db, session.settings.host, canonical(name));
+  if (inFolder !== undefined) return inFolder.id;
+
+  const [first, ...others] = name === '' ? [] : await jobsWithPrefix(db, name);
+  if (first === undefined) {
+    throw usageError(
+      'no-such-job',
+      `No job has the id, output folder or workspace "${name}".`,
+      '`stint list` shows the jobs of this ledger.',
+    );
+  }
+  if (others.length > 0) {
+    const ids = [first, ...others].map((job) => job.id).join(', ');
+    throw usageError('ambiguous-job', `"${name}" begins several job ids: ${ids}.`, 'Give more of the id.');
+  }
+  return first.id;
+}
+
+/** Refuses a job that a command is not for. A sample is a batch. */
+export function requireKind(job: Job, kind: 'batch' | 'agent'): Job {
+  if (job.kind === 'probe') {
+    const message = `Job ${job.id} is a probe, and this is for ${kind === 'agent' ? 'agent jobs' : 'batches'}.`;
+    throw usageError('wrong-kind', message, `\`stint status ${job.id}\` shows what it found.`);
+  }
+  if ((job.kind === 'agent') === (kind === 'agent')) return job;
+  if (kind === 'agent')
+    throw usageError(
+      'wrong-kind',
+      `Job ${job.id} is a batch, and this is for agent jobs.`,
+      'See `stint --help`.',
+    );
+  throw usageError(
+    'wrong-kind',
+    `${job.out} is the workspace of job ${job.id}, an agent job, and this is for batches.`,
+    'For an agent, see `stint changes`, `stint note` and `stint resume`.',
+  );
+}
+
+export async function requireKindOf(session: Session, jobId: string, kind: 'batch' | 'agent'): Promise<void> {
+  requireKind(await getJob(session.ledger.db, jobId), kind);
+}
+
+/** The job whose output a folder holds, or held before it was deleted. A job follows its folder when it moves. */
+export async function jobOfFolder(db: Db, host: string, folder: string): Promise<Job | undefined> {
+  const id = markedJob(folder);
+  if (id === null) return jobAt(db, host, folder);
+
+  const job = (await jobsWithPrefix(db, id)).find((candidate) => candidate.id === id);
+  if (job === undefined) {
+    throw usageError(
+      'foreign-output',
+      `${folder} holds the output of job ${id}, which this ledger did not write, or no longer has: it was deleted, or Postgres was restored from an older backup.`,
+      'To start afresh, move or remove the folder, or name another. If another ledger made it, use its STINT_HOME or STINT_DATABASE_URL.',
+    );
+  }
+  if (job.out === folder && job.host === host) return job;
+  if (job.out !== folder && job.host === host && markedJob(job.out) === id) {
+    throw usageError(
+      'copied-output',
+      `${folder} is a copy of ${job.out}, the output folder of job ${id}.`,
+      'Name the original, or remove it to go on with the copy.',
+    );
+  }
+  await interruptJob(db, id, { out: folder, host });
+  return { ...job, out: folder, host };
+}
+
+/** Only a whole id names a job, so that a name is never taken for a folder of this machine. */
+export async function requireJob(session: Session, id: string): Promise<void> {
+  const found = /^[\w-]+$/.test(id) ? await jobsWithPrefix(session.ledger.db, id) : [];
+  if (found.some((job) => job.id === id)) return;
+  throw usageError(
+    'no-such-job',
+    `No job has the id ${JSON.stringify(id)}.`,
+    'List the jobs, and give a whole id.',
+  );
+}
+
+/** What looks at a job's folder would otherwise wait, for up to an hour, for a worker that can see it. */
+export async function requireWorker({ ledger: { db } }: Session, jobId: string): Promise<void> {
+  const { host } = await getJob(db, jobId);
+  if (await anyWorkerOn(db, host)) return;
+  throw serviceError(
+    'no-worker',
+    `No worker is up on ${host}, which has the job's folder.`,
+    'Start one there, and try again.',
+  );
+}

@@ -1,0 +1,35 @@
+/** What each thread of `Intake` runs. An error's class does not survive the way back, so it travels as data. */
+import { workerData } from 'piscina';
+import type { Settings } from '../../core/environment/settings.js';
+import { messageOf, StintError } from '../../core/errors.js';
+import { isOutage, withoutQuery } from '../../db/postgres/connection.js';
+import type { Access } from '../../schema/calls/endpoint.js';
+import type { ErrorKind, Reason } from '../../schema/jobs/status.js';
+import { Session } from '../session.js';
+import type { ServerAccess } from './access.js';
+import { type Admission, admit, type Request } from './intake.js';
+
+export interface ThreadData {
+  settings: Settings;
+  access: Access;
+  serverAccess: ServerAccess;
+}
+
+export type Outcome =
+  { admission: Admission } | { error: Reason & { kind: ErrorKind } } | { failure: string; isOutage: boolean };
+
+const { settings, access, serverAccess }: ThreadData = workerData;
+let session: Session | undefined;
+
+export default async function admitHere(task: { request: Request; key?: string }): Promise<Outcome> {
+  try {
+    session ??= await Session.open(settings, access);
+    return { admission: await admit(session, serverAccess, task.request, task.key) };
+  } catch (error) {
+    const cause = withoutQuery(error);
+    if (!(cause instanceof StintError) || cause.code === 'database-unreachable')
+      return { failure: messageOf(cause), isOutage: cause instanceof StintError || isOutage(cause) };
+    const { kind, code, message, remedy } = cause;
+    return { error: { kind, code, message, remedy } };
+  }
+}

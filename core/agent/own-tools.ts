@@ -1,0 +1,84 @@
+/** The tools that every agent has. They act on the ledger, and so exactly once. */
+import { z } from 'zod';
+import type { ToolDefinition } from '../../activities/agent/workspace/index.js';
+import type { Plan } from '../../schema/agent/job-file.js';
+import { draftSchema, entryText } from '../../schema/agent/note.js';
+import type { OWN_TOOLS } from '../../schema/agent/tools.js';
+import { recallSchema } from './restart-test.js';
+
+const MOST_ENTRIES = 30;
+
+export const OWN_INPUTS = {
+  note: z.strictObject({
+    entries: z.array(draftSchema).max(MOST_ENTRIES).default([]),
+    next: entryText.optional().describe('The next step, in a sentence.'),
+  }),
+  recall: recallSchema,
+  output: z.strictObject({
+    handle: z.string(),
+    from: z.int().min(1).optional().describe('The first line.'),
+    to: z.int().min(1).optional(),
+    pattern: z.string().optional().describe('A regular expression to search for instead.'),
+  }),
+  ask: z.strictObject({ question: entryText, assumption: entryText.optional() }),
+  wait: z.strictObject({ seconds: z.number().positive().max(2_592_000) }),
+  finish: z.strictObject({ summary: z.string().default('') }),
+} satisfies Record<(typeof OWN_TOOLS)[number], z.ZodType>;
+export type OwnTool = keyof typeof OWN_INPUTS;
+export type InputOf<Name extends OwnTool> = z.infer<(typeof OWN_INPUTS)[Name]>;
+
+export function isOwnTool(name: string): name is OwnTool {
+  return Object.hasOwn(OWN_INPUTS, name);
+}
+
+export interface Sifted {
+  good: InputOf<'note'>;
+  /** Where each good entry stood in the call, from 1. */
+  positions: number[];
+  faults: string[];
+}
+
+const looseNote = z.strictObject({ entries: z.array(z.unknown()).default([]), next: z.unknown().optional() });
+
+/** A stint's last call has no second try, so one bad part must not lose the rest. Null if it has no parts. */
+export function siftNote(input: unknown): Sifted | null {
+  const { data } = looseNote.safeParse(input);
+  if (data === undefined) return null;
+  const next = entryText.optional().safeParse(data.next);
+  const sifted: Sifted = { good: { entries: [], next: next.data }, positions: [], faults: [] };
+  for (const [at, entry] of data.entries.slice(0, MOST_ENTRIES).entries()) {
+    const draft = draftSchema.safeParse(entry);
+    if (draft.success) {
+      sifted.good.entries.push(draft.data);
+      sifted.positions.push(at + 1);
+    } else sifted.faults.push(`Entry ${at + 1} was not written: ${z.prettifyError(draft.error)}`);
+  }
+  if (data.entries.length > MOST_ENTRIES)
+    sifted.faults.push(`Entries after the first ${MOST_ENTRIES} were not written.`);
+  if (!next.success) sifted.faults.push(`next was not written: ${z.prettifyError(next.error)}`);
+  return sifted;
+}
+
+export function ownTools({ questions }: Plan): Omit<ToolDefinition, 'effect'>[] {
+  const descriptions: Record<OwnTool, string> = {
+    note: 'Add to the note. done: work finished. closed: a decision settled. dropped: a path given up. open: work still to do; replace it once it is done. Name a passing check to have an entry verified, or quote a file that it rests on.',
+    recall: 'Take the restart test: state, by entry id, what the note has as done, closed and dropped.',
+    output: 'Read or search, by its handle, something that was too long to show.',
+    ask:
+      questions === 'wait'
+        ? 'Ask a person. With an assumption you go on under it; without one the job waits for the answer.'
+        : 'Leave a question for a person. Nobody will answer soon, so give the assumption that you go on under.',
+    wait: 'Wait, at no cost, before looking at something again.',
+    finish: 'Ask to finish. The checks run, and decide.',
+  };
+  return Object.entries(OWN_INPUTS).map(([name, input]) => {
+    const { $schema: _dialect, ...schema } = z.toJSONSchema(input, { io: 'input', override: dropBounds });
+    return { name, description: descriptions[name as OwnTool], inputSchema: { ...schema, type: 'object' } };
+  });
+}
+
+/** They would be paid for in every window, and tell the model next to nothing. */
+function dropBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  for (const key of ['minLength', 'minimum', 'maximum', 'exclusiveMinimum', 'default'])
+    delete jsonSchema[key];
+}

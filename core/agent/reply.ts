@@ -1,0 +1,39 @@
+/** What a model's reply asks for. */
+
+import type { Content } from '../../schema/calls/reply.js';
+import type { Json } from '../../schema/json.js';
+
+export interface ToolRequest {
+  /** Null for a reply that calls no tool, which is taken as a request to finish. */
+  id: string | null;
+  name: string;
+  input: Json;
+}
+
+/** Some compatible servers give no stop reason, or `end_turn` beside tool calls. */
+const WHOLE = ['tool_use', 'end_turn', 'stop_sequence', 'none'];
+
+export function textOf(content: Content): string {
+  return content.map((block) => (block.type === 'text' ? String(block.text ?? '') : '')).join('');
+}
+
+/** A reply that was cut off, refused or malformed asks for nothing, whatever calls it holds. */
+export function requestsOf(content: Content, stopReason: string): ToolRequest[] {
+  if (!WHOLE.includes(stopReason)) return [];
+  const calls = content
+    .filter((block) => block.type === 'tool_use')
+    .map(({ id, name, input = {} }) => ({ id: String(id), name: String(name), input }));
+  if (calls.length > 0 || textOf(content).trim() === '') return calls;
+  return [{ id: null, name: 'finish', input: { summary: textOf(content) } }];
+}
+
+/** Whether the reply goes into later windows. One that does not is left out whole, which the API allows. */
+export function isReplayed(content: Content, stopReason: string): boolean {
+  if (stopReason !== 'pause_turn') return requestsOf(content, stopReason).length > 0;
+  return textOf(content).trim() !== '' && !content.some((block) => block.type === 'tool_use');
+}
+
+/** Names a tool call, for a person and as the handle of its output. Positions count from 1. */
+export function callId({ turn, position }: { turn: number; position: number }): string {
+  return `t${turn}.${position}`;
+}

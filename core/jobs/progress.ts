@@ -1,0 +1,52 @@
+/** How far a job has got, in the same words at a terminal and in the Temporal UI. */
+import prettyMilliseconds from 'pretty-ms';
+import type { AgentStatus } from '../../schema/agent/status.js';
+import type { JobStatus } from '../../schema/jobs/status.js';
+import { count, counted, sum } from '../text/counts.js';
+import { oneLine } from '../text/markdown.js';
+import { dollarText } from '../text/money.js';
+
+const PASS_NAMES = { retry: 'retried', groups: 'groups' };
+
+/** Counts, rate and time left. */
+export function progressText(status: JobStatus): string {
+  if (status.agent !== null) return agentProgressText(status.agent);
+  const { done, total, failed } = status.pass ?? status;
+  const unit =
+    status.pass === null ? (status.kind === 'probe' ? 'trials' : 'records') : PASS_NAMES[status.pass.kind];
+  const { rate, secondsLeft } = status;
+  return [
+    `${count(done)}/${count(total)} ${unit} (${Math.floor((100 * done) / total)}%)`,
+    failed > 0 && `${count(failed)} failed`,
+    rate !== null && `${rate < 10 ? rate.toPrecision(2) : count(Math.round(rate))}/s`,
+    secondsLeft && `${prettyMilliseconds(secondsLeft * 1000, { unitCount: 2 })} left`,
+    shippedText(status),
+    status.state === 'waiting' && 'waiting',
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+export function spendText({ spend, budget }: JobStatus): string {
+  if (spend.dollars === null) return 'cost unknown';
+  return `${dollarText(spend.dollars)}${budget === null ? '' : ` of ${dollarText(budget)}`}`;
+}
+
+function agentProgressText({ phase, item, stints, turns, wakeAt }: AgentStatus): string {
+  if (phase === null) return 'preparing';
+  const name = phase.name === `phase ${phase.number}` ? '' : ` (${oneLine(phase.name)})`;
+  return [
+    phase.of > 1 && `phase ${phase.number}/${phase.of}${name}`,
+    item !== null && `item ${count(item.number)}/${count(item.of)}`,
+    `stint ${count(stints)}`,
+    `turn ${count(turns)}`,
+    wakeAt !== null && `waiting until ${wakeAt.slice(0, 19)}Z`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+function shippedText({ shipments }: JobStatus): string | false {
+  const records = sum(shipments, (shipment) => shipment.records);
+  return records > 0 && `${counted(records, 'record')} at the provider`;
+}

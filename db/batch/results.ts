@@ -1,0 +1,144 @@
+import { type SQL, sql } from 'drizzle-orm';
+import type { Marks, OriginCount } from '../../schema/batch/origins.js';
+import type { FailureCause, RecordStatus, Result } from '../../schema/jobs/status.js';
+import { unpackOptional, unpackText } from '../postgres/columns.js';
+import { type Db, query } from '../postgres/connection.js';
+import type { Pass } from './passes.js';
+import type { RecordRow } from './records.js';
+
+export type FinishedRecord = Result & { role: string | null };
+
+export const PAGE_RECORDS = 2000;
+const PAGE_BYTES = 16 << 20;
+
+/** Part of the answer of the record aliased `record`. */
+export function ofAnswer(part: SQL): SQL {
+  return sql`(select ${part} from stint.answers
+    where key = record.key and job_id = record.answered_by and combined = record.combined)`;
+}
+
+/** As JSON text. */
+export const OUTPUT: SQL = ofAnswer(sql`output`);
+
+/** The `AnswerOrigin` of the record aliased `record`, in a pass whose own model is given. Null with no answer. */
+export function originOf(model: string): SQL {
+  return ofAnswer(sql`case when record.corrected then 'correction' when record.carried = 'earlier-brief' then 'earlier-brief'
+    when model <> ${model} then 'fallback' when packed then 'packed' else 'model' end`);
+}
+
+type Marked = Pick<RecordRow, 'corrected' | 'carried'> & { output: string | null };
+
+export function marksOf({ corrected, carried, output }: Marked): Marks | null {
+  if (corrected) return { corrected };
+  return carried === 'earlier-brief' && output !== null ? { earlierBrief: true } : null;
+}
+
+interface Row extends Marked {
+  index: number;
+  id: string | null;
+  source: string;
+  role: string | null;
+  status: RecordStatus | 'pending';
+  duplicate_of: number | null;
+  error: string | null;
+}
+
+/** The next page of results from `from`, ending before the first record that is unfinished or absent. */
+export async function readFinished(
+  db: Db,
+  passId: number,
+  from: number,
+  most = PAGE_RECORDS,
+): Promise<FinishedRecord[]> {
+  const end = from + Math.min(most, PAGE_RECORDS);
+  const inPage = sql`pass_id = ${passId} and index >= ${from} and index < ${end}`;
+  const rows = await query<Row>(
+    db,
+    sql`
+      with page as materialized (
+        select index, id, source, role, status, duplicate_of, error, corrected, carried, ${OUTPUT} as output
+        from stint.records record
+        where ${inPage} and index < coalesce(
+          (select min(index) from stint.records where ${inPage} and status = 'pending'), ${end})
+      )
+      select * from (
+        select *, sum(octet_length(output)) over (order by index rows between unbounded preceding and 1 preceding) as before
+        from page
+      ) sized where coalesce(before, 0) < ${PAGE_BYTES} order by index`,
+  );
+  const results: FinishedRecord[] = [];
+  for (const row of rows) {
+    if (row.index !== from + results.length || row.status === 'pending') break;
+    results.push({
+      index: row.index,
+      id: unpackOptional(row.id),
+      source: unpackText(row.source),
+      status: row.status,
+      output: row.output === null ? null : JSON.parse(row.output),
+      duplicateOf: row.duplicate_of,
+      error: unpackOptional(row.error),
+      role: unpackOptional(row.role),
+      ...marksOf(row),
+    });
+  }
+  return results;
+}
+
+/** As `readFinished`, but only what a line of results.jsonl holds. */
+export async function readResults(db: Db, passId: number, from: number, most?: number): Promise<Result[]> {
+  return (await readFinished(db, passId, from, most)).map(({ role: _role, ...result }) => result);
+}
+
+/** What is known of a record before it is finished. */
+export async function readHeading(
+  db: Db,
+  passId: number,
+  index: number,
+): Promise<Pick<FinishedRecord, 'index' | 'id' | 'source' | 'role'> | undefined> {
+  const [row] = await query<Row>(
+    db,
+    sql`select id, source, role from stint.records where pass_id = ${passId} and index = ${index}`,
+  );
+  return (
+    row && {
+      index,
+      id: unpackOptional(row.id),
+      source: unpackText(row.source),
+      role: unpackOptional(row.role),
+    }
+  );
+}
+
+export async function commonFailures(db: Db, passId: number, most = 5): Promise<FailureCause[]> {
+  const rows = await query<FailureCause>(
+    db,
+    sql`
+      select error, count(*)::int as count, min(index) as first from stint.records
+      where pass_id = ${passId} and status = 'failed' group by error order by 2 desc, 3 limit ${most}`,
+  );
+  return rows.map((row) => ({ ...row, error: unpackText(row.error) }));
+}
+
+/** How many records have each output. Meant for outputs that are labels. */
+export async function countOutputs(db: Db, passId: number): Promise<Map<string, number>> {
+  const rows = await query<{ output: string; count: number }>(
+    db,
+    sql`
+      select output, count(*)::int as count
+      from (select ${OUTPUT} as output from stint.records record where pass_id = ${passId} and answered_by is not null) answered
+      group by output`,
+  );
+  return new Map(rows.map((row) => [JSON.parse(row.output), row.count]));
+}
+
+/** Where the answers of a pass came from, commonest first. */
+export function countOrigins(db: Db, { id, brief }: Pass): Promise<OriginCount[]> {
+  return query<OriginCount>(
+    db,
+    sql`
+      select origin, model, count(*)::int as count from (
+        select ${originOf(brief.model)} as origin, ${ofAnswer(sql`model`)} as model
+        from stint.records record where pass_id = ${id} and answered_by is not null
+      ) answered group by origin, model order by 3 desc, 1, 2`,
+  );
+}

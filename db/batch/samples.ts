@@ -1,0 +1,58 @@
+import { sql } from 'drizzle-orm';
+import type { RecordStatus } from '../../schema/jobs/status.js';
+import type { Json } from '../../schema/json.js';
+import { unpackOptional, unpackText } from '../postgres/columns.js';
+import { type Db, query } from '../postgres/connection.js';
+import { textOf } from './records.js';
+import { OUTPUT } from './results.js';
+
+export interface SampleRow {
+  index: number;
+  id: string | null;
+  text: string;
+  status: RecordStatus | 'pending';
+  output: Json;
+  error: string | null;
+  /** What the record with the same id, or else the same text, got in the other pass. */
+  previous: Json;
+  /** Whether a person wrote that. */
+  previousCorrected: boolean;
+}
+
+export async function readSample(
+  db: Db,
+  jobId: string,
+  passId: number,
+  otherPassId: number | null,
+): Promise<SampleRow[]> {
+  const rows = await query<
+    Omit<SampleRow, 'output' | 'previous'> & Record<'output' | 'previous', string | null>
+  >(
+    db,
+    sql`
+      with sample as materialized (
+        select index, id, source, status, error, text_hash, ${textOf(jobId)} as text, ${OUTPUT} as output
+        from stint.records record where pass_id = ${passId}
+      ), earlier as materialized (
+        select id, source, text_hash, corrected, ${OUTPUT} as output from stint.records record
+        where pass_id = ${otherPassId}
+          and (id = any(array(select id from sample)) or text_hash = any(array(select text_hash from sample)))
+      )
+      select sample.*, previous, coalesce(corrected, false) as "previousCorrected" from sample left join lateral (
+        select output as previous, corrected from earlier
+        where earlier.text_hash = sample.text_hash or (earlier.id, earlier.source) = (sample.id, sample.source)
+        order by earlier.text_hash = sample.text_hash desc, earlier.id is not distinct from sample.id desc limit 1
+      ) nearest on true
+      order by index`,
+  );
+  return rows.map((row) => ({
+    index: row.index,
+    id: unpackOptional(row.id),
+    text: unpackText(row.text),
+    status: row.status,
+    output: JSON.parse(row.output ?? 'null'),
+    error: unpackOptional(row.error),
+    previous: JSON.parse(row.previous ?? 'null'),
+    previousCorrected: row.previousCorrected,
+  }));
+}

@@ -1,0 +1,83 @@
+/** Everything of a job's goes with its row, but for its answers, which other jobs may have taken. */
+
+import type { SQL } from 'drizzle-orm';
+import { eq, sql } from 'drizzle-orm';
+import { lockReuse } from '../batch/answers.js';
+import { type Db, only, query } from '../postgres/connection.js';
+import { answers, jobs } from '../tables/jobs.js';
+import { type Job, lockFolder } from './jobs.js';
+
+export interface StoredTotals {
+  revisions: number;
+  /** Of all its revisions. */
+  records: number;
+  turns: number;
+  calls: number;
+  /** Of the text of its records and windows. */
+  bytes: number;
+}
+
+export async function storedTotalsOf(db: Db, jobId: string): Promise<StoredTotals> {
+  const ofJob = sql`job_id = ${jobId}`;
+  return only(
+    await query(
+      db,
+      sql`
+        select (select count(*)::int from stint.revisions where ${ofJob}) as revisions,
+          (select coalesce(sum(total), 0)::int from stint.passes
+            where kind = 'records' and revision_id in (select id from stint.revisions where ${ofJob})) as records,
+          (select count(*)::int from stint.turns where ${ofJob}) as turns,
+          coalesce((select calls from stint.spending where ${ofJob}), 0) as calls,
+          (select coalesce(sum(octet_length(text)), 0)::float8 from stint.blocks where ${ofJob}) as bytes`,
+    ),
+  );
+}
+
+/** Shuts out submissions to the job's folder. No lock of the transaction is waited for longer than `milliseconds`. */
+export async function lockForDeletion(
+  tx: Db,
+  { host, out }: Pick<Job, 'host' | 'out'>,
+  milliseconds: number,
+): Promise<void> {
+  await tx.execute(sql`select set_config('lock_timeout', ${String(milliseconds)}, true)`);
+  await lockFolder(tx, host, out);
+}
+
+export interface AnswerCounts {
+  removed: number;
+  /** Those of its own that another job uses. */
+  kept: number;
+}
+
+/**
+ * Also removes the answers of jobs deleted earlier that were kept for this one. An answer is kept for a record
+ * that has taken it, and for one with its key that has none yet, whose stint may be about to take it.
+ * `lockReuse` sees to it that no such record is still uncommitted.
+ */
+export async function removeJob(tx: Db, { id: jobId, kind }: Job): Promise<AnswerCounts> {
+  await tx.delete(jobs).where(eq(jobs.id, jobId));
+  if (kind === 'agent') return { removed: 0, kept: 0 };
+  await lockReuse(tx);
+  // No index leads from a key to its records, and statistics that call a table small would have it read for each.
+  await tx.execute(sql`set local enable_nestloop = off`);
+  const { rowCount } = await tx.execute(sql`
+    delete from stint.answers answer
+    where not exists (select from stint.jobs where id = answer.job_id)
+      and not exists (
+        select from stint.records where key = answer.key and coalesce(answered_by, answer.job_id) = answer.job_id)`);
+  return { removed: rowCount ?? 0, kept: await tx.$count(answers, eq(answers.jobId, jobId)) };
+}
+
+function keyOf(jobId: string): SQL {
+  return sql`hashtextextended(${`deleting ${jobId}`}, 0)`;
+}
+
+export async function markBeingDeleted(tx: Db, jobId: string): Promise<void> {
+  await tx.execute(sql`select pg_advisory_xact_lock(${keyOf(jobId)})`);
+}
+
+/** The lock is tried as a shared one, so that two who ask at once do not take each other for a deletion. */
+export async function isBeingDeleted(db: Db, jobId: string): Promise<boolean> {
+  const tried = sql`select pg_try_advisory_xact_lock_shared(${keyOf(jobId)}) as free`;
+  return !only(await query<{ free: boolean }>(db, tried)).free;
+}

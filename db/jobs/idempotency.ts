@@ -1,0 +1,15 @@
+import { eq, sql } from 'drizzle-orm';
+import type { Db } from '../postgres/connection.js';
+import { idempotencyKeys } from '../tables/idempotency.js';
+
+type UsedKey = typeof idempotencyKeys.$inferSelect;
+
+/** Makes submissions under one key take turns, until the transaction ends, and returns the one that came first. */
+export async function lockKey(tx: Db, key: string): Promise<UsedKey | undefined> {
+  await tx.execute(sql`select pg_advisory_xact_lock(hashtextextended(${key}, 1))`);
+  return (await tx.select().from(idempotencyKeys).where(eq(idempotencyKeys.key, key)))[0];
+}
+
+export async function insertKey(tx: Db, use: UsedKey): Promise<void> {
+  await tx.insert(idempotencyKeys).values(use);
+}

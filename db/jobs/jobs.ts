@@ -1,0 +1,132 @@
+import { and, desc, eq, ne, type SQL, sql } from 'drizzle-orm';
+import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
+import { usageError } from '../../core/errors.js';
+import { workflowIdFor } from '../../core/temporal/queues.js';
+import type { Reason } from '../../schema/jobs/status.js';
+import { type Db, only } from '../postgres/connection.js';
+import { jobs } from '../tables/jobs.js';
+
+export type Job = typeof jobs.$inferSelect;
+export type Change = PgUpdateSetSource<typeof jobs>;
+
+/** The job may make calls, once a checkpoint has passed. */
+export const isActive: SQL = sql`(not ${jobs.halted} and ${jobs.runState} in ('running', 'waiting'))`;
+const hasShipments: SQL = sql`${jobs.id} in (select job_id from stint.shipments where closed_at is null and not missing)`;
+/** The job's workflow has something to do. */
+export const hasWork: SQL = sql`(${isActive} or not ${jobs.settled} or ${hasShipments})`;
+
+/** A job can be deleted under whoever is following it. */
+function found([job]: Job[], id: string): Job {
+  if (job !== undefined) return job;
+  throw usageError(
+    'no-such-job',
+    `Job ${id} has been deleted, or is not in this ledger.`,
+    '`stint list` shows the jobs of this ledger.',
+  );
+}
+
+export async function getJob(db: Db, id: string): Promise<Job> {
+  return found(await db.select().from(jobs).where(eq(jobs.id, id)), id);
+}
+
+export async function lockJob(tx: Db, id: string): Promise<Job> {
+  return found(await tx.select().from(jobs).where(eq(jobs.id, id)).for('no key update'), id);
+}
+
+/** Reads the job on behalf of its workflow, which shows that no signal has been lost. */
+export async function observeJob(db: Db, id: string): Promise<Job> {
+  return found(await db.update(jobs).set({ seenEpoch: jobs.epoch }).where(eq(jobs.id, id)).returning(), id);
+}
+
+export async function listJobs(db: Db): Promise<Job[]> {
+  return db.select().from(jobs).orderBy(desc(jobs.createdAt));
+}
+
+export async function jobsWithPrefix(db: Db, prefix: string): Promise<Job[]> {
+  return db.select().from(jobs).where(sql`starts_with(${jobs.id}, ${prefix})`).limit(10);
+}
+
+export async function jobAt(db: Db, host: string, out: string): Promise<Job | undefined> {
+  const here = and(eq(jobs.host, host), eq(jobs.out, out), ne(jobs.kind, 'sample'));
+  return (await db.select().from(jobs).where(here).orderBy(desc(jobs.createdAt)).limit(1))[0];
+}
+
+/** Makes submissions to one folder take turns, until the transaction ends. Reading input may be slow. */
+export async function lockFolder(tx: Db, host: string, out: string): Promise<void> {
+  await tx.execute(sql`set local idle_in_transaction_session_timeout = 0`);
+  await tx.execute(sql`select pg_advisory_xact_lock(hashtextextended(${`${host}:${out}`}, 0))`);
+}
+
+export async function insertJob(tx: Db, job: Omit<typeof jobs.$inferInsert, 'workflowId'>): Promise<Job> {
+  const row = { ...job, workflowId: workflowIdFor(job) };
+  return only(await tx.insert(jobs).values(row).returning());
+}
+
+/** Changes the job without disturbing its stints. Returns whether `when` held. */
+export async function updateJob(db: Db, id: string, change: Change, when?: SQL): Promise<boolean> {
+  const changed = await db
+    .update(jobs)
+    .set(change)
+    .where(and(eq(jobs.id, id), when));
+  return changed.rowCount === 1;
+}
+
+/** Changes the job and starts a new epoch: its stints wind down, and none starts before a checkpoint. */
+export async function interruptJob(db: Db, id: string, change: Change, when?: SQL): Promise<boolean> {
+  return updateJob(db, id, { ...change, epoch: sql`${jobs.epoch} + 1`, settled: false }, when);
+}
+
+export function inEpoch(epoch: number): SQL {
+  return eq(jobs.epoch, epoch);
+}
+
+export async function pauseJob(db: Db, id: string, reason: Reason | null, when?: SQL): Promise<boolean> {
+  const going = sql`${jobs.runState} in ('running', 'waiting')`;
+  return interruptJob(db, id, { runState: 'paused', reason }, and(going, when));
+}
+
+export async function cancelJob(db: Db, id: string, when?: SQL): Promise<boolean> {
+  return interruptJob(
+    db,
+    id,
+    { runState: 'cancelled', reason: null },
+    and(ne(jobs.runState, 'complete'), when),
+  );
+}
+
+/** Says why an active job is not moving, or with null that it is moving again. Returns whether it did. */
+export async function setWaiting(db: Db, id: string, epoch: number, reason: Reason | null): Promise<boolean> {
+  const change: Change = { runState: reason === null ? 'running' : 'waiting', reason };
+  const differs = reason === null ? eq(jobs.runState, 'waiting') : undefined;
+  return updateJob(db, id, change, and(isActive, inEpoch(epoch), differs));
+}
+
+/** After a restart of any part of the stack, nothing that was going on is trusted. */
+export async function interruptAll(db: Db): Promise<void> {
+  await db
+    .update(jobs)
+    .set({ epoch: sql`${jobs.epoch} + 1` })
+    .where(hasWork);
+}
+
+/** A key has arrived. A job that wanted another will go back to waiting. */
+export async function retryMissingKeys(db: Db): Promise<void> {
+  await db
+    .update(jobs)
+    .set({ runState: 'running', reason: null, epoch: sql`${jobs.epoch} + 1` })
+    .where(sql`${jobs.runState} = 'waiting' and ${jobs.reason} like '{"code":"missing-key"%'`);
+}
+
+export async function jobsWithWork(db: Db): Promise<Job[]> {
+  return db.select().from(jobs).where(hasWork);
+}
+
+/** Those that rest until a person acts. A sample is run again instead, and a locked job may be being deleted. */
+export async function stoppedJobs(db: Db): Promise<Job[]> {
+  const isStopped = sql`(${jobs.halted} or ${jobs.runState} = 'paused') and not ${hasWork}`;
+  return db
+    .select()
+    .from(jobs)
+    .where(and(isStopped, ne(jobs.kind, 'sample')))
+    .for('share', { skipLocked: true });
+}

@@ -1,0 +1,38 @@
+import { and, desc, eq, inArray, not, type SQL, sql } from 'drizzle-orm';
+import type { JobKind, JobState } from '../../schema/jobs/status.js';
+import type { Db } from '../postgres/connection.js';
+import { jobs } from '../tables/jobs.js';
+
+/** A job's place in the order of creation. It still means the same once that job has been deleted. */
+const PLACE = sql<string>`to_char(${jobs.createdAt} at time zone 'UTC', 'YYYYMMDDHH24MISSUS') || ${jobs.id}`;
+
+/** A job whose run state is `running` is shown as waiting while its host is away, which only its status knows. */
+function mayBe(state: JobState): SQL | undefined {
+  if (state === 'halted') return eq(jobs.halted, true);
+  return and(
+    not(jobs.halted),
+    inArray(jobs.runState, state === 'waiting' ? ['waiting', 'running'] : [state]),
+  );
+}
+
+export interface JobFilter {
+  kind?: JobKind;
+  state?: JobState;
+  /** The place of the first job. */
+  from?: string;
+}
+
+/** Newest first. */
+export function placesOfJobs(
+  db: Db,
+  { kind, state, from }: JobFilter,
+  limit: number,
+): Promise<{ id: string; place: string }[]> {
+  const isOnward = from === undefined ? undefined : sql`${PLACE} <= ${from} collate "C"`;
+  return db
+    .select({ id: jobs.id, place: PLACE })
+    .from(jobs)
+    .where(and(kind && eq(jobs.kind, kind), state && mayBe(state), isOnward))
+    .orderBy(desc(jobs.createdAt), sql`${jobs.id} collate "C" desc`)
+    .limit(limit);
+}

@@ -1,0 +1,146 @@
+import { DrizzleQueryError, type SQL, sql } from 'drizzle-orm';
+import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
+import pg from 'pg';
+import { codeOf, messageOf, StintError, serviceError } from '../../core/errors.js';
+import { identity } from '../tables/jobs.js';
+import { binaryArray, type Element } from './arrays.js';
+import { declareVersion, explainFenced } from './fence.js';
+import { watchLocks } from './lock-waits.js';
+import { knownVersion, migrate } from './migrate.js';
+
+/** The pool, or one transaction. */
+export type Db = NodePgDatabase;
+
+export interface Ledger {
+  id: string;
+  db: Db;
+  transaction<T>(work: (tx: Db) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+/**
+ * Neither a frozen process nor one that has vanished may keep its locks. Compiling plans only slows queries of
+ * this size. The rest undoes defaults that a server or a role may have: the queries count on read committed,
+ * a large input is one long transaction, and a commit that could be lost would leave the files ahead of the ledger.
+ */
+const SESSION = `
+  set idle_in_transaction_session_timeout = '10s'; set tcp_keepalives_idle = 30; set jit = off;
+  set default_transaction_isolation = 'read committed'; set statement_timeout = 0; set lock_timeout = 0;
+  select set_config('transaction_timeout', '0', false) where current_setting('transaction_timeout', true) is not null;
+  select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
+
+/** Left to the system, a server that vanished without closing the connection would be noticed after two hours. */
+export function connectionTo(url: string): pg.ClientConfig {
+  return {
+    connectionString: url,
+    application_name: 'stint',
+    connectionTimeoutMillis: 15_000,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+  };
+}
+
+/** Connects, and brings the schema up to date. `onLockWait` is called whenever a query has begun to wait for a lock. */
+export async function openLedger(url: string, onLockWait?: () => void): Promise<Ledger> {
+  const pool = new pg.Pool({
+    ...connectionTo(url),
+    onConnect: (client) => client.query(`${SESSION}; ${declareVersion(knownVersion())}`),
+  });
+  // A lost connection also fails its query, which is where it is handled.
+  pool.on('error', () => {});
+  pool.on('connect', (client) => client.on('error', () => {}));
+  if (onLockWait !== undefined) watchLocks(pool, onLockWait);
+
+  // Drizzle's own transactions leak the connection when BEGIN fails, as it does after a restart.
+  async function transaction<T>(work: (tx: Db) => Promise<T>): Promise<T> {
+    const client = await pool.connect();
+    let broken = false;
+    try {
+      await client.query('begin');
+      const result = await work(drizzle(client, { casing: 'snake_case' }));
+      await client.query('commit');
+      return result;
+    } catch (error) {
+      await client.query('rollback').catch(() => {
+        broken = true;
+      });
+      throw error;
+    } finally {
+      client.release(broken);
+    }
+  }
+
+  const db = drizzle(pool, { casing: 'snake_case' });
+  try {
+    await migrate(db, transaction);
+    const { id } = only(await db.select().from(identity));
+    return { id, db, transaction, close: () => pool.end() };
+  } catch (error) {
+    await pool.end();
+    if (error instanceof StintError) throw error;
+    throw serviceError(
+      isOutage(error) ? 'database-unreachable' : 'database-refused',
+      `Cannot open the ledger: ${messageOf(withoutQuery(error))}`,
+      'Check that Postgres is up and STINT_DATABASE_URL is right; `stint doctor` shows what is in use.',
+      withoutQuery(error),
+    );
+  }
+}
+
+/** Drizzle's errors quote a query's parameters, which hold users' text. The cause does not. */
+export function withoutQuery(error: unknown): unknown {
+  return error instanceof DrizzleQueryError ? explainFenced(error.cause) : error;
+}
+
+/** Whether Postgres was away, so that trying again can help. */
+export function isOutage(wrapped: unknown): boolean {
+  const error = withoutQuery(wrapped);
+  if (error instanceof pg.DatabaseError) return /^(08|57P|53300|25P03)/.test(error.code ?? '');
+  const lost = /^(ECONN|EPIPE|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|EAI_AGAIN)/;
+  return (
+    lost.test(codeOf(error) ?? '') ||
+    /connection (terminated|error)|trying to connect/i.test(messageOf(error))
+  );
+}
+
+/** Does part of a transaction, and undoes that part unless its result is worth keeping. */
+export async function tentatively<T>(
+  tx: Db,
+  work: () => Promise<T>,
+  keep: (result: T) => boolean,
+): Promise<T> {
+  await tx.execute(sql`savepoint tentative`);
+  const result = await work();
+  if (!keep(result)) await tx.execute(sql`rollback to savepoint tentative`);
+  await tx.execute(sql`release savepoint tentative`);
+  return result;
+}
+
+export async function query<Row>(db: Db, statement: SQL): Promise<Row[]> {
+  return (await db.execute(statement)).rows as Row[];
+}
+
+export function only<Row>(rows: Row[]): Row {
+  const [row] = rows;
+  if (row === undefined) throw new Error('The ledger lacks a row that it must have.');
+  return row;
+}
+
+interface Elements {
+  int: number;
+  bigint: number;
+  float8: number;
+  text: string;
+  bytea: Uint8Array;
+}
+
+/** One field of many items as a single array parameter, for `unnest`. */
+export function column<Item, Type extends keyof Elements>(
+  items: readonly Item[],
+  type: Type,
+  pick: (item: Item) => Elements[Type] | null,
+): SQL {
+  const elements = items.map(pick);
+  const array = type === 'text' || type === 'bytea' ? binaryArray(type, elements as Element[]) : elements;
+  return sql`${sql.param(array)}::${sql.raw(type)}[]`;
+}

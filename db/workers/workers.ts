@@ -1,0 +1,34 @@
+import { and, eq, not, type SQL, sql } from 'drizzle-orm';
+import type { Db } from '../postgres/connection.js';
+import { workers } from '../tables/work.js';
+
+export const isUp: SQL = sql`greatest(${workers.seenAt}, pg_postmaster_start_time()) > now() - interval '15 seconds'`;
+
+/** Workers call this every few seconds. */
+export async function announceWorker(
+  db: Db,
+  worker: Omit<typeof workers.$inferSelect, 'seenAt'>,
+): Promise<void> {
+  await db
+    .insert(workers)
+    .values(worker)
+    .onConflictDoUpdate({ target: workers.id, set: { endpoints: worker.endpoints, seenAt: sql`now()` } });
+}
+
+export async function forgetWorker(db: Db, id: string): Promise<void> {
+  await db.delete(workers).where(eq(workers.id, id));
+}
+
+/** Forgets the workers that are down, and the earlier ones of this supervisor. */
+export async function forgetWorkers(db: Db, seat: string): Promise<void> {
+  await db.delete(workers).where(sql`${not(isUp)} or starts_with(id, ${`${seat}/`})`);
+}
+
+export async function anyWorkerHasKey(db: Db, endpoint: string): Promise<boolean> {
+  return (await db.$count(workers, and(isUp, sql`${endpoint} = any(endpoints)`))) > 0;
+}
+
+/** With no host, anywhere. */
+export async function anyWorkerOn(db: Db, host: string | null): Promise<boolean> {
+  return (await db.$count(workers, and(isUp, host === null ? undefined : eq(workers.host, host)))) > 0;
+}

@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { customNameSchema } from '../jobs/custom.js';
+import type { Json } from '../json.js';
+import type { ProbePlan } from '../probe/plan.js';
+
+function isPattern(source: string): boolean {
+  try {
+    return new RegExp(source, 'u') instanceof RegExp;
+  } catch {
+    return false;
+  }
+}
+
+/** Conditions that code holds an answer to. */
+export const checkSchema = z
+  .strictObject({
+    field: z
+      .string()
+      .min(1)
+      .optional()
+      .describe(
+        'A dotted path into a JSON answer; lists are checked item by item. Default: the whole answer.',
+      ),
+    notBlank: z.boolean().optional(),
+    minLength: z.int().min(0).optional().describe('In characters.'),
+    maxLength: z.int().min(1).optional().describe('In characters.'),
+    maxWords: z.int().min(1).optional(),
+    pattern: z.string().refine(isPattern, 'is not a valid regular expression').optional(),
+    quoted: z.boolean().optional().describe('Must occur word for word in the record.'),
+    allowPlaceholders: z
+      .boolean()
+      .optional()
+      .describe('Accept text such as [Your Name], which otherwise fails.'),
+    use: customNameSchema.optional().describe('A custom check, by name. It takes no other key.'),
+  })
+  .refine(
+    (check) => check.use === undefined || Object.keys(check).length === 1,
+    'A custom check takes no key but use',
+  );
+
+export type Check = z.infer<typeof checkSchema>;
+export type JsonSchema = Record<string, Json>;
+
+/** `none` is as little thinking as the model allows. */
+export const EFFORTS = ['none', 'low', 'medium', 'high'] as const;
+
+/** How the answers for the pieces of a long record become one: `join` in code, or `merge` by the model. */
+export const COMBINES = ['join', 'merge'] as const;
+export type Combine = (typeof COMBINES)[number];
+
+/** The self-contained instructions of a batch. Everything here can change an answer; nothing else can. */
+export interface Brief {
+  /** The layout of the window. A release that changes the layout keeps assembling the old one. */
+  layout: 1;
+  endpoint: string;
+  model: string;
+  effort: (typeof EFFORTS)[number];
+  /** Standing instructions, in the fixed prefix. */
+  text: string;
+  /** The template of the instruction that follows each record. */
+  prompt: string;
+  rules: string[];
+  /** The answer is JSON that fits the schema, or one of the labels, or else text. */
+  schema: JsonSchema | null;
+  labels: string[] | null;
+  checks: Check[];
+  /** Absent unless the user chose: see `combineOf`. */
+  combine?: Combine;
+  /** A probe's records are trials, whose windows come from this in place of the text, prompt and rules. */
+  probe?: ProbePlan;
+}

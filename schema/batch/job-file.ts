@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { hooksSchema } from '../jobs/custom.js';
+import { notifySchema } from '../jobs/notify.js';
+import { askingSchema, limitsSchema, readingSchema } from '../jobs/options.js';
+
+/** A batch's job file. It cannot name an endpoint, so a file from elsewhere cannot send records elsewhere. */
+export const jobFileSchema = z
+  .strictObject({
+    $schema: z.string().optional(),
+    kind: z.literal('batch').optional(),
+    ...askingSchema.shape,
+    input: readingSchema.optional(),
+    limits: limitsSchema.optional(),
+    notify: notifySchema.optional(),
+    hooks: hooksSchema.optional(),
+  })
+  .meta({ title: 'Stint job file' });
+
+/** For editors. `npm run schema` writes it to docs/job.schema.json. */
+export function jobFileJsonSchema(): string {
+  return `${JSON.stringify(z.toJSONSchema(jobFileSchema, { io: 'input', target: 'draft-7' }), null, 2)}\n`;
+}

@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { agentLimitsSchema } from '../agent/limits.js';
+import { COMBINES, checkSchema, EFFORTS } from '../batch/brief.js';
+import { MODES } from '../batch/shipment.js';
+import { priceSchema } from '../calls/prices.js';
+import { hooksSchema } from './custom.js';
+import { notifySchema } from './notify.js';
+
+const count = (most: number): z.ZodInt => z.int().min(1).max(most);
+const name = z.string().min(1);
+
+/** How the input files are read. */
+export const readingSchema = z.strictObject({
+  textField: name.optional(),
+  idField: name.optional(),
+  sheet: name.optional(),
+  encoding: name.optional(),
+  skipBad: z.boolean().optional(),
+  perLine: z.boolean().optional(),
+  tools: z.boolean().optional(),
+  subagents: z.boolean().optional(),
+  branches: z.boolean().optional(),
+});
+
+/** How the work is done. Changing one never makes a revision or buys an answer again. */
+export const limitsSchema = z.strictObject({
+  /** Calls in flight, over all workers. */
+  concurrency: count(2000).optional(),
+  /** Seconds allowed for the first try of a call. */
+  timeout: z.number().positive().max(3600).optional(),
+  maxTokens: count(128_000).optional(),
+  /** A record whose window would be larger is split. */
+  windowTokens: z.int().min(1000).max(1_000_000).optional(),
+  /** How many short records may share a call. */
+  pack: count(200).optional(),
+  /** `batch` uses Message Batches: half the price, and up to a day's wait. */
+  mode: z.enum(MODES).optional(),
+  /** How many answers a record may get from the job's model before it fails its checks for good. */
+  attempts: count(10).optional(),
+  /** Tried once after that. */
+  fallbackModel: name.optional(),
+  /** Buy answers that other jobs have, instead of using theirs. */
+  fresh: z.boolean().optional(),
+  /** The most that the job may spend, in US dollars, over all its revisions. `none` lifts the default. */
+  budget: z.union([z.number().positive(), z.literal('none')]).optional(),
+  /** Ceilings on the job's own use of the account. */
+  requestsPerMinute: z.int().positive().optional(),
+  inputTokensPerMinute: z.int().positive().optional(),
+  outputTokensPerMinute: z.int().positive().optional(),
+  /** By model, in place of the built-in table. */
+  prices: z.record(name, priceSchema).optional(),
+});
+
+/** What is asked of the model. */
+export const askingSchema = z.strictObject({
+  model: name.optional(),
+  brief: z.string().optional(),
+  prompt: z.string().regex(/\S/, 'must not be blank').optional(),
+  rules: z.array(name).optional(),
+  schema: z.record(z.string(), z.json()).optional(),
+  labels: z
+    .array(z.string().trim().min(1))
+    .min(2)
+    .refine(
+      (labels) => new Set(labels.map((label) => label.toLowerCase())).size === labels.length,
+      'must differ',
+    )
+    .optional(),
+  checks: z.array(checkSchema).optional(),
+  effort: z.enum(EFFORTS).optional(),
+  /** How the answers for the pieces of a long record become one. */
+  combine: z.enum(COMBINES).optional(),
+  /** How many earlier messages each record is shown with. */
+  context: z.int().min(0).max(20).optional(),
+  groupBy: name.optional(),
+  /** False for no group summaries and no index.md. */
+  index: z.boolean().optional(),
+});
+
+/** What a job's folder remembers: an option left out keeps its last value. */
+export const optionsSchema = z.strictObject({
+  endpoint: name.optional(),
+  /** Set by Stint at each revision, and in force while the user has chosen no budget. */
+  defaultBudget: z.number().optional(),
+  ...askingSchema.shape,
+  ...readingSchema.shape,
+  ...limitsSchema.shape,
+  ...agentLimitsSchema.shape,
+  notify: notifySchema.optional(),
+  hooks: hooksSchema.optional(),
+});
+
+export type Reading = z.infer<typeof readingSchema>;
+export type Options = z.infer<typeof optionsSchema>;
+
+type Defaulted = 'concurrency' | 'timeout' | 'maxTokens' | 'windowTokens' | 'pack' | 'attempts';
+
+/** The limits in force. */
+export type Limits = Omit<z.infer<typeof limitsSchema>, 'budget'> &
+  Required<Pick<Options, Defaulted>> & {
+    /** Whether an answer that is cut off at `maxTokens` may be asked for with more. */
+    mayRaiseMaxTokens: boolean;
+    budget: number | undefined;
+    /** Only a budget that the user chose forbids a model with no price. */
+    chosenBudget: boolean;
+  };

@@ -1,7 +1,0 @@
-import type { JobStatus } from './status.js';
-
-/** Whether nothing more will happen without a person. */
-export function isAtRest({ state, reason, settled }: JobStatus): boolean {
-  if (state === 'waiting') return reason?.code === 'missing-key';
-  return state !== 'running' && settled;
-}

@@ -1,0 +1,115 @@
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  allHandlersFinished,
+  CancellationScope,
+  condition,
+  continueAsNew,
+  defineSignal,
+  isCancellation,
+  setHandler,
+  sleep,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { WAKE_SIGNAL } from '../core/temporal/queues.js';
+import type { WorkflowType } from '../schema/temporal/dashboard.js';
+import { sendControl, takeControls } from './controls.js';
+import { Dashboard } from './dashboard.js';
+import { hasOverflowed, isHistoryFull } from './history.js';
+
+/** `rest`: there is nothing to do until the ledger changes. */
+export type Ending = 'done' | 'interrupted' | 'rest' | 'end';
+
+export interface Steps {
+  jobId: string;
+  type: WorkflowType;
+  /** `interrupted`: the last step was cut short, or this run of the workflow cannot know. */
+  take(interrupted: boolean): Promise<Ending>;
+  afterInterruption: boolean;
+}
+
+/**
+ * A step that waits for days, as for a host that is away, is cut short before views fill the history. The
+ * margin is about four hours of them, since cutting short a long command or rewrite would waste it.
+ */
+const STEP_OVERFLOW = 10;
+/** A person who starts an ended job's workflow in the UI means to send it a control. */
+const OPENED_BY_HAND_SECONDS = 3600;
+
+/**
+ * The loop of every job. A workflow remembers nothing that matters: it asks the ledger for the next step and
+ * takes it, so it can be lost, reset or terminated and started again. Returns how the job ended, in a line.
+ */
+export async function runJobLoop(steps: Steps): Promise<string> {
+  const { jobId } = steps;
+  const dashboard = new Dashboard(jobId);
+  let woken = false;
+  let byHand = workflowInfo().continuedFromExecutionRunId === undefined;
+  function wake(): void {
+    woken = true;
+    byHand = false;
+    dashboard.invalidate();
+  }
+  setHandler(defineSignal(WAKE_SIGNAL), wake, {
+    description: 'Read the ledger again. To pause, resume or repair the job, send an update.',
+  });
+  takeControls(jobId, steps.type, () => {
+    wake();
+    return dashboard.refresh();
+  });
+
+  let headline = '';
+  async function takeStep(interrupted: boolean): Promise<Ending> {
+    const ending = await steps.take(interrupted);
+    if (ending !== 'rest' && ending !== 'end') return ending;
+    const view = await dashboard.refresh();
+    headline = view.headline;
+    const seconds = Math.max(view.openSeconds, byHand ? OPENED_BY_HAND_SECONDS : 0);
+    if (ending === 'rest') await condition(() => false);
+    else if (seconds > 0) await sleep(seconds * 1000, { summary: `${headline}; open to controls` });
+    return ending;
+  }
+
+  try {
+    let interrupted = steps.afterInterruption;
+    let failures = 0;
+    while (!isHistoryFull()) {
+      woken = false;
+      const scope = new CancellationScope();
+      const ending = await scope.run(() =>
+        Promise.race([
+          takeStep(interrupted).catch((error) => backOff(error, failures)),
+          condition(() => woken || hasOverflowed(STEP_OVERFLOW)).then((): Ending => 'interrupted'),
+        ]),
+      );
+      scope.cancel();
+      if (ending === 'end') await condition(allHandlersFinished);
+      if (ending === 'end' && !woken) return headline;
+      interrupted = woken || ending !== 'done';
+      // A lasting fault recurs a few good steps later, so the count fades instead of resetting.
+      failures = ending === 'failed' ? failures + 1 : Math.max(0, failures - 0.25);
+    }
+    await condition(allHandlersFinished);
+    dashboard.retire();
+    return await continueAsNew(jobId, interrupted || woken);
+  } catch (error) {
+    // The sweeper then starts another run, which brings the job to rest.
+    if (isCancellation(error)) await CancellationScope.nonCancellable(() => sendControl(jobId, 'cancel'));
+    throw error;
+  }
+}
+
+async function backOff(error: unknown, failures: number): Promise<'failed'> {
+  if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+  // Deleting a job ends its workflow, but a wake that was on its way can start another.
+  if (error.cause instanceof ApplicationFailure && error.cause.type === 'no-such-job') throw error;
+  if (failures >= 1)
+    await sleep(Math.min(30_000, 250 * 2 ** failures), { summary: 'back off after a failed step' });
+  return 'failed';
+}
+
+export async function wait(seconds: number | null): Promise<Ending> {
+  if (seconds === null) return 'rest';
+  await sleep(Math.ceil(seconds * 1000), { summary: 'wait' });
+  return 'done';
+}
