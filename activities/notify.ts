@@ -2,12 +2,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { proxiedFetch } from '../core/environment/proxy.js';
 import { sha256 } from '../core/hash.js';
+import { hasRecords, KINDS } from '../core/jobs/kinds.js';
 import { count, counted } from '../core/text/counts.js';
 import type { Job } from '../db/jobs/jobs.js';
 import { claimNotice, closeNotice, putOffNotice } from '../db/jobs/notices.js';
 import { readStatus } from '../db/jobs/status.js';
-import type { Db } from '../db/postgres/connection.js';
+import type { Db } from '../db/postgres/query.js';
 import type { FailedRun } from '../db/tables/notices.js';
 import { OWN_VARIABLE } from '../schema/agent/tools.js';
 import type { Options } from '../schema/jobs/options.js';
@@ -36,7 +38,7 @@ export async function notify(db: Db, job: Job): Promise<void> {
 
 /** Each stop is news, but for a batch that is complete again with the results that it had. */
 function hashOfStop(job: Job, status: JobStatus): string {
-  const isCompleteBatch = job.kind === 'batch' && job.runState === 'complete' && !job.halted;
+  const isCompleteBatch = hasRecords(KINDS[job.kind]) && job.runState === 'complete' && !job.halted;
   const stop = isCompleteBatch ? [status.revision, status.spend.calls, failuresOf(status)] : job.epoch;
   return sha256(JSON.stringify([job.options.notify, stop])).toString('hex');
 }
@@ -103,7 +105,7 @@ function send(target: NonNullable<Options['notify']>, notice: Notice): Promise<v
 }
 
 async function post(url: string, body: string): Promise<void> {
-  const response = await fetch(url, {
+  const response = await proxiedFetch(url, {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
     body,

@@ -13,7 +13,7 @@ import { getJob } from '../db/jobs/jobs.js';
 import { queueFailedRun } from '../db/jobs/notices.js';
 import { readSchedules, recordRun } from '../db/jobs/schedules.js';
 import { readStatus } from '../db/jobs/status.js';
-import type { Ledger } from '../db/postgres/connection.js';
+import type { Ledger } from '../db/postgres/query.js';
 import type { RunStep } from '../schema/jobs/schedule.js';
 import type { JobStatus, Reason } from '../schema/jobs/status.js';
 import type { Services } from './services.js';

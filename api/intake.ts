@@ -11,10 +11,10 @@ import type { Service } from './service.js';
 type Threads = Piscina<{ request: Request; key?: string }, Outcome>;
 type Admit = (request: Request, key: string | undefined) => Promise<Admission>;
 
-function startThreads({ session: { settings, access }, out, root, agents }: Service): Threads {
+function startThreads({ session: { settings, env }, out, root, agents }: Service): Threads {
   return new Piscina({
     filename: installed('dist/client/server/intake-thread.js'),
-    workerData: { settings, access, serverAccess: { out, root, agents } } satisfies ThreadData,
+    workerData: { settings, env: { ...env }, serverAccess: { out, root, agents } } satisfies ThreadData,
     minThreads: 0,
     maxThreads: LIMITS.submissions,
     idleTimeout: 600_000,

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import Anthropic from '@anthropic-ai/sdk';
-import { costOf, priceOf } from '../core/prices.js';
+import { costOf } from '../core/prices.js';
+import { priceOf } from '../providers/index.js';
 import { AGENT_MODEL } from '../schema/agent/limits.js';
 import {
   isFirstOfStint,

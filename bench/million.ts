@@ -2,7 +2,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import { sql } from 'drizzle-orm';
-import { type Ledger, query } from '../db/postgres/connection.js';
+import { type Ledger, query } from '../db/postgres/query.js';
 import { unindexedPasses } from '../db/search/backlog.js';
 import { median, type Rig } from './rig.js';
 import { megabytes, withJob } from './scale.js';

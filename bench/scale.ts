@@ -2,7 +2,8 @@
 import { statSync } from 'node:fs';
 import { sql } from 'drizzle-orm';
 import { listJobs } from '../db/jobs/jobs.js';
-import { type Ledger, only, openLedger, query } from '../db/postgres/connection.js';
+import { openLedger } from '../db/postgres/connection.js';
+import { type Ledger, only, query } from '../db/postgres/query.js';
 import { CONCURRENCY } from './contenders.js';
 import { writeCorpus } from './corpus.js';
 import { peakOf, withPeak } from './peak.js';

@@ -1,12 +1,12 @@
 /** The work that Stint would do, in a form that any contender can take. */
 import { writeFileSync } from 'node:fs';
 import type Anthropic from '@anthropic-ai/sdk';
-import { briefOf } from '../client/batch/brief.js';
 import { limitsOf } from '../core/jobs/limits.js';
 import { compilePrompt } from '../core/templates/template.js';
 import { recordWindow } from '../core/windows/batch.js';
 import { fillFrame } from '../core/windows/frame.js';
 import { readInputs } from '../inputs/index.js';
+import { briefOf } from '../providers/terms.js';
 
 /** Writes `{request, before, after, texts}`, and returns how many texts there are. */
 export async function writeWork(input: string, path: string): Promise<number> {

@@ -1,6 +1,7 @@
 import { pause } from '../client/jobs/control.js';
 import { failures, labelCounts, origins, status as readStatus, watch } from '../client/jobs/watch.js';
 import { probeResult } from '../client/probe/result.js';
+import { KINDS } from '../core/jobs/kinds.js';
 import type { JobStatus } from '../schema/jobs/status.js';
 import { EXIT, exitCodeOf } from './exit.js';
 import { onInterrupts } from './interrupt.js';
@@ -90,10 +91,11 @@ export async function printStatus(
   const causes = status.failed > 0 ? await failures(context.session, status.id) : [];
   const report =
     status.checkpoint?.ok === false && !reportShown ? `${reportText(status.checkpoint)}\n\n` : '';
-  const labels = status.kind === 'agent' ? null : await labelCounts(context.session, status.id);
-  const answers = status.kind === 'batch' ? await origins(context.session, status.id) : [];
+  const { unit, isPreview } = KINDS[status.kind];
+  const labels = unit !== 'record' ? null : await labelCounts(context.session, status.id);
+  const answers = unit === 'record' && !isPreview ? await origins(context.session, status.id) : [];
   const details = { failures: causes, labels, origins: answers, ui };
-  const found = status.kind === 'probe' ? await probeResult(context.session, status.id) : null;
+  const found = unit === 'trial' ? await probeResult(context.session, status.id) : null;
   const maps = found !== null && status.done > 0 ? `${probeText(found)}\n\n` : '';
   result(flags, { ...found, ...status, ...details }, report + maps + statusText(status, details));
   return exitCodeOf(status);

@@ -1,7 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Session } from '../client/session.js';
 import { attentionLink, jobLink } from '../core/temporal/links.js';
-import { accessFrom } from '../providers/access.js';
 import { findStack, type StackInfo } from '../workers/stack/index.js';
 import { type KeyUse, reachStack, settingsOf } from '../workers/stack/reach.js';
 import { idleLimitMs } from '../workers/stack/settings.js';
@@ -31,7 +30,7 @@ export function keepStackUp(onError: (error: unknown) => void): NodeJS.Timeout {
 export async function withServices<T>(use: (context: Context) => Promise<T>): Promise<T> {
   const [stack, { Session }] = await Promise.all([startStack('offer'), import('../client/session.js')]);
   const settings = await settingsOf(stack);
-  const session = await Session.open(settings, accessFrom(process.env), () =>
+  const session = await Session.open(settings, process.env, () =>
     note(
       'Waiting for a lock in the ledger that another command holds, such as one that is reading its input.',
     ),

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import type { Settings } from '../core/environment/settings.js';
+import type { Env, Settings } from '../core/environment/settings.js';
 import { causesOf, codeOf, messageOf, serviceError } from '../core/errors.js';
 import { jobQueue } from '../core/temporal/queues.js';
-import { type Ledger, openLedger } from '../db/postgres/connection.js';
+import { openLedger } from '../db/postgres/connection.js';
 import { requireKnownVersion } from '../db/postgres/migrate.js';
+import type { Ledger } from '../db/postgres/query.js';
 import { sendWake } from '../db/postgres/wakes.js';
-import type { Access } from '../schema/calls/endpoint.js';
 
 export { isOutage, withoutQuery } from '../db/postgres/connection.js';
 
@@ -18,24 +18,25 @@ const VERSION_CHECK_EVERY = 2000;
 export class Session {
   readonly ledger: Ledger;
   readonly settings: Settings;
-  readonly access: Access;
+  /** The caller's environment, which has its credentials. */
+  readonly env: Env;
   #temporal: Promise<Client> | undefined;
 
-  static async open(settings: Settings, access: Access, onLockWait?: () => void): Promise<Session> {
-    return new Session(await openLedger(settings.databaseUrl, onLockWait), settings, access);
+  static async open(settings: Settings, env: Env, onLockWait?: () => void): Promise<Session> {
+    return new Session(await openLedger(settings.databaseUrl, onLockWait), settings, env);
   }
 
-  private constructor(ledger: Ledger, settings: Settings, access: Access) {
+  private constructor(ledger: Ledger, settings: Settings, env: Env) {
     this.ledger = ledger;
     this.settings = settings;
-    this.access = access;
+    this.env = env;
   }
 
   /** Lends `work` a session whose changes, and wakes, are all one transaction. */
   atomically<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    const { ledger, settings, access } = this;
+    const { ledger, settings, env } = this;
     return ledger.transaction((tx) =>
-      work(new Session({ ...ledger, db: tx, transaction: (part) => part(tx) }, settings, access)),
+      work(new Session({ ...ledger, db: tx, transaction: (part) => part(tx) }, settings, env)),
     );
   }
 

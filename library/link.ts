@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { isOutage, Session, withoutQuery } from '../client/session.js';
 import { type Env, type Settings, settingsFrom } from '../core/environment/settings.js';
 import { messageOf, StintError, serviceError, usageError } from '../core/errors.js';
-import { accessFrom } from '../providers/access.js';
 import { findStack } from '../workers/stack/index.js';
 import { type KeyUse, reachStack, settingsOf } from '../workers/stack/reach.js';
 
@@ -109,7 +108,7 @@ export class Link {
     signal.throwIfAborted();
     const known = this.#sessions.find((each) => isDeepStrictEqual(each.settings, settings));
     if (known !== undefined) return known.opened;
-    const made = { settings, opened: Session.open(settings, accessFrom(this.env)) };
+    const made = { settings, opened: Session.open(settings, this.env) };
     this.#sessions.push(made);
     made.opened.catch(() => this.#sessions.splice(this.#sessions.indexOf(made), 1));
     return made.opened;

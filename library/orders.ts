@@ -5,7 +5,9 @@ import { type AgentOrder, requireWorkspace } from '../client/agent/submit.js';
 import type { Order } from '../client/batch/submit.js';
 import { parseGiven, readJobFile } from '../client/jobs/job-file.js';
 import { parseOptions } from '../client/jobs/options.js';
+import { KINDS } from '../core/jobs/kinds.js';
 import { agentJobLimitsSchema } from '../schema/agent/job-file.js';
+import { providerSchema } from '../schema/calls/endpoint.js';
 import {
   askingSchema,
   limitsSchema,
@@ -13,6 +15,7 @@ import {
   optionsSchema,
   readingSchema,
 } from '../schema/jobs/options.js';
+import type { JobKind } from '../schema/jobs/status.js';
 import { Passed } from './link.js';
 import { describe } from './schema.js';
 import type { AgentOptions, BatchOptions } from './types.js';
@@ -42,7 +45,11 @@ const batchSchema = z
   .refine(({ files, records }) => (files === undefined) !== (records === undefined), 'Give files or records');
 
 const agentSchema = z.looseObject({ workspace: path, new: z.boolean().optional(), job: path.optional() });
-const overridesSchema = z.strictObject({ model: path.optional(), limits: agentJobLimitsSchema.optional() });
+const overridesSchema = z.strictObject({
+  provider: providerSchema.optional(),
+  model: path.optional(),
+  limits: agentJobLimitsSchema.optional(),
+});
 
 function given<T>(options: unknown, schema: z.ZodType<T>, shape: object): T {
   return parseGiven(options, {
@@ -52,13 +59,13 @@ function given<T>(options: unknown, schema: z.ZodType<T>, shape: object): T {
   });
 }
 
-export function limitsFrom(kind: 'batch' | 'agent', limits: object): Options {
-  const schema = kind === 'agent' ? agentJobLimitsSchema : limitsSchema;
+export function limitsFrom(kind: JobKind, limits: object): Options {
+  const schema = KINDS[kind].limits;
   return parseOptions(given<object>(limits, schema, schema.shape));
 }
 
 export function batchOrder(asked: BatchOptions<unknown>): {
-  order: Omit<Order, 'confirm'>;
+  order: Order;
   warnings: string[];
 } {
   const described = asked?.schema === undefined ? undefined : describe(asked.schema, 'The output schema');
@@ -91,6 +98,6 @@ export function agentOrder(asked: AgentOptions, home: string): AgentOrder {
   const { workspace, new: anew, job, ...rest } = given(asked, agentSchema, agentSchema.shape);
   const place = { workspace: requireWorkspace(workspace, home), anew, consent: 'all' } as const;
   if (job === undefined) return { ...place, file: agentFileFrom(rest), options: {} };
-  const { model, limits } = given(rest, overridesSchema, overridesSchema.shape);
-  return { ...place, file: readAgentFile(job), options: parseOptions({ model, ...limits }) };
+  const { limits, ...choice } = given(rest, overridesSchema, overridesSchema.shape);
+  return { ...place, file: readAgentFile(job), options: parseOptions({ ...choice, ...limits }) };
 }

@@ -1,9 +1,10 @@
 import { submitAgent } from '../client/agent/submit.js';
-import { type Submission, submit } from '../client/batch/submit.js';
+import { type Submission, submitBatch } from '../client/batch/submit.js';
 import { findJob, requireKindOf } from '../client/jobs/find.js';
 import { list, status } from '../client/jobs/watch.js';
 import { search } from '../client/results/search/index.js';
-import { accessFrom } from '../providers/access.js';
+import { hasRecords } from '../core/jobs/kinds.js';
+import { allAccess } from '../providers/access.js';
 import type { Hit, SearchRequest } from '../schema/jobs/search.js';
 import type { JobStatus } from '../schema/jobs/status.js';
 import type { Json } from '../schema/json.js';
@@ -67,8 +68,8 @@ export class Stint {
     const link = this.#link;
     return link.use('offer', async ({ session }) => {
       const id = await findJob(session, name);
-      if (schema === undefined && (await status(session, id)).kind === 'agent') return agentJob(link, id);
-      await requireKindOf(session, id, 'batch');
+      if (schema === undefined && (await status(session, id)).agent !== null) return agentJob(link, id);
+      await requireKindOf(session, id, hasRecords);
       return batchJob(link, id, schema);
     });
   }
@@ -121,7 +122,7 @@ export class Stint {
           signal.throwIfAborted();
           return true;
         }
-        return submit(session, { ...order, signal, estimate, confirm });
+        return submitBatch(session, { ...order, signal, estimate, confirm });
       },
       options.signal,
     );
@@ -141,7 +142,7 @@ export class Stint {
     ]);
     const running = await startCustomWorker(custom, {
       settings,
-      access: accessFrom(link.env),
+      keys: allAccess(link.env),
       home: homeOf(link.env),
     });
     // One promise for `stop` and `stopped`, so that a fault which is caught on either is not left unhandled.

@@ -1,6 +1,7 @@
 /** What a program gives and gets. Nothing here may lead to a type of Postgres's, Drizzle's or Temporal's. */
 import type { z } from 'zod';
 import type { agentFileSchema, agentJobLimitsSchema } from '../schema/agent/job-file.js';
+import type { ProviderName } from '../schema/calls/endpoint.js';
 import type { askingSchema, limitsSchema, Options, Reading } from '../schema/jobs/options.js';
 import type { CheckpointReport, JobStatus, Result as Line } from '../schema/jobs/status.js';
 import type { Schema } from './schema.js';
@@ -59,7 +60,7 @@ interface AgentSettings {
 export type AgentOptions = AgentSettings &
   (
     | (Omit<z.input<typeof agentFileSchema>, '$schema' | 'kind'> & { job?: never })
-    | { job: string; model?: string; limits?: AgentLimits }
+    | { job: string; provider?: ProviderName; model?: string; limits?: AgentLimits }
   );
 
 /** A line of results.jsonl, with its output parsed. `invalid`: the ledger has an answer, which the schema refuses. */

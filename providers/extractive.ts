@@ -22,9 +22,11 @@ export const extractiveModel: Model = async (window) => {
   // Lets heartbeats and commits through between records.
   await setImmediate();
   const record = window.blocks.filter((block) => block.origin === 'record').map((block) => block.text);
+  const text = bestSentence(record.join('\n\n'));
   return {
     kind: 'completion',
-    text: bestSentence(record.join('\n\n')),
+    text,
+    content: [{ type: 'text', text }],
     stopReason: 'end_turn',
     usage: NO_USAGE,
   };

@@ -2,7 +2,8 @@ import { setTimeout } from 'node:timers/promises';
 import { NativeConnection } from '@temporalio/worker';
 import type { Settings } from '../core/environment/settings.js';
 import { codeOf, messageOf, serviceError } from '../core/errors.js';
-import { type Ledger, openLedger } from '../db/postgres/connection.js';
+import { openLedger } from '../db/postgres/connection.js';
+import type { Ledger } from '../db/postgres/query.js';
 
 /** A worker is often started together with its services, so it gives them time to come up. */
 const PATIENCE = 30_000;

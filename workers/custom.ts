@@ -7,8 +7,8 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { IllegalStateError } from '@temporalio/common';
 import { DefaultLogger, makeTelemetryFilterString, Runtime, Worker } from '@temporalio/worker';
-import { ActiveJobs } from '../activities/calls/active-job.js';
 import { Endpoints } from '../activities/calls/endpoints.js';
+import { Leases } from '../activities/calls/leases.js';
 import { type CustomCode, needsMetBy } from '../activities/custom/code.js';
 import { McpJobs } from '../activities/custom/mcp-jobs.js';
 import { customQueue } from '../activities/custom/route.js';
@@ -16,14 +16,15 @@ import { diskActivities, ledgerActivities } from '../activities/index.js';
 import type { Services } from '../activities/services.js';
 import type { Settings } from '../core/environment/settings.js';
 import { messageOf } from '../core/errors.js';
-import { type Ledger, withoutQuery } from '../db/postgres/connection.js';
-import { sendWake } from '../db/postgres/wakes.js';
 import {
   announceCustomWorker,
   type CustomWorker,
   forgetCustomWorker,
   retryMissingCode,
-} from '../db/workers/custom-workers.js';
+} from '../db/hosts/custom-workers.js';
+import { withoutQuery } from '../db/postgres/connection.js';
+import type { Ledger } from '../db/postgres/query.js';
+import { sendWake } from '../db/postgres/wakes.js';
 import type { Access } from '../schema/calls/endpoint.js';
 import { connectLedger, connectTemporal } from './connect.js';
 import { HookRunner } from './hooks.js';
@@ -32,7 +33,7 @@ const TICK = 500;
 
 interface Surroundings {
   settings: Settings;
-  access: Access;
+  keys: Access[];
   /** STINT_HOME. */
   home: string;
 }
@@ -46,25 +47,24 @@ interface RunningCustomWorker {
 
 export async function startCustomWorker(
   custom: CustomCode,
-  { settings, access, home }: Surroundings,
+  { settings, keys, home }: Surroundings,
 ): Promise<RunningCustomWorker> {
   const { host } = settings;
   const id = `${host}-${randomBytes(4).toString('hex')}/${process.pid}`;
-  const endpoints = new Endpoints((model) => model);
-  if (access.key !== null) endpoints.setKey(access.endpoint, access.key);
+  const endpoints = new Endpoints(keys);
   const self = { id, host, code: needsMetBy(custom), endpoints: endpoints.withKeys() };
   const draining = new AbortController();
   setMaxListeners(0, draining.signal);
 
   const ledger = await connectLedger(settings);
-  const activeJobs = new ActiveJobs(ledger, id);
+  const leases = new Leases(ledger, id, draining.signal);
   const services = {
     ledger,
     settings,
     worker: id,
     home,
     endpoints,
-    activeJobs,
+    leases,
     custom,
     draining: draining.signal,
   };

@@ -14,10 +14,11 @@ import { proxy } from 'hono/proxy';
 import { z } from 'zod';
 import { control } from '../activities/dashboard/control.js';
 import { messageOf, usageError } from '../core/errors.js';
+import { KINDS } from '../core/jobs/kinds.js';
 import { attentionLink } from '../core/temporal/links.js';
-import { workflowType } from '../core/temporal/queues.js';
 import { jobsWithPrefix } from '../db/jobs/jobs.js';
-import { type Ledger, withoutQuery } from '../db/postgres/connection.js';
+import { withoutQuery } from '../db/postgres/connection.js';
+import type { Ledger } from '../db/postgres/query.js';
 import { CONTROLS, type ControlName } from '../schema/temporal/dashboard.js';
 
 const USER = 'stint';
@@ -35,6 +36,7 @@ const updateSchema = z.looseObject({
 interface DashboardOptions {
   ledger: Ledger;
   namespace: string;
+  host: string;
   /** Asked for each request, since another program may take the port of a UI that has stopped. */
   findUi(): Promise<string | null>;
   listen: string;
@@ -64,7 +66,7 @@ export async function startDashboard(options: DashboardOptions): Promise<Running
   };
 }
 
-function createApp({ ledger, namespace, findUi }: DashboardOptions, password: string): Hono {
+function createApp({ ledger, namespace, host, findUi }: DashboardOptions, password: string): Hono {
   async function forward(c: Context, body?: string): Promise<Response> {
     const ui = await findUi();
     if (ui === null) return c.json({ message: 'Stint is down. Run `stint up`.' }, 503);
@@ -103,11 +105,11 @@ function createApp({ ledger, namespace, findUi }: DashboardOptions, password: st
     const update = updateSchema.parse(await c.req.json());
     const [job] = await jobsWithPrefix(ledger.db, workflowId.slice(workflowId.lastIndexOf('-') + 1));
     const isOurs = c.req.param('namespace') === namespace && job?.workflowId === workflowId;
-    if (isOurs && Object.hasOwn(CONTROLS[workflowType(job.kind)], name)) {
+    if (isOurs && Object.hasOwn(CONTROLS[KINDS[job.kind].workflow], name)) {
       const id = randomUUID();
       const typed = Buffer.from(update.request.input.args?.payloads?.[0]?.data ?? '', 'base64').toString();
       const data: unknown = typed === '' ? undefined : JSON.parse(typed);
-      await control(ledger, { jobId: job.id, id, name: name as ControlName, data }, 'owner');
+      await control(ledger, { jobId: job.id, id, name: name as ControlName, data }, { role: 'owner', host });
       update.request.meta = { ...update.request.meta, updateId: id };
     }
     return forward(c, JSON.stringify(update));

@@ -3,7 +3,8 @@ import { deliver, hasStopped } from '../activities/custom/hooks.js';
 import { messageOf } from '../core/errors.js';
 import { jobsForHook } from '../db/jobs/deliveries.js';
 import type { Job } from '../db/jobs/jobs.js';
-import { type Db, isOutage, withoutQuery } from '../db/postgres/connection.js';
+import { isOutage, withoutQuery } from '../db/postgres/connection.js';
+import type { Db } from '../db/postgres/query.js';
 
 /** For how long a worker that is stopping goes on giving a stopped job's results to its hooks. */
 const LAST_CALLS = 10_000;

@@ -1,7 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../core/errors.js';
-import { isOutage, type Ledger, withoutQuery } from '../db/postgres/connection.js';
+import { isOutage, withoutQuery } from '../db/postgres/connection.js';
+import type { Ledger } from '../db/postgres/query.js';
 import { isLedgerQuiet, unindexedPasses } from '../db/search/backlog.js';
 import { indexPages, type Standing } from '../db/search/indexing.js';
 

@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
-import { workflowType } from '../core/temporal/queues.js';
+import { KINDS } from '../core/jobs/kinds.js';
 import { dashboardText } from '../core/text/markdown.js';
 import type { Job } from '../db/jobs/jobs.js';
+import type { JobKind } from '../schema/jobs/status.js';
 import { CONTROLS } from '../schema/temporal/dashboard.js';
 
 const BUTTONS =
@@ -10,14 +11,14 @@ const BUTTONS =
 /** What the Temporal UI shows beside a job's current details, and can show without a worker. */
 export function introductionOf({ kind, out, host }: Job): { staticSummary: string; staticDetails: string } {
   const place = `**${dashboardText(basename(out))}** on ${dashboardText(host)}`;
-  const summaries = {
+  const summaries: Record<JobKind, string> = {
     batch: `A batch that writes to ${place}.`,
     sample: `A sample for ${place}.`,
     agent: `An agent that works in ${place}.`,
     probe: 'A probe of a model.',
   };
   // Outside code, the UI curls the quotes of an example.
-  const controls = Object.entries(CONTROLS[workflowType(kind)]).map(
+  const controls = Object.entries(CONTROLS[KINDS[kind].workflow]).map(
     ([name, what]) => `- **${name}**: ${what.replace(/[{"].*/, '`$&`')}`,
   );
   return {

@@ -1,17 +1,12 @@
+import type { Access } from '../schema/calls/endpoint.js';
 import type { ErrorKind } from '../schema/jobs/status.js';
-
-/** An API key and the one endpoint to which it may be sent. */
-export interface EndpointKey {
-  endpoint: string;
-  key: string;
-}
 
 /** What the supervisor tells its worker over Node's IPC channel. Keys travel this way and no other. */
 export type ToWorker =
   /** Always first. `seat` is the same for every worker that one STINT_HOME ever runs. */
-  | { type: 'start'; seat: string; keys: EndpointKey[] }
+  | { type: 'start'; seat: string; keys: Access[] }
   /** Adds or replaces a key. The worker answers `key-set` with the same ticket once it is in use. */
-  | { type: 'key'; ticket: number; key: EndpointKey }
+  | { type: 'key'; ticket: number; key: Access }
   /** Postgres or Temporal was restarted, so running jobs must pass a checkpoint again. */
   | { type: 'recheck' };
 

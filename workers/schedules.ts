@@ -1,7 +1,7 @@
 import { type Client, ScheduleAlreadyRunning, ScheduleNotFoundError } from '@temporalio/client';
 import { scheduleId, scheduleOptions } from '../core/temporal/schedules.js';
 import { readSchedules, recordTimer } from '../db/jobs/schedules.js';
-import type { Ledger } from '../db/postgres/connection.js';
+import type { Ledger } from '../db/postgres/query.js';
 
 /**
  * Gives a new Temporal the schedules of this host that the last one had. One that a person paused or deleted

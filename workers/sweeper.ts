@@ -4,7 +4,9 @@ import { type Client, type WorkflowExecutionStatusName, WorkflowNotFoundError } 
 import type { WorkflowIdConflictPolicy } from '@temporalio/common';
 import { and } from 'drizzle-orm';
 import { MARKER_FILE, parseMarker } from '../core/jobs/folder-marker.js';
-import { jobQueue, wakeOrder, workflowType } from '../core/temporal/queues.js';
+import { KINDS } from '../core/jobs/kinds.js';
+import { jobQueue, wakeOrder } from '../core/temporal/queues.js';
+import { anyWorkerOn } from '../db/hosts/workers.js';
 import {
   cancelJob,
   getJob,
@@ -16,8 +18,7 @@ import {
   pauseJob,
   stoppedJobs,
 } from '../db/jobs/jobs.js';
-import type { Ledger } from '../db/postgres/connection.js';
-import { anyWorkerOn } from '../db/workers/workers.js';
+import type { Ledger } from '../db/postgres/query.js';
 import { introductionOf } from './introduction.js';
 
 /** Asking Temporal about each job is slower, so it is done only every so many sweeps. */
@@ -157,7 +158,7 @@ export class Sweeper {
 
   async #wake(job: Job, workflowIdConflictPolicy?: WorkflowIdConflictPolicy): Promise<void> {
     await this.#promptly(() =>
-      this.#temporal.workflow.signalWithStart(workflowType(job.kind), {
+      this.#temporal.workflow.signalWithStart(KINDS[job.kind].workflow, {
         ...wakeOrder(this.#ledger.id, job),
         ...introductionOf(job),
         workflowIdConflictPolicy,

@@ -3,8 +3,9 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { Client } from '@temporalio/client';
 import { Worker } from '@temporalio/worker';
-import { ActiveJobs } from '../activities/calls/active-job.js';
 import { Endpoints } from '../activities/calls/endpoints.js';
+import { Leases } from '../activities/calls/leases.js';
+import type { Sender } from '../activities/dashboard/control.js';
 import { dashboardActivities } from '../activities/dashboard/index.js';
 import { diskActivities, ledgerActivities } from '../activities/index.js';
 import { notify } from '../activities/notify.js';
@@ -12,14 +13,15 @@ import { installed } from '../core/environment/installation.js';
 import { hasTemporalCredentials, type Settings } from '../core/environment/settings.js';
 import { codeOf, messageOf } from '../core/errors.js';
 import { diskQueue, jobQueue } from '../core/temporal/queues.js';
+import { announceWorker, forgetWorker, forgetWorkers } from '../db/hosts/workers.js';
 import { interruptAll, retryMissingKeys } from '../db/jobs/jobs.js';
+import { revokeSeat } from '../db/jobs/leases.js';
 import { jobsWithNews } from '../db/jobs/notices.js';
 import { anyScheduleOn } from '../db/jobs/schedules.js';
 import { withoutQuery } from '../db/postgres/connection.js';
 import { requireKnownVersion } from '../db/postgres/migrate.js';
 import { wakeListener } from '../db/postgres/wakes.js';
-import { revokeSeat } from '../db/workers/leases.js';
-import { announceWorker, forgetWorker, forgetWorkers } from '../db/workers/workers.js';
+import type { Access } from '../schema/calls/endpoint.js';
 import { connectLedger, connectTemporal } from './connect.js';
 import { limitHeapGrowth } from './heap.js';
 import { Indexer } from './indexer.js';
@@ -28,7 +30,6 @@ import { unreachableService } from './monitor/health.js';
 import { Metrics } from './monitor/metrics.js';
 import type { Monitored } from './monitor/server.js';
 import { watchJobs, watchSteps } from './monitor/steps.js';
-import type { EndpointKey } from './protocol.js';
 import { keepSchedules } from './schedules.js';
 import { SearchAttributes } from './search-attributes.js';
 import { homeOf } from './stack/home.js';
@@ -46,7 +47,7 @@ export interface RunningWorker extends Monitored {
   readonly id: string;
   /** Whether any job of the ledger is running, waiting or being indexed, or this host has a notice or a schedule. */
   isBusy(): boolean;
-  setKey(key: EndpointKey): Promise<void>;
+  setKey(key: Access): Promise<void>;
   /** Sends every running job back to a checkpoint. */
   recheck(): void;
   /** Stops taking work. Jobs go on with another worker, or the next. */
@@ -59,11 +60,7 @@ export interface RunningWorker extends Monitored {
  * Starts the worker of this process. Workers that share a `seat` succeed one another, so each takes over
  * from the last at once instead of waiting for its leases to lapse.
  */
-export async function startWorker(
-  settings: Settings,
-  keys: EndpointKey[],
-  seat?: string,
-): Promise<RunningWorker> {
+export async function startWorker(settings: Settings, keys: Access[], seat?: string): Promise<RunningWorker> {
   limitHeapGrowth();
   const log = startLogging();
   const [ledger, connection] = await Promise.all([connectLedger(settings), connectTemporal(settings)]);
@@ -73,8 +70,7 @@ export async function startWorker(
   const draining = new AbortController();
   setMaxListeners(0, draining.signal);
   const metrics = new Metrics(ledger.db);
-  const endpoints = new Endpoints((model) => metrics.counting(model));
-  for (const { endpoint, key } of keys) endpoints.setKey(endpoint, key);
+  const endpoints = new Endpoints(keys, (model) => metrics.counting(model));
   const temporal = new Client({ connection, namespace });
   const attributes = new SearchAttributes(connection, temporal, log);
   const registering = attributes.check();
@@ -84,7 +80,7 @@ export async function startWorker(
     worker: id,
     home: homeOf(process.env),
     endpoints,
-    activeJobs: new ActiveJobs(ledger, id),
+    leases: new Leases(ledger, id, draining.signal),
     draining: draining.signal,
   };
   const announce = (): Promise<void> =>
@@ -112,7 +108,7 @@ export async function startWorker(
     shutdownGraceTime: DRAIN_TIME,
     maxHeartbeatThrottleInterval: 1000,
   };
-  const sender = hasTemporalCredentials(settings) ? 'owner' : 'anyone';
+  const sender: Sender = { role: hasTemporalCredentials(settings) ? 'owner' : 'anyone', host };
   const workers = await Promise.all([
     Worker.create({
       ...common,
@@ -196,10 +192,10 @@ export async function startWorker(
     isBusy: () => sweeper.busy || indexer.busy || hasNews || hasSchedule,
     metrics: () => metrics.text(),
     whyNotReady: async () => (draining.signal.aborted ? 'draining' : unreachableService(ledger.db, temporal)),
-    async setKey({ endpoint, key }) {
-      const isNew = !endpoints.withKeys().includes(endpoint);
-      endpoints.setKey(endpoint, key);
-      if (!isNew) return;
+    async setKey(access) {
+      const hadKey = endpoints.hasKey(access);
+      endpoints.set(access);
+      if (hadKey) return;
       await announce();
       await retryMissingKeys(ledger.db);
       await tend('prompt');

@@ -1,19 +1,18 @@
 /** One turn's call: build the window from the ledger, send it, and commit the reply with the call. */
 
 import { requestsOf } from '../../core/agent/reply.js';
-import { isTooLong } from '../../core/answers/stop-reasons.js';
+import { targetOf } from '../../core/endpoint.js';
 import { AGENT_MAX_TOKENS, agentLimitsOf } from '../../core/jobs/limits.js';
 import { estimateTokens } from '../../core/text/tokens.js';
-import { type Asking, agentWindow, takesSystemMessages } from '../../core/windows/agent.js';
+import { agentPrompt } from '../../core/windows/agent.js';
 import { nextTurn } from '../../core/windows/agent-ending.js';
 import { getAgent, latestTask, updateAgent } from '../../db/agent/agents.js';
-import { takeStepLease } from '../../db/agent/leases.js';
 import { endStint, getStint, type PastTurn, readHead, turnsOfStint } from '../../db/agent/stints.js';
 import { joinParts, partsOfStint } from '../../db/calls/outlines.js';
 import { inEpoch, interruptJob, type Job, setWaiting } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
-import { AGENT_MODEL } from '../../schema/agent/limits.js';
-import { ANTHROPIC_ENDPOINT } from '../../schema/calls/endpoint.js';
+import type { Db } from '../../db/postgres/query.js';
+import { encode, providerOf } from '../../providers/index.js';
+import type { Prompt } from '../../schema/calls/prompt.js';
 import type { Reason } from '../../schema/jobs/status.js';
 import type { AgentAction } from '../../schema/temporal/agent.js';
 import type { JobEpoch } from '../../schema/temporal/batch.js';
@@ -27,33 +26,31 @@ import { fail, limitReached, modelDeclined, noProgress, pauseForPerson, windowTo
 
 const MOST_MAX_TOKENS = 64_000;
 
-export async function callModel(services: Services, turn: JobEpoch): Promise<AgentAction> {
-  const { ledger, worker } = services;
-  const taken = await takeStepLease(ledger, { ...turn, worker }, 'work');
-  if (taken === null) return ASK;
-
-  const { id, job } = taken;
+export async function callModel(services: Services, order: JobEpoch): Promise<AgentAction> {
+  const { ledger, leases } = services;
+  const { jobId, epoch } = order;
   const started = performance.now();
-  const save = (work: (tx: Db) => Promise<void>): Promise<void> =>
-    saveUnder(ledger, { id, jobId: job.id }, work);
-  const terms = {
-    job,
-    lease: { ...turn, id, passId: null },
-    endpoint: job.options.endpoint ?? ANTHROPIC_ENDPOINT,
-    pause: (reason: Reason) =>
-      save((tx) => (reason.code === 'budget' ? fail : pauseForPerson)(tx, job.id, reason)),
-  };
-  const outcome = await withCaller(services, terms, (calling) =>
-    takeTurn(ledger.db, { job, id, save, ...calling }),
-  );
+  const taken = await leases.hold({ jobId, epoch, purpose: 'turn' }, async (held) => {
+    const { id, job } = held;
+    const save = (work: (tx: Db) => Promise<void>): Promise<void> => saveUnder(ledger, { id, jobId }, work);
+    const pause = (reason: Reason): Promise<void> =>
+      save((tx) => (reason.code === 'budget' ? fail : pauseForPerson)(tx, jobId, reason));
+    const terms = { target: targetOf(job.options), passId: null, pause };
+    const outcome = await withCaller(services, held, terms, (calls) =>
+      takeTurn(ledger.db, { job, id, save, ...calls }),
+    );
+    return { job, outcome };
+  });
+  if (taken === null) return ASK;
+  const { job, outcome } = taken;
   if (outcome === 'declined') return { kind: 'wait', seconds: 0.1 };
   const milliseconds = performance.now() - started;
-  // The call may have said that the endpoint is away, and is over before it could say otherwise.
+  // A slow call may have reported an outage, and its lease ends before a renewal can clear that.
   if (outcome === 'done' && (milliseconds > 400 || job.runState === 'waiting'))
-    await setWaiting(ledger.db, job.id, turn.epoch, null);
+    await setWaiting(ledger.db, jobId, epoch, null);
   // A call that was stopped in an epoch that goes on has lost its lease, its worker or Postgres.
-  if (outcome === 'stopped') await interruptJob(ledger.db, job.id, {}, inEpoch(turn.epoch));
-  return actionAfter(ledger, turn, milliseconds);
+  if (outcome === 'stopped') await interruptJob(ledger.db, jobId, {}, inEpoch(epoch));
+  return actionAfter(ledger, order, milliseconds);
 }
 
 interface TurnContext extends CallContext {
@@ -86,8 +83,13 @@ async function takeTurn(db: Db, { job, id: leaseId, save, caller, committer }: T
     remindersOf(db, agent.plan, task, { locked: stint.test !== null, restart: agent.restart }),
   ]);
   const isFull = before?.stopReason === 'model_context_window_exceeded';
-  const asking = askingOf(job, before);
-  const takesSystem = takesSystemMessages(asking.model, job.options.endpoint ?? ANTHROPIC_ENDPOINT, turns);
+  const [target, settings] = [targetOf(job.options), settingsOf(job, before)];
+  const replies = turns.map(({ reply }) => reply);
+  const takesSystem = providerOf(target).protocol.takesSystemMessages(
+    settings.model,
+    target.endpoint,
+    replies,
+  );
   const next = isFull ? null : nextTurn(head, turns, { ...reminders, takesSystem }, limits);
   if (next === null) {
     const idleStints = stint.progress ? 0 : agent.idleStints + (before === undefined ? 0 : 1);
@@ -98,12 +100,13 @@ async function takeTurn(db: Db, { job, id: leaseId, save, caller, committer }: T
     });
   }
 
-  const window = agentWindow(head, turns, next, asking);
+  const window = encode(target, agentPrompt(head, turns, next, settings));
   if (before !== undefined) committer.follows(joinParts(await partsOfStint(db, job.id, stint.number)));
 
-  const verdict = await caller.ask(window, [], (outcome): Entry & { failure?: string } => {
-    if (outcome.kind === 'failure') return { failure: outcome.message };
-    const { content: reply = [], stopReason, usage } = outcome;
+  const verdict = await caller.ask(window, [], (outcome): Entry & { failure?: Reason } => {
+    if (outcome.kind === 'failure')
+      return { failure: (outcome.cause === 'too-long' ? windowTooLarge : modelDeclined)(outcome.message) };
+    const { content: reply, stopReason, usage } = outcome;
     const row = {
       ...next,
       jobId: job.id,
@@ -119,15 +122,15 @@ async function takeTurn(db: Db, { job, id: leaseId, save, caller, committer }: T
     };
     return { turn: row };
   });
-  const failure = verdict?.failure;
-  if (failure !== undefined) await giveUp((isTooLong(failure) ? windowTooLarge : modelDeclined)(failure));
+  if (verdict?.failure !== undefined) await giveUp(verdict.failure);
 }
 
-function askingOf({ options }: Job, before: PastTurn | undefined): Asking {
-  const model = options.model ?? AGENT_MODEL;
-  const usual = options.maxTokens ?? AGENT_MAX_TOKENS;
+function settingsOf(
+  { options }: Job,
+  before: PastTurn | undefined,
+): Pick<Prompt, 'model' | 'maxTokens' | 'effort'> {
+  const { model = '', maxTokens = AGENT_MAX_TOKENS } = options;
   const raised = before?.stopReason === 'max_tokens' ? Math.min(MOST_MAX_TOKENS, 2 * before.maxTokens) : 0;
-  // Only models from the fifth generation on are sure to take an effort.
-  const effort = options.effort ?? (/^claude-[a-z]+-(?:[5-9]|\d\d)\b/.test(model) ? 'medium' : 'none');
-  return { model, effort, maxTokens: Math.max(usual, raised) };
+  const effort = options.effort ?? providerOf(options).protocol.agentEffort(model);
+  return { model, effort, maxTokens: Math.max(maxTokens, raised) };
 }

@@ -6,7 +6,7 @@ import { StintError, serviceError, usageError } from '../../core/errors.js';
 import { type Agent, getAgent, latestTask, updateAgent } from '../../db/agent/agents.js';
 import { insertCheckpoint } from '../../db/jobs/checkpoints.js';
 import { getJob, inEpoch, interruptJob, jobAt, lockJob, updateJob } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Discrepancy, Trigger } from '../../schema/jobs/status.js';
 import type { Services } from '../services.js';
 import { type WorkspaceContext, workspaceOf, workspaceStep } from './context.js';

@@ -2,21 +2,21 @@
 import { isAbsolute, join, normalize, relative } from 'node:path';
 import { phasesOf } from '../../core/agent/plan.js';
 import { StintError } from '../../core/errors.js';
+import { isGoing } from '../../core/jobs/state.js';
 import { type Agent, getAgent, type Task } from '../../db/agent/agents.js';
-import { dropStepLease, renewStepLease, takeStepLease } from '../../db/agent/leases.js';
 import { snapshotAt } from '../../db/agent/snapshots.js';
 import { type Job, lockJob } from '../../db/jobs/jobs.js';
-import type { Db, Ledger } from '../../db/postgres/connection.js';
-import { holdsLease } from '../../db/workers/leases.js';
+import { holdsLease, renewLease } from '../../db/jobs/leases.js';
+import type { Db, Ledger } from '../../db/postgres/query.js';
 import type { Phase, Plan } from '../../schema/agent/job-file.js';
 import type { AgentAction } from '../../schema/temporal/agent.js';
 import type { JobEpoch } from '../../schema/temporal/batch.js';
+import type { HeldLease } from '../calls/leases.js';
 import type { Services } from '../services.js';
 import { ASK, actionAfter } from './next-action.js';
 import { pauseForPerson } from './stops.js';
 import { effectOf, escapeGlob, type Policy, type ToolDefinition, type Workspace } from './workspace/index.js';
 
-const RENEW_EVERY = 1000;
 const TAKEN_OVER = 'The step has been taken over.';
 export const DEFAULT_CONTEXT = ['AGENTS.md', 'CLAUDE.md'];
 
@@ -78,53 +78,46 @@ export async function saveUnder<T>(
 export function workspaceStep(
   purpose: 'work' | 'upkeep',
   step: (context: WorkspaceContext) => Promise<void>,
-): (services: Services, turn: JobEpoch) => Promise<AgentAction> {
-  return async (services, turn) => {
-    const { ledger, worker, draining } = services;
-    const { db } = ledger;
-    const taken = draining.aborted ? null : await takeStepLease(ledger, { ...turn, worker }, purpose);
-    if (taken === null) return ASK;
-
-    const { id, job } = taken;
+): (services: Services, order: JobEpoch) => Promise<AgentAction> {
+  return async (services, { jobId, epoch }) => {
     const started = performance.now();
-    const lost = new AbortController();
-    const renew = async (): Promise<void> => {
-      if (!(await renewStepLease(db, id).catch(() => true))) lost.abort();
-    };
-    async function requireLease(): Promise<void> {
-      try {
-        if (!(await renewStepLease(db, id))) throw new Error(TAKEN_OVER);
-      } catch (error) {
-        lost.abort(error);
-        throw error;
-      }
-    }
-    const renewing = setInterval(renew, RENEW_EVERY);
-    const save: WorkspaceContext['save'] = (work) => saveUnder(ledger, { id, jobId: job.id }, work);
-    try {
-      const agent = await getAgent(db, job.id);
-      const hasOrigin = phasesOf(agent.plan).length > 1 && agent.snapshot !== '';
-      await step({
-        db,
-        job,
-        agent,
-        workspace: { ...workspaceOf(services, job, agent.plan), requireLease },
-        origin: hasOrigin ? await snapshotAt(db, job.id, 0) : null,
-        signal: lost.signal,
-        save,
-      });
-    } catch (error) {
-      // A fault that has a remedy will not pass by itself.
-      if (!(error instanceof StintError)) throw error;
-      const { code, message, remedy } = error;
-      await save((tx) => pauseForPerson(tx, job.id, { code, message, remedy }));
-      if (job.halted || (job.runState !== 'running' && job.runState !== 'waiting')) throw error;
-    } finally {
-      clearInterval(renewing);
-      await dropStepLease(db, id);
-    }
-    return purpose === 'work' ? actionAfter(ledger, turn, performance.now() - started) : ASK;
+    const ran = await services.leases.hold({ jobId, epoch, purpose }, (lease) =>
+      runStep(services, lease, step),
+    );
+    return ran !== null && purpose === 'work'
+      ? actionAfter(services.ledger, { jobId, epoch }, performance.now() - started)
+      : ASK;
   };
+}
+
+async function runStep(
+  services: Services,
+  { id, job, lost }: HeldLease,
+  step: (context: WorkspaceContext) => Promise<void>,
+): Promise<void> {
+  const { db } = services.ledger;
+  async function requireLease(): Promise<void> {
+    try {
+      if (!(await renewLease(db, id))) throw new Error(TAKEN_OVER);
+    } catch (error) {
+      lost.abort(error);
+      throw error;
+    }
+  }
+  const save: WorkspaceContext['save'] = (work) => saveUnder(services.ledger, { id, jobId: job.id }, work);
+  try {
+    const agent = await getAgent(db, job.id);
+    const workspace = { ...workspaceOf(services, job, agent.plan), requireLease };
+    const hasOrigin = phasesOf(agent.plan).length > 1 && agent.snapshot !== '';
+    const origin = hasOrigin ? await snapshotAt(db, job.id, 0) : null;
+    await step({ db, job, agent, workspace, origin, signal: lost.signal, save });
+  } catch (error) {
+    // A fault that has a remedy will not pass by itself.
+    if (!(error instanceof StintError)) throw error;
+    const { code, message, remedy } = error;
+    await save((tx) => pauseForPerson(tx, job.id, { code, message, remedy }));
+    if (!isGoing(job)) throw error;
+  }
 }
 
 export function phaseOf(plan: Plan, task: Pick<Task, 'phase'>): Phase {

@@ -1,8 +1,9 @@
+import { targetOf } from '../../core/endpoint.js';
+import { isGoing } from '../../core/jobs/state.js';
 import { diskQueue } from '../../core/temporal/queues.js';
 import { getAgent, readPosition } from '../../db/agent/agents.js';
 import { getJob } from '../../db/jobs/jobs.js';
-import type { Ledger } from '../../db/postgres/connection.js';
-import { ANTHROPIC_ENDPOINT } from '../../schema/calls/endpoint.js';
+import type { Ledger } from '../../db/postgres/query.js';
 import type { Route } from '../../schema/jobs/custom.js';
 import type { AgentAction, WorkspaceTask } from '../../schema/temporal/agent.js';
 import type { JobEpoch } from '../../schema/temporal/batch.js';
@@ -34,15 +35,14 @@ export async function nextAgentAction(
   };
 
   if (rewrite !== null) return upkeep('rewriteWorkspace');
-  if (job.halted || (job.runState !== 'running' && job.runState !== 'waiting')) {
+  if (!isGoing(job)) {
     if (!job.settled) return upkeep('settleWorkspace');
     return job.halted || job.runState === 'paused' ? { kind: 'wait', seconds: null } : { kind: 'end' };
   }
   const route = await routeOrWait(ledger, job, demandOfAgent(job, plan));
   if (route === null) return { kind: 'wait', seconds: 30 };
   if (job.checkedEpoch !== epoch) return upkeep('checkWorkspace', route);
-  if (await lacksKey(db, job, job.options.endpoint ?? ANTHROPIC_ENDPOINT))
-    return { kind: 'wait', seconds: 30 };
+  if (await lacksKey(db, job, targetOf(job.options))) return { kind: 'wait', seconds: 30 };
   return actionAfter(ledger, { jobId, epoch }, 0);
 }
 

@@ -54,9 +54,10 @@ export const openStint = workspaceStep('work', async (context) => {
   if (!note.fits) return save((tx) => pauseForPerson(tx, job.id, noteFull(limits.noteTokens)));
 
   const earlier = await countAgentStints(db, job.id);
-  const tools = policyOf(context, task).tools.map((tool) => ({
-    ...tool,
-    inputSchema: aliased(tool.inputSchema).schema,
+  const tools = policyOf(context, task).tools.map(({ name, description, inputSchema }) => ({
+    name,
+    description,
+    input_schema: aliased(inputSchema).schema,
   }));
   const head = headOf({
     tools: [...tools, ...ownTools(plan)],

@@ -7,7 +7,7 @@ import { noteOf } from '../../db/agent/note.js';
 import { snapshotAt } from '../../db/agent/snapshots.js';
 import { turnsOfStint } from '../../db/agent/stints.js';
 import { getOutput, putOutput } from '../../db/agent/tool-calls.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { WorkspaceContext } from './context.js';
 import { type Outcome, patchForModel, shape } from './workspace/index.js';
 

@@ -8,7 +8,7 @@ import { sleepAgent, type Task, updateAgent, updateTask } from '../../db/agent/a
 import { addEntry, isNewEvidence, noteOf } from '../../db/agent/note.js';
 import { endStint, markProgress, type Stint, updateStint } from '../../db/agent/stints.js';
 import { interruptJob, isActive } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Draft, Evidence } from '../../schema/agent/note.js';
 import { isUntouched } from './checkpoint.js';
 import { type Results, resultsOf } from './checks.js';

@@ -4,7 +4,7 @@ import { callId, requestsOf } from '../../core/agent/reply.js';
 import { latestTask } from '../../db/agent/agents.js';
 import { getTurn } from '../../db/agent/stints.js';
 import { forgetToolCall, putToolCall, type ToolCall, unfinishedToolCall } from '../../db/agent/tool-calls.js';
-import { type Db, only } from '../../db/postgres/connection.js';
+import { type Db, only } from '../../db/postgres/query.js';
 import { policyOf, type WorkspaceContext } from './context.js';
 import { keepShaped } from './outputs.js';
 import { capture } from './snapshots.js';

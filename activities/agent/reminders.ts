@@ -2,7 +2,7 @@ import { textOfRule } from '../../core/agent/plan.js';
 import type { Reminders } from '../../core/windows/agent-ending.js';
 import type { Task } from '../../db/agent/agents.js';
 import { droppedPaths, rulesTold } from '../../db/agent/note.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Plan } from '../../schema/agent/job-file.js';
 import { phaseOf } from './context.js';
 import { fillText } from './workspace/index.js';

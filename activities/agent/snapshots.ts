@@ -3,7 +3,7 @@ import { updateAgent } from '../../db/agent/agents.js';
 import { type EntryRow, lapseEntries, verifiedEntries } from '../../db/agent/note.js';
 import { claimSnapshot, type NewSnapshot } from '../../db/agent/snapshots.js';
 import { markProgress } from '../../db/agent/stints.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { WorkspaceContext } from './context.js';
 import { type Change, type Folders, hashFile, keepIgnored, takeSnapshot } from './workspace/index.js';
 

@@ -1,7 +1,7 @@
 /** Why an agent job stops short. A parked job waits for a person; a failed one has met a limit. */
 import { resetCounters } from '../../db/agent/agents.js';
 import { interruptJob, isActive, pauseJob } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { AgentLimits } from '../../schema/agent/limits.js';
 import type { Reason } from '../../schema/jobs/status.js';
 

@@ -1,10 +1,10 @@
 import { fieldsUsedBy } from '../../core/agent/item-fields.js';
-import { type ListItem, listingOf, parseItems } from '../../core/agent/items.js';
+import { listingOf, parseItems } from '../../core/agent/items.js';
 import { usageError } from '../../core/errors.js';
 import type { HeadParts } from '../../core/windows/agent-head.js';
 import { earlierItems, insertTask, latestTask, type Task, updateTask } from '../../db/agent/agents.js';
 import { putOutput } from '../../db/agent/tool-calls.js';
-import type { Item } from '../../schema/agent/rules.js';
+import type { Item, ListItem } from '../../schema/agent/rules.js';
 import { ITEMS_HANDLE } from '../../schema/agent/status.js';
 import { isLastTask, phaseOf, type WorkspaceContext } from './context.js';
 import { listTools, readText } from './workspace/index.js';

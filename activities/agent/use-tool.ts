@@ -19,7 +19,7 @@ import {
   type ToolCall,
 } from '../../db/agent/tool-calls.js';
 import { interruptJob } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Json } from '../../schema/json.js';
 import { isUntouched } from './checkpoint.js';
 import { policyOf, workspaceStep } from './context.js';

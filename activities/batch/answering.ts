@@ -1,9 +1,9 @@
 import { combineOf } from '../../core/templates/brief.js';
 import { questionTokens, shownText } from '../../core/templates/template.js';
-import { recordWindow } from '../../core/windows/batch.js';
-import { packSize } from '../../core/windows/pack-size.js';
+import { recordPrompt } from '../../core/windows/batch.js';
 import { readPending } from '../../db/batch/records.js';
 import { stragglersIn } from '../../db/shipments/records.js';
+import { packSize } from '../../providers/index.js';
 import type { Entry } from '../calls/committer.js';
 import { workerChecker } from '../custom/answers.js';
 import { type Answered, attempt } from './attempts.js';
@@ -61,7 +61,7 @@ async function unanswered({ db, lease, brief, limits, committer }: StintContext)
     records,
   );
   if (finishes.length > 0) await committer.save({ finishes });
-  for (const { text, textHash } of wanted) committer.alreadyStored({ text, hash: textHash });
+  for (const record of wanted) committer.blocks.alreadyStored(record);
   return tasksFor(brief, wanted, stragglers);
 }
 
@@ -85,7 +85,7 @@ async function answerAlone(context: CheckedContext, task: Task): Promise<void> {
     index: task.index,
     tokens: questionTokens(last.question),
     earlier: task.earlier,
-    window: (call, feedback) => recordWindow(brief, last.question, call, feedback),
+    prompt: (call, feedback) => recordPrompt(brief, last.question, call, feedback),
     read: last.read ?? ((reply) => checker.read(reply, shownText(task.question))),
     entry,
   });

@@ -1,12 +1,13 @@
 import type { Judged } from '../../core/answers/json-schema.js';
-import { ABOUT_SCHEMA, finishedText } from '../../core/answers/stop-reasons.js';
-import { priceOf } from '../../core/prices.js';
+import { finishedText } from '../../core/answers/stop-reasons.js';
+import { endpointId } from '../../core/endpoint.js';
+import type { AnswerSettings } from '../../core/windows/batch.js';
 import { readSpend } from '../../db/calls/spending.js';
-import type { CallSettings } from '../../providers/anthropic/encode.js';
+import { encode, priceOf } from '../../providers/index.js';
 import type { Fault } from '../../schema/batch/shipment.js';
 import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
+import type { Prompt } from '../../schema/calls/prompt.js';
 import type { Outcome } from '../../schema/calls/reply.js';
-import type { Window } from '../../schema/calls/window.js';
 import type { Json } from '../../schema/json.js';
 import type { Entry } from '../calls/committer.js';
 import type { StintContext } from './task.js';
@@ -18,18 +19,24 @@ const unenforced = new Set<string>();
 export async function askWithSchema<Verdict extends Entry>(
   { caller, brief }: StintContext,
   indexes: number[],
-  windowFor: (native: boolean) => Window,
+  promptFor: (enforceSchema: boolean) => Prompt,
   judge: (outcome: Outcome) => Promise<Verdict>,
 ): Promise<Verdict | null> {
-  const native = windowFor(true);
-  if (!native.frame.includes('"json_schema"')) return caller.ask(native, indexes, judge);
-  const name = JSON.stringify([brief.endpoint, native.model, brief.schema, brief.labels, indexes.length > 1]);
+  const window = encode(brief, promptFor(true));
+  if (!window.enforcesSchema) return caller.ask(window, indexes, judge);
+  const name = JSON.stringify([
+    endpointId(brief),
+    window.model,
+    brief.schema,
+    brief.labels,
+    indexes.length > 1,
+  ]);
   if (!unenforced.has(name)) {
     const first = await caller.ask(
-      native,
+      window,
       indexes,
       async (outcome): Promise<Entry & { verdict?: Verdict }> => {
-        if (outcome.kind === 'failure' && ABOUT_SCHEMA.test(outcome.message)) return {};
+        if (outcome.kind === 'failure' && outcome.cause === 'schema') return {};
         const verdict = await judge(outcome);
         return { ...verdict, verdict };
       },
@@ -37,7 +44,7 @@ export async function askWithSchema<Verdict extends Entry>(
     if (first === null || first.verdict !== undefined) return first?.verdict ?? null;
     unenforced.add(name);
   }
-  return caller.ask(windowFor(false), indexes, judge);
+  return caller.ask(encode(brief, promptFor(false)), indexes, judge);
 }
 
 export type Answered = { output: Json; model: string } | { error: string };
@@ -48,7 +55,7 @@ export interface Attempt {
   tokens: number;
   /** What was wrong with the answer that a shipment brought, which was the first attempt. */
   earlier?: Fault | null;
-  window(call: CallSettings, feedback?: string): Window;
+  prompt(call: AnswerSettings, feedback?: string): Prompt;
   read(reply: string): Judged | Promise<Judged>;
   /** What to commit with the last call. */
   entry(answered: Answered): Entry;
@@ -65,7 +72,7 @@ const MOST_RAISES = 2;
  * Null if the stint stopped first.
  */
 export async function attempt(context: StintContext, given: Attempt): Promise<Answered | null> {
-  const { index, tokens, earlier, window, read, entry } = given;
+  const { index, tokens, earlier, prompt, read, entry } = given;
   const { attempts, fallbackModel, mayRaiseMaxTokens } = context.limits();
   const isBuiltIn = context.brief.endpoint === BUILTIN_ENDPOINT;
   const own: string[] = Array(isBuiltIn ? 1 : attempts).fill(context.brief.model);
@@ -97,7 +104,7 @@ export async function attempt(context: StintContext, given: Attempt): Promise<An
     const verdict = await askWithSchema(
       context,
       [index],
-      (native) => window({ ...call, native }, feedback),
+      (enforceSchema) => prompt({ ...call, enforceSchema }, feedback),
       async (outcome): Promise<Entry & { answered?: Answered }> => {
         const finished = finishedText(outcome);
         const judged: Judged | Fault = 'text' in finished ? await read(finished.text) : finished;
@@ -111,9 +118,9 @@ export async function attempt(context: StintContext, given: Attempt): Promise<An
 }
 
 /** One answer may take half of what is left of the budget, so that it does not pause the job for all the others. */
-async function mostOutputTokens({ db, lease, limits }: StintContext, model: string): Promise<number> {
+async function mostOutputTokens({ db, lease, brief, limits }: StintContext, model: string): Promise<number> {
   const { budget, prices } = limits();
-  const price = priceOf(model, prices);
+  const price = priceOf({ ...brief, prices }, model);
   if (budget === undefined || !price?.output) return MOST_OUTPUT_TOKENS;
   const left = budget - ((await readSpend(db, lease.jobId, true)).dollars ?? 0);
   return Math.min(MOST_OUTPUT_TOKENS, Math.floor(((left / 2) * 1e6) / price.output));

@@ -1,11 +1,11 @@
 /** When every record fails, the cause is seldom in the records, and only a person can find it. */
 
-import { isTooLong } from '../../core/answers/stop-reasons.js';
+import { TOO_LONG_REMEDY } from '../../core/answers/stop-reasons.js';
 import { count } from '../../core/text/counts.js';
 import { type Failures, notePause, readFailures } from '../../db/batch/failures.js';
 import { getPass, type Pass } from '../../db/batch/passes.js';
 import { inEpoch, pauseJob } from '../../db/jobs/jobs.js';
-import type { Ledger } from '../../db/postgres/connection.js';
+import type { Ledger } from '../../db/postgres/query.js';
 import type { Reason } from '../../schema/jobs/status.js';
 
 const LONG_RUN = 50;
@@ -52,7 +52,7 @@ function reasonFor(pass: Pass, failures: Failures): Reason | null {
     const message = `${count(failed)} of the ${count(failed + answered)} records that were sent have failed.`;
     return { code: 'early-failures', message, remedy };
   }
-  const isRefused = /^[45]\d\d\b/.test(failures.commonest) && !isTooLong(failures.commonest);
+  const isRefused = /^[45]\d\d\b/.test(failures.commonest) && !failures.commonest.endsWith(TOO_LONG_REMEDY);
   const least = isRefused && pass.ok + pending === 0 ? SHORTEST_RUN.refusals : SHORTEST_RUN.answers;
   if (run < Math.min(LONG_RUN, Math.max(least, (answered + failed + pending) / 2))) return null;
   return { code: 'repeated-failures', message: `The last ${count(run)} records have all failed.`, remedy };

@@ -22,7 +22,7 @@ import {
 } from '../../db/batch/records.js';
 import type { AnswerEntry } from '../../db/calls/commit.js';
 import { type Job, lockJob } from '../../db/jobs/jobs.js';
-import type { Db, Ledger } from '../../db/postgres/connection.js';
+import type { Db, Ledger } from '../../db/postgres/query.js';
 
 const GROUPS_AT_ONCE = 200;
 

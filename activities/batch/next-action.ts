@@ -1,15 +1,18 @@
 import { setTimeout } from 'node:timers/promises';
+import { hasFolder, KINDS } from '../../core/jobs/kinds.js';
+import { isGoing } from '../../core/jobs/state.js';
 import { diskQueue } from '../../core/temporal/queues.js';
 import { latestGeneration } from '../../db/batch/generations.js';
 import { countsOf, isDone, latestRevision, type Pass } from '../../db/batch/passes.js';
 import { pendingRanges } from '../../db/batch/records.js';
 import { foldRetry } from '../../db/batch/retries.js';
+import { anyWorkerHasKey } from '../../db/hosts/workers.js';
 import { inEpoch, interruptJob, type Job, observeJob, setWaiting, updateJob } from '../../db/jobs/jobs.js';
-import type { Db, Ledger } from '../../db/postgres/connection.js';
+import { countStints, revokeLapsed } from '../../db/jobs/leases.js';
+import type { Db, Ledger } from '../../db/postgres/query.js';
 import { openShipments } from '../../db/shipments/shipments.js';
-import { countStints, revokeLapsed } from '../../db/workers/leases.js';
-import { anyWorkerHasKey } from '../../db/workers/workers.js';
-import { ANTHROPIC_ENDPOINT } from '../../schema/calls/endpoint.js';
+import { credentialsAdvice } from '../../providers/access.js';
+import type { Target } from '../../schema/calls/endpoint.js';
 import type { Route } from '../../schema/jobs/custom.js';
 import type { Reason } from '../../schema/jobs/status.js';
 import type { BatchAction, FolderTask } from '../../schema/temporal/batch.js';
@@ -30,13 +33,13 @@ export async function nextBatchAction(
 ): Promise<BatchAction> {
   const { db } = ledger;
   const job = await takeOver(db, jobId, interrupted);
-  if (job.kind !== 'batch') return filelessAction(ledger, job);
+  if (!hasFolder(KINDS[job.kind])) return filelessAction(ledger, job);
   const generation = await latestGeneration(db, jobId);
   const folder = (task: FolderTask): BatchAction => ({ kind: 'folder', task, ...where(ledger, job) });
 
   if (job.rebuild !== null) return folder('rewrite');
   if (!job.halted && (generation === undefined || generation.replaces !== null)) return folder('rewrite');
-  if (generation === undefined || job.halted || (job.runState !== 'running' && job.runState !== 'waiting')) {
+  if (generation === undefined || !isGoing(job)) {
     return restingAction(ledger, job);
   }
   if (job.heldReason !== null) {
@@ -104,14 +107,14 @@ async function restingAction(ledger: Ledger, job: Job): Promise<BatchAction> {
 /** A sample or a probe publishes nothing, so it has nothing to check either. */
 async function filelessAction(ledger: Ledger, job: Job): Promise<BatchAction> {
   const { db } = ledger;
-  if (job.runState === 'running' || job.runState === 'waiting') {
+  if (isGoing(job)) {
     await updateJob(db, job.id, { checkedEpoch: job.epoch }, inEpoch(job.epoch));
     const revision = await latestRevision(db, job.id);
     const pass = revision.retry ?? revision.records;
     const action = await planRound(ledger, job, pass, 0);
     if (action?.kind === 'stints') {
-      // Alone, so that only one stint pays to gauge the model.
-      const isFirst = job.kind === 'probe' && countsOf(revision.records).done === 0;
+      // Alone, so that only one stint pays to measure the model's tokens.
+      const isFirst = pass.brief.probe !== undefined && countsOf(revision.records).done === 0;
       return { ...action, diskQueue: null, ...(isFirst && { ranges: [{ first: 0, last: 0 }] }) };
     }
     if (action !== null) return action;
@@ -145,9 +148,9 @@ export async function takeOver(db: Db, jobId: string, interrupted: boolean): Pro
 }
 
 /** Says in the job's status that it waits for a key, or that it waits no more. */
-export async function lacksKey(db: Db, job: Job, endpoint: string): Promise<boolean> {
-  const lacks = job.needsKey && !(await anyWorkerHasKey(db, endpoint));
-  if (lacks) await setWaiting(db, job.id, job.epoch, missingKey(endpoint));
+export async function lacksKey(db: Db, job: Job, target: Target): Promise<boolean> {
+  const lacks = job.needsKey && !(await anyWorkerHasKey(db, target));
+  if (lacks) await setWaiting(db, job.id, job.epoch, missingKey(target));
   else await stopWaiting(db, job);
   return lacks;
 }
@@ -182,16 +185,15 @@ async function planRound(
 async function routeFor(ledger: Ledger, job: Job, { brief }: Pass): Promise<Route | null> {
   const route = await routeOrWait(ledger, job, demandOfBatch(job, brief));
   if (route === null) return null;
-  if (route.customQueue === undefined) return (await lacksKey(ledger.db, job, brief.endpoint)) ? null : route;
+  if (route.customQueue === undefined) return (await lacksKey(ledger.db, job, brief)) ? null : route;
   await stopWaiting(ledger.db, job);
   return route;
 }
 
-function missingKey(endpoint: string): Reason {
-  const base = endpoint === ANTHROPIC_ENDPOINT ? '' : ` and ANTHROPIC_BASE_URL=${endpoint}`;
+function missingKey(target: Target): Reason {
   return {
     code: 'missing-key',
-    message: `No worker holds a key for ${endpoint}. Keys are kept only in memory.`,
-    remedy: `Set ANTHROPIC_API_KEY${base}, then resume the job.`,
+    message: `No worker holds a key for ${target.endpoint}. Keys are kept only in memory.`,
+    remedy: `Set ${credentialsAdvice(target)}, then resume the job.`,
   };
 }

@@ -2,11 +2,12 @@ import { hasUnsafeInteger, jsonIn, withoutThinking } from '../../core/answers/ex
 import type { Judged } from '../../core/answers/json-schema.js';
 import { finishedText } from '../../core/answers/stop-reasons.js';
 import { shownText } from '../../core/templates/template.js';
-import { packedWindow, recordWindow } from '../../core/windows/batch.js';
-import { MOST_UNSTREAMED_TOKENS } from '../../providers/anthropic/encode.js';
+import type { AnswerSettings } from '../../core/windows/batch.js';
+import { packedPrompt, recordPrompt } from '../../core/windows/batch.js';
+import { MOST_UNSTREAMED_TOKENS } from '../../core/windows/size.js';
 import type { Brief } from '../../schema/batch/brief.js';
+import type { Prompt } from '../../schema/calls/prompt.js';
 import type { Outcome } from '../../schema/calls/reply.js';
-import type { Window } from '../../schema/calls/window.js';
 import type { Json } from '../../schema/json.js';
 import type { WorkerChecker } from '../custom/answers.js';
 import { askWithSchema } from './attempts.js';
@@ -44,13 +45,12 @@ export function* intoPacks(tasks: Iterable<Task>, size: number, room: number): G
   yield* packs;
 }
 
-/** The first window of a pack, which for a pack of one is the record's own. `each`: the longest answer. */
-export function windowOfPack(brief: Brief, pack: Task[], each: number, native: boolean): Window {
-  const maxTokens = packTokens(each, pack.length);
-  const call = { model: brief.model, maxTokens, native };
+/** The first prompt of a pack, which for a pack of one is the record's own. `maxTokens` is for each answer. */
+export function packPrompt(brief: Brief, pack: Task[], settings: Omit<AnswerSettings, 'model'>): Prompt {
+  const call = { ...settings, model: brief.model, maxTokens: packTokens(settings.maxTokens, pack.length) };
   const questions = pack.map((task) => task.question);
   const [first, second] = questions;
-  return first && !second ? recordWindow(brief, first, call) : packedWindow(brief, questions, call);
+  return first && !second ? recordPrompt(brief, first, call) : packedPrompt(brief, questions, call);
 }
 
 /** The verdict on each record of a pack, given the text that was shown of each. Null where it has no answer. */
@@ -77,7 +77,7 @@ export async function answerPack(context: CheckedContext, pack: Task[]): Promise
   const verdict = await askWithSchema(
     context,
     pack.map((task) => task.index),
-    (native) => windowOfPack(brief, pack, maxTokens, native),
+    (enforceSchema) => packPrompt(brief, pack, { maxTokens, enforceSchema }),
     async (outcome) => {
       const verdicts = await judgePack(checker, outcome, shown);
       const entries = pack.map((task, at) => {

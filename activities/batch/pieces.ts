@@ -2,7 +2,7 @@ import type { Judged } from '../../core/answers/json-schema.js';
 import { briefTokens, keyMaker } from '../../core/templates/brief.js';
 import { questionTokens, shownText } from '../../core/templates/template.js';
 import { BYTES_PER_TOKEN } from '../../core/text/tokens.js';
-import { recordWindow } from '../../core/windows/batch.js';
+import { recordPrompt } from '../../core/windows/batch.js';
 import { splitText } from '../../core/windows/split.js';
 import { findAnswers } from '../../db/batch/answers.js';
 import type { Datum, Question } from '../../schema/batch/question.js';
@@ -53,7 +53,8 @@ export async function answerPieces(
         attempt(context, {
           index,
           tokens: questionTokens(question),
-          window: (call, feedback) => recordWindow(brief, question, { ...call, native: false }, feedback),
+          prompt: (call, feedback) =>
+            recordPrompt(brief, question, { ...call, enforceSchema: false }, feedback),
           read: (reply) => read(reply, shownText(question)),
           entry: (answered) => ('output' in answered ? { answers: [{ key, ...answered }] } : {}),
         });

@@ -3,27 +3,19 @@ import { compilePrompt, questionTokens, variablesOf } from '../../core/templates
 import { findAnswers, type Reader } from '../../db/batch/answers.js';
 import type { StoredRecord } from '../../db/batch/records.js';
 import type { Finish, Provenance, StintLease } from '../../db/calls/commit.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Question } from '../../schema/batch/question.js';
 import type { Fault } from '../../schema/batch/shipment.js';
-import type { Limits } from '../../schema/jobs/options.js';
 import type { Json } from '../../schema/json.js';
-import type { Caller } from '../calls/caller.js';
-import type { Committer, Entry } from '../calls/committer.js';
+import type { Entry } from '../calls/committer.js';
+import type { CallContext } from '../calls/context.js';
 import type { WorkerChecker } from '../custom/answers.js';
-import type { CustomCode } from '../custom/code.js';
 
-/** What a stint works with. */
-export interface StintContext {
+export interface StintContext extends CallContext {
   db: Db;
   lease: StintLease;
   brief: Brief;
-  limits(): Limits;
-  caller: Caller;
-  committer: Committer;
-  stop(): void;
-  custom: CustomCode | undefined;
 }
 
 export type CheckedContext = StintContext & { checker: WorkerChecker };

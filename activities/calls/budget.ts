@@ -1,11 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
-import { costOf, DEAREST_GEO, priceOf } from '../../core/prices.js';
+import { costOf, REGIONAL_SURCHARGE } from '../../core/prices.js';
 import { sum } from '../../core/text/counts.js';
 import { budgetReached, unknownPrice } from '../../core/text/money.js';
 import { mostInputTokens } from '../../core/windows/size.js';
 import type { Charge } from '../../db/calls/commit.js';
 import { reserve } from '../../db/calls/spending.js';
-import type { Ledger } from '../../db/postgres/connection.js';
+import type { Ledger } from '../../db/postgres/query.js';
+import { priceOf } from '../../providers/index.js';
+import type { Target } from '../../schema/calls/endpoint.js';
 import type { Price } from '../../schema/calls/prices.js';
 import { NO_USAGE, type Reply } from '../../schema/calls/reply.js';
 import type { Window } from '../../schema/calls/window.js';
@@ -19,6 +21,7 @@ const ASK_AGAIN_AFTER = 100;
 interface BudgetParts {
   ledger: Ledger;
   lease: { id: number; jobId: string };
+  target: Target;
   limits(): Limits;
   /** Aborting it ends every wait. The purse aborts it when the lease is lost. */
   stopper: AbortController;
@@ -42,7 +45,7 @@ export function worstCase(price: Price, window: Window): number {
   const kinds = ['input', 'cacheWrite', 'cacheRead'];
   return Math.max(
     ...kinds.map((kind) =>
-      costOf(price, { ...NO_USAGE, [kind]: tokens, output: window.maxTokens }, DEAREST_GEO),
+      costOf(price, { ...NO_USAGE, [kind]: tokens, output: window.maxTokens }, REGIONAL_SURCHARGE),
     ),
   );
 }
@@ -69,7 +72,7 @@ export class LeaseBudget {
   /** Waits until the call's worst case is reserved. Null if the work has stopped, or the job has paused. */
   async take(window: Window): Promise<Settle | null> {
     const { chosenBudget, prices } = this.#parts.limits();
-    const price = priceOf(window.model, prices);
+    const price = priceOf({ ...this.#parts.target, prices }, window.model);
     if (price === null && chosenBudget) await this.#parts.pause(unknownPrice(window.model));
     if (this.#parts.stopper.signal.aborted) return null;
     const worst = price === null ? 0 : worstCase(price, window);
@@ -161,8 +164,10 @@ export class LeaseBudget {
 /** A call that may have been billed, for an amount that nobody reported or that cannot be true, costs its worst case. */
 export function chargeFor(reply: Reply, price: Price | null, worst: number): Charge {
   if (reply.kind !== 'completion' && !reply.maybeBilled) return { dollars: 0, assumed: false };
+  if (reply.kind === 'completion' && reply.dollars !== undefined)
+    return { dollars: reply.dollars, assumed: false };
   if (price === null) return { dollars: null, assumed: false };
   const reported = reply.kind === 'completion' && Object.values(reply.usage).some((tokens) => tokens > 0);
-  const dollars = reported ? costOf(price, reply.usage, reply.geo) : Number.POSITIVE_INFINITY;
+  const dollars = reported ? costOf(price, reply.usage, reply.surcharge) : Number.POSITIVE_INFINITY;
   return dollars <= worst ? { dollars, assumed: false } : { dollars: worst, assumed: true };
 }

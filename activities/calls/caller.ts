@@ -1,6 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
-import { ABOUT_SCHEMA, isTooLong } from '../../core/answers/stop-reasons.js';
-import { pingWindow } from '../../core/windows/batch.js';
+import { outcomeOf, usageOf } from '../../core/answers/stop-reasons.js';
+import { endpointId } from '../../core/endpoint.js';
+import { pingPrompt } from '../../core/windows/batch.js';
+import { encode } from '../../providers/index.js';
+import type { Target } from '../../schema/calls/endpoint.js';
 import type { Outcome } from '../../schema/calls/reply.js';
 import { type Model, NO_USAGE, type Reply } from '../../schema/calls/reply.js';
 import type { Window } from '../../schema/calls/window.js';
@@ -28,8 +31,8 @@ export interface CallerParts {
   activeJob: ActiveJob;
   committer: Committer;
   budget: LeaseBudget;
-  endpoint: string;
-  model(): Model;
+  target: Target;
+  model: Model;
   stop: AbortSignal;
   pause(reason: Reason): Promise<void>;
 }
@@ -62,7 +65,7 @@ export class Caller {
     activeJob.expect(window);
     if (!(await activeJob.slots.acquire(indexes[0] ?? 0, stop))) return null;
     try {
-      const ended = await this.#persist(window, indexes).finally(() => activeJob.slots.landed());
+      const ended = await this.#callWithRetries(window, indexes).finally(() => activeJob.slots.landed());
       if (ended === null) return null;
       let verdict: Verdict;
       try {
@@ -79,7 +82,10 @@ export class Caller {
   }
 
   /** Keeps its slot while it backs off, so that a struggling endpoint sees fewer calls. */
-  async #persist(window: Window, indexes: number[]): Promise<{ outcome: Outcome; call?: Call } | null> {
+  async #callWithRetries(
+    window: Window,
+    indexes: number[],
+  ): Promise<{ outcome: Outcome; call?: Call } | null> {
     const { activeJob, committer, stop, pause } = this.#parts;
     let strikes = 0;
     // A window that allows a longer reply than one answer's, as a pack's does, gets longer too.
@@ -103,7 +109,7 @@ export class Caller {
           return { outcome: { kind: 'failure', message: 'the endpoint forbids this request (403)' }, call };
         await pause(reply.reason);
       } else if (attempt > 0 && activeJob.health.isIntercepted) {
-        await pause(intercepted(this.#parts.endpoint));
+        await pause(intercepted(this.#parts.target.endpoint));
       } else if (
         isUnexplained(sent) &&
         (await activeJob.health.rejectsAll(window.model, ping, reply.message))
@@ -111,13 +117,14 @@ export class Caller {
         await pause(rejectsAll(reply.message));
       } else if (reply.kind === 'rejected' || (suspect && strikes >= MOST_STRIKES)) {
         const remedy = reply.kind === 'late' ? '; raise --timeout' : '';
-        return { outcome: { kind: 'failure', message: reply.message + remedy }, call };
+        const cause = reply.kind === 'rejected' ? reply.cause : undefined;
+        return { outcome: { kind: 'failure', message: reply.message + remedy, cause }, call };
       }
 
       await committer.save({ call });
-      await rest(reply, attempt, stop);
+      await backOff(reply, attempt, stop);
       if (suspect && !stop.aborted) {
-        // A first fault is too common to be worth a probe.
+        // A first fault is too common to be worth a ping.
         const works = attempt === 0 || (await activeJob.health.answersSince(window.model, mark, ping));
         strikes = works ? strikes + strikesFor(reply) : 0;
         if (reply.kind === 'late') seconds = Math.min(2 * seconds, 4 * deadline);
@@ -128,46 +135,46 @@ export class Caller {
 
   /** The reply to a request that has nothing of the record in it. */
   async #ping(model: string): Promise<Reply | undefined> {
-    const { activeJob, committer } = this.#parts;
-    const sent = await this.#send(pingWindow(model), [], activeJob.limits.timeout);
+    const { activeJob, committer, target } = this.#parts;
+    const sent = await this.#send(encode(target, pingPrompt(model)), [], activeJob.limits.timeout);
     if (sent !== null) await committer.save({ call: sent.call });
     return sent?.reply;
   }
 
   /** Money is reserved last, so that a takeover never burns it for a call that was only waiting its turn. */
   async #send(window: Window, indexes: number[], seconds: number): Promise<Sent | null> {
-    const { activeJob, budget, endpoint, model, stop } = this.#parts;
-    const permit = await activeJob.pacer(endpoint, window.model).admit(window, activeJob, stop);
+    const { activeJob, budget, target, model, stop } = this.#parts;
+    const permit = await activeJob.pacer(endpointId(target), window.model).admit(window, activeJob, stop);
     if (permit === null) return null;
     if (!('settle' in permit)) return { reply: permit };
     // The waits before this point can outlast a freeze, after which the next renewal says whether to go on.
     while (activeJob.slots.hasExpired && !stop.aborted) await setTimeout(100);
-    const voucher = await budget.take(window);
-    if (voucher === null) {
+    const settle = await budget.take(window);
+    if (settle === null) {
       permit.settle(null, 0);
       return null;
     }
 
     const started = performance.now();
-    const received = await model()(window, seconds);
+    const received = await model(window, seconds);
     const milliseconds = Math.round(performance.now() - started);
-    const charge = voucher(received);
+    const charge = settle(received);
     // Usage that is not believed must not set the limiter's pace either.
     const believed =
       received.kind === 'completion' && charge.assumed ? { ...received, usage: NO_USAGE } : received;
     const reply = permit.settle(believed, milliseconds / 1000) ?? believed;
     activeJob.observe(window.model, reply);
     if (reply.kind === 'completion') activeJob.health.answeredIn(milliseconds / 1000);
-    const [outcome, usage] =
-      reply.kind === 'completion' ? [reply.stopReason, reply.usage] : [reply.kind, NO_USAGE];
-    return { reply, call: { window, indexes, outcome, usage, ...charge, milliseconds } };
+    return {
+      reply,
+      call: { window, indexes, outcome: outcomeOf(reply), usage: usageOf(reply), ...charge, milliseconds },
+    };
   }
 }
 
 /** A rejection by the endpoint that does not name the request's length or schema. */
 function isUnexplained({ reply, call }: Sent): boolean {
-  if (reply.kind !== 'rejected' || call === undefined) return false;
-  return !isTooLong(reply.message) && !ABOUT_SCHEMA.test(reply.message);
+  return reply.kind === 'rejected' && call !== undefined && reply.cause === undefined;
 }
 
 function rejectsAll(said: string): Reason {
@@ -181,13 +188,13 @@ function rejectsAll(said: string): Reason {
 function intercepted(endpoint: string): Reason {
   return {
     code: 'not-the-api',
-    message: `${endpoint} answers HTTP 200 with something other than the Messages API's reply, such as a login page.`,
+    message: `${endpoint} answers HTTP 200 with something other than the API's reply, such as a login page.`,
     remedy:
       'Sign in to the gateway or network, then resume the job. If the address is wrong, run it again with --endpoint.',
   };
 }
 
-async function rest(reply: Reply, attempt: number, stop: AbortSignal): Promise<void> {
+async function backOff(reply: Reply, attempt: number, stop: AbortSignal): Promise<void> {
   const backoff = Math.min(30, 0.25 * 2 ** attempt) * (0.5 + Math.random() / 2);
   const asked = reply.kind === 'busy' ? Math.min(reply.retryAfter ?? 0, LONGEST_WAIT) : 0;
   await setTimeout(Math.max(backoff, asked) * 1000, undefined, { signal: stop }).catch(() => {});

@@ -1,7 +1,5 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import { hashText } from '../../core/hash.js';
 import type { TurnRow } from '../../db/agent/stints.js';
-import type { StoredBlock } from '../../db/calls/blocks.js';
 import {
   type CallEntry,
   type CallLease,
@@ -10,10 +8,12 @@ import {
   commit,
 } from '../../db/calls/commit.js';
 import { type Outline, sharedStart } from '../../db/calls/outlines.js';
-import { type Db, isOutage } from '../../db/postgres/connection.js';
+import { isOutage } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Window } from '../../schema/calls/window.js';
 import type { Reason } from '../../schema/jobs/status.js';
 import { lackOfRoom } from '../disk/room.js';
+import { BlockStore } from './block-store.js';
 import type { LeaseBudget } from './budget.js';
 
 /** How long paid answers are held in memory while Postgres is away. */
@@ -32,7 +32,7 @@ export type Entry = Partial<Pick<Commit, 'answers' | 'finishes'>> & {
 export interface CommitterParts {
   budget: LeaseBudget;
   /** So many entries are committed without delay, since calls would soon be waiting for them. */
-  crowd(): number;
+  eagerAt(): number;
   /** Called when the stint should make no more calls. */
   stop(): void;
   /** Says in the job's status why a commit is held up. */
@@ -46,8 +46,7 @@ export class Committer {
   readonly #db: Db;
   readonly #lease: CallLease;
   readonly #parts: CommitterParts;
-  /** The hash of every text that the ledger has, or will have before anything that refers to it. */
-  readonly #hashes = new Map<string, Buffer>();
+  readonly blocks = new BlockStore();
   #open: { commit: Commit; saved: Promise<boolean> } | null = null;
   #last: Promise<boolean> = Promise.resolve(true);
   #before: Outline | undefined;
@@ -63,10 +62,6 @@ export class Committer {
     this.#parts = parts;
   }
 
-  alreadyStored({ text, hash }: StoredBlock): void {
-    this.#hashes.set(text, hash);
-  }
-
   /** The window of the agent's last turn. What a later one begins with alike is not stored again. */
   follows(before: Outline): void {
     this.#before = before;
@@ -80,24 +75,14 @@ export class Committer {
       const { frame, blocks } = call.window;
       const shared = this.#before && sharedStart(this.#before, call.window);
       const texts = [frame.slice(shared?.frame), ...blocks.slice(shared?.blocks).map((block) => block.text)];
-      const window = Buffer.concat(texts.map((text) => this.#store(text, next)));
+      const window = Buffer.concat(texts.map((text) => this.blocks.hashOf(text, next.blocks)));
       next.calls.push({ ...call, number: ++this.#calls, window, shared });
     }
     if (turn !== undefined) next.turn = { ...turn, call: this.#calls };
     next.answers.push(...answers);
     next.finishes.push(...finishes);
-    if (++this.#entries >= this.#parts.crowd()) this.#hurry();
+    if (++this.#entries >= this.#parts.eagerAt()) this.#hurry();
     return saved;
-  }
-
-  #store(text: string, next: Commit): Buffer {
-    let hash = this.#hashes.get(text);
-    if (hash === undefined) {
-      hash = hashText(text);
-      this.#hashes.set(text, hash);
-      next.blocks.push({ hash, text });
-    }
-    return hash;
   }
 
   #begin(): { commit: Commit; saved: Promise<boolean> } {
@@ -119,7 +104,7 @@ export class Committer {
 
   async #gather(): Promise<void> {
     const left = this.#sentAt + SPACING - performance.now();
-    if (left > 0 && this.#entries < this.#parts.crowd()) {
+    if (left > 0 && this.#entries < this.#parts.eagerAt()) {
       await new Promise<void>((resolve) => {
         this.#hurry = resolve;
         void setTimeout(left).then(resolve);

@@ -1,7 +1,5 @@
-import { setMaxListeners } from 'node:events';
-import type { CallLease } from '../../db/calls/commit.js';
-import { type Job, setWaiting } from '../../db/jobs/jobs.js';
-import { releaseLease } from '../../db/workers/leases.js';
+import { setWaiting } from '../../db/jobs/jobs.js';
+import type { Target } from '../../schema/calls/endpoint.js';
 import type { Limits } from '../../schema/jobs/options.js';
 import type { Reason } from '../../schema/jobs/status.js';
 import type { StintOutcome } from '../../schema/temporal/batch.js';
@@ -11,11 +9,12 @@ import type { Services } from '../services.js';
 import { LeaseBudget } from './budget.js';
 import { Caller } from './caller.js';
 import { Committer } from './committer.js';
+import type { HeldLease } from './leases.js';
 
-export interface Terms {
-  job: Job;
-  lease: CallLease & { epoch: number };
-  endpoint: string;
+export interface CallTerms {
+  target: Target;
+  /** Null for an agent. */
+  passId: number | null;
   /** Stops the job, since no call can be made until a person acts. */
   pause(reason: Reason): Promise<unknown>;
   isFailing?(): Promise<boolean>;
@@ -29,58 +28,52 @@ export interface CallContext {
   custom: CustomCode | undefined;
 }
 
-/** Lends `work` the means to call the model under a lease, which is renewed meanwhile and then released. */
+/** Gives `work` the means to call the model under a lease. */
 export async function withCaller(
-  { ledger, activeJobs, endpoints, draining, custom }: Services,
-  terms: Terms,
-  work: (calling: CallContext) => Promise<void>,
+  { ledger, endpoints, custom }: Services,
+  held: HeldLease,
+  { target, passId, isFailing, ...terms }: CallTerms,
+  work: (context: CallContext) => Promise<void>,
 ): Promise<StintOutcome> {
-  const { job, lease, endpoint, isFailing } = terms;
-  const stopper = new AbortController();
-  setMaxListeners(0, stopper.signal);
+  const { job, activeJob, stopper } = held;
+  if (job.needsKey && !endpoints.hasKey(target)) return 'declined';
   const stop = (): void => stopper.abort();
-  const member = { leaseId: lease.id, epoch: lease.epoch, stop };
-  const activeJob = activeJobs.join(job, member);
   stopper.signal.addEventListener('abort', () => activeJob.slots.dismiss(stopper.signal));
-  draining.addEventListener('abort', stop);
   async function pause(reason: Reason): Promise<void> {
     stop();
     await terms.pause(reason);
   }
+  const lease = { id: held.id, jobId: job.id, passId };
   const limits = (): Limits => activeJob.limits;
   const budget = new LeaseBudget({
     ledger,
     lease,
+    target,
     limits,
     stopper,
     pause,
     onWait: () => activeJob.waitForMoney(),
   });
+  const wait = (reason: Reason): Promise<boolean> => setWaiting(ledger.db, job.id, job.epoch, reason);
+  const eagerAt = (): number => activeJob.slots.limit / 2;
+  const committer = new Committer(ledger.db, lease, { budget, eagerAt, stop, wait, isFailing });
+  const caller = new Caller({
+    activeJob,
+    committer,
+    budget,
+    target,
+    model: endpoints.model(target),
+    stop: stopper.signal,
+    pause,
+  });
   try {
-    if (job.needsKey && !endpoints.withKeys().includes(endpoint)) return 'declined';
-    if (draining.aborted) return 'stopped';
-    const wait = (reason: Reason): Promise<boolean> => setWaiting(ledger.db, job.id, lease.epoch, reason);
-    const crowd = (): number => activeJob.slots.limit / 2;
-    const committer = new Committer(ledger.db, lease, { budget, crowd, stop, wait, isFailing });
-    const caller = new Caller({
-      activeJob,
-      committer,
-      budget,
-      endpoint,
-      model: () => endpoints.model(endpoint),
-      stop: stopper.signal,
-      pause,
-    });
-    await work({ caller, committer, limits, stop, custom });
+    if (!stopper.signal.aborted) await work({ caller, committer, limits, stop, custom });
     return stopper.signal.aborted ? 'stopped' : 'done';
   } catch (error) {
     if (!(error instanceof BrokenCheck)) throw error;
     await pause(error.reason);
     return 'stopped';
   } finally {
-    draining.removeEventListener('abort', stop);
-    activeJobs.leave(job.id, member);
-    await releaseLease(ledger.db, lease.id, await budget.close());
-    activeJobs.released(job.id);
+    held.unsaved = await budget.close();
   }
 }

@@ -3,7 +3,7 @@ import { serviceError } from '../../core/errors.js';
 import { type Cursors, latestGeneration, markChecked, readCursors } from '../../db/batch/generations.js';
 import { insertCheckpoint, latestCheckpoint } from '../../db/jobs/checkpoints.js';
 import { getJob, inEpoch, interruptJob, lockJob, updateJob } from '../../db/jobs/jobs.js';
-import type { Ledger } from '../../db/postgres/connection.js';
+import type { Ledger } from '../../db/postgres/query.js';
 import type { CheckpointReport, Findings, Trigger } from '../../schema/jobs/status.js';
 import type { JobEpoch } from '../../schema/temporal/batch.js';
 import type { Services } from '../services.js';

@@ -3,7 +3,7 @@ import { RESULTS_FILE } from '../../core/jobs/folder-marker.js';
 import type { Cursors } from '../../db/batch/generations.js';
 import { auditCounts, type Pass } from '../../db/batch/passes.js';
 import type { Job } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Counts, Discrepancy, Findings, Trigger } from '../../schema/jobs/status.js';
 import { sizeOf } from '../disk/io.js';
 import { Pages } from '../disk/pages.js';

@@ -3,6 +3,7 @@
  * returns, so a crash between the two repeats a call and never drops one.
  */
 
+import { isGoing } from '../../core/jobs/state.js';
 import { type Generation, latestGeneration } from '../../db/batch/generations.js';
 import { getRevision } from '../../db/batch/passes.js';
 import { readResults } from '../../db/batch/results.js';
@@ -16,7 +17,7 @@ import {
 } from '../../db/jobs/deliveries.js';
 import { getJob, type Job, setWaiting } from '../../db/jobs/jobs.js';
 import { readStatus } from '../../db/jobs/status.js';
-import type { Db, Ledger } from '../../db/postgres/connection.js';
+import type { Db, Ledger } from '../../db/postgres/query.js';
 import { type CustomHook, traceOf, within } from './code.js';
 import { demandOfBatch, routeOrWait } from './route.js';
 
@@ -63,8 +64,8 @@ export async function deliver(context: DeliveryContext): Promise<void> {
   }
 }
 
-export function hasStopped({ settled, halted, runState }: Job): boolean {
-  return settled && (halted || (runState !== 'running' && runState !== 'waiting'));
+export function hasStopped(job: Job): boolean {
+  return job.settled && !isGoing(job);
 }
 
 type Call = (work: (signal: AbortSignal) => unknown) => Promise<unknown>;
@@ -74,7 +75,7 @@ async function catchUp(context: DeliveryContext, delivery: Delivery, call: Call)
   // The job is read before its results, so a stop is never told ahead of a result that came before it.
   const job = await getJob(db, holding.jobId);
   // A halt puts the ledger's results in doubt, so they wait for the repair.
-  const generation = job.kind === 'agent' || job.halted ? undefined : await latestGeneration(db, job.id);
+  const generation = job.halted ? undefined : await latestGeneration(db, job.id);
   if (generation !== undefined && !(await giveResults(context, delivery, generation, call))) return;
 
   if (!hasStopped(job) || delivery.epoch === job.epoch) return;

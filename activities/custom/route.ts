@@ -1,12 +1,14 @@
 /** Finds a worker for the steps that need custom code, or says in the job's status which code it waits for. */
 
 import { phasesOf } from '../../core/agent/plan.js';
+import { endpointId } from '../../core/endpoint.js';
 import { sha256 } from '../../core/hash.js';
 import { needsAmong, needsOfHooks } from '../../core/jobs/custom-code.js';
+import { hasFolder, KINDS } from '../../core/jobs/kinds.js';
 import { jobQueue } from '../../core/temporal/queues.js';
+import { type CustomWorker, customWorkersUp } from '../../db/hosts/custom-workers.js';
 import { type Job, setWaiting } from '../../db/jobs/jobs.js';
-import type { Ledger } from '../../db/postgres/connection.js';
-import { type CustomWorker, customWorkersUp } from '../../db/workers/custom-workers.js';
+import type { Ledger } from '../../db/postgres/query.js';
 import type { Plan } from '../../schema/agent/job-file.js';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Need, Route } from '../../schema/jobs/custom.js';
@@ -26,8 +28,8 @@ interface Demand {
 export function demandOfBatch(job: Job, brief?: Brief): Demand {
   return {
     steps: needsAmong('answer check', brief?.checks),
-    hooks: job.kind === 'batch' ? needsOfHooks(job.options.hooks) : [],
-    endpoint: job.needsKey ? brief?.endpoint : undefined,
+    hooks: hasFolder(KINDS[job.kind]) ? needsOfHooks(job.options.hooks) : [],
+    endpoint: job.needsKey && brief ? endpointId(brief) : undefined,
   };
 }
 

@@ -1,6 +1,7 @@
 import { viewOf } from '../../core/dashboard/view.js';
 import { readStatus } from '../../db/jobs/status.js';
-import { type Ledger, withoutQuery } from '../../db/postgres/connection.js';
+import { withoutQuery } from '../../db/postgres/connection.js';
+import type { Ledger } from '../../db/postgres/query.js';
 import type { AttributeName, DashboardActivities } from '../../schema/temporal/dashboard.js';
 import { control, type Sender } from './control.js';
 

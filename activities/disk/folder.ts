@@ -2,9 +2,10 @@ import { mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { usageError } from '../../core/errors.js';
 import { MARKER_FILE, markerText, PRIVATE_FOLDER, parseMarker } from '../../core/jobs/folder-marker.js';
+import { KINDS } from '../../core/jobs/kinds.js';
 import type { Job } from '../../db/jobs/jobs.js';
-import type { Db, Ledger } from '../../db/postgres/connection.js';
-import { holdsLease, releaseLease, takeFolderLease } from '../../db/workers/leases.js';
+import { holdsLease, releaseLease, takeLease } from '../../db/jobs/leases.js';
+import type { Db, Ledger } from '../../db/postgres/query.js';
 import type { JobEpoch } from '../../schema/temporal/batch.js';
 import type { Services } from '../services.js';
 import { sync, unlessMissing, withFile } from './io.js';
@@ -96,12 +97,13 @@ export async function withFolder(
   order: JobEpoch,
   work: (folder: Folder) => Promise<void>,
 ): Promise<void> {
-  const lease = await takeFolderLease(ledger, { jobId: order.jobId, epoch: order.epoch, worker });
+  const terms = { kind: 'folder', needsCheckpoint: false, takesOver: true } as const;
+  const lease = await takeLease(ledger, { jobId: order.jobId, epoch: order.epoch, worker }, terms);
   if (lease === null) return;
   const folder = new Folder(ledger, lease.job, lease.id);
   try {
     // Anyone who reaches Temporal can name any job, and an agent's folder is a person's workspace.
-    if (lease.job.kind === 'batch') await work(folder);
+    if (KINDS[lease.job.kind].folder === 'output folder') await work(folder);
   } catch (error) {
     // A successor removing the scratch folder makes any step fail, and that is no fault.
     if (await holdsLease(ledger.db, lease.id)) throw error;

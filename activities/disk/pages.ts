@@ -5,7 +5,7 @@ import type { Cursors, FileCursor } from '../../db/batch/generations.js';
 import { readFinishedGroups } from '../../db/batch/groups.js';
 import { getRevision, type Revision } from '../../db/batch/passes.js';
 import { PAGE_RECORDS, readFinished, readHeading } from '../../db/batch/results.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import { FORMAT, indexLine, inFormat, resultHead, resultLine, summaryHead, summaryLine } from './format.js';
 
 const TAIL_BYTES = 256;

@@ -3,7 +3,7 @@
 import { StintError } from '../../core/errors.js';
 import { sealGeneration } from '../../db/batch/generations.js';
 import { getJob, inEpoch, updateJob } from '../../db/jobs/jobs.js';
-import { countStints } from '../../db/workers/leases.js';
+import { countStints } from '../../db/jobs/leases.js';
 import type { JobEpoch } from '../../schema/temporal/batch.js';
 import { checkpoint, clearForWork } from '../checkpoint/checkpoint.js';
 import type { Services } from '../services.js';
@@ -20,7 +20,7 @@ const SPELL = 15_000;
 export async function publish(services: Services, order: JobEpoch): Promise<void> {
   const { db } = services.ledger;
   const until = Date.now() + SPELL;
-  const rest = (): Promise<void> => services.activeJobs.untilIdle(order.jobId, PUBLISH_EVERY);
+  const rest = (): Promise<void> => services.leases.untilIdle(order.jobId, PUBLISH_EVERY);
   // Waiting first, and always, keeps the workflow from spinning when there is nothing to publish.
   await rest();
   await withFolder(services, order, async (folder) => {

@@ -10,8 +10,9 @@ import { Random } from '../../core/probe/random.js';
 import type { TokenRatio } from '../../core/probe/trial.js';
 import { ASSUMED, inputTokensOf } from '../../core/probe/trial.js';
 import { bytesOf } from '../../core/windows/size.js';
-import { trialWindow } from '../../core/windows/trial.js';
+import { trialPrompt } from '../../core/windows/trial.js';
 import { findAnswers } from '../../db/batch/answers.js';
+import { encode } from '../../providers/index.js';
 import type { Window } from '../../schema/calls/window.js';
 import type { ProbePlan } from '../../schema/probe/plan.js';
 import type { StintContext } from '../batch/task.js';
@@ -27,7 +28,7 @@ export async function measureTokenRatio(
     calibrationTokens(plan) * PROSE_BYTES_PER_TOKEN,
   );
   const windowOf = (passages: string[]): Window =>
-    trialWindow(context.brief, { facts: [], question: 'Reply with OK.' }, passages, 1);
+    encode(context.brief, trialPrompt(context.brief, { facts: [], question: 'Reply with OK.' }, passages, 1));
   const [bare, filled] = [windowOf([]), windowOf(sample)];
   const least = await countTokens(context, 'bare', bare);
   const most = least === null ? null : await countTokens(context, 'filled', filled);

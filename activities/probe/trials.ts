@@ -2,6 +2,8 @@ import { documentFiller, generatedFiller } from '../../core/probe/filler.js';
 import { grade, setTrial } from '../../core/probe/trial.js';
 import { readFiller } from '../../db/batch/probes.js';
 import { readPending, type StoredRecord } from '../../db/batch/records.js';
+import { encode } from '../../providers/index.js';
+import type { Prompt } from '../../schema/calls/prompt.js';
 import type { ProbePlan, Trial } from '../../schema/probe/plan.js';
 import type { StintContext } from '../batch/task.js';
 import { measureTokenRatio } from './token-ratio.js';
@@ -13,7 +15,14 @@ export async function runTrials(context: StintContext, plan: ProbePlan): Promise
     plan.filler === null ? generatedFiller : documentFiller(await readFiller(db, lease.jobId, plan.filler));
   const ratio = await measureTokenRatio(context, plan, filler);
   if (ratio === null) return;
-  const setup = { brief, seed: plan.seed, filler, ratio, maxTokens: context.limits().maxTokens };
+  const setup = {
+    brief,
+    seed: plan.seed,
+    filler,
+    ratio,
+    maxTokens: context.limits().maxTokens,
+    encode: (prompt: Prompt) => encode(brief, prompt),
+  };
 
   async function run({ index, key, fields }: StoredRecord): Promise<void> {
     const { puzzle, window } = setTrial(setup, fields as Trial);

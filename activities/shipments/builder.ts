@@ -1,10 +1,10 @@
-import { hashText } from '../../core/hash.js';
 import { shownText } from '../../core/templates/template.js';
 import type { StoredBlock } from '../../db/calls/blocks.js';
 import type { ShippedRequest } from '../../db/shipments/shipments.js';
-import type { BatchRequest } from '../../providers/anthropic/batches.js';
+import type { BatchRequest } from '../../providers/provider.js';
 import type { Window } from '../../schema/calls/window.js';
 import type { Task } from '../batch/task.js';
+import { BlockStore } from '../calls/block-store.js';
 import { batchRequest } from './requests.js';
 
 /** The provider takes 100,000 requests or 256 MB. Less is held in memory, and results come sooner. */
@@ -18,7 +18,7 @@ export class ShipmentBuilder {
   readonly body: BatchRequest[] = [];
   /** Whether any request asks the provider to enforce a schema. */
   native = false;
-  readonly #hashes = new Map<string, Buffer>();
+  readonly store = new BlockStore();
   readonly #nonce: string;
   readonly #allowance: number;
   #bytes = 0;
@@ -30,10 +30,6 @@ export class ShipmentBuilder {
     this.#allowance = allowance;
   }
 
-  alreadyStored({ text, hash }: StoredBlock): void {
-    this.#hashes.set(text, hash);
-  }
-
   /** False if the request does not fit. */
   add(window: Window, pack: Task[], worstCase: number): boolean {
     if (this.requests.length === MOST_REQUESTS || this.#dollars + worstCase > this.#allowance) return false;
@@ -43,28 +39,18 @@ export class ShipmentBuilder {
 
     this.#bytes += bytes;
     this.#dollars += worstCase;
-    this.native ||= window.frame.includes('"json_schema"');
+    this.native ||= window.enforcesSchema;
     this.body.push(request);
     const texts = [window.frame, ...window.blocks.map((block) => block.text)];
     this.requests.push({
-      window: Buffer.concat(texts.map((text) => this.#store(text))),
+      window: Buffer.concat(texts.map((text) => this.store.hashOf(text, this.blocks))),
       worstCase,
       records: pack.map(({ index, key, question }) => ({
         index,
         key,
-        shown: this.#store(shownText(question)),
+        shown: this.store.hashOf(shownText(question), this.blocks),
       })),
     });
     return true;
-  }
-
-  #store(text: string): Buffer {
-    let hash = this.#hashes.get(text);
-    if (hash === undefined) {
-      hash = hashText(text);
-      this.#hashes.set(text, hash);
-      this.blocks.push({ hash, text });
-    }
-    return hash;
   }
 }

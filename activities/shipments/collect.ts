@@ -1,6 +1,6 @@
 import type { Judged } from '../../core/answers/json-schema.js';
-import { ABOUT_SCHEMA, finishedText } from '../../core/answers/stop-reasons.js';
-import { priceOf } from '../../core/prices.js';
+import { finishedText, outcomeOf, usageOf } from '../../core/answers/stop-reasons.js';
+import { BATCH_DISCOUNT, scaled } from '../../core/prices.js';
 import type { Commit, StintLease } from '../../db/calls/commit.js';
 import { updateJob } from '../../db/jobs/jobs.js';
 import {
@@ -11,16 +11,17 @@ import {
   type Uncollected,
 } from '../../db/shipments/records.js';
 import { closeShipment, markShipment, type Shipment } from '../../db/shipments/shipments.js';
-import { ProviderError } from '../../providers/anthropic/batches.js';
+import { ProviderError } from '../../providers/errors.js';
+import { priceOf } from '../../providers/index.js';
 import type { Fault } from '../../schema/batch/shipment.js';
-import { type Completion, NO_USAGE, type Reply } from '../../schema/calls/reply.js';
+import type { Completion, Reply } from '../../schema/calls/reply.js';
 import type { Reason } from '../../schema/jobs/status.js';
 import { judgePack } from '../batch/packs.js';
 import { chargeFor } from '../calls/budget.js';
 import { type WorkerChecker, workerChecker } from '../custom/answers.js';
 import { type ShipmentContext, underLease } from './context.js';
 import { manyStragglers } from './reasons.js';
-import { discounted, requestNumber } from './requests.js';
+import { requestNumber } from './requests.js';
 
 const COMMIT_EVERY = { records: 1000, characters: 4 << 20 };
 const DOWNLOADS = 3;
@@ -72,9 +73,9 @@ class Collector {
     const most = Math.ceil((COMMIT_EVERY.records * requests) / records);
     const replies = new Map<number, Reply | null>();
     let [lines, characters] = [0, 0];
-    for await (const { customId, reply } of this.#context.provider.results(providerId, stop)) {
+    for await (const { id, reply } of this.#context.api.results(providerId, stop)) {
       lines++;
-      const number = requestNumber(nonce, customId);
+      const number = requestNumber(nonce, id);
       if (number !== null) replies.set(number, reply);
       if (reply?.kind === 'completion') characters += reply.text.length;
       if (replies.size < most && characters < COMMIT_EVERY.characters) continue;
@@ -161,7 +162,7 @@ class Collector {
       this.#blocked = reply.reason;
       return 'returned';
     }
-    if (reply.kind === 'rejected' && this.#shipment.native && ABOUT_SCHEMA.test(reply.message)) {
+    if (reply.kind === 'rejected' && this.#shipment.native && reply.cause === 'schema') {
       this.#schemaRefused = true;
       return 'returned';
     }
@@ -170,17 +171,16 @@ class Collector {
   }
 
   #callOf({ window, worstCase, records }: Uncollected, reply: Reply): Commit['calls'][number] {
-    const price = priceOf(this.#shipment.brief.model, this.#context.job.options.prices);
-    const [outcome, usage] =
-      reply.kind === 'completion' ? [reply.stopReason, reply.usage] : [reply.kind, NO_USAGE];
+    const { brief } = this.#shipment;
+    const price = priceOf({ ...brief, prices: this.#context.job.options.prices }, brief.model);
     return {
       number: ++this.#calls,
       window,
       indexes: records.map((record) => record.index),
       keys: records.map((record) => record.key),
-      outcome,
-      usage,
-      ...chargeFor(reply, price && discounted(price), worstCase),
+      outcome: outcomeOf(reply),
+      usage: usageOf(reply),
+      ...chargeFor(reply, price && scaled(price, BATCH_DISCOUNT), worstCase),
       // The provider does not say how long one request took.
       milliseconds: 0,
     };

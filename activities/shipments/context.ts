@@ -1,20 +1,18 @@
 import type { StintLease } from '../../db/calls/commit.js';
 import type { Job } from '../../db/jobs/jobs.js';
-import type { Ledger } from '../../db/postgres/connection.js';
-import { releaseShippingLease, renewShippingLease, takeShippingLease } from '../../db/shipping-leases.js';
-import type { Provider } from '../../providers/anthropic/batches.js';
+import { WHOLE_PASS } from '../../db/jobs/leases.js';
+import type { Ledger } from '../../db/postgres/query.js';
+import type { BatchApi } from '../../providers/provider.js';
 import type { Reason } from '../../schema/jobs/status.js';
+import type { Leases } from '../calls/leases.js';
 import type { CustomCode } from '../custom/code.js';
-
-const RENEW_EVERY = 500;
 
 /** What one visit to the provider works with. `job` is as it was when the visit began. */
 export interface ShipmentContext {
   ledger: Ledger;
-  worker: string;
-  draining: AbortSignal;
+  leases: Leases;
   job: Job;
-  provider: Provider;
+  api: BatchApi;
   custom: CustomCode | undefined;
   /** Does nothing to a job that is not going. */
   pause(reason: Reason): Promise<void>;
@@ -22,25 +20,14 @@ export interface ShipmentContext {
 
 /** Works under a lease on a pass. `stop` is aborted when the job is interrupted. False if there was no lease. */
 export async function underLease(
-  { ledger, worker, draining, job }: ShipmentContext,
+  { leases, job }: ShipmentContext,
   passId: number,
   work: (lease: StintLease, stop: AbortSignal) => Promise<boolean>,
 ): Promise<boolean> {
-  if (draining.aborted) return false;
-  const lease = await takeShippingLease(ledger, { jobId: job.id, epoch: job.epoch, worker }, passId);
-  if (lease === null) return false;
-  const stopper = new AbortController();
-  const stop = (): void => stopper.abort();
-  const renewing = setInterval(
-    () => renewShippingLease(ledger.db, lease.id).then((current) => current || stop(), stop),
-    RENEW_EVERY,
+  const range = { passId, ...WHOLE_PASS };
+  const order = { jobId: job.id, epoch: job.epoch, purpose: 'shipment', range } as const;
+  return (
+    (await leases.hold(order, ({ id, stopper }) => work({ ...range, jobId: job.id, id }, stopper.signal))) ??
+    false
   );
-  draining.addEventListener('abort', stop);
-  try {
-    return await work(lease, stopper.signal);
-  } finally {
-    clearInterval(renewing);
-    draining.removeEventListener('abort', stop);
-    await releaseShippingLease(ledger.db, lease.id);
-  }
 }

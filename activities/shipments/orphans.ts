@@ -9,7 +9,8 @@ import {
   type Shipment,
   withdrawShipment,
 } from '../../db/shipments/shipments.js';
-import { type MessageBatch, type Provider, ProviderError } from '../../providers/anthropic/batches.js';
+import { ProviderError } from '../../providers/errors.js';
+import type { BatchApi, RemoteBatch } from '../../providers/provider.js';
 import type { ShipmentContext } from './context.js';
 import { requestNumber } from './requests.js';
 
@@ -22,38 +23,38 @@ const SKEW = 600;
 type Search = 'settled' | 'likely' | 'unseen';
 
 /** Confirms an unconfirmed shipment, or withdraws it once it cannot be at the provider. Cancels nothing. */
-export async function findOrphan({ ledger, provider }: ShipmentContext, shipment: Shipment): Promise<Search> {
+export async function findOrphan({ ledger, api }: ShipmentContext, shipment: Shipment): Promise<Search> {
   const { db } = ledger;
-  const lookalikes = await findLookalikes(provider, shipment).catch(ifAbsent<MessageBatch[]>([]));
+  const similar = await findSimilar(api, shipment).catch(ifAbsent<RemoteBatch[]>([]));
   const strangers = [...shipment.strangers];
   const known = [
     ...strangers,
     ...(await claimedIds(
       db,
-      lookalikes.map((batch) => batch.id),
+      similar.map((batch) => batch.id),
     )),
   ];
-  const candidates = lookalikes.filter((batch) => !known.includes(batch.id));
+  const candidates = similar.filter((batch) => !known.includes(batch.id));
 
-  for (const { id } of candidates.filter((batch) => batch.status === 'ended')) {
-    if (await bearsNonce(provider, id, shipment.nonce).catch(ifAbsent(false))) {
+  for (const { id } of candidates.filter((batch) => batch.state === 'ended')) {
+    if (await hasNonce(api, id, shipment.nonce).catch(ifAbsent(false))) {
       await confirmShipment(db, shipment.id, id);
       return 'settled';
     }
     strangers.push(id);
     await markShipment(db, shipment.id, { strangers });
   }
-  if (candidates.some((batch) => batch.status !== 'ended')) return 'likely';
+  if (candidates.some((batch) => batch.state !== 'ended')) return 'likely';
   if (shipment.sinceUpload < GRACE) return 'unseen';
   await withdrawShipment(db, shipment.id);
   return 'settled';
 }
 
-async function findLookalikes(provider: Provider, shipment: Shipment): Promise<MessageBatch[]> {
+async function findSimilar(api: BatchApi, shipment: Shipment): Promise<RemoteBatch[]> {
   const intendedAt = shipment.createdAt.getTime();
   const latest = intendedAt + (shipment.age - shipment.sinceUpload + GRACE + SKEW) * 1000;
-  const found: MessageBatch[] = [];
-  for await (const batch of provider.list()) {
+  const found: RemoteBatch[] = [];
+  for await (const batch of api.list()) {
     if (batch.createdAt < intendedAt - SKEW * 1000) break;
     if (batch.requests === shipment.requests && batch.createdAt <= latest) found.push(batch);
   }
@@ -61,8 +62,8 @@ async function findLookalikes(provider: Provider, shipment: Shipment): Promise<M
 }
 
 /** Reads one line, so no more of a stranger's results than it takes to rule them out. */
-async function bearsNonce(provider: Provider, id: string, nonce: string): Promise<boolean> {
-  for await (const { customId } of provider.results(id)) return requestNumber(nonce, customId) !== null;
+async function hasNonce(api: BatchApi, id: string, nonce: string): Promise<boolean> {
+  for await (const result of api.results(id)) return requestNumber(nonce, result.id) !== null;
   throw new ProviderError({ kind: 'broken', message: 'the results were empty' });
 }
 

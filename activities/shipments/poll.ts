@@ -1,4 +1,7 @@
+import { endpointId } from '../../core/endpoint.js';
+import { isCleared } from '../../core/jobs/state.js';
 import { getPass, latestRevision, type Revision } from '../../db/batch/passes.js';
+import { anyWorkerHasKey } from '../../db/hosts/workers.js';
 import { getJob, inEpoch, type Job, pauseJob, setWaiting, updateJob } from '../../db/jobs/jobs.js';
 import { isWanted } from '../../db/shipments/records.js';
 import {
@@ -8,9 +11,7 @@ import {
   openShipments,
   type Shipment,
 } from '../../db/shipments/shipments.js';
-import { isCleared } from '../../db/workers/leases.js';
-import { anyWorkerHasKey } from '../../db/workers/workers.js';
-import { ProviderError } from '../../providers/anthropic/batches.js';
+import { ProviderError } from '../../providers/errors.js';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Reason } from '../../schema/jobs/status.js';
 import type { PollOrder, PollResult } from '../../schema/temporal/batch.js';
@@ -19,7 +20,7 @@ import type { Services } from '../services.js';
 import { collect } from './collect.js';
 import type { ShipmentContext } from './context.js';
 import { findOrphan } from './orphans.js';
-import { providerAway, shipmentMissing } from './reasons.js';
+import { noBatchRoutes, providerAway, shipmentMissing } from './reasons.js';
 import { hasRecordsToShip, sendNext } from './send.js';
 
 /** The wait between two polls, in seconds: a share of the time since a shipment was last sent or cancelled. */
@@ -68,20 +69,21 @@ function secondsToWait(open: Shipment[], outcomes: Outcome[], trouble: ProviderE
 }
 
 async function visit(
-  { ledger, worker, draining, endpoints, custom }: Services,
+  { ledger, leases, endpoints, custom }: Services,
   job: Job,
   { brief, needsKey }: { brief: Brief; needsKey: boolean },
   work: (context: ShipmentContext) => Promise<Outcome>,
 ): Promise<Outcome> {
-  if (needsKey && !endpoints.withKeys().includes(brief.endpoint))
-    return (await anyWorkerHasKey(ledger.db, brief.endpoint)) ? 'declined' : 'keyless';
-  const provider = endpoints.provider(brief.endpoint, brief.model);
+  if (needsKey && !endpoints.hasKey(brief))
+    return (await anyWorkerHasKey(ledger.db, brief)) ? 'declined' : 'keyless';
+  const api = (await endpoints.connection(brief)).batches?.(brief.model);
   async function pause(reason: Reason): Promise<void> {
     if (!(await pauseJob(ledger.db, job.id, reason, inEpoch(job.epoch))))
       await updateJob(ledger.db, job.id, { heldReason: reason });
   }
+  if (api === undefined) return pause(noBatchRoutes(brief.endpoint)).then(() => 'moved');
   try {
-    return await work({ ledger, worker, draining, job, provider, custom, pause });
+    return await work({ ledger, leases, job, api, custom, pause });
   } catch (error) {
     if (error instanceof BrokenCheck) {
       // The provider keeps the results, so nothing is lost.
@@ -116,7 +118,7 @@ async function checkShipment(
       await findOrphan(context, shipment)
     ];
   });
-  const hasMoved = shipment.brief.endpoint !== revision.records.brief.endpoint;
+  const hasMoved = endpointId(shipment.brief) !== endpointId(revision.records.brief);
   if (!hasMoved || !(outcome === 'keyless' || outcome instanceof ProviderError)) return outcome;
   if ((shipment.sinceCancel ?? 0) < PATIENCE_AFTER_MOVE) return 'waiting';
   await closeShipment(db, shipment.id);
@@ -129,10 +131,10 @@ async function poll(
   id: string,
   { unwanted, isUseful }: { unwanted: boolean; isUseful: boolean },
 ): Promise<Outcome> {
-  const { ledger, provider } = context;
+  const { ledger, api } = context;
   try {
-    const { status } = await provider.retrieve(id);
-    if (status === 'ended') {
+    const { state } = await api.retrieve(id);
+    if (state === 'ended') {
       // Results wait at the provider for a worker that can check them. Those of no more use are only accounted for.
       const isUnchecked = !canCheck(shipment.brief, context.custom);
       if (isUnchecked && isUseful) return 'waiting';
@@ -140,8 +142,8 @@ async function poll(
       return (await collect(context, ended, id)) ? 'moved' : 'waiting';
     }
     if (shipment.missing) await markShipment(ledger.db, shipment.id, { missing: false });
-    if (status !== 'in_progress') return 'waiting';
-    if (unwanted) await provider.cancel(id).catch(unlessEnded);
+    if (state !== 'running') return 'waiting';
+    if (unwanted) await api.cancel(id).catch(unlessEnded);
     // The job was resumed before the cancellation reached the provider.
     else if (shipment.cancelledAt !== null) await markShipment(ledger.db, shipment.id, { cancelledAt: null });
     return 'waiting';

@@ -5,7 +5,7 @@ const IN_REAL_TIME = 'To go on at full price: `stint resume --mode realtime <job
 export function noBatchRoutes(endpoint: string): Reason {
   return {
     code: 'no-message-batches',
-    message: `${endpoint} has no Message Batches API, which --mode batch needs.`,
+    message: `${endpoint} has no API for batches, which --mode batch needs.`,
     remedy: IN_REAL_TIME,
   };
 }
@@ -38,7 +38,7 @@ export function manyStragglers(stragglers: number, records: number, example: str
 export function providerAway(said: string): Reason {
   return {
     code: 'outage',
-    message: `The provider's Message Batches API is busy or not answering: ${said}`,
+    message: `The provider's API for batches is busy or not answering: ${said}`,
     remedy: 'The job goes on by itself when it does.',
   };
 }

@@ -1,14 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { groupLimits, limitsOf } from '../../core/jobs/limits.js';
-import { priceOf } from '../../core/prices.js';
+import { limitsOf, limitsOfPass } from '../../core/jobs/limits.js';
+import { BATCH_DISCOUNT, scaled } from '../../core/prices.js';
 import { briefTokens } from '../../core/templates/brief.js';
 import { budgetReached, unknownPrice } from '../../core/text/money.js';
-import { packSize } from '../../core/windows/pack-size.js';
 import type { Pass } from '../../db/batch/passes.js';
 import { readRecords } from '../../db/batch/records.js';
 import { commit, type StintLease } from '../../db/calls/commit.js';
 import type { Job } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import { type Shippable, shippable } from '../../db/shipments/records.js';
 import {
   commitments,
@@ -17,14 +16,14 @@ import {
   wasSchemaRefused,
   withdrawShipment,
 } from '../../db/shipments/shipments.js';
-import { ProviderError } from '../../providers/anthropic/batches.js';
-import { intoPacks, windowOfPack } from '../batch/packs.js';
+import { ProviderError } from '../../providers/errors.js';
+import { encode, packSize, priceOf } from '../../providers/index.js';
+import { intoPacks, packPrompt } from '../batch/packs.js';
 import { splitAnswered, tasksFor } from '../batch/task.js';
 import { worstCase } from '../calls/budget.js';
 import { MOST_REQUESTS, ShipmentBuilder } from './builder.js';
 import { type ShipmentContext, underLease } from './context.js';
 import { noBatchRoutes, shipmentRefused } from './reasons.js';
-import { discounted, unstreamed } from './requests.js';
 
 /** So few returned records are not worth another day's wait. */
 const SMALL_REMAINDER = 10;
@@ -59,14 +58,14 @@ export async function sendNext(context: ShipmentContext, pass: Pass): Promise<bo
 }
 
 async function loadAndSend(context: ShipmentContext, pass: Pass, lease: StintLease): Promise<boolean> {
-  const { ledger, job, provider, pause } = context;
+  const { ledger, job, api, pause } = context;
   const { budget = Number.POSITIVE_INFINITY, chosenBudget, prices } = limitsOf(job.options);
-  if (chosenBudget && priceOf(pass.brief.model, prices) === null) {
+  if (chosenBudget && priceOf({ ...pass.brief, prices }, pass.brief.model) === null) {
     await pause(unknownPrice(pass.brief.model));
     return true;
   }
   // A request that fails here leaves no doubt behind, which one that fails to create may.
-  await provider.checkAccess();
+  await api.checkAccess();
 
   const { spent, reserved } = await commitments(ledger.db, job.id);
   const nonce = `stint${randomBytes(12).toString('hex')}`;
@@ -89,16 +88,16 @@ async function loadAndSend(context: ShipmentContext, pass: Pass, lease: StintLea
   );
   if (id === null) return false;
   // From here a crash or a lost reply leaves an unconfirmed shipment, which is looked for before it is sent again.
-  const created = await provider.create(builder.body).catch(async (error: unknown) => {
+  const created = await api.create(builder.body, nonce).catch(async (error: unknown) => {
     if (error instanceof ProviderError && error.wasRefused) await withdrawShipment(ledger.db, id);
     throw error;
   });
   // This worker was frozen for so long that its intent was withdrawn, so nobody would collect the answers.
-  if (!(await confirmShipment(ledger.db, id, created.id))) await provider.cancel(created.id);
+  if (!(await confirmShipment(ledger.db, id, created.id))) await api.cancel(created.id);
   return true;
 }
 
-/** Fills the cargo in input order. Returns the worst case of the first request left out, if one was. */
+/** Fills the shipment in input order. Returns the worst case of the first request left out, if one was. */
 async function load(
   { ledger, job }: ShipmentContext,
   pass: Pass,
@@ -107,11 +106,11 @@ async function load(
 ): Promise<number | null> {
   const { db } = ledger;
   const { brief } = pass;
-  const limits = pass.kind === 'groups' ? groupLimits(limitsOf(job.options)) : limitsOf(job.options);
+  const limits = limitsOfPass(pass.kind, limitsOf(job.options));
   const { maxTokens, prices } = limits;
   const size = packSize(brief, limits.pack);
-  const price = priceOf(brief.model, prices);
-  const native = !(await wasSchemaRefused(db, pass.id));
+  const price = priceOf({ ...brief, prices }, brief.model);
+  const enforceSchema = !(await wasSchemaRefused(db, pass.id));
   const wanted = await nextRecords(db, job, pass, Math.min(MOST_RECORDS, MOST_REQUESTS * size));
 
   let commits = 0;
@@ -124,10 +123,10 @@ async function load(
     );
     if (finishes.length > 0)
       await commit(db, lease, { number: ++commits, blocks: [], calls: [], answers: [], finishes });
-    for (const { text, textHash } of records) builder.alreadyStored({ text, hash: textHash });
+    for (const record of records) builder.store.alreadyStored(record);
     for (const pack of intoPacks(tasksFor(brief, unanswered), size, roomIn(job, pass))) {
-      const window = unstreamed(windowOfPack(brief, pack, maxTokens, native));
-      const dollars = price === null ? 0 : worstCase(discounted(price), window);
+      const window = encode(brief, packPrompt(brief, pack, { maxTokens, enforceSchema, batched: true }));
+      const dollars = price === null ? 0 : worstCase(scaled(price, BATCH_DISCOUNT), window);
       if (!builder.add(window, pack, dollars)) return dollars;
     }
   }

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import type Anthropic from '@anthropic-ai/sdk';
-import { clientFor } from '../../providers/anthropic/send.js';
+import { clientFor } from '../../providers/anthropic/connect.js';
 
 export interface Lab {
   corpus: string;

@@ -1,16 +1,15 @@
+import { existsSync } from 'node:fs';
 import { readAgentFile } from '../../client/agent/job-file.js';
-import { noKey, requireWorkspace, submitAgent } from '../../client/agent/submit.js';
+import type { AgentSubmission } from '../../client/agent/submit.js';
+import { requireWorkspace, submitAgent } from '../../client/agent/submit.js';
 import { parseOptions } from '../../client/jobs/options.js';
-import { accessFrom } from '../../providers/access.js';
-import { ANTHROPIC_ENDPOINT } from '../../schema/calls/endpoint.js';
 import type { Options } from '../../schema/jobs/options.js';
 import { homeOf } from '../../workers/stack/home.js';
-import { findStack } from '../../workers/stack/index.js';
-import { withConsent } from '../consent.js';
+import { EXIT } from '../exit.js';
 import { follow } from '../follow.js';
-import { holdInterrupt } from '../interrupt.js';
 import { type Flags, note, plain, warn } from '../output.js';
-import { startStack, withServices } from '../services.js';
+import { withServices } from '../services.js';
+import { requireKey, submitIfAgreed } from '../submit.js';
 import { shortPath } from '../view/text.js';
 
 type AgentFlags = Flags & Options & { workspace?: string; new?: boolean; detach?: boolean; yes?: boolean };
@@ -26,21 +25,16 @@ export async function agent(path: string, flags: AgentFlags): Promise<number> {
   const file = readAgentFile(path);
   const workspace = requireWorkspace(folder, homeOf(process.env));
   const order = { file, workspace, anew, options: parseOptions(given) };
-  const access = accessFrom(process.env);
-  // Spares a new user the start of the stack when nothing could be run on it.
-  if (
-    access.key === null &&
-    access.endpoint === ANTHROPIC_ENDPOINT &&
-    (await findStack(process.env)) === null
-  )
-    throw noKey(access);
-
-  await startStack('replace');
+  // The workspace may have a job already, which remembers its provider.
+  if (!existsSync(homeOf(process.env))) await requireKey('agent', { ...file.options, ...order.options });
   return withServices(async (context) => {
-    holdInterrupt();
-    const { jobId, outcome, warnings, listing, lastReport } = await withConsent(yes, (consent) =>
-      submitAgent(context.session, { ...order, consent }),
-    );
+    const submission = await submitIfAgreed<AgentSubmission>({
+      yes,
+      detach,
+      submit: (agreed) => submitAgent(context.session, { ...order, ...agreed }),
+    });
+    if (submission === null) return EXIT.needsPerson;
+    const { jobId, outcome, warnings, listing, lastReport } = submission;
     for (const warning of warnings) warn(warning);
     if (listing?.length) note(plain(listing.join('\n  ')));
     note(`${ANNOUNCEMENTS[outcome]} ${jobId} in ${shortPath(workspace)}.`);

@@ -2,6 +2,7 @@ import * as client from '../../client/agent/workspace.js';
 import { verify } from '../../client/jobs/control.js';
 import { requireKindOf } from '../../client/jobs/find.js';
 import { status } from '../../client/jobs/watch.js';
+import { hasWorkspace } from '../../core/jobs/kinds.js';
 import type { Rewrite } from '../../schema/agent/status.js';
 import { EXIT } from '../exit.js';
 import { printStatus } from '../follow.js';
@@ -44,7 +45,7 @@ export function changes(name: string, flags: ChangesFlags): Promise<number> {
 
 export function revert(name: string, flags: Flags & { to?: number }): Promise<number> {
   return withJob(name, 'offer', async (context, jobId) => {
-    await requireKindOf(context.session, jobId, 'agent');
+    await requireKindOf(context.session, jobId, hasWorkspace);
     const report = await verify(context.session, jobId);
     if (report.ok) {
       const asked: Rewrite = { kind: 'revert', turn: flags.to ?? 0 };

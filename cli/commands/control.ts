@@ -4,6 +4,7 @@ import * as control from '../../client/jobs/control.js';
 import { parseOptions } from '../../client/jobs/options.js';
 import { startRepair } from '../../client/jobs/repair.js';
 import { isRebuilding, status } from '../../client/jobs/watch.js';
+import { NOTHING_TO_RETRY } from '../../core/jobs/controls.js';
 import { FOUND_FOLDER } from '../../core/jobs/folder-marker.js';
 import type { Options } from '../../schema/jobs/options.js';
 import { EXIT } from '../exit.js';
@@ -51,11 +52,7 @@ export function retry(name: string, { json, detach, ...limits }: GoFlags): Promi
   return withJob(name, 'replace', async (context, jobId) => {
     const before = await status(context.session, jobId);
     const queued = await control.retry(context.session, jobId, parseOptions(limits));
-    note(
-      queued === 0
-        ? 'No record has failed, so there is nothing to retry.'
-        : `Retrying ${counted(queued, 'record')}.`,
-    );
+    note(queued === 0 ? NOTHING_TO_RETRY : `Retrying ${counted(queued, 'record')}.`);
     if (queued === 0) return printStatus(context, before, { json });
     return follow(context, jobId, { json, detach, since: before.checkpoint?.id ?? 0, pauses: true });
   });
@@ -66,7 +63,7 @@ export function verify(name: string, flags: Flags): Promise<number> {
     const report = await control.verify(session, jobId);
     result(flags, report, reportText(report));
     const job = await status(session, jobId);
-    if (!report.ok && job.kind === 'agent')
+    if (!report.ok && job.agent !== null)
       note(job.state === 'halted' ? nextMove(job) : 'The job has ended, so these changes do not halt it.');
     else if (!report.ok) note(`To keep a copy of these files and rebuild them: stint repair ${jobName(job)}`);
     else if (job.state === 'halted') note(`The job is still halted. To go on: stint resume ${jobName(job)}`);
@@ -79,7 +76,7 @@ export function repair(name: string, flags: Flags & { accept?: boolean }): Promi
     const { session } = context;
     const begun = await startRepair(session, jobId, flags.accept === true);
     if (begun.kind === 'needless') {
-      note('The disk matches the ledger, so there is nothing to repair.');
+      note('The files are as Stint left them, so there is nothing to repair.');
       await printStatus(context, await status(session, jobId), flags);
       return EXIT.ok;
     }

@@ -12,7 +12,13 @@ export function dashboard(flags: Flags & { listen: string; port: number }): Prom
     if (attention === null)
       throw usageError('no-ui', 'No Temporal UI is named.', 'Set STINT_TEMPORAL_UI to its address.');
     const findUi = async (): Promise<string | null> => (await findStack(process.env))?.ui ?? null;
-    const { link, close } = await startDashboard({ ...flags, ledger, namespace: settings.namespace, findUi });
+    const { link, close } = await startDashboard({
+      ...flags,
+      ledger,
+      namespace: settings.namespace,
+      host: settings.host,
+      findUi,
+    });
     const keeping = keepStackUp(() => {});
     result(
       flags,

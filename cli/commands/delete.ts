@@ -1,9 +1,10 @@
 import { type Deletion, type DeletionPlan, deleteJob, planDeletion } from '../../client/jobs/delete.js';
 import { usageError } from '../../core/errors.js';
-import { ask, isYes } from '../confirm.js';
+import { hasWorkspace, KINDS } from '../../core/jobs/kinds.js';
 import { EXIT } from '../exit.js';
 import { type Flags, note, result, warn } from '../output.js';
 import { withJob } from '../services.js';
+import { ask, isYes } from '../terminal.js';
 import { count, counted, shortPath } from '../view/text.js';
 
 export function remove(name: string, flags: Flags & { yes?: boolean; force?: boolean }): Promise<number> {
@@ -25,7 +26,7 @@ export function remove(name: string, flags: Flags & { yes?: boolean; force?: boo
 
 function holdingsText({ kind, turns, records, revisions, calls, bytes }: Deletion | DeletionPlan): string {
   const work =
-    kind === 'agent'
+    KINDS[kind].unit === 'turn'
       ? counted(turns, 'turn')
       : `${counted(records, 'record')} in ${counted(revisions, 'revision')}`;
   const size = bytes < 1e6 ? `${count(Math.ceil(bytes / 1e3))} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
@@ -36,10 +37,10 @@ function planText(plan: DeletionPlan): string {
   const { job, kind, out, active, shipments } = plan;
   return [
     `Deleting job ${job} (${out === '' ? kind : shortPath(out)}) removes ${holdingsText(plan)} from the ledger, for good.`,
-    kind === 'agent'
+    hasWorkspace(KINDS[kind])
       ? 'Its snapshots and saved patches go too, so it can no longer be reverted. The workspace stays as it is.'
       : 'Its answers go too, unless another job uses them.',
-    kind === 'batch' && 'Its output folder stays as it is.',
+    KINDS[kind].folder === 'output folder' && 'Its output folder stays as it is.',
     plan.scheduled && 'Its schedule is removed.',
     active && 'It is running, and is cancelled first.',
     shipments > 0 && `It has ${counted(shipments, 'shipment')} at the provider, to be cancelled first.`,
@@ -57,8 +58,8 @@ function deletionText(deletion: Deletion): string {
     deletion.scheduled && 'Removed its schedule.',
     snapshots && 'Removed its snapshots of the workspace.',
     answers.kept > 0 && `Kept ${counted(answers.kept, 'answer')} for the other jobs that use them.`,
-    kind === 'agent' && `Left the workspace ${folder} as it is.`,
-    kind === 'batch' &&
+    hasWorkspace(KINDS[kind]) && `Left the workspace ${folder} as it is.`,
+    KINDS[kind].folder === 'output folder' &&
       `Left the folder ${folder} as it is. To run a new job there, first move or remove it.`,
     samples.length > 0 && `Samples for that folder are jobs of their own, and remain: ${samples.join(', ')}.`,
   ]

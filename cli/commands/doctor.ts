@@ -1,21 +1,31 @@
+import type { LiveReport } from '../../client/doctor/live-check.js';
+import { parseOptions } from '../../client/jobs/options.js';
 import { StintError, usageError } from '../../core/errors.js';
-import { accessFrom } from '../../providers/access.js';
-import { ANTHROPIC_ENDPOINT } from '../../schema/calls/endpoint.js';
+import { counted } from '../../core/text/counts.js';
+import { dollarText } from '../../core/text/money.js';
+import { requireAccess } from '../../providers/access.js';
+import { providerOf } from '../../providers/index.js';
 import type { Finding } from '../../schema/finding.js';
+import type { Options } from '../../schema/jobs/options.js';
 import { examineStack } from '../../workers/stack/index.js';
 import { examineWorkspaceTools } from '../../workers/workspace-tools.js';
 import { EXIT } from '../exit.js';
 import { colors, type Flags, plain, result } from '../output.js';
 import { columns } from '../view/text.js';
 
-export async function doctor(flags: Flags & { live?: boolean; model?: string }): Promise<number> {
+export async function doctor(
+  flags: Flags & { live?: boolean; model?: string; provider?: string },
+): Promise<number> {
   if (flags.model !== undefined && !flags.live)
     throw usageError('bad-usage', '--model names the model that --live calls.', 'Add --live.');
-  const live = flags.live ? await (await import('./doctor-live.js')).examineLive(flags.model) : null;
+  const options = parseOptions({ provider: flags.provider, model: flags.model });
+  const live = flags.live
+    ? await (await import('../../client/doctor/live-check.js')).checkLive(process.env, options)
+    : null;
   const findings = [
     ...(await examineStack(process.env)),
     ...(await examineWorkspaceTools(process.env)),
-    examineAccess(),
+    checkAccess(options),
     ...(live?.findings ?? []),
   ];
   const ok = findings.every((finding) => finding.state !== 'missing');
@@ -25,18 +35,28 @@ export async function doctor(flags: Flags & { live?: boolean; model?: string }):
     ...(remedy === undefined ? [] : [['', '', colors.dim(plain(remedy))]]),
   ]);
   const cost = live && { calls: live.calls, dollars: live.dollars };
-  result(flags, { ok, findings, ...cost }, [columns(rows), live?.summary].filter(Boolean).join('\n'));
+  result(
+    flags,
+    { ok, findings, ...cost },
+    [columns(rows), live && costText(live)].filter(Boolean).join('\n'),
+  );
   return ok ? EXIT.ok : EXIT.service;
 }
 
-function examineAccess(): Finding {
+function costText({ calls, dollars }: LiveReport): string {
+  const cost = dollars === null ? 'at an unknown price' : `and cost ${dollarText(dollars)}`;
+  return `The live check made ${counted(calls, 'call')} ${cost}.`;
+}
+
+function checkAccess(options: Options): Finding {
   const name = 'Model';
   try {
-    const { endpoint, key } = accessFrom(process.env);
-    if (key !== null) return { name, state: 'ok', found: `${endpoint}, with the key in ANTHROPIC_API_KEY` };
-    if (endpoint !== ANTHROPIC_ENDPOINT) return { name, state: 'ok', found: `${endpoint}, with no key` };
-    const remedy =
-      'Set ANTHROPIC_API_KEY, or ANTHROPIC_BASE_URL for a local server, or use --model extractive.';
+    const { endpoint, credentials, proxy } = requireAccess(process.env, options.provider);
+    const { isHosted, credentialsName, urlVariable } = providerOf(options);
+    const names = [...Object.keys(credentials ?? {}), ...Object.keys(proxy).filter((each) => proxy[each])];
+    if (credentials !== null || !isHosted(endpoint))
+      return { name, state: 'ok', found: `${endpoint}, with ${names.join(', ') || 'no key'}` };
+    const remedy = `Set ${credentialsName}, or ${urlVariable} for a local server, or use --model extractive.`;
     return { name, state: 'warning', found: 'no API key', remedy };
   } catch (error) {
     if (!(error instanceof StintError)) throw error;

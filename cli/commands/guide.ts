@@ -2,7 +2,7 @@ import * as client from '../../client/agent/guide.js';
 import { status } from '../../client/jobs/watch.js';
 import { idOf, isVerified } from '../../core/agent/note.js';
 import { usageError } from '../../core/errors.js';
-import { KINDS, type Kind } from '../../schema/agent/note.js';
+import { ENTRY_KINDS, type EntryKind } from '../../schema/agent/note.js';
 import { EXIT } from '../exit.js';
 import { type Flags, plain, result, note as say } from '../output.js';
 import { type Context, withJob } from '../services.js';
@@ -10,7 +10,7 @@ import { callText, noteView } from '../view/agent.js';
 import { jobName } from '../view/status.js';
 
 type NoteFlags = Flags &
-  Partial<Record<Kind, string>> & {
+  Partial<Record<EntryKind, string>> & {
     history?: boolean;
     reason?: string;
     replaces?: string[];
@@ -19,7 +19,7 @@ type NoteFlags = Flags &
 
 export function note(name: string, flags: NoteFlags): Promise<number> {
   const { history, reason, replaces, remove } = flags;
-  const [kind, second] = KINDS.filter((each) => flags[each] !== undefined);
+  const [kind, second] = ENTRY_KINDS.filter((each) => flags[each] !== undefined);
   if (second !== undefined || (kind === undefined && (reason ?? replaces) !== undefined)) {
     const remedy = 'Give exactly one of --done, --closed, --dropped and --open.';
     throw usageError('bad-usage', 'A new entry has one kind.', remedy);

@@ -1,17 +1,12 @@
-import { noKey } from '../../client/agent/submit.js';
 import { parseOptions } from '../../client/jobs/options.js';
 import { type ProbeSubmission, parseGrid, probeOptions, submitProbe } from '../../client/probe/submit.js';
-import { accessFrom } from '../../providers/access.js';
-import { ANTHROPIC_ENDPOINT } from '../../schema/calls/endpoint.js';
 import type { Options } from '../../schema/jobs/options.js';
 import type { Grid } from '../../schema/probe/plan.js';
-import { findStack } from '../../workers/stack/index.js';
-import { submitIfAgreed } from '../confirm.js';
 import { EXIT } from '../exit.js';
 import { follow } from '../follow.js';
-import { holdInterrupt } from '../interrupt.js';
 import { type Flags, note, result, warn } from '../output.js';
-import { startStack, withServices } from '../services.js';
+import { withServices } from '../services.js';
+import { requireKey, submitIfAgreed } from '../submit.js';
 import { estimateText } from '../view/submission.js';
 
 interface ProbeFlags extends Flags, Options, Partial<Grid> {
@@ -26,10 +21,8 @@ export async function probe(flags: ProbeFlags): Promise<number> {
   const { tasks, lengths, depths, trials, seed, ...given } = rest;
   const grid = parseGrid({ tasks, lengths, depths, trials, seed });
   const options = parseOptions(given);
-  const access = accessFrom(process.env);
-  // Spares a new user the start of the stack when nothing could be run on it.
-  const isKeyless = probeOptions(options, access).endpoint === ANTHROPIC_ENDPOINT && access.key === null;
-  if (isKeyless && !estimate && (await findStack(process.env)) === null) throw noKey(access);
+  const inForce = probeOptions(options, process.env);
+  if (!estimate) await requireKey('probe', inForce);
 
   function show(submission: ProbeSubmission): boolean {
     for (const warning of submission.warnings) warn(warning);
@@ -39,19 +32,12 @@ export async function probe(flags: ProbeFlags): Promise<number> {
     return !estimate;
   }
 
-  async function prepare(): Promise<void> {
-    await startStack('replace');
-    if (!detach) holdInterrupt();
-  }
-
   return withServices(async (context) => {
-    const submission = await submitIfAgreed({
-      yes: yes || estimate,
-      cheaper: 'Fewer --trials or --lengths cost less',
-      show,
-      prepare,
-      submit: (confirm, spool) =>
-        submitProbe(context.session, { grid, filler, options, estimate, confirm, spool }),
+    const submission = await submitIfAgreed<ProbeSubmission>({
+      yes,
+      detach,
+      cost: { quote: (each) => each, show, cheaper: 'Fewer --trials or --lengths cost less' },
+      submit: (agreed) => submitProbe(context.session, { grid, filler, options, estimate, ...agreed }),
     });
     if (submission === null) return estimate ? EXIT.ok : EXIT.needsPerson;
     const { jobId, outcome } = submission;

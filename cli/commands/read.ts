@@ -1,4 +1,5 @@
 import * as client from '../../client/jobs/watch.js';
+import { KINDS } from '../../core/jobs/kinds.js';
 import type { JobStatus } from '../../schema/jobs/status.js';
 import { EXIT } from '../exit.js';
 import { follow, printStatus } from '../follow.js';
@@ -8,8 +9,9 @@ import { stateText } from '../view/status.js';
 import { columns, count, counted, shortPath } from '../view/text.js';
 
 function folderText({ kind, out, model }: JobStatus): string {
-  if (kind === 'probe') return colors.dim(`(a probe of ${plain(model)})`);
-  return kind === 'sample' ? colors.dim(`(a sample for ${shortPath(out)})`) : shortPath(out);
+  const { noun, folder } = KINDS[kind];
+  if (folder !== null) return shortPath(out);
+  return colors.dim(out === '' ? `(${noun} of ${plain(model)})` : `(${noun} for ${shortPath(out)})`);
 }
 
 export function list(flags: Flags): Promise<number> {

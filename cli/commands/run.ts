@@ -1,21 +1,16 @@
 import { basename, join, relative, resolve } from 'node:path';
-import { briefOf, needsKey, noKeyError } from '../../client/batch/brief.js';
 import type { Submission } from '../../client/batch/submit.js';
 import { markedJob } from '../../client/jobs/folders.js';
 import { readJobFile } from '../../client/jobs/job-file.js';
-import { mergeOptions, parseOptions, type Remembered } from '../../client/jobs/options.js';
+import { parseOptions } from '../../client/jobs/options.js';
 import { usageError } from '../../core/errors.js';
 import { sha256 } from '../../core/hash.js';
-import { accessFrom } from '../../providers/access.js';
 import type { Options } from '../../schema/jobs/options.js';
 import { limitHeapGrowth } from '../../workers/heap.js';
-import { findStack } from '../../workers/stack/index.js';
-import { submitIfAgreed } from '../confirm.js';
-import { withConsent } from '../consent.js';
 import { EXIT } from '../exit.js';
-import { holdInterrupt } from '../interrupt.js';
 import { type Flags, note, result, warn } from '../output.js';
-import { startStack, withServices } from '../services.js';
+import { withServices } from '../services.js';
+import { requireKey, submitIfAgreed } from '../submit.js';
 import { inputTable } from '../view/inputs.js';
 import { announcement, changesText, estimateText, rememberedText } from '../view/submission.js';
 
@@ -46,7 +41,8 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
     options: parseOptions({ ...given, rules }),
     jobFile: job === undefined ? null : readJobFile(job),
   };
-  if (!estimate) await requireModel(out, asked);
+  if (!estimate && markedJob(out) === null)
+    await requireKey('batch', { ...asked.jobFile?.options, ...asked.options });
   limitHeapGrowth();
 
   function show(submission: Submission): boolean {
@@ -73,13 +69,6 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
     return !estimate;
   }
 
-  async function prepare(): Promise<void> {
-    // Not before now: a command that fails must not take the key from under a running job.
-    await startStack('replace');
-    // From here on the job may be running, so Ctrl-C is kept for the follower, which pauses it.
-    if (!detach) holdInterrupt();
-  }
-
   const loading = Promise.all([
     import('../../client/batch/submit.js'),
     import('../follow.js'),
@@ -87,17 +76,14 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
     import('../../client/jobs/watch.js'),
   ]);
   return withServices(async (context) => {
-    const [{ submit }, { follow }, { followSample }, { status }] = await loading;
+    const [{ submitBatch }, { follow }, { followSample }, { status }] = await loading;
     const order = { inputs, out, ...asked, sample, estimate, prune, dropCorrections, reset };
-    const submission = await withConsent(yes, (consent) =>
-      submitIfAgreed({
-        yes: yes || estimate,
-        cheaper: '--sample 20 tries a few records',
-        show,
-        prepare,
-        submit: (confirm, spool) => submit(context.session, { ...order, consent, confirm, spool }),
-      }),
-    );
+    const submission = await submitIfAgreed<Submission>({
+      yes,
+      detach,
+      cost: { quote: (each) => each, show, cheaper: '--sample 20 tries a few records' },
+      submit: (agreed) => submitBatch(context.session, { ...order, ...agreed }),
+    });
     if (submission === null) return estimate ? EXIT.ok : EXIT.needsPerson;
     if (sample !== undefined) return followSample(context, submission.jobId, flags);
 
@@ -114,12 +100,4 @@ function defaultOut(inputs: string[]): string {
   const name = first === '-' ? 'stdin' : basename(resolve(first.replace(/[*?[{].*/s, '') || '.'));
   const mark = sha256(JSON.stringify(inputs.map((input) => relative('', input)))).toString('hex', 0, 2);
   return join('stint-out', `${name.replace(/(?<=.)(\.\w{1,7}){1,2}$/, '')}-${mark}`);
-}
-
-/** Spares a new user the start of the stack when nothing could be run on it. */
-async function requireModel(out: string, asked: Remembered): Promise<void> {
-  const access = accessFrom(process.env);
-  if (access.key !== null || markedJob(out) !== null) return;
-  const brief = briefOf(mergeOptions(undefined, asked, access));
-  if (needsKey(access, brief.endpoint) && (await findStack(process.env)) === null) throw noKeyError(brief);
 }

@@ -8,7 +8,6 @@ import {
 import { status } from '../../client/jobs/watch.js';
 import { Session } from '../../client/session.js';
 import { settingsFrom } from '../../core/environment/settings.js';
-import { accessFrom } from '../../providers/access.js';
 import { EXIT, exitCodeOf } from '../exit.js';
 import { type Flags, note, result } from '../output.js';
 import { startStack, withJob, withServices } from '../services.js';
@@ -78,7 +77,7 @@ export function remove(name: string, flags: Flags): Promise<number> {
 
 /** A worker runs this, naming its own services. */
 export async function reread(jobId: string): Promise<number> {
-  const session = await Session.open(await settingsFrom(process.env), accessFrom({}));
+  const session = await Session.open(await settingsFrom(process.env), {});
   await rereadInput(session, jobId).finally(() => session.close());
   return EXIT.ok;
 }

@@ -1,8 +1,11 @@
-import { isLimitOf, setLimits } from '../../client/jobs/limits.js';
+import { isDeepStrictEqual } from 'node:util';
+import { setLimits } from '../../client/jobs/limits.js';
 import { status } from '../../client/jobs/watch.js';
+import { isLimitOf } from '../../core/jobs/kinds.js';
 import { agentLimitsOf, limitsOf } from '../../core/jobs/limits.js';
-import { PRICES_DATE, priceOf } from '../../core/prices.js';
+import { PRICES_DATE } from '../../core/prices.js';
 import { dollarText } from '../../core/text/money.js';
+import { priceOf } from '../../providers/index.js';
 import type { Options } from '../../schema/jobs/options.js';
 import type { JobStatus } from '../../schema/jobs/status.js';
 import { NONE } from '../declare/flags.js';
@@ -20,7 +23,7 @@ export function set(name: string, { json, ...given }: Flags & Record<string, unk
     const job = await status(session, jobId);
     const { timeout, maxTokens, windowTokens, pack, attempts } = limitsOf(options);
     const limits = {
-      ...(job.kind === 'agent'
+      ...(job.agent !== null
         ? agentLimitsOf(options)
         : {
             concurrency: options.concurrency ?? null,
@@ -55,12 +58,14 @@ export function set(name: string, { json, ...given }: Flags & Record<string, unk
 }
 
 function limitsText(job: JobStatus, options: Options): string {
-  const { concurrency, prices } = options;
+  const { concurrency } = options;
   const { timeout, maxTokens, windowTokens, pack, attempts } = limitsOf(options);
   const ceiling = (value: number | undefined): string => (value === undefined ? NONE : count(value));
   const spent = job.spend.dollars === null ? '' : ` (${dollarText(job.spend.dollars)} spent)`;
-  const price = priceOf(job.model, prices);
-  const source = price === priceOf(job.model) ? `listed on ${PRICES_DATE}` : 'as given';
+  const price = priceOf(options, job.model);
+  const source = isDeepStrictEqual(price, priceOf({ ...options, prices: {} }, job.model))
+    ? `listed on ${PRICES_DATE}`
+    : 'as given';
   const priceText =
     price && `${dollarText(price.input)} in, ${dollarText(price.output)} out a million tokens, ${source}`;
   const batchRows = [
@@ -71,7 +76,7 @@ function limitsText(job: JobStatus, options: Options): string {
     ['--fallback-model', plain(options.fallbackModel ?? NONE)],
   ];
   const rows = [
-    ...(job.kind === 'agent' ? agentLimitRows(options) : batchRows),
+    ...(job.agent !== null ? agentLimitRows(options) : batchRows),
     ['--max-tokens', count(maxTokens)],
     ['--timeout', `${timeout} s`],
     ['--window-tokens', count(windowTokens)],

@@ -45,9 +45,7 @@ export function diff(
   return withJob(name, 'offer', async ({ session }, jobId) => {
     const other = flags.with === undefined ? jobId : await findJob(session, flags.with);
     const isAlone = second === undefined && flags.with === undefined && flags.revision === undefined;
-    const from = isAlone
-      ? placeBefore(first, (await status(session, jobId)).kind === 'agent' ? 1 : 0)
-      : first;
+    const from = isAlone ? placeBefore(first, (await status(session, jobId)).agent !== null ? 1 : 0) : first;
     const found = await diffWindows(
       session,
       { ...from, job: jobId, revision: flags.revision },

@@ -1,5 +1,5 @@
 import { settingsFrom } from '../../core/environment/settings.js';
-import { accessFrom } from '../../providers/access.js';
+import { allAccess } from '../../providers/access.js';
 import { type ListenAddress, startMonitor } from '../../workers/monitor/server.js';
 import { settingsOf } from '../../workers/stack/reach.js';
 import { startWorker } from '../../workers/worker.js';
@@ -14,8 +14,8 @@ export async function worker(flags: Flags & { metrics?: ListenAddress }): Promis
   const monitor = flags.metrics && (await startMonitor(flags.metrics));
   const isStandalone = env.STINT_DATABASE_URL && env.TEMPORAL_ADDRESS;
   const settings = await (isStandalone ? settingsFrom(env) : settingsOf(await startStack('offer')));
-  const { endpoint, key } = accessFrom(env);
-  const running = await startWorker(settings, key === null ? [] : [{ endpoint, key }]);
+
+  const running = await startWorker(settings, allAccess(env));
   monitor?.watch(running);
   onInterrupts(running.drain);
   process.on('SIGTERM', running.drain);

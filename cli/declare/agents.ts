@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addLimitFlags, addNotifyFlag, repeated, wholeNumber, wholeNumberOrZero } from './flags.js';
+import { addLimitFlags, addNotifyFlag, PROVIDER, repeated, wholeNumber, wholeNumberOrZero } from './flags.js';
 import { action, DETACH, type Declare } from './parts.js';
 
 const JOB = ['<job>', "the job's id, a unique prefix of it, or its workspace"] as const;
@@ -17,6 +17,7 @@ export function addAgent(command: Declare): void {
   )
     .argument('<job.yaml>', 'the job file')
     .option('--workspace <dir>', 'the folder to work in, which names the job (default: this one)')
+    .option(...PROVIDER)
     .option('--model <id>', "in place of the job file's (default: claude-sonnet-5-6)")
     .option('--new', "start afresh, although the workspace's last job had the same job file")
     .option('--yes', 'allow, without asking, what the job file does outside the sandbox')

@@ -41,6 +41,11 @@ export function addReadingFlags(command: Command): Command {
   return command;
 }
 
+export const PROVIDER = [
+  '--provider <name>',
+  'anthropic, openai (and servers that speak its API), bedrock or vertex (default: anthropic)',
+] as const;
+
 export function addNotifyFlag(command: Command): Command {
   return command.option(
     '--notify <url|command>',

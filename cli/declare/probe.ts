@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import { addLimitFlags, addReadingFlags, wholeNumber, wholeNumberOrZero } from './flags.js';
+import { addLimitFlags, addReadingFlags, PROVIDER, wholeNumber, wholeNumberOrZero } from './flags.js';
 import { action, DETACH, type Declare } from './parts.js';
 
 function items(text: string): string[] {
@@ -30,6 +30,7 @@ export function addProbe(command: Declare): void {
     'probe --tasks needle,control --depths 0,25,50,75,100 --trials 20',
     'probe --filler ~/contracts',
   )
+    .option(...PROVIDER)
     .option('--model <id>', 'the model to measure (default: claude-haiku-5-5)')
     .option('--effort <level>', 'how much the model thinks: none, low, medium or high (default: none)')
     .option('--estimate', 'print the tokens, cost and time, and stop')

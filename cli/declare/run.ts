@@ -3,6 +3,7 @@ import {
   addNotifyFlag,
   addReadingFlags,
   addSwitch,
+  PROVIDER,
   repeated,
   wholeNumber,
   wholeNumberOrZero,
@@ -24,7 +25,10 @@ export function addRun(command: Declare): void {
       '--out <dir>',
       'the output folder, which names the job and remembers its options (default: one in stint-out/)',
     )
-    .option('--reset', 'forget the options that the folder remembers, but for its endpoint and budget')
+    .option(
+      '--reset',
+      'forget the options that the folder remembers, but for its provider, endpoint and budget',
+    )
     .option('--estimate', 'print the tokens, cost and time, and stop')
     .option('--sample <n>', 'answer n records spread over the input, and publish nothing', wholeNumber)
     .option('--yes', "do not ask about a cost over $5, or the job file's notify command")
@@ -37,14 +41,12 @@ export function addRun(command: Declare): void {
     .option('--prompt <template>', 'the instruction for each record (default: a one-line summary)')
     .option('--labels <a,b,c>', 'give each record one of these labels', (text) => text.split(','))
     .option('--rule <text>', 'a rule, restated last in every window; may be repeated', repeated)
+    .option(...PROVIDER)
     .option('--model <id>', 'a model, or "extractive", which needs no key (default: claude-haiku-5-5)')
     .option('--effort <level>', 'how much the model thinks: none, low, medium or high (default: none)')
     .option('--combine <how>', "join a long record's answers, or merge them by model (default: by the task)")
     .option('--context <n>', 'show each message with the n before it', wholeNumberOrZero)
-    .option(
-      '--endpoint <url>',
-      'move the job to another server (default: ANTHROPIC_BASE_URL at its first run)',
-    );
+    .option('--endpoint <url>', 'move the job to another server (default: the base URL at its first run)');
   addSwitch(run, 'fresh', "do not use other jobs' answers");
   run.option('--drop-corrections', 'ask the model again for the records that you corrected');
 

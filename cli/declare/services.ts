@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { ListenAddress } from '../../workers/monitor/server.js';
-import { positiveNumber, wholeNumberOrZero } from './flags.js';
+import { PROVIDER, positiveNumber, wholeNumberOrZero } from './flags.js';
 import { action, type Declare } from './parts.js';
 import { addSchedules } from './schedules.js';
 
@@ -52,6 +52,7 @@ export function addServices(program: Command, command: Declare): void {
   addSchedules(command);
   command('doctor', 'Say what is installed and set, and what is missing', 'doctor', 'doctor --live')
     .option('--live', 'also try the features that jobs rely on, with your key, for a few cents at most')
+    .option(...PROVIDER)
     .option('--model <id>', 'the model that --live calls (default: claude-haiku-5-5)')
     .action(action(async () => (await import('../commands/doctor.js')).doctor));
 }

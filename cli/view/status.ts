@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { originsText } from '../../core/answers/origins.js';
 import { RESULTS_FILE } from '../../core/jobs/folder-marker.js';
+import { hasFolder, hasWorkspace, KINDS } from '../../core/jobs/kinds.js';
 import { progressText, spendText } from '../../core/jobs/progress.js';
 import { hasFailures } from '../../core/jobs/state.js';
 import { moment } from '../../core/text/counts.js';
@@ -28,14 +29,17 @@ export function stateText(state: JobState): string {
 /** How to name the job in a suggested command. */
 export function jobName(status: JobStatus): string {
   const path = shortPath(status.out);
-  const hasFolder = status.kind === 'batch' || status.kind === 'agent';
-  return !hasFolder || path.startsWith('/') || path.startsWith('-') ? status.id : quoted(path);
+  return !hasFolder(KINDS[status.kind]) || path.startsWith('/') || path.startsWith('-')
+    ? status.id
+    : quoted(path);
 }
 
 export function reasonText(status: JobStatus): string {
   const { reason, kind } = status;
   if (reason === null) return '';
-  const remedy = kind === 'agent' ? reason.remedy.replaceAll('<job>', () => jobName(status)) : reason.remedy;
+  const remedy = hasWorkspace(KINDS[kind])
+    ? reason.remedy.replaceAll('<job>', () => jobName(status))
+    : reason.remedy;
   return plain(`${reason.message}\n${remedy}`);
 }
 
@@ -65,7 +69,7 @@ export function statusText(status: JobStatus, { failures: causes, labels, origin
     .filter(([name, value]) => value > 0 || name === 'ok' || name === 'failed')
     .map(([name, value]) => `${count(value)} ${name}`);
   // A trial that is `ok` may well be wrong, so a probe's are counted in its heat map.
-  const recordRows = status.kind === 'probe' ? [] : [['Records', tally.join(', ')]];
+  const recordRows = KINDS[status.kind].unit === 'trial' ? [] : [['Records', tally.join(', ')]];
   const answers = originsText(origins);
   const rows = [
     ['Progress', progressText(status)],
@@ -90,12 +94,16 @@ export function statusText(status: JobStatus, { failures: causes, labels, origin
       'Model',
       status.endpoint === BUILTIN_ENDPOINT
         ? `${status.model} (built in)`
-        : plain(`${status.model} at ${status.endpoint}`),
+        : plain(
+            `${status.model} at ${status.endpoint}${status.provider === 'anthropic' ? '' : ` (${status.provider})`}`,
+          ),
     ],
     ...(status.endpoint === BUILTIN_ENDPOINT ? [] : spendRows(status)),
     ...(checkpoint === null ? [] : [['Checkpoint', checkpointText(checkpoint)]]),
-    ...(status.kind === 'batch' ? [['Results', shortPath(join(status.out, RESULTS_FILE))]] : []),
-    ...(status.kind === 'agent' ? [['Workspace', shortPath(status.out)]] : []),
+    ...(KINDS[status.kind].folder === 'output folder'
+      ? [['Results', shortPath(join(status.out, RESULTS_FILE))]]
+      : []),
+    ...(hasWorkspace(KINDS[status.kind]) ? [['Workspace', shortPath(status.out)]] : []),
     ...(ui === null ? [] : [['Temporal UI', ui]]),
   ];
   const revision = status.revision > 1 ? `, revision ${status.revision},` : '';
@@ -145,7 +153,7 @@ export function nextMove(status: JobStatus): string {
       return status.checkpoint?.ok ? `To go on: stint resume ${name}` : `To repair it: stint repair ${name}`;
     case 'complete':
       if (status.agent !== null) return `To see its work: stint changes ${name}`;
-      return hasFailures(status) && status.kind !== 'sample'
+      return hasFailures(status) && !KINDS[status.kind].isPreview
         ? `To try the failed records again: stint retry ${name}`
         : '';
     case 'waiting':

@@ -1,6 +1,7 @@
 import prettyMilliseconds from 'pretty-ms';
-import type { Quote, Submission } from '../../client/batch/submit.js';
-import { flagOf } from '../../client/jobs/options.js';
+import type { Submission } from '../../client/batch/submit.js';
+import type { Quote } from '../../client/jobs/submit.js';
+import { flagOf } from '../../core/jobs/limits.js';
 import { asText } from '../../core/templates/template.js';
 import { clip } from '../../core/text/clip.js';
 import { oneLine } from '../../core/text/markdown.js';

@@ -1,29 +1,30 @@
 /** What a person can say to an agent: rules, answers, entries of its note, and decisions on its calls. */
+
 import { z } from 'zod';
 import { idOf, objectionTo } from '../../core/agent/note.js';
 import { usageError } from '../../core/errors.js';
+import { hasWorkspace, requireKind } from '../../core/jobs/kinds.js';
 import { getAgent, latestTask, resetCounters, updateAgent } from '../../db/agent/agents.js';
-import { DECIDED, type Decision, decideCall, resumeIfPausedFor } from '../../db/agent/controls.js';
 import * as notes from '../../db/agent/note.js';
-import { getJob, type Job, lockJob } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
+import { getJob, interruptJob, type Job, lockJob } from '../../db/jobs/jobs.js';
+import type { Db } from '../../db/postgres/query.js';
 import { type Draft, draftSchema } from '../../schema/agent/note.js';
 import type { HeldCall } from '../../schema/agent/status.js';
-import { requireKind } from '../jobs/find.js';
+import { sendControl } from '../jobs/control.js';
 import type { Session } from '../session.js';
 
-export type { Decision } from '../../db/agent/controls.js';
-
-/** Makes a change, and lets the job go on if it was parked for one of the reasons that `work` returns. */
+/** Makes a change, and lets the job go on if it was paused for one of the reasons that `work` returns. */
 async function change<T>(
   session: Session,
   jobId: string,
   work: (tx: Db, job: Job) => Promise<{ result: T; settles?: string[] }>,
 ): Promise<T & { resumed: boolean }> {
   const changed = await session.ledger.transaction(async (tx) => {
-    const job = requireKind(await lockJob(tx, jobId), 'agent');
+    const job = requireKind(await lockJob(tx, jobId), hasWorkspace);
     const { result, settles = [] } = await work(tx, job);
-    return { ...result, resumed: await resumeIfPausedFor(tx, job, settles) };
+    const resumed = job.runState === 'paused' && settles.includes(job.reason?.code ?? '');
+    if (resumed) await interruptJob(tx, jobId, { runState: 'running', reason: null });
+    return { ...result, resumed };
   });
   if (changed.resumed) await session.wake(jobId);
   return changed;
@@ -43,7 +44,11 @@ export function tell(session: Session, jobId: string, text: string, question?: s
   return change<Omit<Told, 'resumed'>>(session, jobId, async (tx, job) => {
     if (job.runState === 'complete') {
       const remedy = 'Start another with a new job file, or revert this one to an earlier turn first.';
-      throw usageError('job-complete', `Job ${jobId} is complete, so no agent would hear it.`, remedy);
+      throw usageError(
+        'job-complete',
+        `Job ${jobId} is complete, so there is no running agent to tell.`,
+        remedy,
+      );
     }
     const open = await notes.openQuestions(tx, jobId);
     const awaited =
@@ -90,7 +95,7 @@ export interface Note {
 
 /** As the task under way sees it, or with `history` every entry there has been. */
 export async function readNote({ ledger: { db } }: Session, jobId: string, history = false): Promise<Note> {
-  requireKind(await getJob(db, jobId), 'agent');
+  requireKind(await getJob(db, jobId), hasWorkspace);
   const task = await latestTask(db, jobId);
   const entries = history
     ? await notes.noteHistory(db, jobId)
@@ -155,13 +160,21 @@ export async function editNote(
   });
 }
 
-export function decide(
+export interface Decision {
+  approved: boolean;
+  /** The call that the person has seen. Any other is left waiting. */
+  call?: string;
+  reason?: string;
+}
+
+export async function decide(
   session: Session,
   jobId: string,
-  decision: Decision,
+  { approved, ...decision }: Decision,
 ): Promise<HeldCall & { resumed: boolean }> {
-  return change(session, jobId, async (tx) => ({
-    result: await decideCall(tx, jobId, decision),
-    settles: DECIDED,
-  }));
+  const { held, isChanged } = await sendControl(session, jobId, {
+    name: approved ? 'approve' : 'deny',
+    ...decision,
+  });
+  return { ...(held as HeldCall), resumed: isChanged };
 }

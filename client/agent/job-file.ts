@@ -1,15 +1,16 @@
 import { resolve } from 'node:path';
 import type { z } from 'zod';
 import { AGENT_BUDGET, AGENT_MAX_TOKENS } from '../../core/jobs/limits.js';
+import { defaultModel } from '../../providers/terms.js';
 import { agentFileSchema, agentJobLimitsSchema, type Plan } from '../../schema/agent/job-file.js';
-import { AGENT_MODEL } from '../../schema/agent/limits.js';
 import { canonical } from '../jobs/folders.js';
 import { type JobFile, parseGiven, parseJobFile } from '../jobs/job-file.js';
 
 export interface AgentFile extends JobFile {
   plan: Plan;
-  /** The budget is the default, not the file's. */
+  /** Whether each is the default, and not the file's. */
   defaultBudget: boolean;
+  defaultModel: boolean;
   /** The file says `checks: none`. */
   unchecked: boolean;
 }
@@ -30,11 +31,12 @@ export function agentFileFrom(keys: object): AgentFile {
 }
 
 function agentFileOf(file: z.infer<typeof agentFileSchema>, path: string): AgentFile {
-  const { $schema: _editor, kind: _kind, model = AGENT_MODEL, effort, limits, notify, hooks, ...keys } = file;
+  const { $schema: _editor, kind: _kind, provider, model, effort, limits, notify, hooks, ...keys } = file;
   const unchecked = keys.checks === 'none';
   const plan = { ...keys, checks: unchecked ? [] : keys.checks };
   const options = {
-    model,
+    provider,
+    model: model ?? defaultModel({}, 'agent'),
     effort,
     notify,
     hooks,
@@ -44,5 +46,11 @@ function agentFileOf(file: z.infer<typeof agentFileSchema>, path: string): Agent
   };
   // As it will come back from the ledger, so that the two can be compared.
   const stored = JSON.parse(JSON.stringify({ options, plan }));
-  return { path, ...stored, defaultBudget: limits?.budget === undefined, unchecked };
+  return {
+    path,
+    ...stored,
+    defaultBudget: limits?.budget === undefined,
+    defaultModel: model === undefined,
+    unchecked,
+  };
 }

@@ -1,13 +1,14 @@
-import { randomBytes } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { phasesOf, textOfRule } from '../../core/agent/plan.js';
 import { marginOf, windowTooSmall } from '../../core/agent/window-size.js';
+import { endpointId, targetOf } from '../../core/endpoint.js';
 import { isWithin } from '../../core/environment/paths.js';
+import type { Env } from '../../core/environment/settings.js';
 import { type StintError, usageError } from '../../core/errors.js';
-import { agentLimitsOf } from '../../core/jobs/limits.js';
-import { priceOf } from '../../core/prices.js';
+import { hasWorkspace, KINDS, requireLimitsOf } from '../../core/jobs/kinds.js';
+import { AGENT_BUDGET, agentLimitsOf } from '../../core/jobs/limits.js';
 import { BYTES_PER_TOKEN, estimateTokens } from '../../core/text/tokens.js';
 import {
   getAgent,
@@ -20,24 +21,25 @@ import {
 import { forgetCheckRuns } from '../../db/agent/snapshots.js';
 import { endStint } from '../../db/agent/stints.js';
 import { latestCheckpoint } from '../../db/jobs/checkpoints.js';
-import { insertJob, interruptJob, type Job, jobAt, lockFolder, lockJob } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
-import { countStints } from '../../db/workers/leases.js';
-import { anyWorkerHasKey } from '../../db/workers/workers.js';
+import { type Job, jobAt, lockJob } from '../../db/jobs/jobs.js';
+import { countStints } from '../../db/jobs/leases.js';
+import type { Db } from '../../db/postgres/query.js';
+import { priceOf, providerOf } from '../../providers/index.js';
+import { defaultModel, requirePrices } from '../../providers/terms.js';
 import type { Plan } from '../../schema/agent/job-file.js';
-import { type Access, ANTHROPIC_ENDPOINT, EXTRACTIVE_MODEL } from '../../schema/calls/endpoint.js';
+import { EXTRACTIVE_MODEL } from '../../schema/calls/endpoint.js';
 import type { Options } from '../../schema/jobs/options.js';
-import { hasKeyFor, needsKey } from '../batch/brief.js';
 import { type Consent, requireConsent } from '../jobs/consent.js';
 import { canonical, markedJob } from '../jobs/folders.js';
-import { requireLimitsOf, requirePrices } from '../jobs/limits.js';
 import { mergeOptions } from '../jobs/options.js';
+import type { Draft, SubmitOrder } from '../jobs/submit.js';
+import { createJob, needsKey, submitJob } from '../jobs/submit.js';
 import { beyondSafeLength } from '../probe/result.js';
 import type { Session } from '../session.js';
 import { firstItems, requireFillable } from './items.js';
 import type { AgentFile } from './job-file.js';
 
-export interface AgentOrder {
+export interface AgentOrder extends Pick<SubmitOrder<AgentSubmission>, 'confirm'> {
   file: AgentFile;
   workspace: string;
   options: Options;
@@ -46,7 +48,7 @@ export interface AgentOrder {
   consent?: Consent;
 }
 
-interface AgentSubmission {
+export interface AgentSubmission {
   jobId: string;
   /** `revised`: the job goes on, with its note, under the job file as it now is. */
   outcome: 'created' | 'attached' | 'revised';
@@ -70,29 +72,52 @@ export function requireWorkspace(given: string, home: string): string {
 }
 
 export async function submitAgent(session: Session, order: AgentOrder): Promise<AgentSubmission> {
-  const { ledger, settings } = session;
   requireLimitsOf('agent', order.options);
-  const submission = await ledger.transaction(async (tx) => {
-    await lockFolder(tx, settings.host, order.workspace);
-    const found = await jobAt(tx, settings.host, order.workspace);
-    const owner = found?.kind === 'agent' ? await lockJob(tx, found.id) : undefined;
-    const plan = owner && (await getAgent(tx, owner.id)).plan;
-    const isSame = isDeepStrictEqual(plan, order.file.plan);
-    if (owner === undefined || plan === undefined || startsAnew(owner, order, isSame))
-      return create(session, tx, order);
-
-    const lastReport = (await latestCheckpoint(tx, owner.id))?.id ?? 0;
-    const outcome = isSame ? ('attached' as const) : ('revised' as const);
-    if (owner.runState === 'complete') return { jobId: owner.id, outcome, warnings: [], lastReport };
-    if (!isSame) requireSound(order.file);
-    const { warnings, ...terms } = await termsOf(session, tx, order, owner);
-    const isOtherModel = terms.options.model !== owner.options.model;
-    if (!isSame || isOtherModel) await revise(tx, owner, plan, order.file.plan);
-    await interruptJob(tx, owner.id, { ...terms, runState: 'running', reason: null, halted: false });
-    return { jobId: owner.id, outcome, warnings, lastReport };
-  });
-  await session.wake(submission.jobId);
+  const place = { host: session.settings.host, out: order.workspace };
+  const submission = await submitJob(session, place, order, (tx) => draft(session, tx, order));
+  if (submission === null) throw new Error('An agent job was not confirmed.');
   return submission;
+}
+
+async function draft(session: Session, tx: Db, order: AgentOrder): Promise<Draft<AgentSubmission>> {
+  const { file, workspace } = order;
+  const found = await jobAt(tx, session.settings.host, workspace);
+  const last = found && hasWorkspace(KINDS[found.kind]) ? await lockJob(tx, found.id) : undefined;
+  const plan = last && (await getAgent(tx, last.id)).plan;
+  const isSame = isDeepStrictEqual(plan, file.plan);
+  const owner = last === undefined || startsAnew(last, order, isSame) ? undefined : last;
+  const lastReport = (owner && (await latestCheckpoint(tx, owner.id))?.id) ?? 0;
+  const outcome = owner === undefined ? 'created' : isSame ? 'attached' : 'revised';
+  if (owner?.runState === 'complete') {
+    const submission = { jobId: owner.id, outcome, warnings: [], lastReport } satisfies AgentSubmission;
+    return { submission, job: owner, isNew: false, keyed: null, terms: () => null };
+  }
+  if (outcome !== 'attached') requireSound(file);
+  const listing = owner === undefined ? firstItems(file.plan, workspace) : undefined;
+  const { warnings, ...terms } = await termsOf(session, tx, order, owner);
+  const job = owner ?? (await createJob(session, tx, { ...terms, kind: 'agent', out: workspace }));
+  const { model, provider } = terms.options;
+  if (owner === undefined || plan === undefined) await insertAgent(tx, job.id, file.plan);
+  else if (!isSame || model !== owner.options.model || providerOf({ provider }) !== providerOf(owner.options))
+    await revise(tx, owner, plan, file.plan);
+  return {
+    submission: { jobId: job.id, outcome, warnings, listing, lastReport },
+    job,
+    isNew: owner === undefined,
+    keyed: terms.needsKey ? targetOf(terms.options) : null,
+    terms: () => terms,
+  };
+}
+
+/** The options in force. A job file that names no model has Anthropic's default, which another provider replaces. */
+function agentOptions(
+  { file, options: flags }: AgentOrder,
+  env: Env,
+  owner?: Job,
+): Options & { model: string } {
+  const options = mergeOptions(owner, { options: flags, jobFile: file }, env);
+  const isUnnamed = file.defaultModel && flags.model === undefined && options.model === file.options.model;
+  return { ...options, model: (isUnnamed ? undefined : options.model) ?? defaultModel(options, 'agent') };
 }
 
 function startsAnew(owner: Job, { file, anew }: AgentOrder, isSame: boolean): boolean {
@@ -108,16 +133,6 @@ function startsAnew(owner: Job, { file, anew }: AgentOrder, isSame: boolean): bo
   );
 }
 
-async function create(session: Session, tx: Db, order: AgentOrder): Promise<AgentSubmission> {
-  requireSound(order.file);
-  const listing = firstItems(order.file.plan, order.workspace);
-  const { warnings, ...terms } = await termsOf(session, tx, order, undefined);
-  const place = { id: randomBytes(6).toString('hex'), out: order.workspace, host: session.settings.host };
-  await insertJob(tx, { ...place, ...terms, kind: 'agent', runState: 'running' });
-  await insertAgent(tx, place.id, order.file.plan);
-  return { jobId: place.id, outcome: 'created', warnings, listing, lastReport: 0 };
-}
-
 /** Asked only of a plan that is new, so that a job which is already stored goes on. */
 function requireSound({ plan, unchecked }: AgentFile): void {
   requireFillable(plan);
@@ -130,33 +145,39 @@ function requireSound({ plan, unchecked }: AgentFile): void {
 }
 
 async function termsOf(
-  { access, settings }: Session,
+  session: Session,
   tx: Db,
-  { file, workspace, options: flags, consent }: AgentOrder,
+  order: AgentOrder,
   owner: Job | undefined,
 ): Promise<Pick<Job, 'options' | 'jobFile' | 'needsKey'> & { warnings: string[] }> {
+  const { file, workspace, options: flags, consent } = order;
   const jobFile = { path: file.path, options: file.options };
-  const options = mergeOptions(owner, { options: flags, jobFile }, access);
-  const { model = '', endpoint = ANTHROPIC_ENDPOINT } = options;
+  const options = agentOptions(order, session.env, owner);
+  const { model } = options;
+  const target = targetOf(options);
   if (model === EXTRACTIVE_MODEL)
     throw usageError('bad-options', `The model ${model} cannot use tools.`, 'Name another with --model.');
   const warnings: string[] = [];
-  const isUnasked = owner === undefined && file.defaultBudget && flags.budget === undefined;
-  if (isUnasked && endpoint !== ANTHROPIC_ENDPOINT && priceOf(model, options.prices) === null) {
+  const isSameEndpoint = owner !== undefined && endpointId(targetOf(owner.options)) === endpointId(target);
+  const isUnasked = !isSameEndpoint && file.defaultBudget && flags.budget === undefined;
+  if (
+    isUnasked &&
+    options.budget === AGENT_BUDGET &&
+    !providerOf(target).isHosted(target.endpoint) &&
+    priceOf(options, model) === null
+  ) {
     delete options.budget;
     warnings.push(`The price of ${model} is unknown, so the job has no budget. --prices gives it.`);
   }
   requirePrices(options);
   const { windowTokens } = agentLimitsOf(options);
   requireRoom(file.plan, workspace, windowTokens);
-  const unsafe = await beyondSafeLength(tx, { model, endpoint }, windowTokens);
+  const unsafe = await beyondSafeLength(tx, { ...target, model }, windowTokens);
   if (unsafe) warnings.push(unsafe);
 
-  const isHeld = hasKeyFor(access, endpoint) || (await anyWorkerHasKey(tx, endpoint));
-  const keyed = needsKey(access, endpoint) || (owner?.needsKey ?? isHeld);
-  if (keyed && !isHeld) throw noKey({ endpoint, key: null });
+  const keyed = await needsKey(session, tx, target, isSameEndpoint ? owner : undefined);
   await requireConsent(tx, {
-    host: settings.host,
+    host: session.settings.host,
     folder: workspace,
     options,
     flags,
@@ -164,12 +185,6 @@ async function termsOf(
     consent,
   });
   return { options, jobFile, needsKey: keyed, warnings };
-}
-
-export function noKey({ endpoint }: Access): StintError {
-  const remedy =
-    'Set ANTHROPIC_API_KEY. For a local server with the Messages API, set ANTHROPIC_BASE_URL and --model.';
-  return usageError('no-key', `There is no API key for ${endpoint}.`, remedy);
 }
 
 /** The system prompt and the tools that every agent has. */

@@ -1,13 +1,14 @@
 /** The agent's work on the disk. Workers on the workspace's host do the looking and the writing. */
 
+import { requireTurn } from '../../core/jobs/controls.js';
+import { hasWorkspace, requireKind } from '../../core/jobs/kinds.js';
 import { diskQueue } from '../../core/temporal/queues.js';
 import { getAgent } from '../../db/agent/agents.js';
-import { askForRewrite, requireTurn } from '../../db/agent/controls.js';
 import { acceptedPaths, writingTurns } from '../../db/agent/snapshots.js';
 import { takeOutput } from '../../db/agent/tool-calls.js';
-import { getJob, lockJob } from '../../db/jobs/jobs.js';
+import { getJob } from '../../db/jobs/jobs.js';
 import type { FileChange, Rewrite } from '../../schema/agent/status.js';
-import { requireKind } from '../jobs/find.js';
+import { sendControl } from '../jobs/control.js';
 import type { Session } from '../session.js';
 
 interface Changes {
@@ -27,10 +28,10 @@ export async function changes(
   range: { from?: number; to?: number },
 ): Promise<Changes> {
   const { db, id } = session.ledger;
-  const { host } = requireKind(await getJob(db, jobId), 'agent');
+  const { host } = requireKind(await getJob(db, jobId), hasWorkspace);
   const agent = await getAgent(db, jobId);
   const { from = 0, to = agent.turns } = range;
-  requireTurn(agent, Math.max(from, to));
+  requireTurn({ turns: agent.turns, hasBegun: agent.snapshot !== '' }, Math.max(from, to));
   // One past the last turn takes in what a person has accepted or reverted since.
   const until = range.to ?? to + 1;
   const handle = await session.execute<string>('compareTurns', 'inspect', [
@@ -49,10 +50,12 @@ export async function changes(
 
 /** Asks for it; `rewritten` says when it is done. */
 export async function rewrite(session: Session, jobId: string, asked: Rewrite): Promise<void> {
-  await session.ledger.transaction(async (tx) => {
-    await askForRewrite(tx, requireKind(await lockJob(tx, jobId), 'agent'), asked);
-  });
-  await session.wake(jobId);
+  const name = asked.kind === 'restore' ? 'repair' : 'accept';
+  await sendControl(
+    session,
+    jobId,
+    asked.kind === 'revert' ? { name: 'revert', turn: asked.turn } : { name },
+  );
 }
 
 /** Null until it is done. `undone` is a patch of whatever was overwritten. */

@@ -14,7 +14,7 @@ import { getRevision, type Revision } from '../../db/batch/passes.js';
 import { readRecords } from '../../db/batch/records.js';
 import { type FinishedRecord, readFinished } from '../../db/batch/results.js';
 import { getJob } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { InputRecord } from '../../schema/batch/record.js';
 import type { Json } from '../../schema/json.js';
 import type { Session } from '../session.js';

@@ -1,5 +1,5 @@
 import { limitsOf } from '../../core/jobs/limits.js';
-import { BATCH_DISCOUNT, costOf, priceOf } from '../../core/prices.js';
+import { BATCH_DISCOUNT, costOf } from '../../core/prices.js';
 import { calibrationTokens } from '../../core/probe/grid.js';
 import {
   briefTokens,
@@ -9,13 +9,12 @@ import {
   SUMMARY_BRIEF,
 } from '../../core/templates/brief.js';
 import { BYTES_PER_TOKEN } from '../../core/text/tokens.js';
-import { packSize } from '../../core/windows/pack-size.js';
 import type { Revision } from '../../db/batch/passes.js';
 import { workloadOf } from '../../db/batch/workload.js';
-import type { Db } from '../../db/postgres/connection.js';
-import { thinkingFor } from '../../providers/anthropic/models.js';
+import type { Db } from '../../db/postgres/query.js';
+import { effortUsed, packSize, priceOf, providerOf } from '../../providers/index.js';
 import type { Brief } from '../../schema/batch/brief.js';
-import { ANTHROPIC_ENDPOINT, BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
+import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
 import type { Options } from '../../schema/jobs/options.js';
 import type { ProbePlan, Trial } from '../../schema/probe/plan.js';
 
@@ -33,12 +32,7 @@ export interface Estimate {
 /** Tokens in an answer, until the ledger has some to measure. */
 const ANSWER_TOKENS = { label: 10, summary: 40, group: 80, other: 250 };
 const THINKING_TOKENS = { none: 0, low: 200, medium: 800, high: 2000 };
-/** The lowest of Anthropic's standard tiers. */
-const START_TIER = {
-  requestsPerMinute: 4000,
-  inputTokensPerMinute: 2_000_000,
-  outputTokensPerMinute: 400_000,
-};
+
 const SECONDS_TO_FIRST_TOKEN = 1;
 const TOKENS_A_SECOND = 100;
 const BUILTIN_RECORDS_A_SECOND = 2000;
@@ -72,12 +66,9 @@ export async function estimate(db: Db, revision: Revision, options: Options): Pr
     recordCalls * fixed +
     ((isJoined ? 0 : pieces) + (groups && members)) * answer +
     groups * briefTokens(groupBrief(brief));
-  const output =
-    answers * answer +
-    groups * ANSWER_TOKENS.group +
-    calls * THINKING_TOKENS[thinkingFor(brief.model, brief.effort).level ?? 'none'];
+  const output = answers * answer + groups * ANSWER_TOKENS.group + calls * THINKING_TOKENS[effortUsed(brief)];
 
-  const price = priceOf(brief.model, options.prices);
+  const price = priceOf(options, brief.model);
   const mean = { input: input / (calls || 1), output: output / (calls || 1), cacheRead: 0, cacheWrite: 0 };
   const work = { calls, inputTokens: Math.round(input), outputTokens: Math.round(output) };
   const dollars = price && calls * costOf(price, mean);
@@ -106,12 +97,11 @@ export function estimateTrials(
     ...(hasBegun ? [] : [0, calibrationTokens(brief.probe)]),
     ...trials.map(({ length }) => length),
   ];
-  const output =
-    ANSWER_TOKENS.label + THINKING_TOKENS[thinkingFor(brief.model, brief.effort).level ?? 'none'];
+  const output = ANSWER_TOKENS.label + THINKING_TOKENS[effortUsed(brief)];
   const sum = (each: (input: number) => number): number =>
     inputs.reduce((total, input) => total + each(input), 0);
   const work = { calls: inputs.length, inputTokens: sum((input) => input), outputTokens: sum(() => output) };
-  const price = priceOf(brief.model, options.prices);
+  const price = priceOf(options, brief.model);
   const dollars = price && sum((input) => costOf(price, { input, output, cacheRead: 0, cacheWrite: 0 }));
   return { ...work, dollars, seconds: Math.ceil(secondsFor(work, brief, options)) };
 }
@@ -125,15 +115,12 @@ function assumedAnswer(brief: Brief, recordTokens: number): number {
 }
 
 /** The slowest of the things that can hold a job back. */
-function secondsFor(
-  work: Omit<Estimate, 'dollars' | 'seconds'>,
-  { endpoint }: Brief,
-  options: Options,
-): number {
-  if (endpoint === BUILTIN_ENDPOINT) return work.calls / BUILTIN_RECORDS_A_SECOND;
-  const rates = { ...(endpoint === ANTHROPIC_ENDPOINT ? START_TIER : {}), ...options };
-  const inFlight =
-    endpoint === ANTHROPIC_ENDPOINT ? (options.concurrency ?? work.calls) : limitsOf(options).concurrency;
+function secondsFor(work: Omit<Estimate, 'dollars' | 'seconds'>, brief: Brief, options: Options): number {
+  if (brief.endpoint === BUILTIN_ENDPOINT) return work.calls / BUILTIN_RECORDS_A_SECOND;
+  const { isHosted, startingLimits } = providerOf(brief);
+  const assumed = isHosted(brief.endpoint) ? startingLimits : undefined;
+  const rates = { ...assumed, ...options };
+  const inFlight = assumed ? (options.concurrency ?? work.calls) : limitsOf(options).concurrency;
   const calling = work.calls * SECONDS_TO_FIRST_TOKEN + work.outputTokens / TOKENS_A_SECOND;
   const at = (amount: number, perMinute = Number.POSITIVE_INFINITY): number => (60 * amount) / perMinute;
   return Math.max(

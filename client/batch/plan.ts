@@ -1,20 +1,21 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { endpointId } from '../../core/endpoint.js';
+import { hasRecords, requireKind } from '../../core/jobs/kinds.js';
 import { latestRevision, type Revision } from '../../db/batch/passes.js';
 import type { Job } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
-import { anyWorkerHasKey } from '../../db/workers/workers.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Feed } from '../../inputs/index.js';
+import { briefOf, requireEffort, requirePrices } from '../../providers/terms.js';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Options } from '../../schema/jobs/options.js';
 import { type Consent, requireConsent } from '../jobs/consent.js';
-import { jobOfFolder, requireKind } from '../jobs/find.js';
+import { jobOfFolder } from '../jobs/find.js';
 import { requireNoOutput } from '../jobs/folders.js';
 import { type JobFile, readJobFile } from '../jobs/job-file.js';
-import { requirePrices } from '../jobs/limits.js';
 import { mergeOptions } from '../jobs/options.js';
+import { needsKey } from '../jobs/submit.js';
 import type { Session } from '../session.js';
-import { briefOf, needsKey, requireEffort } from './brief.js';
 import type { Spool } from './spool.js';
 
 export interface Request {
@@ -39,8 +40,7 @@ export interface Request {
   dropCorrections?: boolean;
   /** Forget the options that the folder remembers. */
   reset?: boolean;
-  /** No person asked for this, so it does nothing to a job that is paused, cancelled or halted. */
-  unattended?: boolean;
+
   consent?: Consent;
   /** Keeps what was read, for an order that may be submitted again. */
   spool?: Spool;
@@ -59,35 +59,39 @@ export interface Plan {
 }
 
 export function optionsFor(
-  { access }: Session,
+  { env }: Session,
   order: Request,
   owner: Job | undefined,
   jobFile: JobFile | null,
 ): Options {
   // What protects a person outlives a reset.
   const kept = {
-    options: { endpoint: owner?.options.endpoint, budget: owner?.options.budget },
+    options: {
+      provider: owner?.options.provider,
+      endpoint: owner?.options.endpoint,
+      budget: owner?.options.budget,
+    },
     jobFile: null,
   };
-  return mergeOptions(order.reset ? kept : owner, { options: order.options, jobFile }, access);
+  return mergeOptions(order.reset ? kept : owner, { options: order.options, jobFile }, env);
 }
 
 export async function planFor(session: Session, tx: Db, order: Request): Promise<Plan> {
-  const { access, settings } = session;
+  const { settings } = session;
   const owner = await jobOfFolder(tx, settings.host, order.out);
   if (owner === undefined) requireNoOutput(order.out);
-  else requireKind(owner, 'batch');
+  else requireKind(owner, hasRecords);
   const remembered = order.reset ? null : (owner?.jobFile ?? null);
   const jobFile =
     order.jobFile ?? (remembered && existsSync(remembered.path) ? readJobFile(remembered.path) : remembered);
   const options = optionsFor(session, order, owner, jobFile);
   const brief = briefOf(options);
   requirePrices(options);
-  requireEffort(options);
+  requireEffort(brief);
   const request = { host: settings.host, folder: order.out, options, flags: order.options };
   if (!order.estimate) await requireConsent(tx, { ...request, consent: order.consent });
   const last = owner && (await latestRevision(tx, owner.id));
-  const isSameEndpoint = last?.records.brief.endpoint === brief.endpoint;
+  const isSameEndpoint = last !== undefined && endpointId(last.records.brief) === endpointId(brief);
   return {
     owner,
     last,
@@ -95,9 +99,7 @@ export async function planFor(session: Session, tx: Db, order: Request): Promise
     options,
     brief,
     isSameEndpoint,
-    needsKey:
-      needsKey(access, brief.endpoint) ||
-      (isSameEndpoint ? owner?.needsKey === true : await anyWorkerHasKey(tx, brief.endpoint)),
+    needsKey: await needsKey(session, tx, brief, isSameEndpoint ? owner : undefined),
   };
 }
 

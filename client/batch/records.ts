@@ -2,7 +2,7 @@
 
 import type { Revision } from '../../db/batch/passes.js';
 import { conversationsOf, readRecords } from '../../db/batch/records.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { InputRecord, PlacedRecord } from '../../schema/batch/record.js';
 
 const CARRIED_AT_ONCE = 500;

@@ -6,7 +6,7 @@ import { finishCarried, reuseAnswers } from '../../db/batch/answers.js';
 import { readCorrections } from '../../db/batch/corrections.js';
 import { insertPass, insertRevision, type Revision, recount, sealRevision } from '../../db/batch/passes.js';
 import { insertRecords, markDuplicates, type NewRecord, packRecord } from '../../db/batch/records.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { PlacedRecord } from '../../schema/batch/record.js';
 import type { Options } from '../../schema/jobs/options.js';

@@ -1,8 +1,11 @@
+import type { Env } from '../../core/environment/settings.js';
 import { limitsOf } from '../../core/jobs/limits.js';
 import type { Revision } from '../../db/batch/passes.js';
 import { repeatedIds } from '../../db/batch/records.js';
-import type { Db } from '../../db/postgres/connection.js';
-import { type Access, BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
+import type { Db } from '../../db/postgres/query.js';
+import { accessFrom } from '../../providers/access.js';
+import { providerOf } from '../../providers/index.js';
+import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
 import type { Options } from '../../schema/jobs/options.js';
 import { beyondSafeLength } from '../probe/result.js';
 import type { Carried } from './records.js';
@@ -10,7 +13,7 @@ import type { StoredRevision } from './revision.js';
 
 interface Circumstances {
   options: Options;
-  access: Access;
+  env: Env;
   taken: StoredRevision;
   carried: Carried;
 }
@@ -19,9 +22,10 @@ interface Circumstances {
 export async function warningsFor(
   tx: Db,
   revision: Revision,
-  { options, access, taken, carried }: Circumstances,
+  { options, env, taken, carried }: Circumstances,
 ): Promise<string[]> {
-  const { endpoint } = revision.records.brief;
+  const { brief } = revision.records;
+  const { endpoint } = brief;
   const isBuiltIn = endpoint === BUILTIN_ENDPOINT;
   const isInstructed = [options.brief, options.prompt, options.rules].some((said) => said !== undefined);
   const some = (count: number, one: string, many: string): string =>
@@ -31,8 +35,8 @@ export async function warningsFor(
       isInstructed &&
       'The extractive model picks a sentence from each record; it follows no prompt or rule.',
     !isBuiltIn &&
-      endpoint !== access.endpoint &&
-      `This job is pinned to ${endpoint}, whatever ANTHROPIC_BASE_URL says. Use --endpoint to move it.`,
+      endpoint !== (accessFrom(env, brief.provider)?.endpoint ?? endpoint) &&
+      `This job is pinned to ${endpoint}, whatever ${providerOf(brief).urlVariable} says. Use --endpoint to move it.`,
     carried.conversations > 0 &&
       `${some(carried.conversations, 'conversation is', 'conversations are')} no longer in the input, and kept from the last revision without being sent. --prune removes such conversations.`,
     taken.isNew &&

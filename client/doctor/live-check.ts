@@ -1,26 +1,30 @@
 /** Tries what jobs rely on against a real endpoint, with the requests that jobs make and the code that reads them. */
 
-import { z } from 'zod';
+import { requestsOf } from '../../core/agent/reply.js';
 import { compileChecker } from '../../core/answers/checker.js';
 import type { Judged } from '../../core/answers/json-schema.js';
-import { finishedText } from '../../core/answers/stop-reasons.js';
+import { finishedText, usageOf } from '../../core/answers/stop-reasons.js';
+import type { Env } from '../../core/environment/settings.js';
+import { usageError } from '../../core/errors.js';
 import { limitsOf } from '../../core/jobs/limits.js';
-import { costOf, priceOf } from '../../core/prices.js';
+import { costOf } from '../../core/prices.js';
 import { compilePrompt } from '../../core/templates/template.js';
 import { count, sum } from '../../core/text/counts.js';
-import { BYTES_PER_TOKEN } from '../../core/text/tokens.js';
-import { recordWindow } from '../../core/windows/batch.js';
-import { fillFrame } from '../../core/windows/frame.js';
-import { bytesOf, isCacheable } from '../../core/windows/size.js';
-import { Provider, ProviderError } from '../../providers/anthropic/batches.js';
-import { MOST_UNSTREAMED_TOKENS } from '../../providers/anthropic/encode.js';
-import { messagesModel } from '../../providers/anthropic/send.js';
+import { recordPrompt, userMessage } from '../../core/windows/batch.js';
+import { isCacheable, MOST_UNSTREAMED_TOKENS } from '../../core/windows/size.js';
+import { noKeyError, requireAccess } from '../../providers/access.js';
+import { ProviderError } from '../../providers/errors.js';
+import { encode, priceOf, providerOf } from '../../providers/index.js';
+import type { Connection, LiveCheck } from '../../providers/provider.js';
+import { briefOf } from '../../providers/terms.js';
 import type { Brief } from '../../schema/batch/brief.js';
-import type { Usage } from '../../schema/calls/prices.js';
+import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
+import type { ResultPart, ToolSpec } from '../../schema/calls/prompt.js';
 import { RESOURCE_NAMES, RESOURCES } from '../../schema/calls/rates.js';
-import { type Model, NO_USAGE, type Reply } from '../../schema/calls/reply.js';
+import type { Completion, Reply } from '../../schema/calls/reply.js';
 import type { Window } from '../../schema/calls/window.js';
 import type { Finding, Verdict } from '../../schema/finding.js';
+import type { Options } from '../../schema/jobs/options.js';
 
 export interface LiveReport {
   findings: Finding[];
@@ -41,26 +45,136 @@ const FILLER = 'This sentence only makes the brief long enough for the provider 
 const COPIES = { usual: 100, most: 350 };
 const DEFAULTS = limitsOf({});
 
-/** `brief` is that of a job with no options but its model. Makes five short calls at most. */
-export async function checkLive(brief: Brief, key: string | null): Promise<LiveReport> {
-  const trial = new Trial(brief, key);
+const TOOL: ToolSpec = {
+  name: 'find_parcel',
+  description: 'Says at which depot a parcel is.',
+  input_schema: { type: 'object', properties: { parcel: { type: 'integer' } }, required: ['parcel'] },
+};
+
+/** Calls the caller's own endpoint with the caller's own key. It makes seven short calls at most. */
+export async function checkLive(env: Env, options: Options): Promise<LiveReport> {
+  const access = requireAccess(env, options.provider);
+  const provider = providerOf(access);
+  const brief = briefOf({ ...options, endpoint: access.endpoint });
+  if (brief.endpoint === BUILTIN_ENDPOINT)
+    throw usageError(
+      'bad-usage',
+      'The extractive model is built in, so there is no endpoint to check.',
+      'Name another model with --model.',
+    );
+  if (access.credentials === null && provider.isHosted(access.endpoint)) throw noKeyError(access, 'probe');
+  const connection = await provider.connect(access);
+  const trial = new Trial(brief, connection);
   const first = await trial.ask(brief);
-  const findings = [{ name: 'Messages', ...messages(brief, first) }];
+  const findings = [{ name: 'Messages', ...plainCall(brief, first) }];
   if (first.reply.kind === 'completion') {
+    const routes = Object.entries({
+      ...connection.liveChecks?.(windowOf(brief)),
+      ...batchCheck(brief, connection),
+    });
     const checks: Record<string, () => Promise<Verdict> | Verdict> = {
       'Rate limits': () => rateLimits(first.reply),
       'Structured output': () => structuredOutput(trial),
+      Tools: () => toolLoop(trial),
       'Prompt caching': () => caching(trial),
       Streaming: () => streaming(trial),
-      'Models route': () => modelsRoute(trial),
-      'Token counting': () => tokenCounting(trial),
-      'Message Batches': () => batchRoutes(trial),
+      ...Object.fromEntries(routes.map(([name, check]) => [name, () => tryRoute(check)])),
     };
     for (const [name, check] of Object.entries(checks)) findings.push({ name, ...(await check()) });
   }
-  const price = priceOf(brief.model);
-  const dollars = price && sum(trial.usages, (usage) => costOf(price, usage));
-  return { findings, calls: trial.usages.length, dollars };
+  const price = priceOf(brief, brief.model);
+  const dollars = price && sum(trial.replies, (reply) => costOf(price, usageOf(reply)));
+  return { findings, calls: trial.replies.length, dollars };
+}
+
+class Trial {
+  readonly replies: Reply[] = [];
+  readonly brief: Brief;
+  readonly #connection: Connection;
+
+  constructor(brief: Brief, connection: Connection) {
+    this.brief = brief;
+    this.#connection = connection;
+  }
+
+  async send(window: Window): Promise<Reply> {
+    const reply = await this.#connection.send(window, DEFAULTS.timeout);
+    this.replies.push(reply);
+    return reply;
+  }
+
+  async ask(brief: Brief, maxTokens?: number): Promise<Asked> {
+    const reply = await this.send(windowOf(brief, maxTokens));
+    if (reply.kind !== 'completion') return { reply, judged: { error: errorOf(reply) } };
+    const finished = finishedText(reply);
+    const checker = await compileChecker(brief);
+    return { reply, judged: 'text' in finished ? checker.read(finished.text, RECORD) : finished };
+  }
+}
+
+function errorOf(reply: Exclude<Reply, Completion>): string {
+  return reply.kind === 'blocked' ? reply.reason.message : reply.message;
+}
+
+function windowOf(brief: Brief, maxTokens = DEFAULTS.maxTokens): Window {
+  const question = compilePrompt(brief.prompt).apply({ text: RECORD }, null);
+  return encode(brief, recordPrompt(brief, question, { model: brief.model, maxTokens, enforceSchema: true }));
+}
+
+function plainCall(brief: Brief, { reply, judged }: Asked): Verdict {
+  if ('output' in judged) return ok(`${brief.model} summarised a record`);
+  const { urlVariable, credentialsName } = providerOf(brief);
+  // There is no job to resume or run again here.
+  const remedy =
+    reply.kind === 'blocked' && reply.reason.code !== 'unknown-model' && reply.reason.code !== 'redirected'
+      ? reply.reason.remedy.replace(/(, then|\. Then|, and) (resume|run) the job.*/, '.')
+      : `Check ${urlVariable}, ${credentialsName} and --model, and try again.`;
+  return { state: 'missing', found: judged.error, remedy };
+}
+
+/** A call of a tool, and then a reply that uses its result, as in an agent's stint. */
+async function toolLoop(trial: Trial): Promise<Verdict> {
+  const { brief } = trial;
+  const failed = (why: string): Verdict =>
+    warning(why, 'Agent jobs will not work with this model. Batches use no tools.');
+  const effort = providerOf(brief).protocol.agentEffort(brief.model);
+  const messages = [
+    userMessage([{ origin: 'instruction', text: 'Use the tool to find parcel 4417, then name its depot.' }]),
+  ];
+  const turn = (): Promise<Reply> =>
+    trial.send(
+      encode(brief, { model: brief.model, maxTokens: DEFAULTS.maxTokens, effort, tools: [TOOL], messages }),
+    );
+  const first = await turn();
+  if (first.kind !== 'completion') return failed(errorOf(first));
+  const ids = requestsOf(first.content, first.stopReason).flatMap(({ id }) => id ?? []);
+  if (ids.length === 0) return failed('the model did not call the tool that it was given');
+  const parts = ids.map(
+    (callId): ResultPart => ({ type: 'result', callId, text: 'It is at Carlisle.', failed: false }),
+  );
+  messages.push({ role: 'assistant', content: first.content }, { role: 'user', parts });
+  const second = await turn();
+  if (second.kind !== 'completion') return failed(errorOf(second));
+  return /carlisle/i.test(second.text)
+    ? ok('a tool was called, and its result was used')
+    : failed("the reply did not use the tool's result");
+}
+
+async function tryRoute({ run, consequence }: LiveCheck): Promise<Verdict> {
+  return run().catch((error: unknown) => {
+    if (!(error instanceof ProviderError)) throw error;
+    return warning(error.isAbsent ? 'the server has no such route' : error.message, consequence);
+  });
+}
+
+/** Only lists. A batch that was created could outlive this command, since cancelling takes time and can fail. */
+function batchCheck({ model }: Brief, { batches }: Connection): Record<string, LiveCheck> {
+  if (batches === undefined) return {};
+  const run = (): Promise<Verdict> =>
+    batches(model)
+      .checkAccess()
+      .then(() => ok('the key may list them; none was created'));
+  return { 'Message Batches': { run, consequence: '--mode batch will not work.' } };
 }
 
 interface Asked {
@@ -68,50 +182,8 @@ interface Asked {
   judged: Judged;
 }
 
-class Trial {
-  readonly usages: Usage[] = [];
-  readonly brief: Brief;
-  readonly provider: Provider;
-  readonly #model: Model;
-
-  constructor(brief: Brief, key: string | null) {
-    this.brief = brief;
-    this.provider = new Provider(brief.endpoint, key, brief.model);
-    this.#model = messagesModel(brief.endpoint, key);
-  }
-
-  async ask(brief: Brief, maxTokens = DEFAULTS.maxTokens): Promise<Asked> {
-    const reply = await this.#model(windowOf(brief, maxTokens), DEFAULTS.timeout);
-    this.usages.push(reply.kind === 'completion' ? reply.usage : NO_USAGE);
-    if (reply.kind !== 'completion')
-      return { reply, judged: { error: reply.kind === 'blocked' ? reply.reason.message : reply.message } };
-    const finished = finishedText(reply);
-    const checker = await compileChecker(brief);
-    return { reply, judged: 'text' in finished ? checker.read(finished.text, RECORD) : finished };
-  }
-}
-
-function windowOf(brief: Brief, maxTokens = DEFAULTS.maxTokens): Window {
-  const question = compilePrompt(brief.prompt).apply({ text: RECORD }, null);
-  return recordWindow(brief, question, { model: brief.model, maxTokens, native: true });
-}
-
 const ok = (found: string): Verdict => ({ state: 'ok', found });
 const warning = (found: string, remedy: string): Verdict => ({ state: 'warning', found, remedy });
-
-const REMEDIES: Record<string, string> = {
-  'bad-key': 'Correct ANTHROPIC_API_KEY.',
-  'no-credit': 'Add credit in the Console.',
-  'spend-cap': 'Raise the spend limit, or wait for it to reset.',
-};
-
-function messages({ model }: Brief, { reply, judged }: Asked): Verdict {
-  if ('output' in judged) return ok(`${model} summarised a record`);
-  const remedy =
-    (reply.kind === 'blocked' && REMEDIES[reply.reason.code]) ||
-    'Check ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY and --model, and try again.';
-  return { state: 'missing', found: judged.error, remedy };
-}
 
 function rateLimits({ rates }: Reply): Verdict {
   const limits = RESOURCES.flatMap((resource) => {
@@ -157,48 +229,4 @@ async function streaming(trial: Trial): Promise<Verdict> {
     judged.error,
     `Keep --max-tokens at ${most} or less, also with --effort; longer replies are streamed.`,
   );
-}
-
-async function route(consequence: string, check: () => Promise<Verdict>): Promise<Verdict> {
-  try {
-    return await check();
-  } catch (error) {
-    if (!(error instanceof ProviderError)) throw error;
-    return warning(error.isAbsent ? 'the server has no such route' : error.message, consequence);
-  }
-}
-
-function modelsRoute({ provider, brief }: Trial): Promise<Verdict> {
-  const shape = z.object({ id: z.string(), max_input_tokens: z.number().nullish() });
-  return route(
-    "The model's context window is unknown. Make sure that --window-tokens is within it.",
-    async () => {
-      const path = `/v1/models/${encodeURIComponent(brief.model)}`;
-      const { id, max_input_tokens: tokens } = await provider.request('get', path, shape);
-      return ok(tokens ? `${id} takes ${count(tokens)} tokens` : `${id} is listed`);
-    },
-  );
-}
-
-function tokenCounting({ provider, brief }: Trial): Promise<Verdict> {
-  return route("Estimates cannot be compared with the server's own count. Jobs run without it.", async () => {
-    const window = windowOf(brief);
-    const request = fillFrame(
-      window.frame,
-      window.blocks.map((block) => block.text),
-    );
-    const body = { ...(request as object), max_tokens: undefined };
-    const shape = z.object({ input_tokens: z.number() });
-    const counted = await provider.request('post', '/v1/messages/count_tokens', shape, { body });
-    const estimated = bytesOf(window) / BYTES_PER_TOKEN;
-    return ok(`${count(counted.input_tokens)} tokens in a request estimated at ${count(estimated)}`);
-  });
-}
-
-/** Only lists. One that was created could outlive this command, since cancelling takes its time and can fail. */
-function batchRoutes({ provider }: Trial): Promise<Verdict> {
-  return route('--mode batch will not work.', async () => {
-    await provider.checkAccess();
-    return ok('the key may list them; none was created');
-  });
 }

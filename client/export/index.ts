@@ -1,5 +1,6 @@
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { hasRecords } from '../../core/jobs/kinds.js';
 import { exportedRecords, inSnapshot } from '../../db/batch/export.js';
 import { countsOf } from '../../db/batch/passes.js';
 import { listJobs } from '../../db/jobs/jobs.js';
@@ -35,7 +36,7 @@ interface Exported {
 /** Writes a revision's records in input order, as they stood at one moment. */
 export async function exportJob(session: Session, jobId: string, order: ExportOrder): Promise<Exported> {
   const { format, signal } = order;
-  await requireKindOf(session, jobId, 'batch');
+  await requireKindOf(session, jobId, hasRecords);
   const here = (await listJobs(session.ledger.db)).filter(
     ({ host, kind }) => kind !== 'agent' && host === session.settings.host,
   );

@@ -1,3 +1,4 @@
+import { hasRecords } from '../../core/jobs/kinds.js';
 import { inSnapshot, revisionsOf } from '../../db/batch/export.js';
 import { countsOf, getRevision, type Revision } from '../../db/batch/passes.js';
 import { type Changes, comparePasses } from '../../db/batch/records.js';
@@ -15,7 +16,7 @@ interface RevisionSummary extends Counts {
 
 /** Oldest first. */
 export async function listRevisions(session: Session, jobId: string): Promise<RevisionSummary[]> {
-  await requireKindOf(session, jobId, 'batch');
+  await requireKindOf(session, jobId, hasRecords);
   return inSnapshot(session.ledger, async (tx) => {
     const summaries: RevisionSummary[] = [];
     let before: Revision | undefined;

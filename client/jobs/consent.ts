@@ -5,7 +5,7 @@
 
 import { StintError } from '../../core/errors.js';
 import { termsOfFolder } from '../../db/jobs/consent.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Plan } from '../../schema/agent/job-file.js';
 import { globSchema } from '../../schema/agent/rules.js';
 import type { McpServer } from '../../schema/agent/tools.js';

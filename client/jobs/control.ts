@@ -1,79 +1,58 @@
 /** A person's controls. Each changes the ledger, which is the truth, and then wakes the workflow. */
 
-import { usageError } from '../../core/errors.js';
+import type { ControlOrder } from '../../core/jobs/controls.js';
+import { hasFolder, KINDS, requireKind } from '../../core/jobs/kinds.js';
 import { diskQueue } from '../../core/temporal/queues.js';
 import { type Edit, insertCorrections } from '../../db/batch/corrections.js';
-import { latestGeneration } from '../../db/batch/generations.js';
 import { dropUnpublished, isDone, latestRevision } from '../../db/batch/passes.js';
 import { getCheckpoint } from '../../db/jobs/checkpoints.js';
-import { GO_ON, repairJob, resumeJob, retryJob } from '../../db/jobs/controls.js';
-import { type Change, cancelJob, getJob, type Job, lockJob, pauseJob } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { ControlOutcome } from '../../db/jobs/controls.js';
+import { applyControl } from '../../db/jobs/controls.js';
+import { getJob, lockJob, pauseJob } from '../../db/jobs/jobs.js';
 import type { Options } from '../../schema/jobs/options.js';
 import type { CheckpointReport } from '../../schema/jobs/status.js';
+import type { WorkflowType } from '../../schema/temporal/dashboard.js';
 import type { Session } from '../session.js';
-import { requireKind } from './find.js';
-import { isGone } from './folders.js';
-import { requireLimitsOf, requirePrices } from './limits.js';
 
-/** Going on also writes the deleted folder of a job that has ended again. */
-export async function resumption(session: Session, tx: Db, job: Job): Promise<Change> {
-  const hasEnded = job.runState === 'cancelled' || (await latestGeneration(tx, job.id))?.sealed === true;
-  const restore = job.kind === 'batch' && hasEnded && job.host === session.settings.host && isGone(job.out);
-  return restore ? { ...GO_ON, rebuild: 'restore' } : GO_ON;
-}
-
-function requireFiles(job: Job): Job {
-  if (job.kind !== 'sample') return job.kind === 'agent' ? job : requireKind(job, 'batch');
-  throw usageError(
-    'sample',
-    `Job ${job.id} is a sample, which has no files.`,
-    'Run the sample again: only what failed is sent.',
+export async function sendControl(
+  session: Session,
+  jobId: string,
+  order: ControlOrder,
+): Promise<ControlOutcome> {
+  const outcome = await session.ledger.transaction(async (tx) =>
+    applyControl(tx, await lockJob(tx, jobId), order, session.settings.host),
   );
-}
-
-function withLimits(job: Job, limits: Options): Options {
-  requireLimitsOf(job.kind, limits);
-  const options = { ...job.options, ...limits };
-  requirePrices(options);
-  return options;
+  if (outcome.isChanged) await session.wake(jobId);
+  return outcome;
 }
 
 export async function resume(session: Session, jobId: string, limits: Options): Promise<void> {
-  await session.ledger.transaction(async (tx) => {
-    const job = await lockJob(tx, jobId);
-    await resumeJob(tx, job, { ...(await resumption(session, tx, job)), options: withLimits(job, limits) });
-  });
-  await session.wake(jobId);
+  await sendControl(session, jobId, { name: 'resume', limits });
 }
 
 /** Sends the failed records again; a stopped job then stops again. Returns how many; with none, does nothing. */
 export async function retry(session: Session, jobId: string, limits: Options): Promise<number> {
-  const count = await session.ledger.transaction(async (tx) => {
-    const job = await lockJob(tx, jobId);
-    if (job.kind !== 'probe') requireFiles(requireKind(job, 'batch'));
-    return retryJob(tx, job, { ...(await resumption(session, tx, job)), options: withLimits(job, limits) });
-  });
-  if (count > 0) await session.wake(jobId);
-  return count;
+  return (await sendControl(session, jobId, { name: 'retry', limits })).retried;
 }
 
 export async function pause(session: Session, jobId: string): Promise<void> {
-  if (await pauseJob(session.ledger.db, jobId, null)) await session.wake(jobId);
+  await sendControl(session, jobId, { name: 'pause' });
 }
 
 /** Ends the job, keeping what it has done. Resuming it later buys nothing twice. */
 export async function cancel(session: Session, jobId: string): Promise<void> {
-  if (await cancelJob(session.ledger.db, jobId)) await session.wake(jobId);
+  await sendControl(session, jobId, { name: 'cancel' });
 }
+
+const VERIFY_WORKFLOWS: Record<WorkflowType, string> = { batch: 'verify', agent: 'verifyWorkspace' };
 
 /** Runs a full checkpoint now, which halts the job if it fails. */
 export async function verify(session: Session, jobId: string): Promise<CheckpointReport> {
   const { ledger } = session;
-  const { host, kind } = requireFiles(await getJob(ledger.db, jobId));
+  const { host, kind } = requireKind(await getJob(ledger.db, jobId), hasFolder);
   const report = await getCheckpoint(
     ledger.db,
-    await session.execute(kind === 'agent' ? 'verifyWorkspace' : 'verify', 'verify', [
+    await session.execute(VERIFY_WORKFLOWS[KINDS[kind].workflow], 'verify', [
       jobId,
       diskQueue(ledger.id, host),
     ]),
@@ -92,7 +71,7 @@ export async function repair(
   edits: Edit[] = [],
 ): Promise<{ setAside: boolean }> {
   const setAside = await session.ledger.transaction(async (tx) => {
-    await repairJob(tx, await lockJob(tx, jobId));
+    await applyControl(tx, await lockJob(tx, jobId), { name: 'repair' }, session.settings.host);
     if (edits.length === 0) return false;
     await insertCorrections(tx, jobId, edits);
     if (!(await dropUnpublished(tx, jobId))) return false;

@@ -1,7 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
 import { codeOf, messageOf, type StintError, serviceError } from '../../core/errors.js';
+import { hasWorkspace, KINDS } from '../../core/jobs/kinds.js';
 import { diskQueue } from '../../core/temporal/queues.js';
 import { counted } from '../../core/text/counts.js';
+import { anyWorkerOn } from '../../db/hosts/workers.js';
 import {
   type AnswerCounts,
   lockForDeletion,
@@ -11,11 +13,11 @@ import {
   storedTotalsOf,
 } from '../../db/jobs/deletion.js';
 import { cancelJob, getJob, type Job, listJobs, lockJob } from '../../db/jobs/jobs.js';
+import { countStints } from '../../db/jobs/leases.js';
 import { readSchedules } from '../../db/jobs/schedules.js';
-import { type Db, withoutQuery } from '../../db/postgres/connection.js';
+import { withoutQuery } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import { openShipments } from '../../db/shipments/shipments.js';
-import { countStints } from '../../db/workers/leases.js';
-import { anyWorkerOn } from '../../db/workers/workers.js';
 import type { JobKind } from '../../schema/jobs/status.js';
 import type { Session } from '../session.js';
 import { removeSchedule } from './schedules.js';
@@ -120,16 +122,16 @@ async function remove(
   await removeWorkflow(session, job).catch((error: unknown) =>
     reportProblem(`Its workflow is still in Temporal: ${messageOf(error)}`),
   );
-  const left = kind === 'agent' ? await removeSnapshots(session, tx, job) : null;
+  const left = hasWorkspace(KINDS[kind]) ? await removeSnapshots(session, tx, job) : null;
   if (left !== null)
     reportProblem(`Its snapshots are still in agents/${jobId} under STINT_HOME on ${host}: ${left}`);
 
   const stored = await storedTotalsOf(tx, jobId);
   const answers = await removeJob(tx, job);
   const samples = (await listJobs(tx)).filter(
-    (other) => other.kind === 'sample' && other.host === host && other.out === out,
+    (other) => KINDS[other.kind].isPreview && other.host === host && other.out === out,
   );
-  const snapshots = kind === 'agent' && left === null;
+  const snapshots = hasWorkspace(KINDS[kind]) && left === null;
   return { job: jobId, kind, out, ...stored, answers, snapshots, samples: samples.map(({ id }) => id) };
 }
 

@@ -1,7 +1,9 @@
 import { serviceError, usageError } from '../../core/errors.js';
+import type { KindTraits } from '../../core/jobs/kinds.js';
+import { requireKind } from '../../core/jobs/kinds.js';
+import { anyWorkerOn } from '../../db/hosts/workers.js';
 import { getJob, interruptJob, type Job, jobAt, jobsWithPrefix } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
-import { anyWorkerOn } from '../../db/workers/workers.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Session } from '../session.js';
 import { canonical, markedJob } from './folders.js';
 
@@ -26,28 +28,12 @@ export async function findJob(session: Session, name: string): Promise<string> {
   return first.id;
 }
 
-/** Refuses a job that a command is not for. A sample is a batch. */
-export function requireKind(job: Job, kind: 'batch' | 'agent'): Job {
-  if (job.kind === 'probe') {
-    const message = `Job ${job.id} is a probe, and this is for ${kind === 'agent' ? 'agent jobs' : 'batches'}.`;
-    throw usageError('wrong-kind', message, `\`stint status ${job.id}\` shows what it found.`);
-  }
-  if ((job.kind === 'agent') === (kind === 'agent')) return job;
-  if (kind === 'agent')
-    throw usageError(
-      'wrong-kind',
-      `Job ${job.id} is a batch, and this is for agent jobs.`,
-      'See `stint --help`.',
-    );
-  throw usageError(
-    'wrong-kind',
-    `${job.out} is the workspace of job ${job.id}, an agent job, and this is for batches.`,
-    'For an agent, see `stint changes`, `stint note` and `stint resume`.',
-  );
-}
-
-export async function requireKindOf(session: Session, jobId: string, kind: 'batch' | 'agent'): Promise<void> {
-  requireKind(await getJob(session.ledger.db, jobId), kind);
+export async function requireKindOf(
+  session: Session,
+  jobId: string,
+  isFor: (traits: KindTraits) => boolean,
+): Promise<void> {
+  requireKind(await getJob(session.ledger.db, jobId), isFor);
 }
 
 /** The job whose output a folder holds, or held before it was deleted. A job follows its folder when it moves. */

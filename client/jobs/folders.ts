@@ -1,14 +1,6 @@
 /** What a caller needs to know of an output folder. It only looks; workers do all the writing. */
 
-import {
-  accessSync,
-  constants,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  statSync,
-} from 'node:fs';
+import { accessSync, constants, existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isWithin } from '../../core/environment/paths.js';
 import { usageError } from '../../core/errors.js';
@@ -33,10 +25,6 @@ export function canonical(path: string): string {
 export function markedJob(folder: string): string | null {
   const marker = join(folder, MARKER_FILE);
   return existsSync(marker) ? parseMarker(readFileSync(marker, 'utf8')) : null;
-}
-
-export function isGone(folder: string): boolean {
-  return !existsSync(folder) || readdirSync(folder).length === 0;
 }
 
 export function requireWritable(folder: string): void {

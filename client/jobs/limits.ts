@@ -1,62 +1,17 @@
 import { usageError } from '../../core/errors.js';
-import { priceOf } from '../../core/prices.js';
-import { unknownPrice } from '../../core/text/money.js';
+import { requireLimitsOf } from '../../core/jobs/kinds.js';
 import { getJob, interruptJob, type Job, lockJob, updateJob } from '../../db/jobs/jobs.js';
-import { agentJobLimitsSchema } from '../../schema/agent/job-file.js';
+import { requirePrices } from '../../providers/terms.js';
 import { agentLimitsSchema } from '../../schema/agent/limits.js';
 import { limitsSchema, type Options } from '../../schema/jobs/options.js';
-import type { JobKind } from '../../schema/jobs/status.js';
-import { briefOf } from '../batch/brief.js';
 import type { Session } from '../session.js';
-import { flagOf, parseOptions } from './options.js';
+import { parseOptions } from './options.js';
 
 const LIMITS = { ...limitsSchema.shape, ...agentLimitsSchema.shape };
 type LimitName = keyof typeof LIMITS;
 
 /** Null removes a limit, or restores its default. */
 type LimitChanges = { [Name in LimitName]?: Options[Name] | null };
-
-/** A probe's trial is one real-time call, of the size that it is meant to have. */
-const probeLimitsSchema = limitsSchema.omit({
-  windowTokens: true,
-  pack: true,
-  mode: true,
-  attempts: true,
-  fallbackModel: true,
-});
-
-const KINDS = {
-  batch: { noun: 'a batch', schema: limitsSchema },
-  sample: { noun: 'a batch', schema: limitsSchema },
-  agent: { noun: 'an agent job', schema: agentJobLimitsSchema },
-  probe: { noun: 'a probe', schema: probeLimitsSchema },
-};
-
-export function isLimitOf(kind: JobKind, name: string): boolean {
-  return name in KINDS[kind].schema.shape;
-}
-
-/** Refuses a limit that only another kind of job has. */
-export function requireLimitsOf(kind: JobKind, given: object): void {
-  const [name] =
-    Object.entries(given).find(
-      ([key, value]) => value !== undefined && key in LIMITS && !isLimitOf(kind, key),
-    ) ?? [];
-  if (name === undefined) return;
-  const message = `${flagOf(name)} is not a limit of ${KINDS[kind].noun}.`;
-  throw usageError('bad-options', message, "`stint set <job>` lists the job's limits.");
-}
-
-/** Refuses a budget that could not be kept. */
-export function requirePrices(options: Options): void {
-  const brief = briefOf(options);
-  if (typeof options.budget !== 'number') return;
-  for (const model of [brief.model, options.fallbackModel]) {
-    if (model === undefined || priceOf(model, options.prices) !== null) continue;
-    const { code, message, remedy } = unknownPrice(model);
-    throw usageError(code, message, remedy);
-  }
-}
 
 /**
  * Changes a job's limits, and returns its options as they now are. Nothing is resumed, and only a mode

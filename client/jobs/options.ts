@@ -1,13 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Env } from '../../core/environment/settings.js';
 import { usageError } from '../../core/errors.js';
-import { normaliseEndpoint } from '../../providers/access.js';
-import { type Access, EXTRACTIVE_MODEL } from '../../schema/calls/endpoint.js';
+import { flagOf } from '../../core/jobs/limits.js';
+import { normaliseEndpoint, requireAccess } from '../../providers/access.js';
+import { providerOf } from '../../providers/index.js';
+import { EXTRACTIVE_MODEL } from '../../schema/calls/endpoint.js';
 import { type Options, optionsSchema } from '../../schema/jobs/options.js';
 import type { JobFile } from './job-file.js';
-
-export function flagOf(option: string): string {
-  return `--${option === 'rules' ? 'rule' : option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-}
 
 /** Checks options as a caller gave them, and drops those that were left out. */
 export function parseOptions(given: unknown): Options {
@@ -33,15 +32,20 @@ export interface Remembered {
  * The latest word on each option wins: what the folder remembers, then what has changed in the job file since
  * it was last read, then this call's own. The endpoint is pinned the first time that one is needed.
  */
-export function mergeOptions(remembered: Remembered | undefined, given: Remembered, access: Access): Options {
+export function mergeOptions(remembered: Remembered | undefined, given: Remembered, env: Env): Options {
   const before: Record<string, unknown> = remembered?.jobFile?.options ?? {};
   const now: Record<string, unknown> = given.jobFile?.options ?? before;
   const edited = Object.keys({ ...before, ...now }).filter(
     (key) => !isDeepStrictEqual(before[key], now[key]),
   );
   const layers: Options[] = [Object.fromEntries(edited.map((key) => [key, now[key]])), given.options];
-  const options = defined(layers.reduce(overlay, remembered?.options ?? {}));
-  return options.model === EXTRACTIVE_MODEL ? options : { endpoint: access.endpoint, ...options };
+  const merged = layers.reduce(overlay, remembered?.options ?? {});
+  // An endpoint and a model belong to their provider, so a job that changes provider chooses them anew.
+  const isMoved = providerOf(merged) !== providerOf(remembered?.options ?? merged);
+  const { endpoint, model = now.model as string | undefined } = given.options;
+  const options = defined(isMoved ? { ...merged, endpoint, model } : merged);
+  if (options.model === EXTRACTIVE_MODEL) return options;
+  return { endpoint: options.endpoint ?? requireAccess(env, options.provider).endpoint, ...options };
 }
 
 /** Labels and a schema each say what an answer is, so the later displaces the other. */

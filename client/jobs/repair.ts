@@ -1,3 +1,4 @@
+import { hasWorkspace, KINDS } from '../../core/jobs/kinds.js';
 import type { Rewrite } from '../../schema/agent/status.js';
 import { rewrite } from '../agent/workspace.js';
 import { readEdits } from '../batch/corrections.js';
@@ -14,7 +15,7 @@ type Repair =
 export async function startRepair(session: Session, jobId: string, accept: boolean): Promise<Repair> {
   const { state, kind } = await status(session, jobId);
   if (state !== 'halted' && (await verify(session, jobId)).ok) return { kind: 'needless' };
-  if (kind === 'agent') {
+  if (hasWorkspace(KINDS[kind])) {
     const asked: Rewrite = { kind: accept ? 'accept' : 'restore' };
     await rewrite(session, jobId, asked);
     return { kind: 'workspace', asked };

@@ -2,14 +2,15 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Client, ScheduleDescription } from '@temporalio/client';
 import { messageOf, StintError, serviceError, usageError } from '../../core/errors.js';
+import { hasRecords, requireKind } from '../../core/jobs/kinds.js';
 import { scheduleId, scheduleOptions } from '../../core/temporal/schedules.js';
+import { anyWorkerOn } from '../../db/hosts/workers.js';
 import { deleteSchedule, readSchedules, type Schedule, saveSchedule } from '../../db/jobs/schedules.js';
-import { only } from '../../db/postgres/connection.js';
-import { anyWorkerOn } from '../../db/workers/workers.js';
+import { only } from '../../db/postgres/query.js';
 import type { ScheduleStatus } from '../../schema/jobs/schedule.js';
-import { type Order, type Submission, submit } from '../batch/submit.js';
+import { type Order, type Submission, submitBatch } from '../batch/submit.js';
 import type { Session } from '../session.js';
-import { jobOfFolder, requireKind, requireWorker } from './find.js';
+import { jobOfFolder, requireWorker } from './find.js';
 import { canonical } from './folders.js';
 
 interface Recurrence {
@@ -66,13 +67,13 @@ async function previewRun(session: Session, { inputs, out }: Recurrence): Promis
       'Run it once with `stint run`, giving the same input and --out, and then add the schedule.',
     );
   }
-  requireKind(job, 'batch');
+  requireKind(job, hasRecords);
   const previews: Submission[] = [];
   async function confirm(submission: Submission): Promise<boolean> {
     previews.push(submission);
     return false;
   }
-  await submit(session, { ...AS_REMEMBERED, inputs, out, estimate: true, confirm });
+  await submitBatch(session, { ...AS_REMEMBERED, inputs, out, estimate: true, confirm });
   return only(previews);
 }
 
@@ -170,7 +171,7 @@ export async function rereadInput(session: Session, jobId: string): Promise<void
     if (submission.jobId === jobId) return true;
     throw usageError('foreign-output', `${out} is no longer the output folder of job ${jobId}.`, remedy);
   }
-  await submit(session, { ...AS_REMEMBERED, inputs, out, unattended: true, confirm });
+  await submitBatch(session, { ...AS_REMEMBERED, inputs, out, unattended: true, confirm });
 }
 
 async function describe(client: Client, jobId: string): Promise<ScheduleDescription | null> {

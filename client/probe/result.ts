@@ -1,7 +1,7 @@
 import { resultOf } from '../../core/probe/result.js';
 import { latestRevision, type Pass } from '../../db/batch/passes.js';
 import { probesOf, readTrials } from '../../db/batch/probes.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { ProbeResult } from '../../schema/probe/result.js';
 import type { Session } from '../session.js';

@@ -4,7 +4,7 @@ import { dollarText } from '../../core/text/money.js';
 import { type PastToolCall, toolCallsOfJob } from '../../db/agent/history.js';
 import { checkpointsAfter } from '../../db/jobs/checkpoints.js';
 import { getJob } from '../../db/jobs/jobs.js';
-import { type Db, only } from '../../db/postgres/connection.js';
+import { type Db, only } from '../../db/postgres/query.js';
 import type { Usage } from '../../schema/calls/prices.js';
 import type { CheckpointReport, JobStatus } from '../../schema/jobs/status.js';
 import { tokensIn } from '../windows/sections.js';

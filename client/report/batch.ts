@@ -1,4 +1,5 @@
 import { originsText } from '../../core/answers/origins.js';
+import { isFinished } from '../../core/answers/stop-reasons.js';
 import { codeOf } from '../../core/errors.js';
 import { count, counted, moment, percent, sum } from '../../core/text/counts.js';
 import { dollarText } from '../../core/text/money.js';
@@ -7,7 +8,7 @@ import { commonFailures, countOrigins } from '../../db/batch/results.js';
 import { firstAnswered } from '../../db/calls/calls.js';
 import { type Tally, tallyCalls, tallyRecords } from '../../db/calls/tallies.js';
 import { checkpointsAfter } from '../../db/jobs/checkpoints.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { OriginCount } from '../../schema/batch/origins.js';
 import type { CheckpointReport, JobStatus } from '../../schema/jobs/status.js';
 import { changeOf } from '../windows/compare.js';
@@ -33,7 +34,6 @@ const MEANINGS: Record<string, string> = {
   blocked: 'The endpoint accepts no request until a person acts',
 };
 const ERRORS = ['busy', 'late', 'broken', 'rejected', 'blocked'];
-const FINISHED = ['end_turn', 'stop_sequence', 'none'];
 
 export async function batchReport(db: Db, status: JobStatus): Promise<Content> {
   const pass = (await latestRevision(db, status.id)).records;
@@ -150,11 +150,11 @@ function activitySection({ status, width, periods, tallies, finishes, reports }:
       height: 100,
       format: rateText,
       stack: [
-        { name: 'Finished', colour: 'teal', values: calls((outcome) => FINISHED.includes(outcome)) },
+        { name: 'Finished', colour: 'teal', values: calls((outcome) => isFinished(outcome)) },
         {
           name: 'Cut off or declined',
           colour: 'amber',
-          values: calls((outcome) => ![...FINISHED, ...ERRORS].includes(outcome)),
+          values: calls((outcome) => !isFinished(outcome) && !ERRORS.includes(outcome)),
         },
         { name: 'Errors', colour: 'red', values: calls((outcome) => ERRORS.includes(outcome)) },
       ],

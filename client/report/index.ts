@@ -1,7 +1,7 @@
 import { inSnapshot } from '../../db/batch/export.js';
 import { readStatus } from '../../db/jobs/status.js';
-import type { Db } from '../../db/postgres/connection.js';
-import type { JobStatus } from '../../schema/jobs/status.js';
+import type { Db } from '../../db/postgres/query.js';
+import type { JobKind, JobStatus } from '../../schema/jobs/status.js';
 import type { Session } from '../session.js';
 import { agentReport } from './agent.js';
 import { batchReport } from './batch.js';
@@ -9,21 +9,17 @@ import type { Content } from './html.js';
 import { page } from './page.js';
 import { probeReport } from './probe.js';
 
+const REPORTS: Record<JobKind, (db: Db, status: JobStatus) => Promise<Content>> = {
+  batch: batchReport,
+  sample: batchReport,
+  probe: probeReport,
+  agent: agentReport,
+};
+
 /** One self-contained HTML page about the job, as it was at one moment. */
 export function reportPage(session: Session, jobId: string): Promise<string> {
   return inSnapshot(session.ledger, async (db) => {
     const status = await readStatus(db, jobId);
-    return page(status, await bodyOf(db, status));
+    return page(status, await REPORTS[status.kind](db, status));
   });
-}
-
-function bodyOf(db: Db, status: JobStatus): Promise<Content> {
-  switch (status.kind) {
-    case 'agent':
-      return agentReport(db, status);
-    case 'probe':
-      return probeReport(db, status);
-    default:
-      return batchReport(db, status);
-  }
 }

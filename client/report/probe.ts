@@ -4,7 +4,7 @@ import { count, counted, percent } from '../../core/text/counts.js';
 import { latestRevision } from '../../db/batch/passes.js';
 import { readTrials } from '../../db/batch/probes.js';
 import { commonFailures } from '../../db/batch/results.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { JobStatus } from '../../schema/jobs/status.js';
 import type { Tried } from '../../schema/probe/result.js';
 import {

@@ -1,11 +1,12 @@
 /** A batch's results, read from the ledger in input order: the lines of results.jsonl, from any machine. */
 import { setTimeout } from 'node:timers/promises';
 import { usageError } from '../../core/errors.js';
+import { hasRecords } from '../../core/jobs/kinds.js';
 import { isAtRest } from '../../core/jobs/state.js';
 import { revisionsOf } from '../../db/batch/export.js';
 import { getRevision, latestRevision, type Revision } from '../../db/batch/passes.js';
 import { readResults } from '../../db/batch/results.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { JobStatus, Result } from '../../schema/jobs/status.js';
 import { requireKindOf } from '../jobs/find.js';
 import { POLL_EVERY, status, throughOutages } from '../jobs/watch.js';
@@ -35,7 +36,7 @@ export async function resultsPage(
 ): Promise<ResultsPage> {
   const { db } = session.ledger;
   requireIndex(from);
-  await requireKindOf(session, jobId, 'batch');
+  await requireKindOf(session, jobId, hasRecords);
   const revision = await findRevision(db, jobId, wanted);
   const { total } = revision.records;
   const results = await readPage(db, revision, from, limit);
@@ -57,7 +58,7 @@ export async function* streamResults(
   const { follow, signal } = order;
   let { from = 0 } = order;
   requireIndex(from);
-  await requireKindOf(session, jobId, 'batch');
+  await requireKindOf(session, jobId, hasRecords);
   const { id, number, records } = await findRevision(db, jobId, order.revision);
 
   async function read(): Promise<Result[]> {

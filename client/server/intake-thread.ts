@@ -1,9 +1,8 @@
 /** What each thread of `Intake` runs. An error's class does not survive the way back, so it travels as data. */
 import { workerData } from 'piscina';
-import type { Settings } from '../../core/environment/settings.js';
+import type { Env, Settings } from '../../core/environment/settings.js';
 import { messageOf, StintError } from '../../core/errors.js';
 import { isOutage, withoutQuery } from '../../db/postgres/connection.js';
-import type { Access } from '../../schema/calls/endpoint.js';
 import type { ErrorKind, Reason } from '../../schema/jobs/status.js';
 import { Session } from '../session.js';
 import type { ServerAccess } from './access.js';
@@ -11,19 +10,19 @@ import { type Admission, admit, type Request } from './intake.js';
 
 export interface ThreadData {
   settings: Settings;
-  access: Access;
+  env: Env;
   serverAccess: ServerAccess;
 }
 
 export type Outcome =
   { admission: Admission } | { error: Reason & { kind: ErrorKind } } | { failure: string; isOutage: boolean };
 
-const { settings, access, serverAccess }: ThreadData = workerData;
+const { settings, env, serverAccess }: ThreadData = workerData;
 let session: Session | undefined;
 
 export default async function admitHere(task: { request: Request; key?: string }): Promise<Outcome> {
   try {
-    session ??= await Session.open(settings, access);
+    session ??= await Session.open(settings, env);
     return { admission: await admit(session, serverAccess, task.request, task.key) };
   } catch (error) {
     const cause = withoutQuery(error);

@@ -1,12 +1,11 @@
-/** Starts jobs for callers who may not reach this machine's disk, and keeps them to what its operator allows. */
-import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { StintError, usageError } from '../../core/errors.js';
 import { sha256 } from '../../core/hash.js';
 import type { BatchSettings, JobRequest } from '../../schema/http/requests.js';
 import { submitAgent } from '../agent/submit.js';
-import { type Order, submit } from '../batch/submit.js';
+import { type Order, submitBatch } from '../batch/submit.js';
 import { parseOptions } from '../jobs/options.js';
+import { newJobId } from '../jobs/submit.js';
 import type { Session } from '../session.js';
 import type { ServerAccess } from './access.js';
 import { once, type Started } from './idempotency.js';
@@ -48,14 +47,13 @@ async function startBatch(
 ): Promise<Started> {
   const { settings, ...source } = sourceOf(request, serverAccess);
   const { kind: _kind, input, limits, ...asking } = settings;
-  const id = randomBytes(6).toString('hex');
-  const submission = await submit(session, {
+  const id = newJobId();
+  const submission = await submitBatch(session, {
     ...source,
     id,
     out: join(serverAccess.out, id),
     options: parseOptions({ ...asking, ...input, ...limits }),
     jobFile: null,
-    confirm: async () => true,
   });
   if (submission === null) throw new Error('A confirmed order started nothing.');
   const { report, warnings } = submission;

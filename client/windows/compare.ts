@@ -1,9 +1,10 @@
 /** What differs between two windows. */
 import { diffArrays } from 'diff';
+import type { Layout } from '../../providers/sections.js';
 import type { Section } from '../../schema/calls/shown-window.js';
 import type { Origin } from '../../schema/calls/window.js';
 import type { Json } from '../../schema/json.js';
-import { type Layout, readable, tokensIn } from './sections.js';
+import { readable, tokensIn } from './sections.js';
 
 export interface Line {
   kind: 'kept' | 'added' | 'dropped';

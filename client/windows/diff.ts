@@ -1,9 +1,9 @@
+import { type Layout, settingsOf } from '../../providers/sections.js';
 import type { Place, ShownWindow } from '../../schema/calls/shown-window.js';
 import type { Json } from '../../schema/json.js';
 import type { Session } from '../session.js';
 import { type Comparison, compare } from './compare.js';
 import { readWindow } from './read.js';
-import { type Layout, settingsOf } from './sections.js';
 
 export type WindowHeading = Omit<ShownWindow, 'sections' | 'request'>;
 

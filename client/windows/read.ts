@@ -1,4 +1,5 @@
 import { type StintError, usageError } from '../../core/errors.js';
+import { KINDS } from '../../core/jobs/kinds.js';
 import { fillFrame } from '../../core/windows/frame.js';
 import { inSnapshot } from '../../db/batch/export.js';
 import {
@@ -11,11 +12,12 @@ import {
 } from '../../db/calls/calls.js';
 import { joinParts, type Part, partsOfStint } from '../../db/calls/outlines.js';
 import { getJob, type Job, jobsWithPrefix } from '../../db/jobs/jobs.js';
-import { type Db, only } from '../../db/postgres/connection.js';
+import { type Db, only } from '../../db/postgres/query.js';
+import { layOut } from '../../providers/sections.js';
 import { type Place, placeSchema, type ShownWindow } from '../../schema/calls/shown-window.js';
 import { findRevision } from '../results/read.js';
 import type { Session } from '../session.js';
-import { layOut, tokensIn } from './sections.js';
+import { tokensIn } from './sections.js';
 import { loadTexts } from './texts.js';
 
 /** The calls that were made for a place. */
@@ -33,7 +35,11 @@ export async function readWindow(session: Session, jobId: string, given: Place):
 
 export async function windowAt(db: Db, jobId: string, place: Place): Promise<ShownWindow> {
   const job = await getJob(db, jobId);
-  const { keys, earlier, ...found } = await (job.kind === 'agent' ? findTurn : findRecord)(db, job, place);
+  const { keys, earlier, ...found } = await (KINDS[job.kind].unit === 'turn' ? findTurn : findRecord)(
+    db,
+    job,
+    place,
+  );
   const { number, call = keys.length } = place;
   if (call > keys.length) {
     throw usageError(
@@ -103,7 +109,7 @@ async function findRecord(db: Db, { id, kind }: Job, place: Place): Promise<Foun
     throw usageError(
       `no-such-${unit}`,
       `Job ${id} has no ${unit} ${place.number}.`,
-      kind === 'sample'
+      KINDS[kind].isPreview
         ? "A sample's records keep their indexes in the input, which are printed beside their answers."
         : pass?.total
           ? `Its ${unit}s are 0 to ${pass.total - 1}.`

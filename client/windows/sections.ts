@@ -1,50 +1,9 @@
-import { estimateTokens } from '../../core/text/tokens.js';
-import { isGap } from '../../core/windows/frame.js';
+import { contentIn, toolsIn } from '../../providers/sections.js';
+import type { ToolSpec } from '../../schema/calls/prompt.js';
 import type { Section } from '../../schema/calls/shown-window.js';
 import type { Json } from '../../schema/json.js';
 
 type Fields = { [key: string]: Json };
-
-/** A window with its text, and without the trouble of filling its frame. */
-export interface Layout {
-  /** Every part of the request but its text. */
-  settings: Fields;
-  sections: Section[];
-}
-
-export function layOut(frame: string, texts: string[]): Layout {
-  const sections: Section[] = [];
-  function walk(node: Json | undefined, role: Section['role']): void {
-    if (typeof node !== 'object' || node === null) return;
-    if (isGap(node)) {
-      for (const origin of node.$blocks) {
-        const text = texts[sections.length] ?? '';
-        sections.push({ origin, role, tokens: estimateTokens(text), breakpoint: false, text });
-      }
-      return;
-    }
-    const own = 'role' in node && (node.role === 'assistant' || node.role === 'system') ? node.role : role;
-    for (const child of Object.values(node)) walk(child, own);
-    const last = sections.at(-1);
-    if ('cache_control' in node && last !== undefined) last.breakpoint = true;
-  }
-
-  // Every frame has its gaps in this order, which is also the order in which the model reads them.
-  const request: Fields = JSON.parse(frame);
-  walk(request.tools, 'tools');
-  walk(request.system, 'system');
-  walk(request.messages, 'user');
-  return { settings: settingsOf(request), sections };
-}
-
-export function settingsOf({
-  tools: _tools,
-  system: _system,
-  messages: _messages,
-  ...settings
-}: Fields): Fields {
-  return settings;
-}
 
 export function tokensIn(sections: Section[]): number {
   return sections.reduce((sum, { tokens }) => sum + tokens, 0);
@@ -53,10 +12,11 @@ export function tokensIn(sections: Section[]): number {
 /** A section as a person would read or search it: tools and replies without JSON's quotes and escapes. */
 export function readable({ origin, text }: Pick<Section, 'origin' | 'text'>): string {
   if (origin !== 'tools' && origin !== 'reply') return text;
-  return (JSON.parse(text) as Fields[]).map(origin === 'tools' ? toolText : replyText).join('\n');
+  const block: Json = JSON.parse(text);
+  return (origin === 'tools' ? toolsIn(block).map(toolText) : contentIn(block).map(replyText)).join('\n');
 }
 
-function toolText({ name, description, input_schema }: Fields): string {
+function toolText({ name, description, input_schema }: ToolSpec): string {
   return `${name}: ${description}\n  ${JSON.stringify(input_schema)}`;
 }
 

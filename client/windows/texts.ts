@@ -1,7 +1,7 @@
 import { serviceError } from '../../core/errors.js';
 import { readBlocks } from '../../db/calls/calls.js';
 import { HASH_BYTES, type Outline } from '../../db/calls/outlines.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 
 function hashesOf({ hashes }: Outline): string[] {
   return Array.from({ length: hashes.length / HASH_BYTES }, (_, at) =>

@@ -1,8 +1,9 @@
+import { KINDS } from '../../core/jobs/kinds.js';
 import { withdrawnRules } from '../../db/agent/history.js';
 import { inSnapshot, revisionsOf } from '../../db/batch/export.js';
 import { getRevision } from '../../db/batch/passes.js';
 import { getJob } from '../../db/jobs/jobs.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Origin } from '../../schema/calls/window.js';
 import type { Session } from '../session.js';
 import { type HeaderReading, patternOf, readHeaders } from './sighting.js';
@@ -44,7 +45,7 @@ export async function trace(session: Session, jobId: string, phrase: string): Pr
     return {
       job: jobId,
       phrase,
-      ...(await (kind === 'agent' ? traceTurns : traceRecords)(db, jobId, pattern)),
+      ...(await (KINDS[kind].unit === 'turn' ? traceTurns : traceRecords)(db, jobId, pattern)),
     };
   });
 }

@@ -1,9 +1,9 @@
 /** Every window of a job, in order, with only a stint or a page of records in memory. */
 import { type CallKey, callsOfAgent, callsOfRecords, readCalls } from '../../db/calls/calls.js';
 import { joinParts, type Outline } from '../../db/calls/outlines.js';
-import { type Db, only } from '../../db/postgres/connection.js';
+import { type Db, only } from '../../db/postgres/query.js';
+import { type Layout, layOut } from '../../providers/sections.js';
 import type { CallFacts } from '../../schema/calls/shown-window.js';
-import { type Layout, layOut } from './sections.js';
 import { loadTexts } from './texts.js';
 
 const PAGE_RECORDS = 250;

@@ -1,7 +1,7 @@
 /** The items of a file that a phase fans out over. */
 import { parse as parseCsv } from 'csv-parse/sync';
 import { parse as parseYaml } from 'yaml';
-import type { Item } from '../../schema/agent/rules.js';
+import type { ListItem } from '../../schema/agent/rules.js';
 import { messageOf, usageError } from '../errors.js';
 import { clip } from '../text/clip.js';
 import { counted } from '../text/counts.js';
@@ -10,12 +10,6 @@ import { fieldOf } from './item-fields.js';
 import { markdownItems } from './markdown-items.js';
 
 const MOST_LISTED = 50;
-
-export interface ListItem {
-  /** As the agent is shown it. */
-  text: string;
-  values: Item;
-}
 
 /** Each item has all of the fields `used`. Throws where it is unclear what the items are. */
 export function parseItems(path: string, text: string, used: readonly string[] = []): ListItem[] {

@@ -1,5 +1,5 @@
 /** Which sections or list entries of a Markdown file are its items. A wrong guess is paid for, so doubt throws. */
-import type { ListItem } from './items.js';
+import type { ListItem } from '../../schema/agent/rules.js';
 import {
   type Field,
   fieldsIn,

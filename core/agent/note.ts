@@ -1,5 +1,5 @@
-import type { Draft, Entry, Kind } from '../../schema/agent/note.js';
-import { KINDS } from '../../schema/agent/note.js';
+import type { Draft, Entry, EntryKind } from '../../schema/agent/note.js';
+import { ENTRY_KINDS } from '../../schema/agent/note.js';
 import { clip } from '../text/clip.js';
 import { oneLine } from '../text/markdown.js';
 import { estimateTokens } from '../text/tokens.js';
@@ -22,7 +22,7 @@ export function objectionTo(draft: Draft, live: Entry[], author: Entry['author']
   return null;
 }
 
-function needsReason({ kind }: { kind: Kind }): boolean {
+function needsReason({ kind }: { kind: EntryKind }): boolean {
   return kind === 'closed' || kind === 'dropped';
 }
 
@@ -76,7 +76,7 @@ export function foldNote(live: Entry[], tokens: number): FoldedNote {
 }
 
 export function noteText(entries: Entry[], folded = 0): string {
-  const sections = KINDS.flatMap((kind) => {
+  const sections = ENTRY_KINDS.flatMap((kind) => {
     const lines = entries.filter((entry) => entry.kind === kind).map(entryLine);
     if (kind === 'done' && folded > 0) lines.unshift(`(${folded} earlier entries: output handle "note")`);
     return lines.length === 0 ? [] : [`${HEADINGS[kind]}:`, ...lines];

@@ -1,9 +1,9 @@
 /** The tools that every agent has. They act on the ledger, and so exactly once. */
 import { z } from 'zod';
-import type { ToolDefinition } from '../../activities/agent/workspace/index.js';
 import type { Plan } from '../../schema/agent/job-file.js';
 import { draftSchema, entryText } from '../../schema/agent/note.js';
 import type { OWN_TOOLS } from '../../schema/agent/tools.js';
+import type { ToolSpec } from '../../schema/calls/prompt.js';
 import { recallSchema } from './restart-test.js';
 
 const MOST_ENTRIES = 30;
@@ -59,7 +59,7 @@ export function siftNote(input: unknown): Sifted | null {
   return sifted;
 }
 
-export function ownTools({ questions }: Plan): Omit<ToolDefinition, 'effect'>[] {
+export function ownTools({ questions }: Plan): ToolSpec[] {
   const descriptions: Record<OwnTool, string> = {
     note: 'Add to the note. done: work finished. closed: a decision settled. dropped: a path given up. open: work still to do; replace it once it is done. Name a passing check to have an entry verified, or quote a file that it rests on.',
     recall: 'Take the restart test: state, by entry id, what the note has as done, closed and dropped.',
@@ -73,7 +73,7 @@ export function ownTools({ questions }: Plan): Omit<ToolDefinition, 'effect'>[] 
   };
   return Object.entries(OWN_INPUTS).map(([name, input]) => {
     const { $schema: _dialect, ...schema } = z.toJSONSchema(input, { io: 'input', override: dropBounds });
-    return { name, description: descriptions[name as OwnTool], inputSchema: { ...schema, type: 'object' } };
+    return { name, description: descriptions[name as OwnTool], input_schema: { ...schema, type: 'object' } };
   });
 }
 

@@ -1,7 +1,8 @@
 /** What a model's reply asks for. */
 
-import type { Content } from '../../schema/calls/reply.js';
+import type { Content, StopReason } from '../../schema/calls/reply.js';
 import type { Json } from '../../schema/json.js';
+import { isFinished } from '../answers/stop-reasons.js';
 
 export interface ToolRequest {
   /** Null for a reply that calls no tool, which is taken as a request to finish. */
@@ -10,16 +11,13 @@ export interface ToolRequest {
   input: Json;
 }
 
-/** Some compatible servers give no stop reason, or `end_turn` beside tool calls. */
-const WHOLE = ['tool_use', 'end_turn', 'stop_sequence', 'none'];
-
 export function textOf(content: Content): string {
   return content.map((block) => (block.type === 'text' ? String(block.text ?? '') : '')).join('');
 }
 
 /** A reply that was cut off, refused or malformed asks for nothing, whatever calls it holds. */
-export function requestsOf(content: Content, stopReason: string): ToolRequest[] {
-  if (!WHOLE.includes(stopReason)) return [];
+export function requestsOf(content: Content, stopReason: StopReason): ToolRequest[] {
+  if (!isFinished(stopReason)) return [];
   const calls = content
     .filter((block) => block.type === 'tool_use')
     .map(({ id, name, input = {} }) => ({ id: String(id), name: String(name), input }));
@@ -28,7 +26,7 @@ export function requestsOf(content: Content, stopReason: string): ToolRequest[] 
 }
 
 /** Whether the reply goes into later windows. One that does not is left out whole, which the API allows. */
-export function isReplayed(content: Content, stopReason: string): boolean {
+export function isReplayed(content: Content, stopReason: StopReason): boolean {
   if (stopReason !== 'pause_turn') return requestsOf(content, stopReason).length > 0;
   return textOf(content).trim() !== '' && !content.some((block) => block.type === 'tool_use');
 }

@@ -4,6 +4,7 @@
  */
 
 import type { JobStatus, Reason } from '../../schema/jobs/status.js';
+import { KINDS } from '../jobs/kinds.js';
 import { hasFailures } from '../jobs/state.js';
 import { counted } from '../text/counts.js';
 import { dashboardText } from '../text/markdown.js';
@@ -56,6 +57,11 @@ const KNOWN: Record<string, [why: string | null, remedy: string]> = {
   outage: ["The model's endpoint is not answering.", BY_ITSELF],
   'rate-limited': ["The account's rate limits are refusing every call.", BY_ITSELF],
   'bad-key': ['The endpoint refused the key.', 'Give the workers a good key, then send `resume`.'],
+  'no-workspace': [
+    'The key needs a workspace id.',
+    'Give the workers ANTHROPIC_WORKSPACE_ID, then send `resume`.',
+  ],
+  proxy: ['The proxy refused the connection.', "Correct the workers' HTTPS_PROXY, then send `resume`."],
   forbidden: ['The key may not use this model.', 'Give the workers a key that may, then send `resume`.'],
   'no-credit': ['The account has no credit.', 'Add credit, then send `resume`.'],
   'spend-cap': ['The account has reached its spend limit.', 'Raise it or wait, then send `resume`.'],
@@ -74,7 +80,7 @@ export function adviceFor(status: JobStatus): Advice | null {
   if (advice === null) return null;
   const [why, remedy] = advice;
   // Its owner is at a terminal, and its workflow does not wait.
-  if (status.kind === 'sample' && status.state !== 'waiting')
+  if (KINDS[status.kind].isPreview && status.state !== 'waiting')
     return { why, remedy: 'Run the sample again.', needsPerson: false };
   const needsPerson = remedy !== BY_ITSELF && status.state !== 'cancelled';
   return { why, remedy: remedy.replaceAll('<job>', status.id), needsPerson };
@@ -123,7 +129,7 @@ function halt({ checkpoint, agent }: JobStatus): [string, string] {
   if (checkpoint === null || checkpoint.ok) return ['The discrepancy that halted it has gone.', RESUME];
   return agent === null
     ? [
-        'The output files and the ledger disagree. Nothing has been overwritten.',
+        'The output files are not as Stint left them. Nothing has been overwritten.',
         'Send `repair` to keep a copy of the files and rebuild them from the ledger, or put them back and send `resume`.',
       ]
     : [

@@ -24,8 +24,9 @@ export function limitsOf(options: Options): Limits {
 
 const LEAST_GROUP_TOKENS = 1024;
 
-/** `--max-tokens` was chosen for a record's answer, which may be one word. */
-export function groupLimits(limits: Limits): Limits {
+/** `--max-tokens` was chosen for a record's answer, which may be one word, so a group's summary gets more. */
+export function limitsOfPass(kind: string, limits: Limits): Limits {
+  if (kind !== 'groups') return limits;
   return { ...limits, maxTokens: Math.max(limits.maxTokens, LEAST_GROUP_TOKENS), mayRaiseMaxTokens: true };
 }
 
@@ -46,4 +47,8 @@ export function agentLimitsOf(given: Given): AgentLimits {
     idleStints: given.idleStints ?? 4,
     windowTokens,
   };
+}
+
+export function flagOf(option: string): string {
+  return `--${option === 'rules' ? 'rule' : option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }

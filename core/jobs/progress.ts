@@ -5,6 +5,7 @@ import type { JobStatus } from '../../schema/jobs/status.js';
 import { count, counted, sum } from '../text/counts.js';
 import { oneLine } from '../text/markdown.js';
 import { dollarText } from '../text/money.js';
+import { KINDS } from './kinds.js';
 
 const PASS_NAMES = { retry: 'retried', groups: 'groups' };
 
@@ -12,8 +13,7 @@ const PASS_NAMES = { retry: 'retried', groups: 'groups' };
 export function progressText(status: JobStatus): string {
   if (status.agent !== null) return agentProgressText(status.agent);
   const { done, total, failed } = status.pass ?? status;
-  const unit =
-    status.pass === null ? (status.kind === 'probe' ? 'trials' : 'records') : PASS_NAMES[status.pass.kind];
+  const unit = status.pass === null ? `${KINDS[status.kind].unit}s` : PASS_NAMES[status.pass.kind];
   const { rate, secondsLeft } = status;
   return [
     `${count(done)}/${count(total)} ${unit} (${Math.floor((100 * done) / total)}%)`,

@@ -1,4 +1,4 @@
-import type { JobStatus } from '../../schema/jobs/status.js';
+import type { JobStatus, RunState } from '../../schema/jobs/status.js';
 
 /** Whether nothing more will happen without a person. */
 export function isAtRest({ state, reason, settled }: JobStatus): boolean {
@@ -8,4 +8,16 @@ export function isAtRest({ state, reason, settled }: JobStatus): boolean {
 
 export function hasFailures({ failed, groups }: JobStatus): boolean {
   return failed + (groups?.failed ?? 0) > 0;
+}
+
+type Stored = { halted: boolean; runState: RunState };
+
+/** Whether the job is neither halted, nor stopped by a person, nor over. */
+export function isGoing({ halted, runState }: Stored): boolean {
+  return !halted && (runState === 'running' || runState === 'waiting');
+}
+
+/** Whether a stint of this epoch may make calls. This is what keeps work off unchecked state. */
+export function isCleared(job: Stored & { epoch: number; checkedEpoch: number }, epoch: number): boolean {
+  return isGoing(job) && job.epoch === epoch && job.checkedEpoch === epoch;
 }

@@ -1,12 +1,13 @@
 /** One trial: its window, a pure function of the plan and the gauge, and what its reply comes to. */
 import type { Brief } from '../../schema/batch/brief.js';
+import type { Prompt } from '../../schema/calls/prompt.js';
 import type { Outcome } from '../../schema/calls/reply.js';
 import type { Window } from '../../schema/calls/window.js';
 import type { Graded, Trial } from '../../schema/probe/plan.js';
 import { withoutThinking } from '../answers/extract.js';
-import { finishedText, isTooLong } from '../answers/stop-reasons.js';
+import { finishedText } from '../answers/stop-reasons.js';
 import { bytesOf } from '../windows/size.js';
-import { trialWindow } from '../windows/trial.js';
+import { trialPrompt } from '../windows/trial.js';
 import { type Filler, take } from './filler.js';
 import { PROSE_BYTES_PER_TOKEN } from './grid.js';
 import { PUZZLES, type Puzzle } from './puzzles.js';
@@ -22,18 +23,19 @@ export interface TrialContext {
   filler: Filler;
   ratio: TokenRatio;
   maxTokens: number;
+  encode(prompt: Prompt): Window;
 }
 
 export function setTrial(context: TrialContext, trial: Trial): { puzzle: Puzzle; window: Window } {
-  const { brief, seed, filler, ratio, maxTokens } = context;
+  const { brief, seed, filler, ratio, maxTokens, encode } = context;
   const { task, length, depth, number } = trial;
   const bytes = (AIM * length - ratio.fixedTokens) * ratio.bytesPerToken;
   // Every cell's nth trial has the same filler, so that cells differ by what is being measured.
   const passages = take(filler.passages(new Random(seed, 'filler', number)), bytes);
   const random = new Random(seed, task, length, depth, number);
   const puzzle = PUZZLES[task]({ random, depth: depth ?? 0, code: codeMaker(random, passages.join('')) });
-  const room = bytes - bytesOf(trialWindow(brief, puzzle, [], maxTokens));
-  return { puzzle, window: trialWindow(brief, puzzle, take(passages, room), maxTokens) };
+  const room = bytes - bytesOf(encode(trialPrompt(brief, puzzle, [], maxTokens)));
+  return { puzzle, window: encode(trialPrompt(brief, puzzle, take(passages, room), maxTokens)) };
 }
 
 /** Codes differ from each other and, unless it holds nearly every number, from all that the filler holds. */
@@ -56,7 +58,7 @@ function codeMaker(random: Random, filler: string): () => string {
  */
 export function grade(puzzle: Puzzle, outcome: Outcome): Graded | { error: string } {
   if (outcome.kind === 'failure') {
-    if (isTooLong(outcome.message) || outcome.message.startsWith('413')) return { verdict: 'too-long' };
+    if (outcome.cause === 'too-long') return { verdict: 'too-long' };
     return { error: outcome.message.replace(/; lower --window-tokens.*/, '') };
   }
   if (outcome.stopReason === 'model_context_window_exceeded') return { verdict: 'too-long' };

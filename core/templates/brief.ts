@@ -1,5 +1,6 @@
 import type { Brief, Combine } from '../../schema/batch/brief.js';
 import type { Question } from '../../schema/batch/question.js';
+import { endpointId } from '../endpoint.js';
 import { sha256 } from '../hash.js';
 import { estimateTokens } from '../text/tokens.js';
 
@@ -65,9 +66,9 @@ export function groupBrief(brief: Brief): Brief {
  * An answer that was made from pieces is filed under this key together with the way of combining.
  */
 export function keyMaker(brief: Brief): (question: Question) => Buffer {
-  const { layout, endpoint, model, effort, text, rules, schema, labels, checks } = brief;
+  const { layout, model, effort, text, rules, schema, labels, checks } = brief;
   const fixed = sha256(
-    JSON.stringify([layout, endpoint, model, effort, text, rules, schema, labels, checks]),
+    JSON.stringify([layout, endpointId(brief), model, effort, text, rules, schema, labels, checks]),
   ).toString('hex');
   return ({ instruction, data, context }) =>
     sha256(fixed + JSON.stringify([instruction, data.map(({ name, value }) => [name, value]), context]));

@@ -1,7 +1,6 @@
 /** Names in Temporal. Queues carry the ledger's id, so that several ledgers can share a namespace. */
 
 import type { JobKind } from '../../schema/jobs/status.js';
-import type { WorkflowType } from '../../schema/temporal/dashboard.js';
 
 export function jobQueue(ledgerId: string): string {
   return `stint-${ledgerId}`;
@@ -10,10 +9,6 @@ export function jobQueue(ledgerId: string): string {
 /** Served only by workers that can see the host's output folders. */
 export function diskQueue(ledgerId: string, host: string): string {
   return `stint-${ledgerId}-disk-${host}`;
-}
-
-export function workflowType(kind: JobKind): WorkflowType {
-  return kind === 'agent' ? 'agent' : 'batch';
 }
 
 /** As in `batch-tickets-ece6aaf63e0a`, for a job whose folder is `tickets`. It needs no escaping in a URL. */

@@ -1,8 +1,8 @@
 /** How each of an agent's windows ends, and when its stint does. */
 
-import type { PastTurn } from '../../db/agent/stints.js';
 import type { AgentLimits } from '../../schema/agent/limits.js';
 import type { Entry } from '../../schema/agent/note.js';
+import type { EarlierTurn } from '../../schema/agent/turn.js';
 import type { Block, ClosingBlock } from '../../schema/calls/window.js';
 import { idOf } from '../agent/note.js';
 import { callId, isReplayed, requestsOf } from '../agent/reply.js';
@@ -49,7 +49,7 @@ const LAST_CHANCE =
 /** Null when the stint is over. */
 export function nextTurn(
   head: Block[],
-  turns: PastTurn[],
+  turns: EarlierTurn[],
   reminders: Reminders,
   { windowTokens, stintTurns }: AgentLimits,
 ): NextTurn | null {
@@ -79,12 +79,12 @@ export function tokensOf(blocks: Block[]): number {
   return blocks.reduce((sum, { text }) => sum + estimateTokens(text), 0);
 }
 
-function resultTokens({ toolCalls }: PastTurn): number {
+function resultTokens({ toolCalls }: EarlierTurn): number {
   return toolCalls.reduce((sum, { result }) => sum + estimateTokens(result) + RESULT_MARKUP_TOKENS, 0);
 }
 
 /** How many characters the turn's next result may take, so that its results together fit the window. */
-export function roomForResult(turn: PastTurn, closingTokens: number, windowTokens: number): number {
+export function roomForResult(turn: EarlierTurn, closingTokens: number, windowTokens: number): number {
   const closing = CAUTION * closingTokens + 100;
   const left = windowTokens - turn.windowTokens - turn.replyTokens - closing - CAUTION * resultTokens(turn);
   const waiting = turn.requests - turn.toolCalls.filter(({ state }) => state === 'done').length;
@@ -92,7 +92,7 @@ export function roomForResult(turn: PastTurn, closingTokens: number, windowToken
 }
 
 /** What the model must be told of its last turn, beyond the results of its calls. */
-function remarkOn(turn: PastTurn, follows: boolean): string | null {
+function remarkOn(turn: EarlierTurn, follows: boolean): string | null {
   const requests = requestsOf(turn.reply, turn.stopReason);
   if (follows) return requests[0]?.id === null ? (turn.toolCalls[0]?.result ?? null) : null;
   if (requests.length > 0) {
@@ -134,7 +134,7 @@ function closingOf(
  * A model that takes system messages may read text after each tool result as an injection. So it gets the rules
  * in a system message, and only when they are due. What it or a tool wrote never goes into one.
  */
-function sparingly(closing: Block[], turns: PastTurn[]): ClosingBlock[] {
+function sparingly(closing: Block[], turns: EarlierTurn[]): ClosingBlock[] {
   const rulesIn = (blocks: Block[] = []): string | undefined =>
     blocks.find(({ origin }) => origin === 'rules')?.text;
   const lastStated = turns.slice(-RESTATE_EVERY).findLast((turn) => rulesIn(turn.closing) !== undefined);

@@ -1,8 +1,8 @@
 /** How a stint's windows begin: the prefix of its phase, then the evidence, with the note last. */
 
-import type { ToolDefinition } from '../../activities/agent/workspace/index.js';
-import type { ToolCall } from '../../db/agent/tool-calls.js';
 import type { AgentStatus, FileChange } from '../../schema/agent/status.js';
+import type { ToolResult } from '../../schema/agent/turn.js';
+import type { ToolSpec } from '../../schema/calls/prompt.js';
 import type { Block } from '../../schema/calls/window.js';
 import { callId } from '../agent/reply.js';
 
@@ -19,11 +19,11 @@ const SYSTEM = `You carry out a long task in a workspace, in short stints. A sti
 const MOST_CHANGES = 40;
 
 export interface HeadParts {
-  tools: Omit<ToolDefinition, 'effect'>[];
+  tools: ToolSpec[];
   briefs: string[];
   context: { path: string; text: string }[];
   changes: FileChange[];
-  outside: { latest: ToolCall[]; total: number };
+  outside: { latest: ToolResult[]; total: number };
   checks: AgentStatus['checks'];
   note: string;
   /** The stint before, if it worked on the same task. */
@@ -33,17 +33,13 @@ export interface HeadParts {
 
 export function headOf(parts: HeadParts): Block[] {
   const { item, earlierStint } = parts;
-  const tools = parts.tools.map(({ name, description, inputSchema }) => ({
-    name,
-    description,
-    input_schema: inputSchema,
-  }));
+
   const transcript =
     earlierStint === null
       ? ''
       : `\nOnly if you need it, the last stint's transcript: output handle "s${earlierStint}".`;
   const blocks: Block[] = [
-    { origin: 'tools', text: JSON.stringify(tools) },
+    { origin: 'tools', text: JSON.stringify(parts.tools) },
     { origin: 'system', text: SYSTEM },
     { origin: 'brief', text: tagged('brief', parts.briefs.filter(Boolean).join('\n\n')) },
     ...parts.context.map(({ path, text }): Block => {

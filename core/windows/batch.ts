@@ -1,11 +1,10 @@
 /** A batch's windows: a fixed prefix, then records marked off as data, then the instruction, and the rules last. */
 
-import { type CallSettings, requestSettings } from '../../providers/anthropic/encode.js';
 import type { Brief, JsonSchema } from '../../schema/batch/brief.js';
 import type { Question } from '../../schema/batch/question.js';
-import type { Block, Origin, Window } from '../../schema/calls/window.js';
+import type { CallSettings, Message, Prompt } from '../../schema/calls/prompt.js';
+import type { Block, Origin } from '../../schema/calls/window.js';
 import { describeCheck } from '../answers/checker.js';
-import { gap } from './frame.js';
 import { recordBlocks } from './record.js';
 
 const DATA_ONLY = [
@@ -19,13 +18,15 @@ const CONTROL_TOKEN = /<[|｜][^\s<>]{1,40}[|｜]>|<(?:start|end)_of_turn>|\[\/?
 
 const MOST_FEEDBACK = 100;
 
+export type AnswerSettings = CallSettings & { enforceSchema: boolean };
+
 /** `feedback` says what was wrong with an earlier answer, which is not itself shown. */
-export function recordWindow(
+export function recordPrompt(
   brief: Brief,
   question: Question,
-  call: CallSettings,
+  call: AnswerSettings,
   feedback?: string,
-): Window {
+): Prompt {
   const instruction = [
     question.instruction,
     question.context !== null && ABOUT_CONTEXT,
@@ -40,7 +41,7 @@ export function recordWindow(
 }
 
 /** Several records that share an instruction. Their ids are their places, from 1. */
-export function packedWindow(brief: Brief, questions: Question[], call: CallSettings): Window {
+export function packedPrompt(brief: Brief, questions: Question[], call: AnswerSettings): Prompt {
   const ids = questions.map((_, at) => String(at + 1));
   const instruction = [
     `Apply this to each of the ${ids.length} records on its own: ${questions[0]?.instruction}`,
@@ -59,10 +60,16 @@ export function packedWindow(brief: Brief, questions: Question[], call: CallSett
 }
 
 /** A call that costs next to nothing, to tell a broken endpoint from a record that breaks it. */
-export function pingWindow(model: string): Window {
-  const blocks: Block[] = [{ origin: 'instruction', text: 'Reply with OK.' }];
-  const frame = { model, max_tokens: 1, messages: [{ role: 'user', content: gap(blocks) }] };
-  return { frame: JSON.stringify(frame), blocks, model, maxTokens: 1 };
+export function pingPrompt(model: string): Prompt {
+  return {
+    model,
+    maxTokens: 1,
+    messages: [userMessage([{ origin: 'instruction', text: 'Reply with OK.' }])],
+  };
+}
+
+export function userMessage(blocks: Block[]): Message {
+  return { role: 'user', parts: [{ type: 'text', blocks }] };
 }
 
 function answerSchema({ schema, labels }: Brief): JsonSchema {
@@ -83,8 +90,8 @@ interface Parts {
 function assemble(
   brief: Brief,
   { preamble, records, instruction, schema }: Parts,
-  call: CallSettings,
-): Window {
+  call: AnswerSettings,
+): Prompt {
   const rules = paragraph('rules', brief.rules.length > 0 && ['Rules:', ...brief.rules].join('\n- '));
   const system: Block[] = [
     { origin: 'system', text: preamble },
@@ -103,14 +110,16 @@ function assemble(
     { origin: 'instruction', text: `\n${instruction.filter(Boolean).join('\n')}` },
     ...rules,
   ];
-  const frame = {
-    ...requestSettings(call, brief.effort, schema),
-    system: [{ type: 'text', text: gap(system), cache_control: { type: 'ephemeral' } }],
-    messages: [{ role: 'user', content: gap(user) }],
+  const { model, maxTokens, batched, enforceSchema } = call;
+  return {
+    model,
+    maxTokens,
+    batched,
+    effort: brief.effort,
+    schema: enforceSchema && schema !== null ? schema : undefined,
+    system: { type: 'text', blocks: system, cached: true },
+    messages: [userMessage(user)],
   };
-  // The API refuses lone surrogates.
-  const blocks = [...system, ...user].map(({ origin, text }) => ({ origin, text: text.toWellFormed() }));
-  return { frame: JSON.stringify(frame), blocks, model: call.model, maxTokens: call.maxTokens };
 }
 
 /** Local servers read a chat template's tokens wherever they stand, so a record could end its own turn. */

@@ -1,13 +1,5 @@
-import type { Block, Gap } from '../../schema/calls/window.js';
+import type { Block, Gap, Origin, Window } from '../../schema/calls/window.js';
 import type { Json } from '../../schema/json.js';
-
-export function gap(blocks: Block[]): Gap {
-  return { $blocks: blocks.map((block) => block.origin) };
-}
-
-export function jsonGap(blocks: Block[]): Gap {
-  return { ...gap(blocks), json: true };
-}
 
 /** A frame holds the job's output schema, which may have a property of the same name. */
 export function isGap(value: Json): value is Gap {
@@ -30,4 +22,29 @@ export function fillFrame(frame: string, texts: string[]): Json {
     return value;
   }
   return fill(JSON.parse(frame));
+}
+
+export function requestOf({ frame, blocks }: Window): Json {
+  return fillFrame(
+    frame,
+    blocks.map((block) => block.text),
+  );
+}
+
+/** Collects a window's blocks while its frame is built. Gaps must be made in the order in which they are written. */
+export class BlockList {
+  readonly blocks: Block[] = [];
+
+  /** A gap for these blocks, joined. Providers refuse lone surrogates, so those are replaced. */
+  text(blocks: Block[]): Gap {
+    for (const { origin, text } of blocks) this.blocks.push({ origin, text: text.toWellFormed() });
+    return { $blocks: blocks.map((block) => block.origin) };
+  }
+
+  json(origin: Origin, value: unknown): Gap {
+    const text = JSON.stringify(value, (_key, each: unknown) =>
+      typeof each === 'string' ? each.toWellFormed() : each,
+    );
+    return { ...this.text([{ origin, text }]), json: true };
+  }
 }

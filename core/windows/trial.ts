@@ -1,23 +1,23 @@
 /** A probe's windows: a document with facts planted in it, then a question. */
 
-import { requestSettings } from '../../providers/anthropic/encode.js';
 import type { Brief } from '../../schema/batch/brief.js';
-import type { Block, Window } from '../../schema/calls/window.js';
+import type { Prompt } from '../../schema/calls/prompt.js';
+import type { Block } from '../../schema/calls/window.js';
 import type { Fact, Puzzle } from '../probe/puzzles.js';
 import { sum } from '../text/counts.js';
-import { gap } from './frame.js';
+import { userMessage } from './batch.js';
 
 const PREAMBLE = 'You are given a document, and then a request about it.';
 
 type Asking = Pick<Puzzle, 'facts' | 'question' | 'restated'>;
 
 /** Nothing is marked for the prompt cache, since no two trials share enough to pay for a write. */
-export function trialWindow(
+export function trialPrompt(
   { model, effort }: Brief,
   { facts, question, restated }: Asking,
   passages: string[],
   maxTokens: number,
-): Window {
+): Prompt {
   const system: Block[] = [{ origin: 'system', text: PREAMBLE }];
   const user: Block[] = [
     { origin: 'markup', text: '<document>\n' },
@@ -26,12 +26,13 @@ export function trialWindow(
     { origin: 'instruction', text: question },
     ...(restated === undefined ? [] : [{ origin: 'rules' as const, text: `\n\n${restated}` }]),
   ];
-  const frame = {
-    ...requestSettings({ model, maxTokens, native: false }, effort, null),
-    system: gap(system),
-    messages: [{ role: 'user', content: gap(user) }],
+  return {
+    model,
+    maxTokens,
+    effort,
+    system: { type: 'text', blocks: system },
+    messages: [userMessage(user)],
   };
-  return { frame: JSON.stringify(frame), blocks: [...system, ...user], model, maxTokens };
 }
 
 /** Each fact stands at the first break between passages that is at least as deep as it asks. */

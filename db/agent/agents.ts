@@ -1,7 +1,7 @@
 import { and, desc, eq, lt, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import type { Plan } from '../../schema/agent/job-file.js';
-import { type Db, only, query } from '../postgres/connection.js';
+import { type Db, only, query } from '../postgres/query.js';
 import { agents, tasks } from '../tables/agent.js';
 
 export type Agent = typeof agents.$inferSelect & { turns: number };

@@ -1,6 +1,6 @@
 /** What an agent has done, for those who look back on it. */
 import { and, eq, getTableColumns } from 'drizzle-orm';
-import type { Db } from '../postgres/connection.js';
+import type { Db } from '../postgres/query.js';
 import { toldRules, toolCalls } from '../tables/agent.js';
 import type { ToolCall } from './tool-calls.js';
 

@@ -1,6 +1,6 @@
 import { and, eq, inArray, isNull, ne, or, type SQL, sql } from 'drizzle-orm';
 import type { Evidence } from '../../schema/agent/note.js';
-import { type Db, only } from '../postgres/connection.js';
+import { type Db, only } from '../postgres/query.js';
 import { entries, toldRules } from '../tables/agent.js';
 import type { Task } from './agents.js';
 

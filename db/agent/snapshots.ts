@@ -1,7 +1,7 @@
 /** What the ledger knows of the workspace: its snapshots, and what the checks made of them. */
 import { and, desc, eq, inArray, lte, sql } from 'drizzle-orm';
 import { unpackText } from '../postgres/columns.js';
-import { type Db, only, query } from '../postgres/connection.js';
+import { type Db, only, query } from '../postgres/query.js';
 import { checkRuns, snapshots } from '../tables/agent.js';
 import { updateAgent } from './agents.js';
 

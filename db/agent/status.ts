@@ -4,7 +4,7 @@ import { callId, requestsOf } from '../../core/agent/reply.js';
 import { agentLimitsOf } from '../../core/jobs/limits.js';
 import { type AgentStatus, type HeldCall, ITEMS_HANDLE } from '../../schema/agent/status.js';
 import type { Job } from '../jobs/jobs.js';
-import { type Db, only } from '../postgres/connection.js';
+import { type Db, only } from '../postgres/query.js';
 import { getAgent, latestTask } from './agents.js';
 import { openQuestions } from './note.js';
 import { checkRunsOf } from './snapshots.js';

@@ -5,7 +5,7 @@ import type { Entry } from '../../schema/agent/note.js';
 import type { Block } from '../../schema/calls/window.js';
 import { insertBlocks } from '../calls/blocks.js';
 import { packText } from '../postgres/columns.js';
-import { type Db, only } from '../postgres/connection.js';
+import { type Db, only } from '../postgres/query.js';
 import { stints, toolCalls, turns } from '../tables/agent.js';
 import { blocks } from '../tables/jobs.js';
 import { updateAgent } from './agents.js';

@@ -1,5 +1,6 @@
 import { and, desc, eq, gt, type SQL, sql } from 'drizzle-orm';
-import type { Db } from '../postgres/connection.js';
+import type { ControlPlan } from '../../core/jobs/controls.js';
+import type { Db } from '../postgres/query.js';
 import { outputs, toolCalls } from '../tables/agent.js';
 
 export type ToolCall = typeof toolCalls.$inferSelect;
@@ -95,4 +96,19 @@ export async function getOutput(db: Db, jobId: string, handle: string): Promise<
 
 export async function takeOutput(db: Db, jobId: string, handle: string): Promise<string | undefined> {
   return (await db.delete(outputs).where(isOutput(jobId, handle)).returning())[0]?.text;
+}
+
+export async function decideToolCall(
+  tx: Db,
+  jobId: string,
+  decision: NonNullable<ControlPlan['decision']>,
+): Promise<void> {
+  const held = await unfinishedToolCall(tx, jobId);
+  if (held === undefined) return;
+  await putToolCall(
+    tx,
+    decision.approved
+      ? { ...held, state: 'approved', approvedAt: new Date() }
+      : { ...held, state: 'done', failed: true, result: decision.result },
+  );
 }

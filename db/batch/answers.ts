@@ -3,7 +3,7 @@ import { combineOf } from '../../core/templates/brief.js';
 import type { Brief, Combine } from '../../schema/batch/brief.js';
 import type { Options } from '../../schema/jobs/options.js';
 import type { Json } from '../../schema/json.js';
-import { column, type Db, query } from '../postgres/connection.js';
+import { column, type Db, query } from '../postgres/query.js';
 import { answers } from '../tables/jobs.js';
 
 /** A job, and what decides which answers it may use. */

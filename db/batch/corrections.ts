@@ -1,6 +1,6 @@
 import { eq, sql } from 'drizzle-orm';
 import type { Json } from '../../schema/json.js';
-import { column, type Db, query } from '../postgres/connection.js';
+import { column, type Db, query } from '../postgres/query.js';
 import { corrections } from '../tables/jobs.js';
 import { deletePass, type Revision, recount } from './passes.js';
 

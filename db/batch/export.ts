@@ -3,7 +3,7 @@ import type { AnswerOrigin } from '../../schema/batch/origins.js';
 import type { RecordStatus } from '../../schema/jobs/status.js';
 import type { Json } from '../../schema/json.js';
 import { unpackOptional } from '../postgres/columns.js';
-import { type Db, type Ledger, query } from '../postgres/connection.js';
+import { type Db, type Ledger, query } from '../postgres/query.js';
 import { revisions } from '../tables/jobs.js';
 import type { Pass } from './passes.js';
 import { type RecordRow, type StoredRecord, textOf, unpackRecord } from './records.js';

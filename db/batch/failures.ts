@@ -1,7 +1,7 @@
 /** What a pass's failures look like, for deciding whether to pause over them. */
 import { eq, sql } from 'drizzle-orm';
 import { unpackText } from '../postgres/columns.js';
-import { type Db, only, query } from '../postgres/connection.js';
+import { type Db, only, query } from '../postgres/query.js';
 import { passes } from '../tables/jobs.js';
 import { paces } from '../tables/work.js';
 import type { Pass } from './passes.js';

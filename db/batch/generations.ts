@@ -1,6 +1,6 @@
 import { and, eq, lt, type SQL, sql } from 'drizzle-orm';
 import { packOptional } from '../postgres/columns.js';
-import { column, type Db, only } from '../postgres/connection.js';
+import { column, type Db, only } from '../postgres/query.js';
 import { files, generations } from '../tables/folder.js';
 
 export type Generation = typeof generations.$inferSelect;

@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm';
 import type { Json } from '../../schema/json.js';
 import { packText, unpackOptional, unpackText } from '../postgres/columns.js';
-import { column, type Db, query } from '../postgres/connection.js';
+import { column, type Db, query } from '../postgres/query.js';
 import { type FinishedRecord, OUTPUT, readFinished } from './results.js';
 
 /** The fields of a group's own record. */

@@ -1,7 +1,7 @@
 import { and, desc, eq, sql } from 'drizzle-orm';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Counts } from '../../schema/jobs/status.js';
-import { type Db, only, query } from '../postgres/connection.js';
+import { type Db, only, query } from '../postgres/query.js';
 import { type PassKind, passes, revisions } from '../tables/jobs.js';
 
 export type Pass = typeof passes.$inferSelect;

@@ -3,7 +3,7 @@ import { and, desc, eq, type SQL, sql } from 'drizzle-orm';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Tried } from '../../schema/probe/result.js';
 import type { Job } from '../jobs/jobs.js';
-import { type Db, only, query } from '../postgres/connection.js';
+import { type Db, only, query } from '../postgres/query.js';
 import { blocks, jobs, passes, revisions } from '../tables/jobs.js';
 import type { Pass } from './passes.js';
 import { OUTPUT } from './results.js';

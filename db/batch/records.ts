@@ -9,7 +9,7 @@ import type { PlacedRecord } from '../../schema/batch/record.js';
 import type { Json } from '../../schema/json.js';
 import { insertBlocks, type StoredBlock } from '../calls/blocks.js';
 import { packOptional, packText, unpackOptional, unpackText } from '../postgres/columns.js';
-import { column, type Db, only, query } from '../postgres/connection.js';
+import { column, type Db, only, query } from '../postgres/query.js';
 import type { Carried } from '../tables/jobs.js';
 
 export type StoredRecord = PlacedRecord & { key: Buffer; textHash: Buffer; carried: Carried | null };

@@ -2,7 +2,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { Marks, OriginCount } from '../../schema/batch/origins.js';
 import type { FailureCause, RecordStatus, Result } from '../../schema/jobs/status.js';
 import { unpackOptional, unpackText } from '../postgres/columns.js';
-import { type Db, query } from '../postgres/connection.js';
+import { type Db, query } from '../postgres/query.js';
 import type { Pass } from './passes.js';
 import type { RecordRow } from './records.js';
 

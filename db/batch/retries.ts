@@ -3,7 +3,7 @@
  * the ledger until the new outcomes are folded in together with the intent to rewrite them.
  */
 import { sql } from 'drizzle-orm';
-import type { Db } from '../postgres/connection.js';
+import type { Db } from '../postgres/query.js';
 import { IS_NEVER_SENT } from './answers.js';
 import { deletePass, getPass, insertPass, type Revision, recount } from './passes.js';
 import { INPUT_COLUMNS } from './records.js';

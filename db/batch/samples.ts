@@ -2,7 +2,7 @@ import { sql } from 'drizzle-orm';
 import type { RecordStatus } from '../../schema/jobs/status.js';
 import type { Json } from '../../schema/json.js';
 import { unpackOptional, unpackText } from '../postgres/columns.js';
-import { type Db, query } from '../postgres/connection.js';
+import { type Db, query } from '../postgres/query.js';
 import { textOf } from './records.js';
 import { OUTPUT } from './results.js';
 

@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm';
-import { type Db, only, query } from '../postgres/connection.js';
+import { type Db, only, query } from '../postgres/query.js';
 import { OUTPUT } from './results.js';
 
 /** What is left to buy in a pass, and how long the answers that it has are. */

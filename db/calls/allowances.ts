@@ -1,6 +1,6 @@
 import { eq, sql } from 'drizzle-orm';
 import type { Allowance } from '../../schema/calls/rates.js';
-import { type Ledger, only, query } from '../postgres/connection.js';
+import { type Ledger, only, query } from '../postgres/query.js';
 import { allowances } from '../tables/work.js';
 
 interface AllowanceName {

@@ -1,6 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { packText } from '../postgres/columns.js';
-import { column } from '../postgres/connection.js';
+import { column } from '../postgres/query.js';
 
 export interface StoredBlock {
   hash: Buffer;

@@ -3,7 +3,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { CallFacts } from '../../schema/calls/shown-window.js';
 import type { RecordStatus } from '../../schema/jobs/status.js';
 import { unpackOptional, unpackText } from '../postgres/columns.js';
-import { column, type Db, query } from '../postgres/connection.js';
+import { column, type Db, query } from '../postgres/query.js';
 import { type Part, type PartRow, partColumns, toPart } from './outlines.js';
 
 export interface CallKey {

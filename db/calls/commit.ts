@@ -5,7 +5,7 @@ import type { Json } from '../../schema/json.js';
 import { insertTurn, type TurnRow } from '../agent/stints.js';
 import type { Range } from '../batch/records.js';
 import { packText } from '../postgres/columns.js';
-import { column, type Db, query } from '../postgres/connection.js';
+import { column, type Db, query } from '../postgres/query.js';
 import { insertBlocks, type StoredBlock } from './blocks.js';
 import type { Shared } from './outlines.js';
 import { addCalls } from './spending.js';

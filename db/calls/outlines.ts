@@ -6,7 +6,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import { hashText } from '../../core/hash.js';
 import type { Window } from '../../schema/calls/window.js';
 import { unpackText } from '../postgres/columns.js';
-import { type Db, query } from '../postgres/connection.js';
+import { type Db, query } from '../postgres/query.js';
 
 export const HASH_BYTES = 32;
 

@@ -1,16 +1,11 @@
 /** How a job's workers agree on its pace: its automatic concurrency, and the prompt cache. */
 import { eq, getTableColumns, sql } from 'drizzle-orm';
-import { limitsOf } from '../../core/jobs/limits.js';
+import { concurrencyOf, growthLimit } from '../../core/calls/concurrency.js';
 import type { Throttle } from '../../schema/calls/rates.js';
-import type { Options } from '../../schema/jobs/options.js';
 import type { Job } from '../jobs/jobs.js';
-import type { Db } from '../postgres/connection.js';
+import type { Db } from '../postgres/query.js';
 import { paces } from '../tables/work.js';
 
-/** The most calls in flight that a job is given unasked. */
-const MOST_CONCURRENCY = 512;
-const GROWTH = 1.5;
-const GROW_EVERY = 400;
 const THROTTLE_SHOWN_FOR = 2000;
 
 /** What a worker has found out about a job. */
@@ -36,10 +31,6 @@ async function readRow(
   return (await db.select(columns).from(paces).where(eq(paces.jobId, jobId)))[0];
 }
 
-function concurrencyOf(options: Options, grown: number | undefined): number {
-  return options.concurrency ?? Math.max(limitsOf(options).concurrency, grown ?? 0);
-}
-
 export async function readPace(
   db: Db,
   job: Job,
@@ -54,17 +45,16 @@ export async function readPace(
 export async function updatePace(
   tx: Db,
   job: Job,
-  { worker, crew }: { worker: string; crew: string[] },
+  { worker, workers }: { worker: string; workers: string[] },
   news: PaceNews,
 ): Promise<Pace> {
   const found = await readRow(tx, job.id);
   const row = found?.epoch === job.epoch ? found : undefined;
   const before = concurrencyOf(job.options, row?.concurrency);
-  const mayGrow = row !== undefined && row.now.getTime() - row.grownAt.getTime() >= GROW_EVERY;
-  const most = Math.min(MOST_CONCURRENCY, mayGrow ? Math.ceil(GROWTH * before) : before);
+  const most = growthLimit(before, row === undefined ? 0 : row.now.getTime() - row.grownAt.getTime());
   const grown = Math.min(most, news.concurrency ?? row?.concurrency ?? 0);
   const warm = news.warm || row?.warmer === null;
-  const warmer = warm ? null : (crew.find((member) => member === row?.warmer) ?? worker);
+  const warmer = warm ? null : (workers.find((member) => member === row?.warmer) ?? worker);
 
   if (row?.concurrency !== grown || row.warmer !== warmer || news.throttle !== null) {
     const change = {

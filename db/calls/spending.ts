@@ -6,7 +6,7 @@ import { eq, type SQL, sql } from 'drizzle-orm';
 import { budgetOf } from '../../core/jobs/limits.js';
 import type { Spend } from '../../schema/jobs/status.js';
 import { lockJob } from '../jobs/jobs.js';
-import { type Db, type Ledger, only, query } from '../postgres/connection.js';
+import { type Db, type Ledger, only, query } from '../postgres/query.js';
 import { spending } from '../tables/work.js';
 
 /** All in US dollars. */
@@ -88,11 +88,11 @@ export function addCalls(jobId: string, rows: SQL): SQL {
       output_tokens = total.output_tokens + excluded.output_tokens`;
 }
 
-/** `priced`: whether the price of the job's model is known. */
+/** `priced`: whether the price of the job's model is known. Without it, a provider may report what each call cost. */
 export async function readSpend(db: Db, jobId: string, priced: boolean): Promise<Spend> {
   const [row] = await db.select().from(spending).where(eq(spending.jobId, jobId));
   return {
-    dollars: priced ? (row?.dollars ?? 0) : null,
+    dollars: priced || (row?.unpricedCalls === 0 && row.dollars > 0) ? (row?.dollars ?? 0) : null,
     assumed: row?.assumed ?? 0,
     calls: row?.calls ?? 0,
     unpricedCalls: row?.unpricedCalls ?? 0,

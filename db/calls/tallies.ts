@@ -2,7 +2,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Usage } from '../../schema/calls/prices.js';
 import { unpackText } from '../postgres/columns.js';
-import { type Db, query } from '../postgres/connection.js';
+import { type Db, query } from '../postgres/query.js';
 
 /** The calls that were committed in one second with one outcome. */
 export interface Tally extends Usage {

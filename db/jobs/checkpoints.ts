@@ -1,18 +1,8 @@
 import { and, desc, eq, gt } from 'drizzle-orm';
+import { toReport } from '../../core/jobs/checkpoints.js';
 import type { CheckpointReport, Findings } from '../../schema/jobs/status.js';
-import { type Db, only } from '../postgres/connection.js';
+import { type Db, only } from '../postgres/query.js';
 import { checkpoints } from '../tables/folder.js';
-
-function toReport({ id, createdAt, findings }: typeof checkpoints.$inferSelect): CheckpointReport {
-  const ok = findings.discrepancies.length === 0;
-  const passed =
-    findings.cursor < findings.total
-      ? `ready to resume from record ${findings.cursor}`
-      : `all ${findings.total} records are on disk`;
-  const verdict =
-    findings.turn === undefined ? passed : `the workspace is as it was after turn ${findings.turn}`;
-  return { id, time: createdAt.toISOString(), ok, verdict: ok ? verdict : 'halted', ...findings };
-}
 
 export async function insertCheckpoint(db: Db, jobId: string, findings: Findings): Promise<CheckpointReport> {
   return toReport(only(await db.insert(checkpoints).values({ jobId, findings }).returning()));

@@ -1,7 +1,7 @@
 import { and, eq } from 'drizzle-orm';
 import type { Plan } from '../../schema/agent/job-file.js';
 import type { Options } from '../../schema/jobs/options.js';
-import type { Db } from '../postgres/connection.js';
+import type { Db } from '../postgres/query.js';
 import { agents } from '../tables/agent.js';
 import { jobs } from '../tables/jobs.js';
 

@@ -1,53 +1,70 @@
-/** What a person's controls do to the ledger, whichever way they arrive. The caller has locked the job. */
+/** Carries out the plan for a control, and remembers the controls that came through Temporal. */
 import { and, eq } from 'drizzle-orm';
-import { requireNewest } from '../agent/controls.js';
+import { isGone } from '../../core/environment/paths.js';
+import type { ControlFacts, ControlOrder } from '../../core/jobs/controls.js';
+import { NOTHING_TO_RETRY, planControl } from '../../core/jobs/controls.js';
+import { KINDS } from '../../core/jobs/kinds.js';
+import { withLimits } from '../../providers/terms.js';
+import type { HeldCall } from '../../schema/agent/status.js';
+import { getAgent, updateAgent } from '../agent/agents.js';
+import { heldCall } from '../agent/status.js';
+import { decideToolCall } from '../agent/tool-calls.js';
+import { latestGeneration } from '../batch/generations.js';
 import { isDone, latestRevision } from '../batch/passes.js';
 import { queueRetry } from '../batch/retries.js';
-import type { Db } from '../postgres/connection.js';
+import type { Db } from '../postgres/query.js';
 import { controls } from '../tables/controls.js';
-import { type Change, interruptJob, type Job } from './jobs.js';
+import { interruptJob, type Job, jobAt, updateJob } from './jobs.js';
 
-/** "Go on." If a discrepancy is still there, the checkpoint halts the job again. */
-export const GO_ON: Change = { runState: 'running', reason: null, halted: false, afterRetry: null };
-
-/** The failures that paused a job were most likely not the records' fault, so going on sends them again. */
-export async function retryIfFailing(tx: Db, { id, reason }: Job): Promise<void> {
-  if (['early-failures', 'repeated-failures', 'endpoint-rejects'].includes(reason?.code ?? ''))
-    await queueRetry(tx, await latestRevision(tx, id));
+export interface ControlOutcome {
+  /** Whether the job's workflow must be woken. */
+  isChanged: boolean;
+  needless: string | null;
+  retried: number;
+  held: HeldCall | null;
 }
 
-export async function resumeJob(tx: Db, job: Job, change: Change): Promise<void> {
-  // A finished agent has nothing to write again, and its workspace is its owner's to change.
-  const stays = job.kind === 'agent' && job.runState === 'complete';
-  if (job.kind === 'agent' && !stays) await requireNewest(tx, job);
-  await retryIfFailing(tx, job);
-  await interruptJob(tx, job.id, {
-    ...GO_ON,
-    ...change,
-    ...(stays && { runState: 'complete' }),
-    // A retry that was stopped part of the way goes on as a retry.
-    afterRetry: job.afterRetry,
-  });
+/** The caller has locked the job. `host` is the caller's, which can see only its own folders. */
+export async function applyControl(
+  tx: Db,
+  job: Job,
+  order: ControlOrder,
+  host: string,
+): Promise<ControlOutcome> {
+  const facts = await factsOf(tx, job, host);
+  const { change, retries, rewrite, decision, needless = null } = planControl(facts, order);
+  const options = 'limits' in order ? withLimits(job, order.limits ?? {}) : undefined;
+  const retried = retries ? await queueRetry(tx, await latestRevision(tx, job.id)) : 0;
+  const outcome = { isChanged: change !== undefined, needless, retried, held: facts.agent?.held ?? null };
+  if (order.name === 'retry' && retried === 0)
+    return { ...outcome, isChanged: false, needless: NOTHING_TO_RETRY };
+  if (options !== undefined) await updateJob(tx, job.id, { options });
+  if (rewrite !== undefined) await updateAgent(tx, job.id, { rewrite, undone: null });
+  if (decision !== undefined) await decideToolCall(tx, job.id, decision);
+  if (change !== undefined) await interruptJob(tx, job.id, change);
+  return outcome;
 }
 
-/** Sends the failed records again; a stopped job then stops again. Returns how many; with none, does nothing. */
-export async function retryJob(tx: Db, job: Job, change: Change): Promise<number> {
-  const revision = await latestRevision(tx, job.id);
-  const queued = await queueRetry(tx, revision);
-  const stopped = job.runState === 'paused' || job.runState === 'cancelled' ? job.runState : job.afterRetry;
-  const afterRetry = isDone(revision.records) ? null : stopped;
-  if (queued > 0) await interruptJob(tx, job.id, { ...GO_ON, ...change, afterRetry });
-  return queued;
-}
-
-/** Asks for a batch's files to be copied aside and rebuilt. A job that a person paused or cancelled stays so. */
-export async function repairJob(tx: Db, { id, runState }: Job): Promise<void> {
-  // A complete job has nothing left to buy, and is called complete again only after a checkpoint.
-  await interruptJob(tx, id, {
-    rebuild: 'repair',
-    halted: false,
-    runState: runState === 'complete' ? 'running' : runState,
-  });
+async function factsOf(tx: Db, job: Job, host: string): Promise<ControlFacts> {
+  const { unit, folder } = KINDS[job.kind];
+  if (unit !== 'turn') {
+    const hasEnded = job.runState === 'cancelled' || (await latestGeneration(tx, job.id))?.sealed === true;
+    const isFolderLost = folder !== null && hasEnded && job.host === host && isGone(job.out);
+    return {
+      job,
+      agent: null,
+      records: { areDone: isDone((await latestRevision(tx, job.id)).records), isFolderLost },
+    };
+  }
+  const { turns, snapshot, rewrite } = await getAgent(tx, job.id);
+  const newest = (await jobAt(tx, job.host, job.out))?.id ?? job.id;
+  const newerJob = newest === job.id ? null : newest;
+  const held = await heldCall(tx, job.id);
+  return {
+    job,
+    records: null,
+    agent: { turns, hasBegun: snapshot !== '', isRewriting: rewrite !== null, newerJob, held },
+  };
 }
 
 type ControlRow = typeof controls.$inferSelect;

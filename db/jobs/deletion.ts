@@ -2,8 +2,9 @@
 
 import type { SQL } from 'drizzle-orm';
 import { eq, sql } from 'drizzle-orm';
+import { KINDS } from '../../core/jobs/kinds.js';
 import { lockReuse } from '../batch/answers.js';
-import { type Db, only, query } from '../postgres/connection.js';
+import { type Db, only, query } from '../postgres/query.js';
 import { answers, jobs } from '../tables/jobs.js';
 import { type Job, lockFolder } from './jobs.js';
 
@@ -56,7 +57,7 @@ export interface AnswerCounts {
  */
 export async function removeJob(tx: Db, { id: jobId, kind }: Job): Promise<AnswerCounts> {
   await tx.delete(jobs).where(eq(jobs.id, jobId));
-  if (kind === 'agent') return { removed: 0, kept: 0 };
+  if (KINDS[kind].unit === 'turn') return { removed: 0, kept: 0 };
   await lockReuse(tx);
   // No index leads from a key to its records, and statistics that call a table small would have it read for each.
   await tx.execute(sql`set local enable_nestloop = off`);

@@ -1,5 +1,6 @@
 import { and, eq, sql } from 'drizzle-orm';
-import type { Db } from '../postgres/connection.js';
+import { hasFolder, kindsWhere } from '../../core/jobs/kinds.js';
+import type { Db } from '../postgres/query.js';
 import { deliveries } from '../tables/custom.js';
 import { jobs } from '../tables/jobs.js';
 import type { Job } from './jobs.js';
@@ -16,7 +17,7 @@ export async function jobsForHook(db: Db, hook: string): Promise<Job[]> {
     .select()
     .from(jobs)
     .where(sql`
-      ${jobs.kind} in ('batch', 'agent') and ${jobs.options} like '%"hooks":[%' and not exists (
+      ${jobs.kind} in ${kindsWhere(hasFolder)} and ${jobs.options} like '%"hooks":[%' and not exists (
         select from stint.deliveries
         where job_id = "jobs".id and hook = ${hook} and (epoch = "jobs".epoch or due_at > now()))
       and position(${JSON.stringify(hook)} in ${jobs.options}) > 0`)

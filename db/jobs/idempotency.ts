@@ -1,5 +1,5 @@
 import { eq, sql } from 'drizzle-orm';
-import type { Db } from '../postgres/connection.js';
+import type { Db } from '../postgres/query.js';
 import { idempotencyKeys } from '../tables/idempotency.js';
 
 type UsedKey = typeof idempotencyKeys.$inferSelect;

@@ -1,9 +1,10 @@
-import { and, desc, eq, ne, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, ne, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import { usageError } from '../../core/errors.js';
+import { kindsWhere } from '../../core/jobs/kinds.js';
 import { workflowIdFor } from '../../core/temporal/queues.js';
 import type { Reason } from '../../schema/jobs/status.js';
-import { type Db, only } from '../postgres/connection.js';
+import { type Db, only } from '../postgres/query.js';
 import { jobs } from '../tables/jobs.js';
 
 export type Job = typeof jobs.$inferSelect;
@@ -11,6 +12,11 @@ export type Change = PgUpdateSetSource<typeof jobs>;
 
 /** The job may make calls, once a checkpoint has passed. */
 export const isActive: SQL = sql`(not ${jobs.halted} and ${jobs.runState} in ('running', 'waiting'))`;
+export const isNoPreview: SQL = inArray(
+  jobs.kind,
+  kindsWhere(({ isPreview }) => !isPreview),
+);
+
 const hasShipments: SQL = sql`${jobs.id} in (select job_id from stint.shipments where closed_at is null and not missing)`;
 /** The job's workflow has something to do. */
 export const hasWork: SQL = sql`(${isActive} or not ${jobs.settled} or ${hasShipments})`;
@@ -47,7 +53,7 @@ export async function jobsWithPrefix(db: Db, prefix: string): Promise<Job[]> {
 }
 
 export async function jobAt(db: Db, host: string, out: string): Promise<Job | undefined> {
-  const here = and(eq(jobs.host, host), eq(jobs.out, out), ne(jobs.kind, 'sample'));
+  const here = and(eq(jobs.host, host), eq(jobs.out, out), isNoPreview);
   return (await db.select().from(jobs).where(here).orderBy(desc(jobs.createdAt)).limit(1))[0];
 }
 
@@ -124,9 +130,5 @@ export async function jobsWithWork(db: Db): Promise<Job[]> {
 /** Those that rest until a person acts. A sample is run again instead, and a locked job may be being deleted. */
 export async function stoppedJobs(db: Db): Promise<Job[]> {
   const isStopped = sql`(${jobs.halted} or ${jobs.runState} = 'paused') and not ${hasWork}`;
-  return db
-    .select()
-    .from(jobs)
-    .where(and(isStopped, ne(jobs.kind, 'sample')))
-    .for('share', { skipLocked: true });
+  return db.select().from(jobs).where(and(isStopped, isNoPreview)).for('share', { skipLocked: true });
 }

@@ -1,6 +1,6 @@
 import { and, desc, eq, inArray, not, type SQL, sql } from 'drizzle-orm';
 import type { JobKind, JobState } from '../../schema/jobs/status.js';
-import type { Db } from '../postgres/connection.js';
+import type { Db } from '../postgres/query.js';
 import { jobs } from '../tables/jobs.js';
 
 /** A job's place in the order of creation. It still means the same once that job has been deleted. */

@@ -1,8 +1,9 @@
 import { and, eq, or, type SQL, sql } from 'drizzle-orm';
-import type { Db } from '../postgres/connection.js';
+import type { Db } from '../postgres/query.js';
 import { jobs } from '../tables/jobs.js';
 import { type FailedRun, notices } from '../tables/notices.js';
 import type { Job } from './jobs.js';
+import { isNoPreview } from './jobs.js';
 
 export type Notice = typeof notices.$inferSelect;
 
@@ -16,7 +17,7 @@ export async function jobsWithNews(db: Db, host: string): Promise<Job[]> {
   const untold = sql`not exists (
     select from stint.notices where job_id = "jobs".id and epoch = "jobs".epoch and "over")`;
   const hasFailedRun = sql`${jobs.id} in (select job_id from stint.notices where failed_run is not null)`;
-  const wanted = sql`${jobs.kind} <> 'sample' and ${jobs.options} like '%"notify":{%'`;
+  const wanted = sql`${isNoPreview} and ${jobs.options} like '%"notify":{%'`;
   const found = await db
     .select()
     .from(jobs)

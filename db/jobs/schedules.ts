@@ -1,7 +1,7 @@
 import { eq, getTableColumns, inArray, sql } from 'drizzle-orm';
 import type { Timer } from '../../schema/jobs/schedule.js';
 import type { Reason } from '../../schema/jobs/status.js';
-import type { Db } from '../postgres/connection.js';
+import type { Db } from '../postgres/query.js';
 import { jobs } from '../tables/jobs.js';
 import { schedules } from '../tables/schedules.js';
 

@@ -1,9 +1,10 @@
 import { sql } from 'drizzle-orm';
+import { hasFolder, kindsWhere } from '../../core/jobs/kinds.js';
 import type { JobState } from '../../schema/jobs/status.js';
-import { type Db, only, query } from '../postgres/connection.js';
+import { isUp } from '../hosts/workers.js';
+import { type Db, only, query } from '../postgres/query.js';
 import { jobs } from '../tables/jobs.js';
 import { workers } from '../tables/work.js';
-import { isUp } from '../workers/workers.js';
 import { hasWork, isActive } from './jobs.js';
 
 /** The whole ledger in a few numbers, none of which takes a reading of records or calls. */
@@ -19,8 +20,8 @@ export interface LedgerTotals {
 const NO_JOBS = { running: 0, waiting: 0, paused: 0, halted: 0, cancelled: 0, complete: 0, failed: 0 };
 
 export async function readTotals(db: Db): Promise<LedgerTotals> {
-  // A probe has no folder, so any worker will do.
-  const hostIsAway = sql`not exists (select from ${workers} where ${isUp} and (${workers.host} = ${jobs.host} or ${jobs.kind} = 'probe'))`;
+  // Any worker will do for a job that has no folder.
+  const hostIsAway = sql`not exists (select from ${workers} where ${isUp} and (${workers.host} = ${jobs.host} or ${jobs.kind} not in ${kindsWhere(hasFolder)}))`;
   const state = sql`case when halted then 'halted' when run_state = 'running' and ${hostIsAway} then 'waiting' else run_state end`;
   const latest = sql`select distinct on (job_id) id from stint.revisions
     where job_id in (select id from ${jobs} where ${isActive}) order by job_id, number desc`;

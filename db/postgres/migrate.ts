@@ -2,8 +2,8 @@ import { sql } from 'drizzle-orm';
 import { type MigrationMeta, readMigrationFiles } from 'drizzle-orm/migrator';
 import { installed } from '../../core/environment/installation.js';
 import { causesOf, codeOf, serviceError } from '../../core/errors.js';
-import type { Db, Ledger } from './connection.js';
 import { FENCE } from './fence.js';
+import type { Db, Ledger } from './query.js';
 
 const DEADLOCK = '40P01';
 const MOST_TRIES = 5;

@@ -4,7 +4,8 @@
  */
 import { sql } from 'drizzle-orm';
 import pg from 'pg';
-import { connectionTo, type Db } from './connection.js';
+import { connectionTo } from './connection.js';
+import type { Db } from './query.js';
 
 const CHANNEL = 'stint_wake';
 

@@ -1,7 +1,7 @@
 /** What a worker may index in its spare time, and whether it has any. */
 import { sql } from 'drizzle-orm';
 import { hasWork } from '../jobs/jobs.js';
-import { type Db, only, query } from '../postgres/connection.js';
+import { type Db, only, query } from '../postgres/query.js';
 import { type Standing, standings } from './indexing.js';
 
 /** Only of jobs at rest: a record that is indexed before it is finished has to be indexed again. */

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { type SQL, sql } from 'drizzle-orm';
 import { OUTPUT } from '../batch/results.js';
 import { unpackText } from '../postgres/columns.js';
-import { column, type Db, query } from '../postgres/connection.js';
+import { column, type Db, query } from '../postgres/query.js';
 import { type DocumentPart, partsOf, summaryText } from './document.js';
 import { parseTime } from './time.js';
 import { WORDS_VERSION } from './words.js';

@@ -5,7 +5,8 @@
  * never replaces a newer.
  */
 import { eq, type SQL, sql } from 'drizzle-orm';
-import { type Db, type Ledger, query } from '../postgres/connection.js';
+import { hasRecords, kindsWhere } from '../../core/jobs/kinds.js';
+import { type Db, type Ledger, query } from '../postgres/query.js';
 import { searchPasses } from '../tables/search.js';
 import { deleteUnused, type SearchedPass, updateEntries } from './entries.js';
 import { WORDS_VERSION } from './words.js';
@@ -39,7 +40,7 @@ export function standings(ofJobs: SQL): SQL {
       select passes.id, jobs.id as "jobId", passes.kind, total, ok + duplicate + empty + failed as done,
         concat_ws(' ', ${WORDS_VERSION}::int, total, (select max(id) from stint.generations where job_id = jobs.id)) as stamp
       from stint.jobs join stint.passes on revision_id = ${LATEST_REVISION}
-      where passes.kind in ('records', 'groups') and jobs.kind <> 'probe' and ${ofJobs}
+      where passes.kind in ('records', 'groups') and jobs.kind in ${kindsWhere(hasRecords)} and ${ofJobs}
     )
     select pass.*, indexed.compared, indexed.done as "indexedDone"
     from pass left join stint.search_passes indexed on indexed.pass_id = pass.id and indexed.stamp = pass.stamp

@@ -5,7 +5,7 @@ import type { Json } from '../../schema/json.js';
 import { type RecordRow, type StoredRecord, unpackRecord } from '../batch/records.js';
 import { marksOf, OUTPUT } from '../batch/results.js';
 import { packText } from '../postgres/columns.js';
-import { column, type Db, type Ledger, query } from '../postgres/connection.js';
+import { column, type Db, type Ledger, query } from '../postgres/query.js';
 import type { SearchedPass } from './entries.js';
 import { anyLexeme, anyPhrase, type Phrase, piecesOf, type Query } from './query.js';
 

@@ -5,7 +5,7 @@ import type { Fault } from '../../schema/batch/shipment.js';
 import type { Pass } from '../batch/passes.js';
 import { type Commit, type Committed, commit, type StintLease } from '../calls/commit.js';
 import { unpackText } from '../postgres/columns.js';
-import { column, type Db, type Ledger, only, query } from '../postgres/connection.js';
+import { column, type Db, type Ledger, only, query } from '../postgres/query.js';
 
 /** Whether the request of the record aliased `record` is in a shipment for which `condition` holds. */
 function isShipped(condition: SQL): SQL {

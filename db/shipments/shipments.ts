@@ -1,13 +1,14 @@
 import { and, eq, getTableColumns, inArray, isNull, sql } from 'drizzle-orm';
 import { budgetOf } from '../../core/jobs/limits.js';
+import { isCleared } from '../../core/jobs/state.js';
 import { sum } from '../../core/text/counts.js';
 import type { ShipmentStatus } from '../../schema/batch/shipment.js';
 import { insertBlocks, type StoredBlock } from '../calls/blocks.js';
 import { assumeSpent } from '../calls/spending.js';
 import { lockJob } from '../jobs/jobs.js';
-import { column, type Db, type Ledger, only, query } from '../postgres/connection.js';
+import { holdsLease } from '../jobs/leases.js';
+import { column, type Db, type Ledger, only, query } from '../postgres/query.js';
 import { shipments } from '../tables/provider.js';
-import { holdsLease, isCleared } from '../workers/leases.js';
 
 /** Times are in seconds, by Postgres's clock. */
 export type Shipment = typeof shipments.$inferSelect & {

@@ -4,10 +4,10 @@
  */
 import { boolean, doublePrecision, index, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
 import type { Plan } from '../../schema/agent/job-file.js';
-import type { Entry, Evidence, Kind } from '../../schema/agent/note.js';
+import type { Entry, EntryKind, Evidence } from '../../schema/agent/note.js';
 import type { Item } from '../../schema/agent/rules.js';
 import type { AgentStatus, FileChange, Rewrite } from '../../schema/agent/status.js';
-import type { Content } from '../../schema/calls/reply.js';
+import type { Content, StopReason } from '../../schema/calls/reply.js';
 import type { ClosingBlock, Origin } from '../../schema/calls/window.js';
 import { anyText, bytea, jsonText } from '../postgres/columns.js';
 import { ofJob } from './jobs.js';
@@ -102,7 +102,7 @@ export const turns = stint.table(
     last: boolean().notNull(),
     maxTokens: integer().notNull(),
     reply: jsonText().$type<Content>().notNull(),
-    stopReason: anyText().notNull(),
+    stopReason: anyText().$type<StopReason>().notNull(),
     requests: integer().notNull(),
     /** As reported, or else estimated. */
     windowTokens: integer().notNull(),
@@ -158,7 +158,7 @@ export const entries = stint.table(
     number: integer().notNull(),
     /** Set for the entries of an item, which no other task sees. */
     task: integer(),
-    kind: text().$type<Kind>().notNull(),
+    kind: text().$type<EntryKind>().notNull(),
     text: anyText().notNull(),
     reason: anyText(),
     evidence: jsonText().$type<Evidence>(),

@@ -2,13 +2,16 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { APIError } from '@anthropic-ai/sdk';
 import { z } from 'zod';
-import type { Reply } from '../../schema/calls/reply.js';
-import type { Json } from '../../schema/json.js';
-import { classify, type ErrorContext } from './classify.js';
-import { clientFor, toReply } from './send.js';
+import type { ErrorContext } from '../errors.js';
+import { ProviderError } from '../errors.js';
+import type { BatchApi, BatchRequest, BatchResult, RemoteBatch } from '../provider.js';
+import { BATCH_SECONDS, downloadLines } from '../transport.js';
+import { toReply } from './decode.js';
+import { classify } from './errors.js';
 
 const PATH = '/v1/messages/batches';
-const SECONDS = { request: 60, upload: 600, silence: 120 };
+
+const STATES: Record<string, RemoteBatch['state']> = { canceling: 'cancelling', ended: 'ended' };
 
 const batchSchema = z
   .object({
@@ -17,12 +20,14 @@ const batchSchema = z
     created_at: z.string(),
     request_counts: z.record(z.string(), z.number()),
   })
-  .transform((batch) => ({
-    id: batch.id,
-    status: batch.processing_status,
-    createdAt: Date.parse(batch.created_at),
-    requests: Object.values(batch.request_counts).reduce((sum, count) => sum + count, 0),
-  }));
+  .transform(
+    (batch): RemoteBatch => ({
+      id: batch.id,
+      state: STATES[batch.processing_status] ?? 'running',
+      createdAt: Date.parse(batch.created_at),
+      requests: Object.values(batch.request_counts).reduce((sum, count) => sum + count, 0),
+    }),
+  );
 
 const pageSchema = z.object({ data: z.array(batchSchema), has_more: z.boolean() });
 
@@ -47,71 +52,33 @@ const STATUSES: Record<string, number> = {
   overloaded_error: 529,
 };
 
-export type MessageBatch = z.infer<typeof batchSchema>;
-
-export interface BatchRequest {
-  custom_id: string;
-  params: Json;
-}
-
-/** The reply is null for a request that expired or was cancelled, and so was neither tried nor billed. */
-interface BatchResult {
-  customId: string;
-  reply: Reply | null;
-}
-
-/** Anything that the endpoint did other than what was asked. */
-export class ProviderError extends Error {
-  readonly reply: Reply;
-  readonly status: number | undefined;
-
-  constructor(reply: Reply, status?: number) {
-    super('message' in reply ? reply.message : 'reason' in reply ? reply.reason.message : reply.kind);
-    this.reply = reply;
-    this.status = status;
-  }
-
-  /** There is no such route, or no such Message Batch. */
-  get isAbsent(): boolean {
-    return [404, 405, 501].includes(this.status ?? 0);
-  }
-
-  /** The request certainly had no effect. A gateway's 5xx may hide one that went through. */
-  get wasRefused(): boolean {
-    if (this.status === undefined) return this.reply.kind === 'busy';
-    return (this.status < 500 && this.status !== 408) || this.status === 501 || this.status === 529;
-  }
-}
-
-export class Provider {
+export class MessageBatches implements BatchApi {
   readonly #client: Anthropic;
   readonly #context: ErrorContext;
 
-  constructor(endpoint: string, key: string | null, model: string) {
-    const { client, redact } = clientFor(endpoint, key);
+  constructor(client: Anthropic, context: ErrorContext) {
     this.#client = client;
-    this.#context = { endpoint, model, redact };
+    this.#context = context;
   }
 
-  create(requests: BatchRequest[]): Promise<MessageBatch> {
-    return this.request('post', PATH, batchSchema, { body: { requests } }, SECONDS.upload);
+  create(given: BatchRequest[]): Promise<RemoteBatch> {
+    const requests = given.map(({ id, body }) => ({ custom_id: id, params: body }));
+    return this.request('post', PATH, batchSchema, { body: { requests } }, BATCH_SECONDS.upload);
   }
 
-  retrieve(id: string): Promise<MessageBatch> {
+  retrieve(id: string): Promise<RemoteBatch> {
     return this.request('get', `${PATH}/${id}`, batchSchema);
   }
 
-  cancel(id: string): Promise<MessageBatch> {
+  cancel(id: string): Promise<RemoteBatch> {
     return this.request('post', `${PATH}/${id}/cancel`, batchSchema);
   }
 
-  /** Throws unless the routes are there and accept the key. */
   async checkAccess(): Promise<void> {
     await this.request('get', PATH, pageSchema, { query: { limit: 1 } });
   }
 
-  /** The workspace's Message Batches, newest first. */
-  async *list(): AsyncGenerator<MessageBatch> {
+  async *list(): AsyncGenerator<RemoteBatch> {
     for (let after: string | undefined, more = true; more; ) {
       const page = await this.request('get', PATH, pageSchema, { query: { limit: 100, after_id: after } });
       yield* page.data;
@@ -122,30 +89,13 @@ export class Provider {
 
   /** Not from `results_url`, which could carry the key to an address that the job did not pin. */
   async *results(id: string, stop?: AbortSignal): AsyncGenerator<BatchResult> {
-    const download = new AbortController();
-    const abort = (): void => download.abort();
-    const silence = setTimeout(abort, SECONDS.silence * 1000);
-    stop?.addEventListener('abort', abort);
+    const options = { timeout: BATCH_SECONDS.request * 1000, headers: { accept: 'application/binary' } };
+    const download = (signal: AbortSignal): Promise<Response> =>
+      this.#client.get(`${PATH}/${id}/results`, { ...options, signal }).asResponse();
     try {
-      const options = {
-        ...pinned(download.signal, SECONDS.request),
-        headers: { accept: 'application/binary' },
-      };
-      const { body } = await this.#client.get(`${PATH}/${id}/results`, options).asResponse();
-      let rest = '';
-      for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
-        const lines = (rest + text).split('\n');
-        rest = lines.pop() ?? '';
-        for (const line of lines) if (line.trim() !== '') yield this.#parse(line);
-        silence.refresh();
-      }
-      if (rest.trim() !== '') yield this.#parse(rest);
+      for await (const line of downloadLines(download, stop)) yield this.#parse(line);
     } catch (error) {
       throw this.#explain(error);
-    } finally {
-      clearTimeout(silence);
-      stop?.removeEventListener('abort', abort);
-      abort();
     }
   }
 
@@ -155,10 +105,10 @@ export class Provider {
     path: string,
     shape: Shape,
     parts: { body?: unknown; query?: object } = {},
-    seconds = SECONDS.request,
+    seconds = BATCH_SECONDS.request,
   ): Promise<z.infer<Shape>> {
     try {
-      const options = { ...parts, ...pinned(AbortSignal.timeout(seconds * 1000), seconds) };
+      const options = { ...parts, signal: AbortSignal.timeout(seconds * 1000), timeout: seconds * 1000 };
       return shape.parse(await this.#client[method](path, options));
     } catch (error) {
       throw this.#explain(error);
@@ -166,12 +116,12 @@ export class Provider {
   }
 
   #parse(line: string): BatchResult {
-    const { custom_id: customId, result } = lineSchema.parse(JSON.parse(line));
-    if (result.type === 'succeeded') return { customId, reply: toReply(result.message) };
-    if (result.type === 'expired' || result.type === 'canceled') return { customId, reply: null };
+    const { custom_id: id, result } = lineSchema.parse(JSON.parse(line));
+    if (result.type === 'succeeded') return { id, reply: toReply(result.message) };
+    if (result.type === 'expired' || result.type === 'canceled') return { id, reply: null };
     const status = STATUSES[result.error?.error?.type ?? ''] ?? 500;
     const error = APIError.generate(status, result.error ?? {}, undefined, new Headers());
-    return { customId, reply: classify(error, this.#context) };
+    return { id, reply: classify(error, this.#context) };
   }
 
   #explain(error: unknown): ProviderError {
@@ -180,8 +130,4 @@ export class Provider {
       error instanceof APIError ? error.status : undefined,
     );
   }
-}
-
-function pinned(signal: AbortSignal, seconds: number): Anthropic.RequestOptions {
-  return { signal, timeout: seconds * 1000, fetchOptions: { redirect: 'manual' } };
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { EFFORTS } from '../batch/brief.js';
+import { providerSchema } from '../calls/endpoint.js';
 import { hooksSchema } from '../jobs/custom.js';
 import { notifySchema } from '../jobs/notify.js';
 import { limitsSchema } from '../jobs/options.js';
@@ -70,6 +71,7 @@ export const agentFileSchema = z
   .strictObject({
     $schema: z.string().optional(),
     kind: z.literal('agent'),
+    provider: providerSchema.optional(),
     model: words.optional(),
     effort: z.enum(EFFORTS).optional().describe('How much the model thinks. Default: medium.'),
     ...planShape,

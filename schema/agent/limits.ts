@@ -17,7 +17,5 @@ export const agentLimitsSchema = z.strictObject({
     .describe('Stints in a row without verified progress, after which the job pauses. Default: 4.'),
 });
 
-export const AGENT_MODEL = 'claude-sonnet-5-6';
-
 export type Given = z.infer<typeof agentLimitsSchema> & { windowTokens?: number };
 export type AgentLimits = Required<Given>;

@@ -1,15 +1,15 @@
 import { z } from 'zod';
 
-export const KINDS = ['done', 'closed', 'dropped', 'open'] as const;
+export const ENTRY_KINDS = ['done', 'closed', 'dropped', 'open'] as const;
 
-export type Kind = (typeof KINDS)[number];
+export type EntryKind = (typeof ENTRY_KINDS)[number];
 
 /** `hash` is the file's when the quote was found in it, and null if it was not. */
 export type Evidence = { file: string; quote: string; hash: string | null } | { check: string };
 
 export interface Entry {
   number: number;
-  kind: Kind;
+  kind: EntryKind;
   text: string;
   /** For a question, the assumption that the agent goes on under. */
   reason: string | null;
@@ -25,7 +25,7 @@ export interface Entry {
 export const entryText = z.string().trim().min(1).max(600);
 
 export const draftSchema = z.strictObject({
-  kind: z.enum(KINDS),
+  kind: z.enum(ENTRY_KINDS),
   text: entryText,
   reason: entryText.optional().describe('Required for closed and dropped.'),
   replaces: z.array(z.string()).optional().describe('Ids of entries that this one supersedes.'),

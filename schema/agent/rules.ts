@@ -60,3 +60,9 @@ export type Rule = z.infer<typeof ruleSchema>;
 
 /** The values of a fan-out item. Rules and checks name them as `{{ item.field }}`. */
 export type Item = Readonly<Record<string, unknown>>;
+
+export interface ListItem {
+  /** As the agent is shown it. */
+  text: string;
+  values: Item;
+}

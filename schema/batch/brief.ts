@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Target } from '../calls/endpoint.js';
 import { customNameSchema } from '../jobs/custom.js';
 import type { Json } from '../json.js';
 import type { ProbePlan } from '../probe/plan.js';
@@ -43,18 +44,18 @@ export type JsonSchema = Record<string, Json>;
 
 /** `none` is as little thinking as the model allows. */
 export const EFFORTS = ['none', 'low', 'medium', 'high'] as const;
+export type Effort = (typeof EFFORTS)[number];
 
 /** How the answers for the pieces of a long record become one: `join` in code, or `merge` by the model. */
 export const COMBINES = ['join', 'merge'] as const;
 export type Combine = (typeof COMBINES)[number];
 
 /** The self-contained instructions of a batch. Everything here can change an answer; nothing else can. */
-export interface Brief {
+export interface Brief extends Target {
   /** The layout of the window. A release that changes the layout keeps assembling the old one. */
   layout: 1;
-  endpoint: string;
   model: string;
-  effort: (typeof EFFORTS)[number];
+  effort: Effort;
   /** Standing instructions, in the fixed prefix. */
   text: string;
   /** The template of the instruction that follows each record. */

@@ -1,25 +1,51 @@
+/** What comes of a call, in no provider's format. */
+
 import type { Reason } from '../jobs/status.js';
 import type { Json } from '../json.js';
 import type { Usage } from './prices.js';
 import type { RateHeaders } from './rates.js';
 import type { Window } from './window.js';
 
+/**
+ * A reply's parts, in order. Stint reads `{type: 'text', text}` and `{type: 'tool_use', id, name, input}`.
+ * A part of any other type is opaque: it is stored so that its provider can send it back.
+ */
+export type Content = { [key: string]: Json }[];
+
+/** `pause_turn`: the model wants to be called again. `other` stands for any reason that Stint does not know. */
+export const STOP_REASONS = [
+  'end_turn',
+  'tool_use',
+  'max_tokens',
+  'model_context_window_exceeded',
+  'refusal',
+  'pause_turn',
+  'other',
+] as const;
+export type StopReason = (typeof STOP_REASONS)[number];
+
 /** HTTP 200. Whether it is an answer depends on why it stopped and what it says. */
 export interface Completion {
   kind: 'completion';
   text: string;
-  /** Every block as it came. Absent from the built-in model. */
-  content?: Content;
-  stopReason: string;
+  content: Content;
+  stopReason: StopReason;
+  /** For `other`: the reason in the provider's words. */
+  stopDetail?: string;
   usage: Usage;
-  /** Where the model ran, which can change the price. */
-  geo?: string | null;
+  /** Multiplies the price, as for a model that ran in a dearer region. */
+  surcharge?: number;
+  /** What the provider says that it charged, in US dollars. */
+  dollars?: number;
 }
+
+/** Why a request was rejected, where the job can do something about it. */
+export type RejectionCause = 'too-long' | 'schema';
 
 type Ending =
   | Completion
   /** This request will never be accepted; others may be. */
-  | { kind: 'rejected'; message: string }
+  | { kind: 'rejected'; message: string; cause?: RejectionCause }
   /** No request will be accepted until a person acts. */
   | { kind: 'blocked'; reason: Reason }
   /** The endpoint is overloaded or away, which is no fault of this request. */
@@ -41,20 +67,10 @@ export type Reply = Ending & {
   rates?: RateHeaders;
 };
 
+/** How a call ended, after any retries. */
+export type Outcome = Completion | { kind: 'failure'; message: string; cause?: RejectionCause };
+
 /** Makes exactly one call, and never throws for something that the endpoint did. */
 export type Model = (window: Window, seconds: number) => Promise<Reply>;
 
 export const NO_USAGE: Usage = { input: 0, cacheWrite: 0, cacheRead: 0, output: 0 };
-
-/** HTTP 200 from something else, such as a gateway's login page. No model worked on it. */
-export const NOT_THE_API: Reply = {
-  kind: 'broken',
-  message: 'the reply was HTTP 200 but not a Messages API message',
-  notTheApi: true,
-};
-
-/** A reply's content, exactly as it came. */
-export type Content = { [key: string]: Json }[];
-
-/** How a call ended, after any retries. */
-export type Outcome = Completion | { kind: 'failure'; message: string };

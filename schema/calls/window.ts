@@ -33,9 +33,14 @@ export type Gap = { $blocks: Origin[]; json?: true };
 export interface Window {
   frame: string;
   blocks: Block[];
-  /** As in the frame, for limits and prices. */
+  /** The rest describes the frame, so that only its provider ever reads it. */
   model: string;
   maxTokens: number;
+  enforcesSchema: boolean;
+  /** The most tokens that the provider adds for tools and output formats. */
+  hiddenTokens: number;
+  /** The shortest prefix that is cached, in tokens. Null if nothing is. */
+  leastCachedTokens: number | null;
 }
 
 /** A block with which an agent's window ends. `system`: it is sent in a system message, after the user's. */

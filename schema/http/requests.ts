@@ -13,6 +13,7 @@ export const settingsSchema = z
   .strictObject({
     kind: z.literal('batch').optional(),
     ...askingSchema.pick({
+      provider: true,
       model: true,
       brief: true,
       prompt: true,

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { AgentStatus } from '../agent/status.js';
 import { MODES, type ShipmentStatus } from '../batch/shipment.js';
+import { providerSchema } from '../calls/endpoint.js';
 import { RESOURCES } from '../calls/rates.js';
 import {
   type CheckpointReport,
@@ -110,6 +111,7 @@ export const jobSchema = z
     cursor: count.describe('How many records are on disk.'),
     out: z.string().describe('The output folder or the workspace.'),
     revision: count,
+    provider: providerSchema,
     model: z.string(),
     endpoint: z.string(),
     mode: z.enum(MODES),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { agentLimitsSchema } from '../agent/limits.js';
 import { COMBINES, checkSchema, EFFORTS } from '../batch/brief.js';
 import { MODES } from '../batch/shipment.js';
+import { providerSchema } from '../calls/endpoint.js';
 import { priceSchema } from '../calls/prices.js';
 import { hooksSchema } from './custom.js';
 import { notifySchema } from './notify.js';
@@ -53,6 +54,7 @@ export const limitsSchema = z.strictObject({
 
 /** What is asked of the model. */
 export const askingSchema = z.strictObject({
+  provider: providerSchema.optional(),
   model: name.optional(),
   brief: z.string().optional(),
   prompt: z.string().regex(/\S/, 'must not be blank').optional(),
@@ -104,3 +106,12 @@ export type Limits = Omit<z.infer<typeof limitsSchema>, 'budget'> &
     /** Only a budget that the user chose forbids a model with no price. */
     chosenBudget: boolean;
   };
+
+/** A probe's trial is one real-time call, of the size that it is meant to have. */
+export const probeLimitsSchema = limitsSchema.omit({
+  windowTokens: true,
+  pack: true,
+  mode: true,
+  attempts: true,
+  fallbackModel: true,
+});

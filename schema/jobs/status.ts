@@ -1,6 +1,7 @@
 import type { AgentStatus } from '../agent/status.js';
 import type { Marks } from '../batch/origins.js';
 import type { Mode, ShipmentStatus } from '../batch/shipment.js';
+import type { ProviderName } from '../calls/endpoint.js';
 import type { Usage } from '../calls/prices.js';
 import type { Throttle } from '../calls/rates.js';
 import type { Json } from '../json.js';
@@ -116,6 +117,7 @@ export interface JobStatus extends Counts {
   settled: boolean;
   out: string;
   revision: number;
+  provider: ProviderName;
   model: string;
   endpoint: string;
   /** The most calls in flight, as set or as it has grown. */

@@ -50,8 +50,8 @@ export const CONTROLS = {
 } as const;
 
 export type WorkflowType = keyof typeof CONTROLS;
-/** `cancel` is the UI's own button. */
-export type ControlName = keyof typeof CONTROLS.batch | keyof typeof CONTROLS.agent | 'cancel';
+/** `cancel` is the UI's own button, and only the command has `revert`. */
+export type ControlName = keyof typeof CONTROLS.batch | keyof typeof CONTROLS.agent | 'cancel' | 'revert';
 
 export interface Control {
   jobId: string;

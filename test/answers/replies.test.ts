@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { briefOf } from '../../client/batch/brief.js';
 import { compileChecker } from '../../core/answers/checker.js';
+import { briefOf } from '../../providers/terms.js';
 
 async function read(options, reply, record = 'The van broke down.') {
   return (await compileChecker(briefOf(options))).read(reply, record).output ?? null;

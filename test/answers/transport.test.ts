@@ -1,7 +1,7 @@
 import { errors } from 'undici';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { classify } from '../../providers/anthropic/classify.js';
-import { clientFor } from '../../providers/anthropic/send.js';
+import { clientFor } from '../../providers/anthropic/connect.js';
+import { classify } from '../../providers/anthropic/errors.js';
 
 const endpoint = 'http://127.0.0.1:9';
 const request = { model: 'claude-haiku-5-5', max_tokens: 1, messages: [] };

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { valuesById } from '../../activities/batch/packs.js';
-import { briefOf } from '../../client/batch/brief.js';
 import { compileChecker } from '../../core/answers/checker.js';
 import { briefTokens } from '../../core/templates/brief.js';
 import { questionMaker } from '../../core/templates/question.js';
@@ -12,6 +11,7 @@ import { recordWindow } from '../../core/windows/batch.js';
 import { fillFrame } from '../../core/windows/frame.js';
 import { splitText } from '../../core/windows/split.js';
 import { bestSentence } from '../../providers/extractive.js';
+import { briefOf } from '../../providers/terms.js';
 import { NO_USAGE } from '../../schema/calls/reply.js';
 
 const SEEDED = { seed: 20261225, numRuns: 200 };

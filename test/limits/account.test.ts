@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
-import { costOf, priceOf } from '../../core/prices.js';
+import { costOf } from '../../core/prices.js';
+import { priceOf } from '../../providers/index.js';
 import { errors, reply } from '../simulator/index.js';
 import { MODELS } from '../simulator/models.js';
 import { messages, numberOf, test } from '../support/product.js';

@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
-import { costOf, priceOf } from '../../core/prices.js';
+import { costOf } from '../../core/prices.js';
+import { priceOf } from '../../providers/index.js';
 import { reply, type Simulator } from '../simulator/index.js';
 import { messages, numberOf, test } from '../support/product.js';
 import { gate, until } from '../support/wait.js';

@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from 'vitest';
-import { briefOf } from '../../client/batch/brief.js';
 import { pingWindow } from '../../core/windows/batch.js';
 import { messagesModel } from '../../providers/anthropic/send.js';
+import { briefOf } from '../../providers/terms.js';
 import { errors, reply } from '../simulator/index.js';
 import { KEY, messages, numberOf, test } from '../support/product.js';
 import { until } from '../support/wait.js';

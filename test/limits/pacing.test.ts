@@ -5,7 +5,7 @@ import { exchange, newAllowance } from '../../activities/calls/limits/allowance.
 import { Pacer } from '../../activities/calls/limits/pacer.js';
 import { SlowStart } from '../../activities/calls/limits/slow-start.js';
 import { limitsOf } from '../../core/jobs/limits.js';
-import { readRateHeaders } from '../../providers/anthropic/rate-headers.js';
+import { readRateHeaders } from '../../providers/anthropic/decode.js';
 import { NO_USAGE } from '../../schema/calls/reply.js';
 import type { Options } from '../../schema/jobs/options.js';
 import { Allowance, type Limits } from '../simulator/limits.js';

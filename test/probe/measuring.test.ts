@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { briefOf } from '../../client/batch/brief.js';
 import { caveatsOf, verdictOf } from '../../client/probe/findings.js';
 import { parseGrid } from '../../client/probe/submit.js';
 import { documentFiller, generatedFiller } from '../../core/probe/filler.js';
 import { trialsOf } from '../../core/probe/grid.js';
 import { resultOf, scoreOf } from '../../core/probe/result.js';
 import { ASSUMED, grade, setTrial, type TrialContext } from '../../core/probe/trial.js';
+import { briefOf } from '../../providers/terms.js';
 import { type ProbeTask, READING_TASKS, type Trial } from '../../schema/probe/plan.js';
 import type { Tried } from '../../schema/probe/result.js';
 import { answer } from './reader.js';

@@ -1,8 +1,8 @@
 import { expect } from 'vitest';
 import { cancel } from '../../client/jobs/control.js';
 import { parseGrid, submitProbe } from '../../client/probe/submit.js';
+import { anyWorkerHasKey } from '../../db/hosts/workers.js';
 import { getJob } from '../../db/jobs/jobs.js';
-import { anyWorkerHasKey } from '../../db/workers/workers.js';
 import type { Cell } from '../../schema/probe/result.js';
 import { test } from '../library/support.js';
 import { sessionOf } from '../search/session.js';

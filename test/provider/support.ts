@@ -1,4 +1,5 @@
-import { BATCH_DISCOUNT, costOf, priceOf } from '../../core/prices.js';
+import { BATCH_DISCOUNT, costOf } from '../../core/prices.js';
+import { priceOf } from '../../providers/index.js';
 import type { Batch, Call, Simulator } from '../simulator/index.js';
 import { numberOf, type User } from '../support/product.js';
 import { until } from '../support/wait.js';

@@ -6,7 +6,7 @@ import { stringify } from 'yaml';
 import { decide } from '../../client/agent/guide.js';
 import { readAgentFile } from '../../client/agent/job-file.js';
 import { submitAgent } from '../../client/agent/submit.js';
-import { submit } from '../../client/batch/submit.js';
+import { submitBatch } from '../../client/batch/submit.js';
 import type { Session } from '../../client/session.js';
 import type { Options } from '../../schema/jobs/options.js';
 import type { JobStatus } from '../../schema/jobs/status.js';
@@ -42,7 +42,7 @@ export function writeRecords(path: string, records: object[]): string {
 }
 
 export async function startBatch(session: Session, inputs: string[], out: string, options: Options) {
-  const submission = await submit(session, {
+  const submission = await submitBatch(session, {
     inputs,
     out,
     options,

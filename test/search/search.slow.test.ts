@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect } from 'vitest';
 import { type SearchRequest, search } from '../../client/results/search/index.js';
 import { parseRequest } from '../../client/results/search/request.js';
-import { query } from '../../db/postgres/connection.js';
+import { query } from '../../db/postgres/query.js';
 import { isLedgerQuiet, unindexedPasses } from '../../db/search/backlog.js';
 import { searchedPasses } from '../../db/search/indexing.js';
 import { matchStatement, usingIndexes } from '../../db/search/matches.js';

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
+import { recentRate } from '../../db/jobs/leases.js';
 import { openLedger } from '../../db/postgres/connection.js';
-import { recentRate } from '../../db/workers/leases.js';
 import { messages, test } from '../support/product.js';
 
 test.for([20, 70, 200])('a steady record a second shows as that after %i seconds', async (age, { user }) => {

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { sql } from 'drizzle-orm';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 
 /** Shorter than the time for which a scraper or a health check waits. */
 const PATIENCE = 5000;

@@ -1,6 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { type LedgerTotals, readTotals } from '../../db/jobs/totals.js';
-import type { Db } from '../../db/postgres/connection.js';
+import type { Db } from '../../db/postgres/query.js';
 import type { Model } from '../../schema/calls/reply.js';
 import { ifInTime } from './health.js';
 

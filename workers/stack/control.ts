@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { codeOf, StintError, serviceError } from '../../core/errors.js';
+import type { Access } from '../../schema/calls/endpoint.js';
 import type { ErrorKind } from '../../schema/jobs/status.js';
-import type { EndpointKey } from '../protocol.js';
 import { unusableHome } from './home.js';
 import type { Named } from './settings.js';
 
@@ -21,8 +21,8 @@ export interface StackInfo {
 }
 
 export interface KeyOffer {
-  value: EndpointKey;
-  /** False: use this key only if the endpoint has none. */
+  values: Access[];
+  /** False: use these only for endpoints that have none. */
   replace: boolean;
 }
 

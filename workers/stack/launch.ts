@@ -23,7 +23,7 @@ export async function launch(
   options: EnsureOptions,
   askSupervisor: () => Promise<StackInfo | null>,
 ): Promise<StackInfo> {
-  const { env, key, onProgress } = options;
+  const { env, onProgress } = options;
   const home = homeOf(env);
   idleLimitMs(env);
   prepareHome(home);
@@ -38,7 +38,7 @@ export async function launch(
           `Run \`stint doctor\`, and read ${logOf(home, 'supervisor')}.`,
         );
       }
-      ours = spawnSupervisor(home, args, supervisorEnvironment(env, key?.value.key));
+      ours = spawnSupervisor(home, args, supervisorEnvironment(env));
     }
     if (waited === 1000 && ours === null) onProgress?.('Waiting for the stack to finish stopping');
     await sleep(POLL_EVERY);

@@ -1,7 +1,7 @@
 /** How a command or a program gets to the services that its environment names, or else to the embedded ones. */
 
 import { type Env, type Settings, settingsFrom } from '../../core/environment/settings.js';
-import { accessFrom } from '../../providers/access.js';
+import { allAccess } from '../../providers/access.js';
 import { ensureStack, type StackInfo } from './index.js';
 
 /** Only what sets work going replaces a key, so that a stale one in another shell does no harm. */
@@ -12,12 +12,7 @@ export function reachStack(
   keyUse: KeyUse,
   onProgress?: (line: string) => void,
 ): Promise<StackInfo> {
-  const { endpoint, key } = accessFrom(env);
-  return ensureStack({
-    env,
-    key: key === null ? undefined : { value: { endpoint, key }, replace: keyUse === 'replace' },
-    onProgress,
-  });
+  return ensureStack({ env, key: { values: allAccess(env), replace: keyUse === 'replace' }, onProgress });
 }
 
 /** Temporal's other variables describe the server that TEMPORAL_ADDRESS names, not the embedded one. */

@@ -62,12 +62,15 @@ export function checkPlatform(): void {
 }
 
 /** The caller's environment without its key or the API's token, and with paths that hold in another working folder. */
-export function supervisorEnvironment(env: NodeJS.ProcessEnv, key: string | undefined): NodeJS.ProcessEnv {
+export function supervisorEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const kept: NodeJS.ProcessEnv = {};
+  // A short key is a local server's placeholder, and would match innocent values.
+  const keys = [env.ANTHROPIC_API_KEY, env.ANTHROPIC_AUTH_TOKEN]
+    .map((key) => key?.trim() ?? '')
+    .filter((key) => key.length >= 16);
   for (const [name, value] of Object.entries(env)) {
     if (value === undefined || name.startsWith('ANTHROPIC_') || name === 'STINT_API_TOKEN') continue;
-    // A short key is a local server's placeholder, and would match innocent values.
-    if (key !== undefined && key.length >= 16 && value.includes(key)) continue;
+    if (keys.some((key) => value.includes(key))) continue;
     if (name.startsWith('TEMPORAL_') && !env.TEMPORAL_ADDRESS) continue;
     const isPath = /^(STINT_(\w+_BIN|CACHE)|TEMPORAL_\w+_(PATH|FILE))$/.test(name);
     kept[name] = isPath && value !== '' ? resolve(value) : value;

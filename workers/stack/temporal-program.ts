@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout } from 'node:timers/promises';
 import { cacheOf, condaArguments } from '../../core/environment/downloads.js';
+import { proxiedFetch } from '../../core/environment/proxy.js';
 import { messageOf, serviceError, usageError } from '../../core/errors.js';
 import type { Context } from './children.js';
 import { listIfPresent, moveDurably } from './home.js';
@@ -119,7 +120,7 @@ export async function sourcesOf(
   if (archiveHash) {
     sources.set(site, async (draft, signal) => {
       const archive = join(draft, 'archive.tar.gz');
-      const response = await fetch(`${site}/v${version}/temporal_cli_${version}_${PLATFORM}.tar.gz`, {
+      const response = await proxiedFetch(`${site}/v${version}/temporal_cli_${version}_${PLATFORM}.tar.gz`, {
         signal,
       });
       if (!response.ok) throw new Error(`HTTP status ${response.status}`);

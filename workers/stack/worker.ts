@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { endpointId } from '../../core/endpoint.js';
 import { StintError } from '../../core/errors.js';
+import type { Access } from '../../schema/calls/endpoint.js';
 import { YOUNG_HEAP } from '../heap.js';
 import type { FromWorker, ToWorker } from '../protocol.js';
 import { type Child, type Context, obituary, startChild } from './children.js';
@@ -16,7 +19,7 @@ export class Seat {
   /** Whether the present worker's last beat said that it has nothing to do. */
   idle = false;
   readonly #entry: string;
-  readonly #keys = new Map<string, string>();
+  readonly #keys = new Map<string, Access>();
   /** Counts changes of the keys. `#confirmed` is the last that the present worker has. */
   #ticket = 0;
   #confirmed = 0;
@@ -31,11 +34,15 @@ export class Seat {
     return this.#confirmed === this.#ticket;
   }
 
-  offer({ value, replace }: KeyOffer): void {
-    const held = this.#keys.get(value.endpoint);
-    if (held === value.key || (held !== undefined && !replace)) return;
-    this.#keys.set(value.endpoint, value.key);
-    this.send({ type: 'key', ticket: ++this.#ticket, key: value });
+  offer({ values, replace }: KeyOffer): void {
+    for (const offered of values) {
+      const held = this.#keys.get(endpointId(offered));
+      // A caller who has only a proxy leaves the worker its credentials.
+      const key = { ...offered, credentials: offered.credentials ?? held?.credentials ?? null };
+      if (isDeepStrictEqual(held, key) || (held?.credentials && !replace)) continue;
+      this.#keys.set(endpointId(key), key);
+      this.send({ type: 'key', ticket: ++this.#ticket, key });
+    }
   }
 
   /** A message that finds no worker is not missed: the next starts with every key, and checks every job. */
@@ -97,7 +104,7 @@ export class Seat {
     if (!known) writePrivately(file, seat);
     this.#seated = child;
     this.#confirmed = this.#ticket;
-    this.send({ type: 'start', seat, keys: [...this.#keys].map(([endpoint, key]) => ({ endpoint, key })) });
+    this.send({ type: 'start', seat, keys: [...this.#keys.values()] });
   }
 }
 

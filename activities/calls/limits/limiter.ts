@@ -1,5 +1,6 @@
+import { withoutDate } from '../../../core/prices.js';
 import { changeAllowance } from '../../../db/calls/allowances.js';
-import type { Ledger } from '../../../db/postgres/connection.js';
+import type { Ledger } from '../../../db/postgres/query.js';
 import { exchange, newAllowance } from './allowance.js';
 import { Pacer } from './pacer.js';
 import { SlowStart } from './slow-start.js';
@@ -18,8 +19,7 @@ export class Limiter {
   }
 
   pacer(jobId: string, endpoint: string, model: string): Pacer {
-    // A dated id draws on the same limits as its model.
-    const target = JSON.stringify([endpoint, model.replace(/-\d{8}$/, '')]);
+    const target = JSON.stringify([endpoint, withoutDate(model)]);
     const key = `${jobId} ${target}`;
     const pacer = this.#pacers.get(key) ?? this.#open(jobId, target);
     this.#pacers.delete(key);

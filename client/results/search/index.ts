@@ -1,3 +1,4 @@
+import { hasRecords } from '../../../core/jobs/kinds.js';
 import { summaryText } from '../../../db/search/document.js';
 import { indexPages, type OnIndexing, searchedPasses } from '../../../db/search/indexing.js';
 import { findMatches, type Match } from '../../../db/search/matches.js';
@@ -22,7 +23,7 @@ export async function search(
   const { ledger } = session;
   const criteria = parseRequest(request);
   const jobId = request.job === undefined ? undefined : await findJob(session, request.job);
-  if (jobId !== undefined) await requireKindOf(session, jobId, 'batch');
+  if (jobId !== undefined) await requireKindOf(session, jobId, hasRecords);
   let passes = await searchedPasses(ledger.db, jobId);
   for (;;) {
     for (const pass of passes) {

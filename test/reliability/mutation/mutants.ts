@@ -38,7 +38,7 @@ export const MUTANTS: Record<string, Mutant> = {
     caughtBy: { sweep: ['realtime', 'freeze at stint 1: insert into blocks'] },
   },
   'lease-tool': {
-    edit: [/\(await renewStepLease\(db, id\)\)\) throw/, 'true) throw'],
+    edit: [/\(await renewLease\(db, id\)\)\) throw/, 'true) throw'],
     caughtBy: { sweep: ['command', 'freeze at useTool 1: insert into tool_calls'] },
   },
   'resume-checkpoint': {

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { asyncLocalStorage, type Context } from '@temporalio/activity';
-import { ActiveJobs } from '../../../activities/calls/active-job.js';
 import { Endpoints } from '../../../activities/calls/endpoints.js';
+import { Leases } from '../../../activities/calls/leases.js';
 import { diskActivities, ledgerActivities } from '../../../activities/index.js';
 import type { Session } from '../../../client/session.js';
-import { revokeSeat } from '../../../db/workers/leases.js';
+import { revokeSeat } from '../../../db/jobs/leases.js';
 import { Life, untapped, type Watcher } from './taps.js';
 
 type Activities = ReturnType<typeof ledgerActivities> & ReturnType<typeof diskActivities>;
@@ -27,13 +27,13 @@ export class Worker {
     const seat = randomUUID();
     const worker = `${seat}/1`;
     this.id = worker;
-    const [endpoints, activeJobs] = [new Endpoints((model) => model), new ActiveJobs(ledger, worker)];
-    const untilIdle = activeJobs.untilIdle.bind(activeJobs);
-    activeJobs.untilIdle = async (...args) => {
+    const [endpoints, leases] = [new Endpoints([]), new Leases(ledger, worker, this.life.death)];
+    const untilIdle = leases.untilIdle.bind(leases);
+    leases.untilIdle = async (...args) => {
       const rest = () => untilIdle(...args);
       await untapped(() => watcher.nap?.(rest) ?? rest());
     };
-    const services = { ledger, settings, worker, home, endpoints, activeJobs, draining: this.life.death };
+    const services = { ledger, settings, worker, home, endpoints, leases, draining: this.life.death };
     const all = Object.entries({ ...ledgerActivities(services), ...diskActivities(services) });
     const inLife = all.map(([name, activity]) => [
       name,

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { proxiedFetch } from '../../../../core/environment/proxy.js';
 import { messageOf } from '../../../../core/errors.js';
 import type { McpServer } from '../../../../schema/agent/tools.js';
 import { trustedPath } from '../paths.js';
@@ -124,7 +125,10 @@ async function overHttp({ env }: Workspace, server: Extract<McpServer, { url: st
     if (!token) throw new Error(`${server.tokenEnv} is not set in the worker's environment`);
     headers.Authorization = `Bearer ${token}`;
   }
-  const transport = new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers } });
+  const transport = new StreamableHTTPClientTransport(new URL(server.url), {
+    requestInit: { headers },
+    fetch: proxiedFetch,
+  });
   return {
     transport,
     isOpen: () => true,

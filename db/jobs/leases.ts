@@ -1,11 +1,13 @@
 /** Leases are issued here and not by the workflow, whose own tokens a Temporal Reset would replay. */
 import { and, eq, gte, lte, type SQL, sql } from 'drizzle-orm';
+import { slotsFor } from '../../core/calls/concurrency.js';
+import { isCleared } from '../../core/jobs/state.js';
 import type { Range } from '../batch/records.js';
 import { type PaceNews, updatePace } from '../calls/paces.js';
 import { assumeSpent } from '../calls/spending.js';
-import { type Job, lockJob } from '../jobs/jobs.js';
-import { type Db, type Ledger, only, query } from '../postgres/connection.js';
+import { type Db, type Ledger, only, query } from '../postgres/query.js';
 import { leases } from '../tables/work.js';
+import { type Job, lockJob } from './jobs.js';
 
 export interface Claim {
   jobId: string;
@@ -27,49 +29,53 @@ async function revoke(db: Db, which: SQL | undefined): Promise<void> {
     ) ${assumeSpent(sql`revoked`)}`);
 }
 
-/** Whether a stint of this epoch may make calls: the gate behind "no work on unchecked state". */
-export function isCleared(job: Job, epoch: number): boolean {
-  const active = !job.halted && (job.runState === 'running' || job.runState === 'waiting');
-  return active && job.epoch === epoch && job.checkedEpoch === epoch;
+export interface LeaseTerms {
+  /** Only `stint` leases are renewed, and waited for when the job is interrupted. */
+  kind: 'stint' | 'folder';
+  /** Whether the work must wait for a checkpoint to pass. */
+  needsCheckpoint: boolean;
+  /** Whether a lease on the same work is revoked, or keeps this one from being taken. */
+  takesOver: boolean;
 }
 
-/** Takes a range over from whoever holds any of it. Null when the job is not cleared for work. */
-export async function takeStintLease(
+export type PassRange = Range & { passId: number };
+
+/** A shipment's lease covers its whole pass. */
+export const WHOLE_PASS: Range = { first: 0, last: 2 ** 31 - 1 };
+
+/** Null when the epoch is over, or the terms are not met. */
+export async function takeLease(
   ledger: Ledger,
   claim: Claim,
-  passId: number,
-  range: Range,
+  { kind, needsCheckpoint, takesOver }: LeaseTerms,
+  range?: PassRange,
 ): Promise<{ id: number; job: Job } | null> {
   return ledger.transaction(async (tx) => {
     const job = await lockJob(tx, claim.jobId);
-    if (!isCleared(job, claim.epoch)) return null;
-    const overlaps = and(
-      eq(leases.passId, passId),
-      lte(leases.first, range.last),
-      gte(leases.last, range.first),
-    );
-    await revoke(tx, and(heldBy(job.id, 'stint'), overlaps));
+    if (needsCheckpoint ? !isCleared(job, claim.epoch) : job.epoch !== claim.epoch) return null;
+    const overlaps =
+      range &&
+      and(eq(leases.passId, range.passId), lte(leases.first, range.last), gte(leases.last, range.first));
+    if (takesOver) await revoke(tx, and(heldBy(job.id, kind), overlaps));
+    else if ((await countStints(tx, job.id)) > 0) return null;
+    if (kind === 'folder')
+      await tx.delete(leases).where(and(eq(leases.jobId, job.id), eq(leases.kind, kind)));
     const slots = sql`(
-      select coalesce(max(slots), 0) from stint.leases
-      where job_id = ${job.id} and state = 'held' and worker = ${claim.worker})`;
-    const lease = { ...claim, ...range, kind: 'stint' as const, passId, slots };
+      select coalesce(max(slots), 0) from stint.leases where ${heldBy(job.id, kind)} and worker = ${claim.worker})`;
+    const lease = { ...claim, ...range, kind, slots };
     return { id: only(await tx.insert(leases).values(lease).returning()).id, job };
   });
 }
 
-/** Becomes the only writer of the output folder. Null when the epoch is over. */
-export async function takeFolderLease(
-  ledger: Ledger,
-  claim: Claim,
-): Promise<{ id: number; job: Job } | null> {
-  return ledger.transaction(async (tx) => {
-    const job = await lockJob(tx, claim.jobId);
-    if (job.epoch !== claim.epoch) return null;
-    await revoke(tx, heldBy(job.id, 'folder'));
-    await tx.delete(leases).where(and(eq(leases.jobId, job.id), eq(leases.kind, 'folder')));
-    const lease = { ...claim, kind: 'folder' as const };
-    return { id: only(await tx.insert(leases).values(lease).returning()).id, job };
-  });
+/** For work that is about to act, and cannot wait for the next renewal. False if it has been taken over. */
+export async function renewLease(db: Db, id: number): Promise<boolean> {
+  const held = and(eq(leases.id, id), isHeld);
+  return (await db.update(leases).set({ renewedAt: sql`now()` }).where(held)).rowCount === 1;
+}
+
+/** For a lease that made no call, and so has nothing to keep. */
+export async function deleteLease(db: Db, id: number): Promise<void> {
+  await db.delete(leases).where(eq(leases.id, id));
 }
 
 /** Inside a transaction, the lease then cannot be revoked until the transaction ends. */
@@ -84,6 +90,9 @@ export async function releaseLease(db: Db, id: number, unsaved = 0): Promise<voi
     with released as (
       update stint.leases set state = 'released', renewed_at = now(), reserved = ${unsaved}
       where id = ${id} and state = 'held' returning job_id, reserved as dollars
+    ), late as (
+      -- The search for a lost shipment goes by when its upload stopped.
+      update stint.leases set renewed_at = now() where id = ${id} and state = 'revoked'
     ) ${assumeSpent(sql`released`)}`);
 }
 
@@ -112,19 +121,21 @@ export async function renewLeases(
 ): Promise<Renewal> {
   return ledger.transaction(async (tx) => {
     const job = await lockJob(tx, claim.jobId);
-    const crew = await query<{ worker: string; slots: number }>(
+    const workers = await query<{ worker: string; slots: number }>(
       tx,
       sql`
         select worker, max(slots) as slots from stint.leases
         where ${heldBy(job.id, 'stint')} group by worker order by min(first)`,
     );
-    const rank = crew.findIndex(({ worker }) => worker === claim.worker);
-    if (rank === -1) return { job, held: [], slots: 0, workers: crew.length, warmer: null };
-    const team = { worker: claim.worker, crew: crew.map(({ worker }) => worker) };
-    const { concurrency, warmer } = await updatePace(tx, job, team, news);
-    const taken = crew.reduce((sum, other, at) => sum + (at === rank ? 0 : other.slots), 0);
-    const fair = Math.floor(concurrency / crew.length) + (rank < concurrency % crew.length ? 1 : 0);
-    const slots = Math.max(0, Math.min(fair, concurrency - taken));
+    const rank = workers.findIndex(({ worker }) => worker === claim.worker);
+    if (rank === -1) return { job, held: [], slots: 0, workers: workers.length, warmer: null };
+    const group = { worker: claim.worker, workers: workers.map(({ worker }) => worker) };
+    const { concurrency, warmer } = await updatePace(tx, job, group, news);
+    const slots = slotsFor(
+      rank,
+      workers.map((each) => each.slots),
+      concurrency,
+    );
     // Only leases with a live stint are renewed: one whose release failed must lapse.
     const renewedAt = sql`case when id = any(${sql.param(ids)}::int[]) then now() else renewed_at end`;
     const held = await tx
@@ -132,7 +143,7 @@ export async function renewLeases(
       .set({ slots: Math.max(slots, inUse), renewedAt })
       .where(and(heldBy(job.id, 'stint'), eq(leases.worker, claim.worker)))
       .returning({ id: leases.id });
-    return { job, held: held.map((lease) => lease.id), slots, workers: crew.length, warmer };
+    return { job, held: held.map((lease) => lease.id), slots, workers: workers.length, warmer };
   });
 }
 
@@ -153,7 +164,7 @@ export async function revokeSeat(db: Db, seat: string): Promise<void> {
 
 /**
  * Records finished a second in the last minute. A stint may wait long for its turn, so one that began earlier
- * counts for the share of its calls that fell within that minute.
+ * counts for the share of its calls that fell within that minute. The speed of a download is not the job's rate.
  */
 export async function recentRate(db: Db, jobId: string, epoch: number): Promise<number | null> {
   const since = sql`now() - interval '1 minute'`;
@@ -164,7 +175,8 @@ export async function recentRate(db: Db, jobId: string, epoch: number): Promise<
         select nullif(sum(finished * case when created_at > ${since} then 1 when renewed_at > ${since} then (
             select avg((call.created_at > ${since})::int) from stint.calls call where lease_id = lease.id) end), 0)::float8
           / greatest(extract(epoch from now() - greatest(min(created_at), ${since}))::float8, 0.5) as rate
-        from stint.leases lease where job_id = ${jobId} and kind = 'stint' and epoch = ${epoch}`,
+        from stint.leases lease where job_id = ${jobId} and kind = 'stint' and epoch = ${epoch}
+          and last < ${WHOLE_PASS.last}`,
     ),
   );
   return rate;

@@ -1,5 +1,7 @@
 import { and, eq, not, type SQL, sql } from 'drizzle-orm';
-import type { Db } from '../postgres/connection.js';
+import { endpointId } from '../../core/endpoint.js';
+import type { Target } from '../../schema/calls/endpoint.js';
+import type { Db } from '../postgres/query.js';
 import { workers } from '../tables/work.js';
 
 export const isUp: SQL = sql`greatest(${workers.seenAt}, pg_postmaster_start_time()) > now() - interval '15 seconds'`;
@@ -24,8 +26,8 @@ export async function forgetWorkers(db: Db, seat: string): Promise<void> {
   await db.delete(workers).where(sql`${not(isUp)} or starts_with(id, ${`${seat}/`})`);
 }
 
-export async function anyWorkerHasKey(db: Db, endpoint: string): Promise<boolean> {
-  return (await db.$count(workers, and(isUp, sql`${endpoint} = any(endpoints)`))) > 0;
+export async function anyWorkerHasKey(db: Db, target: Target): Promise<boolean> {
+  return (await db.$count(workers, and(isUp, sql`${endpointId(target)} = any(endpoints)`))) > 0;
 }
 
 /** With no host, anywhere. */

@@ -1,26 +1,23 @@
-import { type StintError, usageError } from '../../core/errors.js';
-import { limitsOf } from '../../core/jobs/limits.js';
-import { briefTokens, SUMMARY_BRIEF } from '../../core/templates/brief.js';
-import { estimateTokens } from '../../core/text/tokens.js';
-import { DEFAULT_MODEL, hasEffort } from '../../providers/anthropic/models.js';
 import type { Brief } from '../../schema/batch/brief.js';
-import {
-  type Access,
-  ANTHROPIC_ENDPOINT,
-  BUILTIN_ENDPOINT,
-  EXTRACTIVE_MODEL,
-} from '../../schema/calls/endpoint.js';
+import type { Target } from '../../schema/calls/endpoint.js';
+import { BUILTIN_ENDPOINT, EXTRACTIVE_MODEL } from '../../schema/calls/endpoint.js';
 import type { Options } from '../../schema/jobs/options.js';
+import { usageError } from '../errors.js';
+import { limitsOf } from '../jobs/limits.js';
+import { estimateTokens } from '../text/tokens.js';
+import { briefTokens, SUMMARY_BRIEF } from './brief.js';
 
 /** The least of a window that must be left for the record. */
 const LEAST_ROOM = 300;
 
-export function briefOf(options: Options): Brief {
-  const { model = DEFAULT_MODEL, effort = 'none', schema = null, labels = null, checks = [] } = options;
-  const endpoint = model === EXTRACTIVE_MODEL ? BUILTIN_ENDPOINT : (options.endpoint ?? ANTHROPIC_ENDPOINT);
+export function composeBrief(options: Options & Target & { model: string }): Brief {
+  const { model, effort = 'none', schema = null, labels = null, checks = [] } = options;
+  const { provider = 'anthropic', endpoint } =
+    model === EXTRACTIVE_MODEL ? { endpoint: BUILTIN_ENDPOINT } : options;
   const { text, prompt, rules } = wordingOf(options);
   const brief: Brief = {
     layout: 1,
+    ...(provider !== 'anthropic' && { provider }),
     endpoint,
     model,
     effort,
@@ -72,13 +69,6 @@ export function briefOf(options: Options): Brief {
   return brief;
 }
 
-/** For a new job or revision. A fallback model that has no effort levels is asked without one. */
-export function requireEffort({ model = DEFAULT_MODEL, effort = 'none' }: Options): void {
-  if (effort === 'none' || hasEffort(model)) return;
-  const remedy = `Use --effort none, or a model that has them, such as ${DEFAULT_MODEL}.`;
-  throw usageError('bad-options', `${model} has no effort levels.`, remedy);
-}
-
 /** With nothing said about the task, it is a one-line summary. */
 function wordingOf({
   brief: text,
@@ -93,27 +83,4 @@ function wordingOf({
       ? 'Extract the fields from the record'
       : 'Carry out your task on the record';
   return { text: text ?? '', prompt: prompt ?? `${implied}: {{ text }}`, rules: [] };
-}
-
-export function hasKeyFor(access: Access, endpoint: string): boolean {
-  return access.key !== null && access.endpoint === endpoint;
-}
-
-/** Whether a job that a caller points at an endpoint is to wait for a key. A local server needs none. */
-export function needsKey(access: Access, endpoint: string): boolean {
-  return endpoint === ANTHROPIC_ENDPOINT || hasKeyFor(access, endpoint);
-}
-
-export function noKeyError(brief: Brief): StintError {
-  const where = brief.endpoint === ANTHROPIC_ENDPOINT ? '' : ` and ANTHROPIC_BASE_URL to ${brief.endpoint}`;
-  return usageError(
-    'no-key',
-    `There is no API key for ${brief.model} at ${brief.endpoint}.`,
-    [
-      'Choose one:',
-      `  - set ANTHROPIC_API_KEY to your key${where}`,
-      '  - use a local server with the Messages API: set ANTHROPIC_BASE_URL, and name its model with --model',
-      '  - add --model extractive, the built-in summariser, which picks a sentence and needs no model',
-    ].join('\n'),
-  );
 }

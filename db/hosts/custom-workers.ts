@@ -1,5 +1,5 @@
 import { eq, not, sql } from 'drizzle-orm';
-import type { Db } from '../postgres/connection.js';
+import type { Db } from '../postgres/query.js';
 import { customWorkers } from '../tables/custom.js';
 import { jobs } from '../tables/jobs.js';
 

@@ -1,0 +1,55 @@
+import { type SQL, sql } from 'drizzle-orm';
+import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
+import { binaryArray, type Element } from './arrays.js';
+
+/** The pool, or one transaction. */
+export type Db = NodePgDatabase;
+
+export interface Ledger {
+  id: string;
+  db: Db;
+  transaction<T>(work: (tx: Db) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+/** Does part of a transaction, and undoes that part unless its result is worth keeping. */
+export async function tentatively<T>(
+  tx: Db,
+  work: () => Promise<T>,
+  keep: (result: T) => boolean,
+): Promise<T> {
+  await tx.execute(sql`savepoint tentative`);
+  const result = await work();
+  if (!keep(result)) await tx.execute(sql`rollback to savepoint tentative`);
+  await tx.execute(sql`release savepoint tentative`);
+  return result;
+}
+
+export async function query<Row>(db: Db, statement: SQL): Promise<Row[]> {
+  return (await db.execute(statement)).rows as Row[];
+}
+
+export function only<Row>(rows: Row[]): Row {
+  const [row] = rows;
+  if (row === undefined) throw new Error('The ledger lacks a row that it must have.');
+  return row;
+}
+
+interface Elements {
+  int: number;
+  bigint: number;
+  float8: number;
+  text: string;
+  bytea: Uint8Array;
+}
+
+/** One field of many items as a single array parameter, for `unnest`. */
+export function column<Item, Type extends keyof Elements>(
+  items: readonly Item[],
+  type: Type,
+  pick: (item: Item) => Elements[Type] | null,
+): SQL {
+  const elements = items.map(pick);
+  const array = type === 'text' || type === 'bytea' ? binaryArray(type, elements as Element[]) : elements;
+  return sql`${sql.param(array)}::${sql.raw(type)}[]`;
+}

@@ -1,0 +1,27 @@
+/** What window assembly needs to know of an agent's earlier work. */
+
+import type { Content, StopReason } from '../calls/reply.js';
+import type { ClosingBlock } from '../calls/window.js';
+
+export interface ToolResult {
+  turn: number;
+  position: number;
+  state: string;
+  tried: string;
+  result: string;
+  failed: boolean;
+  doubtful: boolean;
+}
+
+export interface EarlierTurn {
+  closing: ClosingBlock[];
+  /** Whether its window held the reply before. */
+  follows: boolean;
+  last: boolean;
+  reply: Content;
+  stopReason: StopReason;
+  requests: number;
+  windowTokens: number;
+  replyTokens: number;
+  toolCalls: ToolResult[];
+}
