@@ -34,6 +34,8 @@ export interface Batch {
   endedAt?: number;
   /** Empty until the batch ends, and then in a fixed shuffled order. */
   results: BatchResult[];
+  /** Why entries failed, by `custom_id`, in the words of the batch's protocol. */
+  errors: Map<string, ErrorReply>;
   downloads: number;
   deleted: boolean;
 }
@@ -42,11 +44,10 @@ function errored(error: ErrorReply = errors.server()): BatchResult['result'] {
   return { type: 'errored', error: errorBody(error, null) };
 }
 
-/** A batch has no connection to break, so faults of the connection become server errors. */
-function batchResultOf(result: Result): BatchResult['result'] {
-  if (result.kind === 'answered') return { type: 'succeeded', message: result.message };
-  if (result.kind !== 'fault') return errored(result.error);
-  return errored(result.fault.kind === 'error' ? result.fault : undefined);
+/** A batch has no connection to break, so faults of the connection have no error of their own. */
+function errorOf(result: Result): ErrorReply | undefined {
+  if (result.kind === 'fault') return result.fault.kind === 'error' ? result.fault : undefined;
+  return result.kind === 'answered' ? undefined : result.error;
 }
 
 /** Every key sees every batch, as within one workspace. */
@@ -61,7 +62,7 @@ export class Batches {
     this.#state = state;
   }
 
-  create(entries: BatchEntry[], caller: Caller): Batch {
+  create(prefix: string, entries: BatchEntry[], caller: Caller): Batch {
     const queued = this.all.reduce(
       (sum, batch) => sum + (batch.status === 'ended' ? 0 : batch.entries.length),
       0,
@@ -72,12 +73,13 @@ export class Batches {
       );
     const createdAt = this.#state.now();
     const batch: Batch = {
-      id: `msgbatch_${digest(`${this.all.length} ${createdAt}`).slice(0, 24)}`,
+      id: `${prefix}_${digest(`${this.all.length} ${createdAt}`).slice(0, 24)}`,
       caller,
       entries,
       status: 'in_progress',
       createdAt,
       results: [],
+      errors: new Map(),
       downloads: 0,
       deleted: false,
     };
@@ -86,6 +88,13 @@ export class Batches {
     if (batchEndsAfter !== 'never') this.#endAfter(batch, batchEndsAfter);
     this.#waiters.reached(this.all.length);
     return batch;
+  }
+
+  /** Newest first. */
+  listFor({ protocol }: Caller): Batch[] {
+    return this.all
+      .filter((batch) => !batch.deleted && batch.caller.protocol.name === protocol.name)
+      .reverse();
   }
 
   find(id: string): Batch {
@@ -139,9 +148,12 @@ export class Batches {
 
   async #run(batch: Batch, entry: BatchEntry): Promise<BatchResult['result']> {
     const text = JSON.stringify(entry.params);
-    const call = this.#state.log.open(batch.caller.key, text, { id: batch.id, customId: entry.custom_id });
+    const call = this.#state.log.open(batch.caller, text, { id: batch.id, customId: entry.custom_id });
     const result = await runCall(this.#state, call, batch.caller, { text });
     record(this.#state, call, result);
-    return batchResultOf(result);
+    if (result.kind === 'answered') return { type: 'succeeded', message: result.message };
+    const error = errorOf(result);
+    if (error) batch.errors.set(entry.custom_id, error);
+    return errored(error);
   }
 }

@@ -54,7 +54,7 @@ export class PromptCache {
     let covered = use.read;
     for (const { index, ttl, tokens } of breakpoints) {
       if (tokens <= covered) continue;
-      use.written[ttl] += tokens - covered;
+      if (!accepted.freeCacheWrites) use.written[ttl] += tokens - covered;
       covered = tokens;
       use.entries.push([hashes[index] ?? '', { ttl, expiresAt: now + TTL_MS[ttl] }]);
     }

@@ -1,27 +1,51 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { errors, invalid, Rejection } from './errors.js';
 import type { SimulatorOptions } from './options.js';
+import type { Protocol } from './protocol.js';
+import type { Tokens } from './tokens.js';
 
 export const CURRENT_VERSION = '2026-10-21';
 const VERSIONS = [CURRENT_VERSION, '2023-06-01'];
 
-/** What the headers of a request say about its sender. */
+/** What the head of a request says about its sender. */
 export interface Caller {
+  protocol: Protocol;
+  method: string;
+  /** With its query. */
+  path: string;
+  headers: IncomingHttpHeaders;
+  /** For a token that the simulator issued, the key that it was issued to. */
   key: string;
   version: string;
   betas: string;
 }
 
-export function callerOf(headers: IncomingHttpHeaders): Caller {
+export function bearerOf(headers: IncomingHttpHeaders): string {
+  return /^Bearer\s+(.*)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
+}
+
+export function callerOf(
+  { method = '', url: path = '', headers }: IncomingMessage,
+  protocol: Protocol,
+  tokens: Tokens,
+): Caller {
+  const shown = protocol.keyOf(headers);
   return {
-    key: String(headers['x-api-key'] ?? headers.authorization?.replace(/^Bearer\s*/i, '') ?? ''),
+    protocol,
+    method,
+    path,
+    headers,
+    key: tokens.find(shown)?.key ?? shown,
     version: String(headers['anthropic-version'] ?? ''),
     betas: String(headers['anthropic-beta'] ?? ''),
   };
 }
 
-export function checkCaller({ key, version }: Caller, { keys, compatible }: SimulatorOptions): void {
-  if (keys ? !keys.includes(key) : key === '' && !compatible) throw new Rejection(errors.authentication());
-  if (compatible || VERSIONS.includes(version)) return;
+export function checkKey(key: string, { keys }: SimulatorOptions, isOptional = false): void {
+  if (keys ? !keys.includes(key) : key === '' && !isOptional) throw new Rejection(errors.authentication());
+}
+
+export function checkVersion(version: string): void {
+  if (VERSIONS.includes(version)) return;
   invalid(`anthropic-version: ${version ? `"${version}" is not a valid version` : 'header is required'}`);
 }

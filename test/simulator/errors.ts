@@ -7,6 +7,12 @@ export interface ErrorReply {
   message: string;
   errorCode?: string;
   headers: HeaderMap;
+  /** Which of `errors` it is, by which another protocol finds its equivalent. */
+  name?: string;
+  /** The field at fault, for protocols that say. */
+  param?: string;
+  /** Sent as it is, in place of Anthropic's envelope. */
+  body?: string;
 }
 
 interface ErrorOptions {
@@ -41,9 +47,7 @@ function preset(status: number, message: string, errorCode?: string): (options?:
   return (options) => http(status, { message, errorCode, ...options });
 }
 
-/** Replies for each HTTP error of the API, such as `errors.overloaded({ retryAfter: 2 })`. */
-export const errors = {
-  http,
+const PRESETS = {
   invalidRequest: preset(400, 'The request is invalid.'),
   promptTooLong: preset(400, 'prompt is too long: 1000001 tokens > 1000000 maximum'),
   noCredit: preset(400, 'Your credit balance is too low to access the Anthropic API.'),
@@ -76,6 +80,24 @@ export const errors = {
   overloaded: preset(529, 'Overloaded'),
 };
 
+export type ErrorName = keyof typeof PRESETS;
+
+const named = Object.fromEntries(
+  Object.entries(PRESETS).map(([name, make]) => [
+    name,
+    (options?: ErrorOptions) => ({ ...make(options), name }),
+  ]),
+) as Record<ErrorName, (options?: ErrorOptions) => ErrorReply>;
+
+/** An error from something in front of the API, which is the same in every protocol: HTML or plain text. */
+function page(status: number, body: string): ErrorReply {
+  const headers = { 'content-type': body.startsWith('<') ? 'text/html' : 'text/plain' };
+  return { ...http(status, { message: body, headers }), body };
+}
+
+/** Replies for each HTTP error of the API, such as `errors.overloaded({ retryAfter: 2 })`. */
+export const errors = { http, page, ...named };
+
 export function errorBody(error: ErrorReply, requestId: string | null): object {
   const details = error.errorCode === undefined ? undefined : { error_code: error.errorCode };
   return {
@@ -95,8 +117,8 @@ export class Rejection extends Error {
   }
 }
 
-export function invalid(message: string): never {
-  throw new Rejection(errors.invalidRequest({ message }));
+export function invalid(message: string, param?: string, errorCode?: string): never {
+  throw new Rejection({ ...errors.invalidRequest({ message, errorCode }), param });
 }
 
 export function notFound(message: string): never {

@@ -1,8 +1,10 @@
 export { defaultAnswer } from './answer.js';
 export type { Batch, BatchEntry } from './batches.js';
+export { AWS_SECRET } from './bedrock/signature.js';
 export { errors } from './errors.js';
 export { type Limits, tiers } from './limits.js';
 export type { Call } from './log.js';
+export type { DialectName } from './openai/dialects.js';
 export type { SimulatorOptions } from './options.js';
 export { type Reply, reply } from './replies.js';
 export { type Simulator, startSimulator } from './server.js';

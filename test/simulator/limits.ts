@@ -5,6 +5,8 @@ export interface Limits {
   requestsPerMinute?: number;
   inputTokensPerMinute?: number;
   outputTokensPerMinute?: number;
+  /** OpenAI's one bucket, for the prompt and the output limit together. Default: `inputTokensPerMinute`. */
+  tokensPerMinute?: number;
   /** A workspace's limit on input and output together. It is reported, and not enforced. */
   workspaceTokensPerMinute?: number;
   /** Buckets begin to fill at the first call, which is therefore refused. */
@@ -101,6 +103,13 @@ export class Allowance {
   spend(resource: Resource, amount: number): void {
     const bucket = this.#buckets.get(resource);
     if (bucket) bucket.level -= amount;
+  }
+
+  gauge(resource: Resource): { limit: number; left: number; fullInMs: number } | undefined {
+    const bucket = this.#buckets.get(resource);
+    if (!bucket) return undefined;
+    const left = Math.floor(Math.max(0, bucket.level));
+    return { limit: bucket.perMinute, left, fullInMs: msUntil(bucket, bucket.capacity) };
   }
 
   headers(): HeaderMap {

@@ -1,5 +1,8 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import type { Message, StopReason, Usage } from '@anthropic-ai/sdk/resources/messages';
+import type { Caller } from './caller.js';
 import { digest } from './digest.js';
+import type { Protocol } from './protocol.js';
 import type { MessagesRequest } from './request.js';
 import { Waiters } from './waiters.js';
 
@@ -26,8 +29,12 @@ export interface Call {
   arrivedAt: number;
   endedAt?: number;
   key: string;
+  protocol: Protocol['name'];
+  /** The path with its query, the headers and the body, as sent. A batch's entry has the first two of its batch. */
+  path: string;
+  headers: IncomingHttpHeaders;
   body: string;
-  /** Has no model and no messages when the body is not shaped like a request. */
+  /** In the form of the Messages API, whatever the protocol. Has no model and no messages when the body is not shaped like a request. */
   request: MessagesRequest;
   /** All the text of the last user message, tool results included, joined by newlines. */
   text: string;
@@ -63,7 +70,7 @@ export class CallLog {
     return this.#attempts.size;
   }
 
-  open(key: string, body: string, batch?: Call['batch']): Call {
+  open({ key, protocol, path, headers }: Caller, body: string, batch?: Call['batch']): Call {
     const hash = digest(body);
     const attempt = (this.#attempts.get(hash) ?? 0) + 1;
     this.#attempts.set(hash, attempt);
@@ -72,6 +79,9 @@ export class CallLog {
       attempt,
       arrivedAt: this.#now(),
       key,
+      protocol: protocol.name,
+      path,
+      headers,
       body,
       request: NO_REQUEST,
       text: '',
@@ -100,6 +110,7 @@ export class CallLog {
 
   forgetBody(call: Call): void {
     call.body = '';
+    call.headers = {};
     call.text = '';
     call.request = NO_REQUEST;
     call.content = undefined;

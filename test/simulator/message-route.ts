@@ -1,7 +1,5 @@
 import type { ServerResponse } from 'node:http';
 import type { Caller } from './caller.js';
-import { errorBody } from './errors.js';
-import { event, eventsOf, openingEventsOf } from './events.js';
 import { type Result, record, runCall } from './run-call.js';
 import type { State } from './state.js';
 import { type Body, send, sendAndCut, sendFault } from './wire.js';
@@ -11,13 +9,17 @@ function deliver(response: ServerResponse, result: Result, stream: boolean): voi
   if (result.kind === 'rejected') sendFault(response, result.error, headers);
   else if (result.kind === 'fault') sendFault(response, result.fault, headers);
   else if (result.kind === 'answered')
-    send(response, stream ? eventsOf(result.message).join('') : JSON.stringify(result.message), headers);
+    send(
+      response,
+      stream ? result.reading.stream(result.message) : result.reading.json(result.message),
+      headers,
+    );
   else if (stream) {
-    const opening = openingEventsOf(result.message).join('');
-    if (result.error) send(response, opening + event('error', errorBody(result.error, null)), headers);
+    const opening = result.reading.brokenStream(result.message, result.error);
+    if (result.error) send(response, opening, headers);
     else sendAndCut(response, opening, headers);
   } else {
-    const json = JSON.stringify(result.message);
+    const json = result.reading.json(result.message);
     sendAndCut(response, json.slice(0, json.length / 2), headers);
   }
 }
@@ -28,7 +30,7 @@ export async function serveMessage(
   body: Body,
   response: ServerResponse,
 ): Promise<void> {
-  const call = state.log.open(caller.key, body.text);
+  const call = state.log.open(caller, body.text);
   if (response.destroyed) state.log.end(call);
   response.on('close', () => state.log.end(call));
   const result = await runCall(state, call, caller, body);

@@ -7,9 +7,13 @@ export interface Page<Item> {
   last_id: string | null;
 }
 
-export function pageOf<Item extends { id: string }>(items: Item[], query: URLSearchParams): Page<Item> {
-  const limit = Number(query.get('limit') ?? 20);
-  if (!Number.isInteger(limit) || limit < 1 || limit > 1000) invalid('limit: must be from 1 to 1000');
+export function pageOf<Item extends { id: string }>(
+  items: Item[],
+  query: URLSearchParams,
+  { after = 'after_id', usual = 20, most = 1000 } = {},
+): Page<Item> {
+  const limit = Number(query.get('limit') ?? usual);
+  if (!Number.isInteger(limit) || limit < 1 || limit > most) invalid(`limit: must be from 1 to ${most}`);
   const position = (name: string): number | undefined => {
     const id = query.get(name);
     if (id === null) return undefined;
@@ -17,7 +21,7 @@ export function pageOf<Item extends { id: string }>(items: Item[], query: URLSea
     return index >= 0 ? index : invalid(`${name}: ${id} does not exist`);
   };
   const before = position('before_id');
-  const start = before === undefined ? (position('after_id') ?? -1) + 1 : Math.max(0, before - limit);
+  const start = before === undefined ? (position(after) ?? -1) + 1 : Math.max(0, before - limit);
   const end = before ?? start + limit;
   const data = items.slice(start, end);
   return {

@@ -2,6 +2,9 @@ import type { BetaStopReason } from '@anthropic-ai/sdk/resources/beta/messages';
 import type { RefusalStopDetails } from '@anthropic-ai/sdk/resources/messages';
 import { type ErrorReply, errors } from './errors.js';
 
+/** The last two exist only in Chat Completions, as finish reasons. */
+type Stop = BetaStopReason | 'content_filter' | 'error';
+
 export type ReplyBlock =
   | { type: 'text'; text: string }
   | { type: 'tool_use'; name: string; input: unknown; id?: string }
@@ -14,7 +17,7 @@ export interface MessageReply {
   /** Default: the default answer. */
   content?: ReplyBlock[];
   /** Default: `tool_use` if the content calls a tool, otherwise `end_turn`. */
-  stopReason?: BetaStopReason;
+  stopReason?: Stop;
   stopDetails?: RefusalStopDetails;
   /** Replaces what the model would spend on thinking. Zero leaves out the block. */
   thinkingTokens?: number;
@@ -55,7 +58,7 @@ export const reply = {
   /** A finished turn with no content at all. */
   empty: (): MessageReply => blocks([], { thinkingTokens: 0 }),
   /** The default answer, under any stop reason. */
-  stop: (stopReason: BetaStopReason): MessageReply => ({ kind: 'message', stopReason }),
+  stop: (stopReason: Stop): MessageReply => ({ kind: 'message', stopReason }),
   /** Cut off after `partial`, or before any text when that is empty. */
   maxTokens: (partial = 'This answer is cut off in the mid'): MessageReply =>
     blocks(partial ? [{ type: 'text', text: partial }] : [], { stopReason: 'max_tokens' }),

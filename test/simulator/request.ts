@@ -3,7 +3,7 @@ import { invalid } from './errors.js';
 import { EFFORTS } from './models.js';
 
 const PROPERTY_KEY = /^[a-zA-Z0-9_.-]{1,64}$/;
-const jsonObject = z.record(z.string(), z.unknown());
+export const jsonObject = z.record(z.string(), z.unknown());
 const toolId = z.string().regex(/^[a-zA-Z0-9_-]+$/);
 const cacheControl = z
   .strictObject({ type: z.literal('ephemeral'), ttl: z.enum(['5m', '1h']).optional() })
@@ -143,18 +143,24 @@ function requireWellFormed(key: string, value: unknown): unknown {
   return value;
 }
 
-export function parseBody<Shape extends z.ZodType>(shape: Shape, body: string): z.infer<Shape> {
-  let json: unknown;
+export function parseJson(body: string): unknown {
   try {
     // A lone surrogate can only arrive as an escape, so most bodies skip the slow reviver.
-    json = JSON.parse(body, /\\ud[89a-f]/i.test(body) ? requireWellFormed : undefined);
+    return JSON.parse(body, /\\ud[89a-f]/i.test(body) ? requireWellFormed : undefined);
   } catch (error) {
     invalid(`The request body is not valid JSON: ${(error as Error).message}`);
   }
+}
+
+export function parseValue<Shape extends z.ZodType>(shape: Shape, json: unknown): z.infer<Shape> {
   const parsed = shape.safeParse(json);
   return parsed.success
     ? parsed.data
     : invalid(parsed.error.issues.map((issue) => explain(issue)).join('; '));
+}
+
+export function parseBody<Shape extends z.ZodType>(shape: Shape, body: string): z.infer<Shape> {
+  return parseValue(shape, parseJson(body));
 }
 
 export function blocksOf(content: Turn['content'] | undefined): Block[] {

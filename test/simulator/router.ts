@@ -1,41 +1,48 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { BATCHES_PATH, type Exchange, serveBatches } from './batch-routes.js';
+import { BATCHES_PATH } from './anthropic/batch-routes.js';
+import { anthropic } from './anthropic/protocol.js';
 import type { Batches } from './batches.js';
-import { callerOf, checkCaller } from './caller.js';
+import { bedrock, serveAwsCredentials } from './bedrock/protocol.js';
+import { type Caller, callerOf } from './caller.js';
 import { errors, notFound, Rejection } from './errors.js';
+import { admitCaller } from './gateway.js';
 import { serveMessage } from './message-route.js';
-import { listModels, retrieveModel } from './model-routes.js';
-import { findModel } from './models.js';
-import { parseBody, promptShape } from './request.js';
+import { openai } from './openai/protocol.js';
+import { type Protocol, worded } from './protocol.js';
 import type { State } from './state.js';
 import { statsOf } from './stats.js';
-import { checkPrompt } from './validate.js';
+import { serveGoogleToken, vertex } from './vertex/protocol.js';
 import { checkBody, readBody, send, sendFault } from './wire.js';
 
 const MEGABYTE = 1_000_000;
+let requestCount = 0;
 
-function lookUp({ options }: State, { method, url, body, caller }: Exchange): object {
-  const route = `${method} ${url.pathname}`;
-  if (route === 'GET /v1/models') return listModels(url.searchParams, options.contextWindow);
-  const model = /^GET \/v1\/models\/([^/]+)$/.exec(route)?.[1];
-  if (model) return retrieveModel(model, options.contextWindow);
-  if (route !== 'POST /v1/messages/count_tokens') notFound('Not found');
-  const request = parseBody(promptShape, body);
-  return { input_tokens: checkPrompt(request, findModel(request.model), caller).tokens };
+/** Where the path does not tell, as with `/v1/models` or a wrong one, Anthropic's headers do. */
+function protocolOf({ url = '', headers }: IncomingMessage, { options }: State): Protocol {
+  if (url.startsWith('/anthropic/') || headers.authorization?.startsWith('AWS4-')) return bedrock;
+  if (url.includes('/publishers/anthropic/')) return vertex;
+  if (url.includes('/chat/completions')) return openai(options.dialect);
+  const isAnthropic = url.includes('/messages') || 'anthropic-version' in headers || 'x-api-key' in headers;
+  return isAnthropic ? anthropic : openai(options.dialect);
+}
+
+function maxBytes(protocol: Protocol, path: string): number {
+  if (protocol === vertex) return 30 * MEGABYTE;
+  if (path === '/v1/files') return 200 * MEGABYTE;
+  return (path.startsWith(BATCHES_PATH) ? 256 : 128) * MEGABYTE;
 }
 
 async function dispatch(
   state: State,
   batches: Batches,
+  caller: Caller,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
-  const { method = '', url: target = '' } = request;
-  const [path = ''] = target.split('?');
-  const isBatch = path === BATCHES_PATH || path.startsWith(`${BATCHES_PATH}/`);
-  const body = await readBody(request, (isBatch ? 256 : 128) * MEGABYTE);
-  const caller = callerOf(request.headers);
-  if (method === 'POST' && path === '/v1/messages') return serveMessage(state, caller, body, response);
+  const { method, protocol } = caller;
+  const [path = ''] = caller.path.split('?');
+  const body = await readBody(request, maxBytes(protocol, path));
+  if (method === 'POST' && protocol.isCall(path)) return serveMessage(state, caller, body, response);
   if (method === 'GET' && path === '/_stats') return send(response, JSON.stringify(statsOf(state.log)));
   if (method === 'POST' && path === '/_reset') {
     state.reset();
@@ -43,15 +50,15 @@ async function dispatch(
   }
 
   const fault = await state.options.intercept?.({ method, path });
-  if (fault) return sendFault(response, fault);
-  if (state.options.compatible) notFound('Not found');
-  checkCaller(caller, state.options);
-  checkBody(body);
-  const url = new URL(target, `http://${request.headers.host}`);
+  if (fault) return sendFault(response, worded(protocol, fault));
+  const url = new URL(`http://${request.headers.host}${caller.path}`);
   const exchange = { method, url, caller, body: body.text, response };
-  return isBatch
-    ? serveBatches(state, batches, exchange)
-    : send(response, JSON.stringify(lookUp(state, exchange)));
+  if (method === 'POST' && path === '/_google/token') return serveGoogleToken(state, exchange);
+  if (method === 'GET' && path === '/_aws/credentials') return serveAwsCredentials(state, exchange);
+  if (state.options.compatible) notFound('Not found');
+  admitCaller(state, caller, body.text);
+  checkBody(body);
+  return protocol.serve(state, batches, exchange);
 }
 
 export function route(
@@ -60,12 +67,17 @@ export function route(
   request: IncomingMessage,
   response: ServerResponse,
 ): void {
-  dispatch(state, batches, request, response).catch((error: unknown) => {
-    if (error instanceof Rejection) return sendFault(response, error.reply);
+  const protocol = protocolOf(request, state);
+  response.setHeader(protocol.requestIdHeader, `req_${++requestCount}`);
+  const caller = callerOf(request, protocol, state.tokens);
+  dispatch(state, batches, caller, request, response).catch((error: unknown) => {
+    if (error instanceof Rejection) return sendFault(response, worded(protocol, error.reply));
     state.exceptions.push(error);
     sendFault(
       response,
-      response.headersSent ? { kind: 'drop' } : errors.server({ message: `Simulator: ${error}` }),
+      response.headersSent
+        ? { kind: 'drop' }
+        : protocol.error(errors.server({ message: `Simulator: ${error}` })),
     );
   });
 }

@@ -3,18 +3,24 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type Batch, Batches, type ChooseFate } from './batches.js';
 import type { Call } from './log.js';
+import type { StoredFile } from './openai/files.js';
 import type { SimulatorOptions } from './options.js';
 import { route } from './router.js';
 import { State } from './state.js';
 import { type Stats, statsOf } from './stats.js';
+import type { Token } from './tokens.js';
 
 export interface Simulator {
-  /** The base URL for the SDK. */
+  /** The base URL for Anthropic's SDK. OpenAI's and Vertex's add `/v1`, and Bedrock's `/anthropic`. */
   readonly url: string;
   /** Every request for a message, in order of arrival. A batch's entries arrive when it ends. */
   readonly calls: readonly Call[];
   /** Every batch that was accepted, oldest first. */
   readonly batches: readonly Batch[];
+  /** OpenAI's files, oldest first, deleted ones included. */
+  readonly files: readonly StoredFile[];
+  /** Every Google token and temporary AWS key that was issued. */
+  readonly tokens: readonly Token[];
   readonly inFlight: number;
   readonly peakInFlight: number;
   /** Replaces the options given; `undefined` restores a default. */
@@ -26,6 +32,8 @@ export interface Simulator {
   endBatch(id: string, fate?: ChooseFate): Promise<void>;
   /** Moves the clock of buckets, cache entries and batch expiry, but not of latency or `batchEndsAfter`. */
   advanceClock(ms: number): void;
+  /** Ends every token issued so far, sooner than its holder expects. */
+  expireTokens(): void;
   stats(): Stats;
   /** Empties the call log and the prompt cache, and starts the rate limits afresh. */
   reset(): void;
@@ -33,7 +41,7 @@ export interface Simulator {
   close(): Promise<void>;
 }
 
-/** Starts a stand-in for the Messages API on a free loopback port. */
+/** Starts a stand-in for every provider's API on a free loopback port. */
 export async function startSimulator(options: SimulatorOptions = {}): Promise<Simulator> {
   const state = new State(options);
   const batches = new Batches(state);
@@ -47,6 +55,8 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     calls: state.log.calls,
     batches: batches.all,
+    files: state.files.all,
+    tokens: state.tokens.all,
     get inFlight() {
       return state.log.inFlight;
     },
@@ -61,6 +71,7 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
       state.clockOffset += ms;
       batches.expireOverdue();
     },
+    expireTokens: () => state.tokens.expire(),
     stats: () => statsOf(state.log),
     reset: () => state.reset(),
     async close() {

@@ -1,7 +1,9 @@
 import { PromptCache } from './cache.js';
 import { RateLimiter } from './limits.js';
 import { CallLog } from './log.js';
+import { Files } from './openai/files.js';
 import type { SimulatorOptions } from './options.js';
+import { Tokens } from './tokens.js';
 
 /** What the routes of one simulator share. */
 export class State {
@@ -9,6 +11,8 @@ export class State {
   readonly log = new CallLog(() => this.now());
   readonly limiter = new RateLimiter();
   readonly cache = new PromptCache();
+  readonly files = new Files(() => this.now());
+  readonly tokens = new Tokens();
   /** Exceptions from the test's own hooks, kept so that a failed assertion in one is not lost. */
   readonly exceptions: unknown[] = [];
   clockOffset = 0;

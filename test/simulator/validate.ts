@@ -1,6 +1,6 @@
 import { type Caller, CURRENT_VERSION } from './caller.js';
 import { checkConversation } from './conversation.js';
-import { invalid } from './errors.js';
+import { errors, invalid, Rejection } from './errors.js';
 import { findModel, LOCAL_MODEL, type Model } from './models.js';
 import type { SimulatorOptions } from './options.js';
 import { type Prompt, readPrompt } from './prompt.js';
@@ -16,6 +16,8 @@ export interface Accepted {
   model: Model;
   prompt: Prompt;
   contextWindow: number;
+  /** What is written to the cache is billed as plain input. */
+  freeCacheWrites?: boolean;
 }
 
 function checkTools({ tools = [], tool_choice: choice, thinking }: PromptRequest, model: Model): void {
@@ -77,6 +79,10 @@ export function accept(sent: MessagesRequest, caller: Caller, options: Simulator
     invalid('`max_tokens` must be greater than `thinking.budget_tokens`.');
   const contextWindow = options.contextWindow ?? model.contextWindow;
   if (prompt.tokens > contextWindow)
-    invalid(`prompt is too long: ${prompt.tokens} tokens > ${contextWindow} maximum`);
+    throw new Rejection(
+      errors.promptTooLong({
+        message: `prompt is too long: ${prompt.tokens} tokens > ${contextWindow} maximum`,
+      }),
+    );
   return { request, model, prompt, contextWindow };
 }

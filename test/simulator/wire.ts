@@ -4,7 +4,6 @@ import { errorBody, errors, type HeaderMap, invalid, Rejection } from './errors.
 import type { Fault } from './replies.js';
 
 const JSON_TYPE = 'application/json';
-let requestCount = 0;
 
 /** A body as it arrived. One that is over its limit is drained, not kept. */
 export interface Body {
@@ -47,12 +46,18 @@ export function sendAndCut(response: ServerResponse, part: string, headers: Head
   response.write(part, () => response.destroy());
 }
 
+/** Sends a file of lines, or only `kept` of them and a piece of the next. */
+export function sendLines(response: ServerResponse, lines: string[], type: string, kept?: number): void {
+  const headers = { 'content-type': type };
+  if (kept === undefined) send(response, lines.join(''), headers);
+  else sendAndCut(response, lines.slice(0, kept).join('') + (lines[kept]?.slice(0, 20) ?? ''), headers);
+}
+
 export function sendFault(response: ServerResponse, fault: Fault, headers: HeaderMap = {}): void {
   switch (fault.kind) {
     case 'error': {
-      const id = `req_${++requestCount}`;
-      const all = { ...headers, 'content-type': JSON_TYPE, 'request-id': id, ...fault.headers };
-      send(response, JSON.stringify(errorBody(fault, id)), all, fault.status);
+      const body = fault.body ?? JSON.stringify(errorBody(fault, String(response.getHeader('request-id'))));
+      send(response, body, { ...headers, 'content-type': JSON_TYPE, ...fault.headers }, fault.status);
       break;
     }
     case 'garbage':
@@ -68,9 +73,5 @@ export function sendFault(response: ServerResponse, fault: Fault, headers: Heade
 }
 
 function start(response: ServerResponse, headers: HeaderMap, status: number): void {
-  response.writeHead(status, {
-    'content-type': JSON_TYPE,
-    'request-id': `req_${++requestCount}`,
-    ...headers,
-  });
+  response.writeHead(status, { 'content-type': JSON_TYPE, ...headers });
 }

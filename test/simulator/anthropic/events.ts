@@ -7,7 +7,7 @@ export function event(type: string, data: object = {}): string {
 }
 
 /** Splits between characters, never inside a surrogate pair. */
-function pieces(text: string): string[] {
+export function pieces(text: string): string[] {
   const size = Math.ceil(text.length / PIECES_PER_BLOCK);
   const result: string[] = [];
   for (let start = 0; start < text.length; ) {

@@ -1,13 +1,13 @@
 import type { ServerResponse } from 'node:http';
 import type { MessageBatch } from '@anthropic-ai/sdk/resources/messages/batches';
 import { z } from 'zod';
-import { type Batch, type Batches, DAY_MS } from './batches.js';
-import type { Caller } from './caller.js';
-import { invalid, notFound } from './errors.js';
-import { pageOf } from './paging.js';
-import { parseBody } from './request.js';
-import type { State } from './state.js';
-import { send, sendAndCut, sendFault } from './wire.js';
+import { type Batch, type Batches, DAY_MS } from '../batches.js';
+import { invalid, notFound } from '../errors.js';
+import { pageOf } from '../paging.js';
+import type { Exchange } from '../protocol.js';
+import { parseBody } from '../request.js';
+import type { State } from '../state.js';
+import { send, sendFault, sendLines } from '../wire.js';
 
 export const BATCHES_PATH = '/v1/messages/batches';
 const RETENTION_MS = 29 * DAY_MS;
@@ -24,14 +24,6 @@ const createShape = z.strictObject({
     .min(1)
     .max(100_000),
 });
-
-export interface Exchange {
-  method: string;
-  url: URL;
-  caller: Caller;
-  body: string;
-  response: ServerResponse;
-}
 
 function timestamp(ms: number | undefined): string | null {
   return ms === undefined ? null : new Date(ms).toISOString();
@@ -70,7 +62,7 @@ async function create(
   const { requests } = parseBody(createShape, body);
   if (new Set(requests.map((entry) => entry.custom_id)).size < requests.length)
     invalid('requests: each `custom_id` must be unique within a batch');
-  const batch = batches.create(requests, caller);
+  const batch = batches.create('msgbatch', requests, caller);
   const accepted = JSON.stringify(describe(batch, url.origin, state.now()));
   const fault = await state.options.batchCreated?.(batch);
   if (fault) sendFault(response, fault);
@@ -83,10 +75,7 @@ function download(state: State, batch: Batch, response: ServerResponse): void {
     notFound(`The results of ${batch.id} are no longer kept.`);
   batch.downloads++;
   const lines = batch.results.map((line) => `${JSON.stringify(line)}\n`);
-  const headers = { 'content-type': 'application/x-jsonl' };
-  const kept = state.options.cutResultsAfter?.(batch);
-  if (kept === undefined) send(response, lines.join(''), headers);
-  else sendAndCut(response, lines.slice(0, kept).join('') + (lines[kept]?.slice(0, 20) ?? ''), headers);
+  sendLines(response, lines, 'application/x-jsonl', state.options.cutResultsAfter?.(batch));
 }
 
 export async function serveBatches(state: State, batches: Batches, exchange: Exchange): Promise<void> {
@@ -98,7 +87,7 @@ export async function serveBatches(state: State, batches: Batches, exchange: Exc
     case 'POST all':
       return create(state, batches, exchange);
     case 'GET all': {
-      const page = pageOf(batches.all.filter((batch) => !batch.deleted).reverse(), url.searchParams);
+      const page = pageOf(batches.listFor(exchange.caller), url.searchParams);
       return json({ ...page, data: page.data.map(view) });
     }
     case 'GET one':

@@ -1,6 +1,6 @@
 import type { CapabilitySupport, ModelInfo } from '@anthropic-ai/sdk/resources/models';
-import { type Effort, findModel, MODELS, type Model } from './models.js';
-import { type Page, pageOf } from './paging.js';
+import { type Effort, findModel, MODELS, type Model } from '../models.js';
+import { type Page, pageOf } from '../paging.js';
 
 function support(supported: boolean): CapabilitySupport {
   return { supported };
