@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Session } from '../client/session.js';
 import { attentionLink, jobLink } from '../core/temporal/links.js';
+import { connectToStack, type KeyUse, settingsOf } from '../workers/stack/connect.js';
 import { findStack, type StackInfo } from '../workers/stack/index.js';
-import { type KeyUse, reachStack, settingsOf } from '../workers/stack/reach.js';
 import { idleLimitMs } from '../workers/stack/settings.js';
 import { note } from './output.js';
 
@@ -15,7 +15,7 @@ export interface Context {
 }
 
 export function startStack(keyUse: KeyUse): Promise<StackInfo> {
-  return reachStack(process.env, keyUse, note);
+  return connectToStack(process.env, keyUse, note);
 }
 
 /** Puts off the stack's idle stop. One that a person has stopped is left so, and gets the key when it is back. */

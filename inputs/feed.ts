@@ -11,7 +11,7 @@ import type { Feed, InputOptions, InputReport } from './types.js';
 const BATCH_ITEMS = 200;
 const BATCH_CHARACTERS = 1 << 20;
 
-/** Reads a program's items as the lines of a JSONL file would be read. What the items throw is thrown as it is. */
+/** Reads a program's items as the lines of a JSONL file would be read. An error from the iterator passes through. */
 export async function* readFeed(
   { source: name, items }: Feed,
   options: InputOptions,
@@ -49,13 +49,13 @@ async function* linesOf(items: Feed['items'], reading: Reading): AsyncGenerator<
   if (batch.length > 0) yield batch;
 }
 
-/** Undefined for what has been counted as malformed. */
+/** Undefined for a malformed item that --skip-bad has skipped. */
 function jsonOf(item: unknown, line: number, reading: Reading): string | undefined {
   let cause: string;
   try {
     if (item instanceof Uint8Array) cause = 'expected a string or an object, but found bytes';
     else {
-      const text: string | undefined = JSON.stringify(item, plainly);
+      const text: string | undefined = JSON.stringify(item, jsonReplacer);
       if (text !== undefined) return text;
       cause = `expected a string or an object, but found ${typeof item}`;
     }
@@ -67,7 +67,7 @@ function jsonOf(item: unknown, line: number, reading: Reading): string | undefin
 }
 
 /** JSON would refuse a bigint, and silently empty a Map or a Set. */
-function plainly(_key: string, value: unknown): unknown {
+function jsonReplacer(_key: string, value: unknown): unknown {
   if (typeof value === 'bigint') return String(value);
   if (value instanceof Map) return Object.fromEntries(value);
   return value instanceof Set ? [...value] : value;

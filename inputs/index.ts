@@ -5,7 +5,7 @@ import { Unreadable } from './files/file.js';
 import { findFiles } from './files/find.js';
 import { Scratch } from './files/store.js';
 import { type Unpacked, Unpacker } from './files/unpack.js';
-import { isFileFault, Survey, TAKEOUT_REMEDY } from './survey.js';
+import { isFileError, Survey, TAKEOUT_REMEDY } from './survey.js';
 import { requireKnownEncoding } from './text/decode.js';
 import type { Feed, InputOptions, InputReport } from './types.js';
 
@@ -40,7 +40,7 @@ async function* read(
     const steps = await survey.steps(files());
     report.warnings.push(...survey.warnings);
     let index = 0;
-    let passedOver: StintError | undefined;
+    let firstSkipError: StintError | undefined;
     for (const step of steps) {
       const { source } = step.file;
       const { report: counts } = step.reading;
@@ -56,10 +56,10 @@ async function* read(
           }
         }
       } catch (error) {
-        if (step.file.named || counts.records > 0 || !isFileFault(error)) throw error;
-        // Among tables alone, a choice of text fields is a question to answer, not a sign of a stray file.
+        if (step.file.named || counts.records > 0 || !isFileError(error)) throw error;
+        // Without chat exports around it, an ambiguous table is probably wanted, so the user must choose the field.
         if (error.code === 'input-field-ambiguous' && !survey.sawChats) throw error;
-        passedOver ??= error;
+        firstSkipError ??= error;
         report.ignored.push({
           source,
           reason: error instanceof Unreadable ? error.what : 'its text was not found',
@@ -70,7 +70,7 @@ async function* read(
       report.files.push(counts);
       report.warnings.push(...step.reading.warnings);
     }
-    if (index === 0) throw passedOver ?? noRecords(report);
+    if (index === 0) throw firstSkipError ?? noRecords(report);
   } finally {
     await Promise.all([unpacker.close(), scratch.close()]);
   }

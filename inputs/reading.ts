@@ -4,7 +4,7 @@ import type { FileReport, InputOptions } from './types.js';
 
 const UNITS: Record<string, string> = { xlsx: 'row', parquet: 'row', items: 'item' };
 
-/** The reading of one file: its options, and its account of what was read and left out. */
+/** The state of reading one file: the options, and the report of what was read and skipped. */
 export class Reading {
   readonly options: InputOptions;
   readonly report: FileReport;

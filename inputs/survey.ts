@@ -3,13 +3,14 @@ import { codeOf, type StintError } from '../core/errors.js';
 import { counted } from '../core/text/counts.js';
 import { SKIPPED } from './chats/conversation.js';
 import { coworkTaskOf, hasTranscriptsOnDisk, isAuditLog } from './chats/cowork.js';
-import { type ChatFile, conversationsOf } from './chats/formats.js';
+import type { ChatFile } from './chats/formats.js';
 import { Conversations } from './chats/merge.js';
 import { SideFiles } from './chats/side-files.js';
-import { type Content, detect } from './detect.js';
 import { extensionOf, type InputFile, Unreadable } from './files/file.js';
 import type { Scratch } from './files/store.js';
 import type { Unpacked } from './files/unpack.js';
+import { detect, UNKNOWN_FORMAT } from './readers/index.js';
+import type { Content } from './readers/reader.js';
 import { Reading } from './reading.js';
 import { BAD_ENCODING } from './text/decode.js';
 import type { Draft, InputOptions } from './types.js';
@@ -19,10 +20,10 @@ type Outcome = { drafts(): AsyncIterable<Draft[]> } | { ignored: string };
 /** What to do with one file. */
 type Step = { file: InputFile; reading: Reading } & Outcome;
 
-interface Seen {
+interface Detected {
   file: InputFile;
   reading: Reading;
-  content: Content | { kind: 'fault'; error: StintError };
+  content: Content | { kind: 'error'; error: StintError };
 }
 
 const READ_AS_TEXT = /^(jsonl?|ndjson|[ct]sv|tab|txt|text|rst|md|markdown|mdx)$/;
@@ -30,13 +31,13 @@ const READ_AS_TEXT = /^(jsonl?|ndjson|[ct]sv|tab|txt|text|rst|md|markdown|mdx)$/
 export const TAKEOUT_REMEDY =
   'In Google Takeout, export My Activity with Gemini Apps selected; the product named Gemini holds no chats.';
 
-/** A fault that only this file has, so that a file merely found in a folder may be passed over for it. */
-export function isFileFault(error: unknown): error is StintError {
+/** An error about one file only. A file that was found in a folder, and not named, is skipped for it. */
+export function isFileError(error: unknown): error is StintError {
   return error instanceof Unreadable || codeOf(error)?.startsWith('input-field-') === true;
 }
 
 /**
- * The first of two passes. It tells every file's format and reads the chat exports, because which version of
+ * The first of two passes. It detects every file's format and reads the chat exports, because which version of
  * a conversation is best, and which files merely came with an export, depend on all of them.
  */
 export class Survey {
@@ -58,32 +59,36 @@ export class Survey {
   }
 
   async steps(files: AsyncIterable<Unpacked>): Promise<Step[]> {
-    const all: Seen[] = [];
-    for await (const unpacked of files) all.push(await this.#see(unpacked));
+    const all: Detected[] = [];
+    for await (const unpacked of files) all.push(await this.#detect(unpacked));
     // An audit log comes last, since it is read only for a task that has no transcript.
-    for (const { file, content } of all) {
+    for (const { file, reading, content } of all) {
       if (content.kind !== 'chat' || !isAuditLog(file.path)) continue;
       const beside = file.named && (await hasTranscriptsOnDisk(posix.dirname(file.path)));
-      if (!beside && !this.#tasks.has(taskOf(file.path))) await this.#read(content.chat);
+      if (!beside && !this.#tasks.has(taskOf(file.path))) await this.#read(content.chat, file, reading);
     }
-    this.#conversations.settle();
+    this.#conversations.resolveDuplicates();
     const absent = [...this.#titles.keys()].filter((task) => !this.#tasks.has(task)).length;
     if (absent > 0)
       this.warnings.push(
         `The input has no transcript for ${counted(absent, 'Cowork task')}; one that ran remotely leaves none.`,
       );
-    return all.map((seen) => ({ file: seen.file, reading: seen.reading, ...this.#outcome(seen) }));
+    return all.map((detected) => ({
+      file: detected.file,
+      reading: detected.reading,
+      ...this.#outcome(detected),
+    }));
   }
 
-  async #see(unpacked: Unpacked): Promise<Seen> {
+  async #detect(unpacked: Unpacked): Promise<Detected> {
     const { file } = unpacked;
     const reading = new Reading(file.source, this.#options);
     const content = await detect(unpacked, reading).catch((error: unknown) => {
-      if (file.named || !(isFileFault(error) || codeOf(error) === BAD_ENCODING)) throw error;
-      return { kind: 'fault', error: error as StintError } as const;
+      if (file.named || !(isFileError(error) || codeOf(error) === BAD_ENCODING)) throw error;
+      return { kind: 'error', error: error as StintError } as const;
     });
     this.#sideFiles.noteFile(file.path);
-    if (content.kind === 'chat' && !isAuditLog(file.path)) await this.#read(content.chat);
+    if (content.kind === 'chat' && !isAuditLog(file.path)) await this.#read(content.chat, file, reading);
     // Claude Code's desktop sessions are described in the same way, but are not Cowork's.
     if (content.kind === 'task' && !file.path.includes('/claude-code-sessions/')) {
       this.#titles.set(posix.basename(file.path, '.json'), content.title);
@@ -91,40 +96,42 @@ export class Survey {
     return { file, reading, content };
   }
 
-  async #read(chat: ChatFile): Promise<void> {
-    const { report } = chat.reading;
+  async #read(chat: ChatFile, { path }: InputFile, reading: Reading): Promise<void> {
+    const { report } = reading;
     report.conversations = 0;
-    for await (const conversation of conversationsOf(chat, this.#sideFiles.attachments)) {
+    for await (const conversation of chat.conversations(this.#sideFiles.attachments)) {
       report.conversations++;
       if (conversation === undefined) continue;
-      await this.#conversations.add(conversation, chat.reading);
-      if (conversation.messages.length > 0) this.#tasks.add(taskOf(chat.path));
+      await this.#conversations.add(conversation, reading);
+      if (conversation.messages.length > 0) this.#tasks.add(taskOf(path));
     }
-    this.#sideFiles.noteChat(chat.path, chat.format);
+    this.#sideFiles.noteChat(path, chat.format);
   }
 
-  #outcome({ file, reading, content }: Seen): Outcome {
+  #outcome({ file, reading, content }: Detected): Outcome {
     if (content.kind === 'task')
       return { ignored: "the description of a task, whose messages are in the task's folder" };
     if (content.kind === 'chat') return this.#chatOutcome(file, reading);
-    const aside = !file.named && this.#sideFiles.has(file.path);
-    if (content.kind === 'fault' && content.error instanceof Unreadable) {
-      // Its name promises records, so leaving it out deserves more than a line in the list.
-      const promising = /^(jsonl?|ndjson|[ct]sv|xls[xb]?|parquet)$/.test(extensionOf(file));
-      if (promising && !aside && !/^(empty|a hidden file|one JSON)/.test(content.error.what)) {
+    const isSideFile = !file.named && this.#sideFiles.has(file.path);
+    if (content.kind === 'error' && content.error instanceof Unreadable) {
+      // The extension suggests records, so the user is warned that it was skipped.
+      const suggestsRecords = /^(jsonl?|ndjson|[ct]sv|xls[xb]?|parquet)$/.test(extensionOf(file));
+      if (suggestsRecords && !isSideFile && !/^(empty|a hidden file|one JSON)/.test(content.error.what)) {
         this.warnings.push(`${content.error.message} It was not read. ${content.error.remedy}`.trim());
       }
       return { ignored: content.error.what };
     }
     // Source code and the like would be left out in any encoding.
     if (
-      content.kind === 'fault' &&
+      content.kind === 'error' &&
       content.error.code === BAD_ENCODING &&
       !READ_AS_TEXT.test(extensionOf(file))
     )
-      return { ignored: 'not a table, a chat export, or a .txt or .md file' };
-    const settings = content.kind === 'records' && content.lone && this.sawChats && !this.#options.textField;
-    if (aside || (settings && !file.named))
+      return { ignored: UNKNOWN_FORMAT };
+    // Beside a chat export, a file of one JSON object is more likely to be settings than a record.
+    const settings =
+      content.kind === 'records' && content.singleObject && this.sawChats && !this.#options.textField;
+    if (isSideFile || (settings && !file.named))
       return { ignored: 'a side file of a chat export (name it to read it)' };
     if (content.kind === 'records') return { drafts: content.drafts };
     return {

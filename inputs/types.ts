@@ -4,7 +4,7 @@ export interface InputOptions {
   textField?: string;
   idField?: string;
   sheet?: string;
-  /** Of text files that are not Unicode. Left out, it is detected. */
+  /** The encoding of text files that are not Unicode. Left out, it is detected. */
   encoding?: string;
   skipBad?: boolean;
   /** Text and Markdown: a record per line, not per file. */
@@ -45,12 +45,12 @@ export interface InputReport {
   warnings: string[];
 }
 
-/** A record that has no place in the whole input yet. */
+/** A record before it is given its index and source. */
 export type Draft = Omit<InputRecord, 'index' | 'source'>;
 
 /** Records from a program, in place of files. Each item is a string or an object. */
 export interface Feed {
-  /** Stands where a file's name would. */
+  /** Used as the records' `source`. */
   source: string;
   items: Iterable<unknown> | AsyncIterable<unknown>;
 }

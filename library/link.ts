@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { isOutage, Session, withoutQuery } from '../client/session.js';
 import { type Env, type Settings, settingsFrom } from '../core/environment/settings.js';
 import { messageOf, StintError, serviceError, usageError } from '../core/errors.js';
+import { connectToStack, type KeyUse, settingsOf } from '../workers/stack/connect.js';
 import { findStack } from '../workers/stack/index.js';
-import { type KeyUse, reachStack, settingsOf } from '../workers/stack/reach.js';
 
 /** Well within the time after which an idle stack stops. */
 const KEEP_UP_EVERY = 20_000;
@@ -60,19 +60,20 @@ export class Link {
   }
 
   async replaceKey(): Promise<void> {
-    await reachStack(this.env, 'replace', this.log);
+    await connectToStack(this.env, 'replace', this.log);
   }
 
   /** As for `stint worker`: with both services named, nothing embedded is started. */
   async settingsForWorker(): Promise<Settings> {
     const { env } = this;
     if (env.STINT_DATABASE_URL && env.TEMPORAL_ADDRESS) return settingsFrom(env);
-    return settingsOf(await reachStack(env, 'offer', this.log), env);
+    return settingsOf(await connectToStack(env, 'offer', this.log), env);
   }
 
   /** Puts off the idle stop until the function that it returns is called. A stack that a person stops stays so. */
   keepUp(): () => void {
-    const touch = async (): Promise<unknown> => (await findStack(this.env)) && reachStack(this.env, 'offer');
+    const touch = async (): Promise<unknown> =>
+      (await findStack(this.env)) && connectToStack(this.env, 'offer');
     const timer = setInterval(() => touch().catch(() => {}), KEEP_UP_EVERY).unref();
     return () => clearInterval(timer);
   }
@@ -104,7 +105,7 @@ export class Link {
 
   /** A stack that has been started again may be on other ports. */
   async #session(keyUse: KeyUse, signal: AbortSignal): Promise<Session> {
-    const settings = await settingsOf(await reachStack(this.env, keyUse, this.log), this.env);
+    const settings = await settingsOf(await connectToStack(this.env, keyUse, this.log), this.env);
     signal.throwIfAborted();
     const known = this.#sessions.find((each) => isDeepStrictEqual(each.settings, settings));
     if (known !== undefined) return known.opened;

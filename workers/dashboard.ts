@@ -16,7 +16,7 @@ import { control } from '../activities/dashboard/control.js';
 import { messageOf, usageError } from '../core/errors.js';
 import { KINDS } from '../core/jobs/kinds.js';
 import { attentionLink } from '../core/temporal/links.js';
-import { jobsWithPrefix } from '../db/jobs/jobs.js';
+import { jobOfWorkflow } from '../db/jobs/jobs.js';
 import { withoutQuery } from '../db/postgres/connection.js';
 import type { Ledger } from '../db/postgres/query.js';
 import { CONTROLS, type ControlName } from '../schema/temporal/dashboard.js';
@@ -103,8 +103,8 @@ function createApp({ ledger, namespace, host, findUi }: DashboardOptions, passwo
   app.post('/api/v1/namespaces/:namespace/workflows/:workflowId/update/:name', async (c) => {
     const { workflowId, name } = c.req.param();
     const update = updateSchema.parse(await c.req.json());
-    const [job] = await jobsWithPrefix(ledger.db, workflowId.slice(workflowId.lastIndexOf('-') + 1));
-    const isOurs = c.req.param('namespace') === namespace && job?.workflowId === workflowId;
+    const job = await jobOfWorkflow(ledger.db, workflowId);
+    const isOurs = c.req.param('namespace') === namespace && job !== undefined;
     if (isOurs && Object.hasOwn(CONTROLS[KINDS[job.kind].workflow], name)) {
       const id = randomUUID();
       const typed = Buffer.from(update.request.input.args?.payloads?.[0]?.data ?? '', 'base64').toString();

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { WorkflowExecutionInfo } from '@temporalio/client';
 import { type Client, type WorkflowExecutionStatusName, WorkflowNotFoundError } from '@temporalio/client';
 import type { WorkflowIdConflictPolicy } from '@temporalio/common';
 import { and } from 'drizzle-orm';
@@ -14,6 +15,7 @@ import {
   inEpoch,
   interruptJob,
   type Job,
+  jobOfWorkflow,
   jobsWithWork,
   pauseJob,
   stoppedJobs,
@@ -36,12 +38,15 @@ export class Sweeper {
   readonly #ledger: Ledger;
   readonly #temporal: Client;
   readonly #host: string;
+  readonly #build: string;
   #sweeps = 0;
   #lagging = new Set<string>();
   /** How often each workflow has been woken since it last read the ledger. */
   #ignoredWakes = new Map<string, number>();
 
-  constructor(ledger: Ledger, temporal: Client, host: string) {
+  /** `build` names this worker's workflow code. */
+  constructor(ledger: Ledger, temporal: Client, host: string, build: string) {
+    this.#build = build;
     this.#host = host;
     this.#ledger = ledger;
     this.#temporal = temporal;
@@ -74,6 +79,15 @@ export class Sweeper {
   async applyEndings(): Promise<void> {
     for (const job of await jobsWithWork(this.#ledger.db)) {
       if (job.seenEpoch === job.epoch) await this.#audit(job);
+    }
+  }
+
+  /** Another build's history may not replay, and holds nothing that the ledger lacks, so its workflow starts afresh. */
+  async replaceOtherBuilds(): Promise<void> {
+    for (const { workflowId, memo } of await this.#listOpen()) {
+      if (memo?.build === this.#build) continue;
+      const job = await jobOfWorkflow(this.#ledger.db, workflowId);
+      if (job !== undefined) await this.#wake(job, 'TERMINATE_EXISTING');
     }
   }
 
@@ -134,15 +148,20 @@ export class Sweeper {
   async #reopenStopped(): Promise<void> {
     const jobs = await stoppedJobs(this.#ledger.db);
     if (jobs.length === 0) return;
-    const query = `TaskQueue="${jobQueue(this.#ledger.id)}" AND ExecutionStatus="Running"`;
-    const listed = new Set<string>();
-    await this.#promptly(async () => {
-      for await (const { workflowId } of this.#temporal.workflow.list({ query })) listed.add(workflowId);
-    });
+    const listed = new Set((await this.#listOpen()).map(({ workflowId }) => workflowId));
     // The list can lag, so it only says whom to ask about.
     for (const job of jobs.filter(({ workflowId }) => !listed.has(workflowId))) {
       if ((await this.#stateOf(job)) !== 'OPEN') await this.#wake(job);
     }
+  }
+
+  #listOpen(): Promise<WorkflowExecutionInfo[]> {
+    const query = `TaskQueue="${jobQueue(this.#ledger.id)}" AND ExecutionStatus="Running"`;
+    return this.#promptly(async () => {
+      const open: WorkflowExecutionInfo[] = [];
+      for await (const workflow of this.#temporal.workflow.list({ query })) open.push(workflow);
+      return open;
+    });
   }
 
   #stateOf(job: Job): Promise<WorkflowExecutionStatusName | 'OPEN' | 'LOST'> {
@@ -161,6 +180,7 @@ export class Sweeper {
       this.#temporal.workflow.signalWithStart(KINDS[job.kind].workflow, {
         ...wakeOrder(this.#ledger.id, job),
         ...introductionOf(job),
+        memo: { build: this.#build },
         workflowIdConflictPolicy,
       }),
     );

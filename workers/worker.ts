@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { Client } from '@temporalio/client';
 import { Worker } from '@temporalio/worker';
@@ -12,6 +13,7 @@ import { notify } from '../activities/notify.js';
 import { installed } from '../core/environment/installation.js';
 import { hasTemporalCredentials, type Settings } from '../core/environment/settings.js';
 import { codeOf, messageOf } from '../core/errors.js';
+import { sha256 } from '../core/hash.js';
 import { diskQueue, jobQueue } from '../core/temporal/queues.js';
 import { announceWorker, forgetWorker, forgetWorkers } from '../db/hosts/workers.js';
 import { interruptAll, retryMissingKeys } from '../db/jobs/jobs.js';
@@ -86,11 +88,12 @@ export async function startWorker(settings: Settings, keys: Access[], seat?: str
   const announce = (): Promise<void> =>
     announceWorker(ledger.db, { id, host, endpoints: endpoints.withKeys() });
 
-  const sweeper = new Sweeper(ledger, temporal, host);
+  const sweeper = new Sweeper(ledger, temporal, host, sha256(readFileSync(BUNDLE)).toString('hex', 0, 6));
   const unreachable = (error: unknown): void =>
     log.warn({ error: messageOf(withoutQuery(error)) }, 'cannot reach Postgres or Temporal');
 
   await Promise.all([sweeper.applyEndings(), sweeper.resetStickyQueues()]).catch(unreachable);
+  await sweeper.replaceOtherBuilds().catch(unreachable);
   // Before any polling: a stint that was queued before the restart must find its epoch over.
   await interruptAll(ledger.db);
   await revokeSeat(ledger.db, place);
@@ -119,6 +122,8 @@ export async function startWorker(settings: Settings, keys: Access[], seat?: str
         ...dashboardActivities(ledger, () => attributes.usable, sender),
       },
       interceptors: { activity: [watchSteps(log, metrics)] },
+      // A workflow of another build that was not replaced ends, instead of retrying for ever. The sweeper starts a job's again.
+      workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
       maxConcurrentWorkflowTaskPolls: 2,
       maxCachedWorkflows: 100,
       // A dead worker's cached workflows move on after this long.

@@ -4,9 +4,9 @@ import {
   allHandlersFinished,
   CancellationScope,
   condition,
-  continueAsNew,
   defineSignal,
   isCancellation,
+  makeContinueAsNewFunc,
   setHandler,
   sleep,
   workflowInfo,
@@ -91,7 +91,7 @@ export async function runJobLoop(steps: Steps): Promise<string> {
     }
     await condition(allHandlersFinished);
     dashboard.retire();
-    return await continueAsNew(jobId, interrupted || woken);
+    return await makeContinueAsNewFunc({ memo: workflowInfo().memo })(jobId, interrupted || woken);
   } catch (error) {
     // The sweeper then starts another run, which brings the job to rest.
     if (isCancellation(error)) await CancellationScope.nonCancellable(() => sendControl(jobId, 'cancel'));

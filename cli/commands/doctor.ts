@@ -7,8 +7,8 @@ import { requireAccess } from '../../providers/access.js';
 import { providerOf } from '../../providers/index.js';
 import type { Finding } from '../../schema/finding.js';
 import type { Options } from '../../schema/jobs/options.js';
-import { examineStack } from '../../workers/stack/index.js';
-import { examineWorkspaceTools } from '../../workers/workspace-tools.js';
+import { diagnoseWorkspaceTools } from '../../workers/diagnose-tools.js';
+import { diagnoseStack } from '../../workers/stack/index.js';
 import { EXIT } from '../exit.js';
 import { colors, type Flags, plain, result } from '../output.js';
 import { columns } from '../view/text.js';
@@ -23,8 +23,8 @@ export async function doctor(
     ? await (await import('../../client/doctor/live-check.js')).checkLive(process.env, options)
     : null;
   const findings = [
-    ...(await examineStack(process.env)),
-    ...(await examineWorkspaceTools(process.env)),
+    ...(await diagnoseStack(process.env)),
+    ...(await diagnoseWorkspaceTools(process.env)),
     checkAccess(options),
     ...(live?.findings ?? []),
   ];

@@ -1,15 +1,13 @@
-import { attentionLink } from '../../core/temporal/links.js';
+import { connectToStack } from '../../workers/stack/connect.js';
 import { stopStack } from '../../workers/stack/index.js';
-import { reachStack, settingsOf } from '../../workers/stack/reach.js';
 import { EXIT } from '../exit.js';
 import { type Flags, note, result } from '../output.js';
 import { columns, indent } from '../view/text.js';
 
 export async function up(flags: Flags): Promise<number> {
-  const stack = await reachStack({ ...process.env, STINT_AUTOSTART: 'on' }, 'replace', note);
+  const stack = await connectToStack({ ...process.env, STINT_AUTOSTART: 'on' }, 'replace', note);
   const { pids } = stack;
   const owner = (pid: number | null): string => (pid === null ? 'external' : `pid ${pid}`);
-  const { namespace } = await settingsOf(stack);
   const rows = [
     ['Postgres', stack.databaseUrl.replace(/(?<=\/\/[^:/@]*):[^@]*(?=@)|\?.*/g, ''), owner(pids.postgres)],
     ['Temporal', stack.temporalAddress, owner(pids.temporal)],
@@ -17,8 +15,7 @@ export async function up(flags: Flags): Promise<number> {
     ['Worker', '', pids.workers.map(owner).join(', ')],
     ['Supervisor', '', owner(pids.supervisor)],
   ];
-  const attention = stack.ui === null ? '' : `\nNeeds attention: ${attentionLink(stack.ui, namespace)}`;
-  result(flags, stack, `Stint is up\n${indent(columns(rows))}${attention}`);
+  result(flags, stack, `Stint is up\n${indent(columns(rows))}`);
   return EXIT.ok;
 }
 

@@ -1,7 +1,7 @@
 import { settingsFrom } from '../../core/environment/settings.js';
 import { allAccess } from '../../providers/access.js';
 import { type ListenAddress, startMonitor } from '../../workers/monitor/server.js';
-import { settingsOf } from '../../workers/stack/reach.js';
+import { settingsOf } from '../../workers/stack/connect.js';
 import { startWorker } from '../../workers/worker.js';
 import { EXIT } from '../exit.js';
 import { onInterrupts } from '../interrupt.js';

@@ -36,15 +36,18 @@ export function exportPath(file: string, outs: string[]): string {
   return path;
 }
 
-/** The file is replaced only by a whole one, which keeps its permissions. */
-export async function writeWhole(
+/** Replaces the file only once the new one is complete, and keeps its permissions. */
+export async function writeAtomically(
   path: string,
   content: AsyncIterable<string | Buffer>,
   signal?: AbortSignal,
 ): Promise<void> {
-  const draft = join(dirname(path), `.${basename(path).slice(0, 40)}.${randomBytes(4).toString('hex')}.tmp`);
+  const temporary = join(
+    dirname(path),
+    `.${basename(path).slice(0, 40)}.${randomBytes(4).toString('hex')}.tmp`,
+  );
   const mode = statSync(path, { throwIfNoEntry: false })?.mode;
-  const file = await open(draft, 'wx', mode).catch((error: unknown) => {
+  const file = await open(temporary, 'wx', mode).catch((error: unknown) => {
     throw usageError(
       'out-not-writable',
       `Cannot write in ${dirname(path)}: ${codeOf(error) ?? messageOf(error)}.`,
@@ -55,9 +58,9 @@ export async function writeWhole(
   try {
     await writeFile(file, content, { signal });
     await file.sync();
-    await rename(draft, path);
+    await rename(temporary, path);
   } finally {
     await file.close();
-    await rm(draft, { force: true });
+    await rm(temporary, { force: true });
   }
 }

@@ -17,11 +17,20 @@ export interface Column {
 
 export interface Table {
   columns: Column[];
+  rowCount: number;
   pages: AsyncIterable<Cell[][]>;
 }
 
-/** Called for each cell that a format cannot hold as it is, with the words that say what was done. */
-export type Changed = (sentence: string) => void;
+export interface WriteOptions {
+  /** False when the bytes go to a stream, which may be a terminal. */
+  toFile: boolean;
+  /** Call for each cell that the format cannot hold as it is. The cells are counted by sentence. */
+  changed(sentence: string): void;
+  warn(sentence: string): void;
+}
+
+/** Writes one format. It must read `table.pages` only as fast as its output is read. */
+export type Writer = (table: Table, options: WriteOptions) => AsyncIterable<string | Buffer>;
 
 export function cellText(cell: Cell): string {
   if (cell === undefined || cell === null) return '';
@@ -65,7 +74,7 @@ function own(fields: Record<string, Json> | undefined, name: string): Cell {
 class Columns {
   readonly #byName = new Map<string, Column>();
 
-  see(fields: Record<string, Json>): void {
+  add(fields: Record<string, Json>): void {
     for (const [name, value] of Object.entries(fields)) {
       const column = this.#byName.get(name) ?? { name, longest: 0, numeric: true };
       const text = cellText(value);
@@ -84,65 +93,72 @@ type Read = () => AsyncIterable<ExportedRecord[]>;
 
 export async function tableOf(read: Read): Promise<Table> {
   const [originals, outcomes, plain, outputs] = [new Columns(), new Columns(), new Columns(), new Columns()];
+  let rowCount = 0;
   let firstSource: string | undefined;
   let severalSources = false;
-  let sourceUnsaid = false;
+  let sourceMissing = false;
   let severalOrigins = false;
   for await (const page of read()) {
+    rowCount += page.length;
     for (const record of page) {
       const { source, origin, output } = record;
       const original = originalsOf(record);
       const fields = fieldsOf(output);
       firstSource ??= source;
       severalSources ||= source !== firstSource;
-      sourceUnsaid ||= original.source !== source;
+      sourceMissing ||= original.source !== source;
       severalOrigins ||= origin !== null && origin !== 'model';
-      originals.see(original);
-      outcomes.see(outcomeOf(record));
-      if (fields !== undefined) outputs.see(fields);
-      else if (output !== null) plain.see({ output });
+      originals.add(original);
+      outcomes.add(outcomeOf(record));
+      if (fields !== undefined) outputs.add(fields);
+      else if (output !== null) plain.add({ output });
     }
   }
-  if (outputs.list().length === 0) plain.see({ output: null });
+  if (outputs.list().length === 0) plain.add({ output: null });
 
-  const theirs = originals.list();
-  const needless = [
-    ...(severalSources && sourceUnsaid ? [] : ['source']),
+  const inputColumns = originals.list();
+  const omitted = [
+    ...(severalSources && sourceMissing ? [] : ['source']),
     ...(severalOrigins ? [] : ['origin', 'model']),
   ];
-  const ours = outcomes.list().filter(({ name }) => !needless.includes(name));
-  const [whole, parts] = [plain.list(), outputs.list()];
+  const stintColumns = outcomes.list().filter(({ name }) => !omitted.includes(name));
+  const [wholeOutput, outputFields] = [plain.list(), outputs.list()];
   function rowOf(record: ExportedRecord): Cell[] {
     const { output } = record;
     const outcome = outcomeOf(record);
     const original = originalsOf(record);
     const fields = fieldsOf(output);
     return [
-      ...theirs.map(({ name }) => own(original, name)),
-      ...ours.map(({ name }) => own(outcome, name)),
-      ...whole.map(() => (fields === undefined ? output : null)),
-      ...parts.map(({ name }) => own(fields, name) ?? null),
+      ...inputColumns.map(({ name }) => own(original, name)),
+      ...stintColumns.map(({ name }) => own(outcome, name)),
+      ...wholeOutput.map(() => (fields === undefined ? output : null)),
+      ...outputFields.map(({ name }) => own(fields, name) ?? null),
     ];
   }
   async function* pages(): AsyncGenerator<Cell[][]> {
     for await (const page of read()) yield page.map(rowOf);
   }
 
-  const taken = new Set(theirs.map(({ name }) => name.toLowerCase()));
+  const taken = new Set(inputColumns.map(({ name }) => name.toLowerCase()));
   const columns = [
-    ...theirs,
-    ...apart([...ours, ...whole], 'stint_', taken),
-    ...apart(parts, 'output_', taken),
+    ...inputColumns,
+    ...withUniqueNames([...stintColumns, ...wholeOutput], 'stint_', taken),
+    ...withUniqueNames(outputFields, 'output_', taken),
   ];
-  return { columns, pages: pages() };
+  return { columns, rowCount, pages: pages() };
 }
 
 /** Prefixes a name until no earlier column has it, in any case: spreadsheets and databases ignore case. */
-function apart(columns: Column[], prefix: string, taken: Set<string>): Column[] {
+function withUniqueNames(columns: Column[], prefix: string, taken: Set<string>): Column[] {
   return columns.map((column) => {
     let { name } = column;
     while (taken.has(name.toLowerCase())) name = prefix + name;
     taken.add(name.toLowerCase());
     return { ...column, name };
   });
+}
+
+/** Whether a spreadsheet could take the text for a formula. Some skip leading space or read full-width signs. */
+export function isFormula(text: string): boolean {
+  return /^[\s\0]*[=+\-@＝＋－＠]/.test(text) && !/^[+-](\d+([.,]\d+)*|\.\d+)(e[+-]?\d+)?%?$/i.test(text);
 }

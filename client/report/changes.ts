@@ -15,8 +15,8 @@ export const LAYERS: { name: string; colour: Colour; origins: Origin[] }[] = [
   { name: 'Rules', colour: 'red', origins: ['rules', 'instruction'] },
 ];
 
-/** Characters of each section. A page must stay light with thousands of turns in it. */
-const ROOM = 2500;
+/** How much of each section is shown, so that a page with thousands of turns stays small. */
+const EXCERPT_CHARACTERS = 2500;
 
 export function changeList(changes: SectionChange[]): Html {
   return html`<div class="changes">${condense(changes).map((change) => {
@@ -25,7 +25,7 @@ export function changeList(changes: SectionChange[]): Html {
     const { kind, origin, lines } = change;
     if (origin === 'markup') return null;
     const colour = LAYERS.find(({ origins }) => origins.includes(origin))?.colour;
-    return html`<p class="${kind}"><b>${kind}</b><span><i class="${colour}"></i>${origin}</span><small>${sizeText(change)}</small></p><pre class="${kind}">${excerpt(lines, ROOM).map(lineOf)}</pre>`;
+    return html`<p class="${kind}"><b>${kind}</b><span><i class="${colour}"></i>${origin}</span><small>${sizeText(change)}</small></p><pre class="${kind}">${excerpt(lines, EXCERPT_CHARACTERS).map(lineOf)}</pre>`;
   })}</div>`;
 }
 

@@ -1,6 +1,7 @@
 /**
  * Charts, as SVG that is drawn here and stretched by the browser. Their labels are HTML, so they stay legible
  * at any width. The charts of one `timeline` share their columns: a turn each, or a span of time.
+ * Not Observable Plot: it needs a DOM on the server, which with d3 came to 8.6 MB of packages for these 100 lines.
  */
 import { type Content, type Html, html } from './html.js';
 

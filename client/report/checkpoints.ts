@@ -4,7 +4,7 @@ import type { Lane } from './chart.js';
 import { type Html, html } from './html.js';
 import { section, table } from './parts.js';
 
-/** Of each kind: those that passed and those that did not. */
+/** Applies separately to passed and to failed checkpoints. */
 const MOST_LISTED = 50;
 const MOST_DISCREPANCIES = 10;
 

@@ -3,8 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { isWithin } from '../../core/environment/paths.js';
+import { hasWorkspace, KINDS } from '../../core/jobs/kinds.js';
 import { type Job, listJobs } from '../../db/jobs/jobs.js';
-import { exportPath, writeWhole } from '../export/file.js';
+import { exportPath, writeAtomically } from '../export/file.js';
 import { canonical } from '../jobs/folders.js';
 import type { Session } from '../session.js';
 import { reportPage } from './index.js';
@@ -15,28 +16,28 @@ interface WrittenReport {
 }
 
 /**
- * By default the page goes in the working folder. A new file in the workspace of an agent that may go on is a
- * discrepancy, so from there it goes in a temporary folder instead.
+ * By default the page goes in the working folder. If that is an unfinished agent job's workspace, a new file
+ * would halt the job, so the page goes in a temporary folder instead.
  */
 export async function writeReport(session: Session, jobId: string, file?: string): Promise<WrittenReport> {
   const jobs = (await listJobs(session.ledger.db)).filter(({ host }) => host === session.settings.host);
-  const watcherOf = (path: string): Job | undefined =>
+  const agentWorkingIn = (path: string): Job | undefined =>
     jobs.find(
       ({ kind, runState, out }) =>
-        kind === 'agent' &&
+        hasWorkspace(KINDS[kind]) &&
         runState !== 'complete' &&
         runState !== 'cancelled' &&
         isWithin(out, canonical(path)),
     );
   const name = `stint-report-${jobId}.html`;
   const page = await reportPage(session, jobId);
-  const chosen = file ?? (watcherOf(name) ? join(await mkdtemp(join(tmpdir(), 'stint-')), name) : name);
+  const chosen = file ?? (agentWorkingIn(name) ? join(await mkdtemp(join(tmpdir(), 'stint-')), name) : name);
   const path = exportPath(
     chosen,
-    jobs.filter(({ kind }) => kind !== 'agent').map(({ out }) => out),
+    jobs.filter(({ kind }) => !hasWorkspace(KINDS[kind])).map(({ out }) => out),
   );
-  await writeWhole(path, Readable.from([page]));
-  const watcher = watcherOf(path);
-  const warning = `The report is in the workspace of job ${watcher?.id}, which halts at a file that it did not write, unless the file is ignored. Move it out.`;
-  return { file: path, warnings: watcher ? [warning] : [] };
+  await writeAtomically(path, Readable.from([page]));
+  const agent = agentWorkingIn(path);
+  const warning = `The report is in the workspace of job ${agent?.id}, which halts at a file that it did not write, unless the file is ignored. Move it out.`;
+  return { file: path, warnings: agent ? [warning] : [] };
 }

@@ -17,7 +17,7 @@ const STATE_COLOURS: Record<JobState, Colour> = {
   halted: 'red',
 };
 
-/** The page can load nothing and run no script but its own, even if some text should escape its escaping. */
+/** The page can load nothing and run no script but its own, even if some text were left unescaped by mistake. */
 const POLICY = `default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; script-src 'sha256-${sha256(SCRIPT).toString('base64')}'`;
 
 export function page(status: JobStatus, body: Content): string {

@@ -1,15 +1,15 @@
-/** Divides a batch's life into the columns of its charts. */
+/** Divides a batch's running time into the columns of its charts. */
 
 const MOST_COLUMNS = 120;
 const WIDTHS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400];
-/** More empty columns in a row than this are drawn as one, so that a night's pause does not crush the work. */
+/** A longer run of empty columns is drawn as one, so that a night's pause does not fill the chart. */
 const MOST_IDLE = 8;
 
 export interface Period {
   /** In seconds since 1970. */
   start: number;
   seconds: number;
-  /** It stands for a long time in which nothing was called. */
+  /** A long time without calls, drawn as one column. */
   idle: boolean;
 }
 
@@ -30,7 +30,7 @@ export function periodsOf(active: number[]): { width: number; periods: Period[] 
   }
 }
 
-/** A moment outside them all belongs to the nearest. */
+/** A time outside every period maps to the nearest one. */
 export function columnAt(periods: Period[], second: number): number {
   return Math.max(
     0,

@@ -108,7 +108,7 @@ function squareOf(square: Square): Html {
   return html`<td class="${colourOf(square)}"><b>${square.correct}/${square.trials}</b>${range}<small>${intervalText(square)}</small></td>`;
 }
 
-/** So that a reader can judge the grader. */
+/** Lists the wrong answers, so that a reader can check the grading. */
 function misses(trials: Tried[]): Content {
   const rows = trials.flatMap(({ task, length, depth, outcome }, index) => {
     if (typeof outcome === 'string' || outcome.verdict === 'correct' || outcome.verdict === 'too-long')

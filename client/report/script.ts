@@ -1,4 +1,4 @@
-/** The page reads without this. It writes text only through the DOM, so nothing in it is ever parsed as markup. */
+/** Adds tooltips and the turn chooser; the page is readable without it. It inserts text nodes only, never markup. */
 export const SCRIPT = `
 const element = (tag, className, ...children) => {
   const made = Object.assign(document.createElement(tag), { className });

@@ -1,4 +1,4 @@
-/** The colours that an element's class names are in `--colour`, in both light and dark. */
+/** A class such as `red` sets `--colour`, which has a light and a dark value. */
 export const STYLES = `
 :root {
   color-scheme: light dark;

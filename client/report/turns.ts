@@ -1,4 +1,4 @@
-/** The part of an agent's report that shows one turn at a time. script.ts makes the choice. */
+/** The part of an agent's report that shows one turn at a time. script.ts switches between them. */
 
 import { count, counted, moment, sum } from '../../core/text/counts.js';
 import { dollarText } from '../../core/text/money.js';

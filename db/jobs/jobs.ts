@@ -52,6 +52,17 @@ export async function jobsWithPrefix(db: Db, prefix: string): Promise<Job[]> {
   return db.select().from(jobs).where(sql`starts_with(${jobs.id}, ${prefix})`).limit(10);
 }
 
+/** A workflow's id ends with its job's. */
+export async function jobOfWorkflow(db: Db, workflowId: string): Promise<Job | undefined> {
+  const id = workflowId.slice(workflowId.lastIndexOf('-') + 1);
+  return (
+    await db
+      .select()
+      .from(jobs)
+      .where(and(eq(jobs.id, id), eq(jobs.workflowId, workflowId)))
+  )[0];
+}
+
 export async function jobAt(db: Db, host: string, out: string): Promise<Job | undefined> {
   const here = and(eq(jobs.host, host), eq(jobs.out, out), isNoPreview);
   return (await db.select().from(jobs).where(here).orderBy(desc(jobs.createdAt)).limit(1))[0];

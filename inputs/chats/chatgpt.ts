@@ -15,17 +15,23 @@ import {
 } from './conversation.js';
 import { walkTree } from './tree.js';
 
-type Said = Pick<Message, 'role' | 'text' | 'attachments'>;
+type MessageBody = Pick<Message, 'role' | 'text' | 'attachments'>;
 
 const THINKING = ['thoughts', 'reasoning_recap'];
 const TOOL_KINDS = ['code', 'execution_output', 'tether_quote', 'tether_browsing_display', 'sonic_webpage'];
 
-/** DeepSeek's export is ChatGPT's tree with other messages in it. */
-export function treeFormatOf(entry: JsonObject): 'chatgpt' | 'deepseek' | undefined {
-  const nodes = Object.values(asObject(entry.mapping)).filter(isObject);
-  if (nodes.some((node) => 'fragments' in asObject(node.message))) return 'deepseek';
-  const empty = isObject(entry.mapping) && ('current_node' in entry || 'create_time' in entry);
-  return empty || nodes.some((node) => 'message' in node) ? 'chatgpt' : undefined;
+function nodesOf(entry: JsonObject): JsonObject[] {
+  return Object.values(asObject(entry.mapping)).filter(isObject);
+}
+
+/** DeepSeek exports the same tree as ChatGPT, with messages of another shape. */
+export function isDeepseekEntry(entry: JsonObject): boolean {
+  return nodesOf(entry).some((node) => 'fragments' in asObject(node.message));
+}
+
+export function isChatgptEntry(entry: JsonObject): boolean {
+  const hasMetadata = isObject(entry.mapping) && ('current_node' in entry || 'create_time' in entry);
+  return hasMetadata || nodesOf(entry).some((node) => 'message' in node);
 }
 
 export function chatgptConversation(entry: JsonObject, reading: Reading): Conversation | undefined {
@@ -40,11 +46,11 @@ export function chatgptConversation(entry: JsonObject, reading: Reading): Conver
   const messages: Message[] = [];
   for (const { node, active } of walkTree(nodes, asId(entry.current_node))) {
     if (!isObject(node.message)) continue;
-    const said = 'fragments' in node.message ? fragments(node.message) : read(node.message);
-    if (typeof said === 'string') reading.skip(said);
+    const body = 'fragments' in node.message ? fragments(node.message) : read(node.message);
+    if (typeof body === 'string') reading.skip(body);
     else {
       const time = node.time ?? messages.at(-1)?.time ?? started;
-      messages.push({ id: node.id, time, otherBranch: !active, ...said });
+      messages.push({ id: node.id, time, otherBranch: !active, ...body });
     }
   }
   return {
@@ -56,7 +62,7 @@ export function chatgptConversation(entry: JsonObject, reading: Reading): Conver
 }
 
 /** What the message says, or why it is skipped. */
-function read(message: JsonObject): Said | string {
+function read(message: JsonObject): MessageBody | string {
   const { role } = asObject(message.author);
   const content = asObject(message.content);
   const metadata = asObject(message.metadata);
@@ -84,7 +90,7 @@ function read(message: JsonObject): Said | string {
   return attachments.length > 0 || parts.some(isObject) ? SKIPPED.attachmentOnly : SKIPPED.blank;
 }
 
-function fragments(message: JsonObject): Said | string {
+function fragments(message: JsonObject): MessageBody | string {
   const of = (type: string): string =>
     joined(
       asObjects(message.fragments).map((part) => (part.type === type ? nonBlank(part.content) : undefined)),

@@ -64,10 +64,10 @@ function read(message: JsonObject, common: Omit<Message, 'role' | 'text'>, readi
   const tools = blocks.flatMap((block) => nonBlank(toolBlockText(block)) ?? []);
   let text = joined(blocks.map((block) => (block.type === 'text' ? nonBlank(block.text) : undefined)));
   if (text === '') {
-    // The flat text is every block run together, the unseen ones too.
-    const unseen = blocks.flatMap((block) => nonBlank(block.thinking ?? block.prompt ?? block.text) ?? []);
+    // `message.text` concatenates all blocks, including hidden ones such as thinking.
+    const hidden = blocks.flatMap((block) => nonBlank(block.thinking ?? block.prompt ?? block.text) ?? []);
     const flat = nonBlank(message.text) ?? '';
-    text = unseen.reduce((rest, part) => rest.replace(part, ''), flat).replace(PLACEHOLDER, '');
+    text = hidden.reduce((rest, part) => rest.replace(part, ''), flat).replace(PLACEHOLDER, '');
     if (text !== flat) text = text.trim();
   }
   if (role === 'assistant') {

@@ -11,6 +11,7 @@ import {
   type Conversation,
   derivedId,
   digest,
+  type JsonChat,
   joined,
   type Message,
   nonBlank,
@@ -52,22 +53,18 @@ interface Node {
   subagent: boolean;
 }
 
-/** One file is one conversation, read in file order: climbing from the last line would lose history. */
-export async function transcriptConversation(
-  lines: AsyncIterable<{ line: number; entry: JsonObject }>,
-  path: string,
-  reading: Reading,
-): Promise<Conversation> {
+/** One file is one conversation, read in file order: following parent links from the last line would lose history. */
+export async function* readTranscript({ entries, path, reading }: JsonChat): AsyncGenerator<Conversation> {
   const transcript = new Transcript(reading);
-  for await (const { line, entry } of lines) transcript.add(line, entry);
-  return transcript.finish(path);
+  for await (const { line, entry } of entries) transcript.add(line, entry);
+  yield transcript.finish(path);
 }
 
 class Transcript {
   readonly #reading: Reading;
   readonly #nodes = new Map<string, Node>();
   readonly #order: Node[] = [];
-  readonly #said: { message: Message; node: Node; session: string | undefined }[] = [];
+  readonly #messages: { message: Message; node: Node; session: string | undefined }[] = [];
   readonly #replies = new Map<string, Message>();
   readonly #prompts = new Set<string>();
   readonly #titles = new Map<string, string>();
@@ -111,7 +108,7 @@ class Transcript {
     if (speaks) this.#turn(line, node);
     else if (attachment.type === 'queued_command' && !attachment.isMeta) {
       const text = attachment.commandMode === 'task-notification' ? '' : promptOf(attachment.prompt);
-      if (text) this.#say(line, node, { role: 'user', text });
+      if (text) this.#addMessage(line, node, { role: 'user', text });
       else this.#reading.skip(SKIPPED.hidden);
     } else {
       for (const [kind, field] of Object.entries(TITLES)) {
@@ -144,7 +141,7 @@ class Transcript {
     else if (line.isReplay && this.#prompts.has(text)) this.#reading.skip(SKIPPED.duplicate);
     else {
       this.#prompts.add(text);
-      this.#say(line, node, { role: 'user', text });
+      this.#addMessage(line, node, { role: 'user', text });
       // A command such as /exit can hang off an old line without anything having been rewound.
       const typed = !node.subagent && tools.length === 0 && !written.includes('<command-name>');
       if (typed && node.parent?.prompt) node.parent.prompt.rewound = true;
@@ -152,7 +149,8 @@ class Transcript {
     }
     // Tool results are most of a transcript, so unwanted ones are not held until its end.
     if (!this.#reading.options.tools) this.#reading.skip(SKIPPED.tools, tools.length);
-    else for (const [n, text] of tools.entries()) this.#say(line, node, { role: 'tool', text }, `:${n}`);
+    else
+      for (const [n, text] of tools.entries()) this.#addMessage(line, node, { role: 'tool', text }, `:${n}`);
   }
 
   /** One reply spans the lines that share its id. */
@@ -162,29 +160,29 @@ class Transcript {
       if (earlier.text !== text) earlier.text += `\n\n${text}`;
       return;
     }
-    const message = this.#say(line, node, { role: 'assistant', text });
+    const message = this.#addMessage(line, node, { role: 'assistant', text });
     if (id !== undefined) this.#replies.set(id, message);
   }
 
-  #say(line: JsonObject, node: Node, said: Pick<Message, 'role' | 'text'>, suffix = ''): Message {
+  #addMessage(line: JsonObject, node: Node, said: Pick<Message, 'role' | 'text'>, suffix = ''): Message {
     const time = asTime(line.timestamp) ?? asTime(line._audit_timestamp);
     const id = (asId(line.uuid) ?? digest(time, said.text, time ? '' : String(node.position))) + suffix;
     // Only a real UUID is sure to name the same message in another file.
     const key = /^[\da-f-]{36}/i.test(id) ? id : digest(id, time, said.text);
     const message: Message = { id, time, key, subagent: node.subagent, ...said };
-    this.#said.push({ message, node, session: sessionOf(line) });
+    this.#messages.push({ message, node, session: sessionOf(line) });
     return message;
   }
 
   finish(path: string): Conversation {
     for (const node of this.#order) node.rewound ||= node.parent?.rewound ?? false;
-    const own = this.#said.filter(({ node }) => !node.subagent);
+    const own = this.#messages.filter(({ node }) => !node.subagent);
     // A resumed file opens with lines of the session before it, and is named after its own.
-    const named = (own.length > 0 ? own : this.#said).findLast(({ session }) =>
+    const named = (own.length > 0 ? own : this.#messages).findLast(({ session }) =>
       path.includes(`/${session}.`),
     );
     const session = named?.session ?? own.at(-1)?.session ?? this.#session;
-    const messages = this.#said
+    const messages = this.#messages
       .sort((a, b) => a.node.position - b.node.position)
       .map((said) => ({
         ...said.message,

@@ -1,6 +1,5 @@
 import { isObject } from '../../core/json.js';
 import type { Json } from '../../schema/json.js';
-import type { Reading } from '../reading.js';
 import type { JsonObject } from '../text/json.js';
 import {
   asId,
@@ -10,6 +9,7 @@ import {
   type Conversation,
   derivedId,
   digest,
+  type JsonChat,
   joined,
   type Message,
   nonBlank,
@@ -37,20 +37,16 @@ export function isCodexLine(line: JsonObject): boolean {
 }
 
 /** Turns are logged twice. Response items are the fuller record, so events serve only a file that has none. */
-export async function codexConversation(
-  lines: AsyncIterable<{ line: number; entry: JsonObject }>,
-  path: string,
-  reading: Reading,
-): Promise<Conversation> {
+export async function* readCodex({ entries, path, reading }: JsonChat): AsyncGenerator<Conversation> {
   const items: Message[] = [];
   const events: Message[] = [];
   const headers: JsonObject[] = [];
   let title: string | undefined;
-  for await (const { line, entry } of lines) {
+  for await (const { line, entry } of entries) {
     const payload = isObject(entry.payload) ? entry.payload : entry;
     const type = nonBlank(payload.type) ?? '';
     const common = { id: String(line), time: asTime(entry.timestamp) ?? asTime(headers[0]?.timestamp) };
-    const say = (into: Message[], role: Json | undefined, texts: (string | undefined)[]): void => {
+    const addMessage = (into: Message[], role: Json | undefined, texts: (string | undefined)[]): void => {
       const text = joined(role === 'user' ? texts.map(promptOf) : texts);
       if ((role === 'user' || role === 'assistant') && text) into.push({ ...common, role, text });
       else reading.skip(joined(texts) ? SKIPPED.hidden : SKIPPED.blank);
@@ -58,12 +54,12 @@ export async function codexConversation(
     if (entry.type === 'event_msg') {
       const item = type === 'item_completed' ? asObject(payload.item) : payload;
       const role = EVENT_ROLES.get(item.type);
-      if (role) say(events, role, textsOf(item.message ?? item.content));
+      if (role) addMessage(events, role, textsOf(item.message ?? item.content));
       else reading.skip(SKIPPED.bookkeeping);
       if (type === 'thread_name_updated') title = nonBlank(payload.thread_name);
       if (type === 'thread_rolled_back')
         for (const stream of [items, events]) rollBack(stream, payload.num_turns);
-    } else if (type === 'message') say(items, payload.role, textsOf(payload.content));
+    } else if (type === 'message') addMessage(items, payload.role, textsOf(payload.content));
     else if (type === 'reasoning') reading.skip(SKIPPED.thinking);
     else if (/_(call|output|result)$/.test(type)) {
       if (reading.options.tools) items.push({ ...common, role: 'tool', text: callText(payload) });
@@ -93,7 +89,7 @@ export async function codexConversation(
     if (message.role !== 'tool') history = key;
     return { ...message, id: `${id}:${message.id}`, key, inherited, subagent };
   });
-  return { id, title: title ?? null, messages };
+  yield { id, title: title ?? null, messages };
 }
 
 function textsOf(content: Json | undefined): (string | undefined)[] {

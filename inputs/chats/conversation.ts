@@ -17,7 +17,7 @@ export interface Message {
   attachments?: string[];
   /** Set where one message can turn up in several conversations; equal keys mean the same message. */
   key?: string;
-  /** There is evidence that it was copied from another conversation, which should keep it if both are read. */
+  /** Copied from another conversation, as by a fork. If both are read, the original keeps it. */
   inherited?: boolean;
 }
 
@@ -28,6 +28,14 @@ export interface Conversation {
   /** When the export says that it last changed. */
   updated?: string | null;
   messages: Message[];
+}
+
+/** A chat export in JSON, as its reader gets it. */
+export interface JsonChat {
+  entries: AsyncIterable<{ line: number; entry: JsonObject }>;
+  path: string;
+  reading: Reading;
+  attachments: Set<string>;
 }
 
 export const SKIPPED = {
@@ -43,10 +51,7 @@ export const SKIPPED = {
 } as const;
 
 /** The entries that are objects. Any other is counted as malformed, and never stops the reading. */
-export async function* objectsOf(
-  batches: AsyncIterable<Line[]>,
-  reading: Reading,
-): AsyncGenerator<{ line: number; entry: JsonObject }> {
+export async function* objectsOf(batches: AsyncIterable<Line[]>, reading: Reading): JsonChat['entries'] {
   for await (const batch of batches) {
     for (const { line, text } of batch) {
       if (!/\S/.test(text)) continue;
@@ -57,7 +62,7 @@ export async function* objectsOf(
   }
 }
 
-// No field of an export is promised, so each is read through one of these.
+// Exports have no documented schema, so every field is read through one of these.
 
 export function asObject(value: Json | undefined): JsonObject {
   return isObject(value) ? value : {};
@@ -94,7 +99,7 @@ export function digest(...parts: (string | null | undefined)[]): string {
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 24);
 }
 
-/** For a conversation with no id of its own. It rests on the opening alone, so it holds as more is said. */
+/** For a conversation with no id of its own. It hashes only the first message, so it is stable as the chat grows. */
 export function derivedId(messages: Message[], started?: string | null): string {
   const first = messages.find((message) => message.role !== 'tool');
   return digest(started, first?.time, first?.text);

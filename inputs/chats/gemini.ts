@@ -8,12 +8,12 @@ import {
   type Conversation,
   derivedId,
   digest,
+  type JsonChat,
   joined,
   type Message,
   nonBlank,
   SKIPPED,
 } from './conversation.js';
-import { htmlText } from './html-text.js';
 
 /** One record of Google's My Activity, from its JSON or its HTML. */
 export interface Activity {
@@ -30,9 +30,20 @@ const PREFIX =
   /^(Prompted|Said|Asked|Eingegebener\sPrompt:|送信したメッセージ:|Wysłano\szapytanie:|Has\sdicho:|Υποβλήθηκε\sτο\sερώτημα|Requête\s:)(\s|$)/;
 const NOT_A_PROMPT = /^(Used|Gave\sfeedback|Selected\spreferred\sdraft)\b/;
 
-export async function* jsonActivities(
-  entries: AsyncIterable<{ entry: JsonObject }>,
-): AsyncGenerator<Activity> {
+/** Matches Search and Chrome history too, so that this reader skips them. As a table they would go to the model. */
+export function isActivity({ title, time, header, products }: JsonObject): boolean {
+  if (title === undefined || time === undefined) return false;
+  const names = [header, products].flat().filter((name) => typeof name === 'string');
+  return (
+    names.some((name) => /gemini/i.test(name)) || (typeof header === 'string' && Array.isArray(products))
+  );
+}
+
+export function readActivities({ entries, reading, attachments }: JsonChat): AsyncGenerator<Conversation> {
+  return geminiConversations(jsonActivities(entries), reading, attachments);
+}
+
+async function* jsonActivities(entries: JsonChat['entries']): AsyncGenerator<Activity> {
   for await (const { entry } of entries) {
     const strings = (...values: unknown[]): string[] =>
       values.flat().filter((value) => typeof value === 'string');
@@ -51,11 +62,12 @@ export async function* jsonActivities(
 }
 
 /** Groups the exchanges by their chat link. One that has no link is a conversation by itself. */
-export async function geminiConversations(
+export async function* geminiConversations(
   activities: AsyncIterable<Activity>,
   reading: Reading,
   attachments: Set<string>,
-): Promise<Conversation[]> {
+): AsyncGenerator<Conversation> {
+  const { htmlText } = await import('./html-text.js');
   const exchanges: { chat: string | undefined; prompt: string; reply: string; activity: Activity }[] = [];
   for await (const activity of activities) {
     if (!/gemini|\bbard\b/i.test(activity.product)) {
@@ -96,7 +108,7 @@ export async function geminiConversations(
     const id = chat ?? exchange;
     const conversation = conversations.get(id) ?? { id, title: null, messages: [] };
     conversations.set(id, conversation);
-    const say = (said: Pick<Message, 'role' | 'text' | 'attachments'>): void => {
+    const addMessage = (said: Pick<Message, 'role' | 'text' | 'attachments'>): void => {
       const key = `${exchange}:${said.role}`;
       conversation.messages.push({
         id: key,
@@ -106,11 +118,11 @@ export async function geminiConversations(
         ...said,
       });
     };
-    if (/\S/.test(prompt)) say({ role: 'user', text: prompt, attachments: activity.attachments });
+    if (/\S/.test(prompt)) addMessage({ role: 'user', text: prompt, attachments: activity.attachments });
     else reading.skip(activity.attachments.length > 0 ? SKIPPED.attachmentOnly : SKIPPED.blank);
-    if (reply) say({ role: 'assistant', text: reply });
+    if (reply) addMessage({ role: 'assistant', text: reply });
   }
-  return [...conversations.values()];
+  yield* conversations.values();
 }
 
 function chatOf(link: string): string | undefined {
@@ -124,15 +136,15 @@ export function workspaceConversation(entry: JsonObject, reading: Reading): Conv
   for (const turn of asObjects(entry.conversation_turns)) {
     const [user, system] = [asObject(turn.user_turn), asObject(turn.system_turn)];
     const before = messages.length;
-    const say = (
+    const addMessage = (
       role: Message['role'],
       text: string | undefined,
       { turn_last_modified }: JsonObject,
     ): void => {
       if (text) messages.push({ id: String(messages.length), role, text, time: asTime(turn_last_modified) });
     };
-    say('user', nonBlank(user.prompt), user);
-    say('assistant', joined(asObjects(system.text).map((part) => nonBlank(part.data))), system);
+    addMessage('user', nonBlank(user.prompt), user);
+    addMessage('assistant', joined(asObjects(system.text).map((part) => nonBlank(part.data))), system);
     if (messages.length === before) reading.skip(SKIPPED.blank);
   }
   const id = derivedId(messages, asTime(entry.creation_time));

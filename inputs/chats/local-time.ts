@@ -1,3 +1,4 @@
+// Not chrono-node: in any of ten of its locales, it read only 4 of 7 dates in Takeout's formats correctly.
 const LOCALES = 'en de fr es it pt nl pl sv da nb fi cs ro hu tr el ru uk id'.split(' ');
 /** Hours east of UTC. CST is the American zone; IST, which has three meanings, is left out. */
 const ZONES: Record<string, number | undefined> = {

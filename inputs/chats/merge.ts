@@ -7,7 +7,7 @@ import { type Conversation, type Message, SKIPPED } from './conversation.js';
 
 /** One file's version of a conversation. The text waits on disk; only this stays in memory. */
 interface Version {
-  /** Every version of the conversation, this one included; best first, once settled. */
+  /** Every version of the conversation, this one included; best first, after `resolveDuplicates`. */
   all: Version[];
   reading: Reading;
   store: Store;
@@ -69,10 +69,10 @@ export class Conversations {
   }
 
   /** Call once, after the last `add`. */
-  settle(): void {
+  resolveDuplicates(): void {
     const conversations = [...this.#byId.values()];
     for (const all of conversations) all.sort((a, b) => byCodeUnit(b.updated, a.updated) || b.size - a.size);
-    // A shared message stays where it was first said: failing better evidence, where the talk ended first.
+    // A shared message belongs to a conversation that did not inherit it, and among those to the one that ended first.
     conversations.sort((a, b) => byCodeUnit(a[0]?.updated ?? '', b[0]?.updated ?? ''));
     for (const claim of ['own', 'inherited'] as const) {
       for (const all of conversations) {
@@ -92,7 +92,10 @@ export class Conversations {
         ({ key }) => !key || this.#owners.get(key) === version.all,
       );
       reading.skip(SKIPPED.duplicate, conversation.messages.length - messages.length);
-      const chat = { format: reading.report.format, title: title ?? conversation.title ?? opening(messages) };
+      const chat = {
+        format: reading.report.format,
+        title: title ?? conversation.title ?? titleFromPrompt(messages),
+      };
       yield messages.map((message) => ({
         id: message.id,
         conversation: conversation.id,
@@ -118,8 +121,8 @@ function isWanted(message: Message, reading: Reading): boolean {
 }
 
 /**
- * The best version, with whatever only an older one holds: Gemini forgets old activity, and a session can
- * span files. An export that holds a whole tree is taken at its word instead, if the two overlap at all.
+ * The best version, plus any messages that only an older one holds: Gemini drops old activity, and a session can
+ * span files. Exports of a whole tree are not merged if they overlap, since the newer one is complete.
  */
 async function merged(best: Version): Promise<Conversation> {
   const conversation = await load(best);
@@ -148,8 +151,8 @@ async function load({ store }: Version): Promise<Stored> {
   return JSON.parse((await store.read(0, store.size)).toString());
 }
 
-/** Stands in for a title that the export lacks. */
-function opening(messages: Message[]): string | null {
+/** The first prompt, shortened, as the title of a conversation that has none. */
+function titleFromPrompt(messages: Message[]): string | null {
   const prompt = messages.find((message) => message.role === 'user')?.text;
   if (prompt === undefined) return null;
   const letters = [...prompt.trim().slice(0, 1000).replace(/\s+/g, ' ')];

@@ -46,7 +46,7 @@ export function accountFileOf(entry: JsonObject): { what: string; remedy: string
   return kind && { what: kind[1], remedy: kind[2] };
 }
 
-/** Tells what came with a chat export from what a person put beside it. Paths are `InputFile.path`. */
+/** Tells a chat export's own files from those that a person put beside it. Paths are `InputFile.path`. */
 export class SideFiles {
   /** The names of the files that Gemini prompts refer to. */
   readonly attachments = new Set<string>();

@@ -35,7 +35,7 @@ export function walkTree<T extends TreeNode>(
     }
     return [...ordered];
   };
-  // Nodes in a cycle have no root above them, so every node is offered as one, last.
+  // Nodes in a cycle have no root above them, so every node is also tried as a root, after the real ones.
   const roots = [...(children.get(undefined) ?? []), ...nodes];
 
   const newestLeaf = (): T | undefined => {

@@ -1,7 +1,10 @@
+import { Unreadable } from './file.js';
+
 export const CONVERT =
   'Stint reads JSONL, JSON, CSV, TSV, xlsx, Parquet, text and chat exports; convert it to one of those.';
 const UNPACK = 'Unpack it and name the folder, or pack it as a zip.';
 
+// Not file-type: it takes text that starts with "BMI", "ID3" or "the free" for an image, audio or video.
 /** Signatures, matched against the first bytes in hexadecimal. */
 const KINDS: [RegExp, string, string][] = [
   [/^255044462d/, 'a PDF', 'Extract its text first, for example with pdftotext.'],
@@ -18,14 +21,14 @@ const KINDS: [RegExp, string, string][] = [
   [/^.{514}7573746172(00|202000)/, 'a tar archive', UNPACK],
 ];
 
-/** What a file is, if its first bytes show that it is not text. */
-export function binaryKindOf(head: Buffer): { what: string; remedy: string } | undefined {
+export function refuseKnownBinary(source: string, head: Buffer): void {
   const hex = head.toString('hex', 0, 300);
   const kind = KINDS.find(([signature]) => signature.test(hex));
-  return kind && { what: kind[1], remedy: kind[2] };
+  if (kind) throw new Unreadable(source, kind[1], kind[2]);
 }
 
-/** True of a binary file, and of UTF-16. Text may hold a few NULs and the like, so it is their share that tells. */
+// Not isbinaryfile: it calls text in Windows-1251 and in Shift JIS binary.
+/** True of a binary file, and of UTF-16. It goes by their share, since text may hold a few control bytes. */
 export function hasManyControls(head: Buffer): boolean {
   const controls = head.filter((byte) => byte < 9 || (byte > 13 && byte < 32 && byte !== 27)).length;
   // The last character may be cut short.

@@ -25,7 +25,7 @@ export async function* decompress(
   }
 }
 
-/** Returns only once `chunks` has let go of its file, even when the reader stops early. */
+/** Returns only once `chunks` has closed its file, even when the reader stops early. */
 export async function* through(chunks: AsyncIterable<Buffer>, transform: Transform): AsyncGenerator<Buffer> {
   const input = Readable.from(chunks, { highWaterMark: 1 });
   const closed = new Promise((done) => input.once('close', done));

@@ -5,17 +5,17 @@ import type { OpenStore } from './store.js';
 /** A file on disk, in an archive or from a pipe. It can be read any number of times. */
 export interface InputFile {
   source: string;
-  /** Where it really is, with `/` between parts and an archive as a folder. Only for telling an export's layout. */
+  /** Where it really is, with `/` between parts and an archive as a folder. Used to recognise an export's folders. */
   path: string;
   /** Named on the command line, so that being unreadable is an error. */
   named: boolean;
-  allowance: Allowance;
+  unpackLimit: UnpackLimit;
   bytes(): AsyncIterable<Buffer>;
   open(): Promise<OpenStore>;
 }
 
-/** How much one file on disk may unpack to, through every layer inside it. */
-export class Allowance {
+/** Guards against zip bombs: how much one file on disk may unpack to, nested archives included. */
+export class UnpackLimit {
   readonly #source: string;
   readonly #limit: number;
   #spent = 0;

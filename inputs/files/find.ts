@@ -6,7 +6,7 @@ import { isWithin } from '../../core/environment/paths.js';
 import { codeOf, messageOf, usageError } from '../../core/errors.js';
 import type { InputOptions, InputReport } from '../types.js';
 import { requireWithin } from './root.js';
-import { byCodeUnit, OUTPUT_FOLDER, OUTPUT_MARKER, reasonToPass, safePath } from './sources.js';
+import { byCodeUnit, OUTPUT_FOLDER, OUTPUT_MARKER, reasonToSkip, safePath } from './sources.js';
 
 /** A file or pipe that the arguments lead to. */
 export interface Found {
@@ -37,30 +37,30 @@ export async function findFiles(
 
 class Finder {
   readonly #exclude: string[];
-  readonly #bound: string | undefined;
+  readonly #allowedRoot: string | undefined;
   readonly #ignored: InputReport['ignored'];
-  /** Both by real path, which is what ends a loop of symbolic links. */
+  /** Both are keyed by real path, so that a loop of symbolic links ends. */
   readonly #files = new Map<string, Found>();
   readonly #folders = new Set<string>();
   #found: Found[] = [];
 
-  constructor(exclude: string[], bound: string | undefined, ignored: InputReport['ignored']) {
-    this.#bound = bound;
+  constructor(exclude: string[], allowedRoot: string | undefined, ignored: InputReport['ignored']) {
+    this.#allowedRoot = allowedRoot;
     this.#exclude = exclude;
     this.#ignored = ignored;
   }
 
   async argument(input: string): Promise<Found[]> {
     this.#found = [];
-    const bound = this.#bound;
-    if (bound !== undefined) await requireWithin(bound, input);
+    const allowedRoot = this.#allowedRoot;
+    if (allowedRoot !== undefined) await requireWithin(allowedRoot, input);
     else if (input === '-') {
       this.#add('-', { path: '-', name: 'stdin', within: '', named: true, size: null });
       return this.#found;
     }
-    const isInHome = bound === undefined && /^~[\\/]/.test(input) && !existsSync(input);
+    const isInHome = allowedRoot === undefined && /^~[\\/]/.test(input) && !existsSync(input);
     const typed = isInHome ? homedir() + input.slice(1) : input;
-    const path = resolve(bound ?? '', typed);
+    const path = resolve(allowedRoot ?? '', typed);
     let stats: Stats;
     try {
       stats = await stat(input === '' ? '' : path);
@@ -86,7 +86,7 @@ class Finder {
     const file = { name: basename(path), within: basename(dirname(path)), named: true };
     if (this.#isExcluded(key)) this.#ignore(file.name, 'in the output folder');
     else if (stats.isFile()) this.#add(key, { ...file, path, size: stats.size });
-    else if (this.#bound !== undefined) this.#ignore(file.name, 'not a regular file');
+    else if (this.#allowedRoot !== undefined) this.#ignore(file.name, 'not a regular file');
     else if (path === '/dev/stdin') this.#add('-', { ...file, path: '-', size: null });
     else if (stats.isFIFO()) this.#add(key, { ...file, path, size: null });
     else this.#ignore(file.name, 'a device or socket, not a file');
@@ -94,15 +94,15 @@ class Finder {
 
   async #glob(pattern: string): Promise<Found[]> {
     const { glob } = await import('tinyglobby');
-    const parts = slashed(pattern).split('/');
+    const parts = withSlashes(pattern).split('/');
     const fixed = parts.findIndex((part) => /[*?[{]/.test(part));
-    const root = resolve(this.#bound ?? '', fixed === 0 ? '.' : `${parts.slice(0, fixed).join('/')}/`);
+    const root = resolve(this.#allowedRoot ?? '', fixed === 0 ? '.' : `${parts.slice(0, fixed).join('/')}/`);
     const matches = await glob(parts.slice(fixed).join('/'), {
       cwd: root,
       dot: true,
       onlyFiles: false,
       expandDirectories: false,
-      followSymbolicLinks: this.#bound === undefined,
+      followSymbolicLinks: this.#allowedRoot === undefined,
       ignore: ['**/.git/**', '**/node_modules/**'],
     });
     if (matches.length === 0) {
@@ -116,7 +116,7 @@ class Finder {
       const path = resolve(root, match);
       let blocked = false;
       for (let up = dirname(path); up.length > root.length && !blocked; up = dirname(up)) {
-        blocked = await this.#passes(up, root);
+        blocked = await this.#skipsFolder(up, root);
       }
       if (!blocked) await this.#visit(path, root);
     }
@@ -129,7 +129,7 @@ class Finder {
     try {
       const stats = await stat(path);
       const key = await real(path);
-      if (this.#bound !== undefined && !isWithin(this.#bound, key)) {
+      if (this.#allowedRoot !== undefined && !isWithin(this.#allowedRoot, key)) {
         this.#ignore(name, 'a link that leaves the root');
         return;
       }
@@ -139,7 +139,7 @@ class Finder {
         else this.#add(key, { path, name, within: basename(root), named: false, size: stats.size });
         return;
       }
-      if (this.#folders.has(key) || (await this.#passes(path, root))) return;
+      if (this.#folders.has(key) || (await this.#skipsFolder(path, root))) return;
       this.#folders.add(key);
       children = await readdir(path);
     } catch (error) {
@@ -149,9 +149,9 @@ class Finder {
     for (const child of children.sort(byCodeUnit)) await this.#visit(join(path, child), root);
   }
 
-  /** Whether a folder is passed over, which it reports once. */
-  async #passes(folder: string, root: string): Promise<boolean> {
-    let reason = folder === root ? undefined : reasonToPass(basename(dirname(folder)), basename(folder));
+  /** Whether the folder is skipped. A skipped folder is reported once. */
+  async #skipsFolder(folder: string, root: string): Promise<boolean> {
+    let reason = folder === root ? undefined : reasonToSkip(basename(dirname(folder)), basename(folder));
     if (this.#isExcluded(await real(folder))) reason = 'the output folder';
     else if (existsSync(join(folder, OUTPUT_MARKER))) reason = OUTPUT_FOLDER;
     if (reason === undefined) return false;
@@ -181,10 +181,10 @@ class Finder {
 }
 
 function nameOf(path: string, root: string): string {
-  return slashed(relative(root, path)) || basename(path);
+  return withSlashes(relative(root, path)) || basename(path);
 }
 
-export function slashed(path: string): string {
+export function withSlashes(path: string): string {
   return path.split(sep).join('/');
 }
 

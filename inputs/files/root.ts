@@ -1,13 +1,13 @@
-/** Keeps a caller who is not on this machine to one folder. */
+/** Confines the inputs of a remote caller, such as a client of the HTTP API, to one folder. */
 
 import { type FileHandle, readlink, realpath, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { isWithin } from '../../core/environment/paths.js';
 import { usageError } from '../../core/errors.js';
 
-/** Refuses an input that leads outside, in the same words whether or not anything is there. */
+/** Refuses a path outside the root. The message does not reveal whether the path exists. */
 export async function requireWithin(root: string, input: string): Promise<void> {
-  // A glob can spell a way out in its alternatives and escapes, as in `{..,a}/b` and `{/etc,a}`.
+  // A glob can leave the root through its alternatives and escapes, as in `{..,a}/b` and `{/etc,a}`.
   const climbs = /(^|[/{,(|])\.\.($|[/},)|])|[{,(|]\/|\\/.test(input);
   if (!climbs && !isAbsolute(input) && isWithin(root, await nearestReal(resolve(root, input)))) return;
   throw usageError(
@@ -17,7 +17,7 @@ export async function requireWithin(root: string, input: string): Promise<void> 
   );
 }
 
-/** A link can be swapped in after a file was found, so the file that was opened is what is judged. */
+/** A link can be swapped in after a file was found, so this checks the open handle and not the path. */
 export async function isOpenedWithin(root: string, path: string, handle: FileHandle): Promise<boolean> {
   if (process.platform === 'linux') return isWithin(root, await readlink(`/proc/self/fd/${handle.fd}`));
   const real = await realpath(path);
@@ -25,7 +25,7 @@ export async function isOpenedWithin(root: string, path: string, handle: FileHan
   return isWithin(root, real) && opened.dev === named.dev && opened.ino === named.ino;
 }
 
-/** Of the path, or else of the nearest folder above it that exists. */
+/** The real path of the path itself, or else of the nearest folder above it that exists. */
 function nearestReal(path: string): Promise<string> {
   return realpath(path).catch(() => nearestReal(dirname(path)));
 }

@@ -1,4 +1,4 @@
-/** Hands out source names: relative, never climbing, and distinct even on a file system that ignores case. */
+/** Assigns source names: relative, without `..`, and distinct even on a file system that ignores case. */
 export class Sources {
   readonly #taken = new Set<string>();
 
@@ -29,8 +29,8 @@ export function byCodeUnit(a: string, b: string): number {
 export const OUTPUT_MARKER = '.stint/job.json';
 export const OUTPUT_FOLDER = 'a Stint output folder';
 
-/** Why a folder met inside another is not entered, if it is not. */
-export function reasonToPass(parent: string, name: string): string | undefined {
+/** Why a subfolder is skipped, or undefined if it is read. */
+export function reasonToSkip(parent: string, name: string): string | undefined {
   if (name === '.git' || name === 'node_modules' || name === '__MACOSX') return `a ${name} folder`;
   if (/^local_[\da-f-]{8,}$/.test(parent) && (name === 'uploads' || name === 'outputs')) {
     return 'the files of a Cowork task, not its messages';

@@ -18,36 +18,30 @@ export interface OpenStore extends Store {
 }
 
 export async function storeOf(handle: FileHandle): Promise<OpenStore> {
-  const range = new Range(handle, 0, (await handle.stat()).size);
-  return { size: range.size, read: (at, length) => range.read(at, length), close: () => handle.close() };
+  return { ...rangeOf(handle, 0, (await handle.stat()).size), close: () => handle.close() };
 }
 
 export async function* chunksOf(store: Store, start = 0, end = store.size): AsyncGenerator<Buffer> {
   for (let at = start; at < end; at += CHUNK) yield await store.read(at, Math.min(CHUNK, end - at));
 }
 
-class Range implements Store {
-  readonly #handle: FileHandle;
-  readonly #start: number;
-  readonly size: number;
-
-  constructor(handle: FileHandle, start: number, size: number) {
-    this.#handle = handle;
-    this.#start = start;
-    this.size = size;
-  }
-
-  async read(position: number, length: number): Promise<Buffer> {
-    const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - position)));
+function rangeOf(handle: FileHandle, start: number, size: number): Store {
+  async function read(position: number, length: number): Promise<Buffer> {
+    const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(length, size - position)));
     let filled = 0;
     while (filled < buffer.length) {
-      const at = this.#start + position + filled;
-      const { bytesRead } = await this.#handle.read(buffer, filled, buffer.length - filled, at);
+      const { bytesRead } = await handle.read(
+        buffer,
+        filled,
+        buffer.length - filled,
+        start + position + filled,
+      );
       if (bytesRead === 0) break;
       filled += bytesRead;
     }
     return buffer.subarray(0, filled);
   }
+  return { size, read };
 }
 
 /**
@@ -60,18 +54,13 @@ export class Scratch {
 
   /** Calls must not overlap: each owns the end of the file until it returns. */
   async add(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<Store> {
-    this.#handle ??= await create().catch(refuse);
+    this.#handle ??= await create().catch(throwScratchError);
     const start = this.#end;
     for await (const chunk of chunks) {
-      for (let done = 0; done < chunk.length; ) {
-        const { bytesWritten } = await this.#handle
-          .write(chunk, done, chunk.length - done, this.#end)
-          .catch(refuse);
-        done += bytesWritten;
-        this.#end += bytesWritten;
-      }
+      await this.#handle.appendFile(chunk).catch(throwScratchError);
+      this.#end += chunk.length;
     }
-    return new Range(this.#handle, start, this.#end - start);
+    return rangeOf(this.#handle, start, this.#end - start);
   }
 
   async close(): Promise<void> {
@@ -81,12 +70,12 @@ export class Scratch {
 
 async function create(): Promise<FileHandle> {
   const path = join(tmpdir(), `stint-input-${randomUUID()}`);
-  const handle = await open(path, 'wx+', 0o600);
+  const handle = await open(path, 'ax+', 0o600);
   await unlink(path);
   return handle;
 }
 
-function refuse(error: unknown): never {
+function throwScratchError(error: unknown): never {
   throw serviceError(
     'input-scratch',
     `Could not write a temporary file in ${tmpdir()}: ${messageOf(error)}.`,

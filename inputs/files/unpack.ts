@@ -7,23 +7,24 @@ import { sum } from '../../core/text/counts.js';
 import { LIMITS, megabytes } from '../limits.js';
 import type { InputOptions, InputReport } from '../types.js';
 import { type Compression, compressionOf, decompress } from './compression.js';
-import { Allowance, firstBytes, type InputFile, Unreadable } from './file.js';
-import { type Found, slashed } from './find.js';
+import { firstBytes, type InputFile, UnpackLimit, Unreadable } from './file.js';
+import { type Found, withSlashes } from './find.js';
 import { isOpenedWithin } from './root.js';
-import { OUTPUT_FOLDER, OUTPUT_MARKER, reasonToPass, Sources, safePath } from './sources.js';
+import { OUTPUT_FOLDER, OUTPUT_MARKER, reasonToSkip, Sources, safePath } from './sources.js';
 import { chunksOf, type OpenStore, type Scratch, type Store, storeOf } from './store.js';
 import type { ZipEntry } from './zip.js';
 
-/** A file with no wrapping left on it. */
+/** A file after decompression and extraction. */
 export interface Unpacked {
   file: InputFile;
   /** Its first bytes. */
-  head: Buffer;
-  workbook: boolean;
+  magic: Buffer;
+  /** Set for a zip that is one document, and so is not extracted. */
+  document?: ZipDocument;
 }
 
 /** Where a file is while it is being unpacked. */
-interface Place {
+interface Nesting {
   within: string;
   /** The archives and compressions around it. */
   depth: number;
@@ -31,19 +32,26 @@ interface Place {
   prefix: string;
 }
 
-const HEAD = 8192;
-const WORKBOOK = /^xl\/workbook\d*\.xml$/i;
-/** Entries that make a zip one document, not a folder of files. */
-const DOCUMENTS: [RegExp, string][] = [
-  [/^word\/document\d*\.xml$/, 'a Word document'],
-  [/^ppt\/presentation\.xml$/, 'a PowerPoint presentation'],
-  [/^xl\/workbook\.bin$/, 'a binary Excel workbook'],
-  [/^META-INF\/manifest\.xml$/, 'an OpenDocument file'],
-  [/^META-INF\/container\.xml$/, 'an EPUB book'],
-  [/^Index\/Document\.iwa$/, 'a Numbers or Pages document'],
+const MAGIC_BYTES = 8192;
+
+interface ZipDocument {
+  type: string;
+  /** The entry by which it is recognised. */
+  entry: RegExp;
+  what: string;
+}
+
+const DOCUMENTS: ZipDocument[] = [
+  { type: 'docx', entry: /^word\/document\d*\.xml$/, what: 'a Word document' },
+  { type: 'pptx', entry: /^ppt\/presentation\.xml$/, what: 'a PowerPoint presentation' },
+  { type: 'xlsb', entry: /^xl\/workbook\.bin$/, what: 'a binary Excel workbook' },
+  { type: 'odf', entry: /^META-INF\/manifest\.xml$/, what: 'an OpenDocument file' },
+  { type: 'epub', entry: /^META-INF\/container\.xml$/, what: 'an EPUB book' },
+  { type: 'iwork', entry: /^Index\/Document\.iwa$/, what: 'a Numbers or Pages document' },
+  { type: 'xlsx', entry: /^xl\/workbook\d*\.xml$/i, what: 'an Excel workbook' },
 ];
 
-/** Takes off gzip, zstd and zip. What it yields stays readable until `close`. */
+/** Opens gzip, zstd and zip. What it yields stays readable until `close`. */
 export class Unpacker {
   readonly #sources = new Sources();
   readonly #archives: OpenStore[] = [];
@@ -65,12 +73,12 @@ export class Unpacker {
       piped = await this.#scratch.add(limited(pipe, source));
     }
     const open = async (): Promise<OpenStore> =>
-      piped ? borrowed(piped) : openOnDisk(found.path, source, this.#options.root);
+      piped ? withoutClose(piped) : openOnDisk(found.path, source, this.#options.root);
     const file: InputFile = {
       source,
-      path: slashed(found.path),
+      path: withSlashes(found.path),
       named: found.named,
-      allowance: new Allowance(source, piped?.size ?? found.size ?? 0),
+      unpackLimit: new UnpackLimit(source, piped?.size ?? found.size ?? 0),
       open,
       async *bytes() {
         const store = await open();
@@ -88,8 +96,8 @@ export class Unpacker {
     await Promise.all(this.#archives.map((archive) => archive.close()));
   }
 
-  async *#unwrap(file: InputFile, place: Place): AsyncGenerator<Unpacked> {
-    if (place.depth > LIMITS.archiveDepth) {
+  async *#unwrap(file: InputFile, nesting: Nesting): AsyncGenerator<Unpacked> {
+    if (nesting.depth > LIMITS.archiveDepth) {
       throw usageError(
         'input-limit',
         `${file.source} lies more than ${LIMITS.archiveDepth} archives deep, which is the limit.`,
@@ -97,50 +105,43 @@ export class Unpacker {
       );
     }
     try {
-      const head = await firstBytes(file, HEAD);
-      const compression = compressionOf(head);
+      const magic = await firstBytes(file, MAGIC_BYTES);
+      const compression = compressionOf(magic);
       if (compression) {
-        yield* this.#unwrap(await this.#decompressed(file, compression), {
-          ...place,
-          depth: place.depth + 1,
-        });
-        return;
+        const inner = await this.#decompressed(file, compression);
+        return yield* this.#unwrap(inner, { ...nesting, depth: nesting.depth + 1 });
       }
-      const zipped = ['PK\x03\x04', 'PK\x05\x06'].includes(head.toString('latin1', 0, 4));
-      const entries = zipped ? await this.#entries(file) : undefined;
-      if (entries) yield* this.#archive(file, entries, place);
-      else
-        yield {
-          file: { ...file, source: this.#sources.claim(file.source, place.within) },
-          head,
-          workbook: zipped,
-        };
+      const isZip = ['PK\x03\x04', 'PK\x05\x06'].includes(magic.toString('latin1', 0, 4));
+      const zip = isZip ? await this.#openZip(file) : undefined;
+      if (Array.isArray(zip)) return yield* this.#archive(file, zip, nesting);
+      yield {
+        file: { ...file, source: this.#sources.claim(file.source, nesting.within) },
+        magic,
+        document: zip,
+      };
     } catch (error) {
       if (file.named || !(error instanceof Unreadable)) throw error;
       this.#ignored.push({ source: file.source, reason: error.what });
     }
   }
 
-  /** Undefined for a workbook. */
-  async #entries(file: InputFile): Promise<ZipEntry[] | undefined> {
+  async #openZip(file: InputFile): Promise<ZipEntry[] | ZipDocument> {
     const { listZip } = await import('./zip.js');
     const store = await file.open();
     let kept = false;
     try {
       const entries = await listZip(store, file.source);
-      const document = DOCUMENTS.find(([mark]) => entries.some((entry) => mark.test(entry.name)));
-      if (document)
-        throw new Unreadable(file.source, document[1], 'Save it as xlsx, CSV or plain text first.');
-      file.allowance.spend(sum(entries, (entry) => entry.size));
-      kept = !entries.some((entry) => WORKBOOK.test(entry.name));
-      return kept ? entries : undefined;
+      file.unpackLimit.spend(sum(entries, (entry) => entry.size));
+      const document = DOCUMENTS.find(({ entry }) => entries.some(({ name }) => entry.test(name)));
+      kept = document === undefined;
+      return document ?? entries;
     } finally {
       if (kept) this.#archives.push(store);
       else await store.close();
     }
   }
 
-  async *#archive(archive: InputFile, entries: ZipEntry[], place: Place): AsyncGenerator<Unpacked> {
+  async *#archive(archive: InputFile, entries: ZipEntry[], nesting: Nesting): AsyncGenerator<Unpacked> {
     const outputs = new Set(
       entries
         .filter(({ name }) => `/${name}`.endsWith(`/${OUTPUT_MARKER}`))
@@ -153,21 +154,21 @@ export class Unpacker {
       });
       return;
     }
-    const passed = new Set<string>();
+    const reported = new Set<string>();
     for (const entry of entries) {
-      const source = place.prefix + entry.name;
-      const pass = passedFolder(entry.name, outputs);
-      if (pass) {
-        if (!passed.has(pass.folder))
-          this.#ignored.push({ source: place.prefix + pass.folder, reason: pass.reason });
-        passed.add(pass.folder);
-      } else if (entry.obstacle) {
-        this.#ignored.push({ source, reason: entry.obstacle });
+      const source = nesting.prefix + entry.name;
+      const skipped = skippedFolder(entry.name, outputs);
+      if (skipped) {
+        if (!reported.has(skipped.folder))
+          this.#ignored.push({ source: nesting.prefix + skipped.folder, reason: skipped.reason });
+        reported.add(skipped.folder);
+      } else if (entry.unreadable) {
+        this.#ignored.push({ source, reason: entry.unreadable });
       } else {
         const path = `${archive.path}/${entry.name}`;
         yield* this.#unwrap(this.#streamed({ ...archive, source, path, named: false }, entry.bytes), {
-          within: place.prefix === '' ? basename(archive.source) : place.within,
-          depth: place.depth + 1,
+          within: nesting.prefix === '' ? basename(archive.source) : nesting.within,
+          depth: nesting.depth + 1,
           prefix: `${source}/`,
         });
       }
@@ -175,14 +176,14 @@ export class Unpacker {
   }
 
   async #decompressed(packed: InputFile, compression: Compression): Promise<InputFile> {
-    // Bytes are paid for once, however often they are read.
-    let paid = 0;
+    // Each byte counts against the limit once, however often the file is read.
+    let counted = 0;
     const file = this.#streamed(packed, async function* () {
       let size = 0;
       for await (const chunk of decompress(packed.bytes(), compression, packed.source)) {
         size += chunk.length;
-        packed.allowance.spend(Math.max(0, size - paid));
-        paid = Math.max(paid, size);
+        packed.unpackLimit.spend(Math.max(0, size - counted));
+        counted = Math.max(counted, size);
         yield chunk;
       }
     });
@@ -196,25 +197,25 @@ export class Unpacker {
     let copy: Store | undefined;
     const open = async (): Promise<OpenStore> => {
       copy ??= await this.#scratch.add(bytes());
-      return borrowed(copy);
+      return withoutClose(copy);
     };
     return { ...like, bytes, open };
   }
 }
 
-function passedFolder(name: string, outputs: Set<string>): { folder: string; reason: string } | undefined {
+function skippedFolder(name: string, outputs: Set<string>): { folder: string; reason: string } | undefined {
   const parts = name.split('/').slice(0, -1);
   let folder = '';
   for (const [depth, part] of parts.entries()) {
     folder += depth === 0 ? part : `/${part}`;
-    const reason = outputs.has(folder) ? OUTPUT_FOLDER : reasonToPass(parts[depth - 1] ?? '', part);
+    const reason = outputs.has(folder) ? OUTPUT_FOLDER : reasonToSkip(parts[depth - 1] ?? '', part);
     if (reason) return { folder, reason };
   }
   return undefined;
 }
 
-function borrowed(store: Store): OpenStore {
-  return { size: store.size, read: (at, length) => store.read(at, length), close: async () => {} };
+function withoutClose(store: Store): OpenStore {
+  return { ...store, close: async () => {} };
 }
 
 async function openOnDisk(path: string, source: string, root: string | undefined): Promise<OpenStore> {

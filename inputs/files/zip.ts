@@ -10,12 +10,12 @@ import { byCodeUnit, safePath } from './sources.js';
 import { CHUNK, chunksOf, type Store } from './store.js';
 
 export interface ZipEntry {
-  /** Made safe: relative, and never climbing. */
+  /** Relative, and without `..`. */
   name: string;
-  /** Unpacked. `bytes` fails rather than give more or fewer. */
+  /** Uncompressed. `bytes` throws if the data has another size. */
   size: number;
   /** Why it cannot be read, if it cannot. */
-  obstacle: string | undefined;
+  unreadable: string | undefined;
   bytes(): AsyncIterable<Buffer>;
 }
 
@@ -44,7 +44,7 @@ export async function listZip(store: Store, source: string): Promise<ZipEntry[]>
       entries.push({
         name: safePath(name),
         size: entry.uncompressedSize,
-        obstacle: obstacleOf(entry),
+        unreadable: whyUnreadable(entry),
         bytes: () => entryBytes({ zip, entry, store, source }),
       });
     }
@@ -60,11 +60,11 @@ function nameOf({ fileNameRaw, generalPurposeBitFlag, extraFields }: yauzl.Entry
   return yauzl.getFileNameLowLevel(generalPurposeBitFlag, fileNameRaw, extraFields, false);
 }
 
-function obstacleOf(entry: yauzl.Entry): string | undefined {
+function whyUnreadable(entry: yauzl.Entry): string | undefined {
   if (entry.isEncrypted()) return 'encrypted; unpack the archive first';
   if (((entry.externalFileAttributes >>> 16) & 0o170000) === 0o120000) return 'a symbolic link in an archive';
   if (entry.compressionMethod === STORED || entry.compressionMethod === DEFLATED) return undefined;
-  return `packed by zip method ${entry.compressionMethod}, which Stint lacks; unpack the archive first`;
+  return `packed by zip method ${entry.compressionMethod}, which Stint does not support; unpack the archive first`;
 }
 
 async function* entryBytes(of: {
@@ -78,16 +78,16 @@ async function* entryBytes(of: {
     const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
     const chunks = await unpacked(entry, store, fileDataStart);
     // Node has had crc32 only since 20.15.
-    const checks = typeof zlib.crc32 === 'function';
+    const canCheckCrc = typeof zlib.crc32 === 'function';
     let size = 0;
     let crc = 0;
     for await (const chunk of chunks) {
       size += chunk.length;
       if (size > entry.uncompressedSize) break;
-      if (checks) crc = zlib.crc32(chunk, crc);
+      if (canCheckCrc) crc = zlib.crc32(chunk, crc);
       yield chunk;
     }
-    if (size !== entry.uncompressedSize || (checks && crc !== entry.crc32)) {
+    if (size !== entry.uncompressedSize || (canCheckCrc && crc !== entry.crc32)) {
       throw new Error(`${safePath(nameOf(entry))} does not match its stated size and checksum`);
     }
   } catch (error) {
@@ -103,7 +103,7 @@ async function unpacked(
   const { compressedSize, uncompressedSize } = entry;
   const packed = chunksOf(store, start, start + compressedSize);
   if (entry.compressionMethod === STORED || compressedSize === 0) return packed;
-  // Setting up a stream costs many times more than inflating a small file.
+  // Not yauzl's own streams: with them, a zip of 3,000 small files took 3.5 to 4.5 s to read, against 1.7 to 2.8 s.
   if (Math.max(compressedSize, uncompressedSize) > CHUNK)
     return through(packed, zlib.createInflateRaw({ chunkSize: CHUNK }));
   return [zlib.inflateRawSync(await store.read(start, compressedSize), { maxOutputLength: CHUNK })];

@@ -28,7 +28,7 @@ const TIME_NAMES = words(`
   timestamp datetime createdat created createtime createdtime createddate createdon sentat date time ts`);
 
 /** A header without its case, spaces and punctuation. */
-export function plain(name: string): string {
+export function normalizeName(name: string): string {
   return name
     .normalize('NFC')
     .toLowerCase()
@@ -41,14 +41,14 @@ function lastWord(name: string): string {
 }
 
 export function isTextName(name: string): boolean {
-  return TEXT_NAMES.includes(plain(name)) || TEXT_NAMES.includes(lastWord(name));
+  return TEXT_NAMES.includes(normalizeName(name)) || TEXT_NAMES.includes(lastWord(name));
 }
 
 /** Whether a cell reads as the name of a column that Stint would look for. */
 export function isKnownName(name: string): boolean {
   if (name.length > 60) return false;
   const known = [TEXT_NAMES, ID_NAMES, CONVERSATION_NAMES, ROLE_NAMES, TIME_NAMES];
-  if (known.some((names) => names.includes(plain(name)))) return true;
+  if (known.some((names) => names.includes(normalizeName(name)))) return true;
   return /^\S+(\s\S+)?$/.test(name.trim()) && ['id', 'text'].includes(lastWord(name));
 }
 
@@ -67,8 +67,10 @@ export function fieldOf(fields: JsonObject, name: string): Json | undefined {
 }
 
 function spellingOf(name: string, names: string[]): string | undefined {
-  const wanted = plain(name);
-  return names.includes(name) ? name : names.find((other) => wanted !== '' && plain(other) === wanted);
+  const wanted = normalizeName(name);
+  return names.includes(name)
+    ? name
+    : names.find((other) => wanted !== '' && normalizeName(other) === wanted);
 }
 
 /** Chooses from the file's first rows, and notes the choice in its report. */
@@ -129,14 +131,14 @@ function guessText(
   if (exact !== undefined && !sample.every((row) => isObject(row[exact]))) return exact;
   const columns = others.map((name) => profileOf(name, sample));
   const candidates = textCandidates(columns);
-  const hollow = hollowText(columns, candidates);
-  if (candidates.length === 1 && hollow === undefined) return candidates[0] ?? null;
+  const empty = emptyTextColumn(columns, candidates);
+  if (candidates.length === 1 && empty === undefined) return candidates[0] ?? null;
   if (reading.options.textOptional) return null;
-  if (hollow !== undefined) {
+  if (empty !== undefined) {
     const rows = sample.length === 1 ? 'row' : `${count(sample.length)} rows`;
     throw usageError(
       'input-field-ambiguous',
-      `${reading.source}: ${listed([hollow.name])} ${hollow.blank ? 'is blank' : 'holds few words'} in the first ${rows}, so the text could be that or ${listed(candidates)}.`,
+      `${reading.source}: ${listed([empty.name])} ${empty.blank ? 'is blank' : 'holds few words'} in the first ${rows}, so the text could be that or ${listed(candidates)}.`,
       'Check the export, or name the field to read with --text-field.',
     );
   }
@@ -159,9 +161,9 @@ function guessText(
 interface Profile {
   name: string;
   blank: boolean;
-  /** Its name is one that text goes by. */
+  /** Its name is one of `TEXT_NAMES`. */
   named: boolean;
-  worded: boolean;
+  hasWords: boolean;
   prose: boolean;
   length: number;
 }
@@ -178,38 +180,38 @@ function profileOf(name: string, sample: JsonObject[]): Profile {
     name,
     blank: values.length === 0,
     named: isTextName(name),
-    worded: texts.length > 0 && texts.length * 2 >= values.length,
+    hasWords: texts.length > 0 && texts.length * 2 >= values.length,
     // Chinese, Japanese and Thai are written without spaces.
     prose: texts.some((text) => /\S\s+\S|[\u0e00-\u0e7f\u3040-\u9fff]{4}/.test(text)),
     length: sum(texts, (text) => text.length) / Math.max(1, texts.length),
   };
 }
 
-/** A column without words that may be the text all the same, so that the only candidate merely stands in for it. */
-function hollowText(columns: Profile[], candidates: string[]): Profile | undefined {
+/** A blank or wordless column that may be the real text column, which makes the only candidate doubtful. */
+function emptyTextColumn(columns: Profile[], candidates: string[]): Profile | undefined {
   const chosen = columns.find(({ name }) => name === candidates[0]);
   if (chosen === undefined || chosen.named || candidates.length > 1) return undefined;
   return (
-    columns.find(({ named, worded }) => named && !worded) ??
+    columns.find(({ named, hasWords }) => named && !hasWords) ??
     columns.find(({ blank }) => blank && chosen.length < SENTENCE_LENGTH)
   );
 }
 
 function textCandidates(columns: Profile[]): string[] {
-  const worded = columns.filter((column) => column.worded);
-  const named = worded.filter((column) => column.named);
-  const prose = worded.filter((column) => column.prose);
+  const hasWords = columns.filter((column) => column.hasWords);
+  const named = hasWords.filter((column) => column.named);
+  const prose = hasWords.filter((column) => column.prose);
   const longest = (among: Profile[]): number => among.reduce((most, c) => Math.max(most, c.length), 0);
   let chosen: Profile[];
   if (named.length > 0) {
-    // A name settles it, unless another column's prose dwarfs what that name holds.
+    // A known name wins, unless another column holds much longer prose.
     chosen = [...named, ...prose.filter((c) => !c.named && c.length > Math.max(80, 5 * longest(named)))];
   } else if (prose.length > 0) {
     chosen = prose.filter((column) => longest(prose) < SENTENCE_LENGTH || column.length * 3 > longest(prose));
   } else {
     // Single words are the text only where there is nothing else.
     chosen = columns.filter(
-      (column) => (column.named && column.blank) || (column.worded && columns.length === 1),
+      (column) => (column.named && column.blank) || (column.hasWords && columns.length === 1),
     );
   }
   return chosen.map((column) => column.name);

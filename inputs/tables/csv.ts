@@ -1,7 +1,7 @@
 import { CsvError, type Options, parse } from 'csv-parse/sync';
 import { LIMITS } from '../limits.js';
 import type { Reading } from '../reading.js';
-import { plain } from './columns.js';
+import { normalizeName } from './columns.js';
 import { filled, findHeader, type GridRow, HEADER_SAMPLE, isLabels, mode } from './header.js';
 
 interface Dialect {
@@ -9,24 +9,26 @@ interface Dialect {
   /** A space follows every delimiter, and is no part of the value. */
   spaced: boolean;
   /** Whether the start of the file would pass for a table even without a name such as `.csv`. */
-  evident: boolean;
+  certain: boolean;
 }
 
 const DELIMITERS = ['\t', ',', ';', '|'];
-/** For a file of one column, in which a comma is only a comma. */
+/** For a file of one column, in which commas are part of the text. */
 const NO_DELIMITER = '\u{10ffff}';
 /** Excel's own way to state the delimiter. */
 const HINT = /^"?sep=(.)"?[^\S\r\n]*(\r\n?|\n)/i;
 const [LF, CR] = [10, 13];
 
+// Not papaparse: it guessed wrong on 3 of 4 messy tables (a title row, one column of prose, a space after commas).
 export function sniffDialect(head: string, textField: string | undefined): Dialect {
   const hint = HINT.exec(head);
   const bytes = Buffer.from(head.slice(hint?.[0].length ?? 0, 64 * 1024));
-  const oneColumn = textField !== undefined && plain(head.split(/[\r\n]/, 1)[0] ?? '') === plain(textField);
+  const oneColumn =
+    textField !== undefined && normalizeName(head.split(/[\r\n]/, 1)[0] ?? '') === normalizeName(textField);
   let best = {
     delimiter: hint?.[1] ?? NO_DELIMITER,
     spaced: false,
-    evident: hint !== null || oneColumn,
+    certain: hint !== null || oneColumn,
     score: 0,
   };
   for (const delimiter of hint?.[1] ? [hint[1]] : DELIMITERS) {
@@ -52,16 +54,16 @@ export function sniffDialect(head: string, textField: string | undefined): Diale
     const named = header.known && header.at < 8 && (!spaced || textField !== undefined);
     const regular =
       header.at === 0 && !spaced && even === 1 && filled(names()).length > 1 && isLabels(names());
-    const evident =
+    const certain =
       hint !== null || (named && widths.length > 1 && even >= 0.5) || (regular && widths.length > 2);
-    if (score > best.score) best = { delimiter, spaced, evident, score };
+    if (score > best.score) best = { delimiter, spaced, certain, score };
   }
   return best;
 }
 
 /**
- * Parses a stretch of whole lines at a time. That is what lets a row with a broken quote cost only its own
- * line: the parse starts again on the next, where a streaming parser would have swallowed the rows after it.
+ * Parses a block of whole lines at a time, so that after an unclosed quote it can restart on the next line.
+ * A streaming parser would read the rows that follow as part of the broken cell.
  */
 export async function* csvGrid(
   text: AsyncIterable<string>,

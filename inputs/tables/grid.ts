@@ -113,7 +113,7 @@ class Table {
     this.#strict = how.strict;
   }
 
-  add({ line, cells }: GridRow, rows: Row[], suspect?: string): void {
+  add({ line, cells }: GridRow, rows: Row[], skipReason?: string): void {
     const header = this.#header;
     // Files joined with `cat` repeat their header.
     if (header.length > 1 && header.every((name, column) => name === (cells[column] ?? '').trim())) {
@@ -121,7 +121,7 @@ class Table {
       return;
     }
     // A total often stops at its last figure.
-    const isShort = cells.length < this.#least && suspect === undefined;
+    const isShort = cells.length < this.#least && skipReason === undefined;
     if (this.#strict && (isShort || filled(cells.slice(header.length)).length > 0)) {
       this.#reading.badRow(
         line,
@@ -135,7 +135,7 @@ class Table {
       const cell = cells[column] ?? '';
       if (this.#unused[column] === false || cell.trim() !== '') fields.push([this.#name(column), cell]);
     }
-    rows.push({ line, fields: Object.fromEntries(fields), suspect });
+    rows.push({ line, fields: Object.fromEntries(fields), skipReason });
   }
 
   #name(column: number): string {

@@ -1,4 +1,4 @@
-import { isKnownName, plain } from './columns.js';
+import { isKnownName, normalizeName } from './columns.js';
 
 /** One row of a CSV file or a sheet. */
 export interface GridRow {
@@ -32,12 +32,13 @@ export function mode(values: number[]): number {
 }
 
 /**
- * Finds the header among a table's first rows; undefined if they are all empty. A row is passed over as a
- * title or a note only on evidence: it is narrower than the table, or is marked as a note.
+ * Finds the header among a table's first rows; undefined if they are all empty. A row is skipped as a
+ * title or a note only if it is narrower than the table, or is marked as a note.
  */
 export function findHeader(sample: GridRow[], textField: string | undefined): Header | undefined {
   const isKnown = (cell: string): boolean =>
-    (!isNote([cell]) && isKnownName(cell)) || (textField !== undefined && plain(cell) === plain(textField));
+    (!isNote([cell]) && isKnownName(cell)) ||
+    (textField !== undefined && normalizeName(cell) === normalizeName(textField));
   const rows = sample
     .map(({ line, cells }, at) => ({
       at,
@@ -67,9 +68,9 @@ export function findHeader(sample: GridRow[], textField: string | undefined): He
     const isDetail = width === 2 && row.known === 1 && typical > 2 && !labels;
     // One column has no width to go by, so there a title shows only by the empty row below it.
     const belowTitle = typical === 1 && row === rows[1] && row.afterGap && best === undefined;
-    const reads = row === top || (labels && (onlyNotes || outranks || belowTitle));
+    const mayBeHeader = row === top || (labels && (onlyNotes || outranks || belowTitle));
     const better = row.known > 0 && row.known >= (best?.known ?? 0);
-    if (reads && better && !narrow && !isDetail) best = row;
+    if (mayBeHeader && better && !narrow && !isDetail) best = row;
     widest = Math.max(widest, new Set(row.cells).size);
     onlyNotes &&= isNote(row.cells) && best === undefined;
   }

@@ -2,7 +2,7 @@ import { messageOf } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
 import type { Json } from '../../schema/json.js';
 import type { Reading } from '../reading.js';
-import { parseAsTyped, parseExact } from '../text/json.js';
+import { parseExact, parseNumbersAsText } from '../text/json.js';
 import { isFence, type Line } from '../text/lines.js';
 import type { GridRow } from './header.js';
 import type { Row } from './rows.js';
@@ -38,7 +38,8 @@ export async function* jsonGrid(batches: AsyncIterable<Line[]>, reading: Reading
   const cell = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value));
   for await (const entries of batches) {
     yield entries.flatMap(({ line, text }) => {
-      const row = parse(line, text.trim(), reading) === undefined ? undefined : parseAsTyped(text.trim());
+      const row =
+        parse(line, text.trim(), reading) === undefined ? undefined : parseNumbersAsText(text.trim());
       if (Array.isArray(row)) return [{ line, cells: row.map((value) => cell(value ?? '')) }];
       if (row !== undefined) reading.badRow(line, 'expected an array, like the rows before it');
       return [];
@@ -46,7 +47,7 @@ export async function* jsonGrid(batches: AsyncIterable<Line[]>, reading: Reading
   }
 }
 
-/** Undefined for what has been counted as blank or malformed. */
+/** Undefined for a line that was skipped as blank or malformed. */
 function parse(line: number, json: string, reading: Reading): Json | undefined {
   if (json === '') {
     reading.skip('blank lines');

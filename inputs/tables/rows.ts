@@ -2,17 +2,17 @@ import { isObject } from '../../core/json.js';
 import { counted } from '../../core/text/counts.js';
 import type { Json } from '../../schema/json.js';
 import type { Reading } from '../reading.js';
-import { type JsonObject, parseAsTyped } from '../text/json.js';
+import { type JsonObject, parseNumbersAsText } from '../text/json.js';
 import type { Draft } from '../types.js';
 import { type Columns, chooseColumns, fieldOf } from './columns.js';
 
 export interface Row {
   line: number;
   fields: JsonObject;
-  /** The row's JSON, where it has any: `1.10` can be had as typed only from there. */
+  /** The row's JSON source, if any. Only there does a number such as `1.10` keep its spelling. */
   json?: string;
-  /** What it looks like in place of a record, such as a total. It is a record all the same if its text is filled. */
-  suspect?: string;
+  /** Set for a row that looks like a total or a row of units. It is skipped only if its text cell is blank. */
+  skipReason?: string;
 }
 
 const SAMPLE_ROWS = 1000;
@@ -30,8 +30,8 @@ export async function* rowsToDrafts(
     const { text, id, conversation, role, time } = columns;
     const kept = rows.filter((row) => {
       // With no text field the template names its own, and any of them may be filled.
-      if (row.suspect === undefined || text === null || cell(row, text)?.trim()) return true;
-      reading.skip(row.suspect);
+      if (row.skipReason === undefined || text === null || cell(row, text)?.trim()) return true;
+      reading.skip(row.skipReason);
       return false;
     });
     yield kept.map((row) => {
@@ -57,8 +57,8 @@ export async function* rowsToDrafts(
 }
 
 function sampleOf(rows: Row[]): JsonObject[] {
-  const plain = rows.filter((row) => row.suspect === undefined);
-  return (plain.length > 0 ? plain : rows).slice(0, SAMPLE_ROWS).map((row) => row.fields);
+  const records = rows.filter((row) => row.skipReason === undefined);
+  return (records.length > 0 ? records : rows).slice(0, SAMPLE_ROWS).map((row) => row.fields);
 }
 
 /** Joins the first batches into one of `size` items, or of fewer if they are so large that many batches pass. */
@@ -87,7 +87,7 @@ function label(row: Row, name: string | null): string | null {
 function cell(row: Row, name: string): string | undefined {
   let value: Json | undefined = fieldOf(row.fields, name);
   if (typeof value === 'number' && row.json !== undefined && /:\s*-?\d+[.eE]|:\s*-0/.test(row.json)) {
-    const typed = parseAsTyped(row.json);
+    const typed = parseNumbersAsText(row.json);
     if (isObject(typed)) value = fieldOf(typed, name);
   }
   if (value === undefined || typeof value === 'string') return value;

@@ -17,7 +17,7 @@ export function requireKnownEncoding(name: string | undefined): void {
   );
 }
 
-/** The first accent may be far down, so this reads on until it has enough of them, or to the end. */
+/** Collects the passages that are not ASCII. The first may be far down, so this may read the whole file. */
 export async function readSample(file: InputFile): Promise<Buffer> {
   let sample: Buffer = Buffer.alloc(0);
   for await (const chunk of file.bytes()) {
@@ -29,7 +29,7 @@ export async function readSample(file: InputFile): Promise<Buffer> {
   return sample;
 }
 
-/** A code page that is named does not apply to a Unicode file, since one name serves a whole folder, in every run. */
+/** --encoding with a code page is ignored for Unicode files, so that a folder can mix the two. */
 export function encodingOf(sample: Buffer, reading: Reading): string | null {
   const named = reading.options.encoding;
   if (named !== undefined && (isUnicode(named) || sample.length === 0)) return named;

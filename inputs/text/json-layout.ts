@@ -2,7 +2,7 @@ import { usageError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
 import { LIMITS } from '../limits.js';
 import type { Reading } from '../reading.js';
-import { isTextName, listed, plain } from '../tables/columns.js';
+import { isTextName, listed, normalizeName } from '../tables/columns.js';
 import { parseOrUndefined } from './json.js';
 import { splitJson } from './json-split.js';
 import { isFence, type Line, splitLines } from './lines.js';
@@ -69,7 +69,7 @@ export async function outlineOf(text: AsyncIterable<string>, reading: Reading): 
 }
 
 export function hasWrapperName({ path }: { path: string[] }): boolean {
-  return ARRAY_NAMES.includes(plain(path.at(-1) ?? ''));
+  return ARRAY_NAMES.includes(normalizeName(path.at(-1) ?? ''));
 }
 
 /** Decides between an object that is a record and one that wraps the records. */
@@ -80,7 +80,8 @@ export function layoutOfObject({ keys, strings, arrays }: Outline, reading: Read
   if (named) return { kind: 'wrapped', path: named.path };
   const [step = '', ...deeper] = textField?.split('.') ?? ['text'];
   if (deeper.length > 0 && keys.has(step)) return { kind: 'object' };
-  const isWanted = (name: string): boolean => [step, textField ?? step].map(plain).includes(plain(name));
+  const isWanted = (name: string): boolean =>
+    [step, textField ?? step].map(normalizeName).includes(normalizeName(name));
   const holdsWanted = (array: Outline['arrays'][number]): boolean => array.fields?.some(isWanted) ?? false;
 
   if (strings.some(isWanted) && !arrays.some((array) => holdsWanted(array) && hasWrapperName(array))) {

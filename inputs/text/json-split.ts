@@ -21,8 +21,8 @@ interface Split {
 }
 
 /**
- * Cuts a stream of JSON into values without parsing them: `JSON.parse` does that far faster than a streaming
- * parser, and one bad value then spoils only itself. Commas and colons between pieces are not checked.
+ * Cuts a stream of JSON into values without parsing them. Commas and colons between values are not checked.
+ * Not stream-json: it took 3 times as long on 11 MB, and cannot go on after a bad item, as --skip-bad must.
  */
 export async function* splitJson(
   chunks: AsyncIterable<string>,
@@ -54,7 +54,7 @@ interface OpenValue {
   parts: string[];
   size: number;
   depth: number;
-  /** Not a string, array or object: a number, a keyword or rubbish. */
+  /** Not a string, array or object: a number, a keyword or invalid text. */
   bare: boolean;
   inString: boolean;
   /** The last chunk ended on a string's backslash. */

@@ -8,6 +8,7 @@ const TOO_DEEP = `nested more deeply than the limit of ${LIMITS.nesting} levels`
 /**
  * `JSON.parse`, but a number that a double would round becomes a string, as typed, and the NaN and Infinity
  * that Python writes are accepted. Throws a SyntaxError, or a RangeError past the limit on nesting.
+ * Not lossless-json: it took 24 times as long on 18,000 rows, and refuses NaN and repeated keys.
  */
 export function parseExact(text: string): Json {
   refuseDeepText(text);
@@ -24,7 +25,7 @@ export function parseExact(text: string): Json {
 }
 
 /** Parses what `parseExact` accepts, giving every number as a string, as typed. */
-export function parseAsTyped(text: string): Json {
+export function parseNumbersAsText(text: string): Json {
   return JSON.parse(quoteNumbers(text, () => true));
 }
 
@@ -60,7 +61,7 @@ function refuseDeepText(text: string): void {
   }
 }
 
-/** Also holds the limit on nesting, since every later step would recurse as deeply. */
+/** Also enforces the limit on nesting, since every later step would recurse as deeply. */
 function holdsNumber(value: Json, depth: number): boolean {
   if (typeof value !== 'object' || value === null) return typeof value === 'number';
   if (depth > LIMITS.nesting) throw new RangeError(TOO_DEEP);

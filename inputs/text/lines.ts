@@ -38,7 +38,7 @@ function withoutCr(text: string): string {
   return text.endsWith('\r') ? text.slice(0, -1) : text;
 }
 
-/** What stays around data that was copied from a chat or a README. */
+/** A Markdown code fence, left around data that was copied from a chat or a README. */
 export function isFence(line: string): boolean {
   return /^```(jsonl?|ndjson|csv|tsv)?$/i.test(line.trim());
 }

@@ -8,7 +8,7 @@ import { stringify } from 'yaml';
 import { createApp } from '../../api/app.js';
 import { Session } from '../../client/session.js';
 import { accessFrom } from '../../providers/access.js';
-import { settingsOf } from '../../workers/stack/reach.js';
+import { settingsOf } from '../../workers/stack/connect.js';
 import { closingOf, script } from '../agent/script.js';
 import { postServer } from '../agent/support.js';
 import { errors, reply } from '../simulator/index.js';

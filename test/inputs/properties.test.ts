@@ -81,7 +81,7 @@ describe('where a stream is cut makes no difference to', () => {
         'utf-8',
         'a.csv',
       );
-      const grid = await all(csvGrid(pieces, { delimiter: ',', spaced: false, evident: true }, reading()));
+      const grid = await all(csvGrid(pieces, { delimiter: ',', spaced: false, certain: true }, reading()));
       expect(grid.flat().slice(1)).toEqual(
         rows.map((cells, n) => ({
           line:

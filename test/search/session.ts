@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { Session } from '../../client/session.js';
 import { accessFrom } from '../../providers/access.js';
-import { settingsOf } from '../../workers/stack/reach.js';
+import { settingsOf } from '../../workers/stack/connect.js';
 import type { User } from '../support/product.js';
 
 /** The library on the user's stack: a call costs milliseconds where a command costs a second. */

@@ -13,10 +13,11 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import which from 'which';
+import { startTimeByPs } from '../../activities/os/processes.js';
 import { sha256 } from '../../core/hash.js';
-import { examineStack, findStack, stopStack } from '../../workers/stack/index.js';
+import { diagnoseStack, findStack, stopStack } from '../../workers/stack/index.js';
 import { findPostgres } from '../../workers/stack/postgres-programs.js';
-import { birthByPs, identify } from '../../workers/stack/processes.js';
+import { identify } from '../../workers/stack/processes.js';
 import { findTemporal, obtainTemporal } from '../../workers/stack/temporal-program.js';
 import { PLATFORM, RELEASE } from '../../workers/stack/temporal-release.js';
 import { eventually, failureOf, newStack, scratch, script } from './harness.js';
@@ -137,12 +138,12 @@ describe('a setting that cannot work', () => {
     ['STINT_POSTGRES_BIN', '/no/such/folder', 'postgres-missing'],
     ['STINT_TEMPORAL_BIN', '/no/such/program', 'temporal-missing'],
     ['STINT_HOME', '/dev/null/home', 'home-unusable'],
-  ])('%s=%s is a usage error, and shows in an examination', async (name, value, code) => {
+  ])('%s=%s is a usage error, and shows in `stint doctor`', async (name, value, code) => {
     const stack = newStack({ [name]: value });
     const error = await failureOf(stack.ensure());
     expect(error).toMatchObject({ kind: 'usage', code });
     expect(error.message + error.remedy).toContain(name);
-    expect((await examineStack(stack.env)).filter(({ state }) => state === 'missing')).toHaveLength(1);
+    expect((await diagnoseStack(stack.env)).filter(({ state }) => state === 'missing')).toHaveLength(1);
   });
 });
 
@@ -151,7 +152,7 @@ test('looking for, examining or stopping an absent stack creates nothing', async
   const stack = newStack({ STINT_CACHE: cache, STINT_TEMPORAL_BIN: '', PATH: '' });
   expect(await findStack(stack.env)).toBeNull();
   expect(await stopStack(stack.env)).toBe(false);
-  expect(await examineStack(stack.env)).toContainEqual(
+  expect(await diagnoseStack(stack.env)).toContainEqual(
     expect.objectContaining({ name: 'Temporal', state: 'warning' }),
   );
   expect([stack.home, cache].filter(existsSync)).toEqual([]);
@@ -168,14 +169,14 @@ test('a zombie does not count as running, with or without /proc', async () => {
   const parent = spawn('/bin/sh', ['-c', 'sleep 60 & echo $!; exec sleep 61']);
   onTestFinished(() => void parent.kill());
   const pid = Number(String(await once(parent.stdout, 'data')));
-  expect(birthByPs(pid)).toMatch(/^\w+$/);
+  expect(startTimeByPs(pid)).toMatch(/^[\w:]+$/);
   await eventually(() =>
     String(execFileSync('ps', ['-o', 'args=', '-p', String(parent.pid)])).startsWith('sleep'),
   );
   process.kill(pid, 'SIGKILL');
   await eventually(() => identify(pid) === null);
   expect(process.kill(pid, 0)).toBe(true);
-  expect(birthByPs(pid)).toBeNull();
+  expect(startTimeByPs(pid)).toBeNull();
 });
 
 test('importing the stack loads no package but env-paths', () => {

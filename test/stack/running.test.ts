@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { examineStack, findStack, stopStack } from '../../workers/stack/index.js';
+import { diagnoseStack, findStack, stopStack } from '../../workers/stack/index.js';
 import { required } from '../support/programs.js';
 import { eventually, failureOf, isRunning, kill, newStack, occupy, pidsOf, portOf, sql } from './harness.js';
 
@@ -168,7 +168,7 @@ describe('a stack in a home with a long and awkward name', () => {
     stack.tell('fatal');
     await kill(pids.workers[0]);
     expect(await failureOf(stack.ensure())).toMatchObject({ kind: 'usage', code: 'ledger-too-new' });
-    expect((await examineStack(stack.env)).at(-1)).toMatchObject({ name: 'Supervisor', state: 'warning' });
+    expect((await diagnoseStack(stack.env)).at(-1)).toMatchObject({ name: 'Supervisor', state: 'warning' });
     stack.untell('fatal');
     expect((await stack.ensure()).pids.supervisor).toBe(pids.supervisor);
   });
@@ -200,7 +200,7 @@ describe('a stack in a home with a long and awkward name', () => {
   });
 
   test('passes its examination', async () => {
-    const findings = await examineStack(stack.env);
+    const findings = await diagnoseStack(stack.env);
     expect(findings.map(({ name, state }) => `${name} ${state}`)).toEqual([
       'Node ok',
       'Home ok',

@@ -12,7 +12,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { examineStack, findStack, stopStack } from '../../workers/stack/index.js';
+import { diagnoseStack, findStack, stopStack } from '../../workers/stack/index.js';
 import { bundledPostgres, findPostgres } from '../../workers/stack/postgres-programs.js';
 import { obtainTemporal } from '../../workers/stack/temporal-program.js';
 import {
@@ -82,7 +82,7 @@ test("a killed supervisor's orphans are ended, and pids that others have reused 
   await sql(first.databaseUrl, 'create table kept as select 7 as n');
   await kill(first.pids.supervisor);
   expect(await findStack(stack.env)).toBeNull();
-  expect((await examineStack(stack.env)).at(-1)).toMatchObject({
+  expect((await diagnoseStack(stack.env)).at(-1)).toMatchObject({
     state: 'warning',
     found: expect.stringContaining('postgres'),
   });

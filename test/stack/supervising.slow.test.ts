@@ -2,7 +2,7 @@
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { examineStack, findStack, stopStack } from '../../workers/stack/index.js';
+import { diagnoseStack, findStack, stopStack } from '../../workers/stack/index.js';
 import { eventually, failureOf, isRunning, kill, newStack, occupy, pidsOf, sql } from './harness.js';
 
 const provider = newStack({}, { onEnd: afterAll });
@@ -27,7 +27,7 @@ describe('external services', () => {
       kind: 'usage',
       code: 'stack-mismatch',
     });
-    const findings = await examineStack(stack.env);
+    const findings = await diagnoseStack(stack.env);
     expect(findings.filter(({ found, state }) => state === 'ok' && found.includes('external'))).toHaveLength(
       2,
     );
@@ -55,7 +55,7 @@ describe('external services', () => {
       const stack = newStack({ ...external, ...env });
       const error = await failureOf(stack.ensure());
       expect(error).toMatchObject({ code, message: expect.stringContaining(address) });
-      const missing = (await examineStack(stack.env)).filter(({ state }) => state === 'missing');
+      const missing = (await diagnoseStack(stack.env)).filter(({ state }) => state === 'missing');
       expect(missing).toMatchObject([{ found: expect.stringContaining(address) }]);
       expect(
         error.message + missing[0].found + readFileSync(join(stack.home, 'logs/supervisor.log')),

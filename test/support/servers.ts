@@ -4,13 +4,13 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
 import which from 'which';
+import { run } from '../../activities/os/programs.js';
 import { type Context, endChildren, ownChildren, startChild } from '../../workers/stack/children.js';
 import { prepareHome } from '../../workers/stack/home.js';
-import type { Life } from '../../workers/stack/keeper.js';
 import { reservePort } from '../../workers/stack/ports.js';
 import { preparePostgres } from '../../workers/stack/postgres.js';
 import { dataFolderOf } from '../../workers/stack/postgres-programs.js';
-import { run } from '../../workers/stack/programs.js';
+import type { RunOnce } from '../../workers/stack/restarter.js';
 import { prepareTemporal } from '../../workers/stack/temporal.js';
 import { obtainTemporal } from '../../workers/stack/temporal-program.js';
 import { type ComposeService, REPOSITORY } from './compose.js';
@@ -19,7 +19,7 @@ import type { Certificates } from './tls.js';
 type Services = Record<string, ComposeService>;
 
 const PATIENCE = 180_000;
-const started = (life: Life) => new Promise((resolve, reject) => life(resolve).catch(reject));
+const started = (run: RunOnce) => new Promise((resolve, reject) => run(resolve).catch(reject));
 const inRepository = (text: string) => text.replace(/^\/deploy/, `${REPOSITORY}deploy`);
 
 function runOnce({ command, environment }: ComposeService, changes: NodeJS.ProcessEnv) {
@@ -41,8 +41,8 @@ function statementsOf(path: string, env: Record<string, string>) {
 
 /** Returns the port. With certificates, the ledger can be reached only over TLS. */
 async function startPostgres(context: Context, { postgres }: Services, certificates?: Certificates) {
-  const { url, life } = await preparePostgres(context);
-  await started(life);
+  const { url, runOnce: start } = await preparePostgres(context);
+  await started(start);
   const statements = statementsOf('/deploy/databases.sql', postgres.environment);
   if (certificates) {
     const rules = join(dataFolderOf(context.home), 'pg_hba.conf');
@@ -62,8 +62,8 @@ async function startPostgres(context: Context, { postgres }: Services, certifica
 }
 
 async function startDevelopmentTemporal(context: Context) {
-  const { address, ui, life } = await prepareTemporal(context);
-  await started(life);
+  const { address, ui, runOnce: start } = await prepareTemporal(context);
+  await started(start);
   return { address, ui };
 }
 

@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import {
-  examineWorkspaceTools,
+  diagnoseWorkspaceTools,
   reconcile,
   recover,
   requireSandbox,
@@ -69,7 +69,7 @@ describe('in the sandbox', () => {
     expect(opened.output).not.toContain('DECOY');
     expect([job.text('../shared/out'), job.text('../home/new')]).toEqual(['shared', null]);
     expect(sandboxSchema.safeParse({ passEnv: ['ANTHROPIC_API_KEY'] }).success).toBe(false);
-    expect(await examineWorkspaceTools(process.env)).toMatchObject([{ state: 'ok' }, { state: 'ok' }]);
+    expect(await diagnoseWorkspaceTools(process.env)).toMatchObject([{ state: 'ok' }, { state: 'ok' }]);
   });
 
   test('the network is closed unless the job opens it, for setup alone or for all', async () => {
@@ -212,7 +212,7 @@ test('where namespaces are forbidden, the remedy gives the AppArmor step', async
   withoutSandbox(job);
   const remedy = expect.stringMatching(/apparmor-profiles.*apparmor_parser -r \S+bwrap-userns-restrict/);
   await expect(requireSandbox(job.workspace)).rejects.toMatchObject({ code: 'sandbox-missing', remedy });
-  expect((await examineWorkspaceTools(job.workspace.env))[0]).toMatchObject({ remedy });
+  expect((await diagnoseWorkspaceTools(job.workspace.env))[0]).toMatchObject({ remedy });
 });
 
 test('a pid that now belongs to another process is never signalled', async () => {

@@ -16,7 +16,7 @@ const ROLES = {
 } satisfies Record<string, { log: LogName; stop: NodeJS.Signals; graceMs: number }>;
 type Role = keyof typeof ROLES;
 
-export interface Recorded extends Process {
+export interface RecordedChild extends Process {
   role: string;
   file: string;
 }
@@ -39,10 +39,10 @@ export interface Context {
 }
 
 /** The program waits for a line that is sent once it is recorded, so no crash leaves it running unrecorded. */
-const GATE = ['-c', 'read -r go && exec "$@"', 'sh'];
+const WAIT_THEN_EXEC = ['-c', 'read -r go && exec "$@"', 'sh'];
 
-/** Also in memory, because the home may be deleted, and even made again by another supervisor. */
-const own = new Map<string, Recorded>();
+/** This process's children, kept in memory too because the home may be deleted or replaced. */
+const own = new Map<string, RecordedChild>();
 
 export function startChild(
   { home, signal }: Context,
@@ -54,7 +54,7 @@ export function startChild(
   const { log } = ROLES[role];
   const offset = sizeOfLog(home, log);
   const fd = openLog(home, log);
-  const handle = spawn('/bin/sh', [...GATE, ...command], {
+  const handle = spawn('/bin/sh', [...WAIT_THEN_EXEC, ...command], {
     cwd: home,
     env,
     detached: true,
@@ -75,7 +75,7 @@ export function startChild(
       if (file && own.delete(file)) rmSync(file, { force: true });
     }),
   };
-  // A child that died at the gate is reported by its exit.
+  // If the child died before it read the line, its exit reports that.
   handle.stdin?.on('error', () => {});
   try {
     if (file) {
@@ -89,18 +89,18 @@ export function startChild(
   return child;
 }
 
-/** How a child ended, with its last words. */
-export function obituary(name: string, child: Child): string {
+/** How a child ended, with the most useful line of its log. */
+export function describeExit(name: string, child: Child): string {
   const lines = child
     .output()
     .split('\n')
     .filter((line) => line.trim() !== '');
-  const telling = lines.findLast((line) => /FATAL|PANIC|\berror\b.*:|Error.*:/.test(line)) ?? lines.at(-1);
-  const words = child.handle.signalCode === 'SIGKILL' ? undefined : telling?.trim().slice(0, 400);
-  return `${name} ${child.ending}${words ? `: ${words}` : '.'}`;
+  const errorLine = lines.findLast((line) => /FATAL|PANIC|\berror\b.*:|Error.*:/.test(line)) ?? lines.at(-1);
+  const detail = child.handle.signalCode === 'SIGKILL' ? undefined : errorLine?.trim().slice(0, 400);
+  return `${name} ${child.ending}${detail ? `: ${detail}` : '.'}`;
 }
 
-export function childrenOf(home: string): Recorded[] {
+export function childrenOf(home: string): RecordedChild[] {
   const folder = join(home, 'run/children');
   return listIfPresent(folder).flatMap((entry) => {
     const [role = '', name = ''] = entry.split('-');
@@ -109,17 +109,17 @@ export function childrenOf(home: string): Recorded[] {
   });
 }
 
-/** Takes on the children that an earlier supervisor recorded. Only the holder of the home's lock may. */
-export function inheritChildren(home: string): Recorded[] {
+/** Adopts the children that an earlier supervisor recorded. Only the holder of the home's lock may. */
+export function adoptChildren(home: string): RecordedChild[] {
   for (const orphan of childrenOf(home)) own.set(orphan.file, orphan);
   return ownChildren();
 }
 
-export function ownChildren(): Recorded[] {
+export function ownChildren(): RecordedChild[] {
   return [...own.values()];
 }
 
-export async function endChildren(children: Recorded[]): Promise<void> {
+export async function endChildren(children: RecordedChild[]): Promise<void> {
   for (const [role, { stop, graceMs }] of Object.entries(ROLES)) {
     await Promise.all(
       children

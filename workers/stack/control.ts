@@ -6,7 +6,7 @@ import { codeOf, StintError, serviceError } from '../../core/errors.js';
 import type { Access } from '../../schema/calls/endpoint.js';
 import type { ErrorKind } from '../../schema/jobs/status.js';
 import { unusableHome } from './home.js';
-import type { Named } from './settings.js';
+import type { ExternalServices } from './settings.js';
 
 export interface StackInfo {
   databaseUrl: string;
@@ -26,7 +26,14 @@ export interface KeyOffer {
   replace: boolean;
 }
 
-export type Request = { type: 'find' } | { type: 'ensure'; named: Named; key?: KeyOffer };
+export interface EnsureOptions {
+  env: NodeJS.ProcessEnv;
+  key?: KeyOffer;
+  /** Told about slow steps. Never called when the stack is already up. */
+  onProgress?: (line: string) => void;
+}
+
+export type Request = { type: 'find' } | { type: 'ensure'; named: ExternalServices; key?: KeyOffer };
 
 /** A supervisor that is stopping hangs up with no answer. */
 export type Reply =
@@ -39,16 +46,16 @@ export type Reply =
 export const SOCKET = 'run/control';
 const LONGEST_SOCKET_PATH = 100;
 const SILENT_SECONDS = 15;
-const NOBODY_THERE = ['ENOENT', 'ENOTDIR', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'EAGAIN'];
+const NOT_LISTENING = ['ENOENT', 'ENOTDIR', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'EAGAIN'];
 
-/** Null when no supervisor is there, or it is on its way out. */
-export async function ask(
+/** Null when no supervisor is running, or it is stopping. */
+export async function sendRequest(
   home: string,
   request: Request,
   onProgress?: (line: string) => void,
 ): Promise<StackInfo | null> {
   const socket = connectTo(home).setEncoding('utf8');
-  // Counted in ticks, so that a sleep of the whole machine is not taken for silence.
+  // Counted in ticks, so that time in which the machine was suspended does not count.
   let silence = 0;
   const watch = setInterval(() => {
     if (++silence >= SILENT_SECONDS) socket.destroy(unresponsive(home));
@@ -69,21 +76,21 @@ export async function ask(
     }
     return null;
   } catch (error) {
-    if (NOBODY_THERE.includes(codeOf(error) ?? '')) return null;
+    if (NOT_LISTENING.includes(codeOf(error) ?? '')) return null;
     throw codeOf(error) === 'EACCES' ? unusableHome(home, error) : error;
   } finally {
     clearInterval(watch);
   }
 }
 
-/** A socket's path has a short limit, so a long home is reached through a link that lasts a moment. */
+/** A socket's path has a short limit, so a long home is reached through a temporary symbolic link. */
 function connectTo(home: string): Socket {
   if (Buffer.byteLength(join(home, SOCKET)) <= LONGEST_SOCKET_PATH) return connect(join(home, SOCKET));
   // Not os.tmpdir(), which may be as long as the home.
-  const detour = mkdtempSync('/tmp/stint-');
-  const remove = (): void => rmSync(detour, { recursive: true, force: true });
-  symlinkSync(home, join(detour, 'home'));
-  return connect(join(detour, 'home', SOCKET), remove).once('error', remove);
+  const linkFolder = mkdtempSync('/tmp/stint-');
+  const remove = (): void => rmSync(linkFolder, { recursive: true, force: true });
+  symlinkSync(home, join(linkFolder, 'home'));
+  return connect(join(linkFolder, 'home', SOCKET), remove).once('error', remove);
 }
 
 export function unresponsive(home: string): StintError {

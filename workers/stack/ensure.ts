@@ -1,15 +1,8 @@
 import { installed } from '../../core/environment/installation.js';
 import { serviceError } from '../../core/errors.js';
-import { ask, type KeyOffer, type Request, type StackInfo } from './control.js';
+import { type EnsureOptions, type Request, type StackInfo, sendRequest } from './control.js';
 import { homeOf } from './home.js';
-import { checkPlatform, externalUi, namedIn, startsItself } from './settings.js';
-
-export interface EnsureOptions {
-  env: NodeJS.ProcessEnv;
-  key?: KeyOffer;
-  /** Told about slow steps. Never called when the stack is already up. */
-  onProgress?: (line: string) => void;
-}
+import { autostartEnabled, checkPlatform, externalServicesIn, externalUi } from './settings.js';
 
 // Other processes run the built files, even when this one was loaded from source.
 export const WORKER_ENTRY = installed('dist/workers/main.js');
@@ -18,11 +11,11 @@ const SUPERVISOR_ENTRY = installed('dist/workers/stack/main.js');
 export async function ensureStackWith(workerEntry: string, options: EnsureOptions): Promise<StackInfo> {
   checkPlatform();
   const { env, key, onProgress } = options;
-  const request: Request = { type: 'ensure', named: namedIn(env), key };
-  const askSupervisor = (): Promise<StackInfo | null> => ask(homeOf(env), request, onProgress);
+  const request: Request = { type: 'ensure', named: externalServicesIn(env), key };
+  const askSupervisor = (): Promise<StackInfo | null> => sendRequest(homeOf(env), request, onProgress);
   const running = (await askSupervisor()) ?? unsupervised(env);
   if (running) return running;
-  if (!startsItself(env)) {
+  if (!autostartEnabled(env)) {
     throw serviceError(
       'stack-down',
       'Stint is not running, and STINT_AUTOSTART is off.',
@@ -35,8 +28,8 @@ export async function ensureStackWith(workerEntry: string, options: EnsureOption
 
 /** External services whose workers someone else runs. Null unless the caller has asked for that. */
 export function unsupervised(env: NodeJS.ProcessEnv): StackInfo | null {
-  if (startsItself(env)) return null;
-  const { databaseUrl, temporalAddress } = namedIn(env);
+  if (autostartEnabled(env)) return null;
+  const { databaseUrl, temporalAddress } = externalServicesIn(env);
   if (databaseUrl === null || temporalAddress === null) return null;
   const pids = { supervisor: null, postgres: null, temporal: null, workers: [] };
   return { databaseUrl, temporalAddress, ui: externalUi(env), pids };

@@ -2,16 +2,16 @@
 import { messageOf, serviceError } from '../../core/errors.js';
 import { withoutPassword } from './settings.js';
 
-const PATIENCE = 5000;
+const TIMEOUT_MS = 5000;
 
 /** The server's version. */
-export async function reachPostgres(url: string): Promise<string> {
+export async function pingPostgres(url: string): Promise<string> {
   const { default: pg } = await import('pg');
   try {
     const client = new pg.Client({
       connectionString: url,
-      connectionTimeoutMillis: PATIENCE,
-      query_timeout: PATIENCE,
+      connectionTimeoutMillis: TIMEOUT_MS,
+      query_timeout: TIMEOUT_MS,
     });
     // A broken connection also fails the call that is waiting on it.
     client.on('error', () => {});
@@ -33,7 +33,7 @@ export async function reachPostgres(url: string): Promise<string> {
 }
 
 /** The server's version. Honours Temporal's standard settings for TLS, API key and namespace. */
-export async function reachTemporal(env: NodeJS.ProcessEnv): Promise<string> {
+export async function pingTemporal(env: NodeJS.ProcessEnv): Promise<string> {
   const { Connection } = await import('@temporalio/client');
   const { loadClientConnectConfig } = await import('@temporalio/envconfig');
   try {
@@ -43,7 +43,7 @@ export async function reachTemporal(env: NodeJS.ProcessEnv): Promise<string> {
     // No interceptors means no retries: a refused connection is reported at once.
     const connection = Connection.lazy({ ...connectionOptions, interceptors: [] });
     try {
-      return await connection.withDeadline(Date.now() + PATIENCE, async () => {
+      return await connection.withDeadline(Date.now() + TIMEOUT_MS, async () => {
         await connection.workflowService.describeNamespace({ namespace: namespace ?? 'default' });
         return (await connection.workflowService.getSystemInfo({})).serverVersion;
       });
@@ -53,7 +53,7 @@ export async function reachTemporal(env: NodeJS.ProcessEnv): Promise<string> {
   } catch (error) {
     throw serviceError(
       'temporal-unreachable',
-      `Stint cannot use the Temporal at ${env.TEMPORAL_ADDRESS}: ${messageOf(error).replace(/[.\s]*(Resolution note:\s*)?$/, '')}.`,
+      `Stint cannot use the Temporal at ${env.TEMPORAL_ADDRESS}: ${messageOf(error).replace(/[.\s]*(Resolution log:\s*)?$/, '')}.`,
       'Start that server or correct TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE, or unset them to use the embedded Temporal.',
       error,
     );

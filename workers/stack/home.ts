@@ -7,7 +7,6 @@ import {
   mkdirSync,
   openSync,
   readdirSync,
-  readFileSync,
   renameSync,
   statSync,
   writeFileSync,
@@ -23,7 +22,7 @@ export function homeOf(env: NodeJS.ProcessEnv): string {
   return resolve(env.STINT_HOME || defaults.data);
 }
 
-/** The folder whose one entry names the home's supervisor. */
+/** The supervisor's lock; see lock.ts. */
 export function lockOf(home: string): string {
   return join(home, 'run/lock');
 }
@@ -60,15 +59,6 @@ export function unusableHome(home: string, cause: unknown): Error {
   );
 }
 
-export function readIfPresent(path: string): string | null {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch (error) {
-    if (['ENOENT', 'ENOTDIR', 'ESRCH'].includes(codeOf(error) ?? '')) return null;
-    throw error;
-  }
-}
-
 export function listIfPresent(folder: string): string[] {
   try {
     return readdirSync(folder);
@@ -79,7 +69,7 @@ export function listIfPresent(folder: string): string[] {
 }
 
 /** A crash leaves the old content or the new, never a part. */
-export function writePrivately(path: string, text: string): void {
+export function writePrivateFile(path: string, text: string): void {
   writeFileSync(`${path}.new`, text, { mode: 0o600 });
   moveDurably(`${path}.new`, path);
 }

@@ -1,8 +1,8 @@
 // Every command imports this module, so whatever a running stack does not need is loaded on demand.
 
 import type { Finding } from '../../schema/finding.js';
-import { ask, type StackInfo } from './control.js';
-import { type EnsureOptions, ensureStackWith, unsupervised, WORKER_ENTRY } from './ensure.js';
+import { type EnsureOptions, type StackInfo, sendRequest } from './control.js';
+import { ensureStackWith, unsupervised, WORKER_ENTRY } from './ensure.js';
 import { homeOf } from './home.js';
 
 export type { EnsureOptions, StackInfo };
@@ -12,9 +12,9 @@ export function ensureStack(options: EnsureOptions): Promise<StackInfo> {
   return ensureStackWith(WORKER_ENTRY, options);
 }
 
-/** The running stack, or null. Starts nothing, waits for nothing, and does not put off an idle stop. */
+/** The running stack, or null. Starts nothing, waits for nothing, and does not reset the idle timer. */
 export async function findStack(env: NodeJS.ProcessEnv): Promise<StackInfo | null> {
-  return (await ask(homeOf(env), { type: 'find' })) ?? unsupervised(env);
+  return (await sendRequest(homeOf(env), { type: 'find' })) ?? unsupervised(env);
 }
 
 /** Stops the stack, or what a killed supervisor left of it. Says whether anything was running. */
@@ -23,8 +23,8 @@ export async function stopStack(env: NodeJS.ProcessEnv): Promise<boolean> {
   return stopHome(homeOf(env));
 }
 
-/** What the stack would run on. Starts and downloads nothing. */
-export async function examineStack(env: NodeJS.ProcessEnv): Promise<Finding[]> {
-  const { examine } = await import('./examine.js');
-  return examine(env);
+/** For `stint doctor`: what the stack would run on. Starts and downloads nothing. */
+export async function diagnoseStack(env: NodeJS.ProcessEnv): Promise<Finding[]> {
+  const { diagnose } = await import('./diagnose.js');
+  return diagnose(env);
 }

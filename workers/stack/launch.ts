@@ -2,16 +2,15 @@ import { spawn } from 'node:child_process';
 import { closeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, serviceError } from '../../core/errors.js';
-import { type StackInfo, unresponsive } from './control.js';
-import type { EnsureOptions } from './ensure.js';
+import { type EnsureOptions, type StackInfo, unresponsive } from './control.js';
 import { homeOf, lockOf, prepareHome } from './home.js';
 import { holderOf } from './lock.js';
 import { logOf, openLog } from './logs.js';
 import { idleLimitMs, supervisorEnvironment } from './settings.js';
 
-const POLL_EVERY = 25;
+const POLL_MS = 25;
 /** Longer than the slowest stop of an earlier supervisor. */
-const PATIENCE = 90_000;
+const TIMEOUT_MS = 90_000;
 const LAUNCHES = 5;
 
 /**
@@ -28,20 +27,20 @@ export async function launch(
   idleLimitMs(env);
   prepareHome(home);
   let launches = 0;
-  let ours: { ended: string | null } | null = null;
-  for (let waited = 0; waited < PATIENCE; waited += POLL_EVERY) {
-    if (ours?.ended !== null && holderOf(lockOf(home)) === null) {
+  let spawned: { ended: string | null } | null = null;
+  for (let waited = 0; waited < TIMEOUT_MS; waited += POLL_MS) {
+    if (spawned?.ended !== null && holderOf(lockOf(home)) === null) {
       if (++launches > LAUNCHES) {
         throw serviceError(
           'supervisor-failed',
-          `The supervisor did not start: ${ours?.ended}.`,
+          `The supervisor did not start: ${spawned?.ended}.`,
           `Run \`stint doctor\`, and read ${logOf(home, 'supervisor')}.`,
         );
       }
-      ours = spawnSupervisor(home, args, supervisorEnvironment(env));
+      spawned = spawnSupervisor(home, args, supervisorEnvironment(env));
     }
-    if (waited === 1000 && ours === null) onProgress?.('Waiting for the stack to finish stopping');
-    await sleep(POLL_EVERY);
+    if (waited === 1000 && spawned === null) onProgress?.('Waiting for the stack to finish stopping');
+    await sleep(POLL_MS);
     const info = await askSupervisor();
     if (info) return info;
   }

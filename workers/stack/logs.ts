@@ -36,7 +36,7 @@ export function trimLogs(home: string): void {
 }
 
 /** Writes to the supervisor's own log. */
-export function note(line: string): void {
+export function log(line: string): void {
   try {
     writeSync(1, `${new Date().toISOString()} [${process.pid}] ${line}\n`);
   } catch {

@@ -5,10 +5,10 @@ import { createInterface } from 'node:readline';
 import { messageOf, StintError } from '../../core/errors.js';
 import { type Reply, type Request, SOCKET } from './control.js';
 import { homeOf, lockOf } from './home.js';
-import { faultOf } from './keeper.js';
 import { tryLock } from './lock.js';
-import { note, trimLogs } from './logs.js';
+import { log, trimLogs } from './logs.js';
 import { until } from './processes.js';
+import { faultOf } from './restarter.js';
 import { Supervisor, TICK_MS } from './supervisor.js';
 
 const [, , workerEntry] = process.argv;
@@ -19,7 +19,7 @@ let answering = 0;
 
 async function answer(socket: Socket, line: string): Promise<void> {
   const send = (reply: Reply): void => void socket.write(`${JSON.stringify(reply)}\n`);
-  const pulse = setInterval(() => send({ type: 'waiting' }), 1000);
+  const keepAlive = setInterval(() => send({ type: 'waiting' }), 1000);
   answering++;
   try {
     const request = JSON.parse(line) as Request;
@@ -35,7 +35,7 @@ async function answer(socket: Socket, line: string): Promise<void> {
       error instanceof StintError ? error : faultOf(error, home, 'supervisor');
     send({ type: 'error', kind, code, message, remedy });
   } finally {
-    clearInterval(pulse);
+    clearInterval(keepAlive);
     socket.end();
     answering--;
   }
@@ -43,7 +43,7 @@ async function answer(socket: Socket, line: string): Promise<void> {
 
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => supervisor.stop(signal));
 
-// The lock is never given back: it ends with this process, so a successor cannot overlap it.
+// The lock is never released: it ends with this process, so the next supervisor cannot overlap it.
 const held = tryLock(lockOf(home));
 if (held === null) process.exit(0);
 
@@ -62,11 +62,11 @@ setInterval(() => {
   try {
     trimLogs(home);
   } catch (error) {
-    note(messageOf(error));
+    log(messageOf(error));
   }
 }, TICK_MS);
 
 await supervisor.stopped;
 await until(() => answering === 0, 1000);
-note('stopped');
+log('stopped');
 process.exit(0);

@@ -1,5 +1,5 @@
 import { usageError } from '../../core/errors.js';
-import { type Named, withoutPassword } from './settings.js';
+import { type ExternalServices, withoutPassword } from './settings.js';
 
 const SERVICES = [
   ['databaseUrl', 'Postgres', 'STINT_DATABASE_URL'],
@@ -7,7 +7,12 @@ const SERVICES = [
 ] as const;
 
 /** A caller must name what the supervisor was started with, or the addresses on which it really runs. */
-export function checkSameServices(home: string, caller: Named, started: Named, running: Named | null): void {
+export function checkSameServices(
+  home: string,
+  caller: ExternalServices,
+  started: ExternalServices,
+  running: ExternalServices | null,
+): void {
   for (const [field, title, setting] of SERVICES) {
     const [wanted, used] = [caller[field], started[field]];
     if (same(wanted, used) || (running !== null && same(wanted, running[field]))) continue;

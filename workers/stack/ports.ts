@@ -2,33 +2,38 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { readIfPresent } from '../../activities/os/processes.js';
 import { type StintError, serviceError } from '../../core/errors.js';
 import type { Context } from './children.js';
-import { readIfPresent, writePrivately } from './home.js';
+import { writePrivateFile } from './home.js';
 import { until } from './processes.js';
 
 export const LOOPBACK = '127.0.0.1';
 /** The search goes upwards from these, below the range from which systems hand out ports at random. */
-const USUAL = { postgres: 6433, temporal: 7233, ui: 8233 };
+const DEFAULT_PORTS = { postgres: 6433, temporal: 7233, ui: 8233 };
 const SPAN = 700;
 
 /**
- * A port for as long as the context lasts: the home's last one if it can be had, so that links stay good.
+ * Reserves a port until the context is aborted. The home's last port is preferred, so that links keep working.
  * Supervisors reserve a TCP port by binding the UDP port of the same number. So two homes never pick the
  * same one, and no home takes the port of another's server while that restarts.
+ * A lock file would not do, because the homes of different users share no folder.
  */
-export async function reservePort({ home, signal }: Context, name: keyof typeof USUAL): Promise<number> {
+export async function reservePort(
+  { home, signal }: Context,
+  name: keyof typeof DEFAULT_PORTS,
+): Promise<number> {
   const file = join(home, 'run', `${name}.port`);
   const last = Number(readIfPresent(file));
-  const range = Array.from({ length: SPAN }, (_, step) => USUAL[name] + step);
+  const range = Array.from({ length: SPAN }, (_, step) => DEFAULT_PORTS[name] + step);
   for (const port of range.includes(last) ? [last, ...range] : range) {
-    const token = createSocket({ type: 'udp4', signal });
-    if ((await succeeds(token.bind(port, LOOPBACK), 'listening')) && (await isFree(port))) {
-      if (port !== last) writePrivately(file, String(port));
+    const reservation = createSocket({ type: 'udp4', signal });
+    if ((await succeeds(reservation.bind(port, LOOPBACK), 'listening')) && (await isFree(port))) {
+      if (port !== last) writePrivateFile(file, String(port));
       return port;
     }
     signal.throwIfAborted();
-    token.close();
+    reservation.close();
   }
   throw serviceError(
     'no-port',

@@ -1,9 +1,10 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
+import { readIfPresent } from '../../activities/os/processes.js';
+import { onPath, run } from '../../activities/os/programs.js';
 import { messageOf, serviceError, usageError } from '../../core/errors.js';
-import { listIfPresent, readIfPresent } from './home.js';
-import { onPath, run } from './programs.js';
+import { listIfPresent } from './home.js';
 import { serverEnvironment } from './settings.js';
 
 interface PostgresPrograms {

@@ -3,44 +3,47 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
+import { readIfPresent } from '../../activities/os/processes.js';
+import { run } from '../../activities/os/programs.js';
 import { serviceError } from '../../core/errors.js';
-import { type Child, type Context, obituary, startChild } from './children.js';
-import { endIfHung } from './hangs.js';
-import { listIfPresent, moveDurably, readIfPresent, writePrivately } from './home.js';
-import type { Life } from './keeper.js';
+import { type Child, type Context, describeExit, startChild } from './children.js';
+import { listIfPresent, moveDurably, writePrivateFile } from './home.js';
 import { LOOPBACK, portTaken, requireFree, reservePort } from './ports.js';
 import { dataFolderOf, findPostgres } from './postgres-programs.js';
 import { until } from './processes.js';
-import { run } from './programs.js';
+import type { RunOnce } from './restarter.js';
 import { serverEnvironment } from './settings.js';
-import { type Disguise, findDisguise } from './unprivileged.js';
+import type { UserSwitch } from './unprivileged.js';
+import { findUserSwitch } from './unprivileged.js';
+import { endIfHung } from './watchdog.js';
 
 const USER = 'stint';
 /** Kept inside the data folder, so that the two are made, moved and backed up together. */
 const PASSWORD_FILE = 'stint-password';
 /** For letter case and word boundaries only. Sorting is by bytes, which no system upgrade can change. */
 const CHARACTER_LOCALES = ['C.UTF-8', 'en_US.UTF-8'];
-const STRAGGLER_MS = 30_000;
+const OLD_BACKENDS_MS = 30_000;
 const TLS_REQUEST = Buffer.from('0000000804d2162f', 'hex');
 
 interface Setup {
   context: Context;
   folder: string;
-  disguise: Disguise | null;
+  /** Null unless Stint runs as root. */
+  userSwitch: UserSwitch | null;
   password: string;
   port: number;
 }
 
-export async function preparePostgres(context: Context): Promise<{ url: string; life: Life }> {
+export async function preparePostgres(context: Context): Promise<{ url: string; runOnce: RunOnce }> {
   const { home, env } = context;
   const { folder } = await findPostgres(home, env);
   const data = dataFolderOf(home);
-  const disguise = await findDisguise([join(folder, 'postgres'), dirname(data)], env);
+  const userSwitch = await findUserSwitch([join(folder, 'postgres'), dirname(data)], env);
   const password = existsSync(data) ? readPassword(data) : randomBytes(24).toString('hex');
   const port = await reservePort(context, 'postgres');
   return {
     url: `postgresql://${USER}:${password}@${LOOPBACK}:${port}/postgres?sslmode=disable`,
-    life: (up) => live({ context, folder, disguise, password, port }, up),
+    runOnce: (up) => runPostgres({ context, folder, userSwitch, password, port }, up),
   };
 }
 
@@ -54,11 +57,11 @@ function readPassword(data: string): string {
   );
 }
 
-async function live(setup: Setup, up: (pid: number) => void): Promise<never> {
+async function runPostgres(setup: Setup, up: (pid: number) => void): Promise<never> {
   const data = dataFolderOf(setup.context.home);
   if (!existsSync(data)) await createData(setup, data);
-  await handOver(setup, data);
-  const giveUpAt = performance.now() + STRAGGLER_MS;
+  await chownForPostgres(setup, data);
+  const giveUpAt = performance.now() + OLD_BACKENDS_MS;
   for (;;) {
     await requireFree(setup.port);
     const child = startServer(setup, data);
@@ -66,18 +69,18 @@ async function live(setup: Setup, up: (pid: number) => void): Promise<never> {
     if (child.ending === null && child.handle.pid) {
       up(child.handle.pid);
       // SIGQUIT is the immediate shutdown, in which Postgres also kills any backend that is stuck.
-      await endIfHung('Postgres', child, 'SIGQUIT', (signal) => answers(setup.port, signal));
+      await endIfHung('Postgres', child, 'SIGQUIT', (signal) => responds(setup.port, signal));
     } else if (/could not create any TCP\/IP sockets/.test(child.output())) {
       throw portTaken(`Another program has taken port ${setup.port}.`);
     } else if (
       /shared memory block .* is still in use/.test(child.output()) &&
       performance.now() < giveUpAt
     ) {
-      // The backends of a killed server have not all noticed yet.
+      // Some backends of a killed server are still running.
       await until(() => setup.context.signal.aborted, 200);
       continue;
     }
-    throw new Error(obituary('Postgres', child));
+    throw new Error(describeExit('Postgres', child));
   }
 }
 
@@ -91,14 +94,14 @@ function startServer(setup: Setup, data: string): Child {
     'unix_socket_directories=',
     // A crashed backend ends the server, so that the supervisor sees the restart and tells the worker.
     'restart_after_crash=off',
-    // The default there leaves a commit in the drive's cache, while the output files are flushed past it.
+    // The default on macOS leaves a commit in the drive's cache, while the output files are flushed past it.
     ...(process.platform === 'darwin' ? ['wal_sync_method=fsync_writethrough'] : []),
   ];
   return start(setup, 'postgres', ['-D', data, ...settings.flatMap((setting) => ['-c', setting])]);
 }
 
 /** Asks whether the server has TLS, which it answers with one byte, before any password and with no log line. */
-async function answers(port: number, signal: AbortSignal): Promise<boolean> {
+async function responds(port: number, signal: AbortSignal): Promise<boolean> {
   const socket = connect({ host: LOOPBACK, port, signal });
   socket.write(TLS_REQUEST);
   return once(socket, 'data')
@@ -122,8 +125,8 @@ async function createData(setup: Setup, data: string): Promise<void> {
     rmSync(join(parent, entry), { recursive: true, force: true, maxRetries: 3 });
   }
   const draft = mkdtempSync(join(parent, 'initdb-draft-'));
-  writePrivately(join(draft, PASSWORD_FILE), setup.password);
-  await handOver(setup, draft);
+  writePrivateFile(join(draft, PASSWORD_FILE), setup.password);
+  await chownForPostgres(setup, draft);
   for (const locale of CHARACTER_LOCALES) {
     const child = start(setup, 'initdb', [
       `--pgdata=${join(draft, 'data')}`,
@@ -138,7 +141,7 @@ async function createData(setup: Setup, data: string): Promise<void> {
     await child.ended;
     if (child.handle.exitCode === 0) break;
     if (locale === CHARACTER_LOCALES.at(-1) || !/invalid locale/.test(child.output())) {
-      throw new Error(obituary('initdb', child));
+      throw new Error(describeExit('initdb', child));
     }
   }
   moveDurably(join(draft, PASSWORD_FILE), join(draft, 'data', PASSWORD_FILE));
@@ -146,11 +149,11 @@ async function createData(setup: Setup, data: string): Promise<void> {
   rmSync(draft, { recursive: true });
 }
 
-/** The disguise that works can change between starts, as when a home moves into a container. */
-async function handOver({ disguise, context }: Setup, folder: string): Promise<void> {
-  if (disguise === null || statSync(folder).uid === disguise.owner) return;
-  // Depth first: the folder itself changes hands last, so an interrupted change is done again.
-  const owner = `${disguise.owner}:${disguise.owner}`;
+/** Postgres must own its data, and who it runs as can change, as when a home moves into a container. */
+async function chownForPostgres({ userSwitch, context }: Setup, folder: string): Promise<void> {
+  if (userSwitch === null || statSync(folder).uid === userSwitch.owner) return;
+  // Depth first: the folder's own owner changes last, so an interrupted change is done again.
+  const owner = `${userSwitch.owner}:${userSwitch.owner}`;
   await run(
     ['find', folder, '-depth', '-exec', 'chown', '-h', owner, '{}', '+'],
     { PATH: '/usr/bin:/bin' },
@@ -158,7 +161,11 @@ async function handOver({ disguise, context }: Setup, folder: string): Promise<v
   );
 }
 
-function start({ context, folder, disguise }: Setup, program: 'postgres' | 'initdb', args: string[]): Child {
-  const command = [...(disguise?.prefix ?? []), join(folder, program), ...args];
+function start(
+  { context, folder, userSwitch }: Setup,
+  program: 'postgres' | 'initdb',
+  args: string[],
+): Child {
+  const command = [...(userSwitch?.prefix ?? []), join(folder, program), ...args];
   return startChild(context, program, command, serverEnvironment(context.env));
 }

@@ -2,13 +2,13 @@ import { resolve } from 'node:path';
 import { usageError } from '../../core/errors.js';
 import { homeOf } from './home.js';
 
-/** The services that the caller names. Null: the embedded one. */
-export interface Named {
+/** The external services that the environment names. Null stands for the embedded one. */
+export interface ExternalServices {
   databaseUrl: string | null;
   temporalAddress: string | null;
 }
 
-export function namedIn(env: NodeJS.ProcessEnv): Named {
+export function externalServicesIn(env: NodeJS.ProcessEnv): ExternalServices {
   const databaseUrl = env.STINT_DATABASE_URL || null;
   const temporalAddress = env.TEMPORAL_ADDRESS || null;
   if (databaseUrl !== null && !/^postgres(ql)?:\/\//.test(databaseUrl)) {
@@ -42,7 +42,7 @@ export function idleLimitMs(env: NodeJS.ProcessEnv): number {
 }
 
 /** Whether a command that needs the stack starts it. */
-export function startsItself(env: NodeJS.ProcessEnv): boolean {
+export function autostartEnabled(env: NodeJS.ProcessEnv): boolean {
   const value = env.STINT_AUTOSTART || 'on';
   if (value === 'on' || value === 'off') return value === 'on';
   throw usageError('bad-setting', `STINT_AUTOSTART is "${value}".`, 'Set it to on or off.');
@@ -83,7 +83,7 @@ export function serverEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return { PATH: env.PATH, HOME: env.HOME, LD_LIBRARY_PATH: env.LD_LIBRARY_PATH, LC_ALL: 'C', TZ: 'UTC' };
 }
 
-/** A database URL that is fit for a message. */
+/** A database URL that is safe to print. */
 export function withoutPassword(url: string): string {
   return url.replace(/^(\w+:\/\/[^:/@]*):.*@/, '$1@').replace(/\?.*/, '');
 }

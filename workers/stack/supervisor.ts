@@ -1,13 +1,13 @@
 import { codeOf, messageOf, type StintError, serviceError } from '../../core/errors.js';
 import { type Context, endChildren, ownChildren } from './children.js';
 import type { KeyOffer, StackInfo } from './control.js';
-import { faultOf, type Keeper } from './keeper.js';
-import { logOf, note } from './logs.js';
+import { log, logOf } from './logs.js';
 import { checkSameServices } from './mismatch.js';
 import { until } from './processes.js';
+import { faultOf, type Restarter } from './restarter.js';
 import { endOrphans, type Services, startServices } from './services.js';
-import { idleLimitMs, type Named, namedIn } from './settings.js';
-import { Seat } from './worker.js';
+import { type ExternalServices, externalServicesIn, idleLimitMs } from './settings.js';
+import { WorkerRunner } from './worker.js';
 
 export const TICK_MS = 250;
 const TITLES = {
@@ -19,16 +19,16 @@ const TITLES = {
 const PORT_TRIES = 5;
 const READY_MS = 120_000;
 /** A supervisor starts nothing until it is asked, so that the command that launched it hears any failure. */
-const UNASKED_MS = 30_000;
+const FIRST_REQUEST_MS = 30_000;
 
 export class Supervisor {
   /** Resolves when every child has ended. */
   readonly stopped: Promise<void>;
   readonly #home: string;
   readonly #env: NodeJS.ProcessEnv;
-  readonly #seat: Seat;
+  readonly #workerRunner: WorkerRunner;
   readonly #callers = new Set<(line: string) => void>();
-  #phase: 'unasked' | 'starting' | 'running' | 'stopping' = 'unasked';
+  #phase: 'waiting' | 'starting' | 'running' | 'stopping' = 'waiting';
   #attempt = new AbortController();
   #services: Services | null = null;
   /** Why the first start failed. */
@@ -39,7 +39,7 @@ export class Supervisor {
   constructor(home: string, env: NodeJS.ProcessEnv, workerEntry: string) {
     this.#home = home;
     this.#env = env;
-    this.#seat = new Seat(workerEntry);
+    this.#workerRunner = new WorkerRunner(workerEntry);
     this.stopped = new Promise((resolve) => {
       this.#onStopped = resolve;
     });
@@ -51,16 +51,16 @@ export class Supervisor {
 
   /** Null when the supervisor is stopping: the caller then waits for its end, and launches another. */
   async ensure(
-    named: Named,
+    named: ExternalServices,
     key: KeyOffer | undefined,
     progress: (line: string) => void,
   ): Promise<StackInfo | null> {
     if (this.#phase === 'stopping') return null;
-    checkSameServices(this.#home, named, namedIn(this.#env), this.find());
-    if (key) this.#seat.offer(key);
+    checkSameServices(this.#home, named, externalServicesIn(this.#env), this.find());
+    if (key) this.#workerRunner.offer(key);
     this.#callers.add(progress);
     try {
-      if (this.#phase === 'unasked') void this.#start();
+      if (this.#phase === 'waiting') void this.#start();
       return await this.#whenReady(progress);
     } finally {
       this.#callers.delete(progress);
@@ -70,17 +70,18 @@ export class Supervisor {
 
   /** Idleness is counted in ticks, so time in which the machine slept does not count. */
   tick(): void {
-    const idle = this.#phase === 'unasked' || (this.#phase === 'running' && this.#seat.idle);
+    const idle = this.#phase === 'waiting' || (this.#phase === 'running' && this.#workerRunner.idle);
     this.#idleMs = idle && this.#callers.size === 0 ? this.#idleMs + TICK_MS : 0;
-    if (this.#idleMs >= (this.#phase === 'unasked' ? UNASKED_MS : idleLimitMs(this.#env))) this.stop('idle');
+    if (this.#idleMs >= (this.#phase === 'waiting' ? FIRST_REQUEST_MS : idleLimitMs(this.#env)))
+      this.stop('idle');
   }
 
   stop(reason: string): void {
     if (this.#phase === 'stopping') return;
     this.#phase = 'stopping';
-    note(`stopping: ${reason}`);
+    log(`stopping: ${reason}`);
     this.#endAttempt()
-      .catch((error: unknown) => note(messageOf(error)))
+      .catch((error: unknown) => log(messageOf(error)))
       .then(this.#onStopped);
   }
 
@@ -90,7 +91,7 @@ export class Supervisor {
     await endChildren(ownChildren());
   }
 
-  /** Until the stack has been ready once its addresses may change, and a fault stops all of it. */
+  /** The first start. It may retry with other ports, and any other fault stops the whole stack. */
   async #start(): Promise<void> {
     this.#phase = 'starting';
     for (let tries = 1; this.#phase === 'starting'; tries++) {
@@ -103,7 +104,7 @@ export class Supervisor {
           await this.#endAttempt();
           continue;
         }
-        const reported = this.#services?.keepers.find(({ fault }) => fault === error)?.fault;
+        const reported = this.#services?.restarters.find(({ fault }) => fault === error)?.fault;
         this.#failure = reported ?? faultOf(error, this.#home, 'supervisor');
         this.stop(this.#failure.message);
       }
@@ -112,45 +113,45 @@ export class Supervisor {
 
   async #tryStart(signal: AbortSignal): Promise<void> {
     const progress = (line: string): void => {
-      note(line);
+      log(line);
       for (const caller of this.#callers) caller(line);
     };
     const context: Context = { home: this.#home, env: this.#env, signal, progress };
     await endOrphans(context);
-    const services = await startServices(context, this.#seat);
+    const services = await startServices(context, this.#workerRunner);
     this.#services = services;
     await until(() => {
       signal.throwIfAborted();
-      for (const { fault } of services.keepers) if (fault) throw fault;
-      return services.keepers.every(isUp);
+      for (const { fault } of services.restarters) if (fault) throw fault;
+      return services.restarters.every(isUp);
     });
     signal.throwIfAborted();
     this.#phase = 'running';
   }
 
   async #whenReady(progress: (line: string) => void): Promise<StackInfo | null> {
-    const keepers = (): Keeper[] => this.#services?.keepers ?? [];
-    // A fault from before this call may have been cured, so only that of a fresh try counts.
-    const stale = new Set(keepers().map(({ fault }) => fault));
+    const restarters = (): Restarter[] => this.#services?.restarters ?? [];
+    // A fault from before this call may have been fixed since, so only a new one is reported.
+    const stale = new Set(restarters().map(({ fault }) => fault));
     if (this.#phase === 'running') {
-      for (const keeper of keepers().filter((each) => !isUp(each))) {
-        progress(`Waiting for ${TITLES[keeper.name]} to restart`);
-        keeper.hurry();
+      for (const restarter of restarters().filter((each) => !isUp(each))) {
+        progress(`Waiting for ${TITLES[restarter.name]} to restart`);
+        restarter.retryNow();
       }
     }
-    // Fetching a program takes as long as it takes.
+    // No time limit here, because the Temporal CLI may be downloading.
     await until(() => this.#services !== null || this.#phase === 'stopping');
     const settled = await until(() => {
       if (this.#phase !== 'running') return this.#phase === 'stopping';
-      for (const { fault } of keepers()) if (fault && !stale.has(fault)) throw fault;
-      return keepers().every(isUp) && this.#seat.hasEveryKey;
+      for (const { fault } of restarters()) if (fault && !stale.has(fault)) throw fault;
+      return restarters().every(isUp) && this.#workerRunner.hasEveryKey;
     }, READY_MS);
     if (this.#failure) {
       await this.stopped;
       throw this.#failure;
     }
     if (settled) return this.find();
-    const late = keepers().find((keeper) => !isUp(keeper))?.name ?? 'worker';
+    const late = restarters().find((restarter) => !isUp(restarter))?.name ?? 'worker';
     throw serviceError(
       'stack-not-ready',
       `Stint has waited ${READY_MS / 60_000} minutes for ${TITLES[late]}.`,
@@ -159,6 +160,6 @@ export class Supervisor {
   }
 }
 
-function isUp({ pid }: Keeper): boolean {
+function isUp({ pid }: Restarter): boolean {
   return pid !== null;
 }

@@ -1,8 +1,9 @@
-import { createHash } from 'node:crypto';
-import { createReadStream, createWriteStream, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { createWriteStream, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout } from 'node:timers/promises';
+import { fingerprint } from '../../activities/disk/io.js';
+import { onPath, run } from '../../activities/os/programs.js';
 import { cacheOf, condaArguments } from '../../core/environment/downloads.js';
 import { proxiedFetch } from '../../core/environment/proxy.js';
 import { messageOf, serviceError, usageError } from '../../core/errors.js';
@@ -10,7 +11,6 @@ import type { Context } from './children.js';
 import { listIfPresent, moveDurably } from './home.js';
 import { tryLock } from './lock.js';
 import { until } from './processes.js';
-import { onPath, run } from './programs.js';
 import { serverEnvironment } from './settings.js';
 import { PLATFORM, RELEASE, type Release } from './temporal-release.js';
 
@@ -61,7 +61,7 @@ export async function serverVersionOf(path: string, env: NodeJS.ProcessEnv): Pro
   return version;
 }
 
-/** Fetches the program into the cache unless it is at hand. Homes that need it at once fetch it once. */
+/** Fetches the program into the cache unless it is installed. Homes that need it at once fetch it once. */
 export async function obtainTemporal(
   context: Omit<Context, 'home'>,
   release: Release = RELEASE,
@@ -125,16 +125,12 @@ export async function sourcesOf(
       });
       if (!response.ok) throw new Error(`HTTP status ${response.status}`);
       await pipeline(response.body ?? [], createWriteStream(archive));
-      const unpack = [
-        'tar',
-        '-xzf',
-        await verified(archive, archiveHash),
-        '--no-same-owner',
-        '-C',
-        draft,
-        'temporal',
-      ];
-      await run(unpack, serverEnvironment(env), signal);
+      await verified(archive, archiveHash);
+      await run(
+        ['tar', '-xzf', archive, '--no-same-owner', '-C', draft, 'temporal'],
+        serverEnvironment(env),
+        signal,
+      );
       return join(draft, 'temporal');
     });
   }
@@ -142,9 +138,7 @@ export async function sourcesOf(
 }
 
 async function verified(path: string, sha256: string): Promise<string> {
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(path)) hash.update(chunk);
-  const found = hash.digest('hex');
+  const found = await fingerprint(path);
   if (found !== sha256) throw new Error(`its SHA-256 is ${found}, not the pinned ${sha256}`);
   return path;
 }
@@ -159,7 +153,7 @@ async function fetchInto(
   const signal = AbortSignal.any([context.signal, AbortSignal.timeout(FETCH_MS)]);
   const sources = await sourcesOf(env, release);
   if (sources.size === 0) throw new Error(`it has no release for ${PLATFORM}`);
-  const complaints = new Map<string, string>();
+  const failures = new Map<string, string>();
   for (let tries = 0; tries < TRIES; tries++) {
     await setTimeout(tries * 1000, undefined, { signal });
     for (const [name, source] of sources) {
@@ -172,7 +166,7 @@ async function fetchInto(
         return { path, version };
       } catch (error) {
         // fetch says only "fetch failed", and keeps the reason in the cause.
-        complaints.set(name, messageOf(error instanceof TypeError ? (error.cause ?? error) : error));
+        failures.set(name, messageOf(error instanceof TypeError ? (error.cause ?? error) : error));
       } finally {
         for (const entry of listIfPresent(cache).filter((each) => each.startsWith('temporal-draft-'))) {
           rmSync(join(cache, entry), { recursive: true, force: true, maxRetries: 3 });
@@ -180,5 +174,5 @@ async function fetchInto(
       }
     }
   }
-  throw new Error([...complaints].map(([name, complaint]) => `${name}: ${complaint}`).join('; '));
+  throw new Error([...failures].map(([name, failure]) => `${name}: ${failure}`).join('; '));
 }

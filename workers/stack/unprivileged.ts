@@ -1,9 +1,10 @@
 // Postgres refuses to run as root, and a plain change of user would lock it out of a private home.
+
+import { run } from '../../activities/os/programs.js';
 import { messageOf, usageError } from '../../core/errors.js';
-import { run } from './programs.js';
 import { serverEnvironment } from './settings.js';
 
-export interface Disguise {
+export interface UserSwitch {
   /** Goes before the command, and replaces itself with it, so the pid is the program's own. */
   prefix: string[];
   /** Who must own the data folder. */
@@ -12,7 +13,7 @@ export interface Disguise {
 
 const NOBODY = 65534;
 
-function keeping(capability: string): Disguise {
+function keeping(capability: string): UserSwitch {
   const user = [`--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear-groups'];
   // Without the secure bit, access(2) ignores the capability, and Postgres cannot find its own programs.
   const kept = [
@@ -24,31 +25,31 @@ function keeping(capability: string): Disguise {
 }
 
 /**
- * In a user namespace Postgres has no capabilities and sees itself as `nobody`, while its files stay root's.
+ * The least privileged way comes first. In a user namespace Postgres has no capabilities and sees itself as `nobody`, while its files stay root's.
  * Containers often forbid that. There it really is `nobody`, and keeps the right to pass through folders;
  * Docker grants only the second, wider capability.
  */
-const DISGUISES: Disguise[] = [
+const SWITCHES: UserSwitch[] = [
   { prefix: ['unshare', '--user', `--map-user=${NOBODY}`, `--map-group=${NOBODY}`], owner: 0 },
   keeping('dac_read_search'),
   keeping('dac_override'),
 ];
 
 /** The first way to run Postgres that reaches all the paths. Null for an ordinary user, who needs none. */
-export async function findDisguise(paths: string[], env: NodeJS.ProcessEnv): Promise<Disguise | null> {
+export async function findUserSwitch(paths: string[], env: NodeJS.ProcessEnv): Promise<UserSwitch | null> {
   if (process.getuid?.() !== 0) return null;
-  const complaints = new Set<string>();
-  for (const disguise of DISGUISES) {
+  const errors = new Set<string>();
+  for (const candidate of SWITCHES) {
     try {
-      await run([...disguise.prefix, '/bin/ls', '-d', ...paths], serverEnvironment(env));
-      return disguise;
+      await run([...candidate.prefix, '/bin/ls', '-d', ...paths], serverEnvironment(env));
+      return candidate;
     } catch (error) {
-      complaints.add(messageOf(error));
+      errors.add(messageOf(error));
     }
   }
   throw usageError(
     'postgres-as-root',
-    `Postgres refuses to run as root, and Stint cannot run it as another user here (${[...complaints].join('; ')}).`,
+    `Postgres refuses to run as root, and Stint cannot run it as another user here (${[...errors].join('; ')}).`,
     'Run Stint as an ordinary user, install util-linux (for `unshare` and `setpriv`), or name a server with STINT_DATABASE_URL.',
   );
 }

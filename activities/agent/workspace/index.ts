@@ -12,11 +12,11 @@ import { decodeText } from '../../../core/text/decode.js';
 import { fingerprint } from '../../disk/io.js';
 import { removeDrafts } from './atomic.js';
 import * as checks from './checks/run.js';
-import { opened, realOf, statOf, tryLocate } from './paths.js';
+import { lstatOrNull, realPathOf, tryLocate, withRealPaths } from './paths.js';
 import * as rules from './rules/gate.js';
 import { releaseInterrupted } from './rules/guard.js';
 import { bubblewrapFor } from './sandbox/bubblewrap.js';
-import { endFamilies } from './sandbox/processes.js';
+import { killProcessTrees } from './sandbox/processes.js';
 import * as secrets from './secrets/files.js';
 import { redact } from './secrets/redact.js';
 import * as ignored from './snapshots/ignored.js';
@@ -33,8 +33,7 @@ export { escapeGlob } from './globs.js';
 export { fillText } from './item.js';
 /** Equal for outcomes that differ only in timings, clock times, pids and temporary names. Pure. */
 export { digestOutcome } from './output/outcome.js';
-/** Numbered lines of a stored output, counted from 1, bounded, saying where to go on. Pure. */
-/** Numbered lines of a stored output that match a regular expression, bounded. Pure. */
+/** One page of a stored output's numbered lines: a range of them, or those that match a pattern. Pure. */
 export { readOutput, searchOutput } from './output/pages.js';
 /**
  * What enters the window: at most `limit` characters (default 4,000, or 10,000 for a page of a file).
@@ -45,7 +44,7 @@ export { shape } from './output/shape.js';
 /** A sentence for each rule that names a tool or an argument that none of the job's tools has. Pure. */
 export { idleRules } from './rules/calls.js';
 /** For `stint doctor`: the sandbox and git. Fetches nothing. */
-export { examineWorkspaceTools } from './sandbox/bubblewrap.js';
+export { diagnoseWorkspaceTools } from './sandbox/bubblewrap.js';
 /** What the job file declares of a server's tool. Pure. */
 export { effectOf } from './tools/mcp.js';
 /** A tool's schema with only such property names as the API takes. Calls are mapped back. Pure. */
@@ -55,12 +54,12 @@ export type * from './types.js';
 function inWorkspace<F extends Folders, A extends unknown[], R>(
   work: (folders: F, ...rest: A) => Promise<R>,
 ): (folders: F, ...rest: A) => Promise<R> {
-  return async (folders, ...rest) => work(opened(folders), ...rest);
+  return async (folders, ...rest) => work(withRealPaths(folders), ...rest);
 }
 
 function fileAt(folders: Folders, path: string): string | null {
-  const place = tryLocate(realOf(folders.root), path);
-  return place && statOf(place.absolute)?.isFile() ? place.absolute : null;
+  const place = tryLocate(realPathOf(folders.root), path);
+  return place && lstatOrNull(place.absolute)?.isFile() ? place.absolute : null;
 }
 
 /** In a fixed order. Starts the MCP servers that it needs. Call once a phase and store the answer. */
@@ -116,16 +115,16 @@ export const restoreSnapshot = inWorkspace(restoring.restoreSnapshot);
  * interrupted command changed. Idempotent, and cheap when there is nothing to do.
  */
 export async function recover(folders: Folders): Promise<void> {
-  const state = realOf(folders.state);
-  await endFamilies(state);
+  const state = realPathOf(folders.state);
+  await killProcessTrees(state);
   await closeConnections(state);
   await removeDrafts(state);
-  await releaseInterrupted(opened(folders));
+  await releaseInterrupted(withRealPaths(folders));
 }
 
 /** Closes this worker's MCP connections for the job. Call when it ends or parks. */
 export async function closeTools(folders: Pick<Folders, 'state'>): Promise<void> {
-  await closeConnections(realOf(folders.state));
+  await closeConnections(realPathOf(folders.state));
 }
 
 /**
@@ -133,7 +132,7 @@ export async function closeTools(folders: Pick<Folders, 'state'>): Promise<void>
  * must. Throws a usage error when there is no sandbox and the job has not opted out.
  */
 export async function requireSandbox(workspace: Workspace): Promise<'sandboxed' | 'unsandboxed'> {
-  return (await bubblewrapFor(opened(workspace))) === null ? 'unsandboxed' : 'sandboxed';
+  return (await bubblewrapFor(withRealPaths(workspace))) === null ? 'unsandboxed' : 'sandboxed';
 }
 
 /** SHA-256 in hex, or null unless the path is a readable file inside the workspace. */
@@ -149,7 +148,7 @@ export async function hashFile(folders: Folders, path: string): Promise<string |
 /** A whole text file, fit for a window. Null unless it is a file inside the workspace, and no secret one. */
 export const readText = inWorkspace(async (workspace: Workspace, path: string): Promise<string | null> => {
   const place = tryLocate(workspace.root, path);
-  if (!place || !statOf(place.absolute)?.isFile() || (await secrets.secretTest(workspace))(place))
+  if (!place || !lstatOrNull(place.absolute)?.isFile() || (await secrets.secretMatcher(workspace))(place))
     return null;
   return redact(workspace, decodeText(await readFile(place.absolute)));
 });

@@ -18,7 +18,7 @@ export function fillText(text: string, item: Item | undefined): string {
   return text.replace(ITEM_FIELD, (field, path: string) => textAt(item, path) ?? field);
 }
 
-/** A value stands only for itself. A missing one stands for any name, so a protection errs on the wide side. */
+/** Values are escaped. A missing one becomes `*`, so that a protection covers too much rather than too little. */
 export function fillGlob(glob: string, item: Item | undefined): string {
   return glob.replace(ITEM_FIELD, (_, path: string) => escapeGlob(textAt(item, path) ?? '') || '*');
 }

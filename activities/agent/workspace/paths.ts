@@ -6,7 +6,7 @@ import { Refusal } from './output/outcome.js';
 import type { Folders } from './types.js';
 
 /** A path that is known to lead to somewhere inside the workspace. */
-export interface Place {
+export interface WorkspacePath {
   absolute: string;
   /** From the root, with every symlink followed. The root itself is ''. */
   path: string;
@@ -17,10 +17,10 @@ export interface Place {
 const MAX_LINKS = 40;
 
 /** The same folders by their real paths, which every function below index.ts relies on. */
-export function opened<T extends Folders>(folders: T): T {
-  const root = realOf(folders.root);
-  const state = realOf(folders.state);
-  if (!statOf(root)?.isDirectory()) {
+export function withRealPaths<T extends Folders>(folders: T): T {
+  const root = realPathOf(folders.root);
+  const state = realPathOf(folders.state);
+  if (!lstatOrNull(root)?.isDirectory()) {
     throw usageError(
       'workspace-missing',
       `The workspace ${folders.root} is not a folder.`,
@@ -43,7 +43,7 @@ export function isMissing(error: unknown): boolean {
 }
 
 /** Of the name itself, never of what it links to. Null when it cannot be seen. */
-export function statOf(path: string): Stats | null {
+export function lstatOrNull(path: string): Stats | null {
   try {
     return lstatSync(path, { throwIfNoEntry: false }) ?? null;
   } catch (error) {
@@ -53,31 +53,31 @@ export function statOf(path: string): Stats | null {
 }
 
 /** Where a write to the path would land, even if it, or the target of a link on the way, does not exist. */
-export function realOf(path: string, links = 0): string {
+export function realPathOf(path: string, links = 0): string {
   try {
     return realpathSync.native(path);
   } catch (error) {
     if (!isMissing(error)) throw error;
   }
-  const folder = realOf(dirname(path), links);
+  const folder = realPathOf(dirname(path), links);
   const name = join(folder, basename(path));
-  if (!statOf(name)?.isSymbolicLink()) return name;
+  if (!lstatOrNull(name)?.isSymbolicLink()) return name;
   if (links >= MAX_LINKS) throw new Refusal('bad-input', `${path} leads through too many links.`);
-  return realOf(resolve(folder, readlinkSync(name)), links + 1);
+  return realPathOf(resolve(folder, readlinkSync(name)), links + 1);
 }
 
-export function locate(root: string, path: string): Place {
+export function locate(root: string, path: string): WorkspacePath {
   if (path.includes('\0')) throw new Refusal('bad-input', 'A path cannot contain NUL.');
   const written = resolve(root, path);
-  const absolute = realOf(written);
+  const absolute = realPathOf(written);
   if (!isWithin(root, absolute))
     throw new Refusal('outside-workspace', `${path} leads outside the workspace.`);
   const real = relative(root, absolute);
   return { absolute, path: real, asked: isWithin(root, written) ? relative(root, written) : real };
 }
 
-/** Null instead of any complaint about the path. */
-export function tryLocate(root: string, path: string): Place | null {
+/** Like `locate`, but null for a path that it refuses. */
+export function tryLocate(root: string, path: string): WorkspacePath | null {
   try {
     return locate(root, path);
   } catch (error) {
@@ -87,7 +87,7 @@ export function tryLocate(root: string, path: string): Place | null {
 }
 
 /** Whether the path's folders are all real, so that using it cannot follow a link out of the workspace. */
-export function isDirect(root: string, path: string): boolean {
+export function hasNoLinkedParent(root: string, path: string): boolean {
   const folder = dirname(join(root, path));
   return tryLocate(root, folder)?.absolute === folder;
 }

@@ -14,7 +14,7 @@ export interface Folders {
   secrets?: readonly string[] | undefined;
   /**
    * Throws, and aborts the call's signal, unless this worker may still act. Call it between making a draft or
-   * starting a process and letting it take effect: a successor that comes later removes the one and ends the other.
+   * starting a process and letting it take effect: a later worker then removes the draft or ends the process.
    */
   requireLease?(): Promise<void>;
 }
@@ -100,7 +100,7 @@ export type Reconciled =
   | { kind: 'repeatable' }
   /** A command that could reach only the workspace. How far it got is unknown, but no person is needed. */
   | { kind: 'confined'; outcome: Outcome }
-  /** Put it to a person. */
+  /** A person must decide. */
   | { kind: 'unknown' };
 
 export interface CheckResult {

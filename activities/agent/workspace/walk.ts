@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { codeOf } from '../../../core/errors.js';
 import { isDraft } from './atomic.js';
 import { baseOf, matcher } from './globs.js';
-import { isDirect, isInGit, isMissing, statOf } from './paths.js';
+import { hasNoLinkedParent, isInGit, isMissing, lstatOrNull } from './paths.js';
 
-/** Installed packages, caches and editors' scratch files: large or restless, and nobody's work. */
-export const CLUTTER = [
+/** Installed packages, caches and editors' scratch files: large or always changing, and not the agent's work. */
+export const ALWAYS_IGNORED = [
   'node_modules',
   '.venv',
   '__pycache__',
@@ -53,12 +53,12 @@ export async function walk(root: string, start: string, skip: (path: string) => 
   return walked;
 }
 
-export function isClutter(path: string): boolean {
-  return CLUTTER.some((name) => `/${path}/`.includes(`/${name}/`));
+export function isAlwaysIgnored(path: string): boolean {
+  return ALWAYS_IGNORED.some((name) => `/${path}/`.includes(`/${name}/`));
 }
 
 /**
- * The files and symlinks that a glob matches, whatever git ignores. Clutter counts only if the glob names it.
+ * The files and symlinks that a glob matches, whatever git ignores. `ALWAYS_IGNORED` counts only if named.
  * `prepare` is given each folder before it is entered, and each match.
  */
 export async function filesMatching(
@@ -71,14 +71,15 @@ export async function filesMatching(
   let reached = '';
   for (const name of base.split('/').filter(Boolean)) {
     reached = join(reached, name);
-    if (!isDirect(root, reached)) return [];
+    if (!hasNoLinkedParent(root, reached)) return [];
     prepare(reached);
   }
   const matches = matcher(glob);
-  const found = statOf(join(root, base));
+  const found = lstatOrNull(join(root, base));
   if (!found?.isDirectory()) return found && matches(base) ? [base] : [];
   const { files } = await walk(root, base, (path) => {
-    const skipped = (isClutter(path) && !isClutter(glob)) || !(path.endsWith('/') || matches(path));
+    const skipped =
+      (isAlwaysIgnored(path) && !isAlwaysIgnored(glob)) || !(path.endsWith('/') || matches(path));
     if (!skipped) prepare(path);
     return skipped;
   });

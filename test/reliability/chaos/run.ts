@@ -9,11 +9,12 @@ import { writeCorpus } from '../../../bench/corpus.js';
 import { pause, resume, verify } from '../../../client/jobs/control.js';
 import { status, throughOutages } from '../../../client/jobs/watch.js';
 import { Session } from '../../../client/session.js';
+
 import { accessFrom } from '../../../providers/access.js';
 import type { CheckpointReport, JobStatus } from '../../../schema/jobs/status.js';
+import { connectToStack, settingsOf } from '../../../workers/stack/connect.js';
 import { findStack, type StackInfo, stopStack } from '../../../workers/stack/index.js';
 import { identify, isAlive, type Process, signal } from '../../../workers/stack/processes.js';
-import { reachStack, settingsOf } from '../../../workers/stack/reach.js';
 import { type Simulator, startSimulator } from '../../simulator/index.js';
 import { startCommand } from '../../support/command.js';
 import { checkAgent } from '../checker/agent.js';
@@ -103,7 +104,7 @@ class Run {
     const { records, faults, tamperings, company, minutes = Number.POSITIVE_INFINITY } = this.#plan;
     const stopAt = Date.now() + minutes * 60_000;
     const fired: Fault[] = [];
-    const stack = await reachStack(this.#env, 'replace');
+    const stack = await connectToStack(this.#env, 'replace');
     this.#session = await Session.open(await settingsOf(stack), accessFrom(this.#env));
     this.#pool = new pg.Pool({ connectionString: stack.databaseUrl }).on('error', () => {});
     this.#pool.on('connect', (client) => client.on('error', () => {}));
@@ -200,13 +201,13 @@ class Run {
       currentPids: async () => (await findStack(this.#env))?.pids,
       until: (what, condition) => this.#until(what, condition),
     });
-    await reachStack(this.#env, 'offer');
+    await connectToStack(this.#env, 'offer');
   }
 
   /** The supervisor names a process that has just been killed, until it hears of it. */
   async #livePids(): Promise<StackInfo['pids']> {
     for (; ; await setTimeout(25)) {
-      const { pids } = await reachStack(this.#env, 'offer');
+      const { pids } = await connectToStack(this.#env, 'offer');
       const all = [pids.supervisor, pids.postgres, pids.temporal, pids.workers[0]];
       if (all.every((pid) => pid && identify(pid))) return pids;
     }

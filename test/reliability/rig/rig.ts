@@ -54,8 +54,8 @@ export async function startRig(): Promise<Rig> {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'stint-trials-')));
   prepareHome(home);
   const context = { home, env: process.env, signal: new AbortController().signal, progress() {} };
-  const { url, life } = await preparePostgres(context);
-  await new Promise((up, fail) => life(up).catch(fail));
+  const { url, runOnce } = await preparePostgres(context);
+  await new Promise((up, fail) => runOnce(up).catch(fail));
   const pool = new pg.Pool({ connectionString: url }).on('error', () => {});
   const sql: Sql = async (text, values) => (await pool.query(text, values)).rows;
   for (const setting of SETTINGS) await sql(`alter system set ${setting}`);

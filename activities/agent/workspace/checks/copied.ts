@@ -2,10 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { fieldOf, valueAt } from '../../../../core/agent/item-fields.js';
 import { fieldsIn, outlineOf, sameName, sectionsIn } from '../../../../core/agent/markdown-outline.js';
 import { clip } from '../../../../core/text/clip.js';
-import type { Check } from '../../../../schema/agent/checks.js';
 import type { Item } from '../../../../schema/agent/rules.js';
 import { fillText } from '../item.js';
 import { Refusal } from '../output/outcome.js';
+import type { Outcome } from '../types.js';
+import { type CheckContext, type CheckOf, outcomeOfProblems } from './check.js';
 import { dataOf, textAt } from './documents.js';
 
 const SHOWN = 200;
@@ -13,7 +14,7 @@ const SHOWN = 200;
 /** Every value that one entry gives for a name. Markdown may give several, and all of them must be right. */
 type Fields = (name: string) => unknown[];
 
-interface Side {
+interface Document {
   entries: Fields[];
   isList: boolean;
   /** Its values are prose, in which a line may be broken anywhere. */
@@ -24,7 +25,7 @@ function fieldsOf(record: unknown): Fields {
   return (name) => [valueAt(record, name)].filter((value) => value !== undefined);
 }
 
-async function sideAt(root: string, path: string): Promise<Side> {
+async function documentAt(root: string, path: string): Promise<Document> {
   const text = await textAt(root, path);
   const data = dataOf(path, text);
   if (Array.isArray(data)) return { entries: data.map(fieldsOf), isList: true };
@@ -39,7 +40,7 @@ async function sideAt(root: string, path: string): Promise<Side> {
   return { entries: [fields], isList: false, wraps: true };
 }
 
-function sideOfItem(item: Item | undefined): Side {
+function documentOfItem(item: Item | undefined): Document {
   const fields: Fields = (name) => [fieldOf(item, name)].filter((value) => value !== undefined);
   return { entries: [fields], isList: false, wraps: true };
 }
@@ -70,28 +71,35 @@ function show(value: unknown, other?: unknown): string {
   return clip(whole.length > SHOWN && from > 0 ? `…${own.slice(from).join(' ')}` : whole, SHOWN);
 }
 
-/** How a file's fields differ from their source's, one complaint each. */
-export async function miscopiedIn(
+export async function checkCopied(
+  check: CheckOf<'copied'>,
+  { workspace, policy }: CheckContext,
+): Promise<Outcome> {
+  return outcomeOfProblems(await differencesIn(workspace.root, check, policy.item));
+}
+
+/** One message for each field that differs from its source. */
+async function differencesIn(
   root: string,
-  check: Extract<Check, { copied: string }>,
+  check: CheckOf<'copied'>,
   item: Item | undefined,
 ): Promise<string[]> {
   const path = fillText(check.copied, item);
   const origin = check.source === undefined ? 'the item' : fillText(check.source, item);
   if (check.source === undefined && item === undefined)
     throw new Refusal('bad-check', 'Outside a fan-out, this check needs a `source`.');
-  const source = check.source === undefined ? sideOfItem(item) : await sideAt(root, origin);
-  const copy = await sideAt(root, path);
+  const source = check.source === undefined ? documentOfItem(item) : await documentAt(root, origin);
+  const copy = await documentAt(root, path);
   const names = new Map(
     Array.isArray(check.fields) ? check.fields.map((name) => [name, name]) : Object.entries(check.fields),
   );
-  const compare = (label: string, mine: Fields, theirs: Fields): string[] =>
+  const compare = (label: string, copied: Fields, original: Fields): string[] =>
     [...names].flatMap(([name, sourceName]) => {
-      const [wanted] = theirs(sourceName);
+      const [wanted] = original(sourceName);
       if (wanted === undefined) return [`${label}: ${origin} has no field "${sourceName}".`];
-      if (mine(name).length === 0)
+      if (copied(name).length === 0)
         return [`${label} has no field "${name}". In ${origin} it is ${show(wanted)}.`];
-      const wrong = mine(name).filter((value) => !equal(value, wanted, copy.wraps || source.wraps));
+      const wrong = copied(name).filter((value) => !equal(value, wanted, copy.wraps || source.wraps));
       return wrong.map(
         (value) =>
           `${label}: "${name}" is ${show(value, wanted)}, but in ${origin} it is ${show(wanted, value)}.`,
@@ -105,24 +113,27 @@ export async function miscopiedIn(
         `The number of entries is ${copy.entries.length} in ${path}, but ${source.entries.length} in ${origin}.`,
       ];
     }
-    return copy.entries.flatMap((mine, at) =>
-      compare(copy.isList ? `${path} entry ${at + 1}` : path, mine, source.entries[at] ?? fieldsOf({})),
+    return copy.entries.flatMap((copied, at) =>
+      compare(copy.isList ? `${path} entry ${at + 1}` : path, copied, source.entries[at] ?? fieldsOf({})),
     );
   }
-  const keyOf = (theirs: Fields): unknown => theirs(names.get(key) ?? key)[0];
+  const keyOf = (original: Fields): unknown => original(names.get(key) ?? key)[0];
   const index = (value: unknown): string => String(value).replace(/^([`"'])(.*)\1$/s, '$2');
-  const sources = new Map(source.entries.map((theirs) => [index(keyOf(theirs)), theirs]));
+  const sources = new Map(source.entries.map((original) => [index(keyOf(original)), original]));
   const seen = new Set<string>();
   // One entry may be picked out of a list. Two lists must have the same entries, each once.
-  const problems = copy.entries.flatMap((mine) => {
-    const [value] = mine(key);
+  const problems = copy.entries.flatMap((copied) => {
+    const [value] = copied(key);
     const label = `${path} (${key} ${show(value)})`;
-    const theirs = value === undefined ? undefined : sources.get(index(value));
-    if (theirs === undefined) return source.isList || !copy.isList ? [`${label} is not in ${origin}.`] : [];
+    const original = value === undefined ? undefined : sources.get(index(value));
+    if (original === undefined) return source.isList || !copy.isList ? [`${label} is not in ${origin}.`] : [];
     if (seen.has(index(value))) return [`${label} occurs more than once.`];
     seen.add(index(value));
-    return compare(label, mine, theirs);
+    return compare(label, copied, original);
   });
-  const absent = copy.isList ? source.entries.filter((theirs) => !seen.has(index(keyOf(theirs)))) : [];
-  return [...problems, ...absent.map((theirs) => `${path} has no entry with ${key} ${show(keyOf(theirs))}.`)];
+  const absent = copy.isList ? source.entries.filter((original) => !seen.has(index(keyOf(original)))) : [];
+  return [
+    ...problems,
+    ...absent.map((original) => `${path} has no entry with ${key} ${show(keyOf(original))}.`),
+  ];
 }

@@ -8,10 +8,11 @@ import { type Entries, readBlob } from '../snapshots/git.js';
 import { entriesOf } from '../snapshots/snapshot.js';
 import type { Folders, Policy, SnapshotId } from '../types.js';
 import { withImports } from './imports.js';
+import { memoize } from './memoize.js';
 import { editableIn, isTestFile } from './tests.js';
 
-/** Where a command is looked at from. Only the baseline counts, so nothing that the agent does moves the answer. */
-interface View {
+/** The context in which a command is resolved. It holds the baseline's files, so the agent cannot affect the result. */
+interface Scope {
   folders: Folders;
   files: Entries;
   folder: string;
@@ -33,8 +34,6 @@ const SETTINGS: Record<string, string[]> = {
   just: ['justfile', 'Justfile', '.justfile'],
   pytest: ['pytest.ini', 'conftest.py'],
 };
-const REMEMBERED = 500;
-const remembered = new Map<string, string[]>();
 
 /** The globs of the files that decide a check's verdict, other than the work that it judges. */
 export async function dependenciesOf(
@@ -49,7 +48,9 @@ export async function dependenciesOf(
     // Tests are protected as tests, which a person can allow to be changed.
     const ignored = await ignoredIn(folders);
     usual.push(
-      ...(await namedAt(folders, commands, baseline)).filter((path) => !isTestFile(path) || ignored(path)),
+      ...(await filesUsedAt(folders, commands, baseline)).filter(
+        (path) => !isTestFile(path) || ignored(path),
+      ),
     );
   }
   const editable = editableIn([check], item).map(matcher);
@@ -66,7 +67,9 @@ export async function scriptsOf(
   baseline: SnapshotId,
 ): Promise<string[]> {
   const commands = typeof command === 'string' ? commandsIn(command) : [command];
-  return (await withImports(folders, await namedAt(folders, commands, baseline), baseline)).map(escapeGlob);
+  return (await withImports(folders, await filesUsedAt(folders, commands, baseline), baseline)).map(
+    escapeGlob,
+  );
 }
 
 /** The globs of those of a check's own files that a snapshot holds. */
@@ -81,24 +84,17 @@ export async function dependenciesIn(
   return paths.filter((path) => matchers.some((matches) => matches(path))).map(escapeGlob);
 }
 
-async function namedAt(folders: Folders, commands: string[][], baseline: SnapshotId): Promise<string[]> {
-  const key = JSON.stringify([folders.root, baseline, commands]);
-  const paths = remembered.get(key) ?? [
-    ...new Set(
-      await namedBy(commands, {
-        folders,
-        files: await entriesOf(folders, baseline),
-        folder: '',
-        following: [],
-      }),
-    ),
-  ];
-  if (remembered.size >= REMEMBERED) remembered.clear();
-  remembered.set(key, paths);
-  return paths;
-}
+const filesUsedAt = memoize(
+  async (folders: Folders, commands: string[][], baseline: SnapshotId): Promise<string[]> => {
+    const files = await entriesOf(folders, baseline);
+    return [...new Set(await filesUsedBy(commands, { folders, files, folder: '', following: [] }))];
+  },
+);
 
-/** The words of each simple command. This is no shell parser: what it misses, `depends` can name. */
+/**
+ * The words of each simple command. What it misses, a check can list in `depends`.
+ * Not shell-quote: it joins two lines into one command, and splits `{{ item.id }}` into three words.
+ */
 function commandsIn(script: string): string[][] {
   const commands: string[][] = [[]];
   for (const [token] of script.matchAll(
@@ -110,7 +106,7 @@ function commandsIn(script: string): string[][] {
   return commands;
 }
 
-function pathIn({ folders, folder }: View, word: string): string {
+function pathIn({ folders, folder }: Scope, word: string): string {
   return relative(folders.root, resolve(folders.root, folder, word));
 }
 
@@ -119,9 +115,9 @@ function optionIn(args: readonly string[], names: readonly string[]): string | u
   return words.find((_, index) => names.includes(words[index - 1] ?? ''));
 }
 
-async function namedBy(commands: readonly string[][], start: View): Promise<string[]> {
+async function filesUsedBy(commands: readonly string[][], start: Scope): Promise<string[]> {
   const paths: string[] = [];
-  let view = start;
+  let scope = start;
   for (const words of commands) {
     const [program, ...args] = words.slice(
       Math.max(
@@ -129,19 +125,19 @@ async function namedBy(commands: readonly string[][], start: View): Promise<stri
         words.findIndex((word) => !WRAPPER.test(word)),
       ),
     );
-    if (program === 'cd') view = { ...view, folder: pathIn(view, args[0] ?? '') };
-    else if (program !== undefined) paths.push(...(await namedByProgram(program, args, view)));
+    if (program === 'cd') scope = { ...scope, folder: pathIn(scope, args[0] ?? '') };
+    else if (program !== undefined) paths.push(...(await filesUsedByProgram(program, args, scope)));
   }
   return paths.filter((path) => !path.startsWith('../'));
 }
 
-async function namedByProgram(program: string, args: readonly string[], view: View): Promise<string[]> {
+async function filesUsedByProgram(program: string, args: readonly string[], scope: Scope): Promise<string[]> {
   const name = basename(program);
   const present = (words: readonly string[]): string[] =>
-    words.map((word) => pathIn(view, word)).filter((path) => view.files.has(path));
+    words.map((word) => pathIn(scope, word)).filter((path) => scope.files.has(path));
   const inner = {
-    ...view,
-    folder: pathIn(view, optionIn(args, ['-C', '--prefix', '--dir', '--cwd', '--directory']) ?? ''),
+    ...scope,
+    folder: pathIn(scope, optionIn(args, ['-C', '--prefix', '--dir', '--cwd', '--directory']) ?? ''),
   };
   const settings = valueAt(SETTINGS, optionIn(args, ['-m']) ?? name);
   const paths = [
@@ -149,11 +145,12 @@ async function namedByProgram(program: string, args: readonly string[], view: Vi
     ...(Array.isArray(settings) ? settings.map((file: string) => pathIn(inner, file)) : []),
     ...(name === 'make' ? present([optionIn(args, ['-f', '--file']) ?? '']) : []),
   ];
-  if (PACKAGE_MANAGER.test(name)) paths.push(...(await namedByPackage(args, inner)));
-  if (name === 'npx') paths.push(...(await namedBy([args.filter((word) => !word.startsWith('-'))], view)));
+  if (PACKAGE_MANAGER.test(name)) paths.push(...(await filesUsedByScripts(args, inner)));
+  if (name === 'npx')
+    paths.push(...(await filesUsedBy([args.filter((word) => !word.startsWith('-'))], scope)));
   if (!INTERPRETER.test(name)) return paths;
   const inline = name.endsWith('sh') ? optionIn(args, ['-c', '-ec']) : undefined;
-  if (inline !== undefined) return [...paths, ...(await namedBy(commandsIn(inline), view))];
+  if (inline !== undefined) return [...paths, ...(await filesUsedBy(commandsIn(inline), scope))];
   if (args.includes('--test')) return [...paths, ...present(args)];
   // Words after the script are its input, which is often the very work that is checked.
   const loaders = ['-r', '--require', '--import', '--loader'];
@@ -163,20 +160,20 @@ async function namedByProgram(program: string, args: readonly string[], view: Vi
   return [...paths, ...present(args.slice(0, end + 1))];
 }
 
-async function namedByPackage(args: readonly string[], view: View): Promise<string[]> {
-  const manifest = pathIn(view, 'package.json');
-  const entry = view.files.get(manifest);
+async function filesUsedByScripts(args: readonly string[], scope: Scope): Promise<string[]> {
+  const manifest = pathIn(scope, 'package.json');
+  const entry = scope.files.get(manifest);
   if (entry === undefined) return [];
   const paths = [manifest, join(dirname(manifest), 'node_modules/.bin')];
-  const scripts = scriptsIn((await readBlob(view.folders, entry)).toString());
+  const scripts = scriptsIn((await readBlob(scope.folders, entry)).toString());
   const names = args
     .map((word) => (word === 't' ? 'test' : word))
     .flatMap((word) => [`pre${word}`, word, `post${word}`]);
   for (const name of names) {
     const script = valueAt(scripts, name);
     const key = `${manifest} ${name}`;
-    if (typeof script !== 'string' || view.following.includes(key)) continue;
-    const named = await namedBy(commandsIn(script), { ...view, following: [...view.following, key] });
+    if (typeof script !== 'string' || scope.following.includes(key)) continue;
+    const named = await filesUsedBy(commandsIn(script), { ...scope, following: [...scope.following, key] });
     paths.push(...named);
   }
   return paths;

@@ -1,7 +1,9 @@
 import { type Line, outlineOf, sameName, sectionAt } from '../../../../core/agent/markdown-outline.js';
 import { clip } from '../../../../core/text/clip.js';
-import { promptly } from '../output/pattern.js';
-import { dataOf } from './documents.js';
+import { matchWithTimeLimit } from '../output/pattern.js';
+import type { Outcome } from '../types.js';
+import type { CheckContext, CheckOf } from './check.js';
+import { checkEachFile, dataOf, textAt } from './documents.js';
 
 const PLACEHOLDERS = [
   /\b(TODO|TBD|FIXME|XXX+|PLACEHOLDER)\b/,
@@ -11,26 +13,29 @@ const PLACEHOLDERS = [
   /^([-*+] )?(\.{3}|…|_{4,}|\?{2,}|todo|tbd|<[a-z]+( [a-z]+)+>)$/i,
 ];
 
-/** What is still blank in a file, one complaint each. */
-export function blanksIn(
-  path: string,
-  text: string,
-  wanted: { sections?: string[] | undefined; placeholders?: string[] | undefined },
-): string[] {
+export function checkFilled(check: CheckOf<'filled'>, context: CheckContext): Promise<Outcome> {
+  const { root } = context.workspace;
+  return checkEachFile(check.filled, context, async (path) =>
+    blanksIn(path, await textAt(root, path), check),
+  );
+}
+
+/** One message for each placeholder, blank field, and empty or missing section. */
+function blanksIn(path: string, text: string, wanted: CheckOf<'filled'>): string[] {
   if (text.trim() === '') return [`${path} is empty.`];
   const patterns = wanted.placeholders?.map((source) => new RegExp(source)) ?? PLACEHOLDERS;
   // Quoted code may well contain a TODO that is not the writer's own.
   const placeholderIn = (value: string): string | undefined =>
     patterns.map((pattern) => pattern.exec(value.replace(/`[^`]+`/g, 'code'))?.[0]).find(Boolean);
   const data = dataOf(path, text);
-  if (data !== undefined) return promptly(() => blanksInData(data, path, placeholderIn));
+  if (data !== undefined) return matchWithTimeLimit(() => blanksInData(data, path, placeholderIn));
 
   const lines = outlineOf(text.replace(/<!--.*?-->/gs, (comment) => comment.replace(/[^\n]/g, '')));
   if (lines.every((line) => line.text === '')) return [`${path} is empty.`];
   const missing = (wanted.sections ?? []).filter(
     (title) => !lines.some(({ heading }) => heading && sameName(heading.title, title)),
   );
-  const blanks = promptly(() =>
+  const blanks = matchWithTimeLimit(() =>
     lines.flatMap((line) => {
       if (line.code) return [];
       const at = `${path}:${line.number}`;

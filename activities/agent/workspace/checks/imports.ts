@@ -1,37 +1,30 @@
-/** A program that runs outside the sandbox is as open to the agent as any file that it imports. */
+/** The agent could change a program that runs outside the sandbox through any file that it imports. */
 import { dirname, extname, join } from 'node:path';
 import { readBlob } from '../snapshots/git.js';
 import { entriesOf } from '../snapshots/snapshot.js';
 import type { Folders, SnapshotId } from '../types.js';
+import { memoize } from './memoize.js';
 
 const JS_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'`](\.{1,2}\/[^"'`]*)["'`]/g;
 const JS_ENDINGS = ['', '.js', '.mjs', '.cjs', '.ts', '.json', '/index.js', '/index.ts'];
 const PYTHON_IMPORT = /^\s*(?:from (\.*)([\w.]*) )?import \(?([\w., ]+)/gm;
 const SHELL_SCRIPT = /[\w./-]+\.(?:sh|bash|[cm]?js|py)\b/g;
-const REMEMBERED = 100;
-const remembered = new Map<string, string[]>();
 
 /** The scripts, and each file of the snapshot that they import by a literal path, however indirectly. */
-export async function withImports(
-  folders: Folders,
-  scripts: string[],
-  snapshot: SnapshotId,
-): Promise<string[]> {
-  const key = JSON.stringify([folders.root, snapshot, scripts]);
-  const known = scripts.length === 0 ? [] : remembered.get(key);
-  if (known !== undefined) return known;
-  const files = await entriesOf(folders, snapshot);
-  const found = new Set(scripts);
-  for (const path of found) {
-    const entry = files.get(path);
-    if (entry === undefined || extname(path) === '.json') continue;
-    const text = (await readBlob(folders, entry)).toString();
-    for (const imported of candidatesIn(path, text)) if (files.has(imported)) found.add(imported);
-  }
-  if (remembered.size >= REMEMBERED) remembered.clear();
-  remembered.set(key, [...found]);
-  return [...found];
-}
+export const withImports = memoize(
+  async (folders: Folders, scripts: string[], snapshot: SnapshotId): Promise<string[]> => {
+    if (scripts.length === 0) return [];
+    const files = await entriesOf(folders, snapshot);
+    const found = new Set(scripts);
+    for (const path of found) {
+      const entry = files.get(path);
+      if (entry === undefined || extname(path) === '.json') continue;
+      const text = (await readBlob(folders, entry)).toString();
+      for (const imported of candidatesIn(path, text)) if (files.has(imported)) found.add(imported);
+    }
+    return [...found];
+  },
+);
 
 function candidatesIn(path: string, text: string): string[] {
   const folder = dirname(path);

@@ -6,6 +6,7 @@ import { fillGlob } from '../item.js';
 import { ignoredIn } from '../snapshots/coverage.js';
 import { entriesOf } from '../snapshots/snapshot.js';
 import type { Folders, Policy, SnapshotId } from '../types.js';
+import { memoize } from './memoize.js';
 
 const TEST_FILES = [
   /(^|\/)(tests?|testdata|e2e|cypress|__tests__|__mocks__|__snapshots__|[\w.]+\.Tests?)\//i,
@@ -17,7 +18,7 @@ const TEST_FILES = [
 ];
 /** These say how the tests are run, among other things. The agent may make one for a new package. */
 const MANIFEST = /(^|\/)(package\.json|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?)$/;
-/** These count even while absent, since to create one would change what a runner does. One glob is one walk. */
+/** These count even while absent, since creating one would affect the runner. One glob needs only one walk. */
 const RUNNER_SETTINGS = `**/{${[
   '{jest,vitest,vite,ava,playwright,cypress}.config.*',
   '{jest,vitest}.{setup,workspace}.*',
@@ -35,8 +36,6 @@ const RUNNER_SETTINGS = `**/{${[
   'phpunit.xml*',
   '.cargo/config*',
 ].join(',')}}`;
-const REMEMBERED = 50;
-const remembered = new Map<string, string[]>();
 
 export function isTestFile(path: string): boolean {
   return TEST_FILES.some((pattern) => pattern.test(path));
@@ -61,15 +60,8 @@ export async function testsOf(
   return [{ glob: RUNNER_SETTINGS, except }, ...fixed.map((path) => ({ glob: escapeGlob(path) }))];
 }
 
-async function testFilesAt(folders: Folders, snapshot: SnapshotId): Promise<string[]> {
-  const key = `${folders.state} ${snapshot}`;
-  const known = remembered.get(key);
-  if (known !== undefined) return known;
+const testFilesAt = memoize(async (folders: Folders, snapshot: SnapshotId): Promise<string[]> => {
   const ignored = await ignoredIn(folders);
-  const paths = [...(await entriesOf(folders, snapshot)).keys()].filter(
-    (path) => (isTestFile(path) || MANIFEST.test(path)) && !ignored(path),
-  );
-  if (remembered.size >= REMEMBERED) remembered.clear();
-  remembered.set(key, paths);
-  return paths;
-}
+  const paths = [...(await entriesOf(folders, snapshot)).keys()];
+  return paths.filter((path) => (isTestFile(path) || MANIFEST.test(path)) && !ignored(path));
+});

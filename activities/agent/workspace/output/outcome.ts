@@ -33,18 +33,26 @@ export function outcomeOf(tried: string, output: string, failure: Failure | null
   return { tried: clip(clean(tried).replace(/\s+/g, ' ').trim(), 120), output: clean(output), failure };
 }
 
-export function pageOf(tried: string, output: string): Outcome {
+export function pagedOutcome(tried: string, output: string): Outcome {
   return { ...outcomeOf(tried, output), paged: true };
 }
 
-/** Null for an error that the call's input does not explain. */
+/** The failure to show the model. Null for an error that the call's input did not cause. */
 export function refused(tried: string, error: unknown): Outcome | null {
   if (error instanceof Refusal) return outcomeOf(tried, error.message, error.failure);
   const kind = SYSTEM_FAILURES[codeOf(error) ?? ''];
   return kind === undefined ? null : outcomeOf(tried, messageOf(error), { class: kind, retry: 'no' });
 }
 
-const RESTLESS = [
+/** Like `refused`, but rethrows an error that the call's input did not cause. */
+export function refusedOrThrow(tried: string, error: unknown): Outcome {
+  const outcome = refused(tried, error);
+  if (outcome === null) throw error;
+  return outcome;
+}
+
+/** Text that changes from run to run: times, durations, pids, addresses, temporary names and ports. */
+const VOLATILE = [
   /\b\d{4}-\d\d-\d\d[T ]\d\d[:_]\d\d[\d:_.,]*Z?/g,
   /\b\d\d?:\d\d:\d\d(\.\d+)?\b/g,
   /\b(duration|elapsed|time|took)\w{0,10}["':= ]{1,4}\d[\d.]*/gi,
@@ -57,6 +65,6 @@ const RESTLESS = [
 
 export function digestOutcome({ tried, output, failure, paged }: Outcome): string {
   // A page is a file's own text, in which a changed "30s" is a real change.
-  const steady = paged ? output : RESTLESS.reduce((text, pattern) => text.replace(pattern, '#'), output);
-  return sha256(JSON.stringify([tried, failure?.class, steady])).toString('hex');
+  const stable = paged ? output : VOLATILE.reduce((text, pattern) => text.replace(pattern, '#'), output);
+  return sha256(JSON.stringify([tried, failure?.class, stable])).toString('hex');
 }

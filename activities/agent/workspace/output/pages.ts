@@ -1,8 +1,8 @@
 import { clip } from '../../../../core/text/clip.js';
 import { counted } from '../../../../core/text/counts.js';
 import type { Outcome } from '../types.js';
-import { pageOf, Refusal, refused } from './outcome.js';
-import { patternOf, promptly } from './pattern.js';
+import { pagedOutcome, Refusal, refusedOrThrow } from './outcome.js';
+import { matchWithTimeLimit, patternOf } from './pattern.js';
 
 interface Range {
   from?: number | undefined;
@@ -81,7 +81,7 @@ export class Matches {
   }
 
   add(prefix: string, first: number, lines: readonly string[]): void {
-    const indexes = promptly(() => lines.map((line) => line.search(this.#pattern)));
+    const indexes = matchWithTimeLimit(() => lines.map((line) => line.search(this.#pattern)));
     for (const [offset, index] of indexes.entries()) {
       if (index < 0 || ++this.#found > MAX_MATCHES) continue;
       const line = lines[offset] ?? '';
@@ -104,11 +104,9 @@ export class Matches {
 
 function attempt(tried: string, work: () => string): Outcome {
   try {
-    return pageOf(tried, work());
+    return pagedOutcome(tried, work());
   } catch (error) {
-    const outcome = refused(tried, error);
-    if (outcome === null) throw error;
-    return outcome;
+    return refusedOrThrow(tried, error);
   }
 }
 

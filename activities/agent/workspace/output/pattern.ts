@@ -14,7 +14,10 @@ export function patternOf(source: string): RegExp {
 }
 
 /** Refuses matching that backtracks for too long. */
-export function promptly<T>(work: () => T, refusal = 'The pattern takes too long to match. Simplify it.'): T {
+export function matchWithTimeLimit<T>(
+  work: () => T,
+  refusal = 'The pattern takes too long to match. Simplify it.',
+): T {
   const result = withTimeLimit(LIMIT_MS, work);
   if (result === TOO_SLOW) throw new Refusal('timeout', refusal);
   return result;

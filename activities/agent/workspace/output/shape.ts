@@ -1,7 +1,7 @@
 import { clip } from '../../../../core/text/clip.js';
 import { count, counted } from '../../../../core/text/counts.js';
 import type { Failure, Outcome } from '../types.js';
-import { decisiveLines, troubleIn } from './decisive.js';
+import { failurePosition, rankFailureLines } from './failure-lines.js';
 import { around, linesOf } from './pages.js';
 
 const LIMIT = 4000;
@@ -44,7 +44,7 @@ function opening(output: string, total: number, room: number): Excerpt {
 }
 
 function excerpt(lines: readonly string[], room: number, failed: boolean): Excerpt {
-  const { ranked, failing } = decisiveLines(lines);
+  const { ranked, failing } = rankFailureLines(lines);
   const ends = (amount: number): number[] =>
     Array.from({ length: Math.min(amount, lines.length) }, (_, step) => [
       lines.length - 1 - step,
@@ -65,7 +65,7 @@ function excerpt(lines: readonly string[], room: number, failed: boolean): Excer
   for (const index of wanted) {
     const line = lines[index] ?? '';
     if (chosen.has(index) || line.trim() === '') continue;
-    const row = `${index + 1}\t${around(line, failed ? troubleIn(line) : 0, width)}`;
+    const row = `${index + 1}\t${around(line, failed ? failurePosition(line) : 0, width)}`;
     if (row.length >= left) continue;
     chosen.set(index, row);
     left -= row.length + 1;

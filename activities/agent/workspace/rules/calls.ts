@@ -2,7 +2,7 @@ import { clip } from '../../../../core/text/clip.js';
 import type { Calls, Item, Rule } from '../../../../schema/agent/rules.js';
 import { fillPattern } from '../item.js';
 import { Refusal } from '../output/outcome.js';
-import { promptly } from '../output/pattern.js';
+import { matchWithTimeLimit } from '../output/pattern.js';
 import type { ToolDefinition } from '../types.js';
 
 /** A value somewhere in a call's input, with the keys that lead to it. */
@@ -31,7 +31,7 @@ function namesTool(name: string | undefined, { name: own, mcp }: ToolDefinition)
 }
 
 /** Why the call is one of these, or null if it is not. */
-export function whyMatched(
+export function matchReason(
   calls: Calls,
   tool: ToolDefinition,
   all: readonly Argument[],
@@ -50,12 +50,12 @@ export function whyMatched(
     reasons.push(`it contains "${clip(found, 80)}"`);
   }
   if (outside !== undefined) {
-    const strangers = new Set(
+    const outsiders = new Set(
       texts.flatMap((text) => addressesOutside(text, outside, argument !== undefined)),
     );
-    if (strangers.size === 0) return null;
+    if (outsiders.size === 0) return null;
     reasons.push(
-      `${clip([...strangers].join(', '), 300)} ${strangers.size === 1 ? 'is' : 'are'} outside ${outside.join(', ')}`,
+      `${clip([...outsiders].join(', '), 300)} ${outsiders.size === 1 ? 'is' : 'are'} outside ${outside.join(', ')}`,
     );
   }
   return reasons.join(', and ') || `it calls ${tool.name}`;
@@ -64,7 +64,7 @@ export function whyMatched(
 /** Text that takes too long to match counts as matching. */
 function firstMatch(pattern: RegExp, texts: readonly string[]): string | null {
   try {
-    return promptly(
+    return matchWithTimeLimit(
       () => texts.map((text) => pattern.exec(text)?.[0]).find((found) => found !== undefined) ?? null,
     );
   } catch (error) {
@@ -74,7 +74,7 @@ function firstMatch(pattern: RegExp, texts: readonly string[]): string | null {
 }
 
 /**
- * Judges every @, not only well-formed addresses, since a mail server accepts more than any pattern does.
+ * Checks every @, not only well-formed addresses, since a mail server accepts more than any pattern does.
  * In prose (`strict` is false) one without a dotted domain, such as a mention, is let through.
  */
 function addressesOutside(text: string, domains: readonly string[], strict: boolean): string[] {
@@ -102,6 +102,7 @@ function addressesOutside(text: string, domains: readonly string[], strict: bool
   });
 }
 
+/** A warning for each rule that names a tool or an argument that the job does not have. */
 export function idleRules(rules: readonly Rule[], tools: readonly ToolDefinition[]): string[] {
   return rules.flatMap((rule) => {
     if (typeof rule === 'string') return [];

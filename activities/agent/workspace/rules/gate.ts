@@ -1,11 +1,11 @@
 import { fillText } from '../item.js';
-import { outcomeOf, refused } from '../output/outcome.js';
-import { locate, statOf } from '../paths.js';
-import { SECRET_RULE, secretTest } from '../secrets/files.js';
+import { outcomeOf, refusedOrThrow } from '../output/outcome.js';
+import { locate, lstatOrNull } from '../paths.js';
+import { SECRET_RULE, secretMatcher } from '../secrets/files.js';
 import { REDACTED } from '../secrets/redact.js';
-import { type Parsed, parseCall, triedBy } from '../tools/definitions.js';
+import { describeCall, type Parsed, parseCall } from '../tools/definitions.js';
 import type { Policy, ToolCall, Verdict, Workspace } from '../types.js';
-import { argumentsOf, whyMatched } from './calls.js';
+import { argumentsOf, matchReason } from './calls.js';
 import { protectionOf, protectionsOf } from './protections.js';
 
 const TEST_CHANGE = "The tests and their runner's settings decide whether the work is done.";
@@ -13,19 +13,23 @@ const TEST_CHANGE = "The tests and their runner's settings decide whether the wo
 /** A denial outranks a request for approval, whatever the order of the rules. */
 export async function gate(workspace: Workspace, policy: Policy, call: ToolCall): Promise<Verdict> {
   try {
-    return await judge(workspace, policy, call, parseCall(policy.tools, call));
+    return await decide(workspace, policy, call, parseCall(policy.tools, call));
   } catch (error) {
-    const outcome = refused(triedBy(call), error);
-    if (outcome === null) throw error;
+    const outcome = refusedOrThrow(describeCall(call), error);
     return { kind: 'deny', rule: outcome.output, outcome };
   }
 }
 
-async function judge(workspace: Workspace, policy: Policy, call: ToolCall, parsed: Parsed): Promise<Verdict> {
+async function decide(
+  workspace: Workspace,
+  policy: Policy,
+  call: ToolCall,
+  parsed: Parsed,
+): Promise<Verdict> {
   const deny = (rule: string, why: string): Verdict => ({
     kind: 'deny',
     rule,
-    outcome: outcomeOf(triedBy(call), `${why} ${rule}`, { class: 'denied', retry: 'no' }),
+    outcome: outcomeOf(describeCall(call), `${why} ${rule}`, { class: 'denied', retry: 'no' }),
   });
   const values = argumentsOf(parsed.input);
   let otherwise: Verdict = { kind: 'allow' };
@@ -33,7 +37,7 @@ async function judge(workspace: Workspace, policy: Policy, call: ToolCall, parse
     const place = locate(workspace.root, parsed.input.path ?? '.');
     // A pattern over a path holds however the path is spelled.
     values.push(...[place.asked, place.path].map((text) => ({ keys: ['path'], text })));
-    if (statOf(place.absolute)?.isFile() && (await secretTest(workspace))(place))
+    if (lstatOrNull(place.absolute)?.isFile() && (await secretMatcher(workspace))(place))
       return deny(SECRET_RULE, `${place.asked} is hidden.`);
     if (parsed.kind === 'write' || parsed.kind === 'edit') {
       const protection = protectionOf(await protectionsOf(workspace, policy), place);
@@ -51,7 +55,7 @@ async function judge(workspace: Workspace, policy: Policy, call: ToolCall, parse
     for (const each of policy.rules) {
       if (typeof each === 'string') continue;
       const reason = each[kind]
-        ?.map((calls) => whyMatched(calls, parsed.tool, values, policy.item))
+        ?.map((calls) => matchReason(calls, parsed.tool, values, policy.item))
         .find(Boolean);
       if (!reason) continue;
       const rule = fillText(each.text, policy.item);

@@ -6,10 +6,10 @@ import { isWithin } from '../../../../core/environment/paths.js';
 import { loadState, saveState } from '../atomic.js';
 import { baseOf, matcher } from '../globs.js';
 import { outcomeOf } from '../output/outcome.js';
-import { isDirect, statOf } from '../paths.js';
+import { hasNoLinkedParent, lstatOrNull } from '../paths.js';
 import { ignoredIn } from '../snapshots/coverage.js';
 import type { Entries, Entry } from '../snapshots/git.js';
-import { uncopiedIn } from '../snapshots/ignored.js';
+import { uncopiedFolders } from '../snapshots/ignored.js';
 import { apply } from '../snapshots/restore.js';
 import { differences } from '../snapshots/snapshot.js';
 import { store } from '../snapshots/store.js';
@@ -26,7 +26,7 @@ interface Guard {
 }
 
 /** On disk while the work runs, so that after a crash its changes to protected files are still undone. */
-interface Held {
+interface GuardRecord {
   id: string;
   since: number;
   globs: string[];
@@ -38,10 +38,10 @@ interface Held {
   mounted: [string, number][];
 }
 
-const HELD = 'held.json';
-/** Each mount slows every start. Files past this many are left to be put back. */
+const RECORD_FILE = 'held.json';
+/** Each mount slows every start. Files beyond this many are restored afterwards instead. */
 const MAX_MOUNTS = 200;
-const NAMED = 10;
+const MOST_LISTED = 10;
 /** A file system's clock may be coarser than ours. */
 const CLOCK_SLACK_MS = 2000;
 
@@ -64,78 +64,78 @@ export async function guarded(
   const files = await protectedFiles(folders, { globs, spared });
   const readOnly = guard.mounts ? await mountable(folders, protections, [...files.keys()]) : [];
   if (protections.length === 0) return work(readOnly);
-  const held: Held = {
+  const record: GuardRecord = {
     id: randomUUID(),
     since: Date.now() - CLOCK_SLACK_MS,
     globs,
     spared,
     except,
     files: [...files],
-    mounted: readOnly.map((path) => [path, holderOf(root, path)]),
+    mounted: readOnly.map((path) => [path, parentInode(root, path)]),
   };
-  await saveState(state, HELD, held);
+  await saveState(state, RECORD_FILE, record);
   const outcome = await work(readOnly).catch(async (error: unknown) => {
-    await release(folders, held);
+    await release(folders, record);
     throw error;
   });
-  const undone = await release(folders, held);
+  const undone = await release(folders, record);
   const rule = (path: string): string => protectionOf(protections, { path, asked: path })?.rule ?? '';
   if (undone.length > 0) {
     const lines = undone
-      .slice(0, NAMED)
+      .slice(0, MOST_LISTED)
       .map(({ path }) => `Error: ${path} is protected, and was put back as it was. ${rule(path)}`);
-    if (undone.length > NAMED) lines.push(`Error: so were ${undone.length - NAMED} more files.`);
+    if (undone.length > MOST_LISTED) lines.push(`Error: so were ${undone.length - MOST_LISTED} more files.`);
     return outcomeOf(outcome.tried, [...lines, outcome.output].join('\n'), {
       class: 'protected',
       retry: 'no',
     });
   }
-  // The system's complaint does not say why the file is read-only.
-  const complaints = outcome.output
+  // The system's error does not say why the file is read-only.
+  const errorLines = outcome.output
     .split('\n')
     .filter((line) => /read-only file system|resource busy/i.test(line));
-  const hit = readOnly.find((path) => complaints.some((line) => line.includes(path)));
+  const hit = readOnly.find((path) => errorLines.some((line) => line.includes(path)));
   if (hit === undefined) return outcome;
   return { ...outcome, output: `${outcome.output.trimEnd()}\nError: ${hit} is protected. ${rule(hit)}` };
 }
 
 export async function releaseInterrupted(folders: Folders): Promise<void> {
-  const held = await loadState<Held>(folders.state, HELD);
-  if (held !== null) await release(folders, held);
+  const record = await loadState<GuardRecord>(folders.state, RECORD_FILE);
+  if (record !== null) await release(folders, record);
 }
 
-async function release(folders: Folders, held: Held): Promise<Change[]> {
+async function release(folders: Folders, record: GuardRecord): Promise<Change[]> {
   const { root, state } = folders;
   // A worker that was frozen, and whose work has been released by another, must not put back stale files.
-  if ((await loadState<Held>(state, HELD))?.id !== held.id) return [];
-  const wanted = new Map(held.files);
-  // The work cannot have changed what lies under a mount that stayed in place. A person did, and it stays.
-  const intact = held.mounted.filter(
-    ([path, holder]) => isDirect(root, path) && holderOf(root, path) === holder,
+  if ((await loadState<GuardRecord>(state, RECORD_FILE))?.id !== record.id) return [];
+  const wanted = new Map(record.files);
+  // The work cannot change files under a mount that stayed in place. Such a change is a person's, so it is kept.
+  const intact = record.mounted.filter(
+    ([path, inode]) => hasNoLinkedParent(root, path) && parentInode(root, path) === inode,
   );
-  const excepted = held.except.map(matcher);
-  const changes = differences(await protectedFiles(folders, held, held.since), wanted).filter(
+  const excepted = record.except.map(matcher);
+  const changes = differences(await protectedFiles(folders, record, record.since), wanted).filter(
     ({ path }) =>
       !intact.some(([mount]) => mount === '' || isWithin(mount, path)) &&
       !excepted.some((matches) => matches(path)),
   );
-  // Any of the rest may be a person's too, made during the work or since a crash, so a copy is kept.
+  // The other changes may also be a person's, made during the work or since a crash, so a copy is kept.
   const copies = join(state, 'displaced', new Date().toISOString());
   for (const { path, kind } of changes) {
     if (kind !== 'added') await cp(join(root, path), join(copies, path), { verbatimSymlinks: true });
   }
   await apply(folders, changes, wanted);
-  await rm(join(state, HELD), { force: true });
+  await rm(join(state, RECORD_FILE), { force: true });
   return changes;
 }
 
-function holderOf(root: string, path: string): number {
-  return statOf(dirname(join(root, path)))?.ino ?? 0;
+function parentInode(root: string, path: string): number {
+  return lstatOrNull(dirname(join(root, path)))?.ino ?? 0;
 }
 
-/** What the work made unreadable would otherwise not be seen. */
-function unlock(path: string, since: number): void {
-  const found = statOf(path);
+/** Makes readable again what the work made unreadable, since a change to it would otherwise be missed. */
+function restoreReadAccess(path: string, since: number): void {
+  const found = lstatOrNull(path);
   if (!found || found.isSymbolicLink() || found.ctimeMs < since || found.uid !== process.getuid?.()) return;
   const needed = found.isDirectory() ? 0o500 : 0o400;
   if ((found.mode & needed) !== needed) chmodSync(path, found.mode | needed);
@@ -143,12 +143,14 @@ function unlock(path: string, since: number): void {
 
 async function protectedFiles(
   folders: Folders,
-  { globs, spared }: Pick<Held, 'globs' | 'spared'>,
+  { globs, spared }: Pick<GuardRecord, 'globs' | 'spared'>,
   since?: number,
 ): Promise<Entries> {
   if (globs.length === 0) return new Map();
   const prepare =
-    since === undefined ? undefined : (path: string): void => unlock(join(folders.root, path), since);
+    since === undefined
+      ? undefined
+      : (path: string): void => restoreReadAccess(join(folders.root, path), since);
   const exceptions = new Map(Object.entries(spared ?? {}));
   const matches = await Promise.all(
     globs.map(async (glob) => {
@@ -168,20 +170,22 @@ async function mountable(
 ): Promise<string[]> {
   const { root } = folders;
   const isPlain = (path: string): boolean => {
-    const found = path === '' || isDirect(root, path) ? statOf(join(root, path)) : null;
+    const found = path === '' || hasNoLinkedParent(root, path) ? lstatOrNull(join(root, path)) : null;
     return found !== null && (found.isFile() || found.isDirectory());
   };
   const { repositories } = await walk(root, '', await ignoredIn(folders));
-  const wholes = protections
+  const wholeFolders = protections
     .map(({ glob }) => baseOf(glob))
     .flatMap(({ base, whole }) =>
-      whole && statOf(join(root, base))?.isDirectory() && isPlain(base) ? [base] : [],
+      whole && lstatOrNull(join(root, base))?.isDirectory() && isPlain(base) ? [base] : [],
     );
-  const singles = files.filter((path) => !wholes.some((folder) => folder === '' || isWithin(folder, path)));
+  const singles = files.filter(
+    (path) => !wholeFolders.some((folder) => folder === '' || isWithin(folder, path)),
+  );
   const all = [
     ...repositories,
-    ...(await uncopiedIn(folders)).repositories,
-    ...wholes,
+    ...(await uncopiedFolders(folders)).repositories,
+    ...wholeFolders,
     ...singles.slice(0, MAX_MOUNTS),
   ];
   return [...new Set(all)].filter(isPlain);

@@ -4,15 +4,15 @@ import { dependenciesIn, dependenciesOf, scriptsOf } from '../checks/dependencie
 import { editableIn, testsOf } from '../checks/tests.js';
 import { atAnyDepth, baseOf, escapeGlob, matcher } from '../globs.js';
 import { fillGlob, fillText } from '../item.js';
-import { isInGit, type Place, tryLocate } from '../paths.js';
-import { uncopiedIn } from '../snapshots/ignored.js';
+import { isInGit, tryLocate, type WorkspacePath } from '../paths.js';
+import { uncopiedFolders } from '../snapshots/ignored.js';
 import type { Policy, Workspace } from '../types.js';
 
 export interface Protection {
   glob: string;
-  /** The words that a refusal quotes. */
+  /** The rule's text, which a refusal quotes. */
   rule: string;
-  /** Globs that the job has taken out of it. */
+  /** Globs that the job exempts. */
   except?: readonly string[];
   /** `test`: a person may approve a change. `packages`: a folder too large to put back, which is only mounted. */
   kind?: 'test' | 'packages';
@@ -31,7 +31,7 @@ export async function protectionsOf(workspace: Workspace, policy: Policy): Promi
   const protections: Protection[] = [];
   const add = (globs: readonly string[], rule: string): void => {
     for (const glob of globs)
-      protections.push(...withTarget(workspace.root, glob).map((each) => ({ glob: each, rule })));
+      protections.push(...withLinkTarget(workspace.root, glob).map((each) => ({ glob: each, rule })));
   };
   for (const rule of policy.rules) {
     if (typeof rule === 'string') continue;
@@ -50,7 +50,7 @@ export async function protectionsOf(workspace: Workspace, policy: Policy): Promi
       add(await dependenciesIn(workspace, check, later.origin), rule);
     }
   }
-  // A notice's command and a server run outside the sandbox, so to edit their scripts would be a way out.
+  // A notice's command and a server run outside the sandbox, so editing their scripts would escape it.
   if (notify !== undefined)
     add(await scriptsOf(workspace, notify, baseline), "It is the program that sends this job's notices.");
   for (const [name, server] of Object.entries(workspace.mcp)) {
@@ -70,18 +70,18 @@ export async function protectionsOf(workspace: Workspace, policy: Policy): Promi
 }
 
 async function packagesOf(workspace: Workspace, { checks, item }: Policy): Promise<Protection[]> {
-  const opened = [...editableIn(checks, item), ...workspace.sandbox.write].map(matcher);
-  const isOpen = (folder: string): boolean =>
+  const writable = [...editableIn(checks, item), ...workspace.sandbox.write].map(matcher);
+  const isWritable = (folder: string): boolean =>
     [folder, ...PACKAGE_LISTS.map((name) => join(dirname(folder), name))].some((path) =>
-      opened.some((matches) => matches(path)),
+      writable.some((matches) => matches(path)),
     );
-  return (await uncopiedIn(workspace)).packages
-    .filter((folder) => !isOpen(folder))
+  return (await uncopiedFolders(workspace)).packages
+    .filter((folder) => !isWritable(folder))
     .map((folder) => ({ glob: escapeGlob(folder), rule: PACKAGES_RULE, kind: 'packages' }));
 }
 
 /** A protected path that is a link, or lies behind one, is also protected under its real name. */
-export function withTarget(root: string, glob: string): string[] {
+export function withLinkTarget(root: string, glob: string): string[] {
   const { base, whole } = baseOf(glob);
   const place = tryLocate(root, base);
   if (place === null || place.path === base) return [glob];
@@ -97,7 +97,7 @@ export function withTarget(root: string, glob: string): string[] {
 /** The first protection that forbids writing there, if one does. */
 export function protectionOf(
   protections: readonly Protection[],
-  { path, asked }: Pick<Place, 'path' | 'asked'>,
+  { path, asked }: Pick<WorkspacePath, 'path' | 'asked'>,
 ): Protection | undefined {
   if (isInGit(path) || isInGit(asked)) return { glob: '.git', rule: GIT_RULE };
   const matches = (glob: string): boolean => [path, asked].some(matcher(glob));

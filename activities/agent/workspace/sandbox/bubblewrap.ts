@@ -1,12 +1,10 @@
-import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
-import which from 'which';
 import { cacheOf, condaArguments } from '../../../../core/environment/downloads.js';
 import { messageOf, usageError } from '../../../../core/errors.js';
 import type { Finding, Verdict } from '../../../../schema/finding.js';
+import { onPath, run } from '../../../os/programs.js';
 import { trustedPath } from '../paths.js';
 import { INSTALL_GIT } from '../snapshots/git.js';
 import type { Workspace } from '../types.js';
@@ -17,6 +15,7 @@ type Search =
 /** Every namespace is new, no capability is kept, and all inside dies with the worker. */
 export const ISOLATION = ['--unshare-all', '--cap-drop', 'ALL', '--die-with-parent', '--new-session'];
 
+const TRIAL_MOUNTS = ['--ro-bind', '/', '/', '--proc', '/proc', '--dev', '/dev'];
 const FETCH_MS = 5 * 60_000;
 const OPT_OUT =
   'To run commands with all the access of your account instead, set `sandbox: { allowUnsandboxed: true }` in the job file.';
@@ -26,42 +25,28 @@ const APPARMOR_STEP =
 const working = new Map<string, string>();
 const failedFetches = new Map<string, { at: number; why: string }>();
 
-async function run(file: string, args: string[], env: NodeJS.ProcessEnv, timeout = 30_000): Promise<string> {
-  try {
-    return (await promisify(execFile)(file, args, { env, timeout })).stdout.trim();
-  } catch (error) {
-    const { stderr } = error as { stderr?: string };
-    throw new Error(stderr?.trim().split('\n').at(-1) || messageOf(error), { cause: error });
-  }
-}
-
-async function onPath(name: string, env: NodeJS.ProcessEnv, root: string | null): Promise<readonly string[]> {
-  const path = trustedPath(env.PATH, root);
-  return path === '' ? [] : ((await which(name, { path, all: true, nothrow: true })) ?? []);
+function onTrustedPath(
+  name: string,
+  env: NodeJS.ProcessEnv,
+  root: string | null,
+): Promise<readonly string[]> {
+  return onPath(name, { PATH: trustedPath(env.PATH, root) });
 }
 
 /** Being installed is not enough: a container or a security policy may forbid the namespaces. */
 async function search(env: NodeJS.ProcessEnv, root: string | null): Promise<Search> {
   if (process.platform !== 'linux')
     return { found: false, installed: false, why: 'Stint has a sandbox only on Linux' };
-  const candidates = [...(await onPath('bwrap', env, root)), join(cacheOf(env), 'bubblewrap/bin/bwrap')];
+  const candidates = [
+    ...(await onTrustedPath('bwrap', env, root)),
+    join(cacheOf(env), 'bubblewrap/bin/bwrap'),
+  ];
   let failure: Search = { found: false, installed: false, why: 'bubblewrap is not installed' };
   for (const path of candidates) {
     if (!existsSync(path)) continue;
     try {
-      const trial = [
-        ...ISOLATION,
-        '--ro-bind',
-        '/',
-        '/',
-        '--proc',
-        '/proc',
-        '--dev',
-        '/dev',
-        path,
-        '--version',
-      ];
-      const version = working.get(path) ?? (await run(path, trial, {}));
+      const version =
+        working.get(path) ?? (await run([path, ...ISOLATION, ...TRIAL_MOUNTS, path, '--version'], {}));
       working.set(path, version);
       return { found: true, path, version };
     } catch (error) {
@@ -82,7 +67,7 @@ async function fetchWith(micromamba: string, env: NodeJS.ProcessEnv): Promise<vo
   const draft = await mkdtemp(join(cache, 'bubblewrap-draft-'));
   try {
     const prefix = join(draft, 'env');
-    await run(micromamba, condaArguments(prefix, 'bubblewrap'), env, FETCH_MS);
+    await run([micromamba, ...condaArguments(prefix, 'bubblewrap')], env, AbortSignal.timeout(FETCH_MS));
     await rename(prefix, join(cache, 'bubblewrap')).catch((error: unknown) => {
       if (!existsSync(join(cache, 'bubblewrap/bin/bwrap'))) throw error;
     });
@@ -94,7 +79,7 @@ async function fetchWith(micromamba: string, env: NodeJS.ProcessEnv): Promise<vo
 async function obtain(env: NodeJS.ProcessEnv, root: string): Promise<Search> {
   const first = await search(env, root);
   if (first.found || first.installed || process.platform !== 'linux') return first;
-  const [micromamba] = await onPath('micromamba', env, root);
+  const [micromamba] = await onTrustedPath('micromamba', env, root);
   if (micromamba === undefined) return first;
   // Offline, a job that opted out would otherwise wait for a failing fetch before every command.
   const failed = failedFetches.get(micromamba);
@@ -130,21 +115,23 @@ export async function bubblewrapFor({ env, root, sandbox }: Workspace): Promise<
 }
 
 /** Batches need neither program, so a missing one is only a warning. */
-export async function examineWorkspaceTools(env: NodeJS.ProcessEnv): Promise<Finding[]> {
+export async function diagnoseWorkspaceTools(env: NodeJS.ProcessEnv): Promise<Finding[]> {
   return [
-    { name: 'Sandbox', ...(await examineSandbox(env)) },
-    await run('git', ['--version'], { PATH: trustedPath(env.PATH, null) }).then(
+    { name: 'Sandbox', ...(await diagnoseSandbox(env)) },
+    await run(['git', '--version'], { PATH: trustedPath(env.PATH, null) }).then(
       (found): Finding => ({ name: 'Git', state: 'ok', found }),
       (): Finding => ({ name: 'Git', state: 'warning', found: 'not installed', remedy: INSTALL_GIT }),
     ),
   ];
 }
 
-async function examineSandbox(env: NodeJS.ProcessEnv): Promise<Verdict> {
+async function diagnoseSandbox(env: NodeJS.ProcessEnv): Promise<Verdict> {
   const result = await search(env, null);
   if (result.found) return { state: 'ok', found: `${result.version} in ${result.path}` };
   const fetchable =
-    process.platform === 'linux' && !result.installed && (await onPath('micromamba', env, null)).length > 0;
+    process.platform === 'linux' &&
+    !result.installed &&
+    (await onTrustedPath('micromamba', env, null)).length > 0;
   const then = fetchable
     ? `the first agent job fetches it from conda-forge into ${cacheOf(env)}`
     : 'agent jobs cannot run commands';

@@ -12,7 +12,7 @@ import { findSecrets } from '../secrets/files.js';
 import type { Failure, Outcome, Workspace } from '../types.js';
 import { bubblewrapFor, ISOLATION } from './bubblewrap.js';
 import { homeOf, mountsFor, pathOf } from './mounts.js';
-import { endFamily, kill, newFamily, recordFirst } from './processes.js';
+import { kill, killProcessTree, newProcessTree, recordRootProcess } from './processes.js';
 
 export interface Command {
   tried: string;
@@ -30,9 +30,9 @@ type Stop = 'timeout' | 'output-limit' | 'aborted';
 
 const SHELL = existsSync('/bin/bash') ? ['/bin/bash', '--norc'] : ['/bin/sh'];
 /** Waits for a line, which is sent if the lease still holds. One pipe for both streams keeps their lines in order. */
-const GATE = ['-c', 'read -r go && exec "$@" 2>&1 </dev/null', 'sh'];
+const WAIT_THEN_EXEC = ['-c', 'read -r go && exec "$@" 2>&1 </dev/null', 'sh'];
 const DRAIN_MS = 1000;
-const MISSES_SECRET = /env|key|secret|token|password|credential/i;
+const MENTIONS_SECRET = /env|key|secret|token|password|credential/i;
 
 /** The variables that a job names for a tool. */
 export function namedVariables(
@@ -80,7 +80,8 @@ export async function runCommand(workspace: Workspace, command: Command): Promis
     );
   });
   await findSecrets(workspace, command.secrets !== 'writable');
-  if (masked.length === 0 || outcome.failure === null || !MISSES_SECRET.test(outcome.output)) return outcome;
+  if (masked.length === 0 || outcome.failure === null || !MENTIONS_SECRET.test(outcome.output))
+    return outcome;
   const advice = `[This command got a stand-in for ${masked.slice(0, 3).join(', ')}. A check's or a test runner's command, run alone, gets the real file.]`;
   return { ...outcome, output: `${outcome.output.trimEnd()}\n${advice}` };
 }
@@ -95,8 +96,8 @@ async function supervise(
   const { signal, seconds, tried } = command;
   const { maxOutput } = workspace.sandbox;
   signal?.throwIfAborted();
-  const { family, env: mark } = newFamily(workspace.state);
-  const child = spawn('/bin/sh', [...GATE, ...argv], {
+  const { tree, env: mark } = newProcessTree(workspace.state);
+  const child = spawn('/bin/sh', [...WAIT_THEN_EXEC, ...argv], {
     cwd: workspace.root,
     env: { ...env, ...mark },
     stdio: ['pipe', 'pipe', 'ignore'],
@@ -104,7 +105,7 @@ async function supervise(
   });
   const { pid } = child;
   if (pid === undefined) throw (await once(child, 'error'))[0];
-  recordFirst(family, pid);
+  recordRootProcess(tree, pid);
 
   const chunks: Buffer[] = [];
   const stops: Stop[] = [];
@@ -122,13 +123,13 @@ async function supervise(
     size += chunk.length;
     if (size > maxOutput) stop('output-limit');
   });
-  // A process that has been ended at the gate is reported by its exit.
+  // If the process was killed before it read the line, its exit reports that.
   child.stdin.on('error', () => {});
   const started = Promise.resolve(workspace.requireLease?.()).then(() => child.stdin.end('\n'), abort);
   const drained = once(child.stdout, 'close').catch(() => {});
   const [code, killer] = await new Promise<[number | null, NodeJS.Signals | null]>((resolve) => {
     child.once('exit', (...ending) => {
-      // In the same tick as the leader is reaped, so its id can only name what is left of its own group.
+      // In the same tick as the leader is reaped, so that its pid cannot have been reused.
       kill(-pid);
       resolve(ending);
     });
@@ -136,7 +137,7 @@ async function supervise(
   clearTimeout(timer);
   signal?.removeEventListener('abort', abort);
   await started;
-  await endFamily(family);
+  await killProcessTree(tree);
   await Promise.race([drained, sleep(DRAIN_MS, null, { ref: false })]);
   child.stdout.destroy();
   signal?.throwIfAborted();

@@ -4,8 +4,8 @@ import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:pa
 import envPaths from 'env-paths';
 import { isWithin } from '../../../../core/environment/paths.js';
 import { codeOf, usageError } from '../../../../core/errors.js';
-import { statOf } from '../paths.js';
-import { standInFor } from '../secrets/commands.js';
+import { lstatOrNull } from '../paths.js';
+import { placeholderFileIn } from '../secrets/commands.js';
 import type { Workspace } from '../types.js';
 
 interface Mount {
@@ -79,7 +79,7 @@ const SECRETS = [
   '.claude',
   '.claude.json',
 ];
-/** The job's own, kept between commands so that what `setup:` downloads stays. Settings are not: ~/.npmrc could rig a check. */
+/** Per-job caches, kept between commands so that downloads stay. Settings are not kept: ~/.npmrc could alter a check. */
 const CACHES = [
   '.cache',
   '.npm',
@@ -112,7 +112,7 @@ const writable = (at: string): Mount => ({ at, args: ['--bind', at, at] });
 const empty = (at: string): Mount => ({ at, args: ['--tmpfs', at] });
 
 function system(path: string): Mount {
-  return statOf(path)?.isSymbolicLink()
+  return lstatOrNull(path)?.isSymbolicLink()
     ? { at: path, args: ['--symlink', readlinkSync(path), path] }
     : readable(path);
 }
@@ -130,7 +130,7 @@ function toolchains(workspace: Workspace, home: string): string[] {
 }
 
 /** Paths inside the workspace are dropped: they are open already, and the agent could turn one into a link. */
-function named({ root }: Workspace, paths: readonly string[], home: string): string[] {
+function outsidePaths({ root }: Workspace, paths: readonly string[], home: string): string[] {
   const outside = paths
     .map((path) => resolve(root, path.replace(/^~(?=\/|$)/, home)))
     .filter((path) => !isWithin(root, path));
@@ -150,11 +150,11 @@ function scratchIn(folder: string): string[] {
   if (basename(folder) !== 'node_modules') return [];
   return PACKAGE_SCRATCH.map((name) => join(folder, name)).filter((path) => {
     try {
-      if (statOf(path) === null) mkdirSync(path);
+      if (lstatOrNull(path) === null) mkdirSync(path);
     } catch (error) {
       if (!['EACCES', 'EROFS'].includes(codeOf(error) ?? '')) throw error;
     }
-    return statOf(path)?.isDirectory();
+    return lstatOrNull(path)?.isDirectory();
   });
 }
 
@@ -165,8 +165,8 @@ function scratchIn(folder: string): string[] {
 export function mountsFor(workspace: Workspace, { readOnly, masked, network }: View): string[] {
   const { root, state, env, sandbox } = workspace;
   const home = homeOf(env);
-  const write = [root, ...named(workspace, sandbox.write, home)];
-  const read = named(workspace, sandbox.read, home);
+  const write = [root, ...outsidePaths(workspace, sandbox.write, home)];
+  const read = outsidePaths(workspace, sandbox.read, home);
   const systems = SYSTEM.filter((path) => existsSync(path));
   const resolver = network ? real('/etc/resolv.conf') : null;
   const shown = [...systems.filter((path) => !isWithin(path, home)), ...write, ...read];
@@ -198,7 +198,7 @@ export function mountsFor(workspace: Workspace, { readOnly, masked, network }: V
     ...readOnly.flatMap((path) => scratchIn(join(root, path))).map(empty),
     ...masked.map((path) => ({
       at: join(root, path),
-      args: ['--ro-bind', standInFor(state), join(root, path)],
+      args: ['--ro-bind', placeholderFileIn(state), join(root, path)],
     })),
     ...hidden.map((at) =>
       statSync(at).isDirectory() ? empty(at) : { at, args: ['--ro-bind', '/dev/null', at] },

@@ -1,22 +1,22 @@
-import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, serviceError } from '../../../../core/errors.js';
+import { HAS_PROC, ps, startTimeOf } from '../../../os/processes.js';
 
 /**
- * The path of a file that stands for one started program and all its descendants. It exists before the
- * program does. Its name is a mark that they inherit in their environment, and it holds the first process's
- * pid and moment of birth. Only those two proofs get a process signalled, so a reused pid never is.
+ * The path of a file that stands for one started program and all its descendants. It is written before the
+ * program starts. Its name is a marker that they inherit in their environment, and it holds the first process's
+ * pid and start time. A process is killed only if it matches one of the two, so a reused pid is never killed.
  */
-type Family = string;
+type ProcessTree = string;
 
 const MARK = 'STINT_TOOL';
-const POLL_EVERY = 10;
+const POLL_MS = 10;
 const POLLS = 1000;
-const boot = read('/proc/sys/kernel/random/boot_id').trim();
 
+/** Empty on any error: other users' processes cannot be read. */
 function read(path: string): string {
   try {
     return readFileSync(path, 'latin1');
@@ -25,27 +25,9 @@ function read(path: string): string {
   }
 }
 
-function ps(...args: string[]): string {
-  return (
-    spawnSync('/bin/ps', args, { encoding: 'latin1', env: { LC_ALL: 'C', TZ: 'UTC' }, maxBuffer: 2 ** 28 })
-      .stdout ?? ''
-  );
-}
-
-/** Null when the pid is free or a zombie's. */
-function birthOf(pid: number): string | null {
-  if (boot === '') {
-    const [state, ...started] = ps('-o', 'stat=', '-o', 'lstart=', '-p', String(pid)).trim().split(/\s+/);
-    return !state || state.startsWith('Z') ? null : started.join('_');
-  }
-  const stat = read(`/proc/${pid}/stat`);
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return stat === '' || fields[0] === 'Z' ? null : `${boot}_${fields[19]}`;
-}
-
-function marked(family: Family): number[] {
-  const mark = `${MARK}=${basename(family)}`;
-  if (boot === '') {
+function marked(tree: ProcessTree): number[] {
+  const mark = `${MARK}=${basename(tree)}`;
+  if (!HAS_PROC) {
     const rows = ps('-axEww', '-o', 'pid=', '-o', 'command=').split('\n');
     return rows.filter((row) => row.includes(mark)).map((row) => Number.parseInt(row, 10));
   }
@@ -62,25 +44,25 @@ export function kill(pid: number): void {
   }
 }
 
-/** Start the program with `env` added to its environment, then call `recordFirst`. */
-export function newFamily(state: string): { family: Family; env: Record<string, string> } {
-  const family = join(state, 'processes', randomBytes(16).toString('hex'));
-  mkdirSync(dirname(family), { recursive: true });
-  writeFileSync(family, '');
-  return { family, env: { [MARK]: basename(family) } };
+/** Start the program with `env` added to its environment, then call `recordRootProcess`. */
+export function newProcessTree(state: string): { tree: ProcessTree; env: Record<string, string> } {
+  const tree = join(state, 'processes', randomBytes(16).toString('hex'));
+  mkdirSync(dirname(tree), { recursive: true });
+  writeFileSync(tree, '');
+  return { tree, env: { [MARK]: basename(tree) } };
 }
 
-export function recordFirst(family: Family, pid: number): void {
-  const birth = birthOf(pid);
-  if (birth !== null) writeFileSync(family, `${pid} ${birth}`);
+export function recordRootProcess(tree: ProcessTree, pid: number): void {
+  const startTime = startTimeOf(pid);
+  if (startTime !== null) writeFileSync(tree, `${pid} ${startTime}`);
 }
 
 /** Returns once none of them is left. The record goes last, so a crash here leaves it for the next try. */
-export async function endFamily(family: Family): Promise<void> {
-  const [first, birth] = read(family).split(' ');
+export async function killProcessTree(tree: ProcessTree): Promise<void> {
+  const [first, startTime] = read(tree).split(' ');
   for (let polls = 0; ; polls++) {
-    const pids = marked(family);
-    if (birth !== undefined && birthOf(Number(first)) === birth) pids.push(Number(first));
+    const pids = marked(tree);
+    if (startTime !== undefined && startTimeOf(Number(first)) === startTime) pids.push(Number(first));
     if (pids.length === 0) break;
     if (polls === POLLS) {
       throw serviceError(
@@ -89,14 +71,14 @@ export async function endFamily(family: Family): Promise<void> {
         'End it yourself, then resume the job.',
       );
     }
-    // A group with a living process's id was made by that process, so it is the family's too.
+    // A group with a living process's id was made by that process, so it belongs to the tree too.
     for (const pid of pids) for (const target of [-pid, pid]) kill(target);
-    await sleep(POLL_EVERY);
+    await sleep(POLL_MS);
   }
-  rmSync(family, { force: true });
+  rmSync(tree, { force: true });
 }
 
-export async function endFamilies(state: string): Promise<void> {
+export async function killProcessTrees(state: string): Promise<void> {
   const folder = join(state, 'processes');
-  for (const name of existsSync(folder) ? readdirSync(folder) : []) await endFamily(join(folder, name));
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) await killProcessTree(join(folder, name));
 }

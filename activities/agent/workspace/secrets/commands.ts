@@ -21,7 +21,7 @@ export function isTestCommand(command: string, checks: readonly Check[]): boolea
   );
 }
 
-export function standInFor(state: string): string {
+export function placeholderFileIn(state: string): string {
   const path = join(state, 'secret-stand-in');
   writeFileSync(path, `# This is a stand-in for the file. ${SECRET_RULE}\n`);
   return path;

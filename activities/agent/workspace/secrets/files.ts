@@ -5,10 +5,10 @@ import type { Ignore } from 'ignore';
 import { codeOf } from '../../../../core/errors.js';
 import { decodeText } from '../../../../core/text/decode.js';
 import { loadState, saveState } from '../atomic.js';
-import { type Place, statOf, tryLocate } from '../paths.js';
+import { lstatOrNull, tryLocate, type WorkspacePath } from '../paths.js';
 import { compileRules } from '../snapshots/coverage.js';
 import type { Folders } from '../types.js';
-import { isClutter, walk } from '../walk.js';
+import { isAlwaysIgnored, walk } from '../walk.js';
 
 /** As in .gitignore. A folder named .env is a Python environment. */
 const NAMES = `
@@ -21,7 +21,7 @@ const NAMES = `
   .trim()
   .split(/\s+/);
 /** A file with such a name is secret if it holds a private key. */
-const SUSPECT = /\.pem$|^[^.]*(key|secret|credential|account|admin)[^.]*(\.json|\.txt)?$/i;
+const MAY_HOLD_KEY = /\.pem$|^[^.]*(key|secret|credential|account|admin)[^.]*(\.json|\.txt)?$/i;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY/;
 const LARGEST_BYTES = 2 ** 18;
 const STATE = 'secrets.json';
@@ -37,8 +37,8 @@ export const SECRET_RULE =
   'It holds secrets, so it cannot be read or changed here. Checks and test commands get the real file.';
 
 /** Empty for a file that is too large, or cannot be read. */
-export function smallText(path: string): string {
-  const found = statOf(path);
+export function readSmallFile(path: string): string {
+  const found = lstatOrNull(path);
   if (!found?.isFile() || found.size > LARGEST_BYTES) return '';
   try {
     return decodeText(readFileSync(path));
@@ -55,20 +55,21 @@ function rulesOf({ secrets = [] }: Folders): Ignore {
 function looksSecret(rules: Ignore, root: string, path: string): boolean {
   const { ignored, unignored } = rules.test(path);
   return (
-    ignored || (!unignored && SUSPECT.test(basename(path)) && PRIVATE_KEY.test(smallText(join(root, path))))
+    ignored ||
+    (!unignored && MAY_HOLD_KEY.test(basename(path)) && PRIVATE_KEY.test(readSmallFile(join(root, path))))
   );
 }
 
-/** Looks afresh. `byAgent`: whatever has appeared since the last look is the agent's own work. */
+/** Scans the workspace. With `byAgent`, files that appeared since the last scan count as the agent's own. */
 export async function findSecrets(folders: Folders, byAgent = false): Promise<string[]> {
   const { root, state } = folders;
   const rules = rulesOf(folders);
   const before = await loadState<Found>(state, STATE);
   const { files } = await walk(root, '', (path) =>
-    path.endsWith('/') ? isClutter(path) : !looksSecret(rules, root, path),
+    path.endsWith('/') ? isAlwaysIgnored(path) : !looksSecret(rules, root, path),
   );
   const found = [...new Set(files.flatMap((path) => tryLocate(root, path)?.path ?? []))].filter((path) =>
-    statOf(join(root, path))?.isFile(),
+    lstatOrNull(join(root, path))?.isFile(),
   );
   // Once a secret has gone from its place, a new one may be that same file, moved with its folder.
   const isNewOwn = byAgent && before?.hidden.every((path) => found.includes(path)) === true;
@@ -83,15 +84,15 @@ async function lastFound(folders: Folders): Promise<Found> {
   return (await loadState<Found>(folders.state, STATE)) ?? { hidden: await findSecrets(folders), own: [] };
 }
 
-/** As of the last look. */
+/** As of the last scan. */
 export async function knownSecrets(folders: Folders): Promise<string[]> {
   return (await lastFound(folders)).hidden;
 }
 
-/** Also true of a secret's name where there is no file now, and of a file that has come since the last look. */
-export async function secretTest(
+/** Also true of a secret's name where there is no file now, and of a file that has come since the last scan. */
+export async function secretMatcher(
   folders: Folders,
-): Promise<(place: Pick<Place, 'path' | 'asked'>) => boolean> {
+): Promise<(place: Pick<WorkspacePath, 'path' | 'asked'>) => boolean> {
   const { hidden, own } = await lastFound(folders);
   const rules = rulesOf(folders);
   return ({ path, asked }) =>

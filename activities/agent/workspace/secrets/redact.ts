@@ -1,7 +1,7 @@
 /** Tests and servers read the real secrets, and may print them. So their values are taken out of every result. */
 import { join } from 'node:path';
-import type { Outcome, Workspace } from '../types.js';
-import { knownSecrets, smallText } from './files.js';
+import type { Workspace } from '../types.js';
+import { knownSecrets, readSmallFile } from './files.js';
 
 export const REDACTED = '[hidden secret]';
 
@@ -12,14 +12,16 @@ const URL_LOGIN = /:\/\/(?:[^\s/:@]*:([^\s/@]+)|([^\s/:@]{16,}))@/g;
 const ORDINARY = /^([a-z]{1,11}|[\d.]{1,9}|https?:\/\/(localhost|127\.0\.0\.1)[:\d/]*|-----.*-----)$/;
 const SHORTEST = { named: 6, other: 12, encoded: 12 };
 
-function isTelling(value: string, name: string): boolean {
+function isWorthRedacting(value: string, name: string): boolean {
   return value.length >= (SECRET_NAME.test(name) ? SHORTEST.named : SHORTEST.other) && !ORDINARY.test(value);
 }
 
 function loginsIn(text: string): string[] {
   return [...text.matchAll(URL_LOGIN)].flatMap(([login, password, token]) => {
     const secret = password ?? token ?? '';
-    return isTelling(secret, 'password') ? [secret] : [login.slice(3, -1)].filter((pair) => pair.length > 2);
+    return isWorthRedacting(secret, 'password')
+      ? [secret]
+      : [login.slice(3, -1)].filter((pair) => pair.length > 2);
   });
 }
 
@@ -31,7 +33,7 @@ function valuesIn(text: string): string[] {
     if (name === '' && raw.trimStart().startsWith('#')) return [];
     const value = /^(["'`])(.*)\1/.exec(written)?.[2] ?? written.replace(/\s+#.*/, '');
     // A key in JSON or in quotes has its line breaks escaped.
-    const parts = value.split('\\n').filter((part) => isTelling(part, name));
+    const parts = value.split('\\n').filter((part) => isWorthRedacting(part, name));
     const isPlainPassword = parts.length === 0 && value !== '' && SECRET_NAME.test(name);
     return [...parts, ...loginsIn(value), ...(isPlainPassword ? [line] : [])];
   });
@@ -52,22 +54,18 @@ function passedValues({ sandbox, mcp, env }: Workspace): string[] {
   );
   return [...sandbox.passEnv, ...ofServers].flatMap((name) => {
     const value = env[name] ?? '';
-    return SECRET_NAME.test(name) && isTelling(value, name) ? [value] : loginsIn(value);
+    return SECRET_NAME.test(name) && isWorthRedacting(value, name) ? [value] : loginsIn(value);
   });
 }
 
 export async function redact(workspace: Workspace, text: string): Promise<string> {
   const { root } = workspace;
   const values = [
-    ...(await knownSecrets(workspace)).flatMap((path) => valuesIn(smallText(join(root, path)))),
-    ...loginsIn(smallText(join(root, '.git/config'))),
+    ...(await knownSecrets(workspace)).flatMap((path) => valuesIn(readSmallFile(join(root, path)))),
+    ...loginsIn(readSmallFile(join(root, '.git/config'))),
     ...passedValues(workspace),
   ];
   return [...new Set([...values, ...values.flatMap(encodingsOf)])]
     .sort((a, b) => b.length - a.length)
     .reduce((rest, value) => rest.replaceAll(value, REDACTED), text);
-}
-
-export async function redactOutcome(workspace: Workspace, outcome: Outcome): Promise<Outcome> {
-  return { ...outcome, output: await redact(workspace, outcome.output) };
 }

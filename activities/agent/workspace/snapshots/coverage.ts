@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { decodeText } from '../../../../core/text/decode.js';
 import { loadState, saveState } from '../atomic.js';
-import { statOf } from '../paths.js';
+import { lstatOrNull } from '../paths.js';
 import type { Folders } from '../types.js';
-import { CLUTTER, walk } from '../walk.js';
+import { ALWAYS_IGNORED, walk } from '../walk.js';
 import type { Entry } from './git.js';
 import { store } from './store.js';
 
@@ -26,7 +26,7 @@ export function compileRules(lines: readonly string[]): Ignore {
 export async function ignoredIn(folders: Folders): Promise<(path: string) => boolean> {
   let lines = await loadState<string[]>(folders.state, 'ignored.json');
   if (lines === null) {
-    lines = await gather(folders);
+    lines = await collectRules(folders);
     await saveState(folders.state, 'ignored.json', lines);
   }
   const key = [folders.state, ...lines].join('\n');
@@ -35,9 +35,9 @@ export async function ignoredIn(folders: Folders): Promise<(path: string) => boo
   return (path) => rules.ignores(path);
 }
 
-async function gather({ root, snapshots }: Folders): Promise<string[]> {
+async function collectRules({ root, snapshots }: Folders): Promise<string[]> {
   const own = snapshots?.ignore ?? [];
-  const lines = [...CLUTTER, ...SWAP_FILES, ...linesIn(root, '')];
+  const lines = [...ALWAYS_IGNORED, ...SWAP_FILES, ...linesIn(root, '')];
   const rules = compileRules([...lines, ...own]);
   await walk(root, '', (path) => {
     if (!path.endsWith('/') || rules.ignores(path)) return true;
@@ -52,7 +52,7 @@ async function gather({ root, snapshots }: Folders): Promise<string[]> {
 /** A folder's .gitignore, rewritten to hold from the root. */
 function linesIn(root: string, folder: string): string[] {
   const file = join(root, folder, '.gitignore');
-  if (!statOf(file)?.isFile()) return [];
+  if (!lstatOrNull(file)?.isFile()) return [];
   const prefix = `/${folder.replace(/[\\*?[\]]/g, '\\$&')}`;
   return decodeText(readFileSync(file))
     .split(/\r?\n/)

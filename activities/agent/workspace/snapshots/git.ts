@@ -70,7 +70,7 @@ export async function git({ root, state }: Folders, args: string[], run: Run = {
   };
   const child = spawn('git', args, { cwd: repository, env });
   const ended = new Promise((resolve, reject) => child.on('error', reject).on('close', resolve));
-  const [code, complaint, output, fed] = await Promise.allSettled([
+  const [code, stderr, output, fed] = await Promise.allSettled([
     ended,
     text(child.stderr),
     run.output ? pipeline(child.stdout, run.output) : buffer(child.stdout),
@@ -88,13 +88,15 @@ export async function git({ root, state }: Folders, args: string[], run: Run = {
   }
   if (output.status === 'rejected') throw output.reason;
   if (code.value === 0 && fed.status === 'fulfilled') return output.value ?? Buffer.alloc(0);
-  const said = complaint.status === 'fulfilled' ? complaint.value.trim() : '';
-  // Unlike git's other faults this one passes, so it is thrown as the system would.
-  if (/No space left on device|Disk quota exceeded/.test(said))
-    throw Object.assign(new Error(`git ${args[0]} found no room in ${repository}`), { code: 'ENOSPC' });
+  const message = stderr.status === 'fulfilled' ? stderr.value.trim() : '';
+  // A full disk is temporary, unlike git's other failures, so it is thrown as ENOSPC and gets retried.
+  if (/No space left on device|Disk quota exceeded/.test(message))
+    throw Object.assign(new Error(`git ${args[0]} ran out of disk space in ${repository}`), {
+      code: 'ENOSPC',
+    });
   throw serviceError(
     'snapshot-failed',
-    `git ${args[0]} failed in ${repository}: ${said || (fed.status === 'rejected' ? messageOf(fed.reason) : 'it was killed')}`,
+    `git ${args[0]} failed in ${repository}: ${message || (fed.status === 'rejected' ? messageOf(fed.reason) : 'it was killed')}`,
     "Check that the disk has room and that the job's state folder is intact.",
   );
 }

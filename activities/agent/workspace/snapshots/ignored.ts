@@ -5,9 +5,9 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { loadState, saveState } from '../atomic.js';
-import { isDirect } from '../paths.js';
+import { hasNoLinkedParent } from '../paths.js';
 import type { Change, Folders } from '../types.js';
-import { isClutter, walk } from '../walk.js';
+import { isAlwaysIgnored, walk } from '../walk.js';
 import { compileRules, ignoredIn } from './coverage.js';
 import type { Entries, Entry } from './git.js';
 import { apply } from './restore.js';
@@ -33,14 +33,14 @@ const UNCOPIED = 'ignored-uncopied.json';
 export async function listIgnored(folders: Folders): Promise<Journal> {
   const { root, state, snapshots } = folders;
   const ignored = await ignoredIn(folders);
-  const waived = compileRules(snapshots?.ignore ?? []);
+  const excludedByJob = compileRules(snapshots?.ignore ?? []);
   const packages: string[] = [];
   const { files, repositories } = await walk(root, '', (path) => {
-    if (waived.ignores(path)) return true;
-    if (!path.endsWith('/')) return !ignored(path) || isClutter(path);
+    if (excludedByJob.ignores(path)) return true;
+    if (!path.endsWith('/')) return !ignored(path) || isAlwaysIgnored(path);
     const isInstalled = basename(path) === 'node_modules' || existsSync(join(root, path, 'pyvenv.cfg'));
     if (isInstalled) packages.push(path.slice(0, -1));
-    return isInstalled || isClutter(path) || existsSync(join(root, path, 'CACHEDIR.TAG'));
+    return isInstalled || isAlwaysIgnored(path) || existsSync(join(root, path, 'CACHEDIR.TAG'));
   });
   await saveState(state, UNCOPIED, {
     packages,
@@ -56,7 +56,7 @@ export async function listIgnored(folders: Folders): Promise<Journal> {
   return journal;
 }
 
-export async function uncopiedIn({ state }: Folders): Promise<Uncopied> {
+export async function uncopiedFolders({ state }: Folders): Promise<Uncopied> {
   return (await loadState<Uncopied>(state, UNCOPIED)) ?? { packages: [], repositories: [] };
 }
 
@@ -70,17 +70,22 @@ export async function keepIgnored(folders: Folders, turn?: number): Promise<Jour
   const paths = journal.files.map(([path]) => path);
   const oneInEach = new Map(paths.map((path) => [dirname(path), path]));
   const linked = new Set(
-    [...oneInEach].flatMap(([folder, path]) => (isDirect(folders.root, path) ? [] : [folder])),
+    [...oneInEach].flatMap(([folder, path]) => (hasNoLinkedParent(folders.root, path) ? [] : [folder])),
   );
   const now = await store(
     folders,
     paths.filter((path) => !linked.has(dirname(path))),
     'seen-ignored.json',
   );
-  return moveOn(folders, journal, now, turn);
+  return updateJournal(folders, journal, now, turn);
 }
 
-async function moveOn({ state }: Folders, journal: Journal, now: Entries, turn?: number): Promise<Journal> {
+async function updateJournal(
+  { state }: Folders,
+  journal: Journal,
+  now: Entries,
+  turn?: number,
+): Promise<Journal> {
   const changed = journal.files
     .map(([path, before]) => ({ path, before, after: now.get(path) ?? null }))
     .filter(({ before, after }) => before !== after);
@@ -111,7 +116,7 @@ export async function revertIgnored(folders: Folders, to: number, turn: number):
   const wanted = present(
     new Map([...journal.files, ...before(journal.changes.filter((change) => change.turn > to))]),
   );
-  await moveOn(folders, journal, wanted, turn);
+  await updateJournal(folders, journal, wanted, turn);
   await apply(folders, differences(present(journal.files), wanted), wanted);
 }
 

@@ -4,8 +4,8 @@ import { chmod, mkdir, rename, rm, rmdir, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { sync, unlessMissing } from '../../../disk/io.js';
 import { removeDrafts, replace } from '../atomic.js';
-import { isDirect, statOf } from '../paths.js';
-import { secretTest } from '../secrets/files.js';
+import { hasNoLinkedParent, lstatOrNull } from '../paths.js';
+import { secretMatcher } from '../secrets/files.js';
 import type { Change, Folders, SnapshotId } from '../types.js';
 import { type Entries, type Entry, MODE, modeOf, readBlob } from './git.js';
 import { differences, entriesOf, takeSnapshot } from './snapshot.js';
@@ -29,9 +29,9 @@ export async function apply(folders: Folders, changes: readonly Change[], wanted
 }
 
 async function remove({ root, requireLease }: Folders, path: string): Promise<void> {
-  if (!isDirect(root, path)) return;
+  if (!hasNoLinkedParent(root, path)) return;
   await requireLease?.();
-  await makeWay(root, path);
+  await ensureParentFolders(root, path);
   await rm(join(root, path), { force: true });
   let folder = dirname(path);
   while (folder !== '.' && (await removeIfEmpty(join(root, folder)))) folder = dirname(folder);
@@ -45,17 +45,17 @@ function removeIfEmpty(folder: string): Promise<boolean> {
   );
 }
 
-/** What no snapshot covers is never deleted: it is left beside the place that it stood in. */
+/** A file that no snapshot covers cannot be restored, so it is renamed and never deleted. */
 async function moveAside(path: string): Promise<void> {
   await rename(path, `${path}.displaced-${randomBytes(3).toString('hex')}`);
 }
 
 /** Makes each folder above the path a real and writable one. */
-async function makeWay(root: string, path: string): Promise<void> {
+async function ensureParentFolders(root: string, path: string): Promise<void> {
   let folder = root;
   for (const name of path.split('/').slice(0, -1)) {
     folder = join(folder, name);
-    const found = statOf(folder);
+    const found = lstatOrNull(folder);
     if (found && !found.isDirectory()) await moveAside(folder);
     if (!found?.isDirectory()) await mkdir(folder);
     else if ((found.mode & 0o700) !== 0o700) await chmod(folder, found.mode | 0o700);
@@ -64,14 +64,14 @@ async function makeWay(root: string, path: string): Promise<void> {
 
 async function put(folders: Folders, path: string, entry: Entry): Promise<void> {
   const target = join(folders.root, path);
-  await makeWay(folders.root, path);
-  const found = statOf(target);
+  await ensureParentFolders(folders.root, path);
+  const found = lstatOrNull(target);
   if (found?.isDirectory() && !(await removeIfEmpty(target))) await moveAside(target);
   await replace(folders, target, async (draft) => {
     if (modeOf(entry) === MODE.link) return symlink(await readBlob(folders, entry), draft);
     const program = modeOf(entry) === MODE.program;
-    // Permissions are not recorded, so a key that comes back must not come back open to all.
-    const readers = (await secretTest(folders))({ path, asked: path }) ? 0o700 : 0o777;
+    // Permissions are not recorded, so a restored secret is made readable only by its owner.
+    const readers = (await secretMatcher(folders))({ path, asked: path }) ? 0o700 : 0o777;
     const mode = readers & (program ? 0o777 : 0o666);
     await readBlob(folders, entry, createWriteStream(draft, { flags: 'wx', mode }));
     if (found?.isFile()) {

@@ -1,7 +1,7 @@
 import { sha256 } from '../../../../core/hash.js';
 import { loadState, saveState } from '../atomic.js';
-import { isDirect } from '../paths.js';
-import { secretTest } from '../secrets/files.js';
+import { hasNoLinkedParent } from '../paths.js';
+import { secretMatcher } from '../secrets/files.js';
 import type { Change, Folders, SnapshotId } from '../types.js';
 import { walk } from '../walk.js';
 import { ignoredIn, originalsOf } from './coverage.js';
@@ -18,7 +18,7 @@ export async function takeSnapshot(folders: Folders): Promise<SnapshotId> {
   const { root, state } = folders;
   const originals = await originalsOf(folders);
   const { files } = await walk(root, '', await ignoredIn(folders));
-  const extra = [...originals.keys()].filter((path) => isDirect(root, path));
+  const extra = [...originals.keys()].filter((path) => hasNoLinkedParent(root, path));
   const entries = await store(folders, [...files, ...extra], 'seen.json');
   for (const [path, original] of originals) {
     if ((entries.get(path) ?? null) === original) entries.delete(path);
@@ -64,7 +64,7 @@ export async function patchWithoutSecrets(
   from: SnapshotId,
   to: SnapshotId,
 ): Promise<string> {
-  const isSecret = await secretTest(folders);
+  const isSecret = await secretMatcher(folders);
   return (await diff(folders, from, to, [], (path) => !isSecret({ path, asked: path }))).toString();
 }
 

@@ -2,11 +2,11 @@ import { createHash } from 'node:crypto';
 import { constants, type Stats } from 'node:fs';
 import { access, readFile, readlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { codeOf } from '../../../../core/errors.js';
 import { withFile } from '../../../disk/io.js';
 import { loadState, saveState } from '../atomic.js';
-import { isMissing, statOf } from '../paths.js';
+import { isMissing, lstatOrNull } from '../paths.js';
 import type { Folders } from '../types.js';
 import { blobOf, type Entries, type Entry, git, MODE } from './git.js';
 
@@ -17,7 +17,7 @@ const SETTLED_MS = 2500;
 const STREAMED_BYTES = 32 * 2 ** 20;
 const FLUSHED_AT_ONCE = 4;
 /** Follows no link, and waits for no pipe. */
-const NO_SURPRISES = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+const SAFE_READ = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
 /**
  * Stores the files' bytes in the shadow repository. A file is read only if its size, times or inode differ
@@ -33,9 +33,9 @@ export async function store(folders: Folders, paths: readonly string[], cache: s
 
   async function* newBlobs(): AsyncGenerator<Buffer> {
     for (const [index, path] of paths.entries()) {
-      if (index % 2000 === 1999) await breathe();
+      if (index % 2000 === 1999) await yieldToEventLoop();
       const absolute = join(folders.root, path);
-      const stats = statOf(absolute);
+      const stats = lstatOrNull(absolute);
       if (!stats || !(stats.isFile() || stats.isSymbolicLink())) continue;
       const stamp = [stats.size, stats.mtimeMs, stats.ctimeMs, stats.ino, stats.mode].join();
       const seen = known.get(path);
@@ -73,20 +73,20 @@ export async function store(folders: Folders, paths: readonly string[], cache: s
   return entries;
 }
 
-/** The ledger is about to claim these files, and a command syncs nothing: a power cut would pass for an edit. */
+/** Commands do not fsync. Without this, a power cut after the ledger records the files would look like an edit. */
 async function flush(root: string, paths: string[]): Promise<void> {
   const all = new Set(paths);
   for (const path of all) all.add(dirname(path));
   const left = [...all];
-  async function lane(): Promise<void> {
+  async function flushRemaining(): Promise<void> {
     for (let path = left.pop(); path !== undefined; path = left.pop()) {
-      await withFile(join(root, path), NO_SURPRISES, (file) => file.sync()).catch((error: unknown) => {
+      await withFile(join(root, path), SAFE_READ, (file) => file.sync()).catch((error: unknown) => {
         // A link is flushed with its folder.
         if (!isMissing(error) && !['EACCES', 'ELOOP', 'EINVAL'].includes(codeOf(error) ?? '')) throw error;
       });
     }
   }
-  await Promise.all(Array.from({ length: FLUSHED_AT_ONCE }, lane));
+  await Promise.all(Array.from({ length: FLUSHED_AT_ONCE }, flushRemaining));
 }
 
 function modeFor(stats: Stats): string {
@@ -116,7 +116,7 @@ async function blobAt(
     }
     const bytes = stats.isSymbolicLink()
       ? await readlink(path, 'buffer')
-      : await readFile(path, { flag: NO_SURPRISES });
+      : await readFile(path, { flag: SAFE_READ });
     return { id: createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex'), bytes };
   } catch (error) {
     if (isMissing(error) || codeOf(error) === 'EACCES') return null;

@@ -6,7 +6,7 @@ import { messageOf } from '../../../../core/errors.js';
 import type { McpServer } from '../../../../schema/agent/tools.js';
 import { trustedPath } from '../paths.js';
 import { namedVariables } from '../sandbox/command.js';
-import { endFamily, newFamily, recordFirst } from '../sandbox/processes.js';
+import { killProcessTree, newProcessTree, recordRootProcess } from '../sandbox/processes.js';
 import type { Workspace } from '../types.js';
 
 export interface Connection {
@@ -14,12 +14,12 @@ export interface Connection {
   /** False once the server has gone, or another worker has ended it. */
   isOpen(): boolean;
   /** The end of what the server wrote to stderr. */
-  complaint(): string;
+  stderrTail(): string;
   close(): Promise<void>;
 }
 
 const START_MS = 60_000;
-const COMPLAINT_CHARACTERS = 2000;
+const STDERR_CHARACTERS = 2000;
 /** By state folder, then by server. Only a cache: whatever is missing is connected again. */
 const cached = new Map<string, Map<string, Promise<Connection>>>();
 
@@ -60,7 +60,7 @@ async function connect(workspace: Workspace, server: McpServer, signal?: AbortSi
   const connection: Connection = {
     client,
     isOpen: () => open && link.isOpen(),
-    complaint: link.complaint,
+    stderrTail: link.stderrTail,
     async close() {
       open = false;
       await link.close(client);
@@ -73,11 +73,11 @@ async function connect(workspace: Workspace, server: McpServer, signal?: AbortSi
   } catch (error) {
     await connection.close();
     const cause = error instanceof TypeError ? (error.cause ?? error) : error;
-    throw new Error([messageOf(cause), link.complaint()].filter(Boolean).join('\n'), { cause: error });
+    throw new Error([messageOf(cause), link.stderrTail()].filter(Boolean).join('\n'), { cause: error });
   }
 }
 
-interface Link extends Pick<Connection, 'isOpen' | 'complaint'> {
+interface Link extends Pick<Connection, 'isOpen' | 'stderrTail'> {
   transport: Parameters<Client['connect']>[0];
   started(): void;
   close(client: Client): Promise<void>;
@@ -88,7 +88,7 @@ async function overStdio(
   server: Extract<McpServer, { command: string }>,
 ): Promise<Link> {
   const { StdioClientTransport } = await import('@modelcontextprotocol/sdk/client/stdio.js');
-  const { family, env: mark } = newFamily(state);
+  const { tree, env: mark } = newProcessTree(state);
   // The SDK adds HOME, LOGNAME, SHELL, TERM and USER, and nothing else.
   const transport = new StdioClientTransport({
     command: server.command,
@@ -97,20 +97,20 @@ async function overStdio(
     env: { PATH: trustedPath(env.PATH, root), ...namedVariables(server, env), ...mark },
     stderr: 'pipe',
   });
-  let complaint = '';
+  let written = '';
   transport.stderr?.on('data', (chunk: Buffer) => {
-    complaint = (complaint + chunk.toString()).slice(-COMPLAINT_CHARACTERS);
+    written = (written + chunk.toString()).slice(-STDERR_CHARACTERS);
   });
   return {
     transport,
-    isOpen: () => existsSync(family),
-    complaint: () => complaint.trim(),
+    isOpen: () => existsSync(tree),
+    stderrTail: () => written.trim(),
     started() {
-      if (transport.pid !== null) recordFirst(family, transport.pid);
+      if (transport.pid !== null) recordRootProcess(tree, transport.pid);
     },
     async close(client) {
       await client.close();
-      await endFamily(family);
+      await killProcessTree(tree);
     },
   };
 }
@@ -132,7 +132,7 @@ async function overHttp({ env }: Workspace, server: Extract<McpServer, { url: st
   return {
     transport,
     isOpen: () => true,
-    complaint: () => '',
+    stderrTail: () => '',
     started() {},
     async close(client) {
       // Ending the session is a courtesy, so a server that does not answer is not waited for.

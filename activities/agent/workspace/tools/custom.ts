@@ -2,7 +2,7 @@ import { messageOf } from '../../../../core/errors.js';
 import { clip } from '../../../../core/text/clip.js';
 import type { ItemValues } from '../../../../schema/jobs/custom.js';
 import { Overdue, traceOf, within } from '../../../custom/code.js';
-import { outcomeOf, pageOf, Refusal } from '../output/outcome.js';
+import { outcomeOf, pagedOutcome, Refusal } from '../output/outcome.js';
 import type { Outcome, Policy, ToolCall, ToolDefinition, Workspace } from '../types.js';
 
 /** Sorted by name, whatever order the job gives them in. */
@@ -13,7 +13,7 @@ export function customTools({ custom }: Workspace, names: readonly string[]): To
   });
 }
 
-/** Steps are sent only to a worker with all of the job's code. Were that to fail, the step must fail too. */
+/** Steps are sent only to a worker with all of the job's code. So missing code is a bug, and fails the step. */
 export function required<Code>(code: Code | undefined, what: string): Code {
   if (code === undefined) throw new Error(`This worker lacks the ${what}.`);
   return code;
@@ -23,7 +23,7 @@ export function itemOf({ item }: Policy): ItemValues | null {
   return (structuredClone(item) as ItemValues | undefined) ?? null;
 }
 
-/** A tool that throws, or does not return, may have got any part of the way. */
+/** A tool that throws, or does not return, may have done any part of its work. */
 export async function callCustom(
   workspace: Workspace,
   policy: Policy,
@@ -43,7 +43,7 @@ export async function callCustom(
     const ended = await within(tool, outer, (signal) =>
       tool.run(structuredClone(call.input), { workspace: root, item: itemOf(policy), key, signal }),
     );
-    if ('output' in ended) return pageOf(tried, clip(ended.output, sandbox.maxOutput));
+    if ('output' in ended) return pagedOutcome(tried, clip(ended.output, sandbox.maxOutput));
     if ('unfit' in ended) return outcomeOf(tried, ended.unfit, { class: 'bad-input', retry: 'no' });
     return outcomeOf(tried, clip(ended.error, sandbox.maxOutput), { class: 'tool-error', retry: 'no' });
   } catch (error) {

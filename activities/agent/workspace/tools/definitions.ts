@@ -10,7 +10,7 @@ import {
   type ToolNames,
 } from '../../../../schema/agent/tools.js';
 import { Refusal } from '../output/outcome.js';
-import { promptly } from '../output/pattern.js';
+import { matchWithTimeLimit } from '../output/pattern.js';
 import type { ToolCall, ToolDefinition, Workspace } from '../types.js';
 import { customTools } from './custom.js';
 import { toolsOfServer } from './mcp.js';
@@ -99,7 +99,7 @@ export async function listTools(workspace: Workspace, names?: ToolNames): Promis
   ];
 }
 
-export function triedBy({ name, input }: ToolCall): string {
+export function describeCall({ name, input }: ToolCall): string {
   const main = isBuiltIn(name)
     ? ['command', 'pattern', 'path', 'glob'].map((key) => valueAt(input, key))
     : [JSON.stringify(input)];
@@ -131,7 +131,7 @@ export function parseCall(tools: readonly ToolDefinition[], { name, input }: Too
   const real = withRealNames(tool.inputSchema, input);
   const validate = validatorOf(tool.inputSchema);
   const tooSlow = "The input takes too long to check against the tool's patterns.";
-  if (validate === null || promptly(() => validate(real), tooSlow))
+  if (validate === null || matchWithTimeLimit(() => validate(real), tooSlow))
     return { tool, kind: 'outside', input: real };
   const problems = (validate.errors ?? []).map(
     ({ instancePath, message }) => `${instancePath.slice(1) || 'input'} ${message}`,

@@ -4,7 +4,8 @@ import { messageOf, usageError } from '../../../../core/errors.js';
 import { isObject } from '../../../../core/json.js';
 import { clip } from '../../../../core/text/clip.js';
 import type { Effect, McpServer } from '../../../../schema/agent/tools.js';
-import { outcomeOf, pageOf, Refusal } from '../output/outcome.js';
+
+import { outcomeOf, pagedOutcome, Refusal } from '../output/outcome.js';
 import type { Outcome, ToolDefinition, Workspace } from '../types.js';
 import { connectionTo } from './connections.js';
 import { toolNameFor } from './names.js';
@@ -42,11 +43,11 @@ export async function toolsOfServer(workspace: Workspace, name: string): Promise
       error,
     );
   }
-  const stray = Object.keys(server.effects).find((tool) => !tools.has(tool));
-  if (stray !== undefined) {
+  const unknown = Object.keys(server.effects).find((tool) => !tools.has(tool));
+  if (unknown !== undefined) {
     throw usageError(
       'tool-unknown',
-      `mcp.${name}.effects names "${stray}", which the server does not have.`,
+      `mcp.${name}.effects names "${unknown}", which the server does not have.`,
       `Choose from: ${[...tools.keys()].join(', ')}.`,
     );
   }
@@ -85,7 +86,7 @@ function plainObject({
   };
 }
 
-/** A server's own hints are not believed: a wrong one would have a crash repeat the call. */
+/** A server's own hints are not trusted: a wrong one would have a crash repeat the call. */
 export function effectOf(server: McpServer | undefined, tool: string): Effect {
   return Object.entries(server?.effects ?? {}).find(([name]) => name === tool)?.[1] ?? 'unsafe';
 }
@@ -128,7 +129,7 @@ export async function callServer(
     const output = clip(textOf(result), workspace.sandbox.maxOutput);
     return result.isError
       ? outcomeOf(tried, output, { class: 'tool-error', retry: 'no' })
-      : pageOf(tried, output);
+      : pagedOutcome(tried, output);
   } catch (error) {
     const code = valueAt(error, 'code');
     if (code === NO_SUCH_METHOD)
@@ -137,7 +138,7 @@ export async function callServer(
     await connection.close();
     signal?.throwIfAborted();
     if (code === SESSION_GONE && again) return callServer(workspace, call, signal, false);
-    return outcomeOf(tried, [messageOf(error), connection.complaint()].join('\n'), {
+    return outcomeOf(tried, [messageOf(error), connection.stderrTail()].join('\n'), {
       class: code === TIMED_OUT ? 'timeout' : 'crashed',
       retry: call.effect === 'unsafe' ? 'unknown' : 'yes',
     });

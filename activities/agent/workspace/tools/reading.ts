@@ -5,11 +5,11 @@ import { readAt, withFile } from '../../../disk/io.js';
 import { atAnyDepth, matcher } from '../globs.js';
 import { Refusal } from '../output/outcome.js';
 import { Matches, PAGE_CHARACTERS, Page } from '../output/pages.js';
-import { locate, type Place, statOf, tryLocate } from '../paths.js';
-import { secretTest } from '../secrets/files.js';
+import { locate, lstatOrNull, tryLocate, type WorkspacePath } from '../paths.js';
+import { secretMatcher } from '../secrets/files.js';
 import { ignoredIn, originalsOf } from '../snapshots/coverage.js';
 import type { Folders } from '../types.js';
-import { entriesIn, isClutter, walk } from '../walk.js';
+import { entriesIn, isAlwaysIgnored, walk } from '../walk.js';
 import type { Input } from './definitions.js';
 
 /** A file up to this size is read to its end, to count its lines. */
@@ -17,14 +17,14 @@ const COUNTED_BYTES = 8 * 2 ** 20;
 const LONGEST_LINE = 16 * 2 ** 20;
 const SEARCH_MS = 30_000;
 
-function existing(place: Place): Stats {
-  const found = statOf(place.absolute);
+function existing(place: WorkspacePath): Stats {
+  const found = lstatOrNull(place.absolute);
   if (found === null) throw new Refusal('not-found', `${place.asked} does not exist.`);
   return found;
 }
 
 /** Also keeps the tools from opening a pipe or a device, which could block for ever. */
-export function existingFile(place: Place): Stats {
+export function existingFile(place: WorkspacePath): Stats {
   const found = existing(place);
   if (found.isFile()) return found;
   throw new Refusal(
@@ -68,20 +68,24 @@ export async function read(
 }
 
 /** What snapshots ignore is left out, unless the search starts inside it or the agent wrote it. */
-async function filesBelow(folders: Folders, { path }: Place, glob: string | undefined): Promise<string[]> {
+async function filesBelow(
+  folders: Folders,
+  { path }: WorkspacePath,
+  glob: string | undefined,
+): Promise<string[]> {
   const ignored = await ignoredIn(folders);
   const prefix = path === '' ? '' : `${path}/`;
   const inside = prefix !== '' && ignored(prefix);
   const { files } = await walk(
     folders.root,
     path,
-    inside ? (each) => isClutter(each.slice(prefix.length)) : ignored,
+    inside ? (each) => isAlwaysIgnored(each.slice(prefix.length)) : ignored,
   );
   const written = [...(await originalsOf(folders))].flatMap(([each, original]) =>
     original === null &&
     each.startsWith(prefix) &&
     tryLocate(folders.root, each)?.path === each &&
-    statOf(join(folders.root, each))
+    lstatOrNull(join(folders.root, each))
       ? [each]
       : [],
   );
@@ -101,7 +105,7 @@ export async function list(folders: Folders, { path = '.', glob }: Input<'list'>
   const rows: string[] = [];
   let room = PAGE_CHARACTERS;
   for (const name of names) {
-    const found = statOf(join(folders.root, name));
+    const found = lstatOrNull(join(folders.root, name));
     const row = found?.isDirectory()
       ? `${name}/`
       : `${name}\t${found?.isSymbolicLink() ? 'link' : counted(found?.size ?? 0, 'byte')}`;
@@ -122,10 +126,10 @@ export async function search(
   const place = locate(folders.root, path);
   const files = existing(place).isDirectory() ? await filesBelow(folders, place, glob) : [place.path];
   const deadline = Date.now() + SEARCH_MS;
-  const isSecret = await secretTest(folders);
+  const isSecret = await secretMatcher(folders);
   for (const file of files.filter((each) => !isSecret({ path: each, asked: each }))) {
     const absolute = join(folders.root, file);
-    if (!statOf(absolute)?.isFile() || (await isBinary(absolute).catch(() => true))) continue;
+    if (!lstatOrNull(absolute)?.isFile() || (await isBinary(absolute).catch(() => true))) continue;
     let first = 1;
     for await (const lines of batchesOf(absolute, signal)) {
       matches.add(`${file}:`, first, lines);

@@ -1,15 +1,15 @@
 import { codeOf, messageOf, StintError } from '../../../../core/errors.js';
-import { outcomeOf, pageOf, Refusal, refused } from '../output/outcome.js';
+import { outcomeOf, pagedOutcome, Refusal, refused } from '../output/outcome.js';
 import { gate } from '../rules/gate.js';
 import { guarded } from '../rules/guard.js';
 import { protectionsOf } from '../rules/protections.js';
 import { bubblewrapFor } from '../sandbox/bubblewrap.js';
 import { runCommand } from '../sandbox/command.js';
 import { isTestCommand } from '../secrets/commands.js';
-import { redactOutcome } from '../secrets/redact.js';
+import { redact } from '../secrets/redact.js';
 import type { Outcome, Policy, Reconciled, SnapshotId, ToolCall, Workspace } from '../types.js';
 import { callCustom } from './custom.js';
-import { parseCall, triedBy } from './definitions.js';
+import { describeCall, parseCall } from './definitions.js';
 import { callServer, serverNamed } from './mcp.js';
 import { list, read, search } from './reading.js';
 import { reconcileWrite, write } from './writing.js';
@@ -27,11 +27,12 @@ export async function runTool(
   if (verdict.kind === 'deny') return verdict.outcome;
   signal?.throwIfAborted();
   try {
-    return await redactOutcome(workspace, await dispatch(workspace, policy, call, signal));
+    const outcome = await dispatch(workspace, policy, call, signal);
+    return { ...outcome, output: await redact(workspace, outcome.output) };
   } catch (error) {
     signal?.throwIfAborted();
     if (error instanceof StintError || MACHINE_FAULTS.includes(codeOf(error) ?? '')) throw error;
-    const tried = triedBy(call);
+    const tried = describeCall(call);
     return (
       refused(tried, error) ?? outcomeOf(tried, messageOf(error), { class: 'crashed', retry: 'unknown' })
     );
@@ -44,15 +45,15 @@ async function dispatch(
   call: ToolCall,
   signal?: AbortSignal,
 ): Promise<Outcome> {
-  const tried = triedBy(call);
+  const tried = describeCall(call);
   const parsed = parseCall(policy.tools, call);
   switch (parsed.kind) {
     case 'read':
-      return pageOf(tried, await read(workspace, parsed.input, signal));
+      return pagedOutcome(tried, await read(workspace, parsed.input, signal));
     case 'list':
-      return pageOf(tried, await list(workspace, parsed.input));
+      return pagedOutcome(tried, await list(workspace, parsed.input));
     case 'search':
-      return pageOf(tried, await search(workspace, parsed.input, signal));
+      return pagedOutcome(tried, await search(workspace, parsed.input, signal));
     case 'write':
     case 'edit':
       return outcomeOf(tried, await write(workspace, parsed));
@@ -90,15 +91,15 @@ export async function reconcile(
   call: ToolCall,
   before: SnapshotId,
 ): Promise<Reconciled> {
-  const tried = triedBy(call);
+  const tried = describeCall(call);
   try {
     const parsed = parseCall(policy.tools, call);
     if (parsed.kind === 'write' || parsed.kind === 'edit')
       return await reconcileWrite(workspace, parsed, tried, before);
     if (parsed.tool.effect !== 'unsafe') return { kind: 'repeatable' };
     const { network, write, allowUnsandboxed } = workspace.sandbox;
-    const closed = parsed.kind === 'shell' && network !== true && write.length === 0;
-    if (!closed || (allowUnsandboxed && (await bubblewrapFor(workspace)) === null))
+    const confined = parsed.kind === 'shell' && network !== true && write.length === 0;
+    if (!confined || (allowUnsandboxed && (await bubblewrapFor(workspace)) === null))
       return { kind: 'unknown' };
     const output =
       "It was interrupted, and its output is lost. Whatever it did is among the workspace's changes.";

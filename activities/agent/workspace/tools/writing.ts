@@ -5,8 +5,8 @@ import { counted } from '../../../../core/text/counts.js';
 import { createFile, isDraft, replace } from '../atomic.js';
 import { outcomeOf, Refusal } from '../output/outcome.js';
 import { linesOf } from '../output/pages.js';
-import { locate, type Place, statOf } from '../paths.js';
-import { findSecrets, secretTest } from '../secrets/files.js';
+import { locate, lstatOrNull, type WorkspacePath } from '../paths.js';
+import { findSecrets, secretMatcher } from '../secrets/files.js';
 import { cover, ignoredIn, originalsOf } from '../snapshots/coverage.js';
 import { readBlob } from '../snapshots/git.js';
 import { entriesOf } from '../snapshots/snapshot.js';
@@ -65,8 +65,8 @@ function nearMiss(text: string, old: string): string {
     : ` Its first line is at line ${index + 1}: read from there, and copy the spacing exactly.`;
 }
 
-async function contentOf(place: Place): Promise<Buffer | null> {
-  if (statOf(place.absolute) === null) return null;
+async function contentOf(place: WorkspacePath): Promise<Buffer | null> {
+  if (lstatOrNull(place.absolute) === null) return null;
   if (existingFile(place).size > EDITABLE_BYTES)
     throw new Refusal('too-large', `${place.asked} is too large for this tool.`);
   return readFile(place.absolute);
@@ -78,8 +78,8 @@ export async function write(folders: Folders, call: Writing): Promise<string> {
     throw new Refusal('bad-input', `${call.input.path} cannot be the name of a file.`);
   }
   const { bytes, report } = planOf(call, await contentOf(place));
-  const found = statOf(place.absolute);
-  const hasSecretName = (await secretTest(folders))(place);
+  const found = lstatOrNull(place.absolute);
+  const hasSecretName = (await secretMatcher(folders))(place);
   if (hasSecretName) await findSecrets(folders);
   await cover(folders, [place.path]);
   await mkdir(dirname(place.absolute), { recursive: true });
@@ -90,7 +90,7 @@ export async function write(folders: Folders, call: Writing): Promise<string> {
   return report;
 }
 
-/** A write is atomic, so the file is as it was or as planned. Anything else is somebody else's doing. */
+/** A write is atomic, so the file is as it was or as planned. Any other content means that someone else changed it. */
 export async function reconcileWrite(
   folders: Folders,
   call: Writing,
@@ -98,7 +98,7 @@ export async function reconcileWrite(
   before: SnapshotId,
 ): Promise<Reconciled> {
   const place = locate(folders.root, call.input.path);
-  // Covering comes before writing, so a file that is still not covered was not written.
+  // `write` calls `cover` first, so an ignored file that is still not covered was not written.
   if ((await ignoredIn(folders))(place.path) && !(await originalsOf(folders)).has(place.path))
     return { kind: 'repeatable' };
   const entry = (await entriesOf(folders, before)).get(place.path);

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import which from 'which';
 
-/** Runs a short command to its end. Rejects with its complaint. */
+/** Runs a short command and returns its stdout. On failure, the error's message is the end of its stderr. */
 export async function run(
   command: string[],
   env: NodeJS.ProcessEnv,
@@ -17,6 +17,7 @@ export async function run(
   }
 }
 
+/** Every program of that name on `env.PATH`, in order. */
 export async function onPath(name: string, env: NodeJS.ProcessEnv): Promise<readonly string[]> {
   if (!env.PATH) return [];
   return (await which(name, { path: env.PATH, all: true, nothrow: true })) ?? [];

@@ -1,31 +1,37 @@
 import { isUtf8 } from 'node:buffer';
-import {
-  type AsyncBuffer,
-  type Compressors,
-  type FileMetaData,
-  parquetMetadataAsync,
-  parquetReadObjects,
-  parquetSchema,
-} from 'hyparquet';
-import { decompressLz4, decompressLz4Raw, compressors as stock } from 'hyparquet-compressors';
+import type { AsyncBuffer, Compressors, SchemaTree } from 'hyparquet';
 import { messageOf, StintError, usageError } from '../../core/errors.js';
 import { sum } from '../../core/text/counts.js';
 import type { Json } from '../../schema/json.js';
 import type { InputFile } from '../files/file.js';
 import { LIMITS } from '../limits.js';
 import type { Reading } from '../reading.js';
-import type { Row } from './rows.js';
+import { type Row, rowsToDrafts } from '../tables/rows.js';
+import type { Candidate, Content } from './reader.js';
 
 const BATCH = 1000;
-/** The library's LZ4 fails on an empty page, which is what a column of nulls has for a dictionary. */
-const compressors: Compressors = {
-  ...stock,
-  LZ4: (input, length) => (length === 0 ? new Uint8Array() : decompressLz4(input, length)),
-  LZ4_RAW: (input, length) => (length === 0 ? new Uint8Array() : decompressLz4Raw(input, length)),
-};
+
+export async function readParquet({ file, magic, reading }: Candidate): Promise<Content | undefined> {
+  const start = magic.toString('latin1', 0, 12);
+  // A text may begin with the same four letters.
+  if (!start.startsWith('PAR1') || /^[ -~\t\r\n]*$/.test(start)) return undefined;
+  return {
+    kind: 'records',
+    format: 'parquet',
+    drafts: () => rowsToDrafts(parquetRows(file, reading), reading),
+  };
+}
 
 /** Holds one row group in memory at a time. */
-export async function* parquetRows(input: InputFile, reading: Reading): AsyncGenerator<Row[]> {
+async function* parquetRows(input: InputFile, reading: Reading): AsyncGenerator<Row[]> {
+  const { parquetMetadataAsync, parquetReadObjects, parquetSchema } = await import('hyparquet');
+  const { decompressLz4, decompressLz4Raw, compressors: defaults } = await import('hyparquet-compressors');
+  // The library's LZ4 fails on an empty page, which is what a column of nulls has for a dictionary.
+  const compressors: Compressors = {
+    ...defaults,
+    LZ4: (page, length) => (length === 0 ? new Uint8Array() : decompressLz4(page, length)),
+    LZ4_RAW: (page, length) => (length === 0 ? new Uint8Array() : decompressLz4Raw(page, length)),
+  };
   const store = await input.open();
   const file: AsyncBuffer = {
     byteLength: store.size,
@@ -33,8 +39,8 @@ export async function* parquetRows(input: InputFile, reading: Reading): AsyncGen
   };
   try {
     const metadata = await parquetMetadataAsync(file);
-    input.allowance.spend(sum(metadata.row_groups, (group) => Number(group.total_byte_size)));
-    const columns = columnsOf(metadata);
+    input.unpackLimit.spend(sum(metadata.row_groups, (group) => Number(group.total_byte_size)));
+    const columns = columnsOf(parquetSchema(metadata));
     let line = 0;
     const toRow = (row: Record<string, unknown>): Row => {
       const fields = Object.fromEntries(columns.map(({ name, convert }) => [name, convert(row[name])]));
@@ -64,9 +70,9 @@ export async function* parquetRows(input: InputFile, reading: Reading): AsyncGen
   }
 }
 
-/** Takes the decimal type off its columns in `metadata`, since hyparquet would round them to doubles. */
-function columnsOf(metadata: FileMetaData): { name: string; convert: (value: unknown) => Json }[] {
-  return parquetSchema(metadata).children.map(({ element }) => {
+/** Takes the decimal type off the schema's columns, since hyparquet would round them to doubles. */
+function columnsOf(schema: SchemaTree): { name: string; convert: (value: unknown) => Json }[] {
+  return schema.children.map(({ element }) => {
     const { name, scale = 0, converted_type: type } = element;
     if (type === 'DATE')
       return { name, convert: (value) => (value instanceof Date ? day(value) : toJson(value)) };

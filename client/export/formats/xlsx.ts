@@ -1,14 +1,12 @@
-/**
- * A workbook, written only as fast as it is read. The spreadsheet libraries either build it in memory or
- * ignore backpressure, so the few parts that a workbook needs are written here and zipped as a stream.
- */
+// Not exceljs: its streaming writer ignores backpressure, and held 125 MB for 100 MB of rows that nobody read.
+// Not hucre: it streams, but has no number format for a single cell, so 1.50 above 3 would show as 1.5.
 import { Readable } from 'node:stream';
 import { ZipFile } from 'yazl';
-import { type Sheet, SPREADSHEET, STYLES, sheetOf } from './sheet.js';
-import type { Cell, Changed, Table } from './table.js';
+import type { Cell, Table, WriteOptions } from '../table.js';
+import { type Sheet, SPREADSHEET, STYLES, sheetOf } from './xlsx-sheet.js';
 
 /** One of a worksheet's 1,048,576 rows holds the headings. */
-export const SHEET_RECORDS = 1_048_575;
+const SHEET_RECORDS = 1_048_575;
 
 const PROLOG = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n';
 const PACKAGE = 'http://schemas.openxmlformats.org/package/2006';
@@ -55,7 +53,7 @@ async function* rowsOf({ pages }: Table): AsyncGenerator<Cell[]> {
   for await (const page of pages) yield* page;
 }
 
-/** Takes its rows from an iterator that the next sheet goes on with. */
+/** Takes at most `most` rows, and leaves the rest in the iterator for the next sheet. */
 async function* sheetXml(sheet: Sheet, rows: AsyncIterator<Cell[]>, most: number): AsyncGenerator<string> {
   let xml = PROLOG + sheet.opening;
   for (let count = 0; count < most; count++) {
@@ -69,12 +67,13 @@ async function* sheetXml(sheet: Sheet, rows: AsyncIterator<Cell[]>, most: number
   yield xml + sheet.closing;
 }
 
-export function xlsx(table: Table, total: number, changed: Changed, sheetRecords = SHEET_RECORDS): Readable {
+export function xlsx(table: Table, { changed, warn }: WriteOptions, sheetRecords = SHEET_RECORDS): Readable {
   const sheet = sheetOf(table.columns, changed);
   const paths = Array.from(
-    { length: Math.ceil(total / sheetRecords) },
+    { length: Math.ceil(table.rowCount / sheetRecords) },
     (_, at) => `worksheets/sheet${at + 1}.xml`,
   );
+  if (paths.length > 1) warn('A worksheet holds 1,048,576 rows, so the records go on in further sheets.');
   const rows = rowsOf(table);
   const zip = new ZipFile();
   const output = zip.outputStream as Readable;

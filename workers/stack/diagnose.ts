@@ -4,18 +4,18 @@ import { cacheOf } from '../../core/environment/downloads.js';
 import { messageOf, StintError } from '../../core/errors.js';
 import type { Finding, Verdict } from '../../schema/finding.js';
 import { childrenOf } from './children.js';
-import { ask } from './control.js';
-import { reachPostgres, reachTemporal } from './external.js';
+import { sendRequest } from './control.js';
+import { pingPostgres, pingTemporal } from './external.js';
 import { checkHome, homeOf, lockOf, unusableHome } from './home.js';
 import { holderOf } from './lock.js';
 import { logOf } from './logs.js';
 import { findPostgres, majorOfData } from './postgres-programs.js';
 import { isAlive } from './processes.js';
-import { checkPlatform, idleLimitMs, namedIn, withoutPassword } from './settings.js';
+import { checkPlatform, externalServicesIn, idleLimitMs, withoutPassword } from './settings.js';
 import { findTemporal, INSTALL_TEMPORAL, sourcesOf } from './temporal-program.js';
-import { findDisguise } from './unprivileged.js';
+import { findUserSwitch } from './unprivileged.js';
 
-export function examine(env: NodeJS.ProcessEnv): Promise<Finding[]> {
+export function diagnose(env: NodeJS.ProcessEnv): Promise<Finding[]> {
   const checks = { Node: node, Home: home, Postgres: postgres, Temporal: temporal, Supervisor: supervisor };
   return Promise.all(
     Object.entries(checks).map(async ([name, check]): Promise<Finding> => {
@@ -54,28 +54,29 @@ function nearestFolder(path: string): string {
 }
 
 async function postgres(env: NodeJS.ProcessEnv): Promise<Verdict> {
-  const { databaseUrl } = namedIn({ STINT_DATABASE_URL: env.STINT_DATABASE_URL });
+  const { databaseUrl } = externalServicesIn({ STINT_DATABASE_URL: env.STINT_DATABASE_URL });
   if (databaseUrl !== null) {
     return {
       state: 'ok',
-      found: `${await reachPostgres(databaseUrl)}, external, at ${withoutPassword(databaseUrl)}`,
+      found: `${await pingPostgres(databaseUrl)}, external, at ${withoutPassword(databaseUrl)}`,
     };
   }
   const path = homeOf(env);
   const { folder, version } = await findPostgres(path, env);
-  const disguise = await findDisguise([join(folder, 'postgres'), nearestFolder(path)], env);
+  const [wrapper] =
+    (await findUserSwitch([join(folder, 'postgres'), nearestFolder(path)], env))?.prefix ?? [];
   const major = majorOfData(path);
   const data = major === null ? 'no data folder yet' : `data folder made by ${major}`;
   return {
     state: 'ok',
-    found: `${version} in ${folder}; ${data}${disguise ? `; run through ${disguise.prefix[0]}, since you are root` : ''}`,
+    found: `${version} in ${folder}; ${data}${wrapper ? `; run through ${wrapper}, since you are root` : ''}`,
   };
 }
 
 async function temporal(env: NodeJS.ProcessEnv): Promise<Verdict> {
-  const { temporalAddress } = namedIn({ TEMPORAL_ADDRESS: env.TEMPORAL_ADDRESS });
+  const { temporalAddress } = externalServicesIn({ TEMPORAL_ADDRESS: env.TEMPORAL_ADDRESS });
   if (temporalAddress !== null) {
-    return { state: 'ok', found: `server ${await reachTemporal(env)}, external, at ${temporalAddress}` };
+    return { state: 'ok', found: `server ${await pingTemporal(env)}, external, at ${temporalAddress}` };
   }
   const program = await findTemporal(env);
   if (program) return { state: 'ok', found: `server ${program.version} in ${program.path}` };
@@ -91,7 +92,7 @@ async function temporal(env: NodeJS.ProcessEnv): Promise<Verdict> {
 async function supervisor(env: NodeJS.ProcessEnv): Promise<Verdict> {
   idleLimitMs(env);
   const path = homeOf(env);
-  const info = await ask(path, { type: 'find' });
+  const info = await sendRequest(path, { type: 'find' });
   if (info) {
     const found = `running, pid ${info.pids.supervisor}${info.ui ? `, UI at ${info.ui}` : ''}`;
     const roles = childrenOf(path);
@@ -104,7 +105,7 @@ async function supervisor(env: NodeJS.ProcessEnv): Promise<Verdict> {
     }
     return {
       state: 'warning',
-      found: `${found}, but not all is ready`,
+      found: `${found}, but not all of its processes are ready`,
       remedy: `Run \`stint up\` to see why, or read ${logOf(path, 'supervisor')}.`,
     };
   }
@@ -116,7 +117,7 @@ async function supervisor(env: NodeJS.ProcessEnv): Promise<Verdict> {
   if (orphans.length === 0) return { state: 'ok', found: 'not running; any command that needs it starts it' };
   return {
     state: 'warning',
-    found: `not running, but it left ${orphans.join(', ')}`,
+    found: `not running, but these are still running: ${orphans.join(', ')}`,
     remedy: 'Run `stint up` to start afresh, or `stint down` to end them.',
   };
 }

@@ -1,13 +1,33 @@
 import { usageError } from '../../core/errors.js';
 import { LIMITS, megabytes } from '../limits.js';
 import type { Reading } from '../reading.js';
+import { splitLines } from '../text/lines.js';
 import type { Draft } from '../types.js';
-import { splitLines } from './lines.js';
+import { type Candidate, type Content, MARKDOWN_EXTENSIONS, TEXT_EXTENSIONS } from './reader.js';
 
 const UNLABELLED = { id: null, conversation: null, role: null, time: null, chat: null };
 
+/** The last resort. In a folder it takes only files named as text, so that source code is left out. */
+export async function readText({
+  file,
+  extension,
+  reading,
+  decode,
+}: Candidate): Promise<Content | undefined> {
+  const { head, text } = await decode();
+  if (!TEXT_EXTENSIONS.includes(extension)) {
+    if (!file.named) return undefined;
+    if (!reading.options.perLine && head.trim().includes('\n'))
+      reading.warn(
+        'read as one text record. Pass --per-line for a record per line, or --text-field for a table.',
+      );
+  }
+  const format = MARKDOWN_EXTENSIONS.includes(extension) ? 'markdown' : 'text';
+  return { kind: 'records', format, drafts: () => textDrafts(text(), reading) };
+}
+
 /** A text or Markdown file as one record, or with --per-line as one for each line that is not blank. */
-export async function* plainDrafts(chunks: AsyncIterable<string>, reading: Reading): AsyncGenerator<Draft[]> {
+async function* textDrafts(chunks: AsyncIterable<string>, reading: Reading): AsyncGenerator<Draft[]> {
   if (reading.options.perLine) {
     for await (const lines of splitLines(chunks, reading, { limit: LIMITS.recordSize, loneCr: true })) {
       const kept = lines.filter(({ text }) => text.trim() !== '');

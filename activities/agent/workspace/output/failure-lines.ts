@@ -8,28 +8,28 @@ const SUSPECT =
 const NOISE =
   /^\s*(---|\.\.\.|duration_ms:.*|(failureT|t)ype: '\w+'|stack: \|-)?\s*$|\bnode:(internal|async_hooks)|^\s*at .*node_modules/;
 const DETAIL_LINES = 20;
-const ALIKE = 3;
+const MOST_REPEATS = 3;
 const RARE = 10;
-/** A line is judged by this much of it, which bounds the cost of matching. */
-const JUDGED = 2000;
+/** Only this much of a line is matched, which bounds the cost. */
+const MATCHED_CHARACTERS = 2000;
 
-/** Where in a line the sign of trouble is. */
-export function troubleIn(line: string): number {
+/** The position of the word that marks a line as a failure. */
+export function failurePosition(line: string): number {
   const index = line.search(FAILING);
   return index < 0 ? Math.max(0, line.search(SUSPECT)) : index;
 }
 
-function formOf(line: string): string {
+function withoutNumbers(line: string): string {
   return line.slice(0, 200).replace(/\d+/g, '0');
 }
 
 /** Keeps only the first few of lines that differ in nothing but their numbers. */
-function varied(lines: readonly string[], indexes: readonly number[]): number[] {
+function withoutRepeats(lines: readonly string[], indexes: readonly number[]): number[] {
   const seen = new Map<string, number>();
   return indexes.filter((index) => {
-    const form = formOf(lines[index] ?? '');
+    const form = withoutNumbers(lines[index] ?? '');
     seen.set(form, (seen.get(form) ?? 0) + 1);
-    return (seen.get(form) ?? 0) <= ALIKE;
+    return (seen.get(form) ?? 0) <= MOST_REPEATS;
   });
 }
 
@@ -39,7 +39,7 @@ function detailsOf(lines: readonly string[], index: number): number[] {
   const depth = indent(lines[index] ?? '');
   const details: number[] = [];
   for (let at = index + 1; at < Math.min(lines.length, index + 3 * DETAIL_LINES); at++) {
-    const line = (lines[at] ?? '').slice(0, JUDGED);
+    const line = (lines[at] ?? '').slice(0, MATCHED_CHARACTERS);
     if (NOISE.test(line)) continue;
     if (PASSING.test(line) || (indent(line) <= depth && !/^\s*([-+>] |\d+ *\|)/.test(line))) break;
     details.push(at);
@@ -50,7 +50,7 @@ function detailsOf(lines: readonly string[], index: number): number[] {
 
 /** In an output that mostly repeats itself, the few lines that do not, whatever their words. */
 function rare(lines: readonly string[]): number[] {
-  const forms = lines.map(formOf);
+  const forms = lines.map(withoutNumbers);
   const counts = new Map<string, number>();
   for (const form of forms) counts.set(form, (counts.get(form) ?? 0) + 1);
   const single = forms.flatMap((form, index) =>
@@ -59,15 +59,17 @@ function rare(lines: readonly string[]): number[] {
   return single.length <= RARE ? single : [];
 }
 
-/** The indexes of the lines that say what went wrong, the most telling first. `failing` counts the plain failures. */
-export function decisiveLines(lines: readonly string[]): { ranked: number[]; failing: number[] } {
-  const judged = lines.map((line) => (PASSING.test(line.slice(0, JUDGED)) ? '' : line.replace(NONE, '')));
+/** The indexes of the lines that say what went wrong, most useful first. `failing` lists the definite failures. */
+export function rankFailureLines(lines: readonly string[]): { ranked: number[]; failing: number[] } {
+  const judged = lines.map((line) =>
+    PASSING.test(line.slice(0, MATCHED_CHARACTERS)) ? '' : line.replace(NONE, ''),
+  );
   const matching = (pattern: RegExp): number[] =>
     judged.flatMap((line, index) => (pattern.test(line) ? [index] : []));
   const failing = matching(FAILING);
-  const distinct = varied(lines, failing).slice(0, 200);
+  const distinct = withoutRepeats(lines, failing).slice(0, 200);
   const explained = (index: number): number[] => [index, ...detailsOf(lines, index)];
-  const suspect = varied(lines, matching(SUSPECT)).slice(0, 200);
+  const suspect = withoutRepeats(lines, matching(SUSPECT)).slice(0, 200);
   const ranked = [
     ...distinct.slice(0, 1).flatMap(explained),
     ...distinct.slice(-1),

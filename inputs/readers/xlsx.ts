@@ -1,13 +1,25 @@
 import { usageError } from '../../core/errors.js';
 import type { InputFile } from '../files/file.js';
-import { listZip } from '../files/zip.js';
 import type { Reading } from '../reading.js';
-import { listed, plain } from './columns.js';
-import { filled, findHeader, type GridRow, HEADER_SAMPLE } from './header.js';
-import { withFirstBatchOf } from './rows.js';
-import { openWorkbook, type Sheet } from './workbook.js';
+import { listed, normalizeName } from '../tables/columns.js';
+import { gridDrafts } from '../tables/grid.js';
+import { filled, findHeader, type GridRow, HEADER_SAMPLE } from '../tables/header.js';
+import { withFirstBatchOf } from '../tables/rows.js';
+import type { Sheet } from '../tables/workbook.js';
+import type { Candidate, Content } from './reader.js';
 
-export async function* xlsxGrid(file: InputFile, reading: Reading): AsyncGenerator<GridRow[]> {
+export async function readXlsx({ file, document, reading }: Candidate): Promise<Content | undefined> {
+  if (document?.type !== 'xlsx') return undefined;
+  return {
+    kind: 'records',
+    format: 'xlsx',
+    drafts: () => gridDrafts(xlsxGrid(file, reading), reading, { strict: false }),
+  };
+}
+
+async function* xlsxGrid(file: InputFile, reading: Reading): AsyncGenerator<GridRow[]> {
+  const { listZip } = await import('../files/zip.js');
+  const { openWorkbook } = await import('../tables/workbook.js');
   const store = await file.open();
   try {
     const sheets = await openWorkbook(await listZip(store, file.source), reading);
@@ -39,7 +51,7 @@ async function guessSheet(sheets: Sheet[], reading: Reading): Promise<Sheet | un
   if (sheets.length === 1) return sheets[0];
   const used: { sheet: Sheet; score: number }[] = [];
   for (const sheet of sheets) {
-    const score = await likeness(sheet, reading.options.textField);
+    const score = await tableScore(sheet, reading.options.textField);
     if (score !== undefined) used.push({ sheet, score });
   }
   const [chosen, ...others] = used.sort((a, b) => b.score - a.score).map(({ sheet }) => sheet);
@@ -51,8 +63,8 @@ async function guessSheet(sheets: Sheet[], reading: Reading): Promise<Sheet | un
   return chosen;
 }
 
-/** Undefined for an empty sheet. */
-async function likeness(sheet: Sheet, textField: string | undefined): Promise<number | undefined> {
+/** How much a sheet looks like a table of records; earlier signs weigh more. Undefined for an empty sheet. */
+async function tableScore(sheet: Sheet, textField: string | undefined): Promise<number | undefined> {
   for await (const rows of withFirstBatchOf(HEADER_SAMPLE, sheet.rows())) {
     const sample = rows.slice(0, HEADER_SAMPLE);
     const header = findHeader(sample, textField);
@@ -61,7 +73,7 @@ async function likeness(sheet: Sheet, textField: string | undefined): Promise<nu
     const signs = [
       sample.length > header.at + 1,
       !sheet.hidden,
-      names.some((name) => plain(name) === plain(textField ?? 'text')),
+      names.some((name) => normalizeName(name) === normalizeName(textField ?? 'text')),
       header.known,
       names.length > 1,
     ];

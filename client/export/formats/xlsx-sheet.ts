@@ -1,7 +1,6 @@
 /** A table as the rows of a worksheet. Strings are inline, so that no table of them builds up in memory. */
-import { usageError } from '../../core/errors.js';
-import { type Cell, type Changed, type Column, cellText, isPlainNumber } from './table.js';
-import { isFormula } from './text.js';
+import { usageError } from '../../../core/errors.js';
+import { type Cell, type Column, cellText, isFormula, isPlainNumber, type WriteOptions } from '../table.js';
 
 const CELL_CHARACTERS = 32_767;
 const MOST_COLUMNS = 16_384;
@@ -77,7 +76,7 @@ export interface Sheet {
 }
 
 /** A column whose text is too long for a cell goes on in the columns "name (2)", "name (3)" after it. */
-export function sheetOf(columns: Column[], changed: Changed): Sheet {
+export function sheetOf(columns: Column[], changed: WriteOptions['changed']): Sheet {
   const taken = new Set(columns.map(({ name }) => name));
   const headings: { name: string; width: number }[] = [];
   const starts = columns.map(({ name, longest }) => {

@@ -1,13 +1,11 @@
-/** How a command or a program gets to the services that its environment names, or else to the embedded ones. */
-
 import { type Env, type Settings, settingsFrom } from '../../core/environment/settings.js';
 import { allAccess } from '../../providers/access.js';
 import { ensureStack, type StackInfo } from './index.js';
 
-/** Only what sets work going replaces a key, so that a stale one in another shell does no harm. */
+/** Only commands that start work replace the API key, so that a stale key in another shell does no harm. */
 export type KeyUse = 'replace' | 'offer';
 
-export function reachStack(
+export function connectToStack(
   env: Env,
   keyUse: KeyUse,
   onProgress?: (line: string) => void,

@@ -1,0 +1,2 @@
+/** What agent jobs need of this machine, for `stint doctor`. */
+export { diagnoseWorkspaceTools } from '../activities/agent/workspace/index.js';
