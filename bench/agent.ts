@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import Anthropic from '@anthropic-ai/sdk';
 import { costOf } from '../core/prices.js';
 import { priceOf } from '../providers/index.js';
-import { AGENT_MODEL } from '../schema/agent/limits.js';
+import { defaultModel } from '../providers/terms.js';
 import {
   isFirstOfStint,
   longRun,
@@ -17,6 +17,7 @@ import {
 import { type Call, type Simulator, startSimulator } from '../test/simulator/index.js';
 import { withRig } from './rig.js';
 
+const AGENT_MODEL = defaultModel({}, 'agent');
 const TURNS = 300;
 const BAND = 50;
 /** With its line numbers and the call that reads it, a page is 1,500 of the simulator's tokens. */
@@ -40,7 +41,7 @@ function step(n: number): Use[] {
 
 /** In US dollars, at the default model's prices. */
 function inputDollars(calls: readonly Call[]): number {
-  const price = priceOf(AGENT_MODEL) ?? { input: 0, output: 0 };
+  const price = priceOf({}, AGENT_MODEL) ?? { input: 0, output: 0 };
   return calls.reduce((sum, { usage }) => {
     const [cacheWrite, cacheRead] = [
       usage?.cache_creation_input_tokens ?? 0,

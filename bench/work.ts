@@ -1,21 +1,22 @@
 /** The work that Stint would do, in a form that any contender can take. */
+
 import { writeFileSync } from 'node:fs';
 import type Anthropic from '@anthropic-ai/sdk';
 import { limitsOf } from '../core/jobs/limits.js';
 import { compilePrompt } from '../core/templates/template.js';
-import { recordWindow } from '../core/windows/batch.js';
-import { fillFrame } from '../core/windows/frame.js';
+import { recordPrompt } from '../core/windows/batch.js';
+import { requestOf } from '../core/windows/frame.js';
 import { readInputs } from '../inputs/index.js';
+import { encode } from '../providers/index.js';
 import { briefOf } from '../providers/terms.js';
 
 /** Writes `{request, before, after, texts}`, and returns how many texts there are. */
 export async function writeWork(input: string, path: string): Promise<number> {
   const brief = briefOf({});
   const question = compilePrompt(brief.prompt).apply({ text: 'TEXT' }, null);
-  const call = { model: brief.model, maxTokens: limitsOf({}).maxTokens, native: true };
-  const { frame, blocks } = recordWindow(brief, question, call);
-  const texts = blocks.map((block) => block.text);
-  const { messages, ...request } = fillFrame(frame, texts) as unknown as Anthropic.MessageCreateParams;
+  const call = { model: brief.model, maxTokens: limitsOf({}).maxTokens, enforceSchema: true };
+  const window = encode(brief, recordPrompt(brief, question, call));
+  const { messages, ...request } = requestOf(window) as unknown as Anthropic.MessageCreateParams;
   const [before, after] = String(messages[0]?.content).split('TEXT');
 
   // Stint calls identical texts once, so the others are given each once.

@@ -2,8 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import type Anthropic from '@anthropic-ai/sdk';
-import { clientFor } from '../../providers/anthropic/connect.js';
+import Anthropic from '@anthropic-ai/sdk';
 
 export interface Lab {
   corpus: string;
@@ -53,10 +52,11 @@ export async function ask(
   { endpoint, model }: Lab,
   request: { system: string; messages: Anthropic.MessageParam[]; max_tokens: number },
 ): Promise<{ text: string; tokens: number }> {
-  const { content, usage } = await clientFor(endpoint, null).client.messages.create(
-    { model, ...request },
-    { timeout: PATIENCE_SECONDS * 1000 },
-  );
+  const { content, usage } = await new Anthropic({
+    baseURL: endpoint,
+    apiKey: 'none',
+    maxRetries: 0,
+  }).messages.create({ model, ...request }, { timeout: PATIENCE_SECONDS * 1000 });
   return {
     text: content.map((block) => (block.type === 'text' ? block.text : '')).join(''),
     tokens: usage.input_tokens + (usage.cache_read_input_tokens ?? 0) + usage.output_tokens,

@@ -2,7 +2,8 @@
 
 import { SUMMARY_BRIEF } from '../../core/templates/brief.js';
 import { compilePrompt } from '../../core/templates/template.js';
-import { recordWindow } from '../../core/windows/batch.js';
+import { recordPrompt } from '../../core/windows/batch.js';
+import { encode } from '../../providers/index.js';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Block } from '../../schema/calls/window.js';
 import { ask, type Item, kept, type Lab, readCorpus, shortMessages } from './lab.js';
@@ -50,7 +51,10 @@ async function askBothWays(lab: Lab, rule: string, prose: string, { text }: Item
   const plain = { layout: 1, effort: 'none', schema: null, labels: null } as const;
   const brief: Brief = { ...SUMMARY_BRIEF, ...plain, endpoint, model, rules: [rule], checks: [] };
   const question = compilePrompt(brief.prompt).apply({ text }, null);
-  const { blocks, maxTokens } = recordWindow(brief, question, { model, maxTokens: 40, native: false });
+  const { blocks, maxTokens } = encode(
+    brief,
+    recordPrompt(brief, question, { model, maxTokens: 40, enforceSchema: false }),
+  );
   const start = blocks.findIndex(({ origin }) => origin === 'markup');
   const system = joined(blocks.slice(0, start)) + (prose && `\n\nBackground reading:\n${prose}`);
   const reply = async (user: Block[]): Promise<string> => {

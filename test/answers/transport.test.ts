@@ -1,7 +1,8 @@
+import Anthropic from '@anthropic-ai/sdk';
 import { errors } from 'undici';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { clientFor } from '../../providers/anthropic/connect.js';
+import { expect, test } from 'vitest';
 import { classify } from '../../providers/anthropic/errors.js';
+import { tellingUnsent } from '../../providers/transport.js';
 
 const endpoint = 'http://127.0.0.1:9';
 const request = { model: 'claude-haiku-5-5', max_tokens: 1, messages: [] };
@@ -9,10 +10,10 @@ const failed = (syscall, code) => Object.assign(new Error(`${syscall} ${code}`),
 
 /** What is made of a failure of the network, once it has passed through the SDK. */
 function replyAfter(failure) {
-  const { client, redact } = clientFor(endpoint, null, () => Promise.reject(failure));
-  return client.messages
+  const fetch = tellingUnsent(() => Promise.reject(failure));
+  return new Anthropic({ baseURL: endpoint, apiKey: 'dummy-key', maxRetries: 0, fetch }).messages
     .create(request)
-    .catch((error) => classify(error, { endpoint, model: request.model, redact }));
+    .catch((error) => classify(error, { endpoint, model: request.model, secrets: [] }));
 }
 
 test.for([
@@ -33,15 +34,4 @@ test('a call whose route went after it was sent may have been billed', async () 
     kind: 'broken',
     maybeBilled: true,
   });
-});
-
-test("headers from the worker's environment go to no endpoint", async () => {
-  vi.stubEnv('ANTHROPIC_CUSTOM_HEADERS', 'x-gateway: secret');
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const transport = vi.fn(async () => Response.json({}));
-  await clientFor(endpoint, 'dummy-key', transport).client.messages.create(request);
-
-  const headers = new Headers(transport.mock.calls[0][1].headers);
-  expect([headers.get('authorization'), headers.get('x-gateway')]).toEqual(['Bearer dummy-key', null]);
-  expect(process.env.ANTHROPIC_CUSTOM_HEADERS).toBe('x-gateway: secret');
 });

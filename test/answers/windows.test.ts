@@ -7,10 +7,11 @@ import { questionMaker } from '../../core/templates/question.js';
 import { compilePrompt, questionTokens } from '../../core/templates/template.js';
 import { estimateTokens } from '../../core/text/tokens.js';
 import { withTimeLimit } from '../../core/time-limit.js';
-import { recordWindow } from '../../core/windows/batch.js';
-import { fillFrame } from '../../core/windows/frame.js';
+import { recordPrompt } from '../../core/windows/batch.js';
+import { requestOf } from '../../core/windows/frame.js';
 import { splitText } from '../../core/windows/split.js';
 import { bestSentence } from '../../providers/extractive.js';
+import { encode } from '../../providers/index.js';
 import { briefOf } from '../../providers/terms.js';
 import { NO_USAGE } from '../../schema/calls/reply.js';
 
@@ -19,16 +20,8 @@ const SEEDED = { seed: 20261225, numRuns: 200 };
 function requestFor(options, variables, feedback?) {
   const brief = briefOf(options);
   const question = compilePrompt(brief.prompt).apply(variables, null);
-  const { frame, blocks } = recordWindow(
-    brief,
-    question,
-    { model: brief.model, maxTokens: 100, native: true },
-    feedback,
-  );
-  const request = fillFrame(
-    frame,
-    blocks.map((block) => block.text),
-  );
+  const settings = { model: brief.model, maxTokens: 100, enforceSchema: true };
+  const request = requestOf(encode(brief, recordPrompt(brief, question, settings, feedback)));
   return { brief, question, system: request.system[0].text, user: request.messages[0].content };
 }
 

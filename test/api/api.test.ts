@@ -7,7 +7,6 @@ import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { createApp } from '../../api/app.js';
 import { Session } from '../../client/session.js';
-import { accessFrom } from '../../providers/access.js';
 import { settingsOf } from '../../workers/stack/connect.js';
 import { closingOf, script } from '../agent/script.js';
 import { postServer } from '../agent/support.js';
@@ -101,7 +100,7 @@ test('verifying while Temporal is down is a 503', async ({ user }) => {
   // With no interceptors the SDK gives up at once, and not after its retries.
   const temporal = { address: `127.0.0.1:${down.address().port}`, interceptors: [] };
   const settings = { ...(await settingsOf(await user.stack())), temporal };
-  const session = await Session.open(settings, accessFrom(user.env));
+  const session = await Session.open(settings, user.env);
   onTestFinished(() => session.close().finally(() => down.close()));
 
   const log = pino({ enabled: false });

@@ -60,7 +60,7 @@ async function scrape({ metrics }: Worker) {
 beforeAll(async () => {
   model = await startSimulator();
   fleet = await startTopology({ model, secure: true, production: true });
-  session = await Session.open(await settingsWith({}), { endpoint: model.url, key: null });
+  session = await Session.open(await settingsWith({}), { ANTHROPIC_BASE_URL: model.url });
   const connection = await Connection.connect({ address: fleet.temporalAddress });
   temporal = new Client({ connection, namespace: fleet.namespace });
 });

@@ -96,7 +96,7 @@ test('usage above the worst case is not believed, and US inference costs a tenth
 
   user.write('us.jsonl', messages(1, 1));
   const us = (await user.stint('run us.jsonl --out us --json')).json.spend;
-  expect(us.dollars).toBeCloseTo(1.1 * costOf(priceOf('claude-haiku-5-5'), us.tokens), 12);
+  expect(us.dollars).toBeCloseTo(1.1 * costOf(priceOf({}, 'claude-haiku-5-5'), us.tokens), 12);
 });
 
 test('a job that is told to wait a day says until when', async ({ user, model }) => {
@@ -162,7 +162,7 @@ test('the estimate covers a translation, every model has a price, and effort goe
   expect(ratio).toBeGreaterThan(1);
   expect(ratio).toBeLessThan(1.15);
 
-  expect(MODELS.filter(({ id }) => priceOf(id) === null)).toEqual([]);
+  expect(MODELS.filter(({ id }) => priceOf({}, id) === null)).toEqual([]);
   expect(await user.stint('run in.jsonl --out old --model claude-haiku-4-5 --effort low')).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('has no effort levels'),

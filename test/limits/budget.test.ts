@@ -7,7 +7,7 @@ import { gate, until } from '../support/wait.js';
 
 /** What the simulator billed, by its own log. */
 function billed(model: Simulator) {
-  const price = priceOf('claude-haiku-5-5');
+  const price = priceOf({}, 'claude-haiku-5-5');
   if (price === null) throw new Error('The default model has no price.');
   return costOf(price, model.stats().tokens);
 }

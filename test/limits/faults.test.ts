@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from 'vitest';
-import { pingWindow } from '../../core/windows/batch.js';
-import { messagesModel } from '../../providers/anthropic/send.js';
+import { pingPrompt } from '../../core/windows/batch.js';
+import { encode, PROVIDERS } from '../../providers/index.js';
 import { briefOf } from '../../providers/terms.js';
 import { errors, reply } from '../simulator/index.js';
 import { KEY, messages, numberOf, test } from '../support/product.js';
@@ -19,9 +19,14 @@ test('what only a person can mend blocks the job with its cause, after one call 
     [errors.invalidRequest({ errorCode: 'cmek_key_disabled' }), 'account-refused'],
     [errors.invalidRequest({ errorCode: 'inference_geo_required' }), 'account-refused'],
   ] as const;
+  const { send } = await PROVIDERS.anthropic.connect({
+    endpoint: model.url,
+    credentials: { ANTHROPIC_API_KEY: KEY },
+    proxy: {},
+  });
   for (const [error, code] of causes) {
     model.configure({ script: () => error });
-    const answer = await messagesModel(model.url, KEY)(pingWindow(briefOf({}).model), 30);
+    const answer = await send(encode(briefOf({}), pingPrompt(briefOf({}).model)), 30);
     expect(answer).toMatchObject({ kind: 'blocked', reason: { code }, maybeBilled: false });
   }
   expect(model.calls).toHaveLength(causes.length);

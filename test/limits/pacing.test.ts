@@ -65,7 +65,7 @@ function world(limits: Limits, { headers = true, shed = 0 } = {}) {
         for (;;) {
           const input = Math.ceil(100 + 1500 * random() ** 3);
           const blocks = [{ origin: 'record' as const, text: 'x'.repeat(4 * input) }];
-          const window = { frame: '{}', blocks, model: 'model', maxTokens: 2048 };
+          const window = { frame: '{}', blocks, model: 'model', maxTokens: 2048, hiddenTokens: 0 };
           const permit = await pacer.admit(window, { limits: limitsOf(options), workers }, stop);
           if (permit === null || !('settle' in permit)) throw new Error('The call was not admitted.');
           const reply = permit.settle(await call(job, input), 1);

@@ -5,6 +5,7 @@ import { documentFiller, generatedFiller } from '../../core/probe/filler.js';
 import { trialsOf } from '../../core/probe/grid.js';
 import { resultOf, scoreOf } from '../../core/probe/result.js';
 import { ASSUMED, grade, setTrial, type TrialContext } from '../../core/probe/trial.js';
+import { encode } from '../../providers/index.js';
 import { briefOf } from '../../providers/terms.js';
 import { type ProbeTask, READING_TASKS, type Trial } from '../../schema/probe/plan.js';
 import type { Tried } from '../../schema/probe/result.js';
@@ -12,7 +13,15 @@ import { answer } from './reader.js';
 
 function set(task: ProbeTask, changes: Partial<Trial> = {}, context: Partial<TrialContext> = {}) {
   const { puzzle, window } = setTrial(
-    { brief: briefOf({}), seed: 1, filler: generatedFiller, ratio: ASSUMED, maxTokens: 100, ...context },
+    {
+      brief: briefOf({}),
+      seed: 1,
+      filler: generatedFiller,
+      ratio: ASSUMED,
+      maxTokens: 100,
+      encode: (prompt) => encode(briefOf({}), prompt),
+      ...context,
+    },
     { task, length: 3000, depth: 50, number: 0, ...changes },
   );
   return { puzzle, text: window.blocks.map((block) => block.text).join('') };

@@ -133,7 +133,7 @@ test("--fresh again goes on with the fresh probe until it ends, and a worker's k
   const keyless = await sessionOf({ ...user, env: { ...user.env, ANTHROPIC_API_KEY: '' } });
   const grid = parseGrid({ tasks: ['needle'], lengths: [500], depths: [0], trials: 1 });
   const order = { grid, filler: [], options: { fresh: true }, confirm: async () => true };
-  await until(async () => anyWorkerHasKey(keyless.ledger.db, keyless.access.endpoint));
+  await until(async () => anyWorkerHasKey(keyless.ledger.db, { endpoint: model.url }));
   const { jobId = '' } = (await submitProbe(keyless, order)) ?? {};
   expect(await getJob(keyless.ledger.db, jobId)).toMatchObject({ needsKey: true });
   expect(await submitProbe(keyless, order)).toMatchObject({ outcome: 'attached', jobId });

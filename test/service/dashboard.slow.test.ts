@@ -60,7 +60,7 @@ test('a batch is followed, paused, found, resumed and retried in the Temporal UI
   await expectCleanRun(user, model, 'Tickets');
 
   await page.goto(job.ui);
-  for (const label of ['stint • records 0–31', 'nextStep • checkpoint: ok'])
+  for (const label of ['stint • records 0–31', 'nextBatchAction • checkpoint: ok'])
     await page.getByText(label).first().waitFor();
 });
 

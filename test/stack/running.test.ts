@@ -10,7 +10,9 @@ import { eventually, failureOf, isRunning, kill, newStack, occupy, pidsOf, portO
 
 const SECRET = 'dummy-key-that-must-not-leak';
 const ENDPOINT = 'http://127.0.0.1:9';
-const key = (value, replace, endpoint = ENDPOINT) => ({ key: { value: { endpoint, key: value }, replace } });
+const key = (value, replace, endpoint = ENDPOINT) => ({
+  key: { values: [{ endpoint, credentials: { key: value }, proxy: {} }], replace },
+});
 const onLinux = process.platform === 'linux';
 
 const stack = newStack(
@@ -39,7 +41,9 @@ describe('a stack in a home with a long and awkward name', () => {
   test('is started once by commands that arrive together, with their key in its first message', async () => {
     expect(first).toEqual([first[0], first[0], first[0]]);
     expect(pidsOf(first[0]).filter(isRunning)).toHaveLength(4);
-    expect(stack.events('start')).toMatchObject([{ keys: [{ endpoint: ENDPOINT, key: SECRET }] }]);
+    expect(stack.events('start')).toMatchObject([
+      { keys: [{ endpoint: ENDPOINT, credentials: { key: SECRET } }] },
+    ]);
     const lines = [];
     expect(await stack.ensure({ onProgress: (line) => lines.push(line) })).toEqual(first[0]);
     expect(lines).toEqual([]);
@@ -112,12 +116,12 @@ describe('a stack in a home with a long and awkward name', () => {
     await stack.ensure(key('local', false, 'http://127.0.0.1:8'));
     await stack.ensure(key('corrected', true));
     const { pids } = await stack.ensure(key('corrected', true));
-    expect(stack.events('key').map((event) => event.key.key)).toEqual(['local', 'corrected']);
+    expect(stack.events('key').map((event) => event.key.credentials.key)).toEqual(['local', 'corrected']);
     await kill(pids.workers[0]);
     await stack.ensure();
     const [before, after] = stack.events('start');
     expect(after.seat).toBe(before.seat);
-    expect(after.keys.map((each) => each.key)).toEqual(['corrected', 'local']);
+    expect(after.keys.map((each) => each.credentials.key)).toEqual(['corrected', 'local']);
   });
 
   test('restarts a killed Postgres on its address, once a busy backend has let go', async () => {

@@ -95,8 +95,8 @@ describe.concurrent('a frozen', () => {
     const stack = newStack(external, { onEnd: onTestFinished });
     const [frozen] = (await stack.ensure()).pids.workers;
     process.kill(frozen, 'SIGSTOP');
-    const value = { endpoint: 'http://127.0.0.1:9', key: 'dummy-key' };
-    const [successor] = (await stack.ensure({ key: { value, replace: true } })).pids.workers;
+    const value = { endpoint: 'http://127.0.0.1:9', credentials: { key: 'dummy-key' }, proxy: {} };
+    const [successor] = (await stack.ensure({ key: { values: [value], replace: true } })).pids.workers;
     expect(stack.events('start').at(-1)).toMatchObject({ pid: successor, keys: [value] });
     expect(isRunning(frozen)).toBe(true);
     process.kill(frozen, 'SIGCONT');

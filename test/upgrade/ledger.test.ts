@@ -9,13 +9,12 @@ import { checkAgent } from '../reliability/checker/agent.js';
 import { checkBatch } from '../reliability/checker/batch.js';
 import { type Call, type Simulator, startSimulator } from '../simulator/index.js';
 import { writeFolder } from './formats/folder.js';
-import { historyFromText } from './formats/history.js';
 import { restore } from './formats/ledger.js';
 import { KEY, type Machine, machineAt, sqlAt } from './machine.js';
 import type { Manifest, RecordedJob } from './manifest.js';
 import { answer, isProbe } from './model.js';
+import { breachesOfValue, factsOfRun, factsOfValue } from './printed.js';
 import { releases } from './releases.js';
-import { breachesOfValue, factsOfRun, factsOfValue } from './surface/printed.js';
 
 describe.for(releases())('the ledger and folders of $version', (release) => {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'stint-upgrade-')));
@@ -144,15 +143,10 @@ describe.for(releases())('the ledger and folders of $version', (release) => {
     const calls = model.calls.length;
 
     // Temporal's schedule would go on starting the type, on the queue, that the release gave it.
-    const { history } = historyFromText(release.read('histories/schedule.jsonl'));
-    const { workflowType, taskQueue } = history.events?.[0].workflowExecutionStartedEventAttributes ?? {};
+    const [{ id: ledger }] = await sql('select id from stint.identity');
     const connection = await Connection.connect({ address: temporalAddress });
     await new Client({ connection }).workflow
-      .execute(workflowType?.name ?? '', {
-        workflowId: 'later',
-        taskQueue: taskQueue?.name ?? '',
-        args: [id],
-      })
+      .execute('scheduledRun', { workflowId: 'later', taskQueue: `stint-${ledger}`, args: [id] })
       .finally(() => connection.close());
 
     expect(model.calls.slice(calls)).toHaveLength(1);

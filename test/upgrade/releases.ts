@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { installed } from '../../schema/installation.js';
+import { installed } from '../../core/environment/installation.js';
 
 export const RELEASES = installed('test/upgrade/releases');
 

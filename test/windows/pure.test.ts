@@ -5,7 +5,7 @@ import { compare } from '../../client/windows/compare.js';
 import { excerpt } from '../../client/windows/condense.js';
 import { patternOf, readHeaders } from '../../client/windows/sighting.js';
 import { hashText } from '../../core/hash.js';
-import { fillFrame, gap } from '../../core/windows/frame.js';
+import { BlockList, fillFrame } from '../../core/windows/frame.js';
 import { joinParts, type Part, sharedStart } from '../../db/calls/outlines.js';
 import type { Section } from '../../schema/calls/shown-window.js';
 import type { Origin } from '../../schema/calls/window.js';
@@ -16,7 +16,10 @@ function section(origin: Origin, text: string, breakpoint = false): Section {
 
 test('a property of an output schema is never taken for a gap', () => {
   const schema = { properties: { $blocks: { type: 'array' } } };
-  const frame = JSON.stringify({ schema, text: gap([{ origin: 'record', text: 'A record.' }]) });
+  const frame = JSON.stringify({
+    schema,
+    text: new BlockList().text([{ origin: 'record', text: 'A record.' }]),
+  });
   expect(fillFrame(frame, ['A record.'])).toEqual({ schema, text: 'A record.' });
 });
 

@@ -10,7 +10,6 @@ import { pause, resume, verify } from '../../../client/jobs/control.js';
 import { status, throughOutages } from '../../../client/jobs/watch.js';
 import { Session } from '../../../client/session.js';
 
-import { accessFrom } from '../../../providers/access.js';
 import type { CheckpointReport, JobStatus } from '../../../schema/jobs/status.js';
 import { connectToStack, settingsOf } from '../../../workers/stack/connect.js';
 import { findStack, type StackInfo, stopStack } from '../../../workers/stack/index.js';
@@ -105,7 +104,7 @@ class Run {
     const stopAt = Date.now() + minutes * 60_000;
     const fired: Fault[] = [];
     const stack = await connectToStack(this.#env, 'replace');
-    this.#session = await Session.open(await settingsOf(stack), accessFrom(this.#env));
+    this.#session = await Session.open(await settingsOf(stack), this.#env);
     this.#pool = new pg.Pool({ connectionString: stack.databaseUrl }).on('error', () => {});
     this.#pool.on('connect', (client) => client.on('error', () => {}));
     const inputs = [this.#path('messages.jsonl')];

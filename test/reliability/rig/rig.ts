@@ -64,7 +64,7 @@ export async function startRig(): Promise<Rig> {
 
   async function withSimulator(use: (next: () => Place) => Promise<void>): Promise<void> {
     const model = await startSimulator();
-    const session = await Session.open(settings, { endpoint: model.url, key: null });
+    const session = await Session.open(settings, { ANTHROPIC_BASE_URL: model.url });
     await use(() => {
       const topic = randomUUID().replaceAll('-', '');
       mkdirSync(join(home, topic));

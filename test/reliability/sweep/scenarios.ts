@@ -42,8 +42,7 @@ async function startBatch(trial: Trial, options: Options) {
   model.configure({ script: (call) => jobs.answerByText(call), batchEndsAfter: 'never' });
   const records = jobs.mixedRecords(topic, 8).filter((_, at) => RECORDS.includes(at));
   const inputs = [jobs.writeRecords(join(root, 'in.jsonl'), records)];
-  const submitBatch = () =>
-    jobs.startBatch(session, inputs, folder, { concurrency: CONCURRENCY, ...options });
+  const submit = () => jobs.startBatch(session, inputs, folder, { concurrency: CONCURRENCY, ...options });
   async function check(): Promise<void> {
     await trial.finish();
     const noZombies = trial.fired.every(({ fault }) => fault !== 'freeze');
@@ -51,7 +50,7 @@ async function startBatch(trial: Trial, options: Options) {
     const each = options.mode === 'batch' ? (noZombies ? 0 : RECORDS.length) : 2 * CONCURRENCY;
     await checkBatch({ sql, calls: model.calls, folder, inputs, noZombies, repeats: each * losses(trial) });
   }
-  return { jobId: await submitBatch(), folder, records, inputs, submitBatch, check };
+  return { jobId: await submit(), folder, records, inputs, submit, check };
 }
 
 /** Each answer is committed alone, and one page is published while the stint is at work and one after it. */
@@ -148,10 +147,10 @@ export const SCENARIOS: Record<string, Scenario> = {
   packed: { aims: /^stint/, run: batch({ pack: 2 }) },
   shipped: { aims: /^tendShipments/, run: batch({ mode: 'batch' }) },
 
-  revision: rewrite(/^rewrite/, async ({ place }, { inputs, records, submitBatch }) => {
+  revision: rewrite(/^rewrite/, async ({ place }, { inputs, records, submit }) => {
     const changed = records.with(1, { ...records[1], text: `${place.topic} changed` });
     inputs[0] = jobs.writeRecords(join(place.root, 'renamed.jsonl'), changed);
-    await submitBatch();
+    await submit();
   }),
 
   // Its rewrite differs from a revision's only in what it commits.

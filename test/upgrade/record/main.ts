@@ -1,4 +1,4 @@
-// Records what this version stores and offers, in releases/<version>/. See docs/upgrading.md.
+// Records what this version stores and offers, in releases/<version>/. See test/upgrade/README.md.
 import '../../support/environment.js';
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, hostname, tmpdir } from 'node:os';
@@ -9,9 +9,9 @@ import { startSimulator } from '../../simulator/index.js';
 import { machineAt } from '../machine.js';
 import { RELEASES, ROOT } from '../releases.js';
 import { record } from './record.js';
-import { openStudio } from './studio.js';
+import { openRecorder } from './recorder.js';
 
-/** A scene that waits for something that never comes would otherwise hang. */
+/** A scenario that waits for something that never comes would otherwise hang. */
 const PATIENCE = 400_000;
 
 const { values } = parseArgs({ options: { overwrite: { type: 'boolean' } } });
@@ -42,7 +42,7 @@ try {
   const overdue = new Promise<never>((_, reject) => {
     setTimeout(() => reject(new Error('The recording did not end.')), PATIENCE);
   });
-  const recorded = await Promise.race([openStudio(machine, model).then(record), overdue]);
+  const recorded = await Promise.race([openRecorder(machine, model).then(record), overdue]);
   const files = [...recorded].map(([name, text]) => [join(folder, name), neutral(name, text, root)]);
   rmSync(folder, { recursive: true, force: true });
   for (const [path, text] of files) {

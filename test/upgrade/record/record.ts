@@ -3,60 +3,50 @@ import { installed } from '../../../core/environment/installation.js';
 import { folderToText } from '../formats/folder.js';
 import { dumpRows } from '../formats/ledger.js';
 import type { Manifest } from '../manifest.js';
-import { surface } from '../surface/index.js';
-import { factsOfRun } from '../surface/printed.js';
-import { cancelledBatch, troubledAgent, troubledBatch } from './eventful.js';
-import { FINISHED, READINGS, UNFINISHED, WINDOWS } from './lasting.js';
-import type { Studio } from './studio.js';
+import { factsOfRun } from '../printed.js';
+
+import { FINISHED, READINGS, UNFINISHED, WINDOWS } from './jobs.js';
+import type { Recorder } from './recorder.js';
 
 const FIXTURES = installed('test/upgrade/fixtures');
 
-/** Plays every scene. Returns a release's files by name. */
-export async function record(studio: Studio): Promise<Map<string, string>> {
-  const { model } = studio;
-  cpSync(`${FIXTURES}/job-files`, studio.path('job-files'), { recursive: true });
+/** Plays every scenario. Returns a release's files by name. */
+export async function record(recorder: Recorder): Promise<Map<string, string>> {
+  const { model } = recorder;
+  cpSync(`${FIXTURES}/job-files`, recorder.path('job-files'), { recursive: true });
   const byName = async <T>(names: string[], make: (name: string) => Promise<T>) =>
     Object.fromEntries(await Promise.all(names.map(async (name) => [name, await make(name)] as const)));
 
-  console.log('Running jobs for their histories');
-  // Alone, since it kills the worker.
-  await troubledBatch(studio);
-  await Promise.all([troubledAgent(studio), cancelledBatch(studio)]);
-  model.reset();
   console.log('Running the jobs that stay in the ledger');
-  const finished = await Promise.all(FINISHED.map((scene) => scene(studio)));
-  const unfinished = await Promise.all(UNFINISHED.map((scene) => scene(studio)));
-  for (const { id, kind, folder } of unfinished) {
-    const { workflowId } = await studio.statusOf(id);
-    await studio.keep(kind === 'batch' ? `batch-${folder}` : kind, workflowId);
-  }
+  const finished = await Promise.all(FINISHED.map((scenario) => scenario(recorder)));
+  const unfinished = await Promise.all(UNFINISHED.map((scenario) => scenario(recorder)));
+
   console.log('Reading them back');
   const manifest: Manifest = {
     jobs: [...finished, ...unfinished],
     batches: model.batches
       .filter(({ status }) => status !== 'ended')
       .map(({ id, entries }) => ({ id, entries })),
-    readings: await byName(READINGS, (words) => factsOfRun(studio, words)),
-    windows: await byName(WINDOWS, async (words) => (await studio.run(`window ${words} --request`)).stdout),
+    readings: await byName(READINGS, (words) => factsOfRun(recorder, words)),
+    windows: await byName(WINDOWS, async (words) => (await recorder.run(`window ${words} --request`)).stdout),
   };
 
   return new Map([
-    ...(await standStill(studio)),
+    ...(await freeze(recorder)),
     ['manifest.json', `${JSON.stringify(manifest, null, 2)}\n`],
-    ['surface.txt', `${(await surface()).join('\n')}\n`],
+
     ['program.ts', readFileSync(`${FIXTURES}/program.ts`, 'utf8')],
     ...copies(`${FIXTURES}/job-files`, 'job-files'),
     ...copies(installed('db/migrations'), 'migrations'),
-    ...[...studio.histories].map(([name, text]) => [`histories/${name}.jsonl`, text] as const),
   ]);
 }
 
 /** The ledger, the disk and the provider's log at one instant, as a crash would leave them. */
-async function standStill({ stint, sql, root, model }: Studio): Promise<[string, string][]> {
+async function freeze({ stint, sql, root, model }: Recorder): Promise<[string, string][]> {
   const [worker] = (await stint('up')).pids.workers;
   process.kill(worker, 'SIGSTOP');
   try {
-    const isKept = (name: string) => !/^(troubled|cancelled|home(?!\/agents\/))/.test(name);
+    const isKept = (name: string) => !/^home(?!\/agents\/)/.test(name);
     // Of a request, the checker needs only to know whether it had tools.
     const calls = model.calls
       .filter(({ outcome }) => outcome === 'answered')

@@ -5,65 +5,69 @@ import { mixedRecords, writeRecords } from '../../reliability/jobs.js';
 import type { Call } from '../../simulator/index.js';
 import type { RecordedJob } from '../manifest.js';
 import { isAgent, isProbe } from '../model.js';
-import { about, type Studio } from './studio.js';
+import { about, type Recorder } from './recorder.js';
 import { until } from './until.js';
 
-type WorkspaceContext = (studio: Studio) => Promise<RecordedJob>;
+type Scenario = (recorder: Recorder) => Promise<RecordedJob>;
 
 /** It has halted, been repaired and retried, and been revised by its schedule. */
-const scheduled: WorkspaceContext = async ({ stint, path, rests, keep, keepEnded, temporal, sendUpdate }) => {
+const scheduled: Scenario = async ({ stint, path, rests, temporal, sendUpdate }) => {
   const command = 'run scheduled.jsonl --out scheduled';
   writeRecords(path('scheduled.jsonl'), mixedRecords('Kettle', 8));
   const { id, workflowId } = await stint(command, 4);
   appendFileSync(path('scheduled/results.jsonl'), 'Not a result.\n');
   await stint('verify scheduled', 3);
-  await keepEnded('batch-verify', 'verify');
+
   await rests(id, 'halted');
   for (const update of ['repair', 'retry'] as const) {
     await sendUpdate(workflowId, update);
     await rests(id, 'complete');
   }
-  await keep('batch-halted', workflowId);
+
   await stint('schedule add scheduled.jsonl --out scheduled --cron @yearly --time-zone UTC');
   writeRecords(path('scheduled.jsonl'), mixedRecords('Kettle', 10));
   await temporal.schedule.getHandle(scheduleId(id)).trigger();
-  await keepEnded('schedule', 'scheduledRun');
+  await until(async () => (await stint('schedule list'))[0].lastRun);
   return { id, kind: 'batch', command, folder: 'scheduled', input: 'scheduled.jsonl', state: 'complete' };
 };
 
 /** It has a job file, an index and a record that is split. */
-const indexed: WorkspaceContext = async ({ stint, path, keep }) => {
+const indexed: Scenario = async ({ stint, path }) => {
   const command = 'run depots.jsonl --out indexed --job job-files/batch-digest.yaml --window-tokens 1000';
   const texts = ['A van came.', 'A van left.', 'Fog, ü and \u0000.', 'The gate stuck. '.repeat(200)];
   writeRecords(
     path('depots.jsonl'),
     texts.map((text, n) => ({ depot: n % 2 ? 'north' : 'south', text })),
   );
-  const { id, workflowId } = await stint(command);
-  await keep('batch-indexed', workflowId);
+  const { id } = await stint(command);
   return { id, kind: 'batch', command, folder: 'indexed', state: 'complete' };
 };
 
 /** Starts a job, and leaves it with `count` calls committed and more in flight. */
-async function leaveRunning(studio: Studio, command: string, isOurs: (call: Call) => boolean, count: number) {
-  const held = studio.hold(isOurs, count);
-  const { id } = await studio.stint(`${command} --detach`);
+async function leaveRunning(
+  recorder: Recorder,
+  command: string,
+  isOurs: (call: Call) => boolean,
+  count: number,
+) {
+  const held = recorder.hold(isOurs, count);
+  const { id } = await recorder.stint(`${command} --detach`);
   await held.reached();
-  await until(async () => (await studio.statusOf(id)).spend.calls >= count);
+  await until(async () => (await recorder.statusOf(id)).spend.calls >= count);
   return { id, command, state: 'running' as const };
 }
 
 const halfDone =
-  (folder: string, topic: string, flags: string, calls: number): WorkspaceContext =>
-  async (studio) => {
+  (folder: string, topic: string, flags: string, calls: number): Scenario =>
+  async (recorder) => {
     const input = `${folder}.jsonl`;
-    writeRecords(studio.path(input), mixedRecords(topic, 24));
-    const job = await leaveRunning(studio, `run ${input} --out ${folder} ${flags}`, about(topic), calls);
-    await until(async () => (await studio.statusOf(job.id)).cursor > 0);
+    writeRecords(recorder.path(input), mixedRecords(topic, 24));
+    const job = await leaveRunning(recorder, `run ${input} --out ${folder} ${flags}`, about(topic), calls);
+    await until(async () => (await recorder.statusOf(job.id)).cursor > 0);
     return { ...job, kind: 'batch', folder, input };
   };
 
-const paused: WorkspaceContext = async ({ stint, path, hold, rests, temporal }) => {
+const paused: Scenario = async ({ stint, path, hold, rests, temporal }) => {
   const command = 'run paused.jsonl --out paused --concurrency 1';
   writeRecords(path('paused.jsonl'), mixedRecords('Teapot', 12));
   const held = hold(about('Teapot'), 3);
@@ -76,7 +80,7 @@ const paused: WorkspaceContext = async ({ stint, path, hold, rests, temporal }) 
 };
 
 /** One Message Batch has been collected, and another, of the requests that expired, is at the provider. */
-const shipped: WorkspaceContext = async ({ stint, path, model, statusOf }) => {
+const shipped: Scenario = async ({ stint, path, model, statusOf }) => {
   const command = 'run shipped.jsonl --out shipped --mode batch';
   writeRecords(path('shipped.jsonl'), mixedRecords('Crate', 24));
   const { id } = await stint(`${command} --detach`);
@@ -91,12 +95,12 @@ const shipped: WorkspaceContext = async ({ stint, path, model, statusOf }) => {
 };
 
 /** In the middle of its second stint, so the next window must repeat the stored ones to the byte. */
-const agent: WorkspaceContext = async (studio) => {
+const agent: Scenario = async (recorder) => {
   const before = { 'README.md': 'A project.\n' };
-  mkdirSync(studio.path('workspace'));
-  for (const [name, text] of Object.entries(before)) writeFileSync(studio.path(`workspace/${name}`), text);
+  mkdirSync(recorder.path('workspace'));
+  for (const [name, text] of Object.entries(before)) writeFileSync(recorder.path(`workspace/${name}`), text);
   const job = await leaveRunning(
-    studio,
+    recorder,
     'agent job-files/agent-notes.yaml --workspace workspace',
     isAgent,
     6,
@@ -104,9 +108,9 @@ const agent: WorkspaceContext = async (studio) => {
   return { ...job, kind: 'agent', folder: 'workspace', before };
 };
 
-const probe: WorkspaceContext = async (studio) => {
+const probe: Scenario = async (recorder) => {
   const command = 'probe --tasks needle --lengths 1000 --depths 0,50,100 --trials 2 --concurrency 2';
-  return { ...(await leaveRunning(studio, command, isProbe, 4)), kind: 'probe' };
+  return { ...(await leaveRunning(recorder, command, isProbe, 4)), kind: 'probe' };
 };
 
 export const FINISHED = [scheduled, indexed];

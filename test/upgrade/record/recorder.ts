@@ -1,4 +1,4 @@
-/** What every scene of a recording uses: a stack, a model that can be held, and a place for histories. */
+/** What every scenario of a recording uses: a stack, and a model that can be held. */
 
 import { randomUUID } from 'node:crypto';
 import { Client, Connection } from '@temporalio/client';
@@ -8,16 +8,15 @@ import { Stint } from '../../../library/index.js';
 import type { ControlName } from '../../../schema/temporal/dashboard.js';
 import type { Call, Simulator } from '../../simulator/index.js';
 import { gate } from '../../support/wait.js';
-import { historyToText } from '../formats/history.js';
 import { type Machine, sqlAt } from '../machine.js';
 import { answer } from '../model.js';
 import { until } from './until.js';
 
-export async function openStudio(machine: Machine, model: Simulator) {
+export async function openRecorder(machine: Machine, model: Simulator) {
   const { databaseUrl, temporalAddress } = await machine.stint('up');
   const temporal = new Client({ connection: await Connection.connect({ address: temporalAddress }) });
   const library = new Stint({ env: { ...process.env, ...machine.env } });
-  const histories = new Map<string, string>();
+
   const holds: ((call: Call) => Promise<void>)[] = [];
   model.configure({
     batchEndsAfter: 'never',
@@ -34,32 +33,14 @@ export async function openStudio(machine: Machine, model: Simulator) {
     return { release: open, reached: () => until(() => arrived > count) };
   }
 
-  /** Keeps the history of a workflow's last run, and of each run that it continues. */
-  async function keep(name: string, workflowId: string, last?: string) {
-    const runs: string[] = [];
-    let runId = last;
-    do {
-      const history = await temporal.workflow.getHandle(workflowId, runId).fetchHistory();
-      runs.unshift(historyToText(workflowId, history));
-      runId = history.events?.[0].workflowExecutionStartedEventAttributes?.continuedExecutionRunId ?? '';
-    } while (runId);
-    for (const [at, text] of runs.entries())
-      histories.set(runs.length > 1 ? `${name}-${at + 1}` : name, text);
-  }
-
-  /** The same for a short workflow, whose id is random. */
-  async function keepEnded(name: string, type: string) {
-    const query = `WorkflowType="${type}" AND ExecutionStatus="Completed"`;
-    const { workflowId } = await until(async () => {
-      for await (const workflow of temporal.workflow.list({ query })) return workflow;
-    });
-    await keep(name, workflowId);
-  }
-
   /** Sends an update as `stint dashboard` does. */
   async function sendUpdate(workflowId: string, name: ControlName, data?: unknown) {
     const [ledger, id] = [await openLedger(databaseUrl), randomUUID()];
-    await control(ledger, { jobId: workflowId.slice(-12), id, name, data }, 'owner').finally(ledger.close);
+    await control(
+      ledger,
+      { jobId: workflowId.slice(-12), id, name, data },
+      { role: 'owner', host: '' },
+    ).finally(ledger.close);
     await temporal.workflow.getHandle(workflowId).executeUpdate(name, { args: [data], updateId: id });
   }
 
@@ -82,16 +63,13 @@ export async function openStudio(machine: Machine, model: Simulator) {
     model,
     sql: sqlAt(databaseUrl),
     temporal,
-    histories,
     hold,
-    keep,
-    keepEnded,
     sendUpdate,
     statusOf,
     rests,
   };
 }
 
-export type Studio = Awaited<ReturnType<typeof openStudio>>;
+export type Recorder = Awaited<ReturnType<typeof openRecorder>>;
 
 export const about = (topic: string) => (call: Call) => call.text.includes(topic);

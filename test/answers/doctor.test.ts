@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
+import { billed } from '../shipments/support.js';
 import { tiers } from '../simulator/index.js';
 import { KEY, test } from '../support/product.js';
-import { billed } from './support.js';
 
 /** The states of the findings from the first live one on, by name. */
 function live(findings: { name: string; state: string }[]) {
@@ -14,7 +14,7 @@ test('doctor --live finds every feature, says what it cost, and starts nothing',
   model.configure({ limits: tiers.start });
   const { code, json } = await user.stint('doctor --live --json');
   expect(code).toBe(0);
-  expect(Object.values(live(json.findings))).toEqual(Array(8).fill('ok'));
+  expect(Object.values(live(json.findings))).toEqual(Array(9).fill('ok'));
   expect(json.calls).toBe(model.calls.length);
   expect(json.dollars).toBeCloseTo(billed(model), 10);
   expect(model.batches).toEqual([]);
@@ -22,7 +22,7 @@ test('doctor --live finds every feature, says what it cost, and starts nothing',
 
   for (const other of ['claude-fable-5-2', 'claude-haiku-4-5']) {
     const { json: report } = await user.stint(`doctor --live --model ${other} --json`);
-    expect(Object.values(live(report.findings))).toEqual(Array(8).fill('ok'));
+    expect(Object.values(live(report.findings))).toEqual(Array(9).fill('ok'));
     expect(report.dollars).toBeLessThan(0.1);
   }
 });

@@ -23,7 +23,7 @@ export async function shipped(user: User, model: Simulator, nth: number): Promis
 
 /** What the simulator billed, by its own log. */
 export function billed(model: Simulator) {
-  const price = priceOf('claude-haiku-5-5');
+  const price = priceOf({}, 'claude-haiku-5-5');
   if (price === null) throw new Error('The default model has no price.');
   return model.calls.reduce((sum, { usage, batch }) => {
     const dollars = costOf(price, {

@@ -1,5 +1,4 @@
-import type { Machine } from '../machine.js';
-import { breaches } from './index.js';
+import type { Machine } from './machine.js';
 
 /** What `--json` prints has no schema, so the facts are those of a real run: its exit code, fields and types. */
 export async function factsOfRun(machine: Machine, words: string): Promise<string[]> {
@@ -20,8 +19,7 @@ export function factsOfValue(at: string, value: unknown): string[] {
 export function breachesOfValue(before: string[], now: string[]): string[] {
   const typedBy = (fact: string) => /^(.*) is \w+$/.exec(fact)?.[1];
   const typed = new Set(now.map(typedBy));
-  return breaches(
-    before.filter((fact) => typedBy(fact) === undefined || typed.has(typedBy(fact))),
-    now,
+  return before.filter(
+    (fact) => !now.includes(fact) && (typedBy(fact) === undefined || typed.has(typedBy(fact))),
   );
 }
