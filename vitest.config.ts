@@ -12,7 +12,8 @@ const SLOWEST = [
   'agent/',
   'library/',
   'inputs/properties',
-  'provider/',
+  'shipments/',
+  'providers/',
   'batch/',
   'answers/',
 ];

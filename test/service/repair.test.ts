@@ -1,7 +1,8 @@
-import { openSync, writeSync } from 'node:fs';
+import { openSync, rmSync, writeSync } from 'node:fs';
 import pg from 'pg';
 import { expect } from 'vitest';
 import { checkpoint } from '../../activities/checkpoint/checkpoint.js';
+import { control } from '../../activities/dashboard/control.js';
 import { openLedger } from '../../db/postgres/connection.js';
 import { messages, test, type User } from '../support/product.js';
 import { until } from '../support/wait.js';
@@ -38,4 +39,21 @@ test("nor does a zombie's checkpoint, of what the repair is about to mend", asyn
   const ledger = await openLedger((await user.stack()).databaseUrl);
   await checkpoint(ledger, id, 'publish').finally(ledger.close);
   expect(await user.sql('select halted from stint.jobs where id = $1', [id])).toEqual([{ halted: false }]);
+});
+
+test("the Temporal UI's resume writes a deleted folder again, as the command's does", async ({ user }) => {
+  user.write('in.jsonl', messages(5));
+  const { id } = (await user.stint('run in.jsonl --out out --json')).json;
+  const whole = user.read('out/results.jsonl');
+  rmSync(user.path('out'), { recursive: true });
+  const [{ host }] = await user.sql('select host from stint.jobs where id = $1', [id]);
+  const ledger = await openLedger((await user.stack()).databaseUrl);
+  const refusal = await control(
+    ledger,
+    { jobId: id, id: 'one', name: 'resume' },
+    { role: 'owner', host },
+  ).finally(ledger.close);
+  expect(refusal).toBeNull();
+  await user.reaches('complete');
+  expect(user.read('out/results.jsonl')).toBe(whole);
 });
