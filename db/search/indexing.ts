@@ -17,7 +17,7 @@ const PAGE_RECORDS = 1000;
 export interface Standing extends SearchedPass {
   total: number;
   done: number;
-  booking: string;
+  stamp: string;
   /** Null until a first page is indexed under this stamp. */
   compared: number | null;
   indexedDone: number | null;
@@ -101,7 +101,7 @@ async function comparePage(tx: Db, pass: Standing): Promise<Standing> {
   const compared = Math.min(from + PAGE_RECORDS, pass.total);
   // New words are merged into the index in bulk. Every search reads those that wait, so the last page merges them.
   if (compared < pass.total) await tx.execute(sql`set local gin_pending_list_limit = '16MB'`);
-  const state = { booking: pass.booking, compared, done: pass.indexedDone ?? pass.done };
+  const state = { stamp: pass.stamp, compared, done: pass.indexedDone ?? pass.done };
   await tx
     .insert(searchPasses)
     .values({ passId: pass.id, ...state })

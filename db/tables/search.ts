@@ -18,7 +18,7 @@ export const searchPasses = stint.table('search_passes', {
     .primaryKey()
     .references(() => passes.id, cascade),
   /** Changes whenever a finished record may have; every record is then compared with its entry again. */
-  booking: text().notNull(),
+  stamp: text().notNull(),
   /** How many records have been compared under this stamp. */
   compared: counter(),
   /** The entries cover at least the records that had finished when the pass counted this many. */
