@@ -96,7 +96,7 @@ function reporting<Order extends JobEpoch, Result>(
       const failure = (words: string): StintError => serviceError(reason.code, words, reason.remedy);
       if (await setWaiting(db, order.jobId, order.epoch, reason))
         throw failure("The step failed. The job's status says why.");
-      // A step that was overtaken may be a call or a tool, whose message must stay out of the log too.
+      // The epoch has changed. The error may quote a model call or a tool's output, so it is kept out of the log too.
       if ((await getJob(db, order.jobId)).epoch !== order.epoch)
         throw failure(`The step failed (${reason.code}) after the job was interrupted.`);
       log.warn('a step of a stopped job failed', { error: withoutQuery(error) });

@@ -4,7 +4,7 @@ import type { Endpoints } from './calls/endpoints.js';
 import type { Leases } from './calls/leases.js';
 import type { CustomCode } from './custom/code.js';
 
-/** What a worker lends its activities. */
+/** What a worker passes to its activities. */
 export interface Services {
   ledger: Ledger;
   settings: Settings;

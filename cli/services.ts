@@ -18,7 +18,10 @@ export function startStack(keyUse: KeyUse): Promise<StackInfo> {
   return connectToStack(process.env, keyUse, note);
 }
 
-/** Puts off the stack's idle stop. One that a person has stopped is left so, and gets the key when it is back. */
+/**
+ * Keeps the embedded stack from stopping when idle. A stack that a person stopped is not restarted, but gets the key
+ * once it is back.
+ */
 export function keepStackUp(onError: (error: unknown) => void): NodeJS.Timeout {
   async function call(): Promise<void> {
     if ((await findStack(process.env)) !== null) await startStack('offer');
@@ -26,7 +29,7 @@ export function keepStackUp(onError: (error: unknown) => void): NodeJS.Timeout {
   return setInterval(() => call().catch(onError), Math.min(10_000, idleLimitMs(process.env) / 4));
 }
 
-/** Starts the stack if need be, and lends `use` a session on it. */
+/** Starts the stack if need be, and calls `use` with a session on it. */
 export async function withServices<T>(use: (context: Context) => Promise<T>): Promise<T> {
   const [stack, { Session }] = await Promise.all([startStack('offer'), import('../client/session.js')]);
   const settings = await settingsOf(stack);

@@ -32,7 +32,7 @@ export class Session {
     this.env = env;
   }
 
-  /** Lends `work` a session whose changes, and wakes, are all one transaction. */
+  /** Runs `work` with a session whose writes and wake notifications are all in one transaction. */
   atomically<T>(work: (session: Session) => Promise<T>): Promise<T> {
     const { ledger, settings, env } = this;
     return ledger.transaction((tx) =>

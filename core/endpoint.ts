@@ -1,7 +1,7 @@
 import type { Target } from '../schema/calls/endpoint.js';
 import type { Options } from '../schema/jobs/options.js';
 
-/** What credentials and answers are filed under. A gateway can serve two protocols at one address. */
+/** The key under which credentials and answers are stored. A gateway can serve two protocols at one address. */
 export function endpointId({ provider = 'anthropic', endpoint }: Target): string {
   return provider === 'anthropic' ? endpoint : `${provider} ${endpoint}`;
 }

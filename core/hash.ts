@@ -1,6 +1,8 @@
 import { hash } from 'node:crypto';
 
-/** A batch hashes a dozen things for each record, and by way of a string this takes half the time. */
+/**
+ * Going through a binary string is twice as fast as asking for a Buffer, and a batch hashes a dozen values a record.
+ */
 export function sha256(...parts: (string | Uint8Array)[]): Buffer {
   const [first = ''] = parts;
   const whole =

@@ -6,8 +6,8 @@ const RUN = new Script('work()');
 let context: { work?: unknown } | undefined;
 
 /**
- * Runs matching that could backtrack for ever, and so freeze a worker on the same text after every restart.
- * The limit goes by the clock, so `work` is run again if the process was starved or stopped for most of it.
+ * Runs regular expressions that could backtrack for ever, and so freeze a worker on the same text after every restart.
+ * The limit is wall-clock time, so `work` is run again if the process was starved or stopped for most of it.
  */
 export function withTimeLimit<T>(milliseconds: number, work: () => T): T | typeof TOO_SLOW {
   const before = process.cpuUsage();

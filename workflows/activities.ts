@@ -4,8 +4,8 @@ import type { AgentActivities, WorkspaceActivities } from '../schema/temporal/ag
 import type { DiskActivities, LedgerActivities, Verdict } from '../schema/temporal/batch.js';
 
 /**
- * An activity is lost when its heartbeats stop, and is never retried blindly: the workflow goes back to the
- * ledger. Nor is one cancelled: it winds down when the ledger says so, keeping the answers in flight.
+ * Temporal never retries these activities: when heartbeats stop, the workflow reads the ledger to decide what is next.
+ * It never cancels them either: an activity stops when the ledger tells it to, after saving the answers in flight.
  */
 const ONCE: ActivityOptions = {
   startToCloseTimeout: '7 days',
@@ -14,7 +14,10 @@ const ONCE: ActivityOptions = {
   cancellationType: ActivityCancellationType.ABANDON,
 };
 
-/** Workers with custom code may all leave, so a step that none takes goes back to the ledger for another route. */
+/**
+ * Every worker on a custom queue may have stopped. The timeout then makes the workflow ask the ledger for another
+ * queue.
+ */
 export function routedTo({ customQueue }: Route): ActivityOptions {
   return customQueue === undefined ? {} : { taskQueue: customQueue, scheduleToStartTimeout: '6 seconds' };
 }
@@ -34,7 +37,7 @@ export function onHost(
   return proxyActivities<DiskActivities & WorkspaceActivities>({ ...ONCE, taskQueue, summary, ...options });
 }
 
-/** A label is fixed when its activity starts, so a checkpoint's verdict goes on the one that follows. */
+/** A label is fixed when its activity starts, so a checkpoint's verdict is shown in the label of the next activity. */
 export function afterCheckpoint(verdict: Verdict | undefined): string {
   return verdict ? `checkpoint: ${verdict}` : 'read the ledger';
 }

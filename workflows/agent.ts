@@ -7,7 +7,7 @@ const LABELS: Partial<Record<WorkspaceTask, string>> = {
   settleWorkspace: 'come to rest',
 };
 
-/** An agent job. Each activity names the next, and the ledger is asked whenever that is in doubt. */
+/** An agent job. Each activity returns the next action; after an interruption or a wait, the ledger decides. */
 export function agent(jobId: string, afterInterruption = true): Promise<string> {
   let next: AgentAction = { kind: 'ask' };
   async function take(interrupted: boolean): Promise<Ending> {

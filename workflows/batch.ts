@@ -11,7 +11,6 @@ const LABELS: Record<FolderTask, string> = {
   settle: 'come to rest',
 };
 
-/** A batch job. */
 export function batch(jobId: string, afterInterruption = true): Promise<string> {
   let verdict: Verdict | undefined;
   async function take(interrupted: boolean): Promise<Ending> {

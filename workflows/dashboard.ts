@@ -14,14 +14,14 @@ import {
   type View,
 } from '../schema/temporal/dashboard.js';
 
-/** Local, so that a view adds one event to the history and no task to a queue. */
+/** A local activity, so that each refresh adds one history event and uses no task queue. */
 const ledger = proxyLocalActivities<DashboardActivities>({
   startToCloseTimeout: '3 seconds',
   retry: { initialInterval: '1 second', maximumInterval: '30 seconds' },
   localRetryThreshold: '1 millisecond',
 });
 
-/** Keeps what the Temporal UI shows of a job up with the ledger, beside the job's steps and never in their way. */
+/** Keeps the job's details in the Temporal UI up to date. It runs alongside the job's steps and never blocks them. */
 export class Dashboard {
   #asked = 0;
   #shown: { view: View; asked: number } | null = null;
@@ -30,12 +30,12 @@ export class Dashboard {
     void CancellationScope.nonCancellable(() => this.#follow(jobId));
   }
 
-  /** Has the ledger read again now. */
+  /** Triggers a refresh without waiting for it. */
   invalidate(): void {
     this.#asked++;
   }
 
-  /** Resolves once a view that was read after this call is on show. */
+  /** Resolves once a view that was read after this call is displayed. */
   async refresh(): Promise<View> {
     const asked = ++this.#asked;
     for (;;) {
@@ -45,7 +45,7 @@ export class Dashboard {
     }
   }
 
-  /** Keeps a run that is about to be continued out of searches by state. */
+  /** Clears the state attribute before continue-as-new, so that searches by state do not find the old run. */
   retire(): void {
     if (this.#shown?.view.attributes.StintState) this.#upsert({ StintState: null });
   }

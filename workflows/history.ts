@@ -8,7 +8,7 @@ export function isHistoryFull(): boolean {
   return workflowInfo().continueAsNewSuggested || hasOverflowed(1);
 }
 
-/** Whether the history has reached so many times its limit, as it can while a slow step is under way. */
+/** Whether the history has reached `times` times its limit, as it can while a slow step is under way. */
 export function hasOverflowed(times: number): boolean {
   return workflowInfo().historyLength >= times * MOST_EVENTS;
 }

@@ -29,16 +29,16 @@ export interface Steps {
 }
 
 /**
- * A step that waits for days, as for a host that is away, is cut short before views fill the history. The
- * margin is about four hours of them, since cutting short a long command or rewrite would waste it.
+ * A step that waits for days, such as for an offline host, is interrupted before dashboard refreshes fill the history.
+ * This allows about four hours of refreshes, since interrupting a long command or rewrite wastes its work.
  */
 const STEP_OVERFLOW = 10;
-/** A person who starts an ended job's workflow in the UI means to send it a control. */
+/** How long a finished job's workflow stays open when started from the UI, so that a control can be sent to it. */
 const OPENED_BY_HAND_SECONDS = 3600;
 
 /**
- * The loop of every job. A workflow remembers nothing that matters: it asks the ledger for the next step and
- * takes it, so it can be lost, reset or terminated and started again. Returns how the job ended, in a line.
+ * The loop of every job. The workflow keeps no state of its own: it asks the ledger for the next step and takes it, so
+ * it can be lost, reset or terminated and started again. Returns how the job ended, in a line.
  */
 export async function runJobLoop(steps: Steps): Promise<string> {
   const { jobId } = steps;
@@ -86,14 +86,14 @@ export async function runJobLoop(steps: Steps): Promise<string> {
       if (ending === 'end') await condition(allHandlersFinished);
       if (ending === 'end' && !woken) return headline;
       interrupted = woken || ending !== 'done';
-      // A lasting fault recurs a few good steps later, so the count fades instead of resetting.
+      // A persistent fault often recurs after a few successful steps, so the count decays instead of resetting.
       failures = ending === 'failed' ? failures + 1 : Math.max(0, failures - 0.25);
     }
     await condition(allHandlersFinished);
     dashboard.retire();
     return await makeContinueAsNewFunc({ memo: workflowInfo().memo })(jobId, interrupted || woken);
   } catch (error) {
-    // The sweeper then starts another run, which brings the job to rest.
+    // The worker's periodic sweep then starts another run, which finishes stopping the job.
     if (isCancellation(error)) await CancellationScope.nonCancellable(() => sendControl(jobId, 'cancel'));
     throw error;
   }
@@ -101,7 +101,7 @@ export async function runJobLoop(steps: Steps): Promise<string> {
 
 async function backOff(error: unknown, failures: number): Promise<'failed'> {
   if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
-  // Deleting a job ends its workflow, but a wake that was on its way can start another.
+  // Deleting a job ends its workflow, but a wake signal already in flight can start another.
   if (error.cause instanceof ApplicationFailure && error.cause.type === 'no-such-job') throw error;
   if (failures >= 1)
     await sleep(Math.min(30_000, 250 * 2 ** failures), { summary: 'back off after a failed step' });

@@ -8,7 +8,7 @@ import { hasOverflowed, isHistoryFull } from './history.js';
 /** Enough stints at once that neither a slow call nor the gap between two stints leaves a slot idle. */
 const OVERLAP = 4;
 const MOST_DECLINES = 40;
-/** Stints that go on for ten minutes after the history is full are wound down. That costs only a checkpoint. */
+/** Stints still running about ten minutes after the history fills are interrupted, which costs one checkpoint. */
 const ROUND_OVERFLOW = 2;
 
 /** Runs overlapping stints, and publishing beside them. The first one to stop or fail ends the round. */

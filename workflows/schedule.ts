@@ -8,14 +8,14 @@ import {
 } from '@temporalio/workflow';
 import type { RunStep, ScheduleActivities, ScheduleHostActivities } from '../schema/jobs/schedule.js';
 
-/** Each step can be taken twice without harm, so a lost one is simply taken again. */
+/** These activities are idempotent, so Temporal may retry them. */
 const REPEATABLE: ActivityOptions = {
   startToCloseTimeout: '7 days',
   heartbeatTimeout: '30 seconds',
   retry: { maximumInterval: '30 seconds' },
 };
 
-/** One run of a schedule. It lasts until the job is at rest, so that Temporal starts no other meanwhile. */
+/** One run of a schedule. It lasts until the job stops, so that Temporal starts no other meanwhile. */
 export async function scheduledRun(jobId: string): Promise<void> {
   const onAnyWorker = (summary: string): ScheduleActivities => proxyActivities({ ...REPEATABLE, summary });
   let step: RunStep = await onAnyWorker('wait for the job to be at rest').awaitTurn(jobId);
@@ -38,7 +38,7 @@ async function rereadOn(taskQueue: string, jobId: string): Promise<RunStep> {
     return await proxyActivities<ScheduleHostActivities>({ ...REPEATABLE, ...options }).rereadInput(jobId);
   } catch (error) {
     if (!(error instanceof ActivityFailure && error.cause instanceof TimeoutFailure)) throw error;
-    // The host is away. The run waits on, but asks the ledger again in case the folder has moved.
+    // The host is offline. Keep waiting, but read the ledger again in case the folder has moved.
     return continueAsNew<typeof scheduledRun>(jobId);
   }
 }

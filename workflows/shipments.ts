@@ -2,7 +2,7 @@ import { sleep } from '@temporalio/workflow';
 import type { ShipmentPoll } from '../schema/temporal/batch.js';
 import { onAnyWorker, onHost, routedTo } from './activities.js';
 
-/** One visit to the provider. The wait before the next is a timer, so no worker is held meanwhile. */
+/** Polls the provider once. The wait before the next poll is a workflow timer, so it occupies no worker. */
 export async function pollProvider(jobId: string, poll: ShipmentPoll): Promise<'done'> {
   const { epoch, passId, diskQueue } = poll;
   const order = { jobId, epoch };

@@ -48,7 +48,7 @@ export async function callModel(services: Services, order: JobEpoch): Promise<Ag
   // A slow call may have reported an outage, and its lease ends before a renewal can clear that.
   if (outcome === 'done' && (milliseconds > 400 || job.runState === 'waiting'))
     await setWaiting(ledger.db, jobId, epoch, null);
-  // A call that was stopped in an epoch that goes on has lost its lease, its worker or Postgres.
+  // If the epoch is unchanged, the call stopped because it lost its lease, its worker or Postgres. Start a new epoch.
   if (outcome === 'stopped') await interruptJob(ledger.db, jobId, {}, inEpoch(epoch));
   return actionAfter(ledger, order, milliseconds);
 }

@@ -1,4 +1,4 @@
-/** An agent's checkpoint: the disk must equal the last snapshot, but for what an interrupted step left. */
+/** An agent's checkpoint: the disk must equal the last snapshot, except for changes made by an interrupted step. */
 import { existsSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { phasesOf } from '../../core/agent/plan.js';
@@ -58,14 +58,14 @@ async function record(tx: Db, agent: Agent, trigger: Trigger, discrepancies: Dis
   const report = await insertCheckpoint(tx, jobId, findings);
   if (report.ok) return report.id;
   const { halted, runState, host, out } = await lockJob(tx, jobId);
-  // A job that has ended, or been followed by another, has given the workspace back to its owner.
+  // A job that has ended, or been followed by another, no longer owns the workspace, so `verify` does not halt it.
   const isOver =
     runState === 'complete' || runState === 'cancelled' || (await jobAt(tx, host, out))?.id !== jobId;
   if (!halted && !(isOver && trigger === 'verify')) await interruptJob(tx, jobId, { halted: true });
   return report.id;
 }
 
-/** Before anything may write, so that no snapshot takes in a change from outside. False if the job has halted. */
+/** Call before any write, so that no snapshot includes an outside change. False if the job has halted. */
 export async function isUntouched(
   { workspace, agent, save }: WorkspaceContext,
   trigger: Trigger = 'periodic',
@@ -86,7 +86,7 @@ export const checkWorkspace = workspaceStep('upkeep', async (context) => {
     await prepare(context);
     discrepancies = await compare(workspace, agent);
   } else if (discrepancies.length === 0 && !(await latestTask(db, job.id))?.tools) {
-    // A revision of the job file forgets the task's tools.
+    // Changing the job file clears the task's stored tools.
     await requireTools(context);
   }
   await save(async (tx) => {
@@ -95,7 +95,7 @@ export const checkWorkspace = workspaceStep('upkeep', async (context) => {
   });
 });
 
-/** Whatever can be wrong with the machine is found here, before anything is paid for. */
+/** Checks the sandbox and tools and runs `setup:`, so that problems with the machine show before any paid call. */
 async function prepare(context: WorkspaceContext): Promise<void> {
   const { job, agent, workspace, signal, save } = context;
   const { plan } = agent;
@@ -105,7 +105,7 @@ async function prepare(context: WorkspaceContext): Promise<void> {
   if (hasShell || hasCommands || plan.setup !== undefined) await requireSandbox(workspace);
 
   if (plan.setup !== undefined) {
-    // Before the first snapshot there is no claim to keep, and a person may mend whatever made it fail.
+    // Before the first snapshot there is nothing to compare with, so a person may edit files to fix a failed setup.
     const hasClaim = agent.snapshot !== '';
     if (hasClaim) await save((tx) => updateAgent(tx, job.id, { writing: true }));
     const outcome = await runSetup(workspace, plan.setup, signal);
@@ -141,11 +141,11 @@ async function requireTools({ agent: { plan }, workspace }: WorkspaceContext): P
   throw usageError('idle-rule', idle.join('\n'), remedy);
 }
 
-/** Leaves a job that has stopped with no process running and no change unclaimed. */
+/** After a job stops, ends its processes and snapshots any changes that are not yet recorded. */
 export const settleWorkspace = workspaceStep('upkeep', async (context) => {
   const { job, workspace, save } = context;
   await closeTools(workspace);
-  // The job must come to rest all the same. Its next checkpoint meets the fault again, and says what it is.
+  // The job must still stop. Its next checkpoint hits the same error and reports it.
   await recoverStep(context).catch((error: unknown) => {
     if (!(error instanceof StintError)) throw error;
   });

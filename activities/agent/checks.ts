@@ -13,9 +13,9 @@ const MOST_BROKEN = 10;
 export type Results = AgentStatus['checks'];
 
 interface Checking {
-  /** Whether results from the same workspace will do. A check may also look at what no snapshot covers. */
+  /** Whether stored results for the same snapshot may be reused. They can be stale if a check reads ignored files. */
   reuse: boolean;
-  /** Characters for the failures, together. */
+  /** The total number of characters allowed for the failures' output. */
   room: number;
   /** Whether to run the job's checks too. Default: only in its last task. */
   ofJob?: boolean;
@@ -77,7 +77,10 @@ export async function resultsOf(
   });
 }
 
-/** The checks of earlier items that no longer pass. One that names no field is the same for every item. */
+/**
+ * The checks of earlier items that no longer pass. Checks that use no item field are skipped, since they have just
+ * passed.
+ */
 async function brokenSince(context: WorkspaceContext, task: Task): Promise<CheckResult[]> {
   const { db, agent, workspace, signal } = context;
   const checks = checksOfTask(agent.plan, task).filter((check) => JSON.stringify(check).includes('{{'));

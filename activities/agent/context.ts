@@ -1,4 +1,4 @@
-/** What every step on the workspace's host starts from, and how it saves. */
+/** The context that each step on the workspace's host runs in. */
 import { isAbsolute, join, normalize, relative } from 'node:path';
 import { phasesOf } from '../../core/agent/plan.js';
 import { StintError } from '../../core/errors.js';
@@ -40,7 +40,7 @@ export function stateOf({ home }: Services, jobId: string): string {
 
 export function workspaceOf(services: Services, job: Job, plan: Plan): Workspace {
   const { sandbox, mcp, snapshots, secrets = [], context = [] } = plan;
-  // A job opens a file by naming it exactly.
+  // A file that the job file names by its exact path is not treated as secret.
   const named = [
     ...context,
     ...phasesOf(plan).flatMap(({ context, each = [] }) => context.concat(each)),
@@ -72,8 +72,8 @@ export async function saveUnder<T>(
 }
 
 /**
- * Makes an activity of a step. One that is under way when the job is interrupted runs to its end and saves
- * its result, so that pausing a job leaves no outcome unknown.
+ * Wraps a step as an activity. A running step finishes and saves its result even if the job is interrupted, so that
+ * pausing never leaves an outcome unknown.
  */
 export function workspaceStep(
   purpose: 'work' | 'upkeep',
@@ -112,7 +112,7 @@ async function runStep(
     const origin = hasOrigin ? await snapshotAt(db, job.id, 0) : null;
     await step({ db, job, agent, workspace, origin, signal: lost.signal, save });
   } catch (error) {
-    // A fault that has a remedy will not pass by itself.
+    // A StintError needs a person to fix it, so the job pauses instead of retrying.
     if (!(error instanceof StintError)) throw error;
     const { code, message, remedy } = error;
     await save((tx) => pauseForPerson(tx, job.id, { code, message, remedy }));
@@ -136,18 +136,21 @@ export function checksOfTask(plan: Plan, task: Task): Phase['checks'] {
   return phase.each !== undefined && task.item === 0 ? [] : phase.checks;
 }
 
-/** The job's checks and later phases' are in it from the first phase, so that no phase can change what they rest on. */
+/**
+ * Includes the job's checks and later phases' checks from the start, so that no phase can change the files that they
+ * depend on.
+ */
 export function policyOf({ job, agent: { plan }, origin }: WorkspaceContext, task: Task): Policy {
   const phase = phaseOf(plan, task);
   const jobFile = relative(job.out, job.jobFile?.path || '/');
   const isInside = !jobFile.startsWith('../') && jobFile !== '..' && !isAbsolute(jobFile);
-  // A file that an item names is likely to be that item's work.
+  // A context file named by an item is probably the file to edit, so it is not protected.
   const context = [...(plan.context ?? DEFAULT_CONTEXT), ...phase.context].filter(
     (path) => !path.includes('{{'),
   );
   const later = phasesOf(plan).flatMap(({ checks }, at) => (at > task.phase ? checks : []));
   const { notify } = job.options;
-  // The job file alone decides an effect, whatever was stored when the phase began.
+  // A tool's effect comes from the current job file, not from what was stored when the phase began.
   const tools = ((task.tools ?? []) as ToolDefinition[]).map((tool) =>
     tool.mcp ? { ...tool, effect: effectOf(plan.mcp[tool.mcp.server], tool.mcp.tool) } : tool,
   );

@@ -1,6 +1,6 @@
 /**
- * The host notes the last turn in which a tool could change anything. The ledger committed that turn first, so
- * one that lacks it has gone back in time, and would repeat calls whose effects no snapshot shows.
+ * The host records the last turn in which a tool could write. The ledger commits that turn first, so a ledger without
+ * it was restored from an older backup, and would repeat calls that had effects outside the workspace.
  */
 import { mkdir } from 'node:fs/promises';
 import { type Discrepancy, LEDGER_BEHIND } from '../../schema/jobs/status.js';

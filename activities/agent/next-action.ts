@@ -46,7 +46,7 @@ export async function nextAgentAction(
   return actionAfter(ledger, { jobId, epoch }, 0);
 }
 
-/** The next step of a job that was cleared for work in this epoch. */
+/** The next step of a job that has passed its checkpoint in this epoch. */
 export async function actionAfter(
   ledger: Ledger,
   { jobId, epoch }: JobEpoch,

@@ -1,4 +1,4 @@
-/** A stint begins from evidence: the workspace's changes, the checks' results, and only then the note. */
+/** Builds a stint's first window: the workspace's changes, the checks' results, and only then the note. */
 
 import { foldNote } from '../../core/agent/note.js';
 import { ownTools } from '../../core/agent/own-tools.js';

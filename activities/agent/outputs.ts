@@ -1,4 +1,4 @@
-/** What does not fit a window stays in the ledger, under a handle. */
+/** Output too long for a window is stored in the ledger under a handle, by which the model can read it. */
 
 import { noteText } from '../../core/agent/note.js';
 import { callId, requestsOf, textOf } from '../../core/agent/reply.js';
@@ -13,7 +13,10 @@ import { type Outcome, patchForModel, shape } from './workspace/index.js';
 
 const USUAL = { output: 4000, page: 10_000 };
 
-/** Shapes an outcome, once, for every window that will hold it. `room` is in characters. */
+/**
+ * Shortens an outcome to `room` characters, and stores the full output if anything was cut. Later windows reuse the
+ * text.
+ */
 export async function keepShaped(
   tx: Db,
   jobId: string,

@@ -23,7 +23,7 @@ const MOST_REFUSALS = 5;
 export interface ToolContext extends WorkspaceContext {
   task: Task;
   stint: Stint;
-  /** Characters for the result. */
+  /** The number of characters allowed for the result. */
   room: number;
 }
 
@@ -110,7 +110,7 @@ async function note(
   };
 }
 
-/** What an entry rests on, and why code cannot confirm it. */
+/** The evidence that an entry cites, and why it could not be confirmed, if so. */
 async function groundsOf(
   { workspace }: ToolContext,
   { file, quote, check }: Draft,
@@ -176,7 +176,7 @@ async function wait({ job, agent }: ToolContext, { seconds }: InputOf<'wait'>): 
   };
 }
 
-/** Done is decided here, by checks that have just run. */
+/** Runs the checks again, and finishes the task only if they pass and no entry is open. */
 async function finish(context: ToolContext, { summary }: InputOf<'finish'>): Promise<ToolEffect> {
   const { job, agent, task, room } = context;
   const results = await resultsOf(context, task, {
@@ -190,7 +190,7 @@ async function finish(context: ToolContext, { summary }: InputOf<'finish'>): Pro
 
   return async (tx) => {
     const open = (await noteOf(tx, task)).filter((entry) => {
-      // What an earlier phase could not leave open, a person has added since; no one item can be held to it.
+      // Open entries that belong to no item were added by a person. They block only the last item.
       const isOwn = task.item === 0 || entry.task === task.number || isLastTask(agent.plan, task);
       return entry.kind === 'open' && isOwn && !(entry.question && entry.reason !== null);
     });

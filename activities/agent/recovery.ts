@@ -1,4 +1,4 @@
-/** What a crash alone can leave of an agent's step. */
+/** Recovers from a crash during an agent's step. */
 import { existsSync } from 'node:fs';
 import { callId, requestsOf } from '../../core/agent/reply.js';
 import { latestTask } from '../../db/agent/agents.js';
@@ -10,7 +10,7 @@ import { keepShaped } from './outputs.js';
 import { capture } from './snapshots.js';
 import { type Folders, reconcile, recover } from './workspace/index.js';
 
-/** Ends a dead step's processes, settles what became of its call, and claims what it wrote. */
+/** Kills an interrupted step's processes, works out the outcome of its tool call, and snapshots what it wrote. */
 export async function recoverStep(context: WorkspaceContext): Promise<void> {
   const { db, job, agent, workspace, save } = context;
   await endLeftovers(workspace);
@@ -43,7 +43,7 @@ async function outcomeOf(context: WorkspaceContext, toolCall: ToolCall): Promise
   return async (tx) => {
     if (found?.kind === 'repeatable') return forgetToolCall(tx, toolCall);
     if (found === undefined || found.kind === 'unknown') {
-      // With its stint gone, the next is shown the call as unknown, and the same call again is held.
+      // If the stint has ended, the next one sees the outcome as unknown, and repeating the call needs approval.
       const state = agent.stint === null ? 'done' : 'unknown';
       return putToolCall(tx, {
         ...toolCall,

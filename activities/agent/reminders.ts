@@ -7,7 +7,7 @@ import type { Plan } from '../../schema/agent/job-file.js';
 import { phaseOf } from './context.js';
 import { fillText } from './workspace/index.js';
 
-/** Read before every call, so that a person's correction is in the very next window. Theirs come last. */
+/** Read before every call, so that a person's correction is in the very next window. A person's rules come last. */
 export async function remindersOf(
   db: Db,
   plan: Plan,

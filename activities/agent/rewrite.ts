@@ -1,4 +1,4 @@
-/** What a person can ask of the workspace: to accept it, restore it, revert it, be shown its changes, or forget them. */
+/** Operations on the workspace: accept, restore, revert, show changes and remove snapshots. */
 import { randomUUID } from 'node:crypto';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -66,7 +66,7 @@ export const rewriteWorkspace = workspaceStep('upkeep', async (context) => {
   });
 });
 
-/** What the stint has read may no longer hold, so it ends, and the next starts from the new evidence. */
+/** Ends the stint, since the files that it has read may have changed. */
 async function accept(context: WorkspaceContext): Promise<void> {
   const { job, agent, workspace, save } = context;
   const before = agent.snapshot;

@@ -1,4 +1,4 @@
-/** Keeping the ledger's claim about the workspace true. */
+/** Keeps the ledger's snapshot in step with the workspace. */
 import { updateAgent } from '../../db/agent/agents.js';
 import { type EntryRow, lapseEntries, verifiedEntries } from '../../db/agent/note.js';
 import { claimSnapshot, type NewSnapshot } from '../../db/agent/snapshots.js';
@@ -8,7 +8,7 @@ import type { WorkspaceContext } from './context.js';
 import { type Change, type Folders, hashFile, keepIgnored, takeSnapshot } from './workspace/index.js';
 
 /**
- * Snapshots the workspace, and returns what records it, to be saved with the result of the step. Until then
+ * Snapshots the workspace, and returns a function that records the snapshot in the step's transaction. Until then
  * `writing` stays set, so a crash in between leaves changes that are known to be the agent's.
  */
 export async function capture(
@@ -21,7 +21,7 @@ export async function capture(
   const changed = snapshot !== agent.snapshot;
   const lapsed = await lapsedAmong(workspace, await verifiedEntries(db, job.id), changed);
   agent.snapshot = snapshot;
-  // What a person does comes between two turns, and must not hide where the first of them ended.
+  // An accept or revert is recorded under the next turn, so that the last turn's own snapshot can still be found.
   const turn = agent.turns + (cause === 'accept' || cause === 'revert' ? 1 : 0);
 
   return async (tx, accepted) => {
@@ -32,7 +32,10 @@ export async function capture(
   };
 }
 
-/** Files are hashed whatever the snapshot says, since it leaves out those that git ignores. */
+/**
+ * The verified entries whose evidence is out of date. Quoted files are always hashed, since snapshots omit ignored
+ * files.
+ */
 export async function lapsedAmong(
   folders: Folders,
   verified: EntryRow[],

@@ -1,4 +1,4 @@
-/** Why an agent job stops short. A parked job waits for a person; a failed one has met a limit. */
+/** Why an agent job stops early. A paused job waits for a person; a failed one has reached a limit. */
 import { resetCounters } from '../../db/agent/agents.js';
 import { interruptJob, isActive, pauseJob } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';

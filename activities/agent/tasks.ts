@@ -16,7 +16,7 @@ export async function currentTask(
   const { db, job, agent, workspace, save } = context;
   const { plan } = agent;
   const latest = await latestTask(db, job.id);
-  // Only a granted request ends a job, so one that is going on has its last task open again.
+  // Only a successful `finish` ends a job, so if it is running after its last task was done, that task is reopened.
   const open = latest && (latest.doneTurn === null || isLastTask(plan, latest)) ? latest : undefined;
   const sibling = open ?? (latest && latest.item < latest.items ? latest : undefined);
   const index = sibling?.phase ?? (latest?.phase ?? -1) + 1;
@@ -43,7 +43,7 @@ export async function currentTask(
   return { task, item: { file: phase.each, number, of: list.length, text: found?.text ?? '' } };
 }
 
-/** The number of the item to work on. Once items have come or gone, the old numbers would skip or repeat some. */
+/** The number of the item to work on. Items are matched by content, since adding or removing one shifts the numbers. */
 async function placeIn(
   { db }: WorkspaceContext,
   list: ListItem[],

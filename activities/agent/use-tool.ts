@@ -1,4 +1,4 @@
-/** One tool call: the gate, the intent, the tool, the snapshot, the result. */
+/** Runs one tool call: check the rules, record that it started, run it, take a snapshot, save the result. */
 
 import { isOwnTool } from '../../core/agent/own-tools.js';
 import { escalationFor, repetitionWarning } from '../../core/agent/repetition.js';
@@ -49,7 +49,7 @@ export const useTool = workspaceStep('work', async (context) => {
   const earlier = turn.toolCalls[position - 1];
   const state = earlier?.state;
   if (state === 'held' || state === 'unknown') return save((tx) => pauseForPerson(tx, job.id, HELD[state]));
-  // Only a checkpoint finds out what became of it.
+  // The call was interrupted. A new epoch forces a checkpoint, which works out its outcome.
   if (state === 'started') return void (await save((tx) => interruptJob(tx, job.id, {})));
 
   const { name, input } = request;
@@ -62,7 +62,7 @@ export const useTool = workspaceStep('work', async (context) => {
     digest,
     tried: triedOf(request),
   };
-  // A turn that did not restate the rules says nothing of their size, but the stint's first always did.
+  // Not every turn restates the rules, so their size is also taken from the stint's first turn, which always does.
   const first = turn.number === stint.fromTurn + 1 ? turn : await getTurn(db, job.id, stint.fromTurn + 1);
   const closingTokens = Math.max(tokensOf(first.closing), tokensOf(turn.closing));
   const room = roomForResult(turn, closingTokens, agentLimitsOf(job.options).windowTokens);
@@ -105,14 +105,15 @@ async function useWorkspaceTool(
     }
   }
 
-  // Only a server's tool, a custom one, or a shell that reaches past the workspace, can do what no snapshot shows.
+  // Only a server's tool, a custom one, or a shell that reaches past the workspace, can have effects outside the
+  // workspace.
   const tool = policy.tools.find(({ name }) => name === request.name);
   const isRemote = tool?.mcp !== undefined || tool?.custom === true;
   const { network, write, allowUnsandboxed } = workspace.sandbox;
   const isOpen = request.name === 'shell' && (network === true || write.length > 0 || allowUnsandboxed);
   toolCall.outside = writes && (isRemote || isOpen);
   if (writes) await Promise.all([recordToolTurn(attempt), keepIgnored(workspace)]);
-  // A call that only reads can simply be made again, so it needs no intent unless it spends an approval.
+  // A call that only reads can simply be made again, so it is recorded as started only if it uses up an approval.
   if (writes || earlier !== undefined) {
     await save(async (tx) => {
       await putToolCall(tx, { ...toolCall, state: 'started' });
@@ -142,7 +143,7 @@ async function useWorkspaceTool(
   });
 }
 
-/** Each stint must read again what it needs, so reading is repetition only within one. */
+/** Every stint has to read files again, so repeated reads are counted only within one stint. */
 async function concludeCounted(tx: Db, attempt: Attempt, outcome: Outcome, writes: boolean): Promise<void> {
   const { job, agent, stint, toolCall } = attempt;
   const fingerprint = sha256(digestOutcome(outcome), agent.snapshot);

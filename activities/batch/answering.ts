@@ -26,7 +26,7 @@ export async function answerRange(given: StintContext): Promise<void> {
   const size = packSize(context.brief, context.limits().pack);
   const packs = intoPacks(await unanswered(context), size, roomFor(context));
 
-  // After a fault the calls in flight still land, before the lease is released.
+  // After an error, calls in flight are awaited and saved before the lease is released.
   const faults: unknown[] = [];
   const onFault = (error: unknown): void => {
     faults.push(error);
@@ -36,7 +36,7 @@ export async function answerRange(given: StintContext): Promise<void> {
     const alone = pack.length === 1 ? pack : await answerPack(context, pack);
     await Promise.all(alone.map((task) => answerAlone(context, task).catch(onFault)));
   }
-  // Building a whole range's windows at once would hold up the replies that land meanwhile.
+  // Building a whole range's windows at once would hold up the replies that arrive meanwhile.
   const started: Promise<void>[] = [];
   async function feed(): Promise<void> {
     for (const pack of packs) {

@@ -53,7 +53,7 @@ export interface Attempt {
   index: number;
   /** About how long the question is. */
   tokens: number;
-  /** What was wrong with the answer that a shipment brought, which was the first attempt. */
+  /** What was wrong with the record's answer from a shipment, which counts as the first attempt. */
   earlier?: Fault | null;
   prompt(call: AnswerSettings, feedback?: string): Prompt;
   read(reply: string): Judged | Promise<Judged>;
@@ -63,7 +63,7 @@ export interface Attempt {
 
 /** Every current model allows this many. */
 const MOST_OUTPUT_TOKENS = 64_000;
-/** A model that is stuck in a loop fills any limit. */
+/** Raising the output limit is capped, since a model stuck in a loop would reach any limit. */
 const MOST_RAISES = 2;
 
 /**

@@ -14,7 +14,9 @@ import type { Window } from '../../schema/calls/window.js';
 import type { Limits } from '../../schema/jobs/options.js';
 import type { Reason } from '../../schema/jobs/status.js';
 
-/** Reserved beyond the calls in flight, as a share of them. More saves round trips; a takeover burns it. */
+/**
+ * Extra to reserve, as a share of the calls in flight. More saves round trips, but a takeover counts it all as spent.
+ */
 const SLACK = 0.25;
 const ASK_AGAIN_AFTER = 100;
 
@@ -23,14 +25,14 @@ interface BudgetParts {
   lease: { id: number; jobId: string };
   target: Target;
   limits(): Limits;
-  /** Aborting it ends every wait. The purse aborts it when the lease is lost. */
+  /** Aborting it ends every wait. `LeaseBudget` aborts it when the lease is lost. */
   stopper: AbortController;
   pause(reason: Reason): Promise<void>;
   /** Called while calls wait for other reservations to settle. */
   onWait?(): void;
 }
 
-/** Leave to make one call. Call it once, with the reply. */
+/** Replaces a call's reserved cost with its actual cost. Call it exactly once, with the reply. */
 type Settle = (reply: Reply) => Charge;
 
 interface Waiter {
@@ -51,16 +53,16 @@ export function worstCase(price: Price, window: Window): number {
 }
 
 /**
- * The money of one lease. What the ledger has reserved for it is always free + in flight + unsaved, so what
- * a call does not cost pays for the next with no round trip. With no budget nothing waits: `free` goes below
- * zero, and the next commit books the difference, so that a takeover still counts the calls in flight.
+ * Tracks one lease's share of the budget. Its reservation in the ledger always equals free + in flight + unsaved, so
+ * what one call does not use funds the next without a round trip. With no budget nothing waits: `free` goes negative
+ * and the next commit records the difference, so that a takeover still counts the calls in flight.
  */
 export class LeaseBudget {
   readonly #parts: BudgetParts;
   #free = 0;
   #inFlight = 0;
   #unsaved = 0;
-  /** Free money may be used only under the budget that it was granted under. */
+  /** The budget in force at the last reservation. If it has changed since, `#free` must be reserved again. */
   #grantedUnder: number | undefined;
   readonly #waiters: Waiter[] = [];
   #applying: Promise<void> | null = null;
@@ -127,7 +129,7 @@ export class LeaseBudget {
 
   async #keepApplying(): Promise<void> {
     try {
-      // Calls that are admitted together apply together.
+      // Yield first, so that calls which start in the same tick share one reservation request.
       await setTimeout(0);
       while (this.#waiters.length > 0 && !this.#parts.stopper.signal.aborted) await this.#apply();
       for (const waiter of this.#waiters.splice(0)) waiter.wake(false);

@@ -21,7 +21,7 @@ function strikesFor(reply: Reply): number {
   return reply.kind === 'late' ? 3 : reply.kind === 'broken' ? 1 : 0;
 }
 
-/** There is no call when the limiter rejects a request unsent. */
+/** `call` is absent when the rate limiter rejects a request without sending it. */
 interface Sent {
   reply: Reply;
   call?: Call;
@@ -37,7 +37,7 @@ export interface CallerParts {
   pause(reason: Reason): Promise<void>;
 }
 
-/** The one owner of retries. Every call of a stint goes through it, and is committed. */
+/** Sends, retries and commits every call of a stint. No other layer retries a call. */
 export class Caller {
   readonly #parts: CallerParts;
 
@@ -88,7 +88,7 @@ export class Caller {
   ): Promise<{ outcome: Outcome; call?: Call } | null> {
     const { activeJob, committer, stop, pause } = this.#parts;
     let strikes = 0;
-    // A window that allows a longer reply than one answer's, as a pack's does, gets longer too.
+    // The timeout grows with the output limit, which is higher for a pack than for one answer.
     const deadline = activeJob.limits.timeout * Math.max(1, window.maxTokens / activeJob.limits.maxTokens);
     const ping = (): Promise<Reply | undefined> => this.#ping(window.model);
     let seconds = deadline;
@@ -98,12 +98,13 @@ export class Caller {
       if (sent === null) return null;
       const { reply, call } = sent;
       if (reply.kind === 'completion') return { outcome: reply, call };
-      // Where answers take nearly as long, a late call was waiting in a small server's queue.
+      // If successful calls take nearly as long, this one probably timed out in the server's queue, so the record is
+      // not blamed.
       const wasQueued = reply.kind === 'late' && activeJob.health.patience > seconds;
       const suspect = strikesFor(reply) > 0 && !wasQueued;
       const mark = activeJob.health.mark(window.model);
       if (reply.kind === 'blocked') {
-        // A firewall answers 403 to text that it dislikes, and that is no reason to stop the other records.
+        // A firewall may answer 403 because of one record's text. If a ping succeeds, only that record fails.
         const isOwnFault = reply.reason.code === 'forbidden' && (await ping())?.kind === 'completion';
         if (isOwnFault)
           return { outcome: { kind: 'failure', message: 'the endpoint forbids this request (403)' }, call };
@@ -141,13 +142,16 @@ export class Caller {
     return sent?.reply;
   }
 
-  /** Money is reserved last, so that a takeover never burns it for a call that was only waiting its turn. */
+  /**
+   * The cost is reserved last, so that a takeover does not count as spent a call that was still waiting for the rate
+   * limiter.
+   */
   async #send(window: Window, indexes: number[], seconds: number): Promise<Sent | null> {
     const { activeJob, budget, target, model, stop } = this.#parts;
     const permit = await activeJob.pacer(endpointId(target), window.model).admit(window, activeJob, stop);
     if (permit === null) return null;
     if (!('settle' in permit)) return { reply: permit };
-    // The waits before this point can outlast a freeze, after which the next renewal says whether to go on.
+    // The process may have been frozen while it waited. If so, wait for the next lease renewal to say whether to go on.
     while (activeJob.slots.hasExpired && !stop.aborted) await setTimeout(100);
     const settle = await budget.take(window);
     if (settle === null) {
@@ -159,7 +163,7 @@ export class Caller {
     const received = await model(window, seconds);
     const milliseconds = Math.round(performance.now() - started);
     const charge = settle(received);
-    // Usage that is not believed must not set the limiter's pace either.
+    // Implausible usage figures must not affect the rate limiter either.
     const believed =
       received.kind === 'completion' && charge.assumed ? { ...received, usage: NO_USAGE } : received;
     const reply = permit.settle(believed, milliseconds / 1000) ?? believed;

@@ -31,7 +31,7 @@ export type Entry = Partial<Pick<Commit, 'answers' | 'finishes'>> & {
 
 export interface CommitterParts {
   budget: LeaseBudget;
-  /** So many entries are committed without delay, since calls would soon be waiting for them. */
+  /** The number of entries that triggers an immediate commit, since new calls would soon be blocked by them. */
   eagerAt(): number;
   /** Called when the stint should make no more calls. */
   stop(): void;
@@ -62,7 +62,7 @@ export class Committer {
     this.#parts = parts;
   }
 
-  /** The window of the agent's last turn. What a later one begins with alike is not stored again. */
+  /** Sets the window of the agent's previous turn, so that the prefix shared with it is not stored again. */
   follows(before: Outline): void {
     this.#before = before;
   }
@@ -122,7 +122,7 @@ export class Committer {
       } catch (error) {
         // Losing Postgres is an interruption: what was paid for is saved, and a checkpoint precedes the rest.
         this.#parts.stop();
-        // However long the disk stays full: a later stint would buy the same answers, and lose them too.
+        // A full disk is retried for ever: a later stint would pay for the same answers and lose them too.
         const full = lackOfRoom(error);
         if (full !== null) await this.#parts.wait(full).catch(() => {});
         else if (!isOutage(error) || Date.now() > giveUpAt) throw error;

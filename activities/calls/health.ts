@@ -3,13 +3,16 @@ import type { Reply } from '../../schema/calls/reply.js';
 import type { Reason } from '../../schema/jobs/status.js';
 
 const QUIET_BEFORE_WAITING = 10_000;
-/** For a call that has been told to wait long, so much time without any answer shows that the rest wait too. */
+/** After a long `retry-after`, the job is reported as waiting once no call has been answered for this long. */
 const QUIET_BEFORE_LONG_WAIT = 2000;
 const LATEST_DATE = Date.UTC(9999, 0);
-/** In a row. Once the endpoint has worked, a few are more likely to be the records' own fault. */
+/**
+ * Consecutive rejections before the endpoint is suspected. Once it has worked, a few are more likely caused by their
+ * records.
+ */
 const MOST_REJECTIONS = { atFirst: 3, later: 25 };
 const MOST_FOREIGN_REPLIES = 5;
-/** The longest wait between two tries, in seconds. What `retry-after` describes often ends before it says. */
+/** The longest wait between two tries, in seconds. An outage often ends sooner than `retry-after` says. */
 export const LONGEST_WAIT = 60;
 
 type Ping = () => Promise<Reply | undefined>;
@@ -33,7 +36,7 @@ export class Health {
     return this.#foreignReplies >= MOST_FOREIGN_REPLIES;
   }
 
-  /** The least deadline, in seconds, that is fair to a call: twice the longest that an answer has taken. */
+  /** The minimum timeout for a call, in seconds: twice as long as the slowest answer so far. */
   get patience(): number {
     return 2 * this.#slowest;
   }
@@ -42,7 +45,7 @@ export class Health {
     this.#slowest = Math.max(this.#slowest, seconds);
   }
 
-  /** A mark to pass to `answersSince`. */
+  /** The model's answer count so far, to pass to `answersSince`. */
   mark(model: string): number {
     return this.#answers.get(model) ?? 0;
   }
@@ -66,7 +69,7 @@ export class Health {
     }
   }
 
-  /** Whether any call has been answered since the mark. If none has, one shared probe finds out. */
+  /** Whether any call has been answered since the mark. If none has, one shared ping finds out. */
   async answersSince(model: string, mark: number, ping: Ping): Promise<boolean> {
     if (this.mark(model) === mark) await this.#shared(model, ping);
     return this.mark(model) > mark;

@@ -11,15 +11,17 @@ import { Limiter } from './limits/limiter.js';
 
 const RENEW_EVERY = 500;
 
-/** `calls`: the work calls the model, so it needs its slots at once. `isKept`: its row outlives it. */
+/**
+ * `calls`: the work calls the model, so it needs its slots at once. `isKept`: the lease's row is kept after release.
+ */
 const PURPOSES = {
   stint: { needsCheckpoint: true, takesOver: true, calls: true, isKept: true },
   turn: { needsCheckpoint: true, takesOver: false, calls: true, isKept: true },
   /** An agent's step in its workspace. */
   work: { needsCheckpoint: true, takesOver: false, calls: false, isKept: false },
-  /** An agent's checkpoint, rewrite or coming to rest. */
+  /** An agent's checkpoint, rewrite or cleanup after stopping. */
   upkeep: { needsCheckpoint: false, takesOver: false, calls: false, isKept: false },
-  /** Collecting buys nothing and touches no file, and sending asks for a checkpoint itself. */
+  /** Collecting results costs nothing and writes no file. Sending checks for a passed checkpoint itself. */
   shipment: { needsCheckpoint: false, takesOver: false, calls: false, isKept: true },
 };
 
@@ -35,7 +37,9 @@ export interface HeldLease {
   activeJob: ActiveJob;
   /** Aborted when the lease has been taken over. */
   lost: AbortController;
-  /** Aborted then too, and when the job is interrupted or the worker drains: start nothing more. */
+  /**
+   * Aborted when the lease is lost, the job is interrupted or the worker drains. The work must then start nothing new.
+   */
   stopper: AbortController;
   /** Set by the work to the dollars that it may have spent and could not commit. */
   unsaved: number;
@@ -104,7 +108,7 @@ export class Leases {
     }
   }
 
-  /** Waits so long, or until the last of the job's leases on this worker has been released. */
+  /** Waits `milliseconds`, or until the last of the job's leases on this worker has been released. */
   untilIdle(jobId: string, milliseconds: number): Promise<void> {
     return new Promise((resolve) => {
       const end = (): void => {
@@ -119,7 +123,7 @@ export class Leases {
 
   async #renew(activeJob: ActiveJob): Promise<void> {
     if (activeJob.leases.size === 0) return;
-    // While Postgres is away commits stall, which stops the calls. Nothing more is needed here.
+    // A failure can be ignored: while Postgres is unreachable commits stall, which stops the calls.
     await activeJob.renew(this.#ledger, this.#worker).catch(() => {});
     this.#renewLater(activeJob);
   }

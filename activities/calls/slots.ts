@@ -10,8 +10,8 @@ interface Waiter {
 /**
  * Admits one job's calls on one worker, lowest record first so that publishing keeps moving.
  *
- * A call's slot is free as soon as its reply lands, before it is committed. Calls that are in flight or
- * awaiting commit, which are all that a crash can lose, never exceed twice the limit.
+ * A call's slot is free as soon as its reply arrives, before it is committed. Calls that are in flight or awaiting
+ * commit, which are all that a crash can lose, never exceed twice the limit.
  */
 export class Slots {
   #limit = 0;

@@ -37,7 +37,7 @@ export async function record(
     if (job.out !== out || (await latestGeneration(tx, jobId))?.id !== id) return null;
     const report = await insertCheckpoint(tx, jobId, findings);
     if (report.ok) await markChecked(tx, cursors);
-    // A repair that has been asked for is about to mend what a late checkpoint finds.
+    // Do not halt if a repair is pending, since it will fix these discrepancies.
     else if (!job.halted && job.rebuild !== 'repair') await interruptJob(tx, jobId, { halted: true });
     return report;
   });
@@ -63,7 +63,7 @@ export async function verify({ ledger }: Services, jobId: string): Promise<numbe
   for (const giveUpAt = Date.now() + 60_000; Date.now() < giveUpAt; await setTimeout(200)) {
     const report = await checkpoint(ledger, jobId, 'verify');
     if (report !== null) return report.id;
-    // A rewrite that found a stranger's file in its way stays unfinished until a person acts.
+    // A rewrite that would overwrite a file that Stint did not write stays unfinished until a person acts.
     const last = (await getJob(ledger.db, jobId)).halted ? await latestCheckpoint(ledger.db, jobId) : null;
     if (last !== null) return last.id;
   }

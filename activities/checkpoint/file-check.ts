@@ -13,16 +13,19 @@ const NEWLINE = 0x0a;
 /** Compares one file with the lines that the ledger says it holds, which are fed to it in order. */
 export class FileCheck {
   readonly discrepancies: Discrepancy[] = [];
-  /** Bytes past the cursor that a crash or a publisher at work explains. */
+  /** Bytes past the cursor that were left by a crash or by a write in progress. */
   tornBytes = 0;
   readonly #claim: OutputFile;
   readonly #path: string;
-  /** Taken after the cursor was read and before any result was: every byte within it has a finished record. */
+  /**
+   * Measured after reading the cursor and before reading results, so that every byte within it belongs to a finished
+   * record.
+   */
   readonly #size: number;
   /** How far the ledger's lines have got, and their hash up to the cursor. */
   #bytes: number;
   #hash: Buffer;
-  /** Where the next line should be on disk. It parts from `#bytes` after a line is lost or added. */
+  /** Where the next line should be on disk. It differs from `#bytes` after a line is lost or added. */
   #position: number;
   #givenUp = false;
 
@@ -140,7 +143,7 @@ export class FileCheck {
     return isExtra ? 0 : 1;
   }
 
-  /** Past the cursor each byte is the one that publishing would write there, or a crash's zero. */
+  /** Past the cursor each byte is the one that publishing would write there, or a zero left by a crash. */
   async #compareUnclaimed(file: FileHandle, lines: Line[]): Promise<void> {
     if (!this.hasMore) return;
     const onDisk = await this.#read(

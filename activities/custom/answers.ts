@@ -11,7 +11,7 @@ export interface WorkerChecker {
   accept(output: Json, record: string): Promise<Judged>;
 }
 
-/** A check gave no verdict. That is no fault of the answer's, and asking the model again would only cost more. */
+/** A check gave no verdict. The answer is not at fault, so asking the model again would only cost more. */
 export class BrokenCheck extends Error {
   readonly reason: Reason;
 
@@ -28,7 +28,7 @@ export function canCheck({ checks }: Brief, custom: CustomCode | undefined): boo
   return checks.every(({ use }) => use === undefined || custom?.answerChecks.has(use));
 }
 
-/** A custom check that this worker lacks is left to `compileChecker`, under which no answer passes it. */
+/** A custom check that this worker lacks is passed on to `compileChecker`, which fails every answer for it. */
 export async function workerChecker(brief: Brief, custom: CustomCode | undefined): Promise<WorkerChecker> {
   const here = brief.checks.flatMap(({ use: name = '' }) => {
     const check = custom?.answerChecks.get(name);

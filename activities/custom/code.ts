@@ -61,7 +61,10 @@ export function needsMetBy({ tools, answerChecks, workspaceChecks, hooks }: Cust
 
 export class Overdue extends Error {}
 
-/** Code cannot be ended from outside. It is asked to stop, by its signal, and is no longer waited for. */
+/**
+ * Runs custom code with a timeout. It cannot be killed, so on timeout its signal is aborted and it is no longer
+ * awaited.
+ */
 export async function within<T>(
   { seconds }: Timed,
   outer: AbortSignal | undefined,

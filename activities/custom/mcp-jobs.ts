@@ -5,8 +5,8 @@ import { closeTools } from '../agent/workspace/index.js';
 import type { Services } from '../services.js';
 
 /**
- * The agent jobs for which a custom worker may hold MCP connections. An ordinary worker brings a job to rest,
- * and can close only its own, so this one must notice for itself.
+ * The agent jobs for which a custom worker may hold MCP connections. A stopped job is cleaned up by an ordinary worker,
+ * which cannot close this worker's connections, so this worker polls for stopped jobs.
  */
 export class McpJobs {
   readonly #services: Services;

@@ -19,7 +19,7 @@ export interface Sender {
   host: string;
 }
 
-/** Temporal's own buttons stop a job for anyone, so these give nothing more away. */
+/** Anyone who can reach Temporal can already stop a workflow, so allowing these adds no risk. */
 const OPEN_TO_ANYONE: ControlName[] = ['pause', 'cancel'];
 
 /** Returns why it was refused, or null. */
@@ -55,7 +55,7 @@ function orderOf(job: Job, { name, data }: Control): ControlOrder | string {
       const names = Object.keys(RAISABLE.shape).filter((limit) => isLimitOf(job.kind, limit));
       return `Leave the data empty, or give new limits (${names.join(', ')}) as in {"budget": 20}. ${z.prettifyError(error)}`;
     }
-    // The command runs a checkpoint first. Here only a halt shows that there is something to repair.
+    // `stint repair` runs a checkpoint first. The UI does not, so only a halted job can be repaired from it.
     case 'repair':
     case 'accept':
       return job.halted ? { name } : 'The job is not halted, so there is no discrepancy to settle.';

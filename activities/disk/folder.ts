@@ -10,15 +10,15 @@ import type { JobEpoch } from '../../schema/temporal/batch.js';
 import type { Services } from '../services.js';
 import { sync, unlessMissing, withFile } from './io.js';
 
-/** Thrown at a writer that has been taken over, wherever it had got to. */
+/** Thrown when another worker has taken over the folder's lease. */
 class LeaseLost extends Error {}
 
 /**
  * A job's output folder, held under a lease.
  *
- * A lease cannot fence a system call, so the file system does. Whatever a writer renames passes through a
- * scratch folder named after its lease, made before the lease is checked. A successor removes earlier scratch
- * folders before it writes, so a zombie's renames fail.
+ * A lease cannot stop a system call from a worker that froze and woke, so the file system has to. Every rename goes
+ * through a scratch folder named after the lease, created before the lease is checked. The next lease holder removes
+ * older scratch folders before it writes, which makes the old worker's renames fail.
  */
 export class Folder {
   readonly job: Job;
@@ -53,7 +53,7 @@ export class Folder {
     });
   }
 
-  /** Shuts out earlier writers and marks the folder as the job's. False if the folder is not there. */
+  /** Blocks earlier writers and marks the folder as the job's. False if the folder is not there. */
   async fence(): Promise<boolean> {
     if (this.#fenced) return true;
     if ((await unlessMissing(readdir(this.job.out))) === null) return false;
@@ -102,10 +102,10 @@ export async function withFolder(
   if (lease === null) return;
   const folder = new Folder(ledger, lease.job, lease.id);
   try {
-    // Anyone who reaches Temporal can name any job, and an agent's folder is a person's workspace.
+    // Anyone who can reach Temporal could pass an agent job's id, and its workspace must never be overwritten.
     if (KINDS[lease.job.kind].folder === 'output folder') await work(folder);
   } catch (error) {
-    // A successor removing the scratch folder makes any step fail, and that is no fault.
+    // A successor removing the scratch folder makes any step fail, which is expected.
     if (await holdsLease(ledger.db, lease.id)) throw error;
   } finally {
     await unlessMissing(rm(folder.scratch(), { recursive: true, force: true }));

@@ -1,4 +1,4 @@
-/** The activities that keep the output folder up with the ledger. */
+/** The activities that write the ledger's results to the output folder. */
 
 import { StintError } from '../../core/errors.js';
 import { sealGeneration } from '../../db/batch/generations.js';
@@ -14,7 +14,7 @@ import { rewriteFor } from './rewrite.js';
 import { DISK_FULL } from './room.js';
 
 const PUBLISH_EVERY = 250;
-/** An incremental checkpoint follows each spell. */
+/** How long one `publish` activity runs. An incremental checkpoint follows each. */
 const SPELL = 15_000;
 
 export async function publish(services: Services, order: JobEpoch): Promise<void> {
@@ -38,7 +38,10 @@ export async function publish(services: Services, order: JobEpoch): Promise<void
   });
 }
 
-/** A checkpoint only reads. So a job that has met a full disk first writes what it owes, and buys nothing until it can. */
+/**
+ * A checkpoint only reads, so it would pass on a full disk. After a full disk, pending results are therefore written
+ * first, and no call is made until that succeeds.
+ */
 export async function clearWhenThereIsRoom(services: Services, order: JobEpoch): Promise<void> {
   if ((await getJob(services.ledger.db, order.jobId)).reason?.code === DISK_FULL) {
     await withFolder(services, order, async (folder) => {
@@ -66,7 +69,7 @@ export async function finish(services: Services, order: JobEpoch): Promise<void>
   });
 }
 
-/** Brings the folder up to date once a job has come to rest. */
+/** Brings the folder up to date once a job has stopped. */
 export async function settle(services: Services, order: JobEpoch): Promise<void> {
   try {
     await withFolder(services, order, async (folder) => {
@@ -74,7 +77,7 @@ export async function settle(services: Services, order: JobEpoch): Promise<void>
       await mirror(folder);
     });
   } catch (error) {
-    // A folder that cannot be written must not keep a job from resting. Resuming publishes what is left.
+    // A folder that cannot be written must not keep a job from stopping. Resuming publishes what is left.
     if (!(error instanceof StintError || (error instanceof Error && 'syscall' in error))) throw error;
     await updateJob(services.ledger.db, order.jobId, { settled: true }, inEpoch(order.epoch));
   }

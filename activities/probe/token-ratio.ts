@@ -40,7 +40,7 @@ export async function measureTokenRatio(
   return isPlausible ? { bytesPerToken, fixedTokens: least - bytesOf(bare) / bytesPerToken } : ASSUMED;
 }
 
-/** The count is filed as an answer, so that every stint sizes by the same one. Zero if there is none. */
+/** The count is stored as an answer, so that every stint uses the same one. Zero if the endpoint reports no usage. */
 async function countTokens(
   { db, lease, brief, caller }: StintContext,
   name: string,

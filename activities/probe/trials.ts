@@ -8,7 +8,7 @@ import type { ProbePlan, Trial } from '../../schema/probe/plan.js';
 import type { StintContext } from '../batch/task.js';
 import { measureTokenRatio } from './token-ratio.js';
 
-/** Runs the pending trials of a stint's range. Each is asked once: a second try would be a second chance. */
+/** Runs the pending trials of a stint's range. Each is asked once: a retry would inflate the score. */
 export async function runTrials(context: StintContext, plan: ProbePlan): Promise<void> {
   const { db, lease, brief, caller } = context;
   const filler =
@@ -34,7 +34,7 @@ export async function runTrials(context: StintContext, plan: ProbePlan): Promise
     });
   }
 
-  // After a fault the calls in flight still land, before the lease is released.
+  // After an error, calls in flight are awaited and saved before the lease is released.
   const running = (await readPending(db, lease.jobId, lease.passId, lease)).map(run);
   await Promise.all(running.map((trial) => trial.catch(context.stop)));
   await Promise.all(running);

@@ -7,11 +7,11 @@ import type { Task } from '../batch/task.js';
 import { BlockStore } from '../calls/block-store.js';
 import { batchRequest } from './requests.js';
 
-/** The provider takes 100,000 requests or 256 MB. Less is held in memory, and results come sooner. */
+/** The provider takes 100,000 requests or 256 MB. Smaller shipments use less memory, and their results come sooner. */
 export const MOST_REQUESTS = 10_000;
 const MOST_BYTES = 32_000_000;
 
-/** The requests of a shipment that is being made up, as they are stored and as they are sent. */
+/** Collects a shipment's requests, in both their stored form and the form that is sent. */
 export class ShipmentBuilder {
   readonly requests: ShippedRequest[] = [];
   readonly blocks: StoredBlock[] = [];

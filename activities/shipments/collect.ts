@@ -25,7 +25,10 @@ import { requestNumber } from './requests.js';
 
 const COMMIT_EVERY = { records: 1000, characters: 4 << 20 };
 const DOWNLOADS = 3;
-/** More stragglers than this, and than half a shipment, are not bought at full price unasked. */
+/**
+ * The job pauses if stragglers exceed both this number and half the shipment, since they would be retried at full
+ * price.
+ */
 const FEW_STRAGGLERS = 20;
 
 /** Commits the results of a shipment that has ended, and closes it. False if the job was interrupted first. */
@@ -88,7 +91,7 @@ class Collector {
     throw new ProviderError({ kind: 'broken', message: `the results stopped after ${lines} of ${requests}` });
   }
 
-  /** Pauses first: a crash between the two then pauses again, and never sends stragglers unasked. */
+  /** Pauses before closing, so that a crash in between pauses again and never sends stragglers without consent. */
   async close(): Promise<true> {
     const { ledger, job, pause } = this.#context;
     const { id, records, cancelledAt } = this.#shipment;
@@ -97,7 +100,7 @@ class Collector {
     else if (cancelledAt === null && stragglers > Math.max(FEW_STRAGGLERS, records / 2))
       await pause(manyStragglers(stragglers, records, this.#example));
     await ledger.transaction(async (tx) => {
-      // A job at rest has more to publish now.
+      // A stopped job now has new results to publish.
       await updateJob(tx, job.id, { settled: false });
       await closeShipment(tx, id);
     });
@@ -156,7 +159,7 @@ class Collector {
     );
   }
 
-  /** An error that is no fault of the record's does not cost it the discount. */
+  /** If the record did not cause the error, it is shipped again and keeps the batch discount. */
   #afterError(reply: Exclude<Reply, Completion>): RecordResult['state'] {
     if (reply.kind === 'blocked') {
       this.#blocked = reply.reason;

@@ -7,14 +7,14 @@ import type { Reason } from '../../schema/jobs/status.js';
 import type { Leases } from '../calls/leases.js';
 import type { CustomCode } from '../custom/code.js';
 
-/** What one visit to the provider works with. `job` is as it was when the visit began. */
+/** The context of one poll of the provider. `job` is as it was when the poll began. */
 export interface ShipmentContext {
   ledger: Ledger;
   leases: Leases;
   job: Job;
   api: BatchApi;
   custom: CustomCode | undefined;
-  /** Does nothing to a job that is not going. */
+  /** Does nothing if the job has already stopped. */
   pause(reason: Reason): Promise<void>;
 }
 

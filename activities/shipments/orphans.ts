@@ -19,7 +19,7 @@ const GRACE = 120;
 /** Seconds by which the provider's clock may differ from ours. */
 const SKEW = 600;
 
-/** `likely`: a candidate has yet to end. `unseen`: there is none so far. */
+/** `likely`: a possible match has not ended yet. `unseen`: there is no possible match so far. */
 type Search = 'settled' | 'likely' | 'unseen';
 
 /** Confirms an unconfirmed shipment, or withdraws it once it cannot be at the provider. Cancels nothing. */
@@ -61,7 +61,7 @@ async function findSimilar(api: BatchApi, shipment: Shipment): Promise<RemoteBat
   return found;
 }
 
-/** Reads one line, so no more of a stranger's results than it takes to rule them out. */
+/** Reads one line, since the batch may belong to someone else. */
 async function hasNonce(api: BatchApi, id: string, nonce: string): Promise<boolean> {
   for await (const result of api.results(id)) return requestNumber(nonce, result.id) !== null;
   throw new ProviderError({ kind: 'broken', message: 'the results were empty' });

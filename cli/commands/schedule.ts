@@ -58,7 +58,7 @@ export function run(name: string, flags: Flags): Promise<number> {
     const schedule = await runSchedule(session, job);
     result(flags, schedule, schedulesText([schedule]));
     if (!schedule.lastRun?.failure) return EXIT.ok;
-    // A job that is in good order has not had its new input.
+    // The run failed. If the job itself is fine, its new input was refused, which is a usage error.
     return exitCodeOf(await status(session, job)) || EXIT.usage;
   });
 }
@@ -75,7 +75,7 @@ export function remove(name: string, flags: Flags): Promise<number> {
   });
 }
 
-/** A worker runs this, naming its own services. */
+/** A worker runs this in a child process, passing its own database and Temporal settings. */
 export async function reread(jobId: string): Promise<number> {
   const session = await Session.open(await settingsFrom(process.env), {});
   await rereadInput(session, jobId).finally(() => session.close());

@@ -38,7 +38,8 @@ export async function serve(flags: ServeFlags): Promise<number> {
       once(process, 'SIGTERM'),
       new Promise<void>((resolve) => onInterrupts(resolve)),
     ]);
-    // Not before now: a command that fails must not take the key from under a running job.
+    // Replace the stack's key only after the server has started, so that a failed command does not disturb running
+    // jobs.
     await startStack('replace').catch(async (error: unknown) => {
       await server.close();
       throw error;

@@ -8,7 +8,7 @@ import type { Options } from '../../schema/jobs/options.js';
 import { colors, plain } from '../output.js';
 import { columns } from './text.js';
 
-/** Whole, since it is what a person decides on. */
+/** Never shortened, since a person approves exactly these arguments. */
 export function callText({ id, tool, input }: HeldCall): string {
   return `${id} ${tool} ${JSON.stringify(input)}`;
 }

@@ -3,7 +3,7 @@ import { clip } from '../../core/text/clip.js';
 import { colors, plain } from '../output.js';
 import { columns, count, counted } from './text.js';
 
-/** Of spans, and of boundaries. */
+/** The most spans, and the most boundaries, that are listed. */
 const MOST_SHOWN = 30;
 
 type Span = [Presence, ...Presence[]];

@@ -37,7 +37,7 @@ interface Told {
   resumed: boolean;
 }
 
-/** Adds a rule, word for word. It answers `question`, or else the question that the job is parked on. */
+/** Adds a rule, word for word. It answers `question`, or else the question that the job is waiting on. */
 export function tell(session: Session, jobId: string, text: string, question?: string): Promise<Told> {
   if (text.trim() === '')
     throw usageError('bad-usage', 'There is nothing to tell.', 'Give the words, in quotes.');
@@ -81,7 +81,7 @@ export async function withdraw(session: Session, jobId: string, number: number):
         '`stint note <job>` lists them.',
       );
     await notes.withdrawRule(tx, jobId, number);
-    // Earlier copies of the rule stay in the stint's windows.
+    // Earlier turns still contain the rule, so the stint must end.
     await updateAgent(tx, jobId, { restart: true });
     return { result: {} };
   });
@@ -112,7 +112,7 @@ interface NoteEdit {
   remove?: string[];
 }
 
-/** A stint's note is fixed, so the one under way gets its last turn, and the next reads the edit. */
+/** A running stint cannot see edits to the note, so it is given one last turn, and the next stint reads the edit. */
 export async function editNote(
   session: Session,
   jobId: string,

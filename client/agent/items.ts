@@ -1,4 +1,4 @@
-/** What can be told of a job's items before it is stored. A worker reads them again for each stint. */
+/** Checks on a job's items at submission. A worker reads the items again for each stint. */
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fieldsUsedBy, unfillableIn } from '../../core/agent/item-fields.js';

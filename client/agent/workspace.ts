@@ -1,4 +1,4 @@
-/** The agent's work on the disk. Workers on the workspace's host do the looking and the writing. */
+/** Shows and reverts an agent's changes. Workers on the workspace's host do the reading and writing. */
 
 import { requireTurn } from '../../core/jobs/controls.js';
 import { hasWorkspace, requireKind } from '../../core/jobs/kinds.js';
@@ -32,7 +32,7 @@ export async function changes(
   const agent = await getAgent(db, jobId);
   const { from = 0, to = agent.turns } = range;
   requireTurn({ turns: agent.turns, hasBegun: agent.snapshot !== '' }, Math.max(from, to));
-  // One past the last turn takes in what a person has accepted or reverted since.
+  // The turn after the last includes anything that a person has since accepted or reverted.
   const until = range.to ?? to + 1;
   const handle = await session.execute<string>('compareTurns', 'inspect', [
     jobId,
@@ -48,7 +48,7 @@ export async function changes(
   return { from, to, files, turns: await writingTurns(db, jobId, from, to), patch: found.patch };
 }
 
-/** Asks for it; `rewritten` says when it is done. */
+/** Requests a rewrite of the workspace. `rewritten` says when it is done. */
 export async function rewrite(session: Session, jobId: string, asked: Rewrite): Promise<void> {
   const name = asked.kind === 'restore' ? 'repair' : 'accept';
   await sendControl(

@@ -18,7 +18,7 @@ interface Circumstances {
   carried: Carried;
 }
 
-/** What a person may not expect of a submission. */
+/** Warnings about a submission. */
 export async function warningsFor(
   tx: Db,
   revision: Revision,

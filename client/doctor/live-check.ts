@@ -41,7 +41,7 @@ const SCHEMA = {
   additionalProperties: false,
 };
 const FILLER = 'This sentence only makes the brief long enough for the provider to cache it. ';
-/** Of the filler: enough for most models' caches, and for those with the highest minimum. */
+/** Copies of the filler: enough to reach most models' minimum cacheable length, and the highest minimum. */
 const COPIES = { usual: 100, most: 350 };
 const DEFAULTS = limitsOf({});
 
@@ -167,7 +167,7 @@ async function tryRoute({ run, consequence }: LiveCheck): Promise<Verdict> {
   });
 }
 
-/** Only lists. A batch that was created could outlive this command, since cancelling takes time and can fail. */
+/** Only lists batches. One that was created could outlive this command, since cancelling takes time and can fail. */
 function batchCheck({ model }: Brief, { batches }: Connection): Record<string, LiveCheck> {
   if (batches === undefined) return {};
   const run = (): Promise<Verdict> =>

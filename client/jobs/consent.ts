@@ -39,7 +39,7 @@ interface Request {
   consent?: Consent;
 }
 
-/** Throws, and does not ask, so that the submission's transaction has ended before anyone is waited for. */
+/** Throws instead of prompting, so that the submission's transaction does not stay open while a person decides. */
 export async function requireConsent(db: Db, request: Request): Promise<void> {
   const { host, folder, options, flags, plan = null, consent = [] } = request;
   const wanted = permissionsOf({ options, plan });
@@ -49,7 +49,9 @@ export async function requireConsent(db: Db, request: Request): Promise<void> {
   if (wanted.some((permission) => !granted.has(permission))) throw new ConsentNeeded(folder, wanted);
 }
 
-/** Each sentence has all that decides what happens, so that any change makes a new one. */
+/**
+ * Consent is matched by these sentences, so each includes every relevant setting, and any change needs consent again.
+ */
 function permissionsOf({ options: { notify }, plan }: { options: Options; plan: Plan | null }): string[] {
   const notices =
     notify !== undefined && 'run' in notify ? [`run ${quoted(notify.run)} for each notice`] : [];

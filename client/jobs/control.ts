@@ -1,4 +1,4 @@
-/** A person's controls. Each changes the ledger, which is the truth, and then wakes the workflow. */
+/** A person's controls. Each changes the ledger, and then wakes the workflow. */
 
 import type { ControlOrder } from '../../core/jobs/controls.js';
 import { hasFolder, KINDS, requireKind } from '../../core/jobs/kinds.js';
@@ -39,7 +39,7 @@ export async function pause(session: Session, jobId: string): Promise<void> {
   await sendControl(session, jobId, { name: 'pause' });
 }
 
-/** Ends the job, keeping what it has done. Resuming it later buys nothing twice. */
+/** Ends the job, keeping what it has done. Resuming it later repeats no finished call. */
 export async function cancel(session: Session, jobId: string): Promise<void> {
   await sendControl(session, jobId, { name: 'cancel' });
 }
@@ -75,7 +75,7 @@ export async function repair(
     if (edits.length === 0) return false;
     await insertCorrections(tx, jobId, edits);
     if (!(await dropUnpublished(tx, jobId))) return false;
-    // The person has replaced that revision's brief or input, so the rest of it is not bought.
+    // The person has replaced that revision's brief or input, so the job pauses instead of paying for the rest of it.
     if (!isDone((await latestRevision(tx, jobId)).records)) await pauseJob(tx, jobId, null);
     return true;
   });

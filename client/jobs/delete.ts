@@ -51,7 +51,7 @@ export interface Deletion extends Omit<DeletionPlan, 'active' | 'shipments'> {
 }
 
 interface DeleteOptions {
-  /** Goes on past calls in flight, Message Batches that have not ended, and services that do not answer. */
+  /** Delete even with calls in flight, unfinished Message Batches or unreachable services. */
   force?: boolean;
 }
 
@@ -118,7 +118,8 @@ async function remove(
     throw notDeleted(jobId, 'It was started again meanwhile.', 'Delete it again.');
   for (const problem of await unfinishedWork(tx, jobId)) reportProblem(problem);
 
-  // A workflow can be started again and snapshots cannot be taken again, so they go second.
+  // Snapshots are removed after the workflow, since a workflow can be restarted if deletion fails, but snapshots cannot
+  // be recovered.
   await removeWorkflow(session, job).catch((error: unknown) =>
     reportProblem(`Its workflow is still in Temporal: ${messageOf(error)}`),
   );
@@ -139,7 +140,7 @@ function notDeleted(jobId: string, why: string, remedy: string): StintError {
   return serviceError('not-deleted', `Job ${jobId} was not deleted. ${why}`, remedy);
 }
 
-/** Waits for calls to land, Message Batches to end, and the folder to show that the job was cancelled. */
+/** Waits for calls to return, Message Batches to end, and the folder to show that the job was cancelled. */
 async function stopAndWait(session: Session, jobId: string, force: boolean): Promise<void> {
   const { db } = session.ledger;
   const { runState } = await getJob(db, jobId);

@@ -72,7 +72,7 @@ export async function requireJob(session: Session, id: string): Promise<void> {
   );
 }
 
-/** What looks at a job's folder would otherwise wait, for up to an hour, for a worker that can see it. */
+/** Without this check, a command that reads a job's folder would wait up to an hour for a worker on that host. */
 export async function requireWorker({ ledger: { db } }: Session, jobId: string): Promise<void> {
   const { host } = await getJob(db, jobId);
   if (await anyWorkerOn(db, host)) return;

@@ -13,7 +13,7 @@ import {
   SUMMARIES_FOLDER,
 } from '../../core/jobs/folder-marker.js';
 
-/** The one spelling of a path, which need not exist. */
+/** The absolute path with symlinks resolved. It need not exist. */
 export function canonical(path: string): string {
   const absolute = resolve(path);
   return existsSync(absolute)

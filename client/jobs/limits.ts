@@ -14,8 +14,8 @@ type LimitName = keyof typeof LIMITS;
 type LimitChanges = { [Name in LimitName]?: Options[Name] | null };
 
 /**
- * Changes a job's limits, and returns its options as they now are. Nothing is resumed, and only a mode
- * interrupts: the workers read the limits whenever they renew their leases.
+ * Changes a job's limits, and returns its options as they now are. Nothing is resumed, and only a change of mode
+ * interrupts the job, since the workers read the limits whenever they renew their leases.
  */
 export async function setLimits(session: Session, jobId: string, changes: LimitChanges): Promise<Options> {
   const entries = Object.entries(changes).filter(([, value]) => value !== undefined);

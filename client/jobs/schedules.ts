@@ -37,7 +37,8 @@ export async function addSchedule(
   const id = scheduleId(jobId);
   const options = scheduleOptions(ledger.id, { jobId, cron, timeZone });
 
-  // Temporal judges the times before the ledger is changed, and starts no run until it has been.
+  // The schedule is created paused, so that Temporal validates the cron expression first, and starts no run until the
+  // ledger is updated.
   const namespaceId = await withTemporal(session, async (client) => {
     const paused = { ...options, state: { paused: true } };
     const isNew = (await describe(client, jobId)) === null;

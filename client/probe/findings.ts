@@ -85,7 +85,7 @@ function scoreText(score: Score): string {
   return `${score.correct} of ${score.trials} (${percent(shareOf(score))})`;
 }
 
-/** The safe length, and then why it is no longer. */
+/** The safe length, and what limits it. */
 export function verdictOf({
   cells,
   safeLength,

@@ -15,7 +15,7 @@ export async function probeResult({ ledger: { db } }: Session, jobId: string): P
   return resultIn(db, (await latestRevision(db, jobId)).records);
 }
 
-/** For a job whose windows may be longer than the latest probe of its model found safe. */
+/** A warning for a job whose windows may be longer than the latest probe of its model found safe. */
 export async function beyondSafeLength(
   db: Db,
   target: Pick<Brief, 'model' | 'endpoint'>,

@@ -4,7 +4,7 @@ import { usageError } from '../../core/errors.js';
 import { type Registry, readRegistry } from '../agent/registry.js';
 import { canonical, requireWritable } from '../jobs/folders.js';
 
-/** What an operator opens to callers who may not reach this machine's disk. Its paths are canonical. */
+/** The folders and agents that an operator makes available to API callers. All paths are canonical. */
 export interface ServerAccess {
   /** Each batch's output folder is made in this one, and named after the job. */
   out: string;

@@ -1,4 +1,4 @@
-/** What each thread of `Intake` runs. An error's class does not survive the way back, so it travels as data. */
+/** What each thread of `Intake` runs. Errors lose their class between threads, so they are returned as plain data. */
 import { workerData } from 'piscina';
 import type { Env, Settings } from '../../core/environment/settings.js';
 import { messageOf, StintError } from '../../core/errors.js';

@@ -163,7 +163,7 @@ function lineOf(kind: Line['kind'], text: string, other: string | undefined): Li
   let [start, end] = [0, 0];
   while (start < most && text[start] === other[start]) start++;
   while (end < most - start && text.at(-1 - end) === other.at(-1 - end)) end++;
-  // Out to whole words, which also keeps the halves of a character together.
+  // Extend to whole words, which also keeps surrogate pairs together.
   while (start > 0 && text[start - 1] !== ' ') start--;
   while (end > 0 && text.at(-end) !== ' ') end--;
   return start + end === 0 ? { kind, text } : { kind, text, differs: [start, text.length - end] };

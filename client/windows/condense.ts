@@ -2,7 +2,7 @@
 import { count, counted, sum } from '../../core/text/counts.js';
 import type { CacheEffect, Line, SectionChange } from './compare.js';
 
-/** Sections in a row that are told of in one line. */
+/** Consecutive sections that are summarised in one line. */
 export interface Run {
   kind: 'kept' | 'dropped';
   summary: string;
@@ -12,7 +12,7 @@ export interface Run {
 const MOST_DROPPED_SHOWN = 4;
 const CONTEXT_LINES = 2;
 
-/** What was kept is never spelled out, nor unless `whole` is a long run of what was dropped. */
+/** Summarises runs of unchanged sections, and also long runs of dropped sections unless `whole` is set. */
 export function condense(changes: SectionChange[], whole = false): (SectionChange | Run)[] {
   const runs: [SectionChange, ...SectionChange[]][] = [];
   for (const change of changes) {
@@ -35,7 +35,7 @@ export function sizeText({ kind, tokensBefore, tokensAfter }: SectionChange): st
   return counted(Math.max(tokensBefore, tokensAfter), 'token');
 }
 
-/** The lines that differ and those near them, within about `room` characters. A string tells of what is left out. */
+/** The lines that differ and those near them, within about `room` characters. A string stands for omitted lines. */
 export function excerpt(lines: Line[], room: number): (Line | string)[] {
   const isNear = (at: number): boolean =>
     lines.slice(Math.max(0, at - CONTEXT_LINES), at + CONTEXT_LINES + 1).some(({ kind }) => kind !== 'kept');
@@ -43,7 +43,7 @@ export function excerpt(lines: Line[], room: number): (Line | string)[] {
   const shown: (Line | number)[] = [];
   for (const [at, line] of lines.entries()) {
     const last = shown.at(-1);
-    // Telling of one last line would take as much room as showing it.
+    // "1 more line" would take as much room as the line itself.
     const isLastLeft = at === lines.length - 1 && typeof last !== 'number';
     if (isLastLeft || (isNear(at) && left[line.kind] > 0)) {
       shown.push(clipped(line, Math.max(left[line.kind], 200)));
@@ -54,7 +54,7 @@ export function excerpt(lines: Line[], room: number): (Line | string)[] {
   return shown.map((each) => (typeof each === 'number' ? `… ${counted(each, 'more line')}` : each));
 }
 
-/** Keeps the place at which it differs in view. */
+/** Shortens a line, keeping the part that differs. */
 function clipped(line: Line, room: number): Line {
   const { kind, text, differs } = line;
   if (text.length <= room) return line;

@@ -8,7 +8,7 @@ import { readable, tokensIn } from './sections.js';
 
 export interface HeaderReading {
   copies: number;
-  /** Of the sections in which its copies begin. */
+  /** The origins of the sections in which the matches begin. */
   origins: Origin[];
   /** It is in the window's latest statement of the rules. */
   restated: boolean;
@@ -18,7 +18,7 @@ export interface HeaderReading {
   tokensAfter: number;
 }
 
-/** A closing that has any of these also has the rules, last, if there are any. */
+/** The origins of a window's closing blocks. If it restates the rules, they come last. */
 const CLOSING: Origin[] = ['instruction', 'next', 'rules'];
 
 /** Finds the phrase whatever its case, and however its words are spaced or wrapped. */

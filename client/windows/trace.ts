@@ -74,7 +74,7 @@ async function traceTurns(db: Db, jobId: string, pattern: RegExp): Promise<Findi
   return found;
 }
 
-/** Within a stint a window only grows, so whatever else vanishes does so when the next begins. */
+/** Within a stint a window only grows, so text can disappear only when a new stint begins. */
 function lossOf(origins: Origin[]): string {
   if (origins.every((origin) => origin === 'rules'))
     return 'its earlier copies in the rules were left behind';

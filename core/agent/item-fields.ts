@@ -3,7 +3,7 @@ import type { Phase, Plan } from '../../schema/agent/job-file.js';
 import type { Item } from '../../schema/agent/rules.js';
 import { sameName } from './markdown-outline.js';
 
-/** `{{ item }}` or `{{ item.field }}`. Its group is the path, with its first dot. */
+/** `{{ item }}` or `{{ item.field }}`. The capture group is the path, including its leading dot. */
 export const ITEM_FIELD = /\{\{\s*item((?:\.[^{}|]*[^\s{}|])?)\s*\}\}/g;
 const ANY_MENTION = /\{\{\s*item\b[^{}]*\}\}/g;
 
@@ -44,7 +44,7 @@ export function fieldsUsedBy(plan: Plan, phase: Phase): string[] {
   return [...new Set([...named, ...copied])].filter(Boolean);
 }
 
-/** The first `{{ item… }}` that would reach the model as it is typed. */
+/** The first `{{ item… }}` that cannot be filled in, and so would be sent to the model unchanged. */
 export function unfillableIn(plan: Plan, phase: Phase): string | undefined {
   const { texts } = partsOf(plan, phase);
   return (phase.each === undefined ? texts : texts.replace(ITEM_FIELD, '')).match(ANY_MENTION)?.[0];

@@ -11,7 +11,7 @@ import { markdownItems } from './markdown-items.js';
 
 const MOST_LISTED = 50;
 
-/** Each item has all of the fields `used`. Throws where it is unclear what the items are. */
+/** Throws if the items are ambiguous, or if one lacks a field in `used`. */
 export function parseItems(path: string, text: string, used: readonly string[] = []): ListItem[] {
   try {
     const items = itemsOf(path, text.replaceAll('\r\n', '\n'), used).map((item, at) => ({

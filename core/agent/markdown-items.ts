@@ -1,4 +1,6 @@
-/** Which sections or list entries of a Markdown file are its items. A wrong guess is paid for, so doubt throws. */
+/**
+ * Which sections or list entries of a Markdown file are its items. Throws when unsure, since a wrong guess costs money.
+ */
 import type { ListItem } from '../../schema/agent/rules.js';
 import {
   type Field,
@@ -27,7 +29,7 @@ interface Entry {
 const SAYS_NONE = /^(# .*)?\s*((none|no \w+)( found)?\.?)?$/i;
 /** As in "BUG-001 Totals are wrong" or "B1: Totals are wrong". */
 const ID = /^\W{0,3}([A-Z]+(?:-[A-Z]+)*-\d+\b|[A-Za-z]+\d+(?=:))/;
-/** Titles of what is about the items, of what holds them, and of the parts of one. */
+/** Titles of sections that are not items: commentary on them, groups of them, and parts of one item. */
 const ASIDE = /^((executive )?summary|overview|notes?|(table of )?contents|totals?|statistics|legend)\b:?$/i;
 const GROUP = /\b(bugs|issues|findings|tasks|items|tickets)$/i;
 const PART = /^(details?|description|steps|repro|expected|actual|cause|impact|fix|evidence|location)/i;
@@ -136,7 +138,7 @@ function having(entries: Entry[], wanted: string[]): Entry[] {
   });
 }
 
-/** The items, unless an entry that they leave out looks like one more. */
+/** Returns the items. Throws if an entry that was left out looks like another item. */
 function whole(items: Entry[], entries: Entry[], wanted: string[]): Entry[] {
   const [first, last] = [items.at(0), items.at(-1)];
   if (first === undefined || last === undefined) return items;

@@ -8,7 +8,7 @@ export function idOf({ number }: { number: number }): string {
   return `n${number}`;
 }
 
-/** Why a draft cannot join the live entries, or null if it can. */
+/** Why a draft cannot be added to the note, or null if it can. */
 export function objectionTo(draft: Draft, live: Entry[], author: Entry['author']): string | null {
   if (needsReason(draft) && draft.reason === undefined) return `a ${draft.kind} entry needs a reason`;
   if ((draft.file === undefined) !== (draft.quote === undefined)) return 'give file and quote together';
@@ -26,7 +26,7 @@ function needsReason({ kind }: { kind: EntryKind }): boolean {
   return kind === 'closed' || kind === 'dropped';
 }
 
-/** A quote shows what a file says, and not that any work was done. */
+/** Only a check verifies an entry. A quote shows what a file says, but not that any work was done. */
 export function isVerified({ verified, evidence }: Pick<Entry, 'verified' | 'evidence'>): boolean {
   return verified && evidence !== null && 'check' in evidence;
 }
@@ -56,10 +56,10 @@ interface FoldedNote {
 
 const HEADINGS = { done: 'Done', closed: 'Closed', dropped: 'Dropped', open: 'Open' };
 const FRAMING_TOKENS = 40;
-/** However much room there is, since each must be recalled in every stint. */
+/** Applies however much room there is, since the restart test asks about each of them in every stint. */
 const MOST_DONE = 30;
 
-/** The live entries within `tokens`. Only done entries fold, the oldest first. */
+/** Fits the live entries into `tokens` by leaving out done entries, oldest first. Other kinds are always shown. */
 export function foldNote(live: Entry[], tokens: number): FoldedNote {
   const cost = (entry: Entry): number => estimateTokens(`${entryLine(entry)}\n`);
   const kept = live.filter((entry) => entry.kind !== 'done');

@@ -1,4 +1,4 @@
-/** The tools that every agent has. They act on the ledger, and so exactly once. */
+/** The tools that every agent has. They change only the ledger, so each call takes effect exactly once. */
 import { z } from 'zod';
 import type { Plan } from '../../schema/agent/job-file.js';
 import { draftSchema, entryText } from '../../schema/agent/note.js';
@@ -33,14 +33,17 @@ export function isOwnTool(name: string): name is OwnTool {
 
 export interface Sifted {
   good: InputOf<'note'>;
-  /** Where each good entry stood in the call, from 1. */
+  /** The position of each valid entry in the call, from 1. */
   positions: number[];
   faults: string[];
 }
 
 const looseNote = z.strictObject({ entries: z.array(z.unknown()).default([]), next: z.unknown().optional() });
 
-/** A stint's last call has no second try, so one bad part must not lose the rest. Null if it has no parts. */
+/**
+ * Keeps the valid entries of a `note` call, since a stint's last call cannot be retried. Null if the input has the
+ * wrong shape altogether.
+ */
 export function siftNote(input: unknown): Sifted | null {
   const { data } = looseNote.safeParse(input);
   if (data === undefined) return null;
@@ -77,7 +80,7 @@ export function ownTools({ questions }: Plan): ToolSpec[] {
   });
 }
 
-/** They would be paid for in every window, and tell the model next to nothing. */
+/** Bounds and defaults cost tokens in every window, and tell the model little. */
 function dropBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
   for (const key of ['minLength', 'minimum', 'maximum', 'exclusiveMinimum', 'default'])
     delete jsonSchema[key];

@@ -2,7 +2,7 @@ import type { Check } from '../../schema/agent/checks.js';
 import type { Phase, Plan } from '../../schema/agent/job-file.js';
 import type { Rule } from '../../schema/agent/rules.js';
 
-/** A job without phases is one phase, which adds nothing. */
+/** A job without phases is treated as having one empty phase. */
 export function phasesOf(plan: Plan): Phase[] {
   return plan.phases ?? [{ brief: '', rules: [], checks: [], context: [] }];
 }

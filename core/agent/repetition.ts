@@ -1,4 +1,4 @@
-/** What follows when a call has had the same outcome, and left the same workspace, so many times. */
+/** What to do when a tool call keeps giving the same result and leaving the workspace the same. */
 
 type Escalation = 'none' | 'warn' | 'restart' | 'park';
 

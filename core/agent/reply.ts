@@ -15,7 +15,7 @@ export function textOf(content: Content): string {
   return content.map((block) => (block.type === 'text' ? String(block.text ?? '') : '')).join('');
 }
 
-/** A reply that was cut off, refused or malformed asks for nothing, whatever calls it holds. */
+/** The tool calls in a reply. Those of a reply that was cut off, refused or malformed are ignored. */
 export function requestsOf(content: Content, stopReason: StopReason): ToolRequest[] {
   if (!isFinished(stopReason)) return [];
   const calls = content

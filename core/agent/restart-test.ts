@@ -13,7 +13,7 @@ export const recallSchema = z.strictObject({
 });
 type Recall = z.infer<typeof recallSchema>;
 
-/** `unsure` is never held against the agent, but does not pass. */
+/** `unsure` does not pass, but does not count as a wrong answer. */
 interface Grade {
   verdict: 'passed' | 'unsure' | 'wrong';
   text: string;
@@ -25,7 +25,7 @@ export function testOf(shown: Entry[]): Entry[] | null {
   return asked.length === 0 ? null : asked;
 }
 
-/** `others`: the ids of entries that exist but are not asked about, which do no harm where they belong. */
+/** `others` are entries that the test does not ask about. Naming one under its correct kind is not an error. */
 export function grade(asked: Entry[], answer: Recall, others: Entry[] = []): Grade {
   const stated = [
     ...answer.done.map((id) => ({ id, kind: 'done', why: '' })),
@@ -73,7 +73,7 @@ function stems(text: string): Set<string> {
   return new Set((telling.length > 0 ? telling : all).map((word) => word.slice(0, 5)));
 }
 
-/** A reason may be put in other words, but must keep a third of its own, or four of them. */
+/** A paraphrase passes if it shares a third of the original reason's words, or four of them. */
 function agrees(why: string, reason: string): boolean {
   const [given, wanted] = [stems(why), [...stems(reason)]];
   return wanted.filter((stem) => given.has(stem)).length >= Math.min(4, wanted.length / 3);

@@ -1,6 +1,6 @@
 import type { Reason } from '../../schema/jobs/status.js';
 
-/** What a window keeps free, so that there is always room for the last chance to update the note. */
+/** Tokens kept free in a window, so that there is always room for a final turn to update the note. */
 export function marginOf(windowTokens: number, closingTokens: number): number {
   return Math.max(Math.ceil(windowTokens / 6), 2 * closingTokens + 400);
 }

@@ -1,8 +1,8 @@
-/** Finds the answer in a reply from a server that does not hold the model to a form. */
+/** Finds the answer in a reply from a server that does not enforce an output format. */
 
 /**
  * Drops the reasoning that open models write before their answer. Some chat templates supply the opening tag
- * themselves, so a closing tag counts alone. `shown` may have such tags, and then they are content.
+ * themselves, so a closing tag counts alone. If the record (`shown`) has such tags itself, they are kept as content.
  */
 export function withoutThinking(reply: string, shown: string): string {
   const opened = /^(?:\s*<(think|thinking)>.*?(?:<\/\1>|$))+/s.exec(reply);
@@ -11,7 +11,7 @@ export function withoutThinking(reply: string, shown: string): string {
   return shown.includes('</think>') ? reply : reply.replace(/^.*<\/think>\s*/s, '');
 }
 
-/** Nothing here can negate the label that follows. */
+/** Phrases that may come before a label. None of them can negate it. */
 const LEAD_IN =
   /^(?:the )?(?:final )?(?:record|text|label|answer|category|classification|sentiment)(?: is:?|:) ?/;
 /** What may stand between a label and the reason for it. */

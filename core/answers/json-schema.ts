@@ -46,7 +46,7 @@ export async function compileShape(schema: JsonSchema, isPiece = false): Promise
         : validate.errors?.find((each) => !isPiece || bindsPiece(each));
       return error === undefined ? { output } : { error: explain(error) };
     };
-    // The limit starts a thread for each answer, which a schema that matches no text is spared.
+    // The time limit starts a thread for each answer, so it is skipped for schemas without patterns.
     if (!/"(?:pattern|patternProperties|format)":/.test(JSON.stringify(rest))) return judge;
     return (value) => {
       const judged = withTimeLimit(PATTERN_MILLISECONDS, () => judge(value));

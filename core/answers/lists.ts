@@ -3,7 +3,7 @@
 import type { Json } from '../../schema/json.js';
 import { isObject } from '../json.js';
 
-/** The lists of these values, each concatenated, in the objects that lead to them. Undefined if there are none. */
+/** Concatenates the lists found at the same path in each value. Undefined if there are no lists. */
 export function concatenated(values: Json[]): Json | undefined {
   if (values.some(Array.isArray)) return values.filter(Array.isArray).flat();
   const objects = values.filter(isObject);

@@ -11,7 +11,7 @@ const WORDS: Record<AnswerOrigin, string> = {
   'earlier-brief': 'kept from an earlier brief',
 };
 
-/** What follows a marked answer. */
+/** The suffix for an answer that was corrected, or kept from an earlier brief. */
 export function marksText({ corrected, earlierBrief }: Marks): string {
   return corrected || earlierBrief ? ` (${WORDS[corrected ? 'correction' : 'earlier-brief']})` : '';
 }

@@ -29,7 +29,7 @@ export function outcomeOf(reply: Reply): string {
   return reply.kind === 'completion' ? (reply.stopDetail ?? reply.stopReason) : reply.kind;
 }
 
-/** The text of an answer that the model finished. HTTP 200 alone means nothing. */
+/** The text of an answer that the model finished. A reply with HTTP 200 may still be cut off, refused or blank. */
 export function finishedText(outcome: Outcome): { text: string } | Fault {
   if (outcome.kind === 'failure')
     return {

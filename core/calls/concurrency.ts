@@ -2,7 +2,7 @@
 import type { Options } from '../../schema/jobs/options.js';
 import { limitsOf } from '../jobs/limits.js';
 
-/** The most that a job is given unasked. */
+/** The upper limit of automatic concurrency. */
 const MOST_CONCURRENCY = 512;
 const GROWTH = 1.5;
 const GROW_EVERY = 400;
@@ -11,7 +11,7 @@ export function concurrencyOf(options: Options, grown: number | undefined): numb
   return options.concurrency ?? Math.max(limitsOf(options).concurrency, grown ?? 0);
 }
 
-/** The most that an automatic concurrency may become, so many milliseconds after it last grew. */
+/** The most that an automatic concurrency may become, `milliseconds` after it last grew. */
 export function growthLimit(present: number, milliseconds: number): number {
   return Math.min(MOST_CONCURRENCY, milliseconds >= GROW_EVERY ? Math.ceil(GROWTH * present) : present);
 }

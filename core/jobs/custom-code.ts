@@ -1,6 +1,6 @@
 import type { CustomKind, Need } from '../../schema/jobs/custom.js';
 
-/** The needs among a job's tools or checks: the entries that say `use`. */
+/** The custom code that a job's tools or checks require: the entries with a `use` key. */
 export function needsAmong(kind: CustomKind, entries: readonly (string | object)[] = []): Need[] {
   return entries.flatMap((entry): Need[] =>
     typeof entry === 'object' && 'use' in entry && entry.use !== undefined ? [`${kind} ${entry.use}`] : [],

@@ -18,7 +18,7 @@ export interface KindTraits {
   folder: 'output folder' | 'workspace' | null;
   /** What its work is counted in. Records and trials are rows of a pass; turns are an agent's. */
   unit: 'record' | 'trial' | 'turn';
-  /** A try-out for another job, whose owner is watching: it notifies nobody, and is run again, not mended. */
+  /** A trial run that its owner watches. It sends no notifications, and is run again instead of retried or repaired. */
   isPreview: boolean;
   limits: z.ZodObject;
   controls: ControlName[];

@@ -16,14 +16,14 @@ interface Stored {
   reason: Reason | null;
 }
 
-/** `hasWorker`: one is up that can take the job. */
+/** `hasWorker` says whether a worker that can take the job is running. */
 export function stateOf(
   job: Stored,
   report: CheckpointReport | null,
   hasWorker: boolean,
 ): Pick<JobStatus, 'state' | 'reason'> {
   if (job.halted) return { state: 'halted', reason: haltReason(report) };
-  // Whatever else a job waits for, it cannot go on without a worker. Only a missing key needs a person first.
+  // A missing worker is reported ahead of every other reason for waiting, except a missing API key.
   if (hasWorker || !isGoing(job) || job.reason?.code === 'missing-key')
     return { state: job.runState, reason: job.reason };
   const { folder } = KINDS[job.kind];

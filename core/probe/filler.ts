@@ -2,9 +2,9 @@
 import type { Random } from './random.js';
 
 export interface Filler {
-  /** Without end. */
+  /** An endless sequence. */
   passages(random: Random): Iterable<string>;
-  /** Passages from all over, as typical of any trial's as a few can be. */
+  /** Passages picked at random from the whole text, as a representative sample. */
   sample(random: Random): Iterable<string>;
 }
 
@@ -23,9 +23,9 @@ export function take(passages: Iterable<string>, bytes: number): string[] {
 /** Sentences or lines. One that runs on is cut at a space or, failing that, anywhere. */
 const PASSAGE = /.{1,240}?(?:[.!?]\s{1,40}|[。！？]|\n{1,40})|.{1,240}\s|.{1,80}/gsu;
 
-/** The user's documents, read on from a random place and round again. */
+/** The user's documents, read from a random position and wrapping around at the end. */
 export function documentFiller(text: string): Filler {
-  // Left as they are, these would give the needle a second answer, or end the document early.
+  // These phrases in the filler would give the needle task a second answer, or close the document early.
   const harmless = text.replace(/secret\s+code/gi, 'reference').replace(/<\/document>/gi, '</text>');
   const all = harmless.match(PASSAGE) ?? [];
   return {
@@ -40,7 +40,7 @@ export function documentFiller(text: string): Filler {
 
 const list = (text: string): string[] => text.split('|');
 
-/** No digit, and no word that a task asks about. */
+/** Sentence parts. They contain no digits and no words that a task asks about. */
 const PARTS = [
   list(
     'Early in the week|After the rain|By late afternoon|Before the market opened|During the thaw|That autumn|As usual|Once the fog had lifted|Towards evening|In the dry season|A little later|Over the holiday|On the first cold morning|Without much fuss|Some days afterwards|While the tide was out',

@@ -8,7 +8,7 @@ export function placesOf({ tasks, lengths, depths }: Grid): Place[] {
   );
 }
 
-/** Round by round, so that a probe that stops early has covered its grid evenly. */
+/** Ordered by trial number, so that a probe that stops early has covered its grid evenly. */
 export function trialsOf(grid: Grid): Trial[] {
   const places = placesOf(grid).sort((a, b) => a.length - b.length);
   return Array.from({ length: grid.trials }, (_, number) =>
@@ -16,7 +16,7 @@ export function trialsOf(grid: Grid): Trial[] {
   ).flat();
 }
 
-/** What English prose takes, for as long as the model's own count is unknown. */
+/** Typical of English prose. Used until the model's own ratio has been measured. */
 export const PROSE_BYTES_PER_TOKEN = 4;
 
 /** About how many tokens of filler are sent to learn how the model counts. */

@@ -31,7 +31,7 @@ function codesIn(reply: string): string[] {
   return (reply.match(/(?<!\d)\d,?\d{3}(?!\d)/g) ?? []).map((code) => code.replace(',', ''));
 }
 
-/** A reply that names a second number as well has not chosen, and is wrong. */
+/** A reply that contains any other code as well is wrong. */
 function answeredBy(expected: string): Pick<Puzzle, 'expected' | 'isCorrect'> {
   return { expected, isCorrect: (reply) => [...new Set(codesIn(reply))].join() === expected };
 }
@@ -109,7 +109,10 @@ function indirect(setting: Setting): Puzzle {
 const GOODS = ['silver', 'wool', 'spice', 'timber', 'glass', 'salt'];
 const BIRDS = ['Heron', 'Falcon', 'Plover', 'Magpie', 'Osprey', 'Curlew'];
 const COLOURS = ['red', 'green', 'blue', 'yellow', 'black', 'white'];
-/** Percent of the document over which the links are scattered. Any wider, and they would have no one depth. */
+/**
+ * Percent of the document over which the links are scattered. Kept small, so that the chain still has a meaningful
+ * depth.
+ */
 const CHAIN_SPAN = 10;
 
 /** Three links lead to the answer, among the links of three other chains. */
@@ -131,7 +134,7 @@ function chain({ random, depth, code }: Setting): Puzzle {
 
 const FRUITS = ['apple', 'cherry', 'lemon', 'mango', 'melon', 'peach', 'plum', 'grape', 'banana', 'apricot'];
 
-/** The request invites the very word that the rule forbids, and saying nothing does not pass. */
+/** The list to copy includes the banned word. The other words are required, so an empty reply fails. */
 function prohibition({ random, depth }: Setting): Puzzle {
   const words = random.shuffled(FRUITS).slice(0, 5);
   const banned = random.pick(words);

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 
 const DRAWS_AT_ONCE = 1024;
 
-/** Draws that depend on nothing but their name, so that any worker builds the same trial. */
+/** Random numbers determined by the constructor's arguments, so that every worker builds the same trial. */
 export class Random {
   readonly #name: string;
   #bytes = Buffer.alloc(0);

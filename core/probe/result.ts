@@ -3,9 +3,9 @@ import type { Ceiling, Cell, ProbeResult, Score, Tried } from '../../schema/prob
 import { roundedMean, sum } from '../text/counts.js';
 import { placesOf } from './grid.js';
 
-/** The share of the shortest length's score that every depth must keep. */
+/** For a length to be safe, every depth must score at least this share of the shortest length's score. */
 export const KEPT = 0.85;
-/** Below this at the shortest length, there is no score worth keeping. */
+/** If the shortest length scores below this, no length is safe. */
 export const LEAST_BASELINE = 0.5;
 
 const Z = 1.959964;

@@ -1,4 +1,4 @@
-/** One trial: its window, a pure function of the plan and the gauge, and what its reply comes to. */
+/** Builds a trial's window from the plan and the measured token ratio, and grades the reply. */
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Prompt } from '../../schema/calls/prompt.js';
 import type { Outcome } from '../../schema/calls/reply.js';
@@ -13,7 +13,10 @@ import { PROSE_BYTES_PER_TOKEN } from './grid.js';
 import { PUZZLES, type Puzzle } from './puzzles.js';
 import { Random } from './random.js';
 
-/** Just under, since a round length is often where a context window ends or a higher price begins. */
+/**
+ * Windows aim just under their nominal length, since a round length is often where a context window ends or a higher
+ * price begins.
+ */
 const AIM = 0.98;
 const MOST_REDRAWS = 50;
 
@@ -53,8 +56,8 @@ function codeMaker(random: Random, filler: string): () => string {
 }
 
 /**
- * Only a call that says nothing of how the model reads is an error. A blank reply, or one that rambles on
- * until it is cut off, is how some models fail at length, and leaving those out would flatter them.
+ * Blank and cut-off replies are graded as wrong, not as errors. That is how some models fail on long input, so
+ * excluding them would inflate the score.
  */
 export function grade(puzzle: Puzzle, outcome: Outcome): Graded | { error: string } {
   if (outcome.kind === 'failure') {

@@ -3,7 +3,7 @@
 /** Closed runs keep the attributes that they last had, so only open ones count. */
 const NEEDS_ATTENTION = 'ExecutionStatus="Running" AND StintAttention=true';
 
-/** It names no run, so it always leads to the latest. */
+/** The link has no run id, so it opens the latest run. */
 export function jobLink(ui: string, namespace: string, workflowId: string): string {
   return `${ui}/namespaces/${namespace}/workflows/${workflowId}`;
 }

@@ -6,7 +6,7 @@ export function jobQueue(ledgerId: string): string {
   return `stint-${ledgerId}`;
 }
 
-/** Served only by workers that can see the host's output folders. */
+/** Polled only by workers that can see the host's output folders. */
 export function diskQueue(ledgerId: string, host: string): string {
   return `stint-${ledgerId}-disk-${host}`;
 }
@@ -38,7 +38,7 @@ export function wakeOrder(ledgerId: string, job: { id: string; workflowId: strin
     args: [job.id],
     signal: WAKE_SIGNAL,
     signalArgs: [],
-    // How long a task that a dead or frozen worker took holds the job up.
+    // Limits how long the job stalls when a worker dies or freezes during a workflow task.
     workflowTaskTimeout: 5000,
   };
 }

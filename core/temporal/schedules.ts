@@ -1,7 +1,7 @@
 import type { ScheduleOptions } from '@temporalio/client';
 import { jobQueue } from './queues.js';
 
-/** A job has at most one schedule. Temporal names each run's workflow by this and the time. */
+/** A job has at most one schedule. Each run's workflow id is this id plus a timestamp. */
 export function scheduleId(jobId: string): string {
   return `schedule-${jobId}`;
 }
@@ -20,7 +20,7 @@ export function scheduleOptions(
       args: [jobId],
       taskQueue: jobQueue(ledgerId),
     },
-    // Of the runs that were missed while Temporal was down, the first starts and the rest overlap it.
+    // Of the runs that were missed while Temporal was down, the first starts and the rest are skipped as overlaps.
     policies: { overlap: 'SKIP', catchupWindow: '365 days' },
   };
 }

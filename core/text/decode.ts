@@ -4,7 +4,7 @@ import iconv from 'iconv-lite';
 import { chardet } from 'jschardet';
 import { usageError } from '../errors.js';
 
-/** What Windows and Excel save in. Among all that it knows, the library picks exotic ones for short texts. */
+/** The encodings that Windows and Excel save in. Without this list, jschardet picks rare ones for short texts. */
 const ENCODINGS =
   `utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256
   cp874 cp932 cp949 gb18030 big5hkscs`.split(/\s+/);

@@ -12,14 +12,14 @@ import { oneLine } from '../text/markdown.js';
 import { estimateTokens } from '../text/tokens.js';
 import type { Ending } from './agent.js';
 
-/** What holds at the moment of a call. */
+/** The state that is restated at the end of each window. */
 export interface Reminders {
   rules: string[];
   next: string | null;
   dropped: Entry[];
   /** The restart test has yet to be passed. */
   locked: boolean;
-  /** The stint is to end, whatever room it has. */
+  /** End the stint even if its window has room left. */
   restart: boolean;
   /** The model takes system messages in mid-conversation. */
   takesSystem?: boolean;
@@ -38,7 +38,7 @@ const RESULT_MARKUP_TOKENS = 30;
 const CAUTION = 1.5;
 const MOST_DROPPED = 8;
 const MOST_LISTED = 5;
-/** Turns after which a system message says unchanged rules again. */
+/** Unchanged rules are repeated in a system message after this many turns. */
 const RESTATE_EVERY = 8;
 
 const TEST =
@@ -58,7 +58,8 @@ export function nextTurn(
   const known = before?.windowTokens ?? tokensOf(head) + HIDDEN_TOKENS;
   function attempt(follows: boolean, last: boolean): NextTurn {
     const whole = closingOf(before === undefined ? null : remarkOn(before, follows), reminders, last);
-    // At a stint's start, and after a reply that only paused, there is no result, and the user's turn needs words.
+    // At a stint's start, and after a reply that only paused, there is no tool result, and a user message cannot be
+    // empty.
     const isBare = before === undefined || (follows && before.requests === 0);
     const closing = reminders.takesSystem && !isBare ? sparingly(whole, turns) : whole;
     const turn = follows && before ? before.replyTokens + CAUTION * resultTokens(before) : 0;
@@ -71,7 +72,7 @@ export function nextTurn(
   const due = reminders.restart || turns.length + 1 >= stintTurns;
   if (!due && usual.tokens <= windowTokens - margin) return usual;
   if (before === undefined) return null;
-  // A turn too large for the window is left out of it, so that the last chance is never lost.
+  // A turn too large for the window is left out of it, so that the model always gets a final turn to update the note.
   return [attempt(follows, true), attempt(false, true)].find(({ tokens }) => tokens <= windowTokens) ?? null;
 }
 
@@ -131,8 +132,8 @@ function closingOf(
 }
 
 /**
- * A model that takes system messages may read text after each tool result as an injection. So it gets the rules
- * in a system message, and only when they are due. What it or a tool wrote never goes into one.
+ * A model that takes system messages may read text after each tool result as an injection. So it gets the rules in a
+ * system message, and only when they are due. Text written by the model or a tool never goes into a system message.
  */
 function sparingly(closing: Block[], turns: EarlierTurn[]): ClosingBlock[] {
   const rulesIn = (blocks: Block[] = []): string | undefined =>

@@ -1,4 +1,4 @@
-/** How a stint's windows begin: the prefix of its phase, then the evidence, with the note last. */
+/** How a stint's windows begin: tools, brief and context, then changed files, check results and the note. */
 
 import type { AgentStatus, FileChange } from '../../schema/agent/status.js';
 import type { ToolResult } from '../../schema/agent/turn.js';

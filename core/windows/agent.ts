@@ -1,11 +1,11 @@
-/** An agent's windows. Each is a pure function of its stint's rows, and the start of the next. */
+/** An agent's windows. Each is a pure function of its stint's rows, and is a prefix of the next window. */
 
 import type { EarlierTurn } from '../../schema/agent/turn.js';
 import type { Message, Prompt, ResultPart, TextPart, ToolSpec } from '../../schema/calls/prompt.js';
 import type { Block, Origin } from '../../schema/calls/window.js';
 import { requestsOf } from '../agent/reply.js';
 
-/** How a window ends, and whether it holds the reply before. */
+/** How a window ends, and whether it includes the previous reply. */
 export type Ending = Pick<EarlierTurn, 'closing' | 'follows'>;
 
 export function agentPrompt(
@@ -40,7 +40,8 @@ export function agentPrompt(
     ];
     if (ofUser.length > 0) parts.push(text(ofUser));
     if (ofSystem.length > 0) waiting.push(text(ofSystem));
-    // A cache mark looks back only 20 parts, which one turn of many calls can fill. So the turn before has one too.
+    // A cache breakpoint looks back only 20 parts, which one turn with many calls can exceed. So the previous turn gets
+    // a breakpoint too.
     if (at >= turns.length - 1) Object.assign(parts.at(-1) ?? {}, { cached: true });
   }
   addSystemMessage();

@@ -1,12 +1,15 @@
 import type { Block, Gap, Origin, Window } from '../../schema/calls/window.js';
 import type { Json } from '../../schema/json.js';
 
-/** A frame holds the job's output schema, which may have a property of the same name. */
+/** Checks for an array, since the job's output schema in the frame may also have a property named `$blocks`. */
 export function isGap(value: Json): value is Gap {
   return typeof value === 'object' && value !== null && '$blocks' in value && Array.isArray(value.$blocks);
 }
 
-/** The request. Calls are sent from this same function, so what is shown later is what was sent. */
+/**
+ * Builds a request from a frame and its texts. Sending and display both use this, so a stored window shows exactly what
+ * was sent.
+ */
 export function fillFrame(frame: string, texts: string[]): Json {
   let next = 0;
   function fill(value: Json): Json {

@@ -2,7 +2,7 @@ import type { Question } from '../../schema/batch/question.js';
 import type { Block } from '../../schema/calls/window.js';
 import { shownText } from '../templates/template.js';
 
-/** A record marked off as data. Values go in unaltered, so the tags are ones that no value can close. */
+/** Wraps a record in tags. Values are not escaped, so tag names are chosen that no value closes. */
 export function recordBlocks(question: Question, id?: string): Block[] {
   const { data, context } = question;
   if (data.length === 0 && context === null) return [];

@@ -9,7 +9,7 @@ export function bytesOf(window: Window): number {
   return sum(window.blocks, (block) => Buffer.byteLength(block.text));
 }
 
-/** No token is shorter than a byte, whether or not the tokenizer normalises the text first. */
+/** An upper bound on input tokens: no token is shorter than a byte, before or after Unicode normalisation. */
 export function mostInputTokens(window: Window): number {
   return window.hiddenTokens + mostBytes(window.frame) + sum(window.blocks, (block) => mostBytes(block.text));
 }

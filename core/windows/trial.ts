@@ -35,7 +35,7 @@ export function trialPrompt(
   };
 }
 
-/** Each fact stands at the first break between passages that is at least as deep as it asks. */
+/** Inserts each fact at the first break between passages at or after its depth. */
 function planted(facts: Fact[], passages: string[]): Block[] {
   const total = sum(passages, (passage) => passage.length);
   const blocks: Block[] = [];

@@ -33,7 +33,7 @@ export async function updateAgent(
   await db.update(agents).set(change).where(eq(agents.jobId, jobId));
 }
 
-/** A person has looked at the job, so what it did before is no longer held against it. */
+/** Resets the repetition, idle and refusal counts after a person has intervened. */
 export async function resetCounters(db: Db, jobId: string): Promise<void> {
   await updateAgent(db, jobId, { countFrom: turnCount(jobId), idleStints: 0, refusals: 0 });
 }
@@ -55,11 +55,11 @@ interface Position {
   /** The last reply has a request that is not done. */
   pending: boolean;
   secondsToWait: number;
-  /** False only if the job names no custom code, which spares most steps the reading of its plan. */
+  /** False only if the job names no custom code, which lets most steps skip reading the plan. */
   mayBeCustom: boolean;
 }
 
-/** Also books the time that the step before took. */
+/** Also adds the previous step's duration to the agent's total time. */
 export async function readPosition(db: Db, jobId: string, milliseconds: number): Promise<Position> {
   return only(
     await query(

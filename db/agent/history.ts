@@ -1,4 +1,4 @@
-/** What an agent has done, for those who look back on it. */
+/** Queries on an agent's history, for reports and traces. */
 import { and, eq, getTableColumns } from 'drizzle-orm';
 import type { Db } from '../postgres/query.js';
 import { toldRules, toolCalls } from '../tables/agent.js';
@@ -13,7 +13,6 @@ export function withdrawnRules(db: Db, jobId: string): Promise<{ number: number;
 
 export type PastToolCall = Omit<ToolCall, 'result'>;
 
-/** In order. */
 export function toolCallsOfJob(db: Db, jobId: string): Promise<PastToolCall[]> {
   const { result: _, ...columns } = getTableColumns(toolCalls);
   return db

@@ -36,7 +36,7 @@ export function verifiedEntries(db: Db, jobId: string): Promise<EntryRow[]> {
   return select(db, and(live(jobId), eq(entries.verified, true)));
 }
 
-/** Every entry there has been. */
+/** Includes entries that were replaced, removed or reverted. */
 export function noteHistory(db: Db, jobId: string): Promise<EntryRow[]> {
   return select(db, eq(entries.jobId, jobId));
 }
@@ -69,7 +69,7 @@ export async function lapseEntries(tx: Db, jobId: string, numbers: number[]): Pr
   if (numbers.length > 0) await tx.update(entries).set({ verified: false }).where(numbered(jobId, numbers));
 }
 
-/** Whether no entry but this one has rested on the same evidence. */
+/** Whether no other verified entry cites the same evidence. */
 export async function isNewEvidence(db: Db, entry: EntryRow, evidence: Evidence): Promise<boolean> {
   const others = and(eq(entries.jobId, entry.jobId), ne(entries.number, entry.number));
   return (
@@ -77,7 +77,10 @@ export async function isNewEvidence(db: Db, entry: EntryRow, evidence: Evidence)
   );
 }
 
-/** Ends what the agent noted as done or open after a turn, and brings back what that replaced. Decisions stay. */
+/**
+ * Reverts the agent's done and open entries after `turn`, and restores those that they replaced. Closed and dropped
+ * entries stay.
+ */
 export async function revertEntries(tx: Db, jobId: string, turn: number): Promise<void> {
   const later = sql`job_id = ${jobId} and turn > ${turn} and author = 'agent' and kind in ('done', 'open')`;
   await tx.execute(sql`
@@ -112,7 +115,7 @@ export async function withdrawRule(tx: Db, jobId: string, number: number): Promi
     .where(and(eq(toldRules.jobId, jobId), eq(toldRules.number, number)));
 }
 
-/** Entries that rest on these checks are verified exactly if theirs passed. */
+/** Marks each entry that cites one of these checks as verified if the check passed, and unverified if not. */
 export async function verifyByChecks(
   tx: Db,
   task: Task,

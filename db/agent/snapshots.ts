@@ -1,4 +1,4 @@
-/** What the ledger knows of the workspace: its snapshots, and what the checks made of them. */
+/** The workspace's snapshots and check results. */
 import { and, desc, eq, inArray, lte, sql } from 'drizzle-orm';
 import { unpackText } from '../postgres/columns.js';
 import { type Db, only, query } from '../postgres/query.js';
@@ -8,7 +8,7 @@ import { updateAgent } from './agents.js';
 export type NewSnapshot = typeof snapshots.$inferInsert;
 type CheckRun = typeof checkRuns.$inferSelect;
 
-/** Makes it the ledger's claim. Returns whether the workspace has never been in this state before. */
+/** Records the snapshot as the workspace's expected state. Returns true if the job has not had this snapshot before. */
 export async function claimSnapshot(tx: Db, row: NewSnapshot): Promise<boolean> {
   const seen = await tx.$count(
     snapshots,
@@ -39,7 +39,7 @@ export async function putCheckRun(db: Db, run: CheckRun): Promise<void> {
     .onConflictDoUpdate({ target: [checkRuns.jobId, checkRuns.task], set: run });
 }
 
-/** A task's own, then the job's. */
+/** The task's check results, then the job's. */
 export function checkRunsOf(db: Db, jobId: string, task: number): Promise<CheckRun[]> {
   return db
     .select()

@@ -40,7 +40,7 @@ export async function beginStint(tx: Db, jobId: string, opening: Opening): Promi
   await updateAgent(tx, jobId, { stint: opening.number });
 }
 
-/** Calls that the stint had still to make are never made. */
+/** Tool calls that the stint has not yet run are cancelled. */
 export async function endStint(tx: Db, jobId: string): Promise<void> {
   await updateAgent(tx, jobId, { stint: null, wakeAt: null });
   await voidToolCalls(tx, jobId);
@@ -58,7 +58,7 @@ export async function updateStint(
   await db.update(stints).set(change).where(isStint(jobId, number));
 }
 
-/** Code has seen the job move: a new state of the workspace, new evidence, a new effect, or a wait. */
+/** Records that the stint made progress: a new workspace state, new evidence, a new external effect, or a wait. */
 export async function markProgress(tx: Db, jobId: string): Promise<void> {
   await tx.execute(sql`
     with agent as (update stint.agents set refusals = 0 where job_id = ${jobId} returning stint)

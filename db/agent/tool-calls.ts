@@ -16,26 +16,28 @@ export async function putToolCall(db: Db, toolCall: NewToolCall): Promise<void> 
   await db.insert(toolCalls).values(toolCall).onConflictDoUpdate({ target, set: toolCall });
 }
 
-/** The call will pass the gate and be made afresh. An approval that it had is spent. */
+/** The call will be checked against the rules and run again. Any approval must be given again. */
 export async function forgetToolCall(db: Db, key: ToolCallKey): Promise<void> {
   await db.delete(toolCalls).where(isToolCall(key));
 }
 
-/** Actions are taken one at a time, so only the last can be unfinished. */
+/** Tool calls run one at a time, so only the last can be unfinished. */
 export async function unfinishedToolCall(db: Db, jobId: string): Promise<ToolCall | undefined> {
   const all = db.select().from(toolCalls).where(eq(toolCalls.jobId, jobId));
   const [last] = await all.orderBy(desc(toolCalls.turn), desc(toolCalls.position)).limit(1);
   return last?.state === 'done' ? undefined : last;
 }
 
-/** One that was started is left for the checkpoint to reconcile. */
+/**
+ * Fails the unfinished tool call. One that has started is left for the next checkpoint, which finds out its outcome.
+ */
 export async function voidToolCalls(tx: Db, jobId: string): Promise<void> {
   const toolCall = await unfinishedToolCall(tx, jobId);
   if (toolCall === undefined || toolCall.state === 'started') return;
   await putToolCall(tx, { ...toolCall, state: 'done', failed: true, result: 'The stint ended first.' });
 }
 
-/** How often a call has had this outcome and left this workspace, after a turn. */
+/** Counts the calls after `afterTurn` with the same arguments, result and workspace snapshot. */
 export async function countRepeats(
   db: Db,
   { jobId, digest, fingerprint }: Pick<ToolCall, 'jobId' | 'digest'> & { fingerprint: Buffer },
@@ -55,7 +57,7 @@ export async function earlierUnknownCall(
   return (await db.select().from(toolCalls).where(twin).limit(1))[0];
 }
 
-/** A person has had the call made again, and its outcome is known. */
+/** A person approved repeating the call and it finished, so earlier tries no longer count as unknown. */
 export async function clearDoubt(tx: Db, jobId: string, digest: Buffer): Promise<void> {
   const twins = and(eq(toolCalls.jobId, jobId), eq(toolCalls.digest, digest), eq(toolCalls.doubtful, true));
   await tx.update(toolCalls).set({ doubtful: false }).where(twins);

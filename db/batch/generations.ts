@@ -60,7 +60,7 @@ export async function readCursors(db: Db, jobId: string): Promise<Cursors | unde
   };
 }
 
-/** Commits the intent to rewrite the folder. */
+/** Records that the folder is about to be rewritten, before any file is touched. */
 export async function insertGeneration(
   tx: Db,
   generation: typeof generations.$inferInsert,

@@ -9,14 +9,14 @@ interface AllowanceName {
   jobId: string | null;
 }
 
-/** Changes an allowance under its lock. Every worker works by the clock of Postgres. */
+/** Changes an allowance under its lock. All workers use Postgres's clock, so that they agree on the time. */
 export async function changeAllowance<Result>(
   ledger: Ledger,
   { name, jobId }: AllowanceName,
   change: (stored: Allowance | null, now: number) => [Allowance, Result],
 ): Promise<Result> {
   return ledger.transaction(async (tx) => {
-    // The last moments of pacing are not worth waiting for the disk.
+    // synchronous_commit is off, since losing the latest rate-limit state in a crash is harmless.
     const { state, now } = only(
       await query<{ state: string | null; now: number }>(
         tx,

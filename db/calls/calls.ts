@@ -78,7 +78,7 @@ export interface RecordCalls {
   status: RecordStatus | 'pending';
   duplicateOf: number | null;
   answeredBy: string | null;
-  /** The job's own, and then those of the job whose answer it took; each in the order in which they were made. */
+  /** This job's calls, then those of the job whose answer it reused, each in the order made. */
   calls: CallKey[];
 }
 

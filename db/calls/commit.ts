@@ -30,9 +30,9 @@ export interface CallEntry extends Charge {
   number: number;
   window: Buffer;
   shared?: Shared;
-  /** The records that it was made for. */
+  /** The records that the call was made for. */
   indexes: number[];
-  /** Their keys, where the lease's pass may no longer be there to give them. */
+  /** The records' keys. Given when the pass may have been deleted, so that they cannot be looked up. */
   keys?: Buffer[];
   outcome: string;
   usage: Usage;
@@ -71,9 +71,9 @@ export interface Commit {
 export type Committed = 'saved' | 'last' | 'lease-lost';
 
 /**
- * Saves what a stint has learned, if it still holds its lease. This is a single statement, so a frozen worker
- * holds no lock; a takeover either precedes it, and nothing is saved, or waits for it. Sending the same
- * commit twice saves it once.
+ * Saves a stint's calls and answers, if it still holds its lease. This is a single statement, so a frozen worker holds
+ * no lock; a takeover either precedes it, and nothing is saved, or waits for it. Sending the same commit twice saves it
+ * once.
  */
 export async function commit(db: Db, lease: CallLease, entry: Commit): Promise<Committed> {
   const { calls, answers, finishes } = entry;

@@ -1,6 +1,6 @@
 /**
- * An agent's window begins as the one before it in the stint did, so a call stores only what follows that
- * start. Storage then grows with what is new in each turn, and a window is read by joining its stint's parts.
+ * Each of an agent's windows starts with the previous one, so a call stores only the new suffix. Storage grows only by
+ * what each turn adds, and a window is rebuilt by joining the parts of its stint.
  */
 import { type SQL, sql } from 'drizzle-orm';
 import { hashText } from '../../core/hash.js';
@@ -16,13 +16,13 @@ export interface Outline {
   hashes: Buffer;
 }
 
-/** Characters of the frame, and blocks. */
+/** The length of the prefix shared with the previous window, in frame characters and in blocks. */
 export interface Shared {
   frame: number;
   blocks: number;
 }
 
-/** What a call stores: the outline, less the start that it shares. */
+/** What a call stores: its outline without the shared prefix. */
 export interface Part extends Outline {
   shared: Shared;
 }
@@ -71,7 +71,7 @@ export function toPart(row: PartRow): Part {
   return { frame: unpackText(row.frame), hashes: row.hashes, shared };
 }
 
-/** One for each turn of the stint, in order, or for each of those before a turn. */
+/** One part for each turn of the stint, in order. With `before`, only the turns before that one. */
 export async function partsOfStint(db: Db, jobId: string, stint: number, before?: number): Promise<Part[]> {
   const rows = await query<PartRow>(
     db,

@@ -8,7 +8,7 @@ import { paces } from '../tables/work.js';
 
 const THROTTLE_SHOWN_FOR = 2000;
 
-/** What a worker has found out about a job. */
+/** What a worker reports about a job when it renews its leases. */
 export interface PaceNews {
   /** The concurrency that the account's limits call for, if it knows them. */
   concurrency: number | null;
@@ -41,7 +41,10 @@ export async function readPace(
   return { concurrency: concurrencyOf(job.options, row.concurrency), throttle: fresh ? row.throttle : null };
 }
 
-/** Folds in a worker's news. Each epoch starts again from a cold cache and the default. The job is locked. */
+/**
+ * Merges a worker's report. Each epoch starts with a cold cache and the default concurrency. The caller must lock the
+ * job.
+ */
 export async function updatePace(
   tx: Db,
   job: Job,

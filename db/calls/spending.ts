@@ -1,6 +1,6 @@
 /**
- * A job's money. A lease reserves the worst case before it calls, and its commits turn what was reserved
- * into what was spent. Under a budget, spent plus reserved only grows here, with the job locked.
+ * A job's spending. A lease reserves a call's worst-case cost before making it, and the commit replaces that with the
+ * actual cost. Under a budget, spent plus reserved can increase only here, with the job locked.
  */
 import { eq, type SQL, sql } from 'drizzle-orm';
 import { budgetOf } from '../../core/jobs/limits.js';
@@ -11,7 +11,7 @@ import { spending } from '../tables/work.js';
 
 /** All in US dollars. */
 interface Application {
-  /** Reserved earlier and not needed. It is given back whatever the answer. */
+  /** Reserved earlier and not needed. It is released even if this request is refused. */
   returning: number;
   least: number;
   most: number;
@@ -19,7 +19,7 @@ interface Application {
 
 type Reservation =
   | { kind: 'granted'; dollars: number; budget: number | undefined }
-  /** Only other reservations are in the way, and they will settle for less. */
+  /** The budget is taken up by other reservations, which will probably cost less than they reserved. */
   | { kind: 'wait' }
   | { kind: 'exhausted'; budget: number; spent: number }
   | { kind: 'lease-lost' };
@@ -46,7 +46,7 @@ export async function reserve(
   });
 }
 
-/** One snapshot, since a commit moves money from the one to the other. */
+/** Reads both in one statement, since a commit moves money from reserved to spent. */
 async function balance(db: Db, jobId: string): Promise<{ spent: number; reserved: number }> {
   return only(
     await query(
@@ -58,7 +58,10 @@ async function balance(db: Db, jobId: string): Promise<{ spent: number; reserved
   );
 }
 
-/** A statement that counts as spent the `dollars` of each `job_id` in `rows`, whose outcome nobody knows. */
+/**
+ * A statement that adds `rows` (`job_id`, `dollars`) to each job's spending, marked as assumed: the real cost is
+ * unknown.
+ */
 export function assumeSpent(rows: SQL): SQL {
   return sql`
     insert into stint.spending as total (job_id, dollars, assumed)

@@ -6,12 +6,12 @@ import { type Db, query } from '../postgres/query.js';
 
 /** The calls that were committed in one second with one outcome. */
 export interface Tally extends Usage {
-  /** Since 1970. */
+  /** Unix time. */
   second: number;
   outcome: string;
   calls: number;
   dollars: number;
-  /** Of the calls that were timed, which those of a Message Batch are not. */
+  /** How many calls have a duration. Calls in a Message Batch have none. */
   timed: number;
   milliseconds: number;
 }

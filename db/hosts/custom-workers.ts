@@ -5,7 +5,9 @@ import { jobs } from '../tables/jobs.js';
 
 export type CustomWorker = Omit<typeof customWorkers.$inferSelect, 'seenAt'>;
 
-/** Shorter than an activity's heartbeat timeout, so a step that a dead worker lost is not sent to it again. */
+/**
+ * Shorter than an activity's heartbeat timeout, so that a step is not routed again to the worker that died running it.
+ */
 const isUp = sql`(greatest(${customWorkers.seenAt}, pg_postmaster_start_time()) > now() - interval '5 seconds')`;
 
 /** Workers call this at least every second. True if the worker was not known to be up. */
@@ -28,7 +30,9 @@ export function customWorkersUp(db: Db): Promise<CustomWorker[]> {
   return db.select().from(customWorkers).where(isUp).orderBy(customWorkers.id);
 }
 
-/** Custom code has arrived. A job that wanted other code will go back to waiting. Returns the jobs to wake. */
+/**
+ * Called when a custom worker starts. Returns the jobs to wake; those whose code is still missing go back to waiting.
+ */
 export async function retryMissingCode(db: Db): Promise<string[]> {
   const found = await db
     .update(jobs)

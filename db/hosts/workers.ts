@@ -21,7 +21,7 @@ export async function forgetWorker(db: Db, id: string): Promise<void> {
   await db.delete(workers).where(eq(workers.id, id));
 }
 
-/** Forgets the workers that are down, and the earlier ones of this supervisor. */
+/** Forgets the workers that are down, and those that this supervisor (`seat`) started earlier. */
 export async function forgetWorkers(db: Db, seat: string): Promise<void> {
   await db.delete(workers).where(sql`${not(isUp)} or starts_with(id, ${`${seat}/`})`);
 }
@@ -30,7 +30,7 @@ export async function anyWorkerHasKey(db: Db, target: Target): Promise<boolean> 
   return (await db.$count(workers, and(isUp, sql`${endpointId(target)} = any(endpoints)`))) > 0;
 }
 
-/** With no host, anywhere. */
+/** With a null host, whether any worker is up. */
 export async function anyWorkerOn(db: Db, host: string | null): Promise<boolean> {
   return (await db.$count(workers, and(isUp, host === null ? undefined : eq(workers.host, host)))) > 0;
 }

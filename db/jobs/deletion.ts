@@ -1,4 +1,4 @@
-/** Everything of a job's goes with its row, but for its answers, which other jobs may have taken. */
+/** Deleting a job's row cascades to all its data except its answers, which other jobs may have reused. */
 
 import type { SQL } from 'drizzle-orm';
 import { eq, sql } from 'drizzle-orm';
@@ -14,7 +14,7 @@ export interface StoredTotals {
   records: number;
   turns: number;
   calls: number;
-  /** Of the text of its records and windows. */
+  /** The size of the text of its records and windows. */
   bytes: number;
 }
 
@@ -34,7 +34,7 @@ export async function storedTotalsOf(db: Db, jobId: string): Promise<StoredTotal
   );
 }
 
-/** Shuts out submissions to the job's folder. No lock of the transaction is waited for longer than `milliseconds`. */
+/** Blocks submissions to the job's folder, and sets the transaction's lock timeout to `milliseconds`. */
 export async function lockForDeletion(
   tx: Db,
   { host, out }: Pick<Job, 'host' | 'out'>,
@@ -46,20 +46,19 @@ export async function lockForDeletion(
 
 export interface AnswerCounts {
   removed: number;
-  /** Those of its own that another job uses. */
+  /** The job's answers that were kept because another job uses them. */
   kept: number;
 }
 
 /**
- * Also removes the answers of jobs deleted earlier that were kept for this one. An answer is kept for a record
- * that has taken it, and for one with its key that has none yet, whose stint may be about to take it.
- * `lockReuse` sees to it that no such record is still uncommitted.
+ * Also removes answers of previously deleted jobs that only this job used. An answer is kept if a record uses it, or if
+ * an unanswered record has its key and may be about to use it. `lockReuse` waits for such records to be committed.
  */
 export async function removeJob(tx: Db, { id: jobId, kind }: Job): Promise<AnswerCounts> {
   await tx.delete(jobs).where(eq(jobs.id, jobId));
   if (KINDS[kind].unit === 'turn') return { removed: 0, kept: 0 };
   await lockReuse(tx);
-  // No index leads from a key to its records, and statistics that call a table small would have it read for each.
+  // `records.key` has no index, and with stale statistics the planner would scan the table once for each answer.
   await tx.execute(sql`set local enable_nestloop = off`);
   const { rowCount } = await tx.execute(sql`
     delete from stint.answers answer
@@ -77,7 +76,7 @@ export async function markBeingDeleted(tx: Db, jobId: string): Promise<void> {
   await tx.execute(sql`select pg_advisory_xact_lock(${keyOf(jobId)})`);
 }
 
-/** The lock is tried as a shared one, so that two who ask at once do not take each other for a deletion. */
+/** Tries the lock in shared mode, so that two concurrent callers do not mistake each other for a deletion. */
 export async function isBeingDeleted(db: Db, jobId: string): Promise<boolean> {
   const tried = sql`select pg_try_advisory_xact_lock_shared(${keyOf(jobId)}) as free`;
   return !only(await query<{ free: boolean }>(db, tried)).free;

@@ -8,10 +8,10 @@ import type { Job } from './jobs.js';
 export type Delivery = typeof deliveries.$inferSelect;
 export type Holding = Pick<Delivery, 'jobId' | 'hook'> & { holder: string };
 
-/** How long a dead worker holds a hook up. */
+/** The hold expires, so that a dead worker delays a hook only this long. */
 const HELD_UNTIL = sql`now() + interval '6 seconds'`;
 
-/** The jobs that name a hook, but for those whose present stop it has taken. */
+/** The jobs that use a hook, except those whose latest stop has already been delivered to it. */
 export async function jobsForHook(db: Db, hook: string): Promise<Job[]> {
   const found = await db
     .select()

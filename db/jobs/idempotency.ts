@@ -4,7 +4,7 @@ import { idempotencyKeys } from '../tables/idempotency.js';
 
 type UsedKey = typeof idempotencyKeys.$inferSelect;
 
-/** Makes submissions under one key take turns, until the transaction ends, and returns the one that came first. */
+/** Serialises submissions with the same key until the transaction ends. Returns the earlier use of the key, if any. */
 export async function lockKey(tx: Db, key: string): Promise<UsedKey | undefined> {
   await tx.execute(sql`select pg_advisory_xact_lock(hashtextextended(${key}, 1))`);
   return (await tx.select().from(idempotencyKeys).where(eq(idempotencyKeys.key, key)))[0];

@@ -21,7 +21,7 @@ const hasShipments: SQL = sql`${jobs.id} in (select job_id from stint.shipments 
 /** The job's workflow has something to do. */
 export const hasWork: SQL = sql`(${isActive} or not ${jobs.settled} or ${hasShipments})`;
 
-/** A job can be deleted under whoever is following it. */
+/** A job can be deleted while a client is still watching it. */
 function found([job]: Job[], id: string): Job {
   if (job !== undefined) return job;
   throw usageError(
@@ -39,7 +39,7 @@ export async function lockJob(tx: Db, id: string): Promise<Job> {
   return found(await tx.select().from(jobs).where(eq(jobs.id, id)).for('no key update'), id);
 }
 
-/** Reads the job on behalf of its workflow, which shows that no signal has been lost. */
+/** Reads the job and records that its workflow has seen this epoch, so that the sweep knows that no signal was lost. */
 export async function observeJob(db: Db, id: string): Promise<Job> {
   return found(await db.update(jobs).set({ seenEpoch: jobs.epoch }).where(eq(jobs.id, id)).returning(), id);
 }
@@ -68,7 +68,10 @@ export async function jobAt(db: Db, host: string, out: string): Promise<Job | un
   return (await db.select().from(jobs).where(here).orderBy(desc(jobs.createdAt)).limit(1))[0];
 }
 
-/** Makes submissions to one folder take turns, until the transaction ends. Reading input may be slow. */
+/**
+ * Serialises submissions to one folder until the transaction ends. The idle timeout is lifted, since reading input may
+ * be slow.
+ */
 export async function lockFolder(tx: Db, host: string, out: string): Promise<void> {
   await tx.execute(sql`set local idle_in_transaction_session_timeout = 0`);
   await tx.execute(sql`select pg_advisory_xact_lock(hashtextextended(${`${host}:${out}`}, 0))`);
@@ -79,7 +82,7 @@ export async function insertJob(tx: Db, job: Omit<typeof jobs.$inferInsert, 'wor
   return only(await tx.insert(jobs).values(row).returning());
 }
 
-/** Changes the job without disturbing its stints. Returns whether `when` held. */
+/** Changes the job without disturbing its stints. Returns false if the `when` condition did not match. */
 export async function updateJob(db: Db, id: string, change: Change, when?: SQL): Promise<boolean> {
   const changed = await db
     .update(jobs)
@@ -111,14 +114,16 @@ export async function cancelJob(db: Db, id: string, when?: SQL): Promise<boolean
   );
 }
 
-/** Says why an active job is not moving, or with null that it is moving again. Returns whether it did. */
+/** Sets the reason why an active job is waiting, or clears it with null. Returns whether the job was updated. */
 export async function setWaiting(db: Db, id: string, epoch: number, reason: Reason | null): Promise<boolean> {
   const change: Change = { runState: reason === null ? 'running' : 'waiting', reason };
   const differs = reason === null ? eq(jobs.runState, 'waiting') : undefined;
   return updateJob(db, id, change, and(isActive, inEpoch(epoch), differs));
 }
 
-/** After a restart of any part of the stack, nothing that was going on is trusted. */
+/**
+ * After any service restarts, starts a new epoch for every unfinished job, so that each must pass a checkpoint again.
+ */
 export async function interruptAll(db: Db): Promise<void> {
   await db
     .update(jobs)
@@ -126,7 +131,7 @@ export async function interruptAll(db: Db): Promise<void> {
     .where(hasWork);
 }
 
-/** A key has arrived. A job that wanted another will go back to waiting. */
+/** Called when a worker gets an API key. Jobs whose key is still missing go back to waiting. */
 export async function retryMissingKeys(db: Db): Promise<void> {
   await db
     .update(jobs)
@@ -138,7 +143,7 @@ export async function jobsWithWork(db: Db): Promise<Job[]> {
   return db.select().from(jobs).where(hasWork);
 }
 
-/** Those that rest until a person acts. A sample is run again instead, and a locked job may be being deleted. */
+/** Halted and paused jobs. Leaves out samples, which are never resumed, and locked jobs, which may be being deleted. */
 export async function stoppedJobs(db: Db): Promise<Job[]> {
   const isStopped = sql`(${jobs.halted} or ${jobs.runState} = 'paused') and not ${hasWork}`;
   return db.select().from(jobs).where(and(isStopped, isNoPreview)).for('share', { skipLocked: true });

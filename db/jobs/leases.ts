@@ -21,7 +21,7 @@ function heldBy(jobId: string, kind: 'stint' | 'folder'): SQL | undefined {
   return and(eq(leases.jobId, jobId), eq(leases.kind, kind), isHeld);
 }
 
-/** Nobody will report what the leases' calls cost, so all that they reserved is spent. */
+/** A revoked lease can no longer report what its calls cost, so its whole reservation counts as spent. */
 async function revoke(db: Db, which: SQL | undefined): Promise<void> {
   await db.execute(sql`
     with revoked as (
@@ -67,7 +67,7 @@ export async function takeLease(
   });
 }
 
-/** For work that is about to act, and cannot wait for the next renewal. False if it has been taken over. */
+/** Renews one lease now, just before a side effect. False if it has been taken over. */
 export async function renewLease(db: Db, id: number): Promise<boolean> {
   const held = and(eq(leases.id, id), isHeld);
   return (await db.update(leases).set({ renewedAt: sql`now()` }).where(held)).rowCount === 1;
@@ -136,7 +136,7 @@ export async function renewLeases(
       workers.map((each) => each.slots),
       concurrency,
     );
-    // Only leases with a live stint are renewed: one whose release failed must lapse.
+    // Only leases with a live stint are renewed: one whose release failed must expire.
     const renewedAt = sql`case when id = any(${sql.param(ids)}::int[]) then now() else renewed_at end`;
     const held = await tx
       .update(leases)
@@ -157,14 +157,14 @@ export async function revokeLapsed(db: Db, jobId: string): Promise<void> {
   await revoke(db, and(heldBy(jobId, 'stint'), lapsed));
 }
 
-/** Revokes what the earlier workers of a supervisor held, without waiting for it to lapse. */
+/** Revokes what the earlier workers of a supervisor held, without waiting for the leases to expire. */
 export async function revokeSeat(db: Db, seat: string): Promise<void> {
   await revoke(db, sql`starts_with(worker, ${`${seat}/`})`);
 }
 
 /**
- * Records finished a second in the last minute. A stint may wait long for its turn, so one that began earlier
- * counts for the share of its calls that fell within that minute. The speed of a download is not the job's rate.
+ * Records finished per second over the last minute. A stint that began earlier counts in proportion to its calls within
+ * that minute. Shipments are left out, since their results arrive all at once.
  */
 export async function recentRate(db: Db, jobId: string, epoch: number): Promise<number | null> {
   const since = sql`now() - interval '1 minute'`;

@@ -3,10 +3,13 @@ import type { JobKind, JobState } from '../../schema/jobs/status.js';
 import type { Db } from '../postgres/query.js';
 import { jobs } from '../tables/jobs.js';
 
-/** A job's place in the order of creation. It still means the same once that job has been deleted. */
+/** A pagination cursor in order of creation. It stays valid if that job is deleted. */
 const PLACE = sql<string>`to_char(${jobs.createdAt} at time zone 'UTC', 'YYYYMMDDHH24MISSUS') || ${jobs.id}`;
 
-/** A job whose run state is `running` is shown as waiting while its host is away, which only its status knows. */
+/**
+ * A job whose run state is `running` is shown as waiting while its host has no worker, so this filter can only narrow
+ * the candidates.
+ */
 function mayBe(state: JobState): SQL | undefined {
   if (state === 'halted') return eq(jobs.halted, true);
   return and(
@@ -18,7 +21,7 @@ function mayBe(state: JobState): SQL | undefined {
 export interface JobFilter {
   kind?: JobKind;
   state?: JobState;
-  /** The place of the first job. */
+  /** The cursor of the first job to return. */
   from?: string;
 }
 

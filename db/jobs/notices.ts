@@ -9,7 +9,7 @@ export type Notice = typeof notices.$inferSelect;
 
 const FAILED_RUN_EPOCH = -1;
 
-/** A host's jobs that have someone to tell, and have not told them of a stop or of a scheduled run that failed. */
+/** A host's jobs that have `notify` set and an unsent notice, about a stop or a failed scheduled run. */
 export async function jobsWithNews(db: Db, host: string): Promise<Job[]> {
   const stopped = sql`(${jobs.settled} and (${jobs.halted} or ${jobs.runState} in ('complete', 'failed', 'cancelled')
       or (${jobs.runState} = 'paused' and ${jobs.reason} is not null))
@@ -37,7 +37,7 @@ function after(seconds: number): SQL {
   return sql`now() + make_interval(secs => ${seconds})`;
 }
 
-/** Books a try, and holds off others for `seconds`. Undefined if none is due. */
+/** Claims the next delivery attempt, and blocks other workers for `seconds`. Undefined if none is due. */
 export async function claimNotice(db: Db, job: Job, seconds: number): Promise<Notice | undefined> {
   const dueAt = after(seconds);
   const epoch = sql`(case when ${notices.failedRun} is null then ${job.epoch} else ${notices.epoch} end)`;
@@ -66,7 +66,7 @@ export async function putOffNotice(db: Db, notice: Notice, seconds: number): Pro
     .where(isCurrent(notice));
 }
 
-/** It has been delivered or given up, or has nothing new to say. */
+/** Call when a notice has been delivered or abandoned, or would repeat the last one. */
 export async function closeNotice(db: Db, notice: Notice, told: string | null): Promise<void> {
   await db.update(notices).set({ over: true, told, failedRun: null }).where(isCurrent(notice));
 }

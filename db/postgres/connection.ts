@@ -10,9 +10,9 @@ import type { Db, Ledger } from './query.js';
 import { only } from './query.js';
 
 /**
- * Neither a frozen process nor one that has vanished may keep its locks. Compiling plans only slows queries of
- * this size. The rest undoes defaults that a server or a role may have: the queries count on read committed,
- * a large input is one long transaction, and a commit that could be lost would leave the files ahead of the ledger.
+ * The timeout and keepalive release the locks of a frozen or dead process. JIT only slows queries of this size. The
+ * rest overrides server or role defaults: the queries assume read committed, a large input is one long transaction, and
+ * an asynchronous commit could be lost and leave the files ahead of the ledger.
  */
 const SESSION = `
   set idle_in_transaction_session_timeout = '10s'; set tcp_keepalives_idle = 30; set jit = off;
@@ -20,7 +20,10 @@ const SESSION = `
   select set_config('transaction_timeout', '0', false) where current_setting('transaction_timeout', true) is not null;
   select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
 
-/** Left to the system, a server that vanished without closing the connection would be noticed after two hours. */
+/**
+ * With the system's default keepalive, a server that died without closing the connection is noticed only after two
+ * hours.
+ */
 export function connectionTo(url: string): pg.ClientConfig {
   return {
     connectionString: url,
@@ -83,7 +86,7 @@ export function withoutQuery(error: unknown): unknown {
   return error instanceof DrizzleQueryError ? explainFenced(error.cause) : error;
 }
 
-/** Whether Postgres was away, so that trying again can help. */
+/** Whether Postgres was unreachable, so that trying again can help. */
 export function isOutage(wrapped: unknown): boolean {
   const error = withoutQuery(wrapped);
   if (error instanceof pg.DatabaseError) return /^(08|57P|53300|25P03)/.test(error.code ?? '');

@@ -1,6 +1,6 @@
 /**
- * Keeps a process that was started before a migration from writing after it. Postgres refuses the write, since
- * the old process cannot be relied on to look.
+ * Keeps a process that was started before a migration from writing after it. Postgres refuses the write, since the old
+ * process may not check the version first.
  */
 import { type SQL, sql } from 'drizzle-orm';
 import { codeOf, serviceError } from '../../core/errors.js';
@@ -20,7 +20,7 @@ export function declareVersion(version: number): string {
   return `set stint.version = ${version}`;
 }
 
-/** A connection of Stint's that declares no version knows only the first. Other programs, such as psql, pass. */
+/** A Stint connection that declares no version counts as version 1. Other programs, such as psql, are not affected. */
 const REFUSE_OLDER = `
   create or replace function stint.refuse_older() returns trigger language plpgsql as $$
   begin
@@ -45,5 +45,5 @@ const ON_EVERY_TABLE = `
     end loop;
   end $$`;
 
-/** It also waits for the writes that are under way, and holds off others until its transaction ends. */
+/** Creating the triggers also waits for writes in progress, and blocks new ones until the transaction ends. */
 export const FENCE: SQL = sql.raw(`${REFUSE_OLDER}; ${ON_EVERY_TABLE}`);

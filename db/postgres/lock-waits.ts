@@ -3,7 +3,7 @@ import type pg from 'pg';
 
 const POLL_EVERY = 1000;
 
-/** Calls `onWait` once for each spell in which one of the pool's connections waits for a lock for over a second. */
+/** Calls `onWait` once each time a connection of the pool has waited for a lock for over a second. */
 export function watchLocks(pool: pg.Pool, onWait: () => void): void {
   const busy = new Set<pg.PoolClient & { processID?: number }>();
   pool.on('acquire', (client) => busy.add(client)).on('release', (_error, client) => busy.delete(client));

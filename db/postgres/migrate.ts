@@ -49,7 +49,8 @@ async function applyMissing(tx: Db, migrations: MigrationMeta[]): Promise<void> 
     )`);
   const applied = await version(tx, migrations.length);
   if (applied === migrations.length) return;
-  // Before, so that no old write slips past a migration of data; and after, for the tables that are new.
+  // Run before the migrations, to block older processes' writes while data is migrated, and after them, to cover new
+  // tables.
   await tx.execute(FENCE);
   for (const [offset, migration] of migrations.slice(applied).entries()) {
     for (const statement of migration.sql) await tx.execute(sql.raw(statement));

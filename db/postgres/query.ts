@@ -12,7 +12,7 @@ export interface Ledger {
   close(): Promise<void>;
 }
 
-/** Does part of a transaction, and undoes that part unless its result is worth keeping. */
+/** Runs `work` under a savepoint, and rolls back to it unless `keep` accepts the result. */
 export async function tentatively<T>(
   tx: Db,
   work: () => Promise<T>,

@@ -1,6 +1,6 @@
 /**
- * A client tells the workers that it has changed a job, and they signal its workflow. This spares every
- * command the loading of Temporal's client. A notice can be lost, so workers also sweep the ledger.
+ * A client uses NOTIFY to tell workers that it has changed a job, and they signal its workflow. Commands therefore need
+ * not load Temporal's client. A notification can be lost, so workers also sweep the ledger.
  */
 import { sql } from 'drizzle-orm';
 import pg from 'pg';

@@ -1,10 +1,10 @@
-/** What a worker may index in its spare time, and whether it has any. */
+/** Background indexing: which passes need it, and whether the ledger is idle. */
 import { sql } from 'drizzle-orm';
 import { hasWork } from '../jobs/jobs.js';
 import { type Db, only, query } from '../postgres/query.js';
 import { type Standing, standings } from './indexing.js';
 
-/** Only of jobs at rest: a record that is indexed before it is finished has to be indexed again. */
+/** Only for stopped jobs, since a record that is indexed before it is finished has to be indexed again. */
 export function unindexedPasses(db: Db): Promise<Standing[]> {
   return query<Standing>(
     db,

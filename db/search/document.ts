@@ -15,7 +15,7 @@ type Place = Word | null;
 class Part {
   full = false;
   readonly #places: Place[] = [];
-  /** How many places, from the first, are of the title or the summary. */
+  /** How many leading positions belong to the title or the summary. */
   #weighty = 0;
   readonly #lexemes = new Map<string, { positions: string; count: number }>();
   #characters = 0;
@@ -91,7 +91,7 @@ export function* partsOf({ title, summary, text }: Searchable): Generator<Docume
   yield { part, whole: part === 0, words: open.toString() };
 }
 
-/** What is searched of an output: its values. Its keys are the same in every record. */
+/** The searchable text of an output: its values. Keys are left out, since every record has the same ones. */
 export function summaryText(output: Json): string {
   if (output === null) return '';
   if (typeof output !== 'object') return String(output);

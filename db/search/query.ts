@@ -2,7 +2,7 @@ import { usageError } from '../../core/errors.js';
 import { LONGEST_PHRASE } from './document.js';
 import { type Word, wordsOf } from './words.js';
 
-/** Words in a row. Each is given as the lexemes that may stand for it. */
+/** Consecutive words, each as the lexemes that match it. */
 export type Phrase = string[][];
 
 export interface Query {

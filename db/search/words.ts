@@ -1,7 +1,7 @@
 /**
- * Text to lexemes. Postgres's own parser is not used: what it makes of a text depends on the database's locale,
- * it drops stop words, and it takes a sentence of Chinese for one word.
- * Not Intl.Segmenter: it split 1,363 of 3,000 messages differently from the stored entries, and took 6 times as long.
+ * Text to lexemes. Postgres's own parser is not used: what it makes of a text depends on the database's locale, it
+ * drops stop words, and it takes a sentence of Chinese for one word. Intl.Segmenter is about six times slower, and
+ * splits text differently from the stored index.
  */
 import { stem } from 'porter2';
 

@@ -23,7 +23,10 @@ export interface Shippable {
   wasReturned: boolean;
 }
 
-/** The first pending records that fit `room` tokens, are not at the provider already, and are no stragglers. */
+/**
+ * The first pending records that fit `room` tokens, are not at the provider already, and are not stragglers (records to
+ * finish in real time).
+ */
 export async function shippable(
   db: Db,
   { jobId, passId }: { jobId: string; passId: number },
@@ -116,7 +119,9 @@ export interface RecordResult {
   fault?: Fault;
 }
 
-/** Commits results as a stint would, and in the same transaction marks them collected and frees their money. */
+/**
+ * Commits results as a stint would, and in the same transaction marks them collected and releases their reserved cost.
+ */
 export async function commitResults(
   ledger: Ledger,
   lease: StintLease,

@@ -66,8 +66,8 @@ export interface ShippedRequest {
 type Intent = Pick<Shipment, 'jobId' | 'passId' | 'leaseId' | 'brief' | 'needsKey' | 'nonce' | 'native'>;
 
 /**
- * Commits the intent to ship, and reserves its worst case. Requests are numbered from 0. Null if the job is
- * no longer cleared for work, or no longer has the money.
+ * Records a shipment before it is sent, and reserves its worst-case cost. Requests are numbered from 0. Null if the job
+ * has been interrupted, the lease is lost, or the budget is too small.
  */
 export async function intendShipment(
   ledger: Ledger,
@@ -105,12 +105,14 @@ export async function intendShipment(
   });
 }
 
-/** Needs no lease, since it is true whoever learns it. False if the intent has been withdrawn. */
+/**
+ * Needs no lease, since the provider's id is the same whichever worker records it. False if the shipment was withdrawn.
+ */
 export async function confirmShipment(db: Db, id: number, providerId: string): Promise<boolean> {
   return (await db.update(shipments).set({ providerId }).where(eq(shipments.id, id))).rowCount === 1;
 }
 
-/** Forgets an intent that never reached the provider, which frees its records and its money. */
+/** Deletes a shipment that never reached the provider, which releases its records and its reserved cost. */
 export async function withdrawShipment(db: Db, id: number): Promise<void> {
   await db.delete(shipments).where(and(eq(shipments.id, id), isNull(shipments.providerId)));
 }

@@ -1,6 +1,6 @@
 /**
- * An agent job is a series of tasks: one for each phase, or for each item of a phase that fans out. A task
- * takes stints, a stint takes turns, and a turn's reply asks for actions. Turns are numbered through the job.
+ * An agent job is a series of tasks: one for each phase, or for each item of a phase that fans out. A task takes
+ * stints, a stint takes turns, and a turn's reply makes tool calls. Turns are numbered through the job.
  */
 import { boolean, doublePrecision, index, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
 import type { Plan } from '../../schema/agent/job-file.js';
@@ -20,9 +20,9 @@ export const agents = stint.table('agents', {
   plan: jsonText().$type<Plan>().notNull(),
   /** `setup:` has run, and there is a snapshot. */
   prepared: flag(),
-  /** The job has parked once over a check that cannot run. */
+  /** The job has already paused once for a check that cannot run. */
   warned: flag(),
-  /** What the ledger claims that the workspace holds, and what the job's checks hold their own files to. */
+  /** The workspace's expected snapshot, and the snapshot that the files used by the job's checks must still match. */
   snapshot: text().notNull().default(''),
   baseline: text().notNull().default(''),
   /** Set before a tool or a check may write, and cleared with the next snapshot. Changes meanwhile are the agent's. */
@@ -32,9 +32,9 @@ export const agents = stint.table('agents', {
   undone: anyText(),
   /** The stint under way. */
   stint: integer(),
-  /** Its next turn is to be its last. */
+  /** The stint's next turn will be its last. */
   restart: flag(),
-  /** Repetition counts only after this turn, which a wait or a person's attention moves. */
+  /** Repetition counts only after this turn, which moves forward after a wait or a person's intervention. */
   countFrom: counter(),
   idleStints: counter(),
   /** Refused requests to finish since the last progress. */
@@ -50,7 +50,7 @@ export const tasks = stint.table(
     number: integer().notNull(),
     /** Counted from 0. */
     phase: integer().notNull(),
-    /** Its place in the phase's list, from 1, and the length of that. Both are 0 without an item. */
+    /** The item's position in the phase's list, from 1, and the list's length. Both are 0 without an item. */
     item: counter(),
     items: counter(),
     /** The item, as last read from the disk. */
@@ -60,7 +60,7 @@ export const tasks = stint.table(
     /** The snapshot at the start of the phase. */
     baseline: text().notNull(),
     next: anyText(),
-    /** How many turns the job had had when it began, and when it was done. */
+    /** The job's turn count when the task began, and when it was done. */
     fromTurn: integer().notNull(),
     doneTurn: integer(),
     summary: anyText(),
@@ -95,7 +95,7 @@ export const turns = stint.table(
     /** The row of `calls` that has the window and the cost. */
     leaseId: integer().notNull(),
     call: integer().notNull(),
-    /** What its window ended with, and whether it held the reply before. */
+    /** The closing blocks of the turn's window, and whether the window included the previous reply. */
     closing: jsonText().$type<ClosingBlock[]>().notNull(),
     follows: boolean().notNull(),
     /** The stint's last chance to update the note. */
@@ -111,10 +111,10 @@ export const turns = stint.table(
   (table) => [primaryKey({ columns: [table.jobId, table.number] }), index().on(table.jobId, table.stint)],
 );
 
-/** `held` and `unknown` wait for a person. `started` is the intent, committed before the tool runs. */
+/** `held` and `unknown` wait for a person. `started` is committed before the tool runs. */
 export type ToolCallState = 'held' | 'approved' | 'started' | 'unknown' | 'done';
 
-/** The arguments are those in the turn's reply, which never changes: an approval can cover no others. */
+/** The arguments are those in the turn's reply, which never changes: an approval applies to exactly those arguments. */
 export const toolCalls = stint.table(
   'tool_calls',
   {
@@ -122,17 +122,17 @@ export const toolCalls = stint.table(
     turn: integer().notNull(),
     position: integer().notNull(),
     state: text().$type<ToolCallState>().notNull(),
-    /** Of the tool and its arguments; and of those with the outcome and the workspace. */
+    /** `digest` hashes the tool and its arguments. `fingerprint` hashes the result and the workspace's snapshot. */
     digest: bytea().notNull(),
     fingerprint: bytea(),
-    /** Why a person is asked. */
+    /** Why the call is waiting for a person. */
     why: anyText(),
     approvedAt: timestamp({ withTimezone: true }),
-    /** It may have had an effect that no snapshot shows. */
+    /** The call may have had an effect outside the workspace. */
     outside: flag(),
-    /** Nobody knows whether it did. */
+    /** Whether the call took effect is unknown. */
     doubtful: flag(),
-    /** One line, and what entered the window. */
+    /** `tried` describes the call in one line. `result` is the text that the model was shown. */
     tried: anyText().notNull(),
     result: anyText().notNull().default(''),
     failed: flag(),
@@ -150,7 +150,7 @@ export const outputs = stint.table(
   (table) => [primaryKey({ columns: [table.jobId, table.handle] })],
 );
 
-/** Never deleted: an entry ends, and is then history. */
+/** The entries of agents' notes. A removed entry is marked `ended` and kept as history. */
 export const entries = stint.table(
   'entries',
   {
@@ -191,7 +191,7 @@ export const snapshots = stint.table(
   {
     id: id(),
     jobId: ofJob(),
-    /** The first turn whose end it describes. */
+    /** The first turn at whose end the workspace was in this state. */
     turn: integer().notNull(),
     snapshot: text().notNull(),
     cause: text().$type<'setup' | 'tool' | 'check' | 'accept' | 'revert'>().notNull(),

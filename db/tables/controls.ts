@@ -3,8 +3,8 @@ import { ofJob } from './jobs.js';
 import { now, stint } from './parts.js';
 
 /**
- * Controls that came through Temporal, under their updates' ids. A Reset delivers old updates again, perhaps
- * to another halt or another held call, and this is how they are known. So refused ones are kept too.
+ * Controls received as Temporal updates, by update id. A Temporal Reset delivers old updates again, when they could
+ * apply to a different halt or tool call, so every id is kept, refused ones included, to detect repeats.
  */
 export const controls = stint.table(
   'controls',

@@ -8,12 +8,12 @@ export const customWorkers = stint.table('custom_workers', {
   id: text().primaryKey(),
   host: text().notNull(),
   code: text().array().$type<Need[]>().notNull(),
-  /** Those for which it holds a key. */
+  /** The endpoints for which the worker has an API key. */
   endpoints: text().array().notNull(),
   seenAt: now(),
 });
 
-/** How far a hook has followed a job. */
+/** How much of a job has been delivered to a hook. */
 export const deliveries = stint.table(
   'deliveries',
   {
@@ -22,11 +22,11 @@ export const deliveries = stint.table(
     /** A result changes only with a new generation, so the cursor counts within one. */
     generationId: integer(),
     cursor: counter(),
-    /** The epoch of the last stop that the hook has taken. */
+    /** The epoch of the last stop that was delivered to the hook. */
     epoch: counter(),
-    /** Since its last success. */
+    /** Failures since the last successful delivery. */
     failures: counter(),
-    /** The worker that is delivering. It puts `dueAt` off for as long as it is up. */
+    /** The worker that is delivering. It keeps extending `dueAt` while it is alive. */
     holder: text(),
     dueAt: now(),
   },

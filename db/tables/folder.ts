@@ -17,7 +17,7 @@ export const generations = stint.table(
       .notNull()
       .references(() => revisions.id, cascade),
     cause: text().$type<Cause>().notNull(),
-    /** How lines are rendered. Pinned, so that a later release never halts this generation. */
+    /** How lines are rendered. Stored, so that a release with a new format does not see these files as damaged. */
     format: integer().notNull(),
     /** Until the files are in place: the SHA-256 of each file that may be replaced or removed. */
     replaces: jsonText().$type<Record<string, string>>(),

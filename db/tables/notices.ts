@@ -10,7 +10,7 @@ export interface FailedRun {
   at: number;
 }
 
-/** How far the telling of a job's latest stop has got. Each stop is in an epoch of its own. */
+/** The delivery state of the notice about a job's latest stop. Each stop has its own epoch. */
 export const notices = stint.table('notices', {
   jobId: ofJob().primaryKey(),
   epoch: integer().notNull(),
@@ -18,8 +18,8 @@ export const notices = stint.table('notices', {
   dueAt: now(),
   /** Delivered, or given up. */
   over: boolean().notNull().default(false),
-  /** A hash of the last stop that was told, so that a run which changes nothing tells nothing. */
+  /** A hash of the last notice sent, so that a run which changes nothing sends no duplicate. */
   told: text(),
-  /** Told ahead of the job's own stop, under an epoch that no job has. */
+  /** Sent before any notice about the job itself, under an epoch that no job has. */
   failedRun: jsonText().$type<FailedRun>(),
 });

@@ -16,21 +16,24 @@ export const shipments = stint.table(
     id: id(),
     jobId: ofJob(),
     passId: integer().notNull(),
-    /** The lease that it was sent under, whose last renewal is the last moment of its upload. */
+    /** The lease that it was sent under, whose last renewal marks when the upload stopped. */
     leaseId: integer().notNull(),
     brief: jsonText().$type<Brief>().notNull(),
     needsKey: boolean().notNull(),
-    /** Starts every `custom_id`. Nothing else at the provider can tell whose a Message Batch is. */
+    /** The prefix of every `custom_id`. It is the only way to recognise our Message Batch at the provider. */
     nonce: text().notNull(),
     requests: integer().notNull(),
     records: integer().notNull(),
-    /** The worst case of the requests not yet collected. It belongs to no lease, so no takeover spends it. */
+    /**
+     * The worst-case cost of the uncollected requests. It is not held by a lease, so a takeover does not count it as
+     * spent.
+     */
     reserved: doublePrecision().notNull(),
     /** Null until the provider has confirmed it. */
     providerId: text(),
     /** Message Batches that looked like this one and proved to be someone else's. */
     strangers: text().array().notNull().default(sql`'{}'`),
-    /** The provider has denied knowing it, and a person has been told. */
+    /** The provider reports that the batch does not exist, and the job has paused to say so. */
     missing: boolean().notNull().default(false),
     /** Its requests ask the provider to enforce a schema. */
     native: boolean().notNull(),

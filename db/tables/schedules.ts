@@ -5,10 +5,10 @@ import { jsonText } from '../postgres/columns.js';
 import { ofJob } from './jobs.js';
 import { stint } from './parts.js';
 
-/** What a job's recurring run reads, and how the last one ended. Temporal keeps the time. */
+/** What a job's recurring run reads, and how the last one ended. Temporal triggers the runs. */
 export const schedules = stint.table('schedules', {
   jobId: ofJob().primaryKey(),
-  /** As they were typed, and the folder that they were typed in, so that records keep their sources. */
+  /** The inputs as typed and their working folder, so that records get the same source names on each run. */
   inputs: jsonText().$type<string[]>().notNull(),
   cwd: text().notNull(),
   /** Temporal turns these into a form that it cannot give back as they were written. */

@@ -21,7 +21,7 @@ export const searchPasses = stint.table('search_passes', {
   stamp: text().notNull(),
   /** How many records have been compared under this stamp. */
   compared: counter(),
-  /** The entries cover at least the records that had finished when the pass counted this many. */
+  /** The pass's count of finished records when indexing last caught up. At least those records are indexed. */
   done: counter(),
 });
 

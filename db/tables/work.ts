@@ -78,7 +78,7 @@ export const spending = stint.table('spending', {
 export const paces = stint.table('paces', {
   jobId: ofJob().primaryKey(),
   epoch: counter(),
-  /** What the account's limits call for, when the job sets none. */
+  /** The automatic concurrency, derived from the account's rate limits. Used when the job sets none. */
   concurrency: counter(),
   grownAt: now(),
   /** The worker that is warming the prompt cache. */

@@ -29,16 +29,16 @@ import type { Folders, SnapshotId, Workspace } from './types.js';
 
 /** A path as a glob that matches only itself. Pure. */
 export { escapeGlob } from './globs.js';
-/** Fills `{{ item.field }}` in words for people or the model, such as a rule's. Never for a command. Pure. */
+/** Fills `{{ item.field }}` in text for people or the model. Never use it for a shell command. Pure. */
 export { fillText } from './item.js';
 /** Equal for outcomes that differ only in timings, clock times, pids and temporary names. Pure. */
 export { digestOutcome } from './output/outcome.js';
 /** One page of a stored output's numbered lines: a range of them, or those that match a pattern. Pure. */
 export { readOutput, searchOutput } from './output/pages.js';
 /**
- * What enters the window: at most `limit` characters (default 4,000, or 10,000 for a page of a file).
- * `more` is the caller's sentence naming the handle; it is added, within the limit, only if something was
- * left out. Pure.
+ * Shortens an outcome for the model to at most `limit` characters (default 4,000, or 10,000 for a page of a file).
+ * `more` is the caller's sentence naming the handle; it is added, within the limit, only if something was left out.
+ * Pure.
  */
 export { shape } from './output/shape.js';
 /** A sentence for each rule that names a tool or an argument that none of the job's tools has. Pure. */
@@ -94,7 +94,7 @@ export const patchForModel = inWorkspace(async (workspace: Workspace, from: Snap
   redact(workspace, await snapshots.patchWithoutSecrets(workspace, from, to)),
 );
 
-/** Before each stint, to take in the secret files that a person has added or opened. */
+/** Before each stint, to pick up secret files that a person has added or made readable. */
 export const findSecrets = inWorkspace(secrets.findSecrets);
 
 /** The ignored files that were there before the job: see snapshots/ignored.ts. */
@@ -122,7 +122,7 @@ export async function recover(folders: Folders): Promise<void> {
   await releaseInterrupted(withRealPaths(folders));
 }
 
-/** Closes this worker's MCP connections for the job. Call when it ends or parks. */
+/** Closes this worker's MCP connections for the job. Call when it ends or pauses. */
 export async function closeTools(folders: Pick<Folders, 'state'>): Promise<void> {
   await closeConnections(realPathOf(folders.state));
 }

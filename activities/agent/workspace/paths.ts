@@ -52,7 +52,7 @@ export function lstatOrNull(path: string): Stats | null {
   }
 }
 
-/** Where a write to the path would land, even if it, or the target of a link on the way, does not exist. */
+/** The real path that a write would go to, even if it, or the target of a link on the way, does not exist. */
 export function realPathOf(path: string, links = 0): string {
   try {
     return realpathSync.native(path);

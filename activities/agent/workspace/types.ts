@@ -10,7 +10,7 @@ export interface Folders {
   state: string;
   /** Read at the first snapshot only. */
   snapshots?: SnapshotSettings | undefined;
-  /** Lines as in .gitignore, which add to the usual secret files, or with `!` open one. */
+  /** Lines as in .gitignore, which add to the usual secret files, or with `!` exempt one. */
   secrets?: readonly string[] | undefined;
   /**
    * Throws, and aborts the call's signal, unless this worker may still act. Call it between making a draft or
@@ -82,7 +82,7 @@ export interface Outcome {
   tried: string;
   output: string;
   failure: Failure | null;
-  /** The output is already a bounded page that the model asked for, so shaping keeps its start. */
+  /** The output is already a bounded page that the model asked for, so it is shortened from the end. */
   paged?: boolean;
 }
 

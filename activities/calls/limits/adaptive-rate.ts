@@ -6,7 +6,7 @@ import type { AdaptiveRate, Allowance } from '../../../schema/calls/rates.js';
 
 const SLOWEST_PER_MINUTE = 120;
 const LONGEST_HOLD = 60_000;
-/** Shares of a tally that were refused. */
+/** Shares of refused calls: above the first the rate is cut, and up to the second it may grow. */
 const TROUBLE = 0.3;
 const CALM = 0.15;
 const GENTLE_FOR = 600_000;
@@ -17,7 +17,7 @@ export function hold(allowance: Allowance, seconds: number): void {
   allowance.heldUntil = Math.max(allowance.heldUntil, until);
 }
 
-/** The endpoint has admitted all the growth that it will for now, so that is the pace to go on from. */
+/** A ramp limit means that traffic grew too fast. Continue at the recently accepted rate, and raise it slowly. */
 export function slowForRamp(allowance: Allowance, retryAfter: number | null): void {
   const { recent, at } = allowance;
   const wait = retryAfter ?? 5;
@@ -43,9 +43,9 @@ export function reviewTally(allowance: Allowance): void {
     slowTo(allowance, pace, tally.retryAfter);
   } else if (adaptive !== null) {
     const gentle = at < adaptive.gentleUntil;
-    // A pace that is not being reached has not been tested.
+    // Do not raise a rate that the job is not reaching, since it has not been tested.
     const idle = adaptive.perMinute > 3 * perMinute(calls);
-    // Slowly near the pace that was refused, and ever faster once that proves safe.
+    // Grow slowly just after a refusal, and faster with each tally that has none.
     const boldness = tally.refused === 0 ? 2 ** adaptive.calm++ : 1;
     const growth = gentle ? 2 ** (elapsed / GENTLE_DOUBLING) : 1 + 0.03 * boldness;
     if (!idle) adaptive.perMinute *= Math.min(2, growth);

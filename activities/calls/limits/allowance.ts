@@ -1,9 +1,9 @@
 /**
- * The arithmetic of the limiter, with no clock or database of its own.
+ * The rate limiter's arithmetic, as pure functions over token buckets.
  *
- * Calls are paced evenly just under each limit, which is safe whether the endpoint enforces it by the minute
- * or by the second, and from full or from empty. They go faster only on what a header shows to be in store.
- * Each gate books a short slice of time and comes back when it has used it, so gates take turns.
+ * Calls are paced evenly just under each limit, which is safe whether the endpoint enforces it per minute or per
+ * second, and whether its bucket starts full or empty. They go faster only when a header shows unused capacity. Each
+ * gate books a short slice of time and comes back when it has used it, so gates take turns.
  */
 import {
   type Allowance,
@@ -27,13 +27,13 @@ const MOST_PORTION = 0.99;
 const RECOVERY_PER_SECOND = 0.01;
 /** Enough to make up for a late booking, and well inside a bucket that holds one second. */
 const BURST_SECONDS = 0.35;
-/** The part of what is in hand that one gate may use without booking. */
+/** The share of available capacity that one gate may use without booking. */
 const SPARE = 1 / 8;
 const FORGET_AFTER = 120_000;
 
-/** What a gate has to tell since its last report. */
+/** What has happened at a gate since its last report. */
 export interface Activity {
-  /** Beyond what was booked. Negative when calls took less. */
+  /** Usage beyond what was booked. Negative when calls used less. */
   used: Amounts;
   accepted: number;
   reading: HeaderReading | null;
@@ -184,7 +184,8 @@ function waitFor(allowance: Allowance, want: Amounts): { ms: number; throttle: G
   };
   for (const [resource, bucket] of bucketsOf(allowance)) {
     const rate = perSecond(allowance, bucket);
-    // A deep bucket must hold all of a call's input first. A shallow one cannot, and goes into debt; so does output.
+    // A large bucket must hold a call's whole input before it is sent. A small (`shallow`) one cannot, so it may go
+    // negative, as may the output bucket.
     const inDebt = shallow || resource === 'outputTokens';
     const need = inDebt ? Math.min(want[resource], BURST_SECONDS * rate) : want[resource];
     consider((need - bucket.level - bucket.surplus) / rate, resource, bucket.perMinute);

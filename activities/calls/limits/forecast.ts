@@ -7,7 +7,7 @@ const FIRST_OUTPUT_GUESS = 200;
 /** The weight of the latest call, once there have been many. */
 const LEAST_WEIGHT = 0.03;
 
-/** What a job's calls to one model take, going by those that have ended. */
+/** Estimates the tokens and duration of a job's next call to a model, from its finished calls. */
 export class Forecast {
   #calls = 0;
   #mean = { bytes: BYTES_PER_TOKEN, prompt: 1, output: FIRST_OUTPUT_GUESS, seconds: 0 };

@@ -4,18 +4,18 @@ import { type Activity, amounts, type Grant, type Report } from './allowance.js'
 import type { Booking, HeaderReading, Refusal } from './learning.js';
 
 const REPORT_EVERY = 500;
-/** Spare that is older than this may have been withdrawn. */
+/** A grant's spare capacity expires after this long, since other workers may have used it. */
 const SPARE_LASTS = 1500;
 const RETRY_AFTER = 200;
 
-/** Leave to send one call. */
+/** Permission to send one call, with the estimated cost that was booked for it. */
 export interface Ticket {
   cost: Amounts;
   booking: Booking;
 }
 
 interface Waiter {
-  /** Asked late, since estimates improve while a call waits. */
+  /** A function, since the estimate improves while the call waits. */
   cost(): Amounts;
   stop: AbortSignal;
   wake(ticket: Ticket | null): void;
@@ -29,8 +29,8 @@ function noActivity(): Activity {
 }
 
 /**
- * One worker's way through one shared allowance. Calls pass on spare with no round trip; when that runs out
- * they are booked a slice at a time. It keeps no timer while it has no calls.
+ * One worker's client for a rate limit shared through Postgres. Calls use the last grant's spare capacity without a
+ * round trip. When that runs out, they are booked one time slice at a time. No timer runs while the gate is idle.
  */
 export class Gate {
   readonly #exchange: Exchange;
@@ -39,7 +39,7 @@ export class Gate {
   #spare: Amounts | null = null;
   #news = noActivity();
   #hasNews = false;
-  /** News that other workers should not wait for. */
+  /** Set when there is a refusal or a changed limit, which is reported at once. */
   #urgent = false;
   #waiters: Waiter[] = [];
   /** When the last call that was booked goes, or a hold ends. Nothing more is booked before. */
@@ -56,7 +56,7 @@ export class Gate {
     return this.#grant?.perMinute ?? {};
   }
 
-  /** What calls have just been waiting for. */
+  /** The limit that has recently delayed calls, if any. */
   get throttle(): Grant['throttle'] {
     return performance.now() < this.#throttled.until ? this.#throttled.throttle : null;
   }
@@ -138,7 +138,8 @@ export class Gate {
     try {
       this.#accept(await this.#exchange({ ...news, wants }), wants);
     } catch (error) {
-      // No call goes unpaced while Postgres is away. The news is dropped: the next reply repeats it.
+      // While Postgres is unreachable, calls wait. The unsent report is dropped, since the next reply has fresh
+      // headers.
       if (!isOutage(error)) for (const waiter of this.#waiters.splice(0)) waiter.fail(error);
       this.#spare = null;
       this.#grantedAt = performance.now();
@@ -152,7 +153,7 @@ export class Gate {
     const now = performance.now();
     this.#grant = grant;
     this.#grantedAt = now;
-    // Urgent news that came meanwhile is not reflected in this grant.
+    // A refusal or changed limit that arrived during the request is not reflected in this grant.
     this.#spare = this.#urgent ? null : grant.spare;
     if (wants.length > 0) {
       this.#bookedUntil = now + (grant.delays.at(-1) ?? grant.heldMs);

@@ -1,4 +1,4 @@
-/** What replies teach an allowance. */
+/** Updates an allowance from rate-limit headers and refusals. */
 import {
   type Allowance,
   type Amounts,
@@ -8,7 +8,7 @@ import {
 } from '../../../schema/calls/rates.js';
 import { hold, slowForRamp } from './adaptive-rate.js';
 
-/** Left in the endpoint's buckets, against stale headers and wrong estimates. */
+/** Capacity left unused, in seconds of the rate, as a margin for stale headers and wrong estimates. */
 const CUSHION_SECONDS = 2;
 /** Remaining tokens are rounded to thousands. */
 export const ROUNDING: Amounts = { requests: 0, inputTokens: 500, outputTokens: 500, tokens: 500 };

@@ -7,7 +7,7 @@ import { SlowStart } from './slow-start.js';
 
 const MOST_PACERS = 500;
 
-/** A worker's rate limiter. Flows outlive stints, so that what one call teaches serves the job's next. */
+/** A worker's rate limiter. Pacers are kept between stints, so that their estimates carry over. */
 export class Limiter {
   readonly #ledger: Ledger;
   /** Least recently used first. */

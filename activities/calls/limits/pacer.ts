@@ -15,9 +15,9 @@ import { Gate, type Ticket } from './gate.js';
 import { ROUNDING } from './learning.js';
 import type { SlowStart } from './slow-start.js';
 
-/** Each job's turn at an allowance, divided among its workers. */
+/** How far ahead a job may book calls at a time, divided among its workers. */
 const SLICE_MS = 200;
-/** Slots for this many times the calls that the limits keep in flight, since workers get uneven work. */
+/** Concurrency is this multiple of what the rate limits need, since work is spread unevenly over workers. */
 const SLOT_MARGIN = 2;
 
 interface PacerParts {
@@ -25,13 +25,13 @@ interface PacerParts {
   exchange(owner: Throttle['owner'], report: Report): Promise<Grant>;
 }
 
-/** What a job's calls go by. It is read again while they wait, so a change takes effect at once. */
+/** The job's current limits. They are read again while calls wait, so a change takes effect at once. */
 interface Terms {
   limits: Limits;
   workers: number;
 }
 
-/** Leave to make one call. Call `settle` once: with the reply, or with null if the call was not made. */
+/** Permission to make one call. Call `settle` once: with the reply, or with null if the call was not made. */
 interface Permit {
   /** Returns the reply, turned into a rejection if it shows that the request can never fit. */
   settle(reply: Reply | null, seconds: number): Reply | null;
@@ -70,7 +70,7 @@ export class Pacer {
     return account && { ...account, owner: 'account' };
   }
 
-  /** The calls in flight that would use the account's limits. Null while there are none to go by. */
+  /** The concurrency needed to reach the account's rate limits. Null until the limits and a typical call are known. */
   get concurrency(): number | null {
     const { typical, seconds } = this.#forecast;
     const limits = this.#account.perMinute;
@@ -100,7 +100,7 @@ export class Pacer {
       if (own !== null) this.#job.settle(own, actual, accepted);
       if (shared !== null) this.#account.settle(shared, actual, accepted);
       if (reply === null || shared === null) return reply;
-      // A probe is nothing like the job's calls.
+      // Pings, which ask for one token, would skew the forecast.
       if (accepted && window.maxTokens > 1) this.#forecast.learn(bytes, reply.usage, seconds);
       return this.#learn(reply, shared, window, estimate);
     };
@@ -109,7 +109,10 @@ export class Pacer {
     return null;
   }
 
-  /** A request that seems too large is left to the endpoint to judge: saving up for it would stall the rest. */
+  /**
+   * A request that seems larger than the limit is booked without its input tokens, since waiting for that much capacity
+   * would stall other calls. The endpoint decides whether it fits.
+   */
   #bookable(cost: Amounts): Amounts {
     const { inputTokens = Number.POSITIVE_INFINITY, tokens = inputTokens } = this.#account.perMinute;
     return cost.inputTokens > Math.min(inputTokens, tokens) ? oneCall(0, cost.outputTokens) : cost;
@@ -132,14 +135,14 @@ export class Pacer {
       const refusals = (this.#refusals.get(window) ?? 0) + 1;
       this.#refusals.set(window, refusals);
       const size = estimate.inputTokens / input.perMinute;
-      // Whatever fits at all fits a full bucket, and any bucket fills in a minute.
+      // A request that is refused by a full bucket, or told to wait a whole minute, will never fit.
       const full =
         input.remaining >= input.perMinute &&
         empty.every((name) => name === 'inputTokens' || name === 'tokens');
       const hopeless = size > 0.5 && (full || (retryAfter ?? 0) >= 60);
       if (hopeless || size > 1.5 || (size > 1 && refusals >= 3))
         return tooLarge(`the account's limit of ${input.perMinute}`);
-      // Its own size explains it, so the other calls need not slow down.
+      // The request's size explains the refusal, so other calls need not slow down.
       if (size > 1) return reply;
     }
     this.#account.refused({ empty, ramp: refusal === 'ramp', retryAfter, bookedAt: booking.at });

@@ -3,11 +3,11 @@ import { setTimeout } from 'node:timers/promises';
 const DOUBLE_EVERY = 200;
 
 /**
- * What a worker knows of a model's account before the shared allowance can help. The limits are unknown until
- * the first reply, so until then one call goes, then two, then four; the first reply lets the rest go.
+ * Rate limits are unknown until the first reply. Until then calls are released in doubling groups: one, two, four. The
+ * first reply releases the rest.
  */
 export class SlowStart {
-  /** As the API names it. Nothing here is derived from the key. */
+  /** The account's id from the API's headers. It is never derived from the key. */
   organisation: string | null = null;
   #silent = true;
   #calls = 0;

@@ -2,7 +2,7 @@ import type { Phrase } from '../../../db/search/query.js';
 import { lexemesOf, type Word, wordsOf } from '../../../db/search/words.js';
 import type { Segment } from '../../../schema/jobs/search.js';
 
-/** A stretch of a snippet. Joined, the segments are the text as it was typed, with … where it is cut. */
+/** Where a phrase matches in a text. */
 interface Span {
   start: number;
   end: number;

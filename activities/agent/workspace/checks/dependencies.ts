@@ -16,14 +16,17 @@ interface Scope {
   folders: Folders;
   files: Entries;
   folder: string;
-  /** Scripts of package.json that are being followed, against cycles. */
+  /** Scripts of package.json that are being resolved, to detect cycles. */
   following: readonly string[];
 }
 
 const INTERPRETER = /^(node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|php|(ba|z|da)?sh|source|\.)$/;
 const PACKAGE_MANAGER = /^(npm|npx|pnpm|yarn|bun)$/;
 const WRAPPER = /^(\w+=.*|env|exec|time|timeout|cross-env|uv|poetry|run|if|then|else|do|!|\d+[smh]?)$/s;
-/** Files that decide what a program does. They count even while absent, since to create one would change that. */
+/**
+ * Files that decide what a program does. They are protected even if absent, since creating one changes the program's
+ * behaviour.
+ */
 const SETTINGS: Record<string, string[]> = {
   npm: ['.npmrc'],
   npx: ['.npmrc'],
@@ -92,8 +95,8 @@ const filesUsedAt = memoize(
 );
 
 /**
- * The words of each simple command. What it misses, a check can list in `depends`.
- * Not shell-quote: it joins two lines into one command, and splits `{{ item.id }}` into three words.
+ * The words of each simple command. What it misses, a check can list in `depends`. shell-quote is not used, since it
+ * joins two lines into one command, and splits `{{ item.id }}` into three words.
  */
 function commandsIn(script: string): string[][] {
   const commands: string[][] = [[]];

@@ -20,7 +20,9 @@ export interface Command {
   seconds: number;
   network: boolean;
   protections: readonly Protection[];
-  /** What it gets of the secret files. What a `writable` command makes is secret too. */
+  /**
+   * The command's access to secret files. Secret files that a `writable` command creates stay hidden from the agent.
+   */
   secrets: 'masked' | 'readable' | 'writable';
   env?: Record<string, string>;
   signal?: AbortSignal | undefined;
@@ -29,7 +31,10 @@ export interface Command {
 type Stop = 'timeout' | 'output-limit' | 'aborted';
 
 const SHELL = existsSync('/bin/bash') ? ['/bin/bash', '--norc'] : ['/bin/sh'];
-/** Waits for a line, which is sent if the lease still holds. One pipe for both streams keeps their lines in order. */
+/**
+ * The shell waits for a line on stdin, which is sent only if the lease is still held. Merging stderr into stdout keeps
+ * their lines in order.
+ */
 const WAIT_THEN_EXEC = ['-c', 'read -r go && exec "$@" 2>&1 </dev/null', 'sh'];
 const DRAIN_MS = 1000;
 const MENTIONS_SECRET = /env|key|secret|token|password|credential/i;

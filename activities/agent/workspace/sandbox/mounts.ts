@@ -16,7 +16,7 @@ interface Mount {
 /** What one command may see and do. Paths are from the workspace's root. */
 interface View {
   readOnly: readonly string[];
-  /** Secret files, in whose place it gets a stand-in. */
+  /** Secret files, which the command sees replaced by a placeholder. */
   masked: readonly string[];
   network: boolean;
 }
@@ -60,7 +60,7 @@ const MANAGERS = [
   '.local/share/uv/tools',
   '.local/share/pipx/venvs',
 ];
-/** Hidden even inside a path that the job opens, unless it names them. */
+/** Hidden even inside a path that the job mounts, unless it names them. */
 const SECRETS = [
   '.ssh',
   '.gnupg',

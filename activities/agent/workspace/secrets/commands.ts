@@ -1,4 +1,7 @@
-/** Which of the agent's commands get the real secret files. The rest get a stand-in, which no encoding can leak. */
+/**
+ * Which of the agent's commands get the real secret files. The rest get a placeholder, since redaction would miss a
+ * secret that a command has encoded.
+ */
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Check } from '../../../../schema/agent/checks.js';

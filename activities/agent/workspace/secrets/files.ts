@@ -71,7 +71,7 @@ export async function findSecrets(folders: Folders, byAgent = false): Promise<st
   const found = [...new Set(files.flatMap((path) => tryLocate(root, path)?.path ?? []))].filter((path) =>
     lstatOrNull(join(root, path))?.isFile(),
   );
-  // Once a secret has gone from its place, a new one may be that same file, moved with its folder.
+  // If a known secret file has disappeared, a new one may be that file moved, so it is not counted as the agent's own.
   const isNewOwn = byAgent && before?.hidden.every((path) => found.includes(path)) === true;
   const isOwn = (path: string): boolean =>
     before !== null && (before.own.includes(path) || (isNewOwn && !before.hidden.includes(path)));

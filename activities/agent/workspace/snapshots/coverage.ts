@@ -9,7 +9,7 @@ import { ALWAYS_IGNORED, walk } from '../walk.js';
 import type { Entry } from './git.js';
 import { store } from './store.js';
 
-/** Ignored files that are covered all the same, each with what it was when that began (null: absent). */
+/** Ignored files that snapshots include anyway, each with its content when it was first included (null if absent). */
 type Originals = Map<string, Entry | null>;
 
 const SWAP_FILES = ['.*.sw[a-p]', '.#*'];
@@ -69,7 +69,10 @@ export async function originalsOf({ state }: Folders): Promise<Originals> {
   return new Map(await loadState<[string, Entry | null][]>(state, 'originals.json'));
 }
 
-/** Call before the paths change. Earlier snapshots then count as holding what is there now. */
+/**
+ * Adds ignored paths to snapshots. Call before they change: earlier snapshots are treated as holding their current
+ * content.
+ */
 export async function cover(folders: Folders, paths: readonly string[]): Promise<void> {
   const ignored = await ignoredIn(folders);
   const originals = await originalsOf(folders);

@@ -54,8 +54,8 @@ async function repositoryOf(state: string): Promise<string> {
 }
 
 /**
- * Runs plumbing in the shadow repository. Git is never shown a work tree or the user's configuration, so no
- * attribute, filter or hook applies. No command takes a shared lock, so a kill leaves none behind.
+ * Runs a git plumbing command in the job's snapshot repository. Git is never shown a work tree or the user's
+ * configuration, so no attribute, filter or hook applies. No command takes a shared lock, so a kill leaves none behind.
  */
 export async function git({ root, state }: Folders, args: string[], run: Run = {}): Promise<Buffer> {
   const repository = await repositoryOf(state);

@@ -12,7 +12,7 @@ import { blobOf, type Entries, type Entry, git, MODE } from './git.js';
 
 type Seen = [path: string, stamp: string, entry: Entry];
 
-/** A file changed this lately could change again within one tick of a coarse clock, so it is read again. */
+/** A file changed this recently could change again within one tick of a coarse clock, so it is read again. */
 const SETTLED_MS = 2500;
 const STREAMED_BYTES = 32 * 2 ** 20;
 const FLUSHED_AT_ONCE = 4;
@@ -20,8 +20,8 @@ const FLUSHED_AT_ONCE = 4;
 const SAFE_READ = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
 /**
- * Stores the files' bytes in the shadow repository. A file is read only if its size, times or inode differ
- * from those in the named cache. One that is gone, or cannot be read, is left out.
+ * Stores the files' bytes in the snapshot repository. A file is read only if its size, times or inode differ from those
+ * in the named cache. One that is gone, or cannot be read, is left out.
  */
 export async function store(folders: Folders, paths: readonly string[], cache: string): Promise<Entries> {
   const started = Date.now();

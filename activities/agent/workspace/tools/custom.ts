@@ -33,7 +33,8 @@ export async function callCustom(
   const { root, sandbox, custom } = workspace;
   const { name, tried, key = '' } = call;
   const tool = required(custom?.tools.get(name), `tool ${name}`);
-  // The ledger's effect decides what is logged and repeated, so it must not be milder than the code's.
+  // The stored effect decides whether a call is recorded and repeated, so it must not be safer than the tool now
+  // declares.
   if (tool.effect !== call.effect && call.effect !== 'unsafe' && tool.effect !== 'read-only') {
     const message = `The tool is now ${tool.effect}, and was ${call.effect} when this phase began. It was not run.`;
     throw new Refusal('unavailable', message);

@@ -86,7 +86,7 @@ function plainObject({
   };
 }
 
-/** A server's own hints are not trusted: a wrong one would have a crash repeat the call. */
+/** A server's own hints are not trusted, since a wrong one would let an unsafe call be repeated after a crash. */
 export function effectOf(server: McpServer | undefined, tool: string): Effect {
   return Object.entries(server?.effects ?? {}).find(([name]) => name === tool)?.[1] ?? 'unsafe';
 }

@@ -1,4 +1,4 @@
-/** The API takes fewer names than MCP does, and one that it refuses fails every request of the job. */
+/** MCP allows names that the model's API rejects, and one such name would fail every request of the job. */
 import { sha256 } from '../../../../core/hash.js';
 import { isObject } from '../../../../core/json.js';
 import type { ToolDefinition } from '../types.js';

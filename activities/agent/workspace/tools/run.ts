@@ -16,7 +16,7 @@ import { reconcileWrite, write } from './writing.js';
 
 const MACHINE_FAULTS = ['ENOSPC', 'EDQUOT', 'EIO'];
 
-/** Asks the gate again, since an approval may be days old and the links in a path may have changed. */
+/** Checks the rules again, since an approval may be days old and the links in a path may have changed. */
 export async function runTool(
   workspace: Workspace,
   policy: Policy,
