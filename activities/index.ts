@@ -15,10 +15,10 @@ import { useTool } from './agent/use-tool.js';
 import { nextBatchAction } from './batch/next-action.js';
 import { stint } from './batch/stint.js';
 import { checkIncrement, verify } from './checkpoint/checkpoint.js';
-import { clearWorkspace, judged } from './dashboard/verdict.js';
-import { clearWhenThereIsRoom, finish, publish, settle } from './disk/publishing.js';
+import { checkWorkspaceWithVerdict, withVerdict } from './dashboard/verdict.js';
+import { checkpointAfterCatchUp, finish, publish, settle } from './disk/publishing.js';
 import { rewrite } from './disk/rewrite.js';
-import { lackOfRoom } from './disk/room.js';
+import { diskFullReason } from './disk/room.js';
 import { onlyInDeletion, onlyOwnPass, withPrivateErrors } from './guards.js';
 import { awaitOutcome, awaitTurn, rereadInput } from './schedule.js';
 import type { Services } from './services.js';
@@ -29,10 +29,10 @@ export function ledgerActivities(
 ): LedgerActivities & AgentActivities & ScheduleActivities {
   return {
     nextBatchAction: activity(services, nextBatchAction),
-    stint: activity(services, reporting(onlyOwnPass(stint, 'stopped'))),
+    stint: activity(services, withFailureInStatus(onlyOwnPass(stint, 'stopped'))),
     nextAgentAction: activity(services, nextAgentAction),
-    callModel: activity(services, reporting(callModel)),
-    pollShipments: activity(services, reporting(onlyOwnPass(pollShipments, { moved: false, seconds: 0 }))),
+    callModel: activity(services, withFailureInStatus(callModel)),
+    pollShipments: activity(services, withFailureInStatus(onlyOwnPass(pollShipments, { moved: false, seconds: 0 }))),
     awaitTurn: activity(services, awaitTurn),
     awaitOutcome: activity(services, awaitOutcome),
   };
@@ -42,18 +42,18 @@ export function diskActivities(
   services: Services,
 ): DiskActivities & WorkspaceActivities & ScheduleHostActivities {
   return {
-    checkpoint: activity(services, reporting(judged(clearWhenThereIsRoom))),
-    checkIncrement: activity(services, reporting(checkIncrement)),
-    rewrite: activity(services, reporting(judged(rewrite))),
-    publish: activity(services, reporting(publish)),
-    finish: activity(services, reporting(judged(finish))),
-    settle: activity(services, reporting(judged(settle))),
+    checkpoint: activity(services, withFailureInStatus(withVerdict(checkpointAfterCatchUp))),
+    checkIncrement: activity(services, withFailureInStatus(checkIncrement)),
+    rewrite: activity(services, withFailureInStatus(withVerdict(rewrite))),
+    publish: activity(services, withFailureInStatus(publish)),
+    finish: activity(services, withFailureInStatus(withVerdict(finish))),
+    settle: activity(services, withFailureInStatus(withVerdict(settle))),
     verify: activity(services, withPrivateErrors(verify)),
-    checkWorkspace: activity(services, reporting(clearWorkspace)),
-    rewriteWorkspace: activity(services, reporting(rewriteWorkspace)),
-    settleWorkspace: activity(services, reporting(settleWorkspace)),
-    openStint: activity(services, reporting(openStint)),
-    useTool: activity(services, reporting(useTool)),
+    checkWorkspace: activity(services, withFailureInStatus(checkWorkspaceWithVerdict)),
+    rewriteWorkspace: activity(services, withFailureInStatus(rewriteWorkspace)),
+    settleWorkspace: activity(services, withFailureInStatus(settleWorkspace)),
+    openStint: activity(services, withFailureInStatus(openStint)),
+    useTool: activity(services, withFailureInStatus(useTool)),
     verifyWorkspace: activity(services, withPrivateErrors(verifyWorkspace)),
     compareTurns: activity(services, withPrivateErrors(compareTurns)),
     removeSnapshots: activity(services, withPrivateErrors(onlyInDeletion(removeSnapshots))),
@@ -83,7 +83,7 @@ function activity<Args extends unknown[], Result>(
  * The workflow tries a failed step again for ever, so the job's status must say what is wrong. Temporal gets
  * only the code, since the message can quote a record or what a command printed.
  */
-function reporting<Order extends JobEpoch, Result>(
+function withFailureInStatus<Order extends JobEpoch, Result>(
   work: (services: Services, order: Order) => Promise<Result>,
 ): (services: Services, order: Order) => Promise<Result> {
   return async (services, order) => {
@@ -92,7 +92,7 @@ function reporting<Order extends JobEpoch, Result>(
       return await work(services, order);
     } catch (error) {
       if (isOutage(error)) throw error;
-      const reason = lackOfRoom(error) ?? explain(error);
+      const reason = diskFullReason(error) ?? explain(error);
       const failure = (words: string): StintError => serviceError(reason.code, words, reason.remedy);
       if (await setWaiting(db, order.jobId, order.epoch, reason))
         throw failure("The step failed. The job's status says why.");

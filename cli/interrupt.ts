@@ -1,5 +1,5 @@
 /** A wrapper such as `timeout` passes on the signal that the terminal has already sent, so one press can be two. */
-const ECHO = 200;
+const DEBOUNCE_MS = 200;
 
 let presses = 0;
 let pressedAt = Number.NEGATIVE_INFINITY;
@@ -7,7 +7,7 @@ let pressedAt = Number.NEGATIVE_INFINITY;
 let responses: (() => void)[] = [() => {}];
 
 function onSignal(): void {
-  if (performance.now() - pressedAt < ECHO) return;
+  if (performance.now() - pressedAt < DEBOUNCE_MS) return;
   pressedAt = performance.now();
   const respond = responses[presses++];
   if (respond !== undefined) respond();

@@ -63,10 +63,10 @@ export function withJob<T>(
 }
 
 /** How long a command waits for workers to carry out what the ledger already records. */
-const PATIENCE = 30_000;
+const TIMEOUT_MS = 30_000;
 
 export async function waitFor(isDone: () => Promise<boolean>): Promise<boolean> {
-  for (const giveUpAt = Date.now() + PATIENCE; Date.now() < giveUpAt; await setTimeout(100)) {
+  for (const giveUpAt = Date.now() + TIMEOUT_MS; Date.now() < giveUpAt; await setTimeout(100)) {
     if (await isDone()) return true;
   }
   return false;

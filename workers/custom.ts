@@ -82,7 +82,7 @@ export async function startCustomWorker(
     try {
       await announce(ledger, self, isTroubled);
       await hooks.sweep();
-      await mcpJobs.leaveResting();
+      await mcpJobs.closeStopped();
       isTroubled = false;
     } catch (error) {
       if (!isTroubled)
@@ -100,7 +100,7 @@ export async function startCustomWorker(
       await hooks.finish();
       await polling.ended;
     } finally {
-      await Promise.all([mcpJobs.leaveAll(), ledger.close()]);
+      await Promise.all([mcpJobs.closeAll(), ledger.close()]);
     }
   }
   await tick();
@@ -134,9 +134,9 @@ async function poll(
     custom.tools.size + custom.workspaceChecks.size > 0 && {
       taskQueue: customQueue(ledger.id, self, self.host),
       activities: {
-        checkWorkspace: mcpJobs.noting(checkWorkspace),
-        openStint: mcpJobs.noting(openStint),
-        useTool: mcpJobs.noting(useTool),
+        checkWorkspace: mcpJobs.tracking(checkWorkspace),
+        openStint: mcpJobs.tracking(openStint),
+        useTool: mcpJobs.tracking(useTool),
       },
     },
   ].filter((queue) => queue !== false);

@@ -17,8 +17,8 @@ import { sha256 } from '../core/hash.js';
 import { diskQueue, jobQueue } from '../core/temporal/queues.js';
 import { announceWorker, forgetWorker, forgetWorkers } from '../db/hosts/workers.js';
 import { interruptAll, retryMissingKeys } from '../db/jobs/jobs.js';
-import { revokeSeat } from '../db/jobs/leases.js';
-import { jobsWithNews } from '../db/jobs/notices.js';
+import { revokeSupervisorLeases } from '../db/jobs/leases.js';
+import { jobsWithUnsentNotices } from '../db/jobs/notices.js';
 import { anyScheduleOn } from '../db/jobs/schedules.js';
 import { withoutQuery } from '../db/postgres/connection.js';
 import { requireKnownVersion } from '../db/postgres/migrate.js';
@@ -96,7 +96,7 @@ export async function startWorker(settings: Settings, keys: Access[], seat?: str
   await sweeper.replaceOtherBuilds().catch(unreachable);
   // Before any polling: a stint that was queued before the restart must find its epoch over.
   await interruptAll(ledger.db);
-  await revokeSeat(ledger.db, place);
+  await revokeSupervisorLeases(ledger.db, place);
   await forgetWorkers(ledger.db, place);
   await announce();
   if (keys.length > 0) await retryMissingKeys(ledger.db);
@@ -146,7 +146,7 @@ export async function startWorker(settings: Settings, keys: Access[], seat?: str
   let hasSchedule = true;
   let sweeps = 0;
   async function sendNotices(): Promise<void> {
-    const jobs = await jobsWithNews(ledger.db, host);
+    const jobs = await jobsWithUnsentNotices(ledger.db, host);
     hasNews = jobs.length > 0;
     for (const job of jobs) {
       notify(ledger.db, job).catch((error) =>

@@ -7,7 +7,7 @@ import type { DiskActivities, LedgerActivities, Verdict } from '../schema/tempor
  * Temporal never retries these activities: when heartbeats stop, the workflow reads the ledger to decide what is next.
  * It never cancels them either: an activity stops when the ledger tells it to, after saving the answers in flight.
  */
-const ONCE: ActivityOptions = {
+const NO_RETRY: ActivityOptions = {
   startToCloseTimeout: '7 days',
   heartbeatTimeout: '6 seconds',
   retry: { maximumAttempts: 1 },
@@ -26,7 +26,7 @@ export function onAnyWorker(
   summary: string,
   options: ActivityOptions = {},
 ): LedgerActivities & AgentActivities {
-  return proxyActivities<LedgerActivities & AgentActivities>({ ...ONCE, summary, ...options });
+  return proxyActivities<LedgerActivities & AgentActivities>({ ...NO_RETRY, summary, ...options });
 }
 
 export function onHost(
@@ -34,7 +34,7 @@ export function onHost(
   summary: string,
   options: ActivityOptions = {},
 ): DiskActivities & WorkspaceActivities {
-  return proxyActivities<DiskActivities & WorkspaceActivities>({ ...ONCE, taskQueue, summary, ...options });
+  return proxyActivities<DiskActivities & WorkspaceActivities>({ ...NO_RETRY, taskQueue, summary, ...options });
 }
 
 /** A label is fixed when its activity starts, so a checkpoint's verdict is shown in the label of the next activity. */

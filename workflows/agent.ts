@@ -34,10 +34,10 @@ export function agent(jobId: string, afterInterruption = true): Promise<string> 
   return runJobLoop({ jobId, type: 'agent', take, afterInterruption });
 }
 
-const PROMPTLY = { retry: { maximumAttempts: 2 }, scheduleToStartTimeout: '30 seconds' } as const;
+const ON_DEMAND = { retry: { maximumAttempts: 2 }, scheduleToStartTimeout: '30 seconds' } as const;
 
 export async function verifyWorkspace(jobId: string, diskQueue: string): Promise<number> {
-  return onHost(diskQueue, 'checkpoint', PROMPTLY).verifyWorkspace(jobId);
+  return onHost(diskQueue, 'checkpoint', ON_DEMAND).verifyWorkspace(jobId);
 }
 
 export async function compareTurns(
@@ -46,9 +46,9 @@ export async function compareTurns(
   from: number,
   to: number,
 ): Promise<string> {
-  return onHost(diskQueue, 'changes', PROMPTLY).compareTurns(jobId, from, to);
+  return onHost(diskQueue, 'changes', ON_DEMAND).compareTurns(jobId, from, to);
 }
 
 export async function removeSnapshots(jobId: string, diskQueue: string): Promise<void> {
-  return onHost(diskQueue, 'remove the snapshots', PROMPTLY).removeSnapshots(jobId);
+  return onHost(diskQueue, 'remove the snapshots', ON_DEMAND).removeSnapshots(jobId);
 }

@@ -13,7 +13,7 @@ import {
 } from '@temporalio/workflow';
 import { WAKE_SIGNAL } from '../core/temporal/queues.js';
 import type { WorkflowType } from '../schema/temporal/dashboard.js';
-import { sendControl, takeControls } from './controls.js';
+import { sendControl, registerControls } from './controls.js';
 import { Dashboard } from './dashboard.js';
 import { hasOverflowed, isHistoryFull } from './history.js';
 
@@ -53,7 +53,7 @@ export async function runJobLoop(steps: Steps): Promise<string> {
   setHandler(defineSignal(WAKE_SIGNAL), wake, {
     description: 'Read the ledger again. To pause, resume or repair the job, send an update.',
   });
-  takeControls(jobId, steps.type, () => {
+  registerControls(jobId, steps.type, () => {
     wake();
     return dashboard.refresh();
   });

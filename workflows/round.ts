@@ -36,10 +36,10 @@ export async function runRound(jobId: string, round: Round): Promise<'done' | 'i
     return false;
   }
 
-  const strands = [...Array.from({ length: OVERLAP }, lane), publisher()];
+  const branches = [...Array.from({ length: OVERLAP }, lane), publisher()];
   return new Promise((resolve, reject) => {
-    for (const strand of strands) strand.then((whole) => whole || resolve('interrupted'), reject);
-    Promise.all(strands).then(() => resolve('done'), reject);
+    for (const branch of branches) branch.then((whole) => whole || resolve('interrupted'), reject);
+    Promise.all(branches).then(() => resolve('done'), reject);
   });
 }
 

@@ -9,7 +9,7 @@ import {
 import type { RunStep, ScheduleActivities, ScheduleHostActivities } from '../schema/jobs/schedule.js';
 
 /** These activities are idempotent, so Temporal may retry them. */
-const REPEATABLE: ActivityOptions = {
+const RETRIED: ActivityOptions = {
   startToCloseTimeout: '7 days',
   heartbeatTimeout: '30 seconds',
   retry: { maximumInterval: '30 seconds' },
@@ -17,7 +17,7 @@ const REPEATABLE: ActivityOptions = {
 
 /** One run of a schedule. It lasts until the job stops, so that Temporal starts no other meanwhile. */
 export async function scheduledRun(jobId: string): Promise<void> {
-  const onAnyWorker = (summary: string): ScheduleActivities => proxyActivities({ ...REPEATABLE, summary });
+  const onAnyWorker = (summary: string): ScheduleActivities => proxyActivities({ ...RETRIED, summary });
   let step: RunStep = await onAnyWorker('wait for the job to be at rest').awaitTurn(jobId);
   if (step.kind === 'ok') step = await rereadOn(step.diskQueue, jobId);
   if (step.kind === 'ok') step = await onAnyWorker('follow the job').awaitOutcome(jobId);
@@ -35,7 +35,7 @@ async function rereadOn(taskQueue: string, jobId: string): Promise<RunStep> {
     scheduleToStartTimeout: 600_000,
   };
   try {
-    return await proxyActivities<ScheduleHostActivities>({ ...REPEATABLE, ...options }).rereadInput(jobId);
+    return await proxyActivities<ScheduleHostActivities>({ ...RETRIED, ...options }).rereadInput(jobId);
   } catch (error) {
     if (!(error instanceof ActivityFailure && error.cause instanceof TimeoutFailure)) throw error;
     // The host is offline. Keep waiting, but read the ledger again in case the folder has moved.

@@ -12,11 +12,11 @@ import type { Services } from '../services.js';
 import { type WorkspaceContext, workspaceOf, workspaceStep } from './context.js';
 import { checkToolTurn } from './last-tool-turn.js';
 import { recoverStep } from './recovery.js';
-import { capture } from './snapshots.js';
+import { captureSnapshot } from './snapshots.js';
 import {
   closeTools,
   type Folders,
-  idleRules,
+  unmatchedRules,
   keepIgnored,
   listChanges,
   listIgnored,
@@ -28,7 +28,7 @@ import {
 } from './workspace/index.js';
 
 const MOST_DISCREPANCIES = 50;
-const VERIFY_PATIENCE = 60_000;
+const VERIFY_TIMEOUT_MS = 60_000;
 
 async function compare(folders: Folders, { snapshot, turns }: Agent): Promise<Discrepancy[]> {
   const at = `at turn ${turns}`;
@@ -106,8 +106,8 @@ async function prepare(context: WorkspaceContext): Promise<void> {
 
   if (plan.setup !== undefined) {
     // Before the first snapshot there is nothing to compare with, so a person may edit files to fix a failed setup.
-    const hasClaim = agent.snapshot !== '';
-    if (hasClaim) await save((tx) => updateAgent(tx, job.id, { writing: true }));
+    const hasSnapshot = agent.snapshot !== '';
+    if (hasSnapshot) await save((tx) => updateAgent(tx, job.id, { writing: true }));
     const outcome = await runSetup(workspace, plan.setup, signal);
     if (outcome.failure !== null) {
       const remedy = 'Correct it, then run the job again. sandbox.network: setup lets it reach the network.';
@@ -121,9 +121,9 @@ async function prepare(context: WorkspaceContext): Promise<void> {
   await requireTools(context);
   await listIgnored(workspace);
   await keepIgnored(workspace);
-  const claim = await capture(context, 'setup');
+  const saveSnapshot = await captureSnapshot(context, 'setup');
   await save(async (tx) => {
-    await claim(tx);
+    await saveSnapshot(tx);
     await updateAgent(tx, job.id, { prepared: true, baseline: agent.baseline || agent.snapshot });
   });
 }
@@ -134,11 +134,11 @@ async function requireTools({ agent: { plan }, workspace }: WorkspaceContext): P
   const all: ToolDefinition[] = [];
   for (const { tools = plan.tools } of phases) all.push(...(await listTools(workspace, tools)));
   const rules = [plan, ...phases].flatMap((each) => each.rules);
-  const idle = idleRules(rules, all);
-  if (idle.length === 0) return;
+  const unmatched = unmatchedRules(rules, all);
+  if (unmatched.length === 0) return;
   const names = [...new Set(all.map(({ name }) => name))].join(', ') || 'none';
   const remedy = `Correct or remove the rule, then run the job again. The job's tools: ${names}.`;
-  throw usageError('idle-rule', idle.join('\n'), remedy);
+  throw usageError('idle-rule', unmatched.join('\n'), remedy);
 }
 
 /** After a job stops, ends its processes and snapshots any changes that are not yet recorded. */
@@ -155,7 +155,7 @@ export const settleWorkspace = workspaceStep('upkeep', async (context) => {
 /** Runs beside the job, so a comparison counts only if nothing was writing from its start to its end. */
 export async function verifyWorkspace(services: Services, jobId: string): Promise<number> {
   const { ledger } = services;
-  for (const giveUpAt = Date.now() + VERIFY_PATIENCE; Date.now() < giveUpAt; await setTimeout(20)) {
+  for (const giveUpAt = Date.now() + VERIFY_TIMEOUT_MS; Date.now() < giveUpAt; await setTimeout(20)) {
     const agent = await getAgent(ledger.db, jobId);
     if (agent.writing || agent.rewrite !== null) continue;
     const workspace = workspaceOf(services, await getJob(ledger.db, jobId), agent.plan);

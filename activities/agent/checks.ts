@@ -4,8 +4,8 @@ import { checkRunsOf, putCheckRun } from '../../db/agent/snapshots.js';
 import type { AgentStatus } from '../../schema/agent/status.js';
 import { isUntouched } from './checkpoint.js';
 import { checksOfTask, isLastTask, policyOf, type WorkspaceContext } from './context.js';
-import { keepShaped } from './outputs.js';
-import { capture } from './snapshots.js';
+import { shortenAndStore } from './outputs.js';
+import { captureSnapshot } from './snapshots.js';
 import { type CheckResult, keepIgnored, runChecks } from './workspace/index.js';
 
 const MOST_BROKEN = 10;
@@ -52,12 +52,12 @@ export async function resultsOf(
     runs.push({ task, found: await runChecks(workspace, { ...policy, checks, baseline }, signal) });
   if (how.ofEarlierItems && runs.every(({ found }) => found.every(({ passed }) => passed)))
     runs.find((run) => run.task === task.number)?.found.push(...(await brokenSince(context, task)));
-  const claim = await capture(context, 'check');
+  const saveSnapshot = await captureSnapshot(context, 'check');
 
   const failures = runs.flatMap(({ found }) => found).filter(({ passed }) => !passed).length;
   const room = Math.max(300, Math.floor(how.room / Math.max(1, failures)));
   return save(async (tx) => {
-    await claim(tx);
+    await saveSnapshot(tx);
     const all: Results = [];
     for (const run of runs) {
       const results: Results = [];
@@ -66,7 +66,7 @@ export async function resultsOf(
         results.push({
           name,
           passed,
-          text: passed ? '' : await keepShaped(tx, job.id, handle, outcome, room),
+          text: passed ? '' : await shortenAndStore(tx, job.id, handle, outcome, room),
         });
       }
       await putCheckRun(tx, { jobId: job.id, task: run.task, snapshot: agent.snapshot, results });

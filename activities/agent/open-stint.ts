@@ -1,8 +1,8 @@
 /** Builds a stint's first window: the workspace's changes, the checks' results, and only then the note. */
 
-import { foldNote } from '../../core/agent/note.js';
+import { fitNote } from '../../core/agent/note.js';
 import { ownTools } from '../../core/agent/own-tools.js';
-import { testOf } from '../../core/agent/restart-test.js';
+import { entriesToTest } from '../../core/agent/restart-test.js';
 import { windowTooSmall } from '../../core/agent/window-size.js';
 import { usageError } from '../../core/errors.js';
 import { agentLimitsOf } from '../../core/jobs/limits.js';
@@ -10,16 +10,16 @@ import { estimateTokens } from '../../core/text/tokens.js';
 import { nextTurn, tokensOf } from '../../core/windows/agent-ending.js';
 import { type HeadParts, headOf } from '../../core/windows/agent-head.js';
 import { type Task, updateAgent } from '../../db/agent/agents.js';
-import { lapseEntries, noteOf, verifiedEntries } from '../../db/agent/note.js';
+import { unverifyEntries, noteOf, verifiedEntries } from '../../db/agent/note.js';
 import { forgetCheckRuns, snapshotAt } from '../../db/agent/snapshots.js';
 import { beginStint, countAgentStints } from '../../db/agent/stints.js';
 import { outsideToolCalls } from '../../db/agent/tool-calls.js';
 import { isUntouched } from './checkpoint.js';
 import { type Results, resultsOf } from './checks.js';
 import { DEFAULT_CONTEXT, phaseOf, policyOf, type WorkspaceContext, workspaceStep } from './context.js';
-import { endLeftovers } from './recovery.js';
+import { cleanUpAfterTools } from './recovery.js';
 import { remindersOf } from './reminders.js';
-import { lapsedAmong } from './snapshots.js';
+import { staleEntries } from './snapshots.js';
 import { noteFull, pauseForPerson } from './stops.js';
 import { currentTask } from './tasks.js';
 import { aliased, fillText, findSecrets, listChanges, readText } from './workspace/index.js';
@@ -33,7 +33,7 @@ export const openStint = workspaceStep('work', async (context) => {
   if (agent.stint !== null) return;
   // Before the note is read, so that an edit made meanwhile still ends the stint.
   if (agent.restart) await save((tx) => updateAgent(tx, job.id, { restart: false }));
-  await endLeftovers(workspace);
+  await cleanUpAfterTools(workspace);
   if (!(await isUntouched(context))) return;
 
   await findSecrets(workspace);
@@ -48,9 +48,9 @@ export const openStint = workspaceStep('work', async (context) => {
   const checks = await resultsOf(context, task, how);
   if (checks === null) return;
 
-  const lapsed = await lapsedAmong(workspace, await verifiedEntries(db, job.id), false);
-  if (lapsed.length > 0) await save((tx) => lapseEntries(tx, job.id, lapsed));
-  const note = foldNote(await noteOf(db, task), limits.noteTokens);
+  const stale = await staleEntries(workspace, await verifiedEntries(db, job.id), false);
+  if (stale.length > 0) await save((tx) => unverifyEntries(tx, job.id, stale));
+  const note = fitNote(await noteOf(db, task), limits.noteTokens);
   if (!note.fits) return save((tx) => pauseForPerson(tx, job.id, noteFull(limits.noteTokens)));
 
   const earlier = await countAgentStints(db, job.id);
@@ -76,7 +76,7 @@ export const openStint = workspaceStep('work', async (context) => {
     earlierStint: agent.turns > task.fromTurn ? earlier : null,
     item,
   });
-  const test = testOf(note.shown);
+  const test = entriesToTest(note.shown);
   const reminders = await remindersOf(db, plan, task, { locked: test !== null, restart: false });
   if (nextTurn(head, [], reminders, limits) === null) {
     const tokens = tokensOf(head) + estimateTokens(reminders.rules.join('\n- '));

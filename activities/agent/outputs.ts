@@ -17,7 +17,7 @@ const USUAL = { output: 4000, page: 10_000 };
  * Shortens an outcome to `room` characters, and stores the full output if anything was cut. Later windows reuse the
  * text.
  */
-export async function keepShaped(
+export async function shortenAndStore(
   tx: Db,
   jobId: string,
   handle: string,

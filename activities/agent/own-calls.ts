@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { entryLine, idOf, objectionTo, standingOfEntry } from '../../core/agent/note.js';
-import { type InputOf, OWN_INPUTS, type OwnTool, type Sifted, siftNote } from '../../core/agent/own-tools.js';
+import { entryLine, idOf, rejectionReason, verificationLabel } from '../../core/agent/note.js';
+import { type InputOf, OWN_INPUTS, type OwnTool, type ParsedNote, parseNoteLeniently } from '../../core/agent/own-tools.js';
 import { grade } from '../../core/agent/restart-test.js';
 import { agentLimitsOf } from '../../core/jobs/limits.js';
 import { checksText } from '../../core/windows/agent-head.js';
@@ -30,7 +30,7 @@ export interface ToolContext extends WorkspaceContext {
 /** Makes the call's changes, in the transaction that records its result. Null if the job has halted. */
 type ToolEffect = ((tx: Db) => Promise<Outcome>) | null;
 
-function said(tried: string, output: string): Outcome {
+function succeeded(tried: string, output: string): Outcome {
   return { tried, output, failure: null, paged: true };
 }
 
@@ -52,8 +52,8 @@ export async function callOwnTool<Name extends OwnTool>(
   name: Name,
   input: unknown,
 ): Promise<ToolEffect> {
-  const sifted = name === 'note' ? siftNote(input) : null;
-  if (sifted !== null) return note(context, sifted.good, sifted);
+  const parsed = name === 'note' ? parseNoteLeniently(input) : null;
+  if (parsed !== null) return note(context, parsed.good, parsed);
   const { data, error } = OWN_INPUTS[name].safeParse(input);
   if (error !== undefined) return async () => refused(name, 'bad-input', z.prettifyError(error));
   return CALLS[name](context, data as InputOf<Name>);
@@ -71,26 +71,26 @@ function authorship({ job, agent, task }: ToolContext) {
 async function note(
   context: ToolContext,
   { entries, next }: InputOf<'note'>,
-  { faults = [], positions }: Partial<Sifted> = {},
+  { faults = [], positions }: Partial<ParsedNote> = {},
 ): Promise<ToolEffect> {
   const { job, task, room } = context;
   const needsChecks = entries.some((draft) => draft.check !== undefined);
   const results = needsChecks ? await resultsOf(context, task, { reuse: true, room }) : [];
   if (results === null) return null;
-  const grounds = await Promise.all(entries.map((draft) => groundsOf(context, draft, results)));
+  const citations = await Promise.all(entries.map((draft) => evidenceOf(context, draft, results)));
 
   return async (tx) => {
     const lines: string[] = [];
     let refusals = faults.length;
     for (const [at, draft] of entries.entries()) {
       const live = draft.replaces?.length ? await noteOf(tx, task) : [];
-      const objection = objectionTo(draft, live, 'agent');
-      if (objection !== null) {
-        lines.push(`Entry ${positions?.[at] ?? at + 1} was not written: ${objection}.`);
+      const rejection = rejectionReason(draft, live, 'agent');
+      if (rejection !== null) {
+        lines.push(`Entry ${positions?.[at] ?? at + 1} was not written: ${rejection}.`);
         refusals++;
         continue;
       }
-      const { evidence = null, doubt = null } = grounds[at] ?? {};
+      const { evidence = null, doubt = null } = citations[at] ?? {};
       const verified = evidence !== null && doubt === null;
       const replaced = live
         .filter((entry) => draft.replaces?.includes(idOf(entry)))
@@ -102,16 +102,16 @@ async function note(
         replaced,
       );
       if (verified && (await isNewEvidence(tx, entry, evidence))) await markProgress(tx, job.id);
-      lines.push(`${idOf(entry)} ${kind}, ${standingOfEntry(entry)}${doubt ? `: ${doubt}` : ''}`);
+      lines.push(`${idOf(entry)} ${kind}, ${verificationLabel(entry)}${doubt ? `: ${doubt}` : ''}`);
     }
     if (next !== undefined) await updateTask(tx, task, { next });
     const text = [...lines, ...faults].join('\n') || 'Noted.';
-    return refusals > 0 ? refused('note', 'refused', text) : said('note', text);
+    return refusals > 0 ? refused('note', 'refused', text) : succeeded('note', text);
   };
 }
 
 /** The evidence that an entry cites, and why it could not be confirmed, if so. */
-async function groundsOf(
+async function evidenceOf(
   { workspace }: ToolContext,
   { file, quote, check }: Draft,
   results: Results,
@@ -135,13 +135,13 @@ async function groundsOf(
 
 async function recall({ db, job, task, stint }: ToolContext, answer: InputOf<'recall'>): Promise<ToolEffect> {
   if (stint.test === null)
-    return async () => said('recall', 'There is no test to pass. All tools are unlocked.');
+    return async () => succeeded('recall', 'There is no test to pass. All tools are unlocked.');
   const { verdict, text } = grade(stint.test, answer, await noteOf(db, task));
   const wrongAnswers = stint.wrongAnswers + (verdict === 'wrong' ? 1 : 0);
   return async (tx) => {
     await updateStint(tx, stint, verdict === 'passed' ? { test: null } : { wrongAnswers });
     if (wrongAnswers >= MOST_WRONG_ANSWERS) await updateAgent(tx, job.id, { restart: true });
-    return verdict === 'wrong' ? refused('recall', 'wrong', text) : said('recall', text);
+    return verdict === 'wrong' ? refused('recall', 'wrong', text) : succeeded('recall', text);
   };
 }
 
@@ -160,9 +160,9 @@ async function ask(context: ToolContext, { question, assumption }: InputOf<'ask'
   return async (tx) => {
     const open = { kind: 'open', question: true, text: question, reason: assumption } as const;
     const id = idOf(await addEntry(tx, { ...authorship(context), ...open }));
-    if (assumption !== undefined) return said('ask', `Asked as ${id}. Go on under your assumption.`);
+    if (assumption !== undefined) return succeeded('ask', `Asked as ${id}. Go on under your assumption.`);
     await pauseForPerson(tx, context.job.id, QUESTION);
-    return said('ask', `Asked as ${id}. An answer, if one is given, will be among the rules.`);
+    return succeeded('ask', `Asked as ${id}. An answer, if one is given, will be among the rules.`);
   };
 }
 
@@ -172,7 +172,7 @@ async function wait({ job, agent }: ToolContext, { seconds }: InputOf<'wait'>): 
   return async (tx) => {
     await sleepAgent(tx, job.id, seconds);
     await markProgress(tx, job.id);
-    return said('wait', `Waited ${seconds} s.`);
+    return succeeded('wait', `Waited ${seconds} s.`);
   };
 }
 
@@ -200,7 +200,7 @@ async function finish(context: ToolContext, { summary }: InputOf<'finish'>): Pro
       await endStint(tx, job.id);
       if (isLastTask(agent.plan, task))
         await interruptJob(tx, job.id, { runState: 'complete', reason: null }, isActive);
-      return said('finish', 'Finished.');
+      return succeeded('finish', 'Finished.');
     }
     await updateAgent(tx, job.id, { refusals: agent.refusals + 1 });
     if (agent.refusals + 1 >= MOST_REFUSALS) await fail(tx, job.id, checksFailed(MOST_REFUSALS));

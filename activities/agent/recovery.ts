@@ -6,28 +6,28 @@ import { getTurn } from '../../db/agent/stints.js';
 import { forgetToolCall, putToolCall, type ToolCall, unfinishedToolCall } from '../../db/agent/tool-calls.js';
 import { type Db, only } from '../../db/postgres/query.js';
 import { policyOf, type WorkspaceContext } from './context.js';
-import { keepShaped } from './outputs.js';
-import { capture } from './snapshots.js';
+import { shortenAndStore } from './outputs.js';
+import { captureSnapshot } from './snapshots.js';
 import { type Folders, reconcile, recover } from './workspace/index.js';
 
 /** Kills an interrupted step's processes, works out the outcome of its tool call, and snapshots what it wrote. */
 export async function recoverStep(context: WorkspaceContext): Promise<void> {
   const { db, job, agent, workspace, save } = context;
-  await endLeftovers(workspace);
+  await cleanUpAfterTools(workspace);
   const toolCall = await unfinishedToolCall(db, job.id);
   const started = toolCall?.state === 'started' ? toolCall : undefined;
   if ((started === undefined && !agent.writing) || !existsSync(workspace.root)) return;
 
   const settle = started && (await outcomeOf(context, started));
-  const claim = agent.writing ? await capture(context, started ? 'tool' : 'check') : undefined;
+  const saveSnapshot = agent.writing ? await captureSnapshot(context, started ? 'tool' : 'check') : undefined;
   await save(async (tx) => {
-    await claim?.(tx);
+    await saveSnapshot?.(tx);
     await settle?.(tx);
   });
 }
 
 /** A workspace that has gone is for the checkpoint to report. */
-export async function endLeftovers(folders: Folders): Promise<void> {
+export async function cleanUpAfterTools(folders: Folders): Promise<void> {
   await recover(folders).catch((error: unknown) => {
     if (existsSync(folders.root)) throw error;
   });
@@ -53,7 +53,7 @@ async function outcomeOf(context: WorkspaceContext, toolCall: ToolCall): Promise
         why: 'It was interrupted.',
       });
     }
-    const result = await keepShaped(tx, job.id, callId(toolCall), found.outcome);
+    const result = await shortenAndStore(tx, job.id, callId(toolCall), found.outcome);
     await putToolCall(tx, { ...toolCall, state: 'done', result, failed: found.outcome.failure !== null });
   };
 }

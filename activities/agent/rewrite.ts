@@ -13,13 +13,13 @@ import {
 import { revertEntries } from '../../db/agent/note.js';
 import { snapshotAt } from '../../db/agent/snapshots.js';
 import { endStint } from '../../db/agent/stints.js';
-import { doubtToolCallsAfter, putOutput } from '../../db/agent/tool-calls.js';
+import { markOutcomesUnknownAfter, putOutput } from '../../db/agent/tool-calls.js';
 import { getJob } from '../../db/jobs/jobs.js';
 import type { Services } from '../services.js';
 import { type WorkspaceContext, workspaceOf, workspaceStep } from './context.js';
 import { recordToolTurn } from './last-tool-turn.js';
 import { recoverStep } from './recovery.js';
-import { capture } from './snapshots.js';
+import { captureSnapshot } from './snapshots.js';
 import {
   exactPatchFrom,
   ignoredChanges,
@@ -51,11 +51,11 @@ export const rewriteWorkspace = workspaceStep('upkeep', async (context) => {
   if (rewrite.kind !== 'revert') return save((tx) => updateAgent(tx, job.id, { rewrite: null }));
 
   await revertIgnored(workspace, rewrite.turn, agent.turns + 1);
-  const claim = await capture(context, 'revert');
+  const saveSnapshot = await captureSnapshot(context, 'revert');
   await save(async (tx) => {
-    await claim(tx);
+    await saveSnapshot(tx);
     await revertTasks(tx, job.id, rewrite.turn);
-    await doubtToolCallsAfter(tx, job.id, rewrite.turn);
+    await markOutcomesUnknownAfter(tx, job.id, rewrite.turn);
     await revertEntries(tx, job.id, rewrite.turn);
     await endStint(tx, job.id);
     await resetCounters(tx, job.id);
@@ -70,10 +70,10 @@ export const rewriteWorkspace = workspaceStep('upkeep', async (context) => {
 async function accept(context: WorkspaceContext): Promise<void> {
   const { job, agent, workspace, save } = context;
   const before = agent.snapshot;
-  const claim = await capture(context, 'accept');
+  const saveSnapshot = await captureSnapshot(context, 'accept');
   const changed = await listChanges(workspace, before, agent.snapshot);
   await save(async (tx) => {
-    await claim(tx, changed);
+    await saveSnapshot(tx, changed);
     await endStint(tx, job.id);
     const task = await latestTask(tx, job.id);
     if (task !== undefined) await updateTask(tx, task, { baseline: agent.snapshot });

@@ -1,7 +1,7 @@
 /** Keeps the ledger's snapshot in step with the workspace. */
 import { updateAgent } from '../../db/agent/agents.js';
-import { type EntryRow, lapseEntries, verifiedEntries } from '../../db/agent/note.js';
-import { claimSnapshot, type NewSnapshot } from '../../db/agent/snapshots.js';
+import { type EntryRow, unverifyEntries, verifiedEntries } from '../../db/agent/note.js';
+import { recordSnapshot, type NewSnapshot } from '../../db/agent/snapshots.js';
 import { markProgress } from '../../db/agent/stints.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { WorkspaceContext } from './context.js';
@@ -11,7 +11,7 @@ import { type Change, type Folders, hashFile, keepIgnored, takeSnapshot } from '
  * Snapshots the workspace, and returns a function that records the snapshot in the step's transaction. Until then
  * `writing` stays set, so a crash in between leaves changes that are known to be the agent's.
  */
-export async function capture(
+export async function captureSnapshot(
   context: WorkspaceContext,
   cause: NewSnapshot['cause'],
 ): Promise<(tx: Db, accepted?: Change[]) => Promise<void>> {
@@ -19,15 +19,15 @@ export async function capture(
   if (cause === 'tool' || cause === 'check') await keepIgnored(workspace, agent.turns);
   const snapshot = await takeSnapshot(workspace);
   const changed = snapshot !== agent.snapshot;
-  const lapsed = await lapsedAmong(workspace, await verifiedEntries(db, job.id), changed);
+  const stale = await staleEntries(workspace, await verifiedEntries(db, job.id), changed);
   agent.snapshot = snapshot;
   // An accept or revert is recorded under the next turn, so that the last turn's own snapshot can still be found.
   const turn = agent.turns + (cause === 'accept' || cause === 'revert' ? 1 : 0);
 
   return async (tx, accepted) => {
-    await lapseEntries(tx, job.id, lapsed);
+    await unverifyEntries(tx, job.id, stale);
     if (!changed) return updateAgent(tx, job.id, { writing: false });
-    const isNew = await claimSnapshot(tx, { jobId: job.id, turn, snapshot, cause, accepted });
+    const isNew = await recordSnapshot(tx, { jobId: job.id, turn, snapshot, cause, accepted });
     if (isNew && cause === 'tool') await markProgress(tx, job.id);
   };
 }
@@ -36,18 +36,18 @@ export async function capture(
  * The verified entries whose evidence is out of date. Quoted files are always hashed, since snapshots omit ignored
  * files.
  */
-export async function lapsedAmong(
+export async function staleEntries(
   folders: Folders,
   verified: EntryRow[],
   changed: boolean,
 ): Promise<number[]> {
   const hashes = new Map<string, string | null>();
-  const lapsed: number[] = [];
+  const stale: number[] = [];
   for (const { number, evidence } of verified) {
     if (evidence !== null && 'file' in evidence) {
       if (!hashes.has(evidence.file)) hashes.set(evidence.file, await hashFile(folders, evidence.file));
-      if (hashes.get(evidence.file) !== evidence.hash) lapsed.push(number);
-    } else if (changed) lapsed.push(number);
+      if (hashes.get(evidence.file) !== evidence.hash) stale.push(number);
+    } else if (changed) stale.push(number);
   }
-  return lapsed;
+  return stale;
 }

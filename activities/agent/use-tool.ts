@@ -11,7 +11,7 @@ import { roomForResult, tokensOf } from '../../core/windows/agent-ending.js';
 import { latestTask, updateAgent } from '../../db/agent/agents.js';
 import { getStint, getTurn, markProgress } from '../../db/agent/stints.js';
 import {
-  clearDoubt,
+  markOutcomeKnown,
   countRepeats,
   earlierUnknownCall,
   type NewToolCall,
@@ -24,13 +24,13 @@ import type { Json } from '../../schema/json.js';
 import { isUntouched } from './checkpoint.js';
 import { policyOf, workspaceStep } from './context.js';
 import { recordToolTurn } from './last-tool-turn.js';
-import { keepShaped } from './outputs.js';
+import { shortenAndStore } from './outputs.js';
 import { callOwnTool, refused, type ToolContext } from './own-calls.js';
-import { capture } from './snapshots.js';
+import { captureSnapshot } from './snapshots.js';
 import { HELD, pauseForPerson, repeating } from './stops.js';
 import { digestOutcome, gate, keepIgnored, type Outcome, runTool } from './workspace/index.js';
 
-const AT_LAST_CHANCE = ['note', 'recall', 'ask', 'finish'];
+const FINAL_TURN_TOOLS = ['note', 'recall', 'ask', 'finish'];
 
 type Attempt = ToolContext & { request: ToolRequest; toolCall: Omit<NewToolCall, 'state'> };
 
@@ -71,7 +71,7 @@ export const useTool = workspaceStep('work', async (context) => {
     save((tx) => conclude(tx, attempt, refused(toolCall.tried, why, text)));
 
   const effect = policyOf(context, task).tools.find((tool) => tool.name === name)?.effect ?? 'read-only';
-  if (turn.last && !AT_LAST_CHANCE.includes(name)) return refuse('stint-over', 'Not run: the stint is over.');
+  if (turn.last && !FINAL_TURN_TOOLS.includes(name)) return refuse('stint-over', 'Not run: the stint is over.');
   if (stint.test !== null && (effect !== 'read-only' || name === 'finish'))
     return refuse('locked', 'Locked until you pass the restart test. Call recall first.');
   if (!isOwnTool(name)) return useWorkspaceTool(attempt, effect !== 'read-only', earlier);
@@ -126,10 +126,10 @@ async function useWorkspaceTool(
     { ...request, key: `${job.id}-${callId(toolCall)}` },
     signal,
   );
-  const claim = writes ? await capture(attempt, 'tool') : undefined;
+  const saveSnapshot = writes ? await captureSnapshot(attempt, 'tool') : undefined;
   toolCall.doubtful = toolCall.outside && outcome.failure?.retry === 'unknown';
   await save(async (tx) => {
-    await claim?.(tx);
+    await saveSnapshot?.(tx);
     if (toolCall.doubtful && isRemote) {
       const crashed = tool?.custom
         ? "It threw; its worker's log has the error."
@@ -138,7 +138,7 @@ async function useWorkspaceTool(
       await putToolCall(tx, { ...toolCall, state: 'unknown', why });
       return pauseForPerson(tx, job.id, HELD.unknown);
     }
-    if (earlier?.state === 'approved' && !toolCall.doubtful) await clearDoubt(tx, job.id, toolCall.digest);
+    if (earlier?.state === 'approved' && !toolCall.doubtful) await markOutcomeKnown(tx, job.id, toolCall.digest);
     await concludeCounted(tx, attempt, outcome, writes);
   });
 }
@@ -155,8 +155,8 @@ async function concludeCounted(tx: Db, attempt: Attempt, outcome: Outcome, write
 
   const isNewEffect = toolCall.outside && attempt.request.name !== 'shell' && times === 1;
   if (isNewEffect && outcome.failure === null) await markProgress(tx, job.id);
-  if (escalation === 'restart' || escalation === 'park') await updateAgent(tx, job.id, { restart: true });
-  if (escalation === 'park') await pauseForPerson(tx, job.id, repeating(outcome.tried, times));
+  if (escalation === 'restart' || escalation === 'pause') await updateAgent(tx, job.id, { restart: true });
+  if (escalation === 'pause') await pauseForPerson(tx, job.id, repeating(outcome.tried, times));
 }
 
 async function conclude(
@@ -165,7 +165,7 @@ async function conclude(
   outcome: Outcome,
   warning = '',
 ): Promise<void> {
-  const result = (await keepShaped(tx, job.id, callId(toolCall), outcome, room)) + warning;
+  const result = (await shortenAndStore(tx, job.id, callId(toolCall), outcome, room)) + warning;
   await putToolCall(tx, { ...toolCall, state: 'done', result, failed: outcome.failure !== null });
 }
 

@@ -65,7 +65,7 @@ export class LeaseBudget {
   /** The budget in force at the last reservation. If it has changed since, `#free` must be reserved again. */
   #grantedUnder: number | undefined;
   readonly #waiters: Waiter[] = [];
-  #applying: Promise<void> | null = null;
+  #reserving: Promise<void> | null = null;
 
   constructor(parts: BudgetParts) {
     this.#parts = parts;
@@ -103,7 +103,7 @@ export class LeaseBudget {
 
   /** What may have been spent and has not been committed. Nothing, unless a fault cut the work short. */
   async close(): Promise<number> {
-    await this.#applying;
+    await this.#reserving;
     const dollars = this.#inFlight + this.#unsaved;
     return dollars > 1e-10 ? dollars : 0;
   }
@@ -112,7 +112,7 @@ export class LeaseBudget {
     return new Promise((wake, fail) => {
       this.#waiters.push({ dollars, wake, fail });
       this.#admit();
-      if (this.#waiters.length > 0) this.#applying ??= this.#keepApplying();
+      if (this.#waiters.length > 0) this.#reserving ??= this.#reserveForWaiters();
     });
   }
 
@@ -127,19 +127,19 @@ export class LeaseBudget {
     }
   }
 
-  async #keepApplying(): Promise<void> {
+  async #reserveForWaiters(): Promise<void> {
     try {
       // Yield first, so that calls which start in the same tick share one reservation request.
       await setTimeout(0);
-      while (this.#waiters.length > 0 && !this.#parts.stopper.signal.aborted) await this.#apply();
+      while (this.#waiters.length > 0 && !this.#parts.stopper.signal.aborted) await this.#reserveMore();
       for (const waiter of this.#waiters.splice(0)) waiter.wake(false);
     } catch (error) {
       for (const waiter of this.#waiters.splice(0)) waiter.fail(error);
     }
-    this.#applying = null;
+    this.#reserving = null;
   }
 
-  async #apply(): Promise<void> {
+  async #reserveMore(): Promise<void> {
     const { ledger, lease, stopper, pause } = this.#parts;
     const least = this.#waiters[0]?.dollars ?? 0;
     const wanted = sum(this.#waiters, (waiter) => waiter.dollars);

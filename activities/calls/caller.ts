@@ -48,7 +48,7 @@ export class Caller {
   /** Waits until it is time to get another call ready. False if the stint has stopped. */
   async wantsMore(): Promise<boolean> {
     const { activeJob, stop } = this.#parts;
-    await activeJob.slots.runLow(stop);
+    await activeJob.slots.untilQueueIsLow(stop);
     return !stop.aborted;
   }
 
@@ -65,7 +65,7 @@ export class Caller {
     activeJob.expect(window);
     if (!(await activeJob.slots.acquire(indexes[0] ?? 0, stop))) return null;
     try {
-      const ended = await this.#callWithRetries(window, indexes).finally(() => activeJob.slots.landed());
+      const ended = await this.#callWithRetries(window, indexes).finally(() => activeJob.slots.releaseSlot());
       if (ended === null) return null;
       let verdict: Verdict;
       try {
@@ -93,14 +93,14 @@ export class Caller {
     const ping = (): Promise<Reply | undefined> => this.#ping(window.model);
     let seconds = deadline;
     for (let attempt = 0; !stop.aborted; attempt++) {
-      seconds = Math.max(seconds, activeJob.health.patience);
+      seconds = Math.max(seconds, activeJob.health.minimumTimeout);
       const sent = await this.#send(window, indexes, seconds);
       if (sent === null) return null;
       const { reply, call } = sent;
       if (reply.kind === 'completion') return { outcome: reply, call };
       // If successful calls take nearly as long, this one probably timed out in the server's queue, so the record is
       // not blamed.
-      const wasQueued = reply.kind === 'late' && activeJob.health.patience > seconds;
+      const wasQueued = reply.kind === 'late' && activeJob.health.minimumTimeout > seconds;
       const suspect = strikesFor(reply) > 0 && !wasQueued;
       const mark = activeJob.health.mark(window.model);
       if (reply.kind === 'blocked') {

@@ -12,12 +12,12 @@ import { isOutage } from '../../db/postgres/connection.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { Window } from '../../schema/calls/window.js';
 import type { Reason } from '../../schema/jobs/status.js';
-import { lackOfRoom } from '../disk/room.js';
+import { diskFullReason } from '../disk/room.js';
 import { BlockStore } from './block-store.js';
 import type { LeaseBudget } from './budget.js';
 
 /** How long paid answers are held in memory while Postgres is away. */
-const PATIENCE = 120_000;
+const TIMEOUT_MS = 120_000;
 /** A commit costs about as much as ten calls, whatever it holds. So they are this many milliseconds apart. */
 const SPACING = 40;
 
@@ -54,7 +54,7 @@ export class Committer {
   #calls = 0;
   #entries = 0;
   #sentAt = Number.NEGATIVE_INFINITY;
-  #hurry = (): void => {};
+  #commitNow = (): void => {};
 
   constructor(db: Db, lease: CallLease, parts: CommitterParts) {
     this.#db = db;
@@ -81,7 +81,7 @@ export class Committer {
     if (turn !== undefined) next.turn = { ...turn, call: this.#calls };
     next.answers.push(...answers);
     next.finishes.push(...finishes);
-    if (++this.#entries >= this.#parts.eagerAt()) this.#hurry();
+    if (++this.#entries >= this.#parts.eagerAt()) this.#commitNow();
     return saved;
   }
 
@@ -106,7 +106,7 @@ export class Committer {
     const left = this.#sentAt + SPACING - performance.now();
     if (left > 0 && this.#entries < this.#parts.eagerAt()) {
       await new Promise<void>((resolve) => {
-        this.#hurry = resolve;
+        this.#commitNow = resolve;
         void setTimeout(left).then(resolve);
       });
     }
@@ -115,7 +115,7 @@ export class Committer {
   }
 
   async #send(next: Commit): Promise<Committed> {
-    const giveUpAt = Date.now() + PATIENCE;
+    const giveUpAt = Date.now() + TIMEOUT_MS;
     for (;;) {
       try {
         return await commit(this.#db, this.#lease, next);
@@ -123,7 +123,7 @@ export class Committer {
         // Losing Postgres is an interruption: what was paid for is saved, and a checkpoint precedes the rest.
         this.#parts.stop();
         // A full disk is retried for ever: a later stint would pay for the same answers and lose them too.
-        const full = lackOfRoom(error);
+        const full = diskFullReason(error);
         if (full !== null) await this.#parts.wait(full).catch(() => {});
         else if (!isOutage(error) || Date.now() > giveUpAt) throw error;
         await setTimeout(full === null ? 200 : 1000);

@@ -37,7 +37,7 @@ export class Health {
   }
 
   /** The minimum timeout for a call, in seconds: twice as long as the slowest answer so far. */
-  get patience(): number {
+  get minimumTimeout(): number {
     return 2 * this.#slowest;
   }
 

@@ -42,11 +42,11 @@ export class Slots {
   }
 
   /** Resolves once the stint that `stop` belongs to should get another call ready, or has been dismissed. */
-  async runLow(stop: AbortSignal): Promise<void> {
+  async untilQueueIsLow(stop: AbortSignal): Promise<void> {
     if (!this.#isLow(stop)) await new Promise<void>((wake) => this.#feeders.set(stop, wake));
   }
 
-  /** False if the waiter is dismissed. After true, call `landed` and then `saved`, once each. */
+  /** False if the waiter is dismissed. After true, call `releaseSlot` and then `saved`, once each. */
   acquire(rank: number, stop: AbortSignal): Promise<boolean> {
     if (stop.aborted) return Promise.resolve(false);
     return new Promise((wake) => {
@@ -56,7 +56,7 @@ export class Slots {
     });
   }
 
-  landed(): void {
+  releaseSlot(): void {
     this.#inFlight--;
     this.#admit();
   }

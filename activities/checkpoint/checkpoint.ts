@@ -44,7 +44,7 @@ export async function record(
 }
 
 /** The full checkpoint that must pass in each epoch before any stint starts. */
-export async function clearForWork({ ledger }: Services, { jobId, epoch }: JobEpoch): Promise<void> {
+export async function checkpointBeforeWork({ ledger }: Services, { jobId, epoch }: JobEpoch): Promise<void> {
   const job = await getJob(ledger.db, jobId);
   if (job.epoch !== epoch) return;
   const report = await checkpoint(ledger, jobId, job.checkedEpoch === 0 ? 'start' : 'resume');

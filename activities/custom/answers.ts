@@ -3,7 +3,7 @@ import type { Judged } from '../../core/answers/json-schema.js';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Reason } from '../../schema/jobs/status.js';
 import type { Json } from '../../schema/json.js';
-import { type CustomCode, Overdue, traceOf, within } from './code.js';
+import { type CustomCode, CustomCodeTimeout, traceOf, within } from './code.js';
 
 /** A `Checker` that also runs the brief's custom checks: last, in order, and only on what passed the rest. */
 export interface WorkerChecker {
@@ -17,7 +17,7 @@ export class BrokenCheck extends Error {
 
   constructor(name: string, cause: unknown) {
     super(
-      `The check ${name} ${cause instanceof Overdue ? 'timed out' : 'threw'} instead of giving a verdict.`,
+      `The check ${name} ${cause instanceof CustomCodeTimeout ? 'timed out' : 'threw'} instead of giving a verdict.`,
     );
     const remedy = "Its worker's log has the error. Remove the cause, then resume the job.";
     this.reason = { code: 'check-broken', message: this.message, remedy };

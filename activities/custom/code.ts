@@ -59,7 +59,7 @@ export function needsMetBy({ tools, answerChecks, workspaceChecks, hooks }: Cust
   return kinds.flatMap(([kind, pieces]) => [...pieces.keys()].map((name): Need => `${kind} ${name}`)).sort();
 }
 
-export class Overdue extends Error {}
+export class CustomCodeTimeout extends Error {}
 
 /**
  * Runs custom code with a timeout. It cannot be killed, so on timeout its signal is aborted and it is no longer
@@ -74,7 +74,7 @@ export async function within<T>(
   const stopper = new AbortController();
   const { signal } = stopper;
   const timer = setTimeout(
-    () => stopper.abort(new Overdue(`It did not return within ${seconds} s.`)),
+    () => stopper.abort(new CustomCodeTimeout(`It did not return within ${seconds} s.`)),
     seconds * 1000,
   );
   const relay = (): void => stopper.abort(outer?.reason);
@@ -91,5 +91,5 @@ export async function within<T>(
 }
 
 export function traceOf(error: unknown): string {
-  return error instanceof Error && !(error instanceof Overdue) && error.stack ? error.stack : String(error);
+  return error instanceof Error && !(error instanceof CustomCodeTimeout) && error.stack ? error.stack : String(error);
 }

@@ -16,22 +16,22 @@ export class McpJobs {
     this.#services = services;
   }
 
-  noting<Result>(step: (order: JobEpoch) => Promise<Result>): (order: JobEpoch) => Promise<Result> {
+  tracking<Result>(step: (order: JobEpoch) => Promise<Result>): (order: JobEpoch) => Promise<Result> {
     return (order) => step(order).finally(() => this.#jobs.add(order.jobId));
   }
 
-  async leaveResting(): Promise<void> {
+  async closeStopped(): Promise<void> {
     if (this.#jobs.size === 0) return;
     const visited = [...this.#jobs];
     const going = await jobsWithWork(this.#services.ledger.db);
-    await this.#leave(visited.filter((jobId) => !going.some(({ id }) => id === jobId)));
+    await this.#close(visited.filter((jobId) => !going.some(({ id }) => id === jobId)));
   }
 
-  leaveAll(): Promise<void> {
-    return this.#leave([...this.#jobs]);
+  closeAll(): Promise<void> {
+    return this.#close([...this.#jobs]);
   }
 
-  async #leave(jobIds: string[]): Promise<void> {
+  async #close(jobIds: string[]): Promise<void> {
     for (const jobId of jobIds) this.#jobs.delete(jobId);
     await Promise.all(jobIds.map((jobId) => closeTools({ state: stateOf(this.#services, jobId) })));
   }

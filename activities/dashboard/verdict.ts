@@ -7,7 +7,7 @@ import type { Services } from '../services.js';
 type Activity<Result> = (services: Services, order: JobEpoch) => Promise<Result>;
 
 /** Makes a step return the verdict of its checkpoint, if it made one. */
-export function judged(step: Activity<unknown>): Activity<Verdict | undefined> {
+export function withVerdict(step: Activity<unknown>): Activity<Verdict | undefined> {
   return async (services, order) => {
     const before = await latestCheckpoint(services.ledger.db, order.jobId);
     await step(services, order);
@@ -17,6 +17,6 @@ export function judged(step: Activity<unknown>): Activity<Verdict | undefined> {
   };
 }
 
-export async function clearWorkspace(services: Services, order: JobEpoch): Promise<AgentAction> {
-  return { kind: 'ask', verdict: await judged(checkWorkspace)(services, order) };
+export async function checkWorkspaceWithVerdict(services: Services, order: JobEpoch): Promise<AgentAction> {
+  return { kind: 'ask', verdict: await withVerdict(checkWorkspace)(services, order) };
 }

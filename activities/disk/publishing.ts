@@ -5,7 +5,7 @@ import { sealGeneration } from '../../db/batch/generations.js';
 import { getJob, inEpoch, updateJob } from '../../db/jobs/jobs.js';
 import { countStints } from '../../db/jobs/leases.js';
 import type { JobEpoch } from '../../schema/temporal/batch.js';
-import { checkpoint, clearForWork } from '../checkpoint/checkpoint.js';
+import { checkpoint, checkpointBeforeWork } from '../checkpoint/checkpoint.js';
 import type { Services } from '../services.js';
 import { type Folder, withFolder } from './folder.js';
 import { writeProgress } from './progress.js';
@@ -15,11 +15,11 @@ import { DISK_FULL } from './room.js';
 
 const PUBLISH_EVERY = 250;
 /** How long one `publish` activity runs. An incremental checkpoint follows each. */
-const SPELL = 15_000;
+const PUBLISH_FOR_MS = 15_000;
 
 export async function publish(services: Services, order: JobEpoch): Promise<void> {
   const { db } = services.ledger;
-  const until = Date.now() + SPELL;
+  const until = Date.now() + PUBLISH_FOR_MS;
   const rest = (): Promise<void> => services.leases.untilIdle(order.jobId, PUBLISH_EVERY);
   // Waiting first, and always, keeps the workflow from spinning when there is nothing to publish.
   await rest();
@@ -42,13 +42,13 @@ export async function publish(services: Services, order: JobEpoch): Promise<void
  * A checkpoint only reads, so it would pass on a full disk. After a full disk, pending results are therefore written
  * first, and no call is made until that succeeds.
  */
-export async function clearWhenThereIsRoom(services: Services, order: JobEpoch): Promise<void> {
+export async function checkpointAfterCatchUp(services: Services, order: JobEpoch): Promise<void> {
   if ((await getJob(services.ledger.db, order.jobId)).reason?.code === DISK_FULL) {
     await withFolder(services, order, async (folder) => {
       if (await catchUp(folder, await Publisher.open(folder))) await writeProgress(folder);
     });
   }
-  await clearForWork(services, order);
+  await checkpointBeforeWork(services, order);
 }
 
 /** Completes the job, if a full checkpoint finds every record on disk. */
@@ -65,7 +65,7 @@ export async function finish(services: Services, order: JobEpoch): Promise<void>
       if (current) await sealGeneration(tx, order.jobId);
       return current;
     });
-    if (completed) await mirror(folder);
+    if (completed) await markSettled(folder);
   });
 }
 
@@ -74,7 +74,7 @@ export async function settle(services: Services, order: JobEpoch): Promise<void>
   try {
     await withFolder(services, order, async (folder) => {
       if (!folder.job.halted) await catchUp(folder, await Publisher.open(folder));
-      await mirror(folder);
+      await markSettled(folder);
     });
   } catch (error) {
     // A folder that cannot be written must not keep a job from stopping. Resuming publishes what is left.
@@ -90,7 +90,7 @@ async function catchUp(folder: Folder, publisher: Publisher | null): Promise<boo
   return false;
 }
 
-async function mirror(folder: Folder): Promise<void> {
+async function markSettled(folder: Folder): Promise<void> {
   await writeProgress(folder);
   await updateJob(folder.ledger.db, folder.job.id, { settled: true }, inEpoch(folder.job.epoch));
 }

@@ -5,7 +5,7 @@ import type { Reason } from '../../schema/jobs/status.js';
 export const DISK_FULL = 'disk-full';
 
 /** Why a job waits, if an error is for lack of room. */
-export function lackOfRoom(error: unknown): Reason | null {
+export function diskFullReason(error: unknown): Reason | null {
   const cause = withoutQuery(error);
   if (!isDiskFull(cause)) return null;
   const disk = cause === error ? 'The disk' : "Postgres's disk";

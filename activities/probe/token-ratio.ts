@@ -8,7 +8,7 @@ import { type Filler, take } from '../../core/probe/filler.js';
 import { calibrationTokens, PROSE_BYTES_PER_TOKEN } from '../../core/probe/grid.js';
 import { Random } from '../../core/probe/random.js';
 import type { TokenRatio } from '../../core/probe/trial.js';
-import { ASSUMED, inputTokensOf } from '../../core/probe/trial.js';
+import { DEFAULT_TOKEN_RATIO, inputTokensOf } from '../../core/probe/trial.js';
 import { bytesOf } from '../../core/windows/size.js';
 import { trialPrompt } from '../../core/windows/trial.js';
 import { findAnswers } from '../../db/batch/answers.js';
@@ -37,7 +37,7 @@ export async function measureTokenRatio(
   const bytesPerToken = (bytesOf(filled) - bytesOf(bare)) / (most - least);
   // No tokenizer is outside these bounds, so such usage is made up.
   const isPlausible = least > 0 && bytesPerToken >= 1 && bytesPerToken <= 12;
-  return isPlausible ? { bytesPerToken, fixedTokens: least - bytesOf(bare) / bytesPerToken } : ASSUMED;
+  return isPlausible ? { bytesPerToken, fixedTokens: least - bytesOf(bare) / bytesPerToken } : DEFAULT_TOKEN_RATIO;
 }
 
 /** The count is stored as an answer, so that every stint uses the same one. Zero if the endpoint reports no usage. */

@@ -1,5 +1,5 @@
 import { documentFiller, generatedFiller } from '../../core/probe/filler.js';
-import { grade, setTrial } from '../../core/probe/trial.js';
+import { grade, buildTrial } from '../../core/probe/trial.js';
 import { readFiller } from '../../db/batch/probes.js';
 import { readPending, type StoredRecord } from '../../db/batch/records.js';
 import { encode } from '../../providers/index.js';
@@ -25,7 +25,7 @@ export async function runTrials(context: StintContext, plan: ProbePlan): Promise
   };
 
   async function run({ index, key, fields }: StoredRecord): Promise<void> {
-    const { puzzle, window } = setTrial(setup, fields as Trial);
+    const { puzzle, window } = buildTrial(setup, fields as Trial);
     await caller.ask(window, [index], (outcome) => {
       const output = grade(puzzle, outcome);
       return 'error' in output

@@ -24,7 +24,7 @@ export function remove(name: string, flags: Flags & { yes?: boolean; force?: boo
   });
 }
 
-function holdingsText({ kind, turns, records, revisions, calls, bytes }: Deletion | DeletionPlan): string {
+function contentsText({ kind, turns, records, revisions, calls, bytes }: Deletion | DeletionPlan): string {
   const work =
     KINDS[kind].unit === 'turn'
       ? counted(turns, 'turn')
@@ -36,7 +36,7 @@ function holdingsText({ kind, turns, records, revisions, calls, bytes }: Deletio
 function planText(plan: DeletionPlan): string {
   const { job, kind, out, active, shipments } = plan;
   return [
-    `Deleting job ${job} (${out === '' ? kind : shortPath(out)}) removes ${holdingsText(plan)} from the ledger, for good.`,
+    `Deleting job ${job} (${out === '' ? kind : shortPath(out)}) removes ${contentsText(plan)} from the ledger, for good.`,
     hasWorkspace(KINDS[kind])
       ? 'Its snapshots and saved patches go too, so it can no longer be reverted. The workspace stays as it is.'
       : 'Its answers go too, unless another job uses them.',
@@ -53,7 +53,7 @@ function deletionText(deletion: Deletion): string {
   const { job, kind, out, answers, snapshots, samples } = deletion;
   const folder = shortPath(out);
   return [
-    `Deleted job ${job}: ${holdingsText(deletion)}.`,
+    `Deleted job ${job}: ${contentsText(deletion)}.`,
     answers.removed > 0 && `Removed ${counted(answers.removed, 'answer')}.`,
     deletion.scheduled && 'Removed its schedule.',
     snapshots && 'Removed its snapshots of the workspace.',

@@ -1,7 +1,7 @@
 /** What a person can say to an agent: rules, answers, entries of its note, and decisions on its calls. */
 
 import { z } from 'zod';
-import { idOf, objectionTo } from '../../core/agent/note.js';
+import { idOf, rejectionReason } from '../../core/agent/note.js';
 import { usageError } from '../../core/errors.js';
 import { hasWorkspace, requireKind } from '../../core/jobs/kinds.js';
 import { getAgent, latestTask, resetCounters, updateAgent } from '../../db/agent/agents.js';
@@ -132,8 +132,8 @@ export async function editNote(
     if (add !== undefined) {
       const { data: draft, error } = draftSchema.safeParse(add);
       if (error !== undefined) throw refuse(z.prettifyError(error));
-      const objection = objectionTo(draft, live, 'person');
-      if (objection !== null) throw refuse(objection);
+      const rejection = rejectionReason(draft, live, 'person');
+      if (rejection !== null) throw refuse(rejection);
       const replaced = named(draft.replaces);
       const { kind, text, reason } = draft;
       const entry = {

@@ -4,7 +4,7 @@
  */
 
 import { StintError } from '../../core/errors.js';
-import { termsOfFolder } from '../../db/jobs/consent.js';
+import { settingsOfFolderJobs } from '../../db/jobs/consent.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { Plan } from '../../schema/agent/job-file.js';
 import { globSchema } from '../../schema/agent/rules.js';
@@ -44,7 +44,7 @@ export async function requireConsent(db: Db, request: Request): Promise<void> {
   const { host, folder, options, flags, plan = null, consent = [] } = request;
   const wanted = permissionsOf({ options, plan });
   if (consent === 'all' || wanted.length === 0) return;
-  const allowed = [{ options: flags, plan: null }, ...(await termsOfFolder(db, host, folder))];
+  const allowed = [{ options: flags, plan: null }, ...(await settingsOfFolderJobs(db, host, folder))];
   const granted = new Set([...consent, ...allowed.flatMap(permissionsOf)]);
   if (wanted.some((permission) => !granted.has(permission))) throw new ConsentNeeded(folder, wanted);
 }

@@ -22,7 +22,7 @@ import type { JobKind } from '../../schema/jobs/status.js';
 import type { Session } from '../session.js';
 import { removeSchedule } from './schedules.js';
 
-const PATIENCE = 30_000;
+const TIMEOUT_MS = 30_000;
 const POLL_EVERY = 100;
 const GRPC_NOT_FOUND = 5;
 const LOCK_TIMED_OUT = '55P03';
@@ -112,7 +112,7 @@ async function remove(
   reportProblem: ReportProblem,
 ): Promise<Omit<Deletion, 'scheduled' | 'warnings'>> {
   const { kind, host, out } = await getJob(tx, jobId);
-  await lockForDeletion(tx, { host, out }, PATIENCE);
+  await lockForDeletion(tx, { host, out }, TIMEOUT_MS);
   const job = await lockJob(tx, jobId);
   if (job.runState !== 'cancelled' && job.runState !== 'complete')
     throw notDeleted(jobId, 'It was started again meanwhile.', 'Delete it again.');
@@ -145,7 +145,7 @@ async function stopAndWait(session: Session, jobId: string, force: boolean): Pro
   const { db } = session.ledger;
   const { runState } = await getJob(db, jobId);
   if (runState !== 'cancelled' && (await cancelJob(db, jobId))) await session.wake(jobId);
-  for (const giveUpAt = Date.now() + PATIENCE; Date.now() < giveUpAt; await setTimeout(POLL_EVERY)) {
+  for (const giveUpAt = Date.now() + TIMEOUT_MS; Date.now() < giveUpAt; await setTimeout(POLL_EVERY)) {
     const { settled, host } = await getJob(db, jobId);
     // Even `force` gives the workers time to tell the provider, which stops the spending.
     const isTold = (await openShipments(db, jobId)).every(
@@ -173,7 +173,7 @@ async function removeSnapshots(session: Session, tx: Db, { id, host }: Job): Pro
   if (!(await anyWorkerOn(ledger.db, host))) return 'no worker is up there.';
   await markBeingDeleted(tx, id);
   return session
-    .execute('removeSnapshots', 'delete', [id, diskQueue(ledger.id, host)], PATIENCE)
+    .execute('removeSnapshots', 'delete', [id, diskQueue(ledger.id, host)], TIMEOUT_MS)
     .then(() => null, messageOf);
 }
 
@@ -192,7 +192,7 @@ async function removeWorkflow(session: Session, { workflowId }: Job): Promise<vo
     )
       throw error;
   };
-  await client.withDeadline(Date.now() + PATIENCE, async () => {
+  await client.withDeadline(Date.now() + TIMEOUT_MS, async () => {
     await client.workflow.getHandle(workflowId).terminate('The job was deleted.').catch(unlessGone);
     // Listings lag, so the latest run is also named by leaving its id out.
     const runs: (string | undefined)[] = [undefined];

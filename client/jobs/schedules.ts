@@ -21,7 +21,7 @@ interface Recurrence {
   timeZone: string;
 }
 
-const PATIENCE = 30_000;
+const TIMEOUT_MS = 30_000;
 const POLL_EVERY = 250;
 const AS_REMEMBERED = { options: {}, jobFile: null } satisfies Partial<Order>;
 
@@ -186,7 +186,7 @@ async function describe(client: Client, jobId: string): Promise<ScheduleDescript
 async function withTemporal<T>(session: Session, use: (client: Client) => Promise<T>): Promise<T> {
   const client = await session.temporal();
   try {
-    return await client.withDeadline(Date.now() + PATIENCE, () => use(client));
+    return await client.withDeadline(Date.now() + TIMEOUT_MS, () => use(client));
   } catch (error) {
     if (error instanceof StintError) throw error;
     throw serviceError(

@@ -1,6 +1,6 @@
 /** A probe's result in words and rows, for the terminal and the report alike. */
 
-import { isReading, KEPT, LEAST_BASELINE, pooled, shareOf } from '../../core/probe/result.js';
+import { isReadingTask, SAFE_SCORE_SHARE, LEAST_BASELINE, pooled, shareOf } from '../../core/probe/result.js';
 import { counted, percent, roundedMean, sum } from '../../core/text/counts.js';
 import type { ProbeTask } from '../../schema/probe/plan.js';
 import type { Cell, ProbeResult, Score } from '../../schema/probe/result.js';
@@ -58,7 +58,7 @@ function heatMap(name: string, title: string, cells: Cell[]): HeatMap {
 
 /** One for each task, and last, if there are several reading tasks, the one that decides the safe length. */
 export function heatMaps({ cells }: ProbeResult): HeatMap[] {
-  const reading = cells.filter(isReading);
+  const reading = cells.filter(isReadingTask);
   const pool = distinct(reading.map((cell) => cell.task));
   const ofTask = (task: ProbeTask): Cell[] => cells.filter((cell) => cell.task === task);
   return [
@@ -72,7 +72,7 @@ export function intervalText({ interval: [low, high] }: Score): string {
 }
 
 export function colourOf(score: Score): 'green' | 'amber' | 'red' {
-  return shareOf(score) >= KEPT ? 'green' : shareOf(score) >= LEAST_BASELINE ? 'amber' : 'red';
+  return shareOf(score) >= SAFE_SCORE_SHARE ? 'green' : shareOf(score) >= LEAST_BASELINE ? 'amber' : 'red';
 }
 
 /** Why a square has no score, or null if it has one. */
@@ -96,7 +96,7 @@ export function verdictOf({
   const headline = (otherwise: string): string =>
     `${label}: ${safeLength === null ? otherwise : tokens(safeLength)}.`;
   const lengthOrNone = headline('none. The model fails even the shortest length');
-  const bar = `${percent(KEPT)} of the shortest length's score, ${scoreText(baseline)}`;
+  const bar = `${percent(SAFE_SCORE_SHARE)} of the shortest length's score, ${scoreText(baseline)}`;
   switch (ceiling.cause) {
     case 'no-reading-task':
       return [headline('not measured'), 'Only needle, distractors, chain and indirect decide it.'];

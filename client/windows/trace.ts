@@ -6,11 +6,11 @@ import { getJob } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { Origin } from '../../schema/calls/window.js';
 import type { Session } from '../session.js';
-import { type HeaderReading, patternOf, readHeaders } from './sighting.js';
+import { type PhraseMatch, patternOf, findPhrase } from './phrase.js';
 import { recordWindows, turnWindows } from './walk.js';
 
 /** A turn or a record whose window holds the phrase. */
-export interface Presence extends HeaderReading {
+export interface Presence extends PhraseMatch {
   number: number;
   stint: number | null;
   revision: number | null;
@@ -55,10 +55,10 @@ async function traceTurns(db: Db, jobId: string, pattern: RegExp): Promise<Findi
   const ruleGone = withdrawn ? `a person withdrew rule ${withdrawn.number}` : 'the rules changed';
   const found: Findings = { unit: 'turn', searched: 0, present: [], boundaries: [] };
   const known = new Map<string, string>();
-  let before: { stint: number; seen: HeaderReading | null } | undefined;
+  let before: { stint: number; seen: PhraseMatch | null } | undefined;
   for await (const { turn, stint, sections } of turnWindows(db, jobId)) {
     if (stint !== before?.stint) known.clear();
-    const [was, seen] = [before?.seen ?? null, readHeaders(pattern, sections, known)];
+    const [was, seen] = [before?.seen ?? null, findPhrase(pattern, sections, known)];
     const mark = (event: Boundary['event'], why: string): unknown =>
       found.boundaries.push({ event, turn, revision: null, why });
     if (seen !== null) found.present.push({ number: turn, stint, revision: null, ...seen });
@@ -94,7 +94,7 @@ async function traceRecords(db: Db, jobId: string, pattern: RegExp): Promise<Fin
     for await (const { index, layouts } of recordWindows(db, jobId, (await getRevision(db, id)).records.id)) {
       found.searched++;
       const seen = layouts
-        .map(({ sections }) => readHeaders(pattern, sections))
+        .map(({ sections }) => findPhrase(pattern, sections))
         .findLast((each) => each !== null);
       if (!seen) continue;
       found.present.push({ number: index, stint: null, revision, ...seen });

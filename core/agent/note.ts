@@ -9,7 +9,7 @@ export function idOf({ number }: { number: number }): string {
 }
 
 /** Why a draft cannot be added to the note, or null if it can. */
-export function objectionTo(draft: Draft, live: Entry[], author: Entry['author']): string | null {
+export function rejectionReason(draft: Draft, live: Entry[], author: Entry['author']): string | null {
   if (needsReason(draft) && draft.reason === undefined) return `a ${draft.kind} entry needs a reason`;
   if ((draft.file === undefined) !== (draft.quote === undefined)) return 'give file and quote together';
   for (const id of draft.replaces ?? []) {
@@ -33,7 +33,7 @@ export function isVerified({ verified, evidence }: Pick<Entry, 'verified' | 'evi
 
 const QUOTE_CHARACTERS = 80;
 
-export function standingOfEntry({ verified, evidence, author }: Entry): string {
+export function verificationLabel({ verified, evidence, author }: Entry): string {
   if (!verified || evidence === null) return author === 'person' ? 'remembered, from a person' : 'remembered';
   if ('check' in evidence) return `verified: check ${evidence.check}`;
   return `remembered, quoting ${evidence.file}: ${JSON.stringify(clip(evidence.quote, QUOTE_CHARACTERS))}`;
@@ -43,11 +43,11 @@ export function entryLine(entry: Entry): string {
   const { reason, question } = entry;
   const why = reason === null ? '' : ` | ${question ? 'assuming' : 'why'}: ${reason}`;
   return oneLine(
-    `${idOf(entry)} [${standingOfEntry(entry)}] ${question ? 'Question: ' : ''}${entry.text}${why}`,
+    `${idOf(entry)} [${verificationLabel(entry)}] ${question ? 'Question: ' : ''}${entry.text}${why}`,
   );
 }
 
-interface FoldedNote {
+interface FittedNote {
   text: string;
   shown: Entry[];
   /** False when closed, dropped and open entries alone are over the size. */
@@ -60,7 +60,7 @@ const FRAMING_TOKENS = 40;
 const MOST_DONE = 30;
 
 /** Fits the live entries into `tokens` by leaving out done entries, oldest first. Other kinds are always shown. */
-export function foldNote(live: Entry[], tokens: number): FoldedNote {
+export function fitNote(live: Entry[], tokens: number): FittedNote {
   const cost = (entry: Entry): number => estimateTokens(`${entryLine(entry)}\n`);
   const kept = live.filter((entry) => entry.kind !== 'done');
   let room = kept.reduce((left, entry) => left - cost(entry), tokens - FRAMING_TOKENS);
@@ -75,10 +75,10 @@ export function foldNote(live: Entry[], tokens: number): FoldedNote {
   return { text: noteText(shown, live.length - shown.length), shown, fits };
 }
 
-export function noteText(entries: Entry[], folded = 0): string {
+export function noteText(entries: Entry[], omitted = 0): string {
   const sections = ENTRY_KINDS.flatMap((kind) => {
     const lines = entries.filter((entry) => entry.kind === kind).map(entryLine);
-    if (kind === 'done' && folded > 0) lines.unshift(`(${folded} earlier entries: output handle "note")`);
+    if (kind === 'done' && omitted > 0) lines.unshift(`(${omitted} earlier entries: output handle "note")`);
     return lines.length === 0 ? [] : [`${HEADINGS[kind]}:`, ...lines];
   });
   return sections.join('\n') || 'The note is empty.';

@@ -31,7 +31,7 @@ export function isOwnTool(name: string): name is OwnTool {
   return Object.hasOwn(OWN_INPUTS, name);
 }
 
-export interface Sifted {
+export interface ParsedNote {
   good: InputOf<'note'>;
   /** The position of each valid entry in the call, from 1. */
   positions: number[];
@@ -44,22 +44,22 @@ const looseNote = z.strictObject({ entries: z.array(z.unknown()).default([]), ne
  * Keeps the valid entries of a `note` call, since a stint's last call cannot be retried. Null if the input has the
  * wrong shape altogether.
  */
-export function siftNote(input: unknown): Sifted | null {
+export function parseNoteLeniently(input: unknown): ParsedNote | null {
   const { data } = looseNote.safeParse(input);
   if (data === undefined) return null;
   const next = entryText.optional().safeParse(data.next);
-  const sifted: Sifted = { good: { entries: [], next: next.data }, positions: [], faults: [] };
+  const parsed: ParsedNote = { good: { entries: [], next: next.data }, positions: [], faults: [] };
   for (const [at, entry] of data.entries.slice(0, MOST_ENTRIES).entries()) {
     const draft = draftSchema.safeParse(entry);
     if (draft.success) {
-      sifted.good.entries.push(draft.data);
-      sifted.positions.push(at + 1);
-    } else sifted.faults.push(`Entry ${at + 1} was not written: ${z.prettifyError(draft.error)}`);
+      parsed.good.entries.push(draft.data);
+      parsed.positions.push(at + 1);
+    } else parsed.faults.push(`Entry ${at + 1} was not written: ${z.prettifyError(draft.error)}`);
   }
   if (data.entries.length > MOST_ENTRIES)
-    sifted.faults.push(`Entries after the first ${MOST_ENTRIES} were not written.`);
-  if (!next.success) sifted.faults.push(`next was not written: ${z.prettifyError(next.error)}`);
-  return sifted;
+    parsed.faults.push(`Entries after the first ${MOST_ENTRIES} were not written.`);
+  if (!next.success) parsed.faults.push(`next was not written: ${z.prettifyError(next.error)}`);
+  return parsed;
 }
 
 export function ownTools({ questions }: Plan): ToolSpec[] {

@@ -1,10 +1,10 @@
 /** What to do when a tool call keeps giving the same result and leaving the workspace the same. */
 
-type Escalation = 'none' | 'warn' | 'restart' | 'park';
+type Escalation = 'none' | 'warn' | 'restart' | 'pause';
 
 export function escalationFor(times: number): Escalation {
   if (times < 3) return 'none';
-  return times === 3 ? 'warn' : times === 4 ? 'restart' : 'park';
+  return times === 3 ? 'warn' : times === 4 ? 'restart' : 'pause';
 }
 
 export function repetitionWarning(times: number): string {

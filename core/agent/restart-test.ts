@@ -20,7 +20,7 @@ interface Grade {
 }
 
 /** The entries that a note's test asks about, or null if there are none. */
-export function testOf(shown: Entry[]): Entry[] | null {
+export function entriesToTest(shown: Entry[]): Entry[] | null {
   const asked = shown.filter(({ kind }) => kind !== 'open');
   return asked.length === 0 ? null : asked;
 }
@@ -59,7 +59,7 @@ export function grade(asked: Entry[], answer: Recall, others: Entry[] = []): Gra
   };
 }
 
-const SMALL_WORDS = new Set(
+const STOP_WORDS = new Set(
   'the and for was were that this with not but are has had its because from'.split(' '),
 );
 const words = new Intl.Segmenter('und', { granularity: 'word' });
@@ -69,8 +69,8 @@ function stems(text: string): Set<string> {
   const all = [...words.segment(text.toLowerCase())]
     .filter((part) => part.isWordLike)
     .map((part) => part.segment);
-  const telling = all.filter((word) => !SMALL_WORDS.has(word) && !/^[a-z]{1,2}$/.test(word));
-  return new Set((telling.length > 0 ? telling : all).map((word) => word.slice(0, 5)));
+  const meaningful = all.filter((word) => !STOP_WORDS.has(word) && !/^[a-z]{1,2}$/.test(word));
+  return new Set((meaningful.length > 0 ? meaningful : all).map((word) => word.slice(0, 5)));
 }
 
 /** A paraphrase passes if it shares a third of the original reason's words, or four of them. */

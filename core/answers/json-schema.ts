@@ -43,7 +43,7 @@ export async function compileShape(schema: JsonSchema, isPiece = false): Promise
       const output = (validate.errors ?? []).reduce(matchCase, structuredClone(value));
       const error = validate(output)
         ? undefined
-        : validate.errors?.find((each) => !isPiece || bindsPiece(each));
+        : validate.errors?.find((each) => !isPiece || appliesToPiece(each));
       return error === undefined ? { output } : { error: explain(error) };
     };
     // The time limit starts a thread for each answer, so it is skipped for schemas without patterns.
@@ -63,7 +63,7 @@ export async function compileShape(schema: JsonSchema, isPiece = false): Promise
   }
 }
 
-function bindsPiece({ instancePath, keyword, params, data, parentSchema }: ErrorObject): boolean {
+function appliesToPiece({ instancePath, keyword, params, data, parentSchema }: ErrorObject): boolean {
   if (/\/\d+(\/|$)/.test(instancePath) || keyword === 'additionalProperties') return true;
   if (keyword === 'required') return parentSchema?.properties?.[params.missingProperty]?.type === 'array';
   return keyword === 'type' && data !== null && /array|object/.test(String(params.type));

@@ -4,7 +4,7 @@ import { roundedMean, sum } from '../text/counts.js';
 import { placesOf } from './grid.js';
 
 /** For a length to be safe, every depth must score at least this share of the shortest length's score. */
-export const KEPT = 0.85;
+export const SAFE_SCORE_SHARE = 0.85;
 /** If the shortest length scores below this, no length is safe. */
 export const LEAST_BASELINE = 0.5;
 
@@ -29,7 +29,7 @@ export function shareOf({ correct, trials }: Score): number {
   return correct / trials;
 }
 
-export function isReading({ task }: { task: ProbeTask }): boolean {
+export function isReadingTask({ task }: { task: ProbeTask }): boolean {
   return READING_TASKS.some((reading) => reading === task);
 }
 
@@ -38,7 +38,7 @@ export function resultOf(grid: Grid, tried: Tried[]): ProbeResult {
   const outcomes = new Map(placesOf(grid).map((place) => [name(place), [] as Tried['outcome'][]]));
   for (const trial of tried) outcomes.get(name(trial))?.push(trial.outcome);
   const cells = placesOf(grid).map((place) => cellOf(place, outcomes.get(name(place)) ?? []));
-  return { cells, ...safeLengthOf(grid, cells.filter(isReading)), seed: grid.seed };
+  return { cells, ...safeLengthOf(grid, cells.filter(isReadingTask)), seed: grid.seed };
 }
 
 function cellOf(place: Place, outcomes: Tried['outcome'][]): Cell {
@@ -62,7 +62,7 @@ function cellOf(place: Place, outcomes: Tried['outcome'][]): Cell {
 function safeLengthOf({ lengths, depths }: Grid, cells: Cell[]): Omit<ProbeResult, 'cells' | 'seed'> {
   const baseline = pooled(cells.filter(({ length }) => length === lengths[0]));
   // The allowance keeps a score of exactly 85% from being lost to rounding.
-  const bar = KEPT * shareOf(baseline) - 1e-9;
+  const bar = SAFE_SCORE_SHARE * shareOf(baseline) - 1e-9;
   // The baseline is a sample too, so a verdict is sure only if it holds at the far end of both intervals.
   const [lowest, highest] = baseline.interval;
   let safeLength: number | null = null;
@@ -88,9 +88,9 @@ function safeLengthOf({ lengths, depths }: Grid, cells: Cell[]): Omit<ProbeResul
     }));
     const worst = scores.reduce((a, b) => (shareOf(b.score) < shareOf(a.score) ? b : a));
     if (shareOf(worst.score) < bar)
-      return stop({ cause: 'score', length, ...worst }, worst.score.interval[1] < KEPT * lowest);
+      return stop({ cause: 'score', length, ...worst }, worst.score.interval[1] < SAFE_SCORE_SHARE * lowest);
     safeLength = length;
-    isSure &&= lowest >= LEAST_BASELINE && scores.every(({ score }) => score.interval[0] >= KEPT * highest);
+    isSure &&= lowest >= LEAST_BASELINE && scores.every(({ score }) => score.interval[0] >= SAFE_SCORE_SHARE * highest);
   }
   return stop({ cause: 'longest' }, true);
 }

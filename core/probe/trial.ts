@@ -17,7 +17,7 @@ import { Random } from './random.js';
  * Windows aim just under their nominal length, since a round length is often where a context window ends or a higher
  * price begins.
  */
-const AIM = 0.98;
+const LENGTH_SHARE = 0.98;
 const MOST_REDRAWS = 50;
 
 export interface TrialContext {
@@ -29,10 +29,10 @@ export interface TrialContext {
   encode(prompt: Prompt): Window;
 }
 
-export function setTrial(context: TrialContext, trial: Trial): { puzzle: Puzzle; window: Window } {
+export function buildTrial(context: TrialContext, trial: Trial): { puzzle: Puzzle; window: Window } {
   const { brief, seed, filler, ratio, maxTokens, encode } = context;
   const { task, length, depth, number } = trial;
-  const bytes = (AIM * length - ratio.fixedTokens) * ratio.bytesPerToken;
+  const bytes = (LENGTH_SHARE * length - ratio.fixedTokens) * ratio.bytesPerToken;
   // Every cell's nth trial has the same filler, so that cells differ by what is being measured.
   const passages = take(filler.passages(new Random(seed, 'filler', number)), bytes);
   const random = new Random(seed, task, length, depth, number);
@@ -81,7 +81,7 @@ export interface TokenRatio {
   bytesPerToken: number;
 }
 
-export const ASSUMED: TokenRatio = { fixedTokens: 0, bytesPerToken: PROSE_BYTES_PER_TOKEN };
+export const DEFAULT_TOKEN_RATIO: TokenRatio = { fixedTokens: 0, bytesPerToken: PROSE_BYTES_PER_TOKEN };
 
 /** Null if the endpoint did not say. */
 export function inputTokensOf(outcome: Outcome): number | null {

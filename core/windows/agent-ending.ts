@@ -35,7 +35,7 @@ interface NextTurn extends Ending {
 const HIDDEN_TOKENS = 400;
 const RESULT_MARKUP_TOKENS = 30;
 /** Hashes and minified code take more tokens than the estimate. */
-const CAUTION = 1.5;
+const ESTIMATE_MARGIN = 1.5;
 const MOST_DROPPED = 8;
 const MOST_LISTED = 5;
 /** Unchanged rules are repeated in a system message after this many turns. */
@@ -43,7 +43,7 @@ const RESTATE_EVERY = 8;
 
 const TEST =
   'Restart test: call recall with the ids of what the note has as done and as closed, and of what was dropped and why. You may read in the same turn. Tools that write are locked until you pass.';
-const LAST_CHANCE =
+const FINAL_TURN_PROMPT =
   'This is the last turn of this stint. Call note now with whatever the next stint must know, and its next step. Only note, ask and finish will run.';
 
 /** Null when the stint is over. */
@@ -57,13 +57,13 @@ export function nextTurn(
   if (before?.last) return null;
   const known = before?.windowTokens ?? tokensOf(head) + HIDDEN_TOKENS;
   function attempt(follows: boolean, last: boolean): NextTurn {
-    const whole = closingOf(before === undefined ? null : remarkOn(before, follows), reminders, last);
+    const whole = closingOf(before === undefined ? null : feedbackOn(before, follows), reminders, last);
     // At a stint's start, and after a reply that only paused, there is no tool result, and a user message cannot be
     // empty.
     const isBare = before === undefined || (follows && before.requests === 0);
-    const closing = reminders.takesSystem && !isBare ? sparingly(whole, turns) : whole;
-    const turn = follows && before ? before.replyTokens + CAUTION * resultTokens(before) : 0;
-    return { closing, follows, last, tokens: Math.ceil(known + turn + CAUTION * tokensOf(closing)) };
+    const closing = reminders.takesSystem && !isBare ? withRulesOnlyWhenDue(whole, turns) : whole;
+    const turn = follows && before ? before.replyTokens + ESTIMATE_MARGIN * resultTokens(before) : 0;
+    return { closing, follows, last, tokens: Math.ceil(known + turn + ESTIMATE_MARGIN * tokensOf(closing)) };
   }
 
   const follows = before !== undefined && isReplayed(before.reply, before.stopReason);
@@ -86,14 +86,14 @@ function resultTokens({ toolCalls }: EarlierTurn): number {
 
 /** How many characters the turn's next result may take, so that its results together fit the window. */
 export function roomForResult(turn: EarlierTurn, closingTokens: number, windowTokens: number): number {
-  const closing = CAUTION * closingTokens + 100;
-  const left = windowTokens - turn.windowTokens - turn.replyTokens - closing - CAUTION * resultTokens(turn);
+  const closing = ESTIMATE_MARGIN * closingTokens + 100;
+  const left = windowTokens - turn.windowTokens - turn.replyTokens - closing - ESTIMATE_MARGIN * resultTokens(turn);
   const waiting = turn.requests - turn.toolCalls.filter(({ state }) => state === 'done').length;
   return Math.max(300, Math.floor((2 * left) / Math.max(1, waiting)) - 4 * RESULT_MARKUP_TOKENS);
 }
 
 /** What the model must be told of its last turn, beyond the results of its calls. */
-function remarkOn(turn: EarlierTurn, follows: boolean): string | null {
+function feedbackOn(turn: EarlierTurn, follows: boolean): string | null {
   const requests = requestsOf(turn.reply, turn.stopReason);
   if (follows) return requests[0]?.id === null ? (turn.toolCalls[0]?.result ?? null) : null;
   if (requests.length > 0) {
@@ -110,15 +110,15 @@ function remarkOn(turn: EarlierTurn, follows: boolean): string | null {
 }
 
 function closingOf(
-  remark: string | null,
+  feedback: string | null,
   { rules, next, dropped, locked }: Reminders,
   last: boolean,
 ): Block[] {
-  const step = last ? LAST_CHANCE : locked ? TEST : null;
+  const step = last ? FINAL_TURN_PROMPT : locked ? TEST : null;
   const paths = dropped.slice(-MOST_DROPPED).map((entry) => `${idOf(entry)} ${shorten(entry.text)}`);
   if (dropped.length > MOST_DROPPED) paths.push(`and ${dropped.length - MOST_DROPPED} more in the note`);
   const parts: [Block['origin'], string | false | null][] = [
-    ['result', remark],
+    ['result', feedback],
     ['instruction', step],
     ['next', !last && (next === null ? 'Next: go on with the brief.' : `Next, as last noted: ${next}`)],
     ['next', paths.length > 0 && `Dropped, do not retry: ${paths.join('; ')}`],
@@ -135,7 +135,7 @@ function closingOf(
  * A model that takes system messages may read text after each tool result as an injection. So it gets the rules in a
  * system message, and only when they are due. Text written by the model or a tool never goes into a system message.
  */
-function sparingly(closing: Block[], turns: EarlierTurn[]): ClosingBlock[] {
+function withRulesOnlyWhenDue(closing: Block[], turns: EarlierTurn[]): ClosingBlock[] {
   const rulesIn = (blocks: Block[] = []): string | undefined =>
     blocks.find(({ origin }) => origin === 'rules')?.text;
   const lastStated = turns.slice(-RESTATE_EVERY).findLast((turn) => rulesIn(turn.closing) !== undefined);

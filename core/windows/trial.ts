@@ -21,7 +21,7 @@ export function trialPrompt(
   const system: Block[] = [{ origin: 'system', text: PREAMBLE }];
   const user: Block[] = [
     { origin: 'markup', text: '<document>\n' },
-    ...planted(facts, passages),
+    ...withFactsInserted(facts, passages),
     { origin: 'markup', text: '\n</document>\n\n' },
     { origin: 'instruction', text: question },
     ...(restated === undefined ? [] : [{ origin: 'rules' as const, text: `\n\n${restated}` }]),
@@ -36,7 +36,7 @@ export function trialPrompt(
 }
 
 /** Inserts each fact at the first break between passages at or after its depth. */
-function planted(facts: Fact[], passages: string[]): Block[] {
+function withFactsInserted(facts: Fact[], passages: string[]): Block[] {
   const total = sum(passages, (passage) => passage.length);
   const blocks: Block[] = [];
   let [next, passed] = [0, 0];

@@ -65,7 +65,7 @@ export async function removeEntries(tx: Db, jobId: string, numbers: number[]): P
   await tx.update(entries).set({ ended: 'removed' }).where(numbered(jobId, numbers));
 }
 
-export async function lapseEntries(tx: Db, jobId: string, numbers: number[]): Promise<void> {
+export async function unverifyEntries(tx: Db, jobId: string, numbers: number[]): Promise<void> {
   if (numbers.length > 0) await tx.update(entries).set({ verified: false }).where(numbered(jobId, numbers));
 }
 

@@ -9,7 +9,7 @@ export type NewSnapshot = typeof snapshots.$inferInsert;
 type CheckRun = typeof checkRuns.$inferSelect;
 
 /** Records the snapshot as the workspace's expected state. Returns true if the job has not had this snapshot before. */
-export async function claimSnapshot(tx: Db, row: NewSnapshot): Promise<boolean> {
+export async function recordSnapshot(tx: Db, row: NewSnapshot): Promise<boolean> {
   const seen = await tx.$count(
     snapshots,
     and(eq(snapshots.jobId, row.jobId), eq(snapshots.snapshot, row.snapshot)),

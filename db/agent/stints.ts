@@ -9,7 +9,7 @@ import { type Db, only } from '../postgres/query.js';
 import { stints, toolCalls, turns } from '../tables/agent.js';
 import { blocks } from '../tables/jobs.js';
 import { updateAgent } from './agents.js';
-import { type ToolCall, voidToolCalls } from './tool-calls.js';
+import { type ToolCall, cancelPendingToolCall } from './tool-calls.js';
 
 export type Stint = typeof stints.$inferSelect;
 export type TurnRow = typeof turns.$inferSelect;
@@ -43,7 +43,7 @@ export async function beginStint(tx: Db, jobId: string, opening: Opening): Promi
 /** Tool calls that the stint has not yet run are cancelled. */
 export async function endStint(tx: Db, jobId: string): Promise<void> {
   await updateAgent(tx, jobId, { stint: null, wakeAt: null });
-  await voidToolCalls(tx, jobId);
+  await cancelPendingToolCall(tx, jobId);
 }
 
 export async function getStint(db: Db, jobId: string, number: number): Promise<Stint> {

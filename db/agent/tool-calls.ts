@@ -31,7 +31,7 @@ export async function unfinishedToolCall(db: Db, jobId: string): Promise<ToolCal
 /**
  * Fails the unfinished tool call. One that has started is left for the next checkpoint, which finds out its outcome.
  */
-export async function voidToolCalls(tx: Db, jobId: string): Promise<void> {
+export async function cancelPendingToolCall(tx: Db, jobId: string): Promise<void> {
   const toolCall = await unfinishedToolCall(tx, jobId);
   if (toolCall === undefined || toolCall.state === 'started') return;
   await putToolCall(tx, { ...toolCall, state: 'done', failed: true, result: 'The stint ended first.' });
@@ -58,13 +58,13 @@ export async function earlierUnknownCall(
 }
 
 /** A person approved repeating the call and it finished, so earlier tries no longer count as unknown. */
-export async function clearDoubt(tx: Db, jobId: string, digest: Buffer): Promise<void> {
+export async function markOutcomeKnown(tx: Db, jobId: string, digest: Buffer): Promise<void> {
   const twins = and(eq(toolCalls.jobId, jobId), eq(toolCalls.digest, digest), eq(toolCalls.doubtful, true));
   await tx.update(toolCalls).set({ doubtful: false }).where(twins);
 }
 
 /** A revert cannot undo what calls did outside the workspace, so none is repeated without a person. */
-export async function doubtToolCallsAfter(tx: Db, jobId: string, turn: number): Promise<void> {
+export async function markOutcomesUnknownAfter(tx: Db, jobId: string, turn: number): Promise<void> {
   const undone = and(eq(toolCalls.jobId, jobId), gt(toolCalls.turn, turn), sql`${toolCalls.outside}`);
   await tx.update(toolCalls).set({ doubtful: true }).where(undone);
 }

@@ -10,7 +10,7 @@ import { type Db, type Ledger, only, query } from '../postgres/query.js';
 import { spending } from '../tables/work.js';
 
 /** All in US dollars. */
-interface Application {
+interface ReservationRequest {
   /** Reserved earlier and not needed. It is released even if this request is refused. */
   returning: number;
   least: number;
@@ -27,7 +27,7 @@ type Reservation =
 export async function reserve(
   ledger: Ledger,
   lease: { id: number; jobId: string },
-  { returning, least, most }: Application,
+  { returning, least, most }: ReservationRequest,
 ): Promise<Reservation> {
   return ledger.transaction(async (tx): Promise<Reservation> => {
     const budget = budgetOf((await lockJob(tx, lease.jobId)).options);

@@ -6,7 +6,7 @@ import { agents } from '../tables/agent.js';
 import { jobs } from '../tables/jobs.js';
 
 /** What each job of a folder, samples included, has been allowed to run with. */
-export function termsOfFolder(
+export function settingsOfFolderJobs(
   db: Db,
   host: string,
   out: string,

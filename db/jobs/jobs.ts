@@ -12,7 +12,7 @@ export type Change = PgUpdateSetSource<typeof jobs>;
 
 /** The job may make calls, once a checkpoint has passed. */
 export const isActive: SQL = sql`(not ${jobs.halted} and ${jobs.runState} in ('running', 'waiting'))`;
-export const isNoPreview: SQL = inArray(
+export const isNotPreview: SQL = inArray(
   jobs.kind,
   kindsWhere(({ isPreview }) => !isPreview),
 );
@@ -64,7 +64,7 @@ export async function jobOfWorkflow(db: Db, workflowId: string): Promise<Job | u
 }
 
 export async function jobAt(db: Db, host: string, out: string): Promise<Job | undefined> {
-  const here = and(eq(jobs.host, host), eq(jobs.out, out), isNoPreview);
+  const here = and(eq(jobs.host, host), eq(jobs.out, out), isNotPreview);
   return (await db.select().from(jobs).where(here).orderBy(desc(jobs.createdAt)).limit(1))[0];
 }
 
@@ -146,5 +146,5 @@ export async function jobsWithWork(db: Db): Promise<Job[]> {
 /** Halted and paused jobs. Leaves out samples, which are never resumed, and locked jobs, which may be being deleted. */
 export async function stoppedJobs(db: Db): Promise<Job[]> {
   const isStopped = sql`(${jobs.halted} or ${jobs.runState} = 'paused') and not ${hasWork}`;
-  return db.select().from(jobs).where(and(isStopped, isNoPreview)).for('share', { skipLocked: true });
+  return db.select().from(jobs).where(and(isStopped, isNotPreview)).for('share', { skipLocked: true });
 }

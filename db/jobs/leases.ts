@@ -158,7 +158,7 @@ export async function revokeLapsed(db: Db, jobId: string): Promise<void> {
 }
 
 /** Revokes what the earlier workers of a supervisor held, without waiting for the leases to expire. */
-export async function revokeSeat(db: Db, seat: string): Promise<void> {
+export async function revokeSupervisorLeases(db: Db, seat: string): Promise<void> {
   await revoke(db, sql`starts_with(worker, ${`${seat}/`})`);
 }
 

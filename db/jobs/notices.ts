@@ -3,21 +3,21 @@ import type { Db } from '../postgres/query.js';
 import { jobs } from '../tables/jobs.js';
 import { type FailedRun, notices } from '../tables/notices.js';
 import type { Job } from './jobs.js';
-import { isNoPreview } from './jobs.js';
+import { isNotPreview } from './jobs.js';
 
 export type Notice = typeof notices.$inferSelect;
 
 const FAILED_RUN_EPOCH = -1;
 
 /** A host's jobs that have `notify` set and an unsent notice, about a stop or a failed scheduled run. */
-export async function jobsWithNews(db: Db, host: string): Promise<Job[]> {
+export async function jobsWithUnsentNotices(db: Db, host: string): Promise<Job[]> {
   const stopped = sql`(${jobs.settled} and (${jobs.halted} or ${jobs.runState} in ('complete', 'failed', 'cancelled')
       or (${jobs.runState} = 'paused' and ${jobs.reason} is not null))
     or (${jobs.runState} = 'waiting' and ${jobs.reason} like '{"code":"missing-key"%'))`;
   const untold = sql`not exists (
     select from stint.notices where job_id = "jobs".id and epoch = "jobs".epoch and "over")`;
   const hasFailedRun = sql`${jobs.id} in (select job_id from stint.notices where failed_run is not null)`;
-  const wanted = sql`${isNoPreview} and ${jobs.options} like '%"notify":{%'`;
+  const wanted = sql`${isNotPreview} and ${jobs.options} like '%"notify":{%'`;
   const found = await db
     .select()
     .from(jobs)

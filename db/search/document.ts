@@ -16,15 +16,15 @@ class Part {
   full = false;
   readonly #places: Place[] = [];
   /** How many leading positions belong to the title or the summary. */
-  #weighty = 0;
+  #weighted = 0;
   readonly #lexemes = new Map<string, { positions: string; count: number }>();
   #characters = 0;
 
-  add(place: Place, isWeighty: boolean): void {
+  add(place: Place, isWeighted: boolean): void {
     const count = this.#places.push(place);
-    if (isWeighty) this.#weighty = count;
+    if (isWeighted) this.#weighted = count;
     if (place !== null) {
-      const position = isWeighty ? `${count}A` : `${count}`;
+      const position = isWeighted ? `${count}A` : `${count}`;
       for (const lexeme of lexemesOf(place)) this.#note(lexeme, position);
     }
     if (count >= MOST_WORDS || this.#characters >= MOST_CHARACTERS) this.full = true;
@@ -42,10 +42,10 @@ class Part {
   }
 
   /** The next part, which starts with the end of this one. */
-  sequel(): Part {
+  nextPart(): Part {
     const next = new Part();
     const from = Math.max(0, this.#places.length - LONGEST_PHRASE);
-    for (const [at, place] of this.#places.slice(from).entries()) next.add(place, from + at < this.#weighty);
+    for (const [at, place] of this.#places.slice(from).entries()) next.add(place, from + at < this.#weighted);
     return next;
   }
 
@@ -72,20 +72,20 @@ export interface DocumentPart {
 
 /** One part or more. A title and a summary weigh more than the text. */
 export function* partsOf({ title, summary, text }: Searchable): Generator<DocumentPart> {
-  const fields: { places: Iterable<Place>; isWeighty: boolean }[] = [
-    { places: [...wordsOf(title), null], isWeighty: true },
-    { places: [...wordsOf(summary), null], isWeighty: true },
-    { places: wordsOf(text), isWeighty: false },
+  const fields: { places: Iterable<Place>; isWeighted: boolean }[] = [
+    { places: [...wordsOf(title), null], isWeighted: true },
+    { places: [...wordsOf(summary), null], isWeighted: true },
+    { places: wordsOf(text), isWeighted: false },
   ];
   let part = 0;
   let open = new Part();
-  for (const { places, isWeighty } of fields) {
+  for (const { places, isWeighted } of fields) {
     for (const place of places) {
       if (open.full) {
         yield { part: part++, whole: false, words: open.toString() };
-        open = open.sequel();
+        open = open.nextPart();
       }
-      open.add(place, isWeighty);
+      open.add(place, isWeighted);
     }
   }
   yield { part, whole: part === 0, words: open.toString() };

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parseItems } from '../../core/agent/items.js';
-import { foldNote, objectionTo } from '../../core/agent/note.js';
+import { fitNote, rejectionReason } from '../../core/agent/note.js';
 import { grade, recallSchema } from '../../core/agent/restart-test.js';
 import { estimateTokens } from '../../core/text/tokens.js';
 import { agentFileJsonSchema } from '../../schema/agent/job-file.js';
@@ -28,13 +28,13 @@ test('only done entries fold, the oldest first, and the note keeps to its size',
     ...Array.from({ length: 500 }, (_, at) => entry(at + 2, 'done')),
     entry(502, 'open'),
   ];
-  const { text, shown, fits } = foldNote(live, 200);
+  const { text, shown, fits } = fitNote(live, 200);
   expect(fits).toBe(true);
   expect(estimateTokens(text)).toBeLessThanOrEqual(200);
   expect(text).toContain(`(${live.length - shown.length} earlier entries: output handle "note")`);
   expect(text).toMatch(/n501 .*\nDropped:\nn1 .*why: too slow\nOpen:\nn502 /);
 
-  const crowded = foldNote(
+  const crowded = fitNote(
     Array.from({ length: 50 }, (_, at) => entry(at + 1, 'closed', 'settled')),
     200,
   );
@@ -53,12 +53,12 @@ test("a decision is not undone without a reason, nor a person's by the agent", (
     replaces: [id],
     ...more,
   });
-  expect(objectionTo(replacing('n1'), live, 'agent')).toContain('needs a reason');
-  expect(objectionTo(replacing('n1', { reason: 'fast now' }), live, 'agent')).toBeNull();
-  expect(objectionTo(replacing('n2', { reason: 'I disagree' }), live, 'agent')).toContain('only a person');
-  expect(objectionTo(replacing('n2'), live, 'person')).toBeNull();
-  expect(objectionTo(replacing('n3'), live, 'agent')).toBeNull();
-  expect(objectionTo(replacing('n9'), live, 'agent')).toContain('no entry n9');
+  expect(rejectionReason(replacing('n1'), live, 'agent')).toContain('needs a reason');
+  expect(rejectionReason(replacing('n1', { reason: 'fast now' }), live, 'agent')).toBeNull();
+  expect(rejectionReason(replacing('n2', { reason: 'I disagree' }), live, 'agent')).toContain('only a person');
+  expect(rejectionReason(replacing('n2'), live, 'person')).toBeNull();
+  expect(rejectionReason(replacing('n3'), live, 'agent')).toBeNull();
+  expect(rejectionReason(replacing('n9'), live, 'agent')).toContain('no entry n9');
 });
 
 const WHY = { id: 'n3', why: 'locking the orders table would take an hour' };

@@ -4,7 +4,7 @@ import { parseGrid } from '../../client/probe/submit.js';
 import { documentFiller, generatedFiller } from '../../core/probe/filler.js';
 import { trialsOf } from '../../core/probe/grid.js';
 import { resultOf, scoreOf } from '../../core/probe/result.js';
-import { ASSUMED, grade, setTrial, type TrialContext } from '../../core/probe/trial.js';
+import { DEFAULT_TOKEN_RATIO, grade, buildTrial, type TrialContext } from '../../core/probe/trial.js';
 import { encode } from '../../providers/index.js';
 import { briefOf } from '../../providers/terms.js';
 import { type ProbeTask, READING_TASKS, type Trial } from '../../schema/probe/plan.js';
@@ -12,12 +12,12 @@ import type { Tried } from '../../schema/probe/result.js';
 import { answer } from './reader.js';
 
 function set(task: ProbeTask, changes: Partial<Trial> = {}, context: Partial<TrialContext> = {}) {
-  const { puzzle, window } = setTrial(
+  const { puzzle, window } = buildTrial(
     {
       brief: briefOf({}),
       seed: 1,
       filler: generatedFiller,
-      ratio: ASSUMED,
+      ratio: DEFAULT_TOKEN_RATIO,
       maxTokens: 100,
       encode: (prompt) => encode(briefOf({}), prompt),
       ...context,

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { periodsOf } from '../../client/report/periods.js';
 import { compare } from '../../client/windows/compare.js';
 import { excerpt } from '../../client/windows/condense.js';
-import { patternOf, readHeaders } from '../../client/windows/sighting.js';
+import { patternOf, findPhrase } from '../../client/windows/phrase.js';
 import { hashText } from '../../core/hash.js';
 import { BlockList, fillFrame } from '../../core/windows/frame.js';
 import { joinParts, type Part, sharedStart } from '../../db/calls/outlines.js';
@@ -106,13 +106,13 @@ test("a phrase is found across sections, and inside a tool call's arguments", ()
     section('instruction', 'Be brief.'),
     section('rules', '\n\nRules:'),
   ];
-  expect(readHeaders(patternOf('say "no" (twice) and'), sections)).toMatchObject({
+  expect(findPhrase(patternOf('say "no" (twice) and'), sections)).toMatchObject({
     copies: 1,
     origins: ['reply'],
     restated: false,
   });
-  expect(readHeaders(patternOf('brief. Rules'), sections)).toMatchObject({ origins: ['instruction'] });
-  expect(readHeaders(patternOf('Be.brief'), sections)).toBeNull();
+  expect(findPhrase(patternOf('brief. Rules'), sections)).toMatchObject({ origins: ['instruction'] });
+  expect(findPhrase(patternOf('Be.brief'), sections)).toBeNull();
   expect(() => patternOf(' \n')).toThrow('no phrase');
 });
 

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { idleRules, shape } from '../../activities/agent/workspace/index.js';
+import { unmatchedRules, shape } from '../../activities/agent/workspace/index.js';
 import { parseItems } from '../../core/agent/items.js';
 import { checkSchema } from '../../schema/agent/checks.js';
 import { ruleSchema } from '../../schema/agent/rules.js';
@@ -70,9 +70,9 @@ test('a rule denies a tool or a pattern, and a denial outranks an approval', asy
   expect((await job.gate('read', { path: './a/../secrets/x' })).kind).toBe('deny');
   expect((await job.gate('search', { pattern: 'x' })).kind).toBe('deny');
   expect((await job.gate('write', { path: 'a', content: 'secrets/' })).kind).toBe('allow');
-  expect(idleRules(job.policy.rules, job.policy.tools)).toEqual([]);
+  expect(unmatchedRules(job.policy.rules, job.policy.tools)).toEqual([]);
   const typos = ruleSchema.parse({ text: 'x', deny: ['shel', { tool: 'shell', argument: 'cmd' }] });
-  expect(idleRules([typos], job.policy.tools)).toHaveLength(2);
+  expect(unmatchedRules([typos], job.policy.tools)).toHaveLength(2);
   for (const bad of [{ protect: '../x' }, { deny: {} }, { deny: { matches: '(' } }, { protects: 'x' }]) {
     expect(ruleSchema.safeParse({ text: 'x', ...bad }).success).toBe(false);
   }

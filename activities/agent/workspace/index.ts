@@ -42,7 +42,7 @@ export { readOutput, searchOutput } from './output/pages.js';
  */
 export { shape } from './output/shape.js';
 /** A sentence for each rule that names a tool or an argument that none of the job's tools has. Pure. */
-export { idleRules } from './rules/calls.js';
+export { unmatchedRules } from './rules/calls.js';
 /** For `stint doctor`: the sandbox and git. Fetches nothing. */
 export { diagnoseWorkspaceTools } from './sandbox/bubblewrap.js';
 /** What the job file declares of a server's tool. Pure. */

@@ -46,8 +46,8 @@ export function reviewTally(allowance: Allowance): void {
     // Do not raise a rate that the job is not reaching, since it has not been tested.
     const idle = adaptive.perMinute > 3 * perMinute(calls);
     // Grow slowly just after a refusal, and faster with each tally that has none.
-    const boldness = tally.refused === 0 ? 2 ** adaptive.calm++ : 1;
-    const growth = gentle ? 2 ** (elapsed / GENTLE_DOUBLING) : 1 + 0.03 * boldness;
+    const multiplier = tally.refused === 0 ? 2 ** adaptive.calm++ : 1;
+    const growth = gentle ? 2 ** (elapsed / GENTLE_DOUBLING) : 1 + 0.03 * multiplier;
     if (!idle) adaptive.perMinute *= Math.min(2, growth);
     else if (!gentle && adaptive.calm > 5) allowance.adaptive = null;
   }

@@ -37,8 +37,8 @@ export class Gate {
   #grant: Grant | null = null;
   #grantedAt = 0;
   #spare: Amounts | null = null;
-  #news = noActivity();
-  #hasNews = false;
+  #activity = noActivity();
+  #hasActivity = false;
   /** Set when there is a refusal or a changed limit, which is reported at once. */
   #urgent = false;
   #waiters: Waiter[] = [];
@@ -77,24 +77,24 @@ export class Gate {
 
   /** Puts what a call really took in place of its estimate. */
   settle({ cost }: Ticket, actual: Amounts, accepted: boolean): void {
-    for (const resource of RESOURCES) this.#news.used[resource] += actual[resource] - cost[resource];
-    if (accepted) this.#news.accepted++;
-    this.#tell(false);
+    for (const resource of RESOURCES) this.#activity.used[resource] += actual[resource] - cost[resource];
+    if (accepted) this.#activity.accepted++;
+    this.#noteActivity(false);
   }
 
   readHeaders(reading: HeaderReading): void {
-    this.#news.reading = reading;
-    this.#tell(RESOURCES.some((name) => reading.buckets[name]?.perMinute !== this.perMinute[name]));
+    this.#activity.reading = reading;
+    this.#noteActivity(RESOURCES.some((name) => reading.buckets[name]?.perMinute !== this.perMinute[name]));
   }
 
   refused(refusal: Refusal): void {
-    this.#news.refusals.push(refusal);
-    this.#tell(true);
+    this.#activity.refusals.push(refusal);
+    this.#noteActivity(true);
   }
 
-  #tell(urgent: boolean): void {
-    const known = this.#hasNews && !urgent;
-    this.#hasNews = true;
+  #noteActivity(urgent: boolean): void {
+    const known = this.#hasActivity && !urgent;
+    this.#hasActivity = true;
     if (urgent) {
       this.#urgent = true;
       this.#spare = null;
@@ -109,9 +109,9 @@ export class Gate {
     if (RESOURCES.some((resource) => cost[resource] > spare[resource])) return null;
     for (const resource of RESOURCES) {
       spare[resource] -= cost[resource];
-      this.#news.used[resource] += cost[resource];
+      this.#activity.used[resource] += cost[resource];
     }
-    this.#tell(false);
+    this.#noteActivity(false);
     return { cost, booking: this.#grant.booking };
   }
 
@@ -119,7 +119,7 @@ export class Gate {
     if (this.#exchanging) return;
     clearTimeout(this.#timer);
     const waiting = this.#waiters.length > 0;
-    if (!waiting && !this.#hasNews) return;
+    if (!waiting && !this.#hasActivity) return;
     const routine = this.#grantedAt + REPORT_EVERY;
     const due = this.#urgent ? 0 : waiting ? Math.min(routine, this.#bookedUntil) : routine;
     this.#timer = setTimeout(() => void this.#report(), Math.max(0, Math.ceil(due - performance.now())));
@@ -131,12 +131,12 @@ export class Gate {
     // Timers can fire a little early.
     const booking = performance.now() + 2 >= this.#bookedUntil;
     const wants = booking ? this.#waiters.map((waiter) => waiter.cost()) : [];
-    const news = this.#news;
-    this.#news = noActivity();
-    this.#hasNews = false;
+    const activity = this.#activity;
+    this.#activity = noActivity();
+    this.#hasActivity = false;
     this.#urgent = false;
     try {
-      this.#accept(await this.#exchange({ ...news, wants }), wants);
+      this.#accept(await this.#exchange({ ...activity, wants }), wants);
     } catch (error) {
       // While Postgres is unreachable, calls wait. The unsent report is dropped, since the next reply has fresh
       // headers.

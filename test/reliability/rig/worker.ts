@@ -5,7 +5,7 @@ import { Endpoints } from '../../../activities/calls/endpoints.js';
 import { Leases } from '../../../activities/calls/leases.js';
 import { diskActivities, ledgerActivities } from '../../../activities/index.js';
 import type { Session } from '../../../client/session.js';
-import { revokeSeat } from '../../../db/jobs/leases.js';
+import { revokeSupervisorLeases } from '../../../db/jobs/leases.js';
 import { Life, untapped, type Watcher } from './taps.js';
 
 type Activities = ReturnType<typeof ledgerActivities> & ReturnType<typeof diskActivities>;
@@ -41,7 +41,7 @@ export class Worker {
         this.#track(name, () => this.life.run(watcher.label?.(name) ?? name, () => activity(...args))),
     ]);
     this.activities = Object.fromEntries(inLife);
-    this.loseLeases = () => revokeSeat(ledger.db, seat);
+    this.loseLeases = () => revokeSupervisorLeases(ledger.db, seat);
   }
 
   get running(): number {

@@ -1,6 +1,6 @@
 import { messageOf } from '../../../../core/errors.js';
 import { clip } from '../../../../core/text/clip.js';
-import { Overdue, within } from '../../../custom/code.js';
+import { CustomCodeTimeout, within } from '../../../custom/code.js';
 import { outcomeOf } from '../output/outcome.js';
 import { itemOf, required } from '../tools/custom.js';
 import type { Outcome } from '../types.js';
@@ -22,6 +22,6 @@ export async function checkCustom(
     return fault === null ? outcomeOf('', '') : failed('unmet', fault);
   } catch (error) {
     outer?.throwIfAborted();
-    return failed(error instanceof Overdue ? 'timeout' : 'crashed', messageOf(error));
+    return failed(error instanceof CustomCodeTimeout ? 'timeout' : 'crashed', messageOf(error));
   }
 }

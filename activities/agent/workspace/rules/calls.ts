@@ -103,7 +103,7 @@ function addressesOutside(text: string, domains: readonly string[], strict: bool
 }
 
 /** A warning for each rule that names a tool or an argument that the job does not have. */
-export function idleRules(rules: readonly Rule[], tools: readonly ToolDefinition[]): string[] {
+export function unmatchedRules(rules: readonly Rule[], tools: readonly ToolDefinition[]): string[] {
   return rules.flatMap((rule) => {
     if (typeof rule === 'string') return [];
     return [...(rule.deny ?? []), ...(rule.approve ?? [])].flatMap((calls) => {

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../../core/errors.js';
 import { clip } from '../../../../core/text/clip.js';
 import type { ItemValues } from '../../../../schema/jobs/custom.js';
-import { Overdue, traceOf, within } from '../../../custom/code.js';
+import { CustomCodeTimeout, traceOf, within } from '../../../custom/code.js';
 import { outcomeOf, pagedOutcome, Refusal } from '../output/outcome.js';
 import type { Outcome, Policy, ToolCall, ToolDefinition, Workspace } from '../types.js';
 
@@ -51,7 +51,7 @@ export async function callCustom(
     outer?.throwIfAborted();
     custom?.log(`The tool ${name} failed in call ${key}. ${traceOf(error)}`);
     return outcomeOf(tried, clip(messageOf(error), sandbox.maxOutput), {
-      class: error instanceof Overdue ? 'timeout' : 'crashed',
+      class: error instanceof CustomCodeTimeout ? 'timeout' : 'crashed',
       retry: call.effect === 'unsafe' ? 'unknown' : 'yes',
     });
   }

@@ -6,7 +6,7 @@ import type { Section } from '../../schema/calls/shown-window.js';
 import type { Origin } from '../../schema/calls/window.js';
 import { readable, tokensIn } from './sections.js';
 
-export interface HeaderReading {
+export interface PhraseMatch {
   copies: number;
   /** The origins of the sections in which the matches begin. */
   origins: Origin[];
@@ -30,11 +30,11 @@ export function patternOf(phrase: string): RegExp {
 }
 
 /** `known` keeps the readable form of sections between windows that share them. */
-export function readHeaders(
+export function findPhrase(
   pattern: RegExp,
   sections: Section[],
   known = new Map<Section['text'], string>(),
-): HeaderReading | null {
+): PhraseMatch | null {
   const texts = sections.map((section) => {
     if (section.origin !== 'tools' && section.origin !== 'reply') return section.text;
     const text = known.get(section.text) ?? readable(section);
