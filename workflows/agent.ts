@@ -4,7 +4,7 @@ import { type Ending, runJobLoop, wait } from './job-loop.js';
 
 const LABELS: Partial<Record<WorkspaceTask, string>> = {
   checkWorkspace: 'compare the workspace with the ledger',
-  settleWorkspace: 'come to rest',
+  settleWorkspace: 'clean up after stopping',
 };
 
 /** An agent job. Each activity returns the next action; after an interruption or a wait, the ledger decides. */

@@ -8,7 +8,7 @@ const LABELS: Record<FolderTask, string> = {
   rewrite: 'write the files from the ledger',
   checkpoint: 'compare the files with the ledger',
   finish: 'last checkpoint',
-  settle: 'come to rest',
+  settle: 'update the files after stopping',
 };
 
 export function batch(jobId: string, afterInterruption = true): Promise<string> {

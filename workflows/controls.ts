@@ -14,7 +14,7 @@ import {
   type WorkflowType,
 } from '../schema/temporal/dashboard.js';
 
-const UNANSWERED = 'The ledger did not answer. Reload this page to see how the job stands, then try again.';
+const UNANSWERED = 'The database did not answer. Reload this page to see the current state, then try again.';
 
 /** Returns why it was refused, or null. */
 export function sendControl(jobId: string, name: ControlName, data?: unknown): Promise<string | null> {

@@ -18,7 +18,7 @@ const RETRIED: ActivityOptions = {
 /** One run of a schedule. It lasts until the job stops, so that Temporal starts no other meanwhile. */
 export async function scheduledRun(jobId: string): Promise<void> {
   const onAnyWorker = (summary: string): ScheduleActivities => proxyActivities({ ...RETRIED, summary });
-  let step: RunStep = await onAnyWorker('wait for the job to be at rest').awaitTurn(jobId);
+  let step: RunStep = await onAnyWorker('wait for the job to stop').awaitTurn(jobId);
   if (step.kind === 'ok') step = await rereadOn(step.diskQueue, jobId);
   if (step.kind === 'ok') step = await onAnyWorker('follow the job').awaitOutcome(jobId);
   if (step.kind !== 'failed') return;

@@ -58,7 +58,7 @@ function orderOf(job: Job, { name, data }: Control): ControlOrder | string {
     // `stint repair` runs a checkpoint first. The UI does not, so only a halted job can be repaired from it.
     case 'repair':
     case 'accept':
-      return job.halted ? { name } : 'The job is not halted, so there is no discrepancy to settle.';
+      return job.halted ? { name } : 'The job is not halted, so there is nothing to repair or accept.';
     // The page that the operator has read may be older than the call that is held.
     case 'approve':
     case 'deny':

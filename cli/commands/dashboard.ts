@@ -10,7 +10,7 @@ import { keepStackUp, withServices } from '../services.js';
 export function dashboard(flags: Flags & { listen: string; port: number }): Promise<number> {
   return withServices(async ({ session: { ledger, settings }, attention }) => {
     if (attention === null)
-      throw usageError('no-ui', 'No Temporal UI is named.', 'Set STINT_TEMPORAL_UI to its address.');
+      throw usageError('no-ui', 'The address of the Temporal UI is not set.', 'Set STINT_TEMPORAL_UI to its address.');
     const findUi = async (): Promise<string | null> => (await findStack(process.env))?.ui ?? null;
     const { link, close } = await startDashboard({
       ...flags,

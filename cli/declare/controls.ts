@@ -65,7 +65,7 @@ export function addControls(program: Command, command: Declare): void {
     .option('-y, --yes', 'do not ask first')
     .option(
       '--force',
-      'go on past calls in flight, Message Batches still open, and services that do not answer',
+      'delete even with calls in flight, open Message Batches or unreachable services',
     )
     .action(action(async () => (await import('../commands/delete.js')).remove));
 }

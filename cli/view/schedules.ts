@@ -21,7 +21,7 @@ function scheduleText(schedule: ScheduleStatus): string {
 }
 
 function nextText({ state, nextRun, host }: ScheduleStatus): string {
-  const time = nextRun === null ? 'never: no such time is ahead' : timeText(nextRun);
+  const time = nextRun === null ? 'never: the schedule matches no future time' : timeText(nextRun);
   switch (state) {
     case 'active':
       return time;

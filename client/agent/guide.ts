@@ -40,7 +40,7 @@ interface Told {
 /** Adds a rule, word for word. It answers `question`, or else the question that the job is waiting on. */
 export function tell(session: Session, jobId: string, text: string, question?: string): Promise<Told> {
   if (text.trim() === '')
-    throw usageError('bad-usage', 'There is nothing to tell.', 'Give the words, in quotes.');
+    throw usageError('bad-usage', 'The message is empty.', 'Give the rule or the answer, in quotes.');
   return change<Omit<Told, 'resumed'>>(session, jobId, async (tx, job) => {
     if (job.runState === 'complete') {
       const remedy = 'Start another with a new job file, or revert this one to an earlier turn first.';
@@ -77,7 +77,7 @@ export async function withdraw(session: Session, jobId: string, number: number):
     if (!(await notes.rulesTold(tx, jobId)).some((rule) => rule.number === number))
       throw usageError(
         'no-such-rule',
-        `The job was told no rule ${number}.`,
+        `The job has no rule ${number} from \`stint tell\`.`,
         '`stint note <job>` lists them.',
       );
     await notes.withdrawRule(tx, jobId, number);

@@ -203,7 +203,7 @@ async function structuredOutput(trial: Trial): Promise<Verdict> {
   if ('output' in judged) return ok('a schema was accepted, and the answer fits it');
   return warning(
     judged.error,
-    'Schemas, --labels and --pack rest on the model following instructions. Every answer is still checked.',
+    'Schemas, --labels and --pack depend on the model following instructions. Every answer is still checked.',
   );
 }
 

@@ -23,7 +23,7 @@ export class ConsentNeeded extends StintError {
       'usage',
       'consent-needed',
       [`The job file reaches outside the sandbox. For ${folder}, it asks to:`, ...permissions].join('\n  - '),
-      'Nothing was run. If you trust the job file, give the command in a terminal, or with --yes.',
+      'Nothing was run. If you trust the job file, run the command in a terminal, or with --yes.',
     );
     this.permissions = permissions;
   }

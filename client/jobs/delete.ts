@@ -75,7 +75,7 @@ export async function deleteJob(
 ): Promise<Deletion> {
   const warnings: string[] = [];
   const reportProblem: ReportProblem = (problem) => {
-    const remedy = 'Delete it again when that has passed, or add --force to delete it regardless.';
+    const remedy = 'Try again once that is resolved, or add --force to delete it regardless.';
     if (!force) throw notDeleted(jobId, problem, remedy);
     warnings.push(problem);
   };

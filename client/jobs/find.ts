@@ -23,7 +23,7 @@ export async function findJob(session: Session, name: string): Promise<string> {
   }
   if (others.length > 0) {
     const ids = [first, ...others].map((job) => job.id).join(', ');
-    throw usageError('ambiguous-job', `"${name}" begins several job ids: ${ids}.`, 'Give more of the id.');
+    throw usageError('ambiguous-job', `"${name}" matches several job ids: ${ids}.`, 'Give more of the id.');
   }
   return first.id;
 }

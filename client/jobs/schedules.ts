@@ -136,8 +136,8 @@ export async function runSchedule(session: Session, jobId: string): Promise<Sche
   await run.result().catch((error: unknown) => {
     // The ledger says why a run has failed.
     if (error instanceof Error && error.cause instanceof ApplicationFailure) return;
-    const message = `The run did not reach its end: ${messageOf(error)}`;
-    throw serviceError('run-interrupted', message, '`stint schedule list` shows how it stands.', error);
+    const message = `The run did not finish: ${messageOf(error)}`;
+    throw serviceError('run-interrupted', message, '`stint schedule list` shows its state.', error);
   });
   return only(await listSchedules(session, jobId));
 }
@@ -192,7 +192,7 @@ async function withTemporal<T>(session: Session, use: (client: Client) => Promis
     throw serviceError(
       'temporal-unreachable',
       `Cannot use Temporal's schedules: ${messageOf((error instanceof Error && error.cause) || error)}`,
-      'Check the service with `stint doctor`, and give the command again.',
+      'Check the service with `stint doctor`, and run the command again.',
       error,
     );
   }

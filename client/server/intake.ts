@@ -85,7 +85,7 @@ function sourceOf(
   if (root === null) {
     throw usageError(
       'no-root',
-      'This server lets callers name none of its files.',
+      'This server does not accept file paths as input.',
       'Upload the files, or have the operator start it with --root.',
     );
   }

@@ -22,7 +22,7 @@ export async function loadTexts(
       if (text !== undefined) return text;
       throw serviceError(
         'block-missing',
-        `The ledger lacks a block of a window of job ${jobId}.`,
+        `Part of a stored window of job ${jobId} is missing from the database.`,
         'Restore the database from a backup. The job itself can go on without it.',
       );
     });

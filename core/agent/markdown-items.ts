@@ -176,7 +176,7 @@ function byLayout(sections: Entry[], lines: Line[]): Entry[] {
   const items = top.filter(({ title }) => marked.length === 0 || !ASIDE.test(title));
   const remedy = 'Make each item a section at one level, with no other beside them';
   for (const entry of items) {
-    if (ASIDE.test(entry.title)) throw unclear(entry, `it seems to be about the others. ${remedy}`);
+    if (ASIDE.test(entry.title)) throw unclear(entry, `it looks like a summary or a note. ${remedy}`);
     const children = sections.filter((inner) => holds(entry, inner));
     const isOwn = ({ title }: Entry): boolean =>
       !PART.test(title) && sections.filter((other) => other.title === title).length === 1;
@@ -184,7 +184,7 @@ function byLayout(sections: Entry[], lines: Line[]): Entry[] {
       (items.length === 1 || GROUP.test(entry.title)) &&
       listEntriesOf(entry.lead).filter(({ start }) => !start.field).length > 1;
     if (children.filter(isOwn).length > 1 || isList)
-      throw unclear(entry, `it seems to hold several. ${remedy}`);
+      throw unclear(entry, `it seems to contain several items. ${remedy}`);
   }
   return items;
 }

@@ -24,7 +24,7 @@ export async function settingsFrom(env: Env): Promise<Settings> {
   if (!databaseUrl || !address) {
     throw usageError(
       'no-services',
-      'No database or Temporal is named.',
+      'The address of Postgres or Temporal is not set.',
       'Set STINT_DATABASE_URL and TEMPORAL_ADDRESS.',
     );
   }

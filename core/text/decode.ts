@@ -45,7 +45,7 @@ export function decodeText(bytes: Uint8Array): string {
   if (encoding !== null && (encoding !== 'utf-8' || isUtf8(buffer))) return iconv.decode(buffer, encoding);
   throw usageError(
     'bad-encoding',
-    'The file is not UTF-8, and its encoding cannot be told.',
+    'The file is not UTF-8, and its encoding could not be detected.',
     'Save it as UTF-8.',
   );
 }

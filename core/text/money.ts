@@ -10,7 +10,7 @@ export function dollarText(dollars: number): string {
 export function unknownPrice(model: string): Reason {
   return {
     code: 'unknown-price',
-    message: `The price of ${model} is unknown, so a budget cannot be kept.`,
+    message: `The price of ${model} is unknown, so the budget cannot be enforced.`,
     remedy: `Give it in dollars per million tokens, as --prices ${model}=INPUT,OUTPUT, or do without the budget (\`stint set <job> --budget none\`).`,
   };
 }

@@ -48,7 +48,7 @@ export function parseQuery(text: string): Query {
   if (query.clauses.length === 0) {
     throw usageError(
       'empty-query',
-      query.excluded.length > 0 ? 'The query only excludes.' : 'The query has no word to look for.',
+      query.excluded.length > 0 ? 'The query has only excluded words.' : 'The query has no word to look for.',
       'Give at least one word that a hit must have. Punctuation is not searched.',
     );
   }

@@ -34,8 +34,8 @@ test.for([
   [bug('##', 1), ['ident'], 'the fields that the job uses (ident)'],
   ['## Bugs\nId: a\n\nId: b\n', ['id'], 'more than one id'],
   [`${SUMMARY}## One\nx\n## Two\ny\n`, [], '"Summary"'],
-  ['## Open\n### Sum\nx\n### Sort\ny\n', [], 'hold several'],
-  ['## Bugs\n- one\n- two\n', [], 'hold several'],
+  ['## Open\n### Sum\nx\n### Sort\ny\n', [], 'contain several items'],
+  ['## Bugs\n- one\n- two\n', [], 'contain several items'],
 ] as const)('where it is unclear what the items are, none is guessed: %j', ([text, used, message]) => {
   expect(() => titles(text, [...used])).toThrow(message);
 });

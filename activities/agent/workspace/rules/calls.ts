@@ -116,7 +116,7 @@ export function unmatchedRules(rules: readonly Rule[], tools: readonly ToolDefin
         .filter((name) => !schemas.includes(`${JSON.stringify(name.split('.').at(-1))}:`))
         .map(
           (name) =>
-            `The rule "${rule.text}" names the argument ${name}, which ${tool ?? 'any tool'} does not declare.`,
+            `The rule "${rule.text}" names the argument ${name}, which ${tool === undefined ? 'no tool declares' : `${tool} does not declare`}.`,
         );
     });
   });
