@@ -32,7 +32,10 @@ export function ledgerActivities(
     stint: activity(services, withFailureInStatus(onlyOwnPass(stint, 'stopped'))),
     nextAgentAction: activity(services, nextAgentAction),
     callModel: activity(services, withFailureInStatus(callModel)),
-    pollShipments: activity(services, withFailureInStatus(onlyOwnPass(pollShipments, { moved: false, seconds: 0 }))),
+    pollShipments: activity(
+      services,
+      withFailureInStatus(onlyOwnPass(pollShipments, { moved: false, seconds: 0 })),
+    ),
     awaitTurn: activity(services, awaitTurn),
     awaitOutcome: activity(services, awaitOutcome),
   };

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+
 /** A wrapper such as `timeout` passes on the signal that the terminal has already sent, so one press can be two. */
 const DEBOUNCE_MS = 200;
 
@@ -27,4 +29,9 @@ export function onInterrupts(...inTurn: (() => void)[]): () => void {
   return () => {
     responses = [];
   };
+}
+
+/** Resolves on Ctrl-C or SIGTERM. */
+export function untilStopSignal(): Promise<unknown> {
+  return Promise.race([once(process, 'SIGTERM'), new Promise<void>((resolve) => onInterrupts(resolve))]);
 }

@@ -1,8 +1,6 @@
 import { hash } from 'node:crypto';
 
-/**
- * Going through a binary string is twice as fast as asking for a Buffer, and a batch hashes a dozen values a record.
- */
+/** A binary string is twice as fast as asking for a Buffer, and a batch hashes a dozen values a record. */
 export function sha256(...parts: (string | Uint8Array)[]): Buffer {
   const [first = ''] = parts;
   const whole =

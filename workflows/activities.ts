@@ -14,10 +14,7 @@ const NO_RETRY: ActivityOptions = {
   cancellationType: ActivityCancellationType.ABANDON,
 };
 
-/**
- * Every worker on a custom queue may have stopped. The timeout then makes the workflow ask the ledger for another
- * queue.
- */
+/** Every worker on a custom queue may have stopped. After the timeout the workflow asks the ledger for another. */
 export function routedTo({ customQueue }: Route): ActivityOptions {
   return customQueue === undefined ? {} : { taskQueue: customQueue, scheduleToStartTimeout: '6 seconds' };
 }
@@ -34,7 +31,12 @@ export function onHost(
   summary: string,
   options: ActivityOptions = {},
 ): DiskActivities & WorkspaceActivities {
-  return proxyActivities<DiskActivities & WorkspaceActivities>({ ...NO_RETRY, taskQueue, summary, ...options });
+  return proxyActivities<DiskActivities & WorkspaceActivities>({
+    ...NO_RETRY,
+    taskQueue,
+    summary,
+    ...options,
+  });
 }
 
 /** A label is fixed when its activity starts, so a checkpoint's verdict is shown in the label of the next activity. */

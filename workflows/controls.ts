@@ -26,7 +26,11 @@ export function sendControl(jobId: string, name: ControlName, data?: unknown): P
   return control({ jobId, id: currentUpdateInfo()?.id ?? uuid4(), name, data }).catch(() => UNANSWERED);
 }
 
-export function registerControls(jobId: string, type: WorkflowType, afterwards: () => Promise<unknown>): void {
+export function registerControls(
+  jobId: string,
+  type: WorkflowType,
+  afterwards: () => Promise<unknown>,
+): void {
   for (const [name, description] of Object.entries(CONTROLS[type])) {
     async function handle(data?: unknown): Promise<void> {
       const refusal = await sendControl(jobId, name as ControlName, data);

@@ -13,7 +13,7 @@ import {
 } from '@temporalio/workflow';
 import { WAKE_SIGNAL } from '../core/temporal/queues.js';
 import type { WorkflowType } from '../schema/temporal/dashboard.js';
-import { sendControl, registerControls } from './controls.js';
+import { registerControls, sendControl } from './controls.js';
 import { Dashboard } from './dashboard.js';
 import { hasOverflowed, isHistoryFull } from './history.js';
 

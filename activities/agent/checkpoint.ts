@@ -16,7 +16,6 @@ import { captureSnapshot } from './snapshots.js';
 import {
   closeTools,
   type Folders,
-  unmatchedRules,
   keepIgnored,
   listChanges,
   listIgnored,
@@ -25,6 +24,7 @@ import {
   runSetup,
   shape,
   type ToolDefinition,
+  unmatchedRules,
 } from './workspace/index.js';
 
 const MOST_DISCREPANCIES = 50;

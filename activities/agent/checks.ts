@@ -77,10 +77,7 @@ export async function resultsOf(
   });
 }
 
-/**
- * The checks of earlier items that no longer pass. Checks that use no item field are skipped, since they have just
- * passed.
- */
+/** The checks of earlier items that no longer pass. Those that use no item field have just run, so are skipped. */
 async function brokenSince(context: WorkspaceContext, task: Task): Promise<CheckResult[]> {
   const { db, agent, workspace, signal } = context;
   const checks = checksOfTask(agent.plan, task).filter((check) => JSON.stringify(check).includes('{{'));

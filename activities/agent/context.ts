@@ -136,10 +136,7 @@ export function checksOfTask(plan: Plan, task: Task): Phase['checks'] {
   return phase.each !== undefined && task.item === 0 ? [] : phase.checks;
 }
 
-/**
- * Includes the job's checks and later phases' checks from the start, so that no phase can change the files that they
- * depend on.
- */
+/** Includes the job's and later phases' checks, so that no phase can change the files that they depend on. */
 export function policyOf({ job, agent: { plan }, origin }: WorkspaceContext, task: Task): Policy {
   const phase = phaseOf(plan, task);
   const jobFile = relative(job.out, job.jobFile?.path || '/');

@@ -10,7 +10,7 @@ import { estimateTokens } from '../../core/text/tokens.js';
 import { nextTurn, tokensOf } from '../../core/windows/agent-ending.js';
 import { type HeadParts, headOf } from '../../core/windows/agent-head.js';
 import { type Task, updateAgent } from '../../db/agent/agents.js';
-import { unverifyEntries, noteOf, verifiedEntries } from '../../db/agent/note.js';
+import { noteOf, unverifyEntries, verifiedEntries } from '../../db/agent/note.js';
 import { forgetCheckRuns, snapshotAt } from '../../db/agent/snapshots.js';
 import { beginStint, countAgentStints } from '../../db/agent/stints.js';
 import { outsideToolCalls } from '../../db/agent/tool-calls.js';

@@ -13,10 +13,7 @@ import { type Outcome, patchForModel, shape } from './workspace/index.js';
 
 const USUAL = { output: 4000, page: 10_000 };
 
-/**
- * Shortens an outcome to `room` characters, and stores the full output if anything was cut. Later windows reuse the
- * text.
- */
+/** Shortens an outcome to `room` characters, and stores the full output if anything was cut. */
 export async function shortenAndStore(
   tx: Db,
   jobId: string,

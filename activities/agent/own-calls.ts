@@ -1,6 +1,12 @@
 import { z } from 'zod';
 import { entryLine, idOf, rejectionReason, verificationLabel } from '../../core/agent/note.js';
-import { type InputOf, OWN_INPUTS, type OwnTool, type ParsedNote, parseNoteLeniently } from '../../core/agent/own-tools.js';
+import {
+  type InputOf,
+  OWN_INPUTS,
+  type OwnTool,
+  type ParsedNote,
+  parseNoteLeniently,
+} from '../../core/agent/own-tools.js';
 import { grade } from '../../core/agent/restart-test.js';
 import { agentLimitsOf } from '../../core/jobs/limits.js';
 import { checksText } from '../../core/windows/agent-head.js';

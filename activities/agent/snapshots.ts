@@ -1,11 +1,13 @@
 /** Keeps the ledger's snapshot in step with the workspace. */
+
 import { updateAgent } from '../../db/agent/agents.js';
 import { type EntryRow, unverifyEntries, verifiedEntries } from '../../db/agent/note.js';
-import { recordSnapshot, type NewSnapshot } from '../../db/agent/snapshots.js';
+import { type NewSnapshot, recordSnapshot } from '../../db/agent/snapshots.js';
 import { markProgress } from '../../db/agent/stints.js';
 import type { Db } from '../../db/postgres/query.js';
+import type { FileChange } from '../../schema/agent/status.js';
 import type { WorkspaceContext } from './context.js';
-import { type Change, type Folders, hashFile, keepIgnored, takeSnapshot } from './workspace/index.js';
+import { type Folders, hashFile, keepIgnored, takeSnapshot } from './workspace/index.js';
 
 /**
  * Snapshots the workspace, and returns a function that records the snapshot in the step's transaction. Until then
@@ -14,7 +16,7 @@ import { type Change, type Folders, hashFile, keepIgnored, takeSnapshot } from '
 export async function captureSnapshot(
   context: WorkspaceContext,
   cause: NewSnapshot['cause'],
-): Promise<(tx: Db, accepted?: Change[]) => Promise<void>> {
+): Promise<(tx: Db, accepted?: FileChange[]) => Promise<void>> {
   const { db, job, agent, workspace } = context;
   if (cause === 'tool' || cause === 'check') await keepIgnored(workspace, agent.turns);
   const snapshot = await takeSnapshot(workspace);
@@ -32,10 +34,7 @@ export async function captureSnapshot(
   };
 }
 
-/**
- * The verified entries whose evidence is out of date. Quoted files are always hashed, since snapshots omit ignored
- * files.
- */
+/** Verified entries whose evidence is out of date. Quoted files are hashed, since snapshots omit ignored files. */
 export async function staleEntries(
   folders: Folders,
   verified: EntryRow[],

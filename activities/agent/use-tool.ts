@@ -11,9 +11,9 @@ import { roomForResult, tokensOf } from '../../core/windows/agent-ending.js';
 import { latestTask, updateAgent } from '../../db/agent/agents.js';
 import { getStint, getTurn, markProgress } from '../../db/agent/stints.js';
 import {
-  markOutcomeKnown,
   countRepeats,
   earlierUnknownCall,
+  markOutcomeKnown,
   type NewToolCall,
   putToolCall,
   type ToolCall,
@@ -71,7 +71,8 @@ export const useTool = workspaceStep('work', async (context) => {
     save((tx) => conclude(tx, attempt, refused(toolCall.tried, why, text)));
 
   const effect = policyOf(context, task).tools.find((tool) => tool.name === name)?.effect ?? 'read-only';
-  if (turn.last && !FINAL_TURN_TOOLS.includes(name)) return refuse('stint-over', 'Not run: the stint is over.');
+  if (turn.last && !FINAL_TURN_TOOLS.includes(name))
+    return refuse('stint-over', 'Not run: the stint is over.');
   if (stint.test !== null && (effect !== 'read-only' || name === 'finish'))
     return refuse('locked', 'Locked until you pass the restart test. Call recall first.');
   if (!isOwnTool(name)) return useWorkspaceTool(attempt, effect !== 'read-only', earlier);
@@ -138,7 +139,8 @@ async function useWorkspaceTool(
       await putToolCall(tx, { ...toolCall, state: 'unknown', why });
       return pauseForPerson(tx, job.id, HELD.unknown);
     }
-    if (earlier?.state === 'approved' && !toolCall.doubtful) await markOutcomeKnown(tx, job.id, toolCall.digest);
+    if (earlier?.state === 'approved' && !toolCall.doubtful)
+      await markOutcomeKnown(tx, job.id, toolCall.digest);
     await concludeCounted(tx, attempt, outcome, writes);
   });
 }

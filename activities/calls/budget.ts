@@ -14,9 +14,7 @@ import type { Window } from '../../schema/calls/window.js';
 import type { Limits } from '../../schema/jobs/options.js';
 import type { Reason } from '../../schema/jobs/status.js';
 
-/**
- * Extra to reserve, as a share of the calls in flight. More saves round trips, but a takeover counts it all as spent.
- */
+/** Extra to reserve, as a share of the calls in flight. More saves round trips, but a takeover counts it as spent. */
 const SLACK = 0.25;
 const ASK_AGAIN_AFTER = 100;
 

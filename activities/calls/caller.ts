@@ -27,7 +27,7 @@ interface Sent {
   call?: Call;
 }
 
-export interface CallerParts {
+interface CallerParts {
   activeJob: ActiveJob;
   committer: Committer;
   budget: LeaseBudget;
@@ -142,10 +142,7 @@ export class Caller {
     return sent?.reply;
   }
 
-  /**
-   * The cost is reserved last, so that a takeover does not count as spent a call that was still waiting for the rate
-   * limiter.
-   */
+  /** The cost is reserved last, so that a takeover does not charge for a call still waiting on the rate limiter. */
   async #send(window: Window, indexes: number[], seconds: number): Promise<Sent | null> {
     const { activeJob, budget, target, model, stop } = this.#parts;
     const permit = await activeJob.pacer(endpointId(target), window.model).admit(window, activeJob, stop);

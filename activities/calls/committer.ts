@@ -16,7 +16,7 @@ import { diskFullReason } from '../disk/room.js';
 import { BlockStore } from './block-store.js';
 import type { LeaseBudget } from './budget.js';
 
-/** How long paid answers are held in memory while Postgres is away. */
+/** How long paid answers are held in memory while Postgres is unreachable. */
 const TIMEOUT_MS = 120_000;
 /** A commit costs about as much as ten calls, whatever it holds. So they are this many milliseconds apart. */
 const SPACING = 40;
@@ -29,7 +29,7 @@ export type Entry = Partial<Pick<Commit, 'answers' | 'finishes'>> & {
   turn?: Omit<TurnRow, 'call'>;
 };
 
-export interface CommitterParts {
+interface CommitterParts {
   budget: LeaseBudget;
   /** The number of entries that triggers an immediate commit, since new calls would soon be blocked by them. */
   eagerAt(): number;

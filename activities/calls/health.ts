@@ -6,10 +6,7 @@ const QUIET_BEFORE_WAITING = 10_000;
 /** After a long `retry-after`, the job is reported as waiting once no call has been answered for this long. */
 const QUIET_BEFORE_LONG_WAIT = 2000;
 const LATEST_DATE = Date.UTC(9999, 0);
-/**
- * Consecutive rejections before the endpoint is suspected. Once it has worked, a few are more likely caused by their
- * records.
- */
+/** Consecutive rejections before the endpoint is suspected. Once it has worked, the records are the likelier cause. */
 const MOST_REJECTIONS = { atFirst: 3, later: 25 };
 const MOST_FOREIGN_REPLIES = 5;
 /** The longest wait between two tries, in seconds. An outage often ends sooner than `retry-after` says. */

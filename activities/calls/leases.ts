@@ -11,9 +11,7 @@ import { Limiter } from './limits/limiter.js';
 
 const RENEW_EVERY = 500;
 
-/**
- * `calls`: the work calls the model, so it needs its slots at once. `isKept`: the lease's row is kept after release.
- */
+/** `calls`: the work calls the model, so it needs slots at once. `isKept`: the row is kept after release. */
 const PURPOSES = {
   stint: { needsCheckpoint: true, takesOver: true, calls: true, isKept: true },
   turn: { needsCheckpoint: true, takesOver: false, calls: true, isKept: true },
@@ -25,7 +23,7 @@ const PURPOSES = {
   shipment: { needsCheckpoint: false, takesOver: false, calls: false, isKept: true },
 };
 
-export interface LeaseOrder extends JobEpoch {
+interface LeaseOrder extends JobEpoch {
   purpose: keyof typeof PURPOSES;
   range?: PassRange;
 }
@@ -37,9 +35,7 @@ export interface HeldLease {
   activeJob: ActiveJob;
   /** Aborted when the lease has been taken over. */
   lost: AbortController;
-  /**
-   * Aborted when the lease is lost, the job is interrupted or the worker drains. The work must then start nothing new.
-   */
+  /** Aborted when the lease is lost, the job is interrupted or the worker drains. Start nothing new after that. */
   stopper: AbortController;
   /** Set by the work to the dollars that it may have spent and could not commit. */
   unsaved: number;

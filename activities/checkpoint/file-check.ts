@@ -17,10 +17,7 @@ export class FileCheck {
   tornBytes = 0;
   readonly #claim: OutputFile;
   readonly #path: string;
-  /**
-   * Measured after reading the cursor and before reading results, so that every byte within it belongs to a finished
-   * record.
-   */
+  /** Measured between reading the cursor and reading results, so every byte within it has a finished record. */
   readonly #size: number;
   /** How far the ledger's lines have got, and their hash up to the cursor. */
   #bytes: number;

@@ -15,7 +15,7 @@ export interface InWorkspace {
   signal: AbortSignal;
 }
 
-export interface CustomTool extends Timed {
+interface CustomTool extends Timed {
   description: string;
   inputSchema: { type: 'object'; [keyword: string]: unknown };
   effect: Effect;
@@ -61,10 +61,7 @@ export function needsMetBy({ tools, answerChecks, workspaceChecks, hooks }: Cust
 
 export class CustomCodeTimeout extends Error {}
 
-/**
- * Runs custom code with a timeout. It cannot be killed, so on timeout its signal is aborted and it is no longer
- * awaited.
- */
+/** Runs custom code with a timeout. It cannot be killed, so its signal is aborted and it is no longer awaited. */
 export async function within<T>(
   { seconds }: Timed,
   outer: AbortSignal | undefined,
@@ -91,5 +88,7 @@ export async function within<T>(
 }
 
 export function traceOf(error: unknown): string {
-  return error instanceof Error && !(error instanceof CustomCodeTimeout) && error.stack ? error.stack : String(error);
+  return error instanceof Error && !(error instanceof CustomCodeTimeout) && error.stack
+    ? error.stack
+    : String(error);
 }

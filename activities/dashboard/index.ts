@@ -5,10 +5,7 @@ import type { Ledger } from '../../db/postgres/query.js';
 import type { AttributeName, DashboardActivities } from '../../schema/temporal/dashboard.js';
 import { control, type Sender } from './control.js';
 
-/**
- * `usable` gives those of our search attributes that the namespace has. The activities are too short to need
- * heartbeats.
- */
+/** `usable` lists our search attributes that the namespace has. These activities are too short to need heartbeats. */
 export function dashboardActivities(
   ledger: Ledger,
   usable: () => AttributeName[],

@@ -54,10 +54,7 @@ export async function sync(path: string): Promise<void> {
   await withFile(path, 'r', (file) => file.sync());
 }
 
-/**
- * Flushes every folder above a path, since any of them may be new. One that cannot be flushed was not created by Stint,
- * and is skipped.
- */
+/** Flushes every folder above a path, since any may be new. Skips those that refuse: Stint did not create them. */
 export async function syncAbove(path: string): Promise<void> {
   for (let inner = path; dirname(inner) !== inner; inner = dirname(inner)) {
     await sync(dirname(inner)).catch((error: unknown) => {

@@ -37,7 +37,9 @@ export async function measureTokenRatio(
   const bytesPerToken = (bytesOf(filled) - bytesOf(bare)) / (most - least);
   // No tokenizer is outside these bounds, so such usage is made up.
   const isPlausible = least > 0 && bytesPerToken >= 1 && bytesPerToken <= 12;
-  return isPlausible ? { bytesPerToken, fixedTokens: least - bytesOf(bare) / bytesPerToken } : DEFAULT_TOKEN_RATIO;
+  return isPlausible
+    ? { bytesPerToken, fixedTokens: least - bytesOf(bare) / bytesPerToken }
+    : DEFAULT_TOKEN_RATIO;
 }
 
 /** The count is stored as an answer, so that every stint uses the same one. Zero if the endpoint reports no usage. */

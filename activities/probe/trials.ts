@@ -1,5 +1,5 @@
 import { documentFiller, generatedFiller } from '../../core/probe/filler.js';
-import { grade, buildTrial } from '../../core/probe/trial.js';
+import { buildTrial, grade } from '../../core/probe/trial.js';
 import { readFiller } from '../../db/batch/probes.js';
 import { readPending, type StoredRecord } from '../../db/batch/records.js';
 import { encode } from '../../providers/index.js';

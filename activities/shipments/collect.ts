@@ -25,10 +25,7 @@ import { requestNumber } from './requests.js';
 
 const COMMIT_EVERY = { records: 1000, characters: 4 << 20 };
 const DOWNLOADS = 3;
-/**
- * The job pauses if stragglers exceed both this number and half the shipment, since they would be retried at full
- * price.
- */
+/** Stragglers are retried at full price, so the job pauses if they exceed both this and half the shipment. */
 const FEW_STRAGGLERS = 20;
 
 /** Commits the results of a shipment that has ended, and closes it. False if the job was interrupted first. */

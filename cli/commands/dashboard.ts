@@ -1,16 +1,19 @@
-import { once } from 'node:events';
 import { usageError } from '../../core/errors.js';
 import { startDashboard } from '../../workers/dashboard.js';
 import { findStack } from '../../workers/stack/index.js';
 import { EXIT } from '../exit.js';
-import { onInterrupts } from '../interrupt.js';
+import { untilStopSignal } from '../interrupt.js';
 import { type Flags, result } from '../output.js';
 import { keepStackUp, withServices } from '../services.js';
 
 export function dashboard(flags: Flags & { listen: string; port: number }): Promise<number> {
   return withServices(async ({ session: { ledger, settings }, attention }) => {
     if (attention === null)
-      throw usageError('no-ui', 'The address of the Temporal UI is not set.', 'Set STINT_TEMPORAL_UI to its address.');
+      throw usageError(
+        'no-ui',
+        'The address of the Temporal UI is not set.',
+        'Set STINT_TEMPORAL_UI to its address.',
+      );
     const findUi = async (): Promise<string | null> => (await findStack(process.env))?.ui ?? null;
     const { link, close } = await startDashboard({
       ...flags,
@@ -25,7 +28,7 @@ export function dashboard(flags: Flags & { listen: string; port: number }): Prom
       { link, pid: process.pid },
       `Open ${link}\nThe link holds a password, with which anyone can control your jobs. Ctrl-C ends it.`,
     );
-    await Promise.race([once(process, 'SIGTERM'), new Promise<void>((resolve) => onInterrupts(resolve))]);
+    await untilStopSignal();
     clearInterval(keeping);
     close();
     return EXIT.ok;

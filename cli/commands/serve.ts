@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { tokenFrom } from '../../api/auth.js';
 import { MB } from '../../api/limits.js';
 import { startServer } from '../../api/server.js';
@@ -8,7 +7,7 @@ import { messageOf } from '../../core/errors.js';
 import { createLogger } from '../../workers/logger.js';
 import { homeOf } from '../../workers/stack/home.js';
 import { EXIT } from '../exit.js';
-import { onInterrupts } from '../interrupt.js';
+import { untilStopSignal } from '../interrupt.js';
 import { type Flags, printError, result, warn } from '../output.js';
 import { keepStackUp, startStack, withServices } from '../services.js';
 
@@ -34,10 +33,7 @@ export async function serve(flags: ServeFlags): Promise<number> {
       { ...serverAccess, session, token, maxUpload, version: version(), log },
       flags,
     );
-    const told = Promise.race([
-      once(process, 'SIGTERM'),
-      new Promise<void>((resolve) => onInterrupts(resolve)),
-    ]);
+    const stopped = untilStopSignal();
     // Replace the stack's key only after the server has started, so that a failed command does not disturb running
     // jobs.
     await startStack('replace').catch(async (error: unknown) => {
@@ -57,7 +53,7 @@ export async function serve(flags: ServeFlags): Promise<number> {
     ];
     result(flags, { url, pid: process.pid, token: generated }, lines.join('\n'));
 
-    const code = await Promise.race([told, session.watchVersion()]).then(
+    const code = await Promise.race([stopped, session.watchVersion()]).then(
       () => EXIT.ok,
       (error: unknown) => printError(error, false),
     );

@@ -63,9 +63,6 @@ export function addControls(program: Command, command: Declare): void {
     'delete 3f9c --yes',
   )
     .option('-y, --yes', 'do not ask first')
-    .option(
-      '--force',
-      'delete even with calls in flight, open Message Batches or unreachable services',
-    )
+    .option('--force', 'delete even with calls in flight, open Message Batches or unreachable services')
     .action(action(async () => (await import('../commands/delete.js')).remove));
 }

@@ -49,9 +49,7 @@ export async function requireConsent(db: Db, request: Request): Promise<void> {
   if (wanted.some((permission) => !granted.has(permission))) throw new ConsentNeeded(folder, wanted);
 }
 
-/**
- * Consent is matched by these sentences, so each includes every relevant setting, and any change needs consent again.
- */
+/** Consent is matched by these sentences, so each includes every setting whose change should need new consent. */
 function permissionsOf({ options: { notify }, plan }: { options: Options; plan: Plan | null }): string[] {
   const notices =
     notify !== undefined && 'run' in notify ? [`run ${quoted(notify.run)} for each notice`] : [];

@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { codeOf, messageOf, type StintError, serviceError } from '../../core/errors.js';
 import { hasWorkspace, KINDS } from '../../core/jobs/kinds.js';
+import { isGoing } from '../../core/jobs/state.js';
 import { diskQueue } from '../../core/temporal/queues.js';
 import { counted } from '../../core/text/counts.js';
 import { anyWorkerOn } from '../../db/hosts/workers.js';
@@ -57,8 +58,9 @@ interface DeleteOptions {
 
 /** What `deleteJob` would remove. */
 export async function planDeletion({ ledger: { db } }: Session, jobId: string): Promise<DeletionPlan> {
-  const { kind, out, halted, runState } = await getJob(db, jobId);
-  const active = !halted && (runState === 'running' || runState === 'waiting');
+  const job = await getJob(db, jobId);
+  const { kind, out } = job;
+  const active = isGoing(job);
   const shipments = (await openShipments(db, jobId)).length;
   const scheduled = (await readSchedules(db, jobId)).length > 0;
   return { job: jobId, kind, out, active, shipments, scheduled, ...(await storedTotalsOf(db, jobId)) };

@@ -1,6 +1,6 @@
 /** A probe's result in words and rows, for the terminal and the report alike. */
 
-import { isReadingTask, SAFE_SCORE_SHARE, LEAST_BASELINE, pooled, shareOf } from '../../core/probe/result.js';
+import { isReadingTask, LEAST_BASELINE, pooled, SAFE_SCORE_SHARE, shareOf } from '../../core/probe/result.js';
 import { counted, percent, roundedMean, sum } from '../../core/text/counts.js';
 import type { ProbeTask } from '../../schema/probe/plan.js';
 import type { Cell, ProbeResult, Score } from '../../schema/probe/result.js';

@@ -6,7 +6,7 @@ import { getJob } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { Origin } from '../../schema/calls/window.js';
 import type { Session } from '../session.js';
-import { type PhraseMatch, patternOf, findPhrase } from './phrase.js';
+import { findPhrase, type PhraseMatch, patternOf } from './phrase.js';
 import { recordWindows, turnWindows } from './walk.js';
 
 /** A turn or a record whose window holds the phrase. */

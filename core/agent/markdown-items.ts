@@ -1,6 +1,4 @@
-/**
- * Which sections or list entries of a Markdown file are its items. Throws when unsure, since a wrong guess costs money.
- */
+/** Finds the items of a Markdown file. Throws when unsure, since a wrong guess costs money. */
 import type { ListItem } from '../../schema/agent/rules.js';
 import {
   type Field,

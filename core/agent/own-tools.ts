@@ -40,10 +40,7 @@ export interface ParsedNote {
 
 const looseNote = z.strictObject({ entries: z.array(z.unknown()).default([]), next: z.unknown().optional() });
 
-/**
- * Keeps the valid entries of a `note` call, since a stint's last call cannot be retried. Null if the input has the
- * wrong shape altogether.
- */
+/** Keeps a `note` call's valid entries, since a stint's last call cannot be retried. Null if it has the wrong shape. */
 export function parseNoteLeniently(input: unknown): ParsedNote | null {
   const { data } = looseNote.safeParse(input);
   if (data === undefined) return null;

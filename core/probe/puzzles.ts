@@ -109,10 +109,7 @@ function indirect(setting: Setting): Puzzle {
 const GOODS = ['silver', 'wool', 'spice', 'timber', 'glass', 'salt'];
 const BIRDS = ['Heron', 'Falcon', 'Plover', 'Magpie', 'Osprey', 'Curlew'];
 const COLOURS = ['red', 'green', 'blue', 'yellow', 'black', 'white'];
-/**
- * Percent of the document over which the links are scattered. Kept small, so that the chain still has a meaningful
- * depth.
- */
+/** Percent of the document over which the links are scattered. Kept small, so that the chain has one depth. */
 const CHAIN_SPAN = 10;
 
 /** Three links lead to the answer, among the links of three other chains. */

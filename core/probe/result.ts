@@ -90,7 +90,9 @@ function safeLengthOf({ lengths, depths }: Grid, cells: Cell[]): Omit<ProbeResul
     if (shareOf(worst.score) < bar)
       return stop({ cause: 'score', length, ...worst }, worst.score.interval[1] < SAFE_SCORE_SHARE * lowest);
     safeLength = length;
-    isSure &&= lowest >= LEAST_BASELINE && scores.every(({ score }) => score.interval[0] >= SAFE_SCORE_SHARE * highest);
+    isSure &&=
+      lowest >= LEAST_BASELINE &&
+      scores.every(({ score }) => score.interval[0] >= SAFE_SCORE_SHARE * highest);
   }
   return stop({ cause: 'longest' }, true);
 }

@@ -13,10 +13,7 @@ import { PROSE_BYTES_PER_TOKEN } from './grid.js';
 import { PUZZLES, type Puzzle } from './puzzles.js';
 import { Random } from './random.js';
 
-/**
- * Windows aim just under their nominal length, since a round length is often where a context window ends or a higher
- * price begins.
- */
+/** Just under the nominal length, since a context window often ends, or a higher price begins, at a round number. */
 const LENGTH_SHARE = 0.98;
 const MOST_REDRAWS = 50;
 

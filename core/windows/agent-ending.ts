@@ -87,7 +87,8 @@ function resultTokens({ toolCalls }: EarlierTurn): number {
 /** How many characters the turn's next result may take, so that its results together fit the window. */
 export function roomForResult(turn: EarlierTurn, closingTokens: number, windowTokens: number): number {
   const closing = ESTIMATE_MARGIN * closingTokens + 100;
-  const left = windowTokens - turn.windowTokens - turn.replyTokens - closing - ESTIMATE_MARGIN * resultTokens(turn);
+  const left =
+    windowTokens - turn.windowTokens - turn.replyTokens - closing - ESTIMATE_MARGIN * resultTokens(turn);
   const waiting = turn.requests - turn.toolCalls.filter(({ state }) => state === 'done').length;
   return Math.max(300, Math.floor((2 * left) / Math.max(1, waiting)) - 4 * RESULT_MARKUP_TOKENS);
 }

@@ -6,10 +6,7 @@ export function isGap(value: Json): value is Gap {
   return typeof value === 'object' && value !== null && '$blocks' in value && Array.isArray(value.$blocks);
 }
 
-/**
- * Builds a request from a frame and its texts. Sending and display both use this, so a stored window shows exactly what
- * was sent.
- */
+/** Builds a request. Sending and display both use this, so a stored window shows exactly what was sent. */
 export function fillFrame(frame: string, texts: string[]): Json {
   let next = 0;
   function fill(value: Json): Json {

@@ -5,7 +5,7 @@ import { BYTES_PER_TOKEN } from '../text/tokens.js';
 /** Above this the reply is streamed, since a connection that is silent for minutes gets dropped. */
 export const MOST_UNSTREAMED_TOKENS = 8192;
 
-export function bytesOf(window: Window): number {
+export function bytesOf(window: Pick<Window, 'blocks'>): number {
   return sum(window.blocks, (block) => Buffer.byteLength(block.text));
 }
 
@@ -17,7 +17,7 @@ export function mostInputTokens(window: Window): number {
 /** Whether the window's fixed prefix seems long enough for its model to cache. */
 export function isCacheable({ blocks, leastCachedTokens }: Window): boolean {
   const end = blocks.findIndex(({ origin }) => origin === 'markup' || origin === 'record');
-  const bytes = blocks.slice(0, Math.max(0, end)).reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
+  const bytes = bytesOf({ blocks: blocks.slice(0, Math.max(0, end)) });
   return leastCachedTokens !== null && bytes / BYTES_PER_TOKEN >= leastCachedTokens;
 }
 

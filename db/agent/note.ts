@@ -77,10 +77,7 @@ export async function isNewEvidence(db: Db, entry: EntryRow, evidence: Evidence)
   );
 }
 
-/**
- * Reverts the agent's done and open entries after `turn`, and restores those that they replaced. Closed and dropped
- * entries stay.
- */
+/** Reverts the agent's done and open entries after `turn`, and restores those that they replaced. */
 export async function revertEntries(tx: Db, jobId: string, turn: number): Promise<void> {
   const later = sql`job_id = ${jobId} and turn > ${turn} and author = 'agent' and kind in ('done', 'open')`;
   await tx.execute(sql`

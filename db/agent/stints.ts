@@ -9,7 +9,7 @@ import { type Db, only } from '../postgres/query.js';
 import { stints, toolCalls, turns } from '../tables/agent.js';
 import { blocks } from '../tables/jobs.js';
 import { updateAgent } from './agents.js';
-import { type ToolCall, cancelPendingToolCall } from './tool-calls.js';
+import { cancelPendingToolCall, type ToolCall } from './tool-calls.js';
 
 export type Stint = typeof stints.$inferSelect;
 export type TurnRow = typeof turns.$inferSelect;

@@ -28,9 +28,7 @@ export async function unfinishedToolCall(db: Db, jobId: string): Promise<ToolCal
   return last?.state === 'done' ? undefined : last;
 }
 
-/**
- * Fails the unfinished tool call. One that has started is left for the next checkpoint, which finds out its outcome.
- */
+/** Fails the unfinished tool call. One that has started is left for the next checkpoint to reconcile. */
 export async function cancelPendingToolCall(tx: Db, jobId: string): Promise<void> {
   const toolCall = await unfinishedToolCall(tx, jobId);
   if (toolCall === undefined || toolCall.state === 'started') return;

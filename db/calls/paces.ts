@@ -41,10 +41,7 @@ export async function readPace(
   return { concurrency: concurrencyOf(job.options, row.concurrency), throttle: fresh ? row.throttle : null };
 }
 
-/**
- * Merges a worker's report. Each epoch starts with a cold cache and the default concurrency. The caller must lock the
- * job.
- */
+/** Merges a worker's report. Each epoch starts with a cold cache and the default concurrency. Lock the job first. */
 export async function updatePace(
   tx: Db,
   job: Job,

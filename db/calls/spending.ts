@@ -58,10 +58,7 @@ async function balance(db: Db, jobId: string): Promise<{ spent: number; reserved
   );
 }
 
-/**
- * A statement that adds `rows` (`job_id`, `dollars`) to each job's spending, marked as assumed: the real cost is
- * unknown.
- */
+/** A statement that adds `rows` (`job_id`, `dollars`) to spending as assumed, since the real cost is unknown. */
 export function assumeSpent(rows: SQL): SQL {
   return sql`
     insert into stint.spending as total (job_id, dollars, assumed)

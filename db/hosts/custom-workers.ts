@@ -5,9 +5,7 @@ import { jobs } from '../tables/jobs.js';
 
 export type CustomWorker = Omit<typeof customWorkers.$inferSelect, 'seenAt'>;
 
-/**
- * Shorter than an activity's heartbeat timeout, so that a step is not routed again to the worker that died running it.
- */
+/** Shorter than an activity's heartbeat timeout, so that a step is not sent again to the worker that died in it. */
 const isUp = sql`(greatest(${customWorkers.seenAt}, pg_postmaster_start_time()) > now() - interval '5 seconds')`;
 
 /** Workers call this at least every second. True if the worker was not known to be up. */
@@ -30,9 +28,7 @@ export function customWorkersUp(db: Db): Promise<CustomWorker[]> {
   return db.select().from(customWorkers).where(isUp).orderBy(customWorkers.id);
 }
 
-/**
- * Called when a custom worker starts. Returns the jobs to wake; those whose code is still missing go back to waiting.
- */
+/** Called when a custom worker starts. Returns the jobs to wake. Those still missing code go back to waiting. */
 export async function retryMissingCode(db: Db): Promise<string[]> {
   const found = await db
     .update(jobs)

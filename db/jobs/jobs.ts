@@ -68,10 +68,7 @@ export async function jobAt(db: Db, host: string, out: string): Promise<Job | un
   return (await db.select().from(jobs).where(here).orderBy(desc(jobs.createdAt)).limit(1))[0];
 }
 
-/**
- * Serialises submissions to one folder until the transaction ends. The idle timeout is lifted, since reading input may
- * be slow.
- */
+/** Serialises submissions to a folder until the transaction ends. No idle timeout, since reading input may be slow. */
 export async function lockFolder(tx: Db, host: string, out: string): Promise<void> {
   await tx.execute(sql`set local idle_in_transaction_session_timeout = 0`);
   await tx.execute(sql`select pg_advisory_xact_lock(hashtextextended(${`${host}:${out}`}, 0))`);
@@ -121,9 +118,7 @@ export async function setWaiting(db: Db, id: string, epoch: number, reason: Reas
   return updateJob(db, id, change, and(isActive, inEpoch(epoch), differs));
 }
 
-/**
- * After any service restarts, starts a new epoch for every unfinished job, so that each must pass a checkpoint again.
- */
+/** After a service restarts, starts a new epoch for every unfinished job, so that each needs a checkpoint again. */
 export async function interruptAll(db: Db): Promise<void> {
   await db
     .update(jobs)

@@ -9,7 +9,7 @@ import { type Db, type Ledger, only, query } from '../postgres/query.js';
 import { leases } from '../tables/work.js';
 import { type Job, lockJob } from './jobs.js';
 
-export interface Claim {
+interface Claim {
   jobId: string;
   epoch: number;
   worker: string;
@@ -29,7 +29,7 @@ async function revoke(db: Db, which: SQL | undefined): Promise<void> {
     ) ${assumeSpent(sql`revoked`)}`);
 }
 
-export interface LeaseTerms {
+interface LeaseTerms {
   /** Only `stint` leases are renewed, and waited for when the job is interrupted. */
   kind: 'stint' | 'folder';
   /** Whether the work must wait for a checkpoint to pass. */
@@ -91,7 +91,7 @@ export async function releaseLease(db: Db, id: number, unsaved = 0): Promise<voi
       update stint.leases set state = 'released', renewed_at = now(), reserved = ${unsaved}
       where id = ${id} and state = 'held' returning job_id, reserved as dollars
     ), late as (
-      -- The search for a lost shipment goes by when its upload stopped.
+      -- The search for a lost shipment needs the time at which its upload stopped.
       update stint.leases set renewed_at = now() where id = ${id} and state = 'revoked'
     ) ${assumeSpent(sql`released`)}`);
 }

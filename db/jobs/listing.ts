@@ -6,10 +6,7 @@ import { jobs } from '../tables/jobs.js';
 /** A pagination cursor in order of creation. It stays valid if that job is deleted. */
 const PLACE = sql<string>`to_char(${jobs.createdAt} at time zone 'UTC', 'YYYYMMDDHH24MISSUS') || ${jobs.id}`;
 
-/**
- * A job whose run state is `running` is shown as waiting while its host has no worker, so this filter can only narrow
- * the candidates.
- */
+/** Only narrows the candidates: a `running` job is shown as waiting while its host has no worker. */
 function mayBe(state: JobState): SQL | undefined {
   if (state === 'halted') return eq(jobs.halted, true);
   return and(

@@ -20,10 +20,7 @@ const SESSION = `
   select set_config('transaction_timeout', '0', false) where current_setting('transaction_timeout', true) is not null;
   select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
 
-/**
- * With the system's default keepalive, a server that died without closing the connection is noticed only after two
- * hours.
- */
+/** With the default keepalive, a server that died without closing the connection is noticed only after two hours. */
 export function connectionTo(url: string): pg.ClientConfig {
   return {
     connectionString: url,

@@ -56,7 +56,7 @@ class Part {
   }
 }
 
-export interface Searchable {
+interface Searchable {
   title: string;
   summary: string;
   text: string;

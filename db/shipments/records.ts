@@ -23,10 +23,7 @@ export interface Shippable {
   wasReturned: boolean;
 }
 
-/**
- * The first pending records that fit `room` tokens, are not at the provider already, and are not stragglers (records to
- * finish in real time).
- */
+/** The first pending records that fit `room` tokens, are not already at the provider, and are not stragglers. */
 export async function shippable(
   db: Db,
   { jobId, passId }: { jobId: string; passId: number },
@@ -119,9 +116,7 @@ export interface RecordResult {
   fault?: Fault;
 }
 
-/**
- * Commits results as a stint would, and in the same transaction marks them collected and releases their reserved cost.
- */
+/** Commits results, and in the same transaction marks them collected and releases their reserved cost. */
 export async function commitResults(
   ledger: Ledger,
   lease: StintLease,

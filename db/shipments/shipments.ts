@@ -105,9 +105,7 @@ export async function intendShipment(
   });
 }
 
-/**
- * Needs no lease, since the provider's id is the same whichever worker records it. False if the shipment was withdrawn.
- */
+/** Needs no lease, since the id is the same whichever worker records it. False if the shipment was withdrawn. */
 export async function confirmShipment(db: Db, id: number, providerId: string): Promise<boolean> {
   return (await db.update(shipments).set({ providerId }).where(eq(shipments.id, id))).rowCount === 1;
 }

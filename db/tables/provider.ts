@@ -24,10 +24,7 @@ export const shipments = stint.table(
     nonce: text().notNull(),
     requests: integer().notNull(),
     records: integer().notNull(),
-    /**
-     * The worst-case cost of the uncollected requests. It is not held by a lease, so a takeover does not count it as
-     * spent.
-     */
+    /** The uncollected requests' worst-case cost. No lease holds it, so a takeover does not count it as spent. */
     reserved: doublePrecision().notNull(),
     /** Null until the provider has confirmed it. */
     providerId: text(),

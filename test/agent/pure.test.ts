@@ -55,7 +55,9 @@ test("a decision is not undone without a reason, nor a person's by the agent", (
   });
   expect(rejectionReason(replacing('n1'), live, 'agent')).toContain('needs a reason');
   expect(rejectionReason(replacing('n1', { reason: 'fast now' }), live, 'agent')).toBeNull();
-  expect(rejectionReason(replacing('n2', { reason: 'I disagree' }), live, 'agent')).toContain('only a person');
+  expect(rejectionReason(replacing('n2', { reason: 'I disagree' }), live, 'agent')).toContain(
+    'only a person',
+  );
   expect(rejectionReason(replacing('n2'), live, 'person')).toBeNull();
   expect(rejectionReason(replacing('n3'), live, 'agent')).toBeNull();
   expect(rejectionReason(replacing('n9'), live, 'agent')).toContain('no entry n9');

@@ -4,7 +4,7 @@ import { parseGrid } from '../../client/probe/submit.js';
 import { documentFiller, generatedFiller } from '../../core/probe/filler.js';
 import { trialsOf } from '../../core/probe/grid.js';
 import { resultOf, scoreOf } from '../../core/probe/result.js';
-import { DEFAULT_TOKEN_RATIO, grade, buildTrial, type TrialContext } from '../../core/probe/trial.js';
+import { buildTrial, DEFAULT_TOKEN_RATIO, grade, type TrialContext } from '../../core/probe/trial.js';
 import { encode } from '../../providers/index.js';
 import { briefOf } from '../../providers/terms.js';
 import { type ProbeTask, READING_TASKS, type Trial } from '../../schema/probe/plan.js';

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { periodsOf } from '../../client/report/periods.js';
 import { compare } from '../../client/windows/compare.js';
 import { excerpt } from '../../client/windows/condense.js';
-import { patternOf, findPhrase } from '../../client/windows/phrase.js';
+import { findPhrase, patternOf } from '../../client/windows/phrase.js';
 import { hashText } from '../../core/hash.js';
 import { BlockList, fillFrame } from '../../core/windows/frame.js';
 import { joinParts, type Part, sharedStart } from '../../db/calls/outlines.js';

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { unmatchedRules, shape } from '../../activities/agent/workspace/index.js';
+import { shape, unmatchedRules } from '../../activities/agent/workspace/index.js';
 import { parseItems } from '../../core/agent/items.js';
 import { checkSchema } from '../../schema/agent/checks.js';
 import { ruleSchema } from '../../schema/agent/rules.js';

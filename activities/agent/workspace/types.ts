@@ -110,8 +110,3 @@ export interface CheckResult {
   /** Whole. Give it to `shape` with a handle, as for a tool. */
   outcome: Outcome;
 }
-
-export interface Change {
-  path: string;
-  kind: 'added' | 'changed' | 'removed';
-}

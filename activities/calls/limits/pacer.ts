@@ -51,8 +51,12 @@ export class Pacer {
   constructor({ slowStart, exchange }: PacerParts) {
     this.#slowStart = slowStart;
     const sliceMs = (): number => SLICE_MS / Math.max(1, this.#terms?.workers ?? 1);
-    this.#job = new Gate((activity) => exchange('job', { ...activity, fixed: this.#ceilings, sliceMs: sliceMs() }));
-    this.#account = new Gate((activity) => exchange('account', { ...activity, fixed: null, sliceMs: sliceMs() }));
+    this.#job = new Gate((activity) =>
+      exchange('job', { ...activity, fixed: this.#ceilings, sliceMs: sliceMs() }),
+    );
+    this.#account = new Gate((activity) =>
+      exchange('account', { ...activity, fixed: null, sliceMs: sliceMs() }),
+    );
   }
 
   get #ceilings(): Partial<Amounts> {

@@ -45,9 +45,7 @@ function documentOfItem(item: Item | undefined): Document {
   return { entries: [fields], isList: false, wraps: true };
 }
 
-/**
- * Compares loosely, since a text file does not distinguish 12 from "12", and may put a value in quotes or backticks.
- */
+/** Compares loosely: a text file cannot distinguish 12 from "12", and may put a value in quotes or backticks. */
 function equal(a: unknown, b: unknown, wraps = false): boolean {
   function spellings(value: unknown): string[] {
     if (typeof value !== 'string') return [JSON.stringify(value)];

@@ -23,10 +23,7 @@ interface Scope {
 const INTERPRETER = /^(node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|php|(ba|z|da)?sh|source|\.)$/;
 const PACKAGE_MANAGER = /^(npm|npx|pnpm|yarn|bun)$/;
 const WRAPPER = /^(\w+=.*|env|exec|time|timeout|cross-env|uv|poetry|run|if|then|else|do|!|\d+[smh]?)$/s;
-/**
- * Files that decide what a program does. They are protected even if absent, since creating one changes the program's
- * behaviour.
- */
+/** Configuration files. They are protected even if absent, since creating one changes the program's behaviour. */
 const SETTINGS: Record<string, string[]> = {
   npm: ['.npmrc'],
   npx: ['.npmrc'],

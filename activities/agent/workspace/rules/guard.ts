@@ -3,6 +3,7 @@ import { chmodSync } from 'node:fs';
 import { cp, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { isWithin } from '../../../../core/environment/paths.js';
+import type { FileChange } from '../../../../schema/agent/status.js';
 import { loadState, saveState } from '../atomic.js';
 import { baseOf, matcher } from '../globs.js';
 import { outcomeOf } from '../output/outcome.js';
@@ -13,7 +14,7 @@ import { uncopiedFolders } from '../snapshots/ignored.js';
 import { apply } from '../snapshots/restore.js';
 import { differences } from '../snapshots/snapshot.js';
 import { store } from '../snapshots/store.js';
-import type { Change, Folders, Outcome } from '../types.js';
+import type { Folders, Outcome } from '../types.js';
 import { filesMatching, walk } from '../walk.js';
 import { type Protection, protectionOf } from './protections.js';
 
@@ -104,7 +105,7 @@ export async function releaseInterrupted(folders: Folders): Promise<void> {
   if (record !== null) await release(folders, record);
 }
 
-async function release(folders: Folders, record: GuardRecord): Promise<Change[]> {
+async function release(folders: Folders, record: GuardRecord): Promise<FileChange[]> {
   const { root, state } = folders;
   // A worker that was frozen, and whose work has been released by another, must not put back stale files.
   if ((await loadState<GuardRecord>(state, RECORD_FILE))?.id !== record.id) return [];

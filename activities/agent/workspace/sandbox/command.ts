@@ -20,9 +20,7 @@ export interface Command {
   seconds: number;
   network: boolean;
   protections: readonly Protection[];
-  /**
-   * The command's access to secret files. Secret files that a `writable` command creates stay hidden from the agent.
-   */
+  /** Access to secret files. Those that a `writable` command creates are hidden from the agent too. */
   secrets: 'masked' | 'readable' | 'writable';
   env?: Record<string, string>;
   signal?: AbortSignal | undefined;

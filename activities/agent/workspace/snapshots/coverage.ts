@@ -69,10 +69,7 @@ export async function originalsOf({ state }: Folders): Promise<Originals> {
   return new Map(await loadState<[string, Entry | null][]>(state, 'originals.json'));
 }
 
-/**
- * Adds ignored paths to snapshots. Call before they change: earlier snapshots are treated as holding their current
- * content.
- */
+/** Adds ignored paths to snapshots. Call before they change, since earlier snapshots get their current content. */
 export async function cover(folders: Folders, paths: readonly string[]): Promise<void> {
   const ignored = await ignoredIn(folders);
   const originals = await originalsOf(folders);

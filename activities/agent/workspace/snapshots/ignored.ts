@@ -2,11 +2,13 @@
  * The ignored files that were there before the job. Other programs change such files at any time, so they stay
  * out of snapshots, where that would halt the job. Instead a journal keeps what each step overwrote.
  */
+
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import type { FileChange } from '../../../../schema/agent/status.js';
 import { loadState, saveState } from '../atomic.js';
 import { hasNoLinkedParent } from '../paths.js';
-import type { Change, Folders } from '../types.js';
+import type { Folders } from '../types.js';
 import { isAlwaysIgnored, walk } from '../walk.js';
 import { compileRules, ignoredIn } from './coverage.js';
 import type { Entries, Entry } from './git.js';
@@ -121,7 +123,7 @@ export async function revertIgnored(folders: Folders, to: number, turn: number):
 }
 
 /** What steps did to the files after the turn `from`, up to `to`. */
-export async function ignoredChanges({ state }: Folders, from: number, to: number): Promise<Change[]> {
+export async function ignoredChanges({ state }: Folders, from: number, to: number): Promise<FileChange[]> {
   const all = (await loadState<Journal>(state, JOURNAL))?.changes ?? [];
   const changes = all.filter(({ turn }) => turn > from && turn <= to);
   return differences(

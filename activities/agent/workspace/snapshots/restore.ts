@@ -2,16 +2,17 @@ import { randomBytes } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { chmod, mkdir, rename, rm, rmdir, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import type { FileChange } from '../../../../schema/agent/status.js';
 import { sync, unlessMissing } from '../../../disk/io.js';
 import { removeDrafts, replace } from '../atomic.js';
 import { hasNoLinkedParent, lstatOrNull } from '../paths.js';
 import { secretMatcher } from '../secrets/files.js';
-import type { Change, Folders, SnapshotId } from '../types.js';
+import type { Folders, SnapshotId } from '../types.js';
 import { type Entries, type Entry, MODE, modeOf, readBlob } from './git.js';
 import { differences, entriesOf, takeSnapshot } from './snapshot.js';
 
 /** What is overwritten is snapshotted first, so a restore can itself be undone. */
-export async function restoreSnapshot(folders: Folders, id: SnapshotId): Promise<Change[]> {
+export async function restoreSnapshot(folders: Folders, id: SnapshotId): Promise<FileChange[]> {
   const wanted = await entriesOf(folders, id);
   await removeDrafts(folders.state);
   const changes = differences(await entriesOf(folders, await takeSnapshot(folders)), wanted);
@@ -20,7 +21,11 @@ export async function restoreSnapshot(folders: Folders, id: SnapshotId): Promise
 }
 
 /** Removals come first, since they may clear the way for a file that was replaced by a folder, or the reverse. */
-export async function apply(folders: Folders, changes: readonly Change[], wanted: Entries): Promise<void> {
+export async function apply(
+  folders: Folders,
+  changes: readonly FileChange[],
+  wanted: Entries,
+): Promise<void> {
   for (const { path } of changes) if (!wanted.has(path)) await remove(folders, path);
   for (const { path } of changes) {
     const entry = wanted.get(path);

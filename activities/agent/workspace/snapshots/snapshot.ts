@@ -1,8 +1,9 @@
 import { sha256 } from '../../../../core/hash.js';
+import type { FileChange } from '../../../../schema/agent/status.js';
 import { loadState, saveState } from '../atomic.js';
 import { hasNoLinkedParent } from '../paths.js';
 import { secretMatcher } from '../secrets/files.js';
-import type { Change, Folders, SnapshotId } from '../types.js';
+import type { Folders, SnapshotId } from '../types.js';
 import { walk } from '../walk.js';
 import { ignoredIn, originalsOf } from './coverage.js';
 import { type Entries, git, readTree, writeTree } from './git.js';
@@ -42,14 +43,18 @@ export async function entriesOf(folders: Folders, id: SnapshotId): Promise<Entri
   return entries;
 }
 
-export function differences(from: Entries, to: Entries): Change[] {
+export function differences(from: Entries, to: Entries): FileChange[] {
   return [...new Set([...from.keys(), ...to.keys()])]
     .filter((path) => from.get(path) !== to.get(path))
     .sort()
     .map((path) => ({ path, kind: !from.has(path) ? 'added' : to.has(path) ? 'changed' : 'removed' }));
 }
 
-export async function listChanges(folders: Folders, from: SnapshotId, to?: SnapshotId): Promise<Change[]> {
+export async function listChanges(
+  folders: Folders,
+  from: SnapshotId,
+  to?: SnapshotId,
+): Promise<FileChange[]> {
   const target = to ?? (await takeSnapshot(folders));
   return target === from ? [] : differences(await entriesOf(folders, from), await entriesOf(folders, target));
 }

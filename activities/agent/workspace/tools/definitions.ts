@@ -3,6 +3,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { z } from 'zod';
 import { valueAt } from '../../../../core/agent/item-fields.js';
 import { usageError } from '../../../../core/errors.js';
+import { isObject } from '../../../../core/json.js';
 import {
   BUILT_IN_TOOLS,
   type BuiltInTool,
@@ -114,9 +115,7 @@ export function parseCall(tools: readonly ToolDefinition[], { name, input }: Too
       `There is no such tool. The workspace's tools: ${tools.map((each) => each.name).join(', ') || 'none'}.`,
     );
   }
-  if (typeof input !== 'object' || input === null || Array.isArray(input)) {
-    throw new Refusal('bad-input', 'The input must be an object.');
-  }
+  if (!isObject(input)) throw new Refusal('bad-input', 'The input must be an object.');
   if (isBuiltIn(name)) {
     const parsed = INPUTS[name].safeParse(
       Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null)),
