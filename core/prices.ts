@@ -15,13 +15,13 @@ export const REGIONAL_SURCHARGE = 1.1;
 
 /** In US dollars, for one call. */
 export function costOf(price: Price, { input, cacheWrite, cacheRead, output }: Usage, surcharge = 1): number {
-  const factor = price.long && input + cacheWrite + cacheRead > price.long.tokens ? price.long.factor : 1;
-  const perMillion =
+  const long = price.long && input + cacheWrite + cacheRead > price.long.tokens ? price.long : undefined;
+  const { factor = 1, outputFactor = factor } = long ?? {};
+  const prompt =
     input * price.input +
     cacheWrite * (price.cacheWrite ?? 1.25 * price.input) +
-    cacheRead * (price.cacheRead ?? 0.1 * price.input) +
-    output * price.output;
-  return (factor * surcharge * perMillion) / 1e6;
+    cacheRead * (price.cacheRead ?? 0.1 * price.input);
+  return (surcharge * (factor * prompt + outputFactor * output * price.output)) / 1e6;
 }
 
 export function scaled(price: Price, factor: number): Price {

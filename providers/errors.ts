@@ -26,6 +26,8 @@ export interface ErrorContext extends Pick<Provider, 'credentialsName' | 'urlVar
   secrets: string[];
   /** The endpoint as it was probably meant, if its path looks wrong for the protocol. */
   likelyEndpoint?: string;
+  /** For a cloud: how to renew its credentials, and what its own errors mean, by their status and words. */
+  cloud?: { logIn: string; meanings: [RegExp, ApiFailure['meaning']][] };
 }
 
 type Words = [cause: string, remedy: string];
@@ -35,6 +37,10 @@ const BLOCKS = {
   'bad-key': (context): Words => [
     `${context.endpoint} refused the key`,
     `Correct ${context.credentialsName}, then resume the job.`,
+  ],
+  'bad-credentials': ({ endpoint, cloud }): Words => [
+    `The credentials for ${endpoint} are missing, wrong or expired`,
+    `${cloud?.logIn}, then resume the job.`,
   ],
   'no-credit': (): Words => [
     'The account has no credit',
@@ -134,8 +140,10 @@ export function classifyResponse(failure: ApiFailure, context: ErrorContext): Re
 function meaningOf(
   status: number,
   said: string,
-  { likelyEndpoint, model }: ErrorContext,
+  { likelyEndpoint, model, cloud }: ErrorContext,
 ): ApiFailure['meaning'] {
+  const own = cloud?.meanings.find(([pattern]) => pattern.test(`${status} ${said}`));
+  if (own !== undefined) return own[1];
   if ((status === 404 || status === 405) && likelyEndpoint !== undefined && !said.includes(model))
     return 'wrong-path';
   if (status >= 300 && status < 400) return 'redirected';
@@ -190,11 +198,13 @@ function retryAfter(headers: Headers | undefined): number | null {
 export class ProviderError extends Error {
   readonly reply: Reply;
   readonly status: number | undefined;
+  readonly #hadNoEffect: boolean;
 
-  constructor(reply: Reply, status?: number) {
+  constructor(reply: Reply, status?: number, { hadNoEffect = false } = {}) {
     super('message' in reply ? reply.message : 'reason' in reply ? reply.reason.message : reply.kind);
     this.reply = reply;
     this.status = status;
+    this.#hadNoEffect = hadNoEffect;
   }
 
   /** There is no such route, or no such batch. */
@@ -204,6 +214,7 @@ export class ProviderError extends Error {
 
   /** The request certainly had no effect. A gateway's 5xx may hide one that went through. */
   get wasRefused(): boolean {
+    if (this.#hadNoEffect) return true;
     if (this.status === undefined) return this.reply.kind === 'busy';
     return (this.status < 500 && this.status !== 408) || this.status === 501 || this.status === 529;
   }

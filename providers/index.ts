@@ -9,13 +9,16 @@ import type { Prompt } from '../schema/calls/prompt.js';
 import type { Window } from '../schema/calls/window.js';
 import type { Options } from '../schema/jobs/options.js';
 import { anthropic } from './anthropic/index.js';
+import { bedrock } from './bedrock/index.js';
+import { openai } from './openai/index.js';
 import type { Provider } from './provider.js';
+import { vertex } from './vertex/index.js';
 
 export const PROVIDERS: Record<ProviderName, Provider> = {
   anthropic,
-  openai: anthropic,
-  bedrock: anthropic,
-  vertex: anthropic,
+  openai,
+  bedrock,
+  vertex,
 };
 
 export const DEFAULT_PROVIDER = 'anthropic';

@@ -73,6 +73,8 @@ export interface BatchApi {
   /** Newest first. */
   list(): AsyncGenerator<RemoteBatch>;
   results(id: string, stop?: AbortSignal): AsyncGenerator<BatchResult>;
+  /** Deletes what the provider keeps of a batch that has been collected. It never throws. */
+  discard?(id: string): Promise<void>;
 }
 
 export interface BatchRequest {
@@ -86,6 +88,12 @@ export interface RemoteBatch {
   /** Epoch milliseconds. */
   createdAt: number;
   requests: number;
+  /** The nonce that it was created with, or empty. Absent if the provider keeps none. */
+  nonce?: string;
+  /** Set if requests that were never tried may have no result: how many results there must be. */
+  leastResults?: number;
+  /** The provider took the batch and then refused it whole, so nothing was billed. */
+  failure?: { said: string; isQueueFull: boolean };
 }
 
 /** The reply is null for a request that expired or was cancelled, and so was neither tried nor billed. */

@@ -22,8 +22,9 @@ await build({
   platform: 'node',
   format: 'esm',
   target: 'node20.12',
-  // These load native code, threads or files from their own folders.
-  external: ['@temporalio/*', 'pg-native', 'pino', 'piscina'],
+  // These load native code, threads or files from their own folders. The clouds' credential libraries are large,
+  // and run only in a thread that loads them from there.
+  external: ['@temporalio/*', 'pg-native', 'pino', 'piscina', '@aws-sdk/*', 'google-auth-library'],
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);",
   },

@@ -7,7 +7,7 @@ import type { Task } from '../batch/task.js';
 import { BlockStore } from '../calls/block-store.js';
 import { batchRequest } from './requests.js';
 
-/** The provider takes 100,000 requests or 256 MB. Smaller shipments use less memory, and their results come sooner. */
+/** Anthropic takes 100,000 requests or 256 MB, and OpenAI 50,000 or 200 MB. Less is held in memory, and results come sooner. */
 export const MOST_REQUESTS = 10_000;
 const MOST_BYTES = 32_000_000;
 
@@ -21,18 +21,21 @@ export class ShipmentBuilder {
   readonly store = new BlockStore();
   readonly #nonce: string;
   readonly #allowance: number;
+  readonly #mostRequests: number;
   #bytes = 0;
   #dollars = 0;
 
   /** `allowance`: the most that it may cost. */
-  constructor(nonce: string, allowance: number) {
+  constructor(nonce: string, allowance: number, mostRequests = MOST_REQUESTS) {
+    this.#mostRequests = Math.min(mostRequests, MOST_REQUESTS);
     this.#nonce = nonce;
     this.#allowance = allowance;
   }
 
   /** False if the request does not fit. */
   add(window: Window, pack: Task[], worstCase: number): boolean {
-    if (this.requests.length === MOST_REQUESTS || this.#dollars + worstCase > this.#allowance) return false;
+    if (this.requests.length === this.#mostRequests || this.#dollars + worstCase > this.#allowance)
+      return false;
     const request = batchRequest(this.#nonce, this.requests.length, window);
     const bytes = Buffer.byteLength(JSON.stringify(request));
     if (this.requests.length > 0 && this.#bytes + bytes > MOST_BYTES) return false;

@@ -13,6 +13,7 @@ import {
 import { closeShipment, markShipment, type Shipment } from '../../db/shipments/shipments.js';
 import { ProviderError } from '../../providers/errors.js';
 import { priceOf } from '../../providers/index.js';
+import type { RemoteBatch } from '../../providers/provider.js';
 import type { Fault } from '../../schema/batch/shipment.js';
 import type { Completion, Reply } from '../../schema/calls/reply.js';
 import type { Reason } from '../../schema/jobs/status.js';
@@ -20,7 +21,8 @@ import { judgePack } from '../batch/packs.js';
 import { chargeFor } from '../calls/budget.js';
 import { type WorkerChecker, workerChecker } from '../custom/answers.js';
 import { type ShipmentContext, underLease } from './context.js';
-import { manyStragglers } from './reasons.js';
+import { sendLess } from './queue.js';
+import { manyStragglers, queueFull, shipmentRefused } from './reasons.js';
 import { requestNumber } from './requests.js';
 
 const COMMIT_EVERY = { records: 1000, characters: 4 << 20 };
@@ -29,7 +31,7 @@ const DOWNLOADS = 3;
 const FEW_STRAGGLERS = 20;
 
 /** Commits the results of a shipment that has ended, and closes it. False if the job was interrupted first. */
-export function collect(context: ShipmentContext, shipment: Shipment, providerId: string): Promise<boolean> {
+export function collect(context: ShipmentContext, shipment: Shipment, batch: RemoteBatch): Promise<boolean> {
   return underLease(context, shipment.passId, async (lease, stop) => {
     const collector = new Collector(
       context,
@@ -39,7 +41,7 @@ export function collect(context: ShipmentContext, shipment: Shipment, providerId
     );
     for (let download = 1; !stop.aborted; download++) {
       try {
-        return (await collector.download(providerId, stop)) && (await collector.close());
+        return (await collector.download(batch, stop)) && (await collector.close(batch));
       } catch (error) {
         const wasCut = error instanceof ProviderError && error.status === undefined;
         if (!wasCut || (download === DOWNLOADS && !stop.aborted)) throw error;
@@ -68,12 +70,12 @@ class Collector {
   }
 
   /** Reads from the first line. Results that an earlier download committed are passed over. */
-  async download(providerId: string, stop: AbortSignal): Promise<boolean> {
+  async download(batch: RemoteBatch, stop: AbortSignal): Promise<boolean> {
     const { nonce, requests, records } = this.#shipment;
     const most = Math.ceil((COMMIT_EVERY.records * requests) / records);
     const replies = new Map<number, Reply | null>();
     let [lines, characters] = [0, 0];
-    for await (const { id, reply } of this.#context.api.results(providerId, stop)) {
+    for await (const { id, reply } of this.#context.api.results(batch.id, stop)) {
       lines++;
       const number = requestNumber(nonce, id);
       if (number !== null) replies.set(number, reply);
@@ -85,14 +87,24 @@ class Collector {
     }
     if (!(await this.#save(replies))) return false;
     if (lines >= requests) return true;
-    throw new ProviderError({ kind: 'broken', message: `the results stopped after ${lines} of ${requests}` });
+    if (lines < (batch.leastResults ?? requests))
+      throw new ProviderError({
+        kind: 'broken',
+        message: `the results stopped after ${lines} of ${requests}`,
+      });
+    // The requests that have no result were never tried.
+    return this.#save(new Map(Array.from({ length: requests }, (_, number) => [number, null])));
   }
 
   /** Pauses before closing, so that a crash in between pauses again and never sends stragglers without consent. */
-  async close(): Promise<true> {
-    const { ledger, job, pause } = this.#context;
+  async close({ id: providerId, failure }: RemoteBatch): Promise<true> {
+    const { ledger, job, api, pause } = this.#context;
     const { id, records, cancelledAt } = this.#shipment;
     const stragglers = await countStragglers(ledger.db, id);
+    if (failure !== undefined && cancelledAt === null) {
+      if (!failure.isQueueFull) this.#blocked = shipmentRefused(failure.said);
+      else if (!sendLess(this.#shipment)) this.#blocked = queueFull(failure.said);
+    }
     if (this.#blocked !== undefined) await pause(this.#blocked);
     else if (cancelledAt === null && stragglers > Math.max(FEW_STRAGGLERS, records / 2))
       await pause(manyStragglers(stragglers, records, this.#example));
@@ -101,6 +113,7 @@ class Collector {
       await updateJob(tx, job.id, { settled: false });
       await closeShipment(tx, id);
     });
+    await api.discard?.(providerId);
     return true;
   }
 

@@ -1,6 +1,6 @@
 /**
- * Creating a Message Batch is not idempotent and carries no metadata. So when its reply is lost, the
- * candidates are those of the same size and time, and only their results can show the nonce.
+ * Creating a batch is not idempotent, so when its reply is lost the batch is looked for by its nonce. Where the
+ * provider keeps no metadata, the candidates are those of the same size and time, and only their results show it.
  */
 import {
   claimedIds,
@@ -26,6 +26,11 @@ type Search = 'settled' | 'likely' | 'unseen';
 export async function findOrphan({ ledger, api }: ShipmentContext, shipment: Shipment): Promise<Search> {
   const { db } = ledger;
   const similar = await findSimilar(api, shipment).catch(ifAbsent<RemoteBatch[]>([]));
+  const own = similar.find((batch) => batch.nonce === shipment.nonce);
+  if (own !== undefined) {
+    await confirmShipment(db, shipment.id, own.id);
+    return 'settled';
+  }
   const strangers = [...shipment.strangers];
   const known = [
     ...strangers,
@@ -56,7 +61,9 @@ async function findSimilar(api: BatchApi, shipment: Shipment): Promise<RemoteBat
   const found: RemoteBatch[] = [];
   for await (const batch of api.list()) {
     if (batch.createdAt < intendedAt - SKEW * 1000) break;
-    if (batch.requests === shipment.requests && batch.createdAt <= latest) found.push(batch);
+    if (batch.nonce === shipment.nonce) return [batch];
+    if (batch.nonce === undefined && batch.requests === shipment.requests && batch.createdAt <= latest)
+      found.push(batch);
   }
   return found;
 }

@@ -133,13 +133,14 @@ async function poll(
 ): Promise<Outcome> {
   const { ledger, api } = context;
   try {
-    const { state } = await api.retrieve(id);
+    const batch = await api.retrieve(id);
+    const { state } = batch;
     if (state === 'ended') {
       // Results wait at the provider for a worker that can check them. Those of no more use are only accounted for.
       const isUnchecked = !canCheck(shipment.brief, context.custom);
       if (isUnchecked && isUseful) return 'waiting';
       const ended = isUnchecked ? { ...shipment, cancelledAt: shipment.cancelledAt ?? new Date() } : shipment;
-      return (await collect(context, ended, id)) ? 'moved' : 'waiting';
+      return (await collect(context, ended, batch)) ? 'moved' : 'waiting';
     }
     if (shipment.missing) await markShipment(ledger.db, shipment.id, { missing: false });
     if (state !== 'running') return 'waiting';

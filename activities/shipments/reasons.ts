@@ -18,6 +18,14 @@ export function shipmentRefused(said: string): Reason {
   };
 }
 
+export function queueFull(said: string): Reason {
+  return {
+    code: 'batch-queue-full',
+    message: `The account's queue of batches has no room even for a small shipment (${said}). Nothing was billed for it.`,
+    remedy: `Resume the job once the account's other batches have ended. ${IN_REAL_TIME}`,
+  };
+}
+
 export function shipmentMissing(providerId: string): Reason {
   return {
     code: 'shipment-missing',

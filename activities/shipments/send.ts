@@ -13,6 +13,7 @@ import {
   commitments,
   confirmShipment,
   intendShipment,
+  openShipments,
   wasSchemaRefused,
   withdrawShipment,
 } from '../../db/shipments/shipments.js';
@@ -23,6 +24,7 @@ import { splitAnswered, tasksFor } from '../batch/task.js';
 import { worstCase } from '../calls/budget.js';
 import { MOST_REQUESTS, ShipmentBuilder } from './builder.js';
 import { type ShipmentContext, underLease } from './context.js';
+import { queueLimitOf } from './queue.js';
 import { noBatchRoutes, shipmentRefused } from './reasons.js';
 
 /** So few returned records are not worth another day's wait. */
@@ -46,6 +48,8 @@ export async function hasRecordsToShip(db: Db, job: Job, pass: Pass): Promise<bo
 
 /** Sends the next shipment of a pass, as large as the budget allows. False if nothing could be done yet. */
 export async function sendNext(context: ShipmentContext, pass: Pass): Promise<boolean> {
+  const { ledger, job } = context;
+  if (queueLimitOf(job.id) && (await openShipments(ledger.db, job.id)).length > 0) return false;
   try {
     return await underLease(context, pass.id, (lease) => loadAndSend(context, pass, lease));
   } catch (error) {
@@ -69,7 +73,8 @@ async function loadAndSend(context: ShipmentContext, pass: Pass, lease: StintLea
 
   const { spent, reserved } = await commitments(ledger.db, job.id);
   const nonce = `stint${randomBytes(12).toString('hex')}`;
-  const builder = new ShipmentBuilder(nonce, budget - spent - reserved);
+  const queueLimit = queueLimitOf(job.id);
+  const builder = new ShipmentBuilder(nonce, budget - spent - reserved, queueLimit?.mostRequests);
   const unaffordable = await load(context, pass, lease, builder);
   if (builder.requests.length === 0) {
     if (unaffordable === null) return true;
@@ -87,6 +92,7 @@ async function loadAndSend(context: ShipmentContext, pass: Pass, lease: StintLea
     builder,
   );
   if (id === null) return false;
+  if (queueLimit) queueLimit.sentAlone = id;
   // From here a crash or a lost reply leaves an unconfirmed shipment, which is looked for before it is sent again.
   const created = await api.create(builder.body, nonce).catch(async (error: unknown) => {
     if (error instanceof ProviderError && error.wasRefused) await withdrawShipment(ledger.db, id);

@@ -1,7 +1,7 @@
 import type { Env } from '../../core/environment/settings.js';
 import { pickVariables, requireHeaderValue } from '../../core/environment/variables.js';
-import { usageError } from '../../core/errors.js';
 import type { EnvVariables } from '../../schema/calls/endpoint.js';
+import { customHeaders, secretsIn } from '../headers.js';
 
 const KEY = 'ANTHROPIC_API_KEY';
 const TOKEN = 'ANTHROPIC_AUTH_TOKEN';
@@ -15,7 +15,7 @@ export const VARIABLE_NAMES = { urlVariable: 'ANTHROPIC_BASE_URL', credentialsNa
 export function credentialsFrom(env: Env, endpoint: string): EnvVariables | null {
   const found = pickVariables(env, [KEY, TOKEN, WORKSPACE, HEADERS]);
   for (const name of [KEY, TOKEN, WORKSPACE]) requireHeaderValue(name, found[name] ?? '');
-  customHeaders(found[HEADERS]);
+  customHeaders(HEADERS, found[HEADERS]);
   // A token that is set beside a key is most likely a gateway's.
   if (endpoint === ANTHROPIC_ENDPOINT && KEY in found) delete found[TOKEN];
   return KEY in found || TOKEN in found || (HEADERS in found && endpoint !== ANTHROPIC_ENDPOINT)
@@ -32,29 +32,11 @@ export function authenticationOf(credentials: EnvVariables | null): {
   const defaultHeaders = {
     ...(token && key && { 'x-api-key': key }),
     ...(workspace && { 'anthropic-workspace-id': workspace }),
-    ...customHeaders(lines),
+    ...customHeaders(HEADERS, lines),
   };
-  const values = Object.values(defaultHeaders).flatMap((value) => [value, value.replace(/^\w+ /, '')]);
   return {
     // Without a key the SDK would look for other credentials on this machine.
     options: { ...(token ? { authToken: token } : { apiKey: key ?? 'none' }), defaultHeaders },
-    secrets: [key ?? '', token ?? '', ...values],
+    secrets: [key ?? '', token ?? '', ...secretsIn(defaultHeaders)],
   };
-}
-
-function customHeaders(lines = ''): EnvVariables {
-  const entries = lines
-    .split('\n')
-    .filter((line) => line.trim() !== '')
-    .map((line, at) => {
-      const [, name, value = ''] = /^([\w!#$%&'*+.^`|~-]+)\s*:(.*)$/.exec(line.trim()) ?? [];
-      requireHeaderValue(HEADERS, value.trim());
-      if (name !== undefined) return [name.toLowerCase(), value.trim()];
-      throw usageError(
-        'bad-setting',
-        `Line ${at + 1} of ${HEADERS} is not a header.`,
-        'Write each on a line of its own, as "Name: value".',
-      );
-    });
-  return Object.fromEntries(entries);
 }

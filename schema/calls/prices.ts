@@ -11,8 +11,8 @@ export const priceSchema = z.strictObject({
 });
 
 export type Price = z.infer<typeof priceSchema> & {
-  /** Every price is multiplied by `factor` for a prompt of more than `tokens`. */
-  long?: { tokens: number; factor: number };
+  /** Every price is multiplied by `factor` for a prompt of more than `tokens`, unless output has its own. */
+  long?: { tokens: number; factor: number; outputFactor?: number };
 };
 
 export interface Usage {

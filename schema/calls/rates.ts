@@ -16,6 +16,8 @@ export const RESOURCE_NAMES: Record<Resource, string> = {
 export interface RateHeaders {
   organisation: string | null;
   buckets: Partial<Record<Resource, { perMinute: number; remaining: number; secondsToFull: number | null }>>;
+  /** `tokens` is charged for the whole prompt, cached or not, and for the output limit in place of the output. */
+  countsRequestedTokens?: boolean;
 }
 
 /** What calls are waiting for. `refusals`: the endpoint refuses calls without naming a limit. */

@@ -98,14 +98,16 @@ export class Pacer {
     const own = capped ? await this.#job.pass(cost, stop) : null;
     const shared = await this.#account.pass(() => this.#bookable(cost()), stop);
     const settle = (reply: Reply | null, seconds: number): Reply | null => {
+      this.#forecast.countsRequestedTokens ||= reply?.rates?.countsRequestedTokens === true;
       const estimate = cost();
-      const actual = usedBy(reply, estimate);
+      const actual = this.#usedBy(reply, window, estimate);
       const accepted = reply?.kind === 'completion';
       if (own !== null) this.#job.settle(own, actual, accepted);
       if (shared !== null) this.#account.settle(shared, actual, accepted);
       if (reply === null || shared === null) return reply;
       // Pings, which ask for one token, would skew the forecast.
-      if (accepted && window.maxTokens > 1) this.#forecast.learn(bytes, reply.usage, seconds);
+      if (accepted && window.maxTokens > 1)
+        this.#forecast.learn(bytes, window.maxTokens, reply.usage, seconds);
       return this.#learn(reply, shared, window, estimate);
     };
     if (shared !== null) return { settle };
@@ -119,6 +121,7 @@ export class Pacer {
    */
   #bookable(cost: Amounts): Amounts {
     const { inputTokens = Number.POSITIVE_INFINITY, tokens = inputTokens } = this.#account.perMinute;
+    if (this.#forecast.countsRequestedTokens && cost.tokens > tokens) return oneCall(0, 0);
     return cost.inputTokens > Math.min(inputTokens, tokens) ? oneCall(0, cost.outputTokens) : cost;
   }
 
@@ -134,7 +137,10 @@ export class Pacer {
     const [input] = [buckets.inputTokens, buckets.tokens]
       .filter((each) => each !== undefined)
       .sort((a, b) => a.perMinute - b.perMinute);
-    const empty = refusal === 'rate' ? emptyOf(buckets, estimate) : [];
+    const empty =
+      refusal === 'rate'
+        ? emptyOf(buckets, this.#forecast.charged(1.5 * estimate.inputTokens, 1, 1.5 * estimate.tokens))
+        : [];
     if (refusal === 'rate' && input !== undefined && mostInputTokens(window) > input.perMinute) {
       const refusals = (this.#refusals.get(window) ?? 0) + 1;
       this.#refusals.set(window, refusals);
@@ -152,20 +158,19 @@ export class Pacer {
     this.#account.refused({ empty, ramp: refusal === 'ramp', retryAfter, bookedAt: booking.at });
     return reply;
   }
-}
 
-function usedBy(reply: Reply | null, estimate: Amounts): Amounts {
-  if (reply?.kind === 'completion') {
-    const { input, cacheWrite, output } = reply.usage;
-    return oneCall(input + cacheWrite, output);
+  #usedBy(reply: Reply | null, { maxTokens }: Window, estimate: Amounts): Amounts {
+    if (reply?.kind === 'completion') {
+      const { input, cacheWrite, cacheRead, output } = reply.usage;
+      return this.#forecast.charged(input + cacheWrite, output, input + cacheWrite + cacheRead + maxTokens);
+    }
+    if (reply?.maybeBilled) return estimate;
+    const turnedAway = reply === null || (reply.kind === 'busy' && reply.refusal !== 'overload');
+    return turnedAway ? amounts(() => 0) : oneCall(estimate.inputTokens, 0);
   }
-  if (reply?.maybeBilled) return estimate;
-  const turnedAway = reply === null || (reply.kind === 'busy' && reply.refusal !== 'overload');
-  return turnedAway ? amounts(() => 0) : oneCall(estimate.inputTokens, 0);
 }
 
-function emptyOf(buckets: RateHeaders['buckets'], estimate: Amounts): Resource[] {
-  const needed = oneCall(1.5 * estimate.inputTokens, 1);
+function emptyOf(buckets: RateHeaders['buckets'], needed: Amounts): Resource[] {
   return RESOURCES.filter(
     (name) => (buckets[name]?.remaining ?? Number.POSITIVE_INFINITY) < needed[name] + ROUNDING[name],
   );

@@ -16,6 +16,8 @@ export interface ChatModel {
   usualEffort: Effort;
 }
 
+const ALWAYS_REASON = ['gpt-6-astra', 'gpt-6.1-sol'];
+
 function efforts(version: number): readonly Effort[] {
   const usual = ['low', 'medium', 'high'] as const;
   if (version === 0) return usual;
@@ -43,7 +45,7 @@ function released(date: string, ...ids: string[]): ChatModel[] {
       version,
       contextWindow,
       maxTokens,
-      efforts: efforts(version),
+      efforts: efforts(version).filter((effort) => effort !== 'none' || !ALWAYS_REASON.includes(id)),
       usualEffort,
     };
   });
