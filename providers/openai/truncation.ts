@@ -10,7 +10,7 @@ import { contentIn } from './encode.js';
 
 /** Tokenizers split text into such pieces before they merge, so each is at least a token. */
 const PIECE =
-  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]{1,4}|\p{L}[\p{L}\p{M}'’]*|\p{N}{1,3}|(?<![^\s\p{L}\p{N}])[^\s\p{L}\p{N}]+(?=\s)/gu;
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]{1,6}|\p{L}[\p{L}\p{M}'’]*|\p{N}{1,3}|(?<![^\s\p{L}\p{N}])[^\s\p{L}\p{N}]+(?=\s)/gu;
 /** Leaves room for a tokenizer that merges across pieces. */
 const MARGIN = 0.9;
 /** No context is so small that it would cut a shorter prompt. */

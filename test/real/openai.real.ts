@@ -12,7 +12,9 @@ function stint(user: User, command: string) {
   });
 }
 
-test('a batch gives one line for each record, and a record too long for the model fails alone', async ({ user }) => {
+test('a batch gives one line for each record, and a record too long for the model fails alone', async ({
+  user,
+}) => {
   user.write('in.jsonl', [...messages(4), { text: 'far '.repeat(2 * CONTEXT_TOKENS) }]);
   const { json } = await stint(user, 'run in.jsonl --out out --max-tokens 60');
   expect(json).toMatchObject({ state: 'complete', total: 5, done: 5 });
@@ -23,8 +25,14 @@ test('a batch gives one line for each record, and a record too long for the mode
 
 test('a schema with an optional field is enforced on a streamed reply', async ({ user }) => {
   user.write('in.jsonl', [{ text: 'We loved our week in Rome.' }, { text: 'The hotel in Oslo was loud.' }]);
-  const properties = { city: { type: 'string', maxLength: 20 }, stars: { type: 'integer', minimum: 1, maximum: 5 } };
-  const job = { prompt: 'Which city is named in {{ text }}?', schema: { type: 'object', required: ['city'], properties } };
+  const properties = {
+    city: { type: 'string', maxLength: 20 },
+    stars: { type: 'integer', minimum: 1, maximum: 5 },
+  };
+  const job = {
+    prompt: 'Which city is named in {{ text }}?',
+    schema: { type: 'object', required: ['city'], properties },
+  };
   user.write('job.json', JSON.stringify(job));
   const { json } = await stint(user, 'run in.jsonl --out out --job job.json --max-tokens 9000');
   expect(json).toMatchObject({ ok: 2, spend: { calls: 2 } });

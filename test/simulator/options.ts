@@ -46,6 +46,8 @@ export interface SimulatorOptions {
   batchPhase?: 'validating' | 'in_progress' | 'finalizing';
   /** An OpenAI batch that would queue more prompt tokens than this, in all, is created and then fails. */
   batchQueueTokens?: number;
+  /** An OpenAI batch writes no line for a request that expired or was cancelled. */
+  omitsUntried?: boolean;
   /** Runs once an upload is stored. A fault replaces only the reply, which leaves an orphan. */
   fileCreated?: Hook<StoredFile, Fault>;
   /** Keys that Bedrock and Vertex refuse as expired, and for which no token is issued. */

@@ -54,9 +54,10 @@ function lineOf(batch: Batch, { custom_id, result }: Batch['results'][number]): 
   return answered(status, body.startsWith('{') ? JSON.parse(body) : body);
 }
 
-function writeFiles({ files }: State, batch: Batch, { order }: Details): Details['files'] {
+function writeFiles({ files, options }: State, batch: Batch, { order }: Details): Details['files'] {
+  const listed = batch.results.filter(({ result }) => !(options.omitsUntried && result.type in NOT_RUN));
   const write = (name: string, succeeded: boolean): string | null => {
-    const results = batch.results.filter(({ result }) => (result.type === 'succeeded') === succeeded);
+    const results = listed.filter(({ result }) => (result.type === 'succeeded') === succeeded);
     if (results.length === 0) return null;
     const text = results.map((each) => lineOf(batch, each)).join('');
     const content = { name: `${batch.id}_${name}.jsonl`, purpose: 'batch_output', text, batch };
