@@ -8,7 +8,10 @@ import type { Block, Origin, Window } from '../../schema/calls/window.js';
 import { isHosted } from './credentials.js';
 import { contentIn } from './encode.js';
 
-/** Tokenizers split text into such pieces before they merge, so each is at least a token. */
+/**
+ * Tokenizers split text into such pieces before they merge, so each is at least a token. Chinese and Japanese have
+ * no spaces, and few of their tokens are longer than six characters.
+ */
 const PIECE =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]{1,6}|\p{L}[\p{L}\p{M}'’]*|\p{N}{1,3}|(?<![^\s\p{L}\p{N}])[^\s\p{L}\p{N}]+(?=\s)/gu;
 /** Leaves room for a tokenizer that merges across pieces. */

@@ -15,7 +15,9 @@ test('18,000 records on Chat Completions survive a kill -9 of the worker, with e
   user.write('in.jsonl', messages(COUNT));
   const run = commandFor('openai', user, model).start(`${RUN} --yes --concurrency ${CONCURRENCY}`);
   await model.waitForCalls(COUNT / 3);
-  expect(kill((await user.stack()).pids.workers)).toBe(true);
+  const { workers } = (await user.stack()).pids;
+  expect(kill(workers, 0)).toBe(true);
+  kill(workers);
   expect(model.calls.length).toBeLessThan(COUNT);
 
   expect((await run.done).json).toMatchObject({ state: 'complete', ok: COUNT });

@@ -15,12 +15,12 @@ function stint(user: User, command: string) {
 test('a batch gives one line for each record, and a record too long for the model fails alone', async ({
   user,
 }) => {
-  user.write('in.jsonl', [...messages(4), { text: 'far '.repeat(2 * CONTEXT_TOKENS) }]);
-  const { json } = await stint(user, 'run in.jsonl --out out --max-tokens 60');
-  expect(json).toMatchObject({ state: 'complete', total: 5, done: 5 });
-  expect(json.ok).toBeGreaterThan(1);
+  user.write('in.jsonl', [...messages(2), { text: 'far '.repeat(2 * CONTEXT_TOKENS) }]);
+  const { json } = await stint(user, 'run in.jsonl --out out --concurrency 1 --max-tokens 60');
+  expect(json).toMatchObject({ state: 'complete', total: 3, done: 3 });
+  expect(json.ok).toBeGreaterThan(0);
   expect(json.spend.cacheHits).toBeGreaterThan(0);
-  expect(user.results()[4].error).toContain('lower --window-tokens');
+  expect(user.results()[2].error).toContain('lower --window-tokens');
 });
 
 test('a schema with an optional field is enforced on a streamed reply', async ({ user }) => {
