@@ -22,8 +22,8 @@ export function onlyOwnPass<Order extends { jobId: string; passId: number | null
   refusal: Result,
 ): Activity<Order, Result> {
   return async (services, order) => {
-    const { records, retry, groups } = await latestRevision(services.ledger.db, order.jobId);
-    const isOwn = [null, records.id, retry?.id, groups?.id].includes(order.passId);
+    const { passes, retry } = await latestRevision(services.ledger.db, order.jobId);
+    const isOwn = [null, retry?.id, ...passes.map(({ id }) => id)].includes(order.passId);
     return isOwn && order.passId !== undefined ? work(services, order) : refusal;
   };
 }

@@ -5,6 +5,7 @@ import { existsSync } from 'node:fs';
 import { proxiedFetch } from '../core/environment/proxy.js';
 import { sha256 } from '../core/hash.js';
 import { hasRecords, KINDS } from '../core/jobs/kinds.js';
+import { failuresOf } from '../core/jobs/state.js';
 import { count, counted } from '../core/text/counts.js';
 import type { Job } from '../db/jobs/jobs.js';
 import { claimNotice, closeNotice, putOffNotice } from '../db/jobs/notices.js';
@@ -41,10 +42,6 @@ function hashOfStop(job: Job, status: JobStatus): string {
   const isCompleteBatch = hasRecords(KINDS[job.kind]) && job.runState === 'complete' && !job.halted;
   const stop = isCompleteBatch ? [status.revision, status.spend.calls, failuresOf(status)] : job.epoch;
   return sha256(JSON.stringify([job.options.notify, stop])).toString('hex');
-}
-
-function failuresOf({ failed, groups }: JobStatus): number {
-  return failed + (groups?.failed ?? 0);
 }
 
 interface Notice extends Partial<Pick<JobStatus, 'done' | 'total' | 'failed'>> {
@@ -89,9 +86,12 @@ function noticeOf(job: Job, status: JobStatus, failedRun: FailedRun | null): Not
   };
 }
 
-function failuresText({ failed, total, groups }: JobStatus): string {
+function failuresText({ failed, total, groups, steps }: JobStatus): string {
   const parts = [
-    failed > 0 && `${count(failed)} of ${counted(total, 'record')}`,
+    steps === null && failed > 0 && `${count(failed)} of ${counted(total, 'record')}`,
+    ...(steps ?? []).map(
+      (step) => step.failed > 0 && `${count(step.failed)} of ${counted(step.total, 'row')} in ${step.name}`,
+    ),
     groups?.failed && `${count(groups.failed)} of ${counted(groups.total, 'group')}`,
   ].filter(Boolean);
   return parts.length === 0 ? '' : `, with ${parts.join(' and ')} failed`;

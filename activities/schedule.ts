@@ -6,7 +6,7 @@ import { cancellationSignal, getClient, log } from '@temporalio/activity';
 import { ScheduleNotFoundError } from '@temporalio/client';
 import { z } from 'zod';
 import { installed } from '../core/environment/installation.js';
-import { isAtRest } from '../core/jobs/state.js';
+import { failuresOf, isAtRest } from '../core/jobs/state.js';
 import { diskQueue } from '../core/temporal/queues.js';
 import { scheduleId } from '../core/temporal/schedules.js';
 import { getJob } from '../db/jobs/jobs.js';
@@ -139,8 +139,8 @@ function stoppage({ id, state, reason }: JobStatus): Reason | null {
   };
 }
 
-function failedRecords({ id, failed, groups }: JobStatus): Reason | null {
-  const count = failed + (groups?.failed ?? 0);
+function failedRecords(status: JobStatus): Reason | null {
+  const [{ id }, count] = [status, failuresOf(status)];
   if (count === 0) return null;
   return {
     code: 'failed-records',

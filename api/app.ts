@@ -9,6 +9,7 @@ import { codeOf, messageOf, usageError } from '../core/errors.js';
 import { errorSchema } from '../schema/http/responses.js';
 import { requireToken } from './auth.js';
 import { explain, invalid, SEE_OPENAPI, unavailable } from './errors.js';
+import { addBatches } from './routes/batches.js';
 import { addControls } from './routes/controls.js';
 import { addEvents } from './routes/events.js';
 import { addJobs } from './routes/jobs.js';
@@ -52,6 +53,7 @@ export function createApp(service: Service): App {
     addJobs,
     addEvents,
     addResults,
+    addBatches,
     addSearch,
     addControls,
     addWindows,

@@ -15,7 +15,9 @@ const CODES: [ContentfulStatusCode, string[]][] = [
     404,
     [
       'no-window',
-      ...['route', 'job', 'revision', 'record', 'group', 'turn', 'call'].map((what) => `no-such-${what}`),
+      ...['route', 'job', 'revision', 'step', 'record', 'group', 'turn', 'call'].map(
+        (what) => `no-such-${what}`,
+      ),
     ],
   ],
   [405, ['wrong-method']],
@@ -32,6 +34,8 @@ const CODES: [ContentfulStatusCode, string[]][] = [
       'job-complete',
       'job-ended',
       'not-begun',
+      'step-not-started',
+      'not-deleted',
       'rewriting',
     ],
   ],

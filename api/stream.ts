@@ -9,7 +9,7 @@ const KEEP_ALIVE_EVERY = 15_000;
 interface Stream {
   type: string;
   /** It is asked for more only as the caller takes it, and must end when the signal is aborted. */
-  chunks(signal: AbortSignal): AsyncIterable<string>;
+  chunks(signal: AbortSignal): AsyncIterable<string | Buffer>;
   /** Sent now and then, so that a proxy does not take a quiet stream for a dead one. */
   keepAlive?: string;
   /** The last words of a stream that fails. With none the connection is cut, so that the body is not taken for whole. */

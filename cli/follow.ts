@@ -5,13 +5,13 @@ import { KINDS } from '../core/jobs/kinds.js';
 import type { JobStatus } from '../schema/jobs/status.js';
 import { EXIT, exitCodeOf } from './exit.js';
 import { onInterrupts } from './interrupt.js';
-import { type Flags, plain, result } from './output.js';
+import { type Flags, plain, result, warn } from './output.js';
 import type { Context } from './services.js';
 import { probeText } from './view/probe.js';
 import { Progress } from './view/progress.js';
 import { reportText } from './view/report.js';
 import { NO_PROGRESS } from './view/shipments.js';
-import { jobName, reasonText, statusText } from './view/status.js';
+import { jobName, labelsJson, reasonText, statusText } from './view/status.js';
 
 export interface Following extends Flags {
   detach?: boolean;
@@ -88,15 +88,23 @@ export async function printStatus(
   reportShown = false,
 ): Promise<number> {
   const ui = context.linkTo(status);
-  const causes = status.failed > 0 ? await failures(context.session, status.id) : [];
+  const causes =
+    status.failed > 0 || status.steps?.some(({ failed }) => failed > 0)
+      ? await failures(context.session, status.id)
+      : [];
   const report =
     status.checkpoint?.ok === false && !reportShown ? `${reportText(status.checkpoint)}\n\n` : '';
   const { unit, isPreview } = KINDS[status.kind];
-  const labels = unit !== 'record' ? null : await labelCounts(context.session, status.id);
+  const labels = unit !== 'record' ? [] : await labelCounts(context.session, status.id);
+  for (const { warning } of labels) if (warning !== null) warn(warning);
   const answers = unit === 'record' && !isPreview ? await origins(context.session, status.id) : [];
   const details = { failures: causes, labels, origins: answers, ui };
   const found = unit === 'trial' ? await probeResult(context.session, status.id) : null;
   const maps = found !== null && status.done > 0 ? `${probeText(found)}\n\n` : '';
-  result(flags, { ...found, ...status, ...details }, report + maps + statusText(status, details));
+  result(
+    flags,
+    { ...found, ...status, ...details, ...labelsJson(status, labels) },
+    report + maps + statusText(status, details),
+  );
   return exitCodeOf(status);
 }

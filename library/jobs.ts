@@ -1,6 +1,13 @@
 /** A job's handle holds only its id. Everything else is read from the ledger, each time. */
+
 import { decide, tell } from '../client/agent/guide.js';
+import { evaluate } from '../client/eval/index.js';
+import { formatOf } from '../client/export/format.js';
+import { exportJob } from '../client/export/index.js';
+import { listRevisions } from '../client/export/revisions.js';
 import * as control from '../client/jobs/control.js';
+import { deleteJob } from '../client/jobs/delete.js';
+import { findJob } from '../client/jobs/find.js';
 import { setLimits } from '../client/jobs/limits.js';
 import { startRepair } from '../client/jobs/repair.js';
 import { status, watch } from '../client/jobs/watch.js';
@@ -16,18 +23,36 @@ export function batchJob<Output>(link: Link, id: string, schema?: Schema<Output>
   return {
     ...anyJob(link, id, 'batch'),
     kind: 'batch',
-    results: ({ from, follow = true, signal: given } = {}) =>
+    results: ({ follow = true, signal: given, ...order } = {}) =>
       link.stream(async function* ({ session, signal }) {
         for await (const page of streamResults(session, id, {
-          from,
+          ...order,
           follow,
           signal,
           onWait: waitLogger(link),
         }))
-          for (const line of page) yield await resultOf(line, schema);
+          for (const line of page) yield await resultOf(line, order.step === undefined ? schema : undefined);
       }, given),
     retry: (limits = {}) =>
       link.use('replace', ({ session }) => control.retry(session, id, limitsFrom('batch', limits))),
+    eval: ({ against, ...request }) =>
+      link.use('offer', async ({ session }) => {
+        const job = against?.job === undefined ? undefined : await findJob(session, against.job);
+        return evaluate(session, id, { ...request, against: against && { ...against, job } });
+      }),
+    export: ({ out, format, signal: given, ...order }) =>
+      link.use(
+        'offer',
+        ({ session, signal }) =>
+          exportJob(session, id, {
+            ...order,
+            to: out,
+            format: formatOf(format, typeof out === 'string' ? out : undefined),
+            signal,
+          }),
+        given,
+      ),
+    revisions: () => link.use('offer', ({ session }) => listRevisions(session, id)),
   };
 }
 
@@ -86,6 +111,10 @@ function anyJob(link: Link, id: string, kind: 'batch' | 'agent'): Job<object> {
       link.use('replace', async ({ session }) => {
         await startRepair(session, id, false);
       }),
+    delete: (options) =>
+      link.use('offer', async ({ session }) => {
+        for (const warning of (await deleteJob(session, id, options)).warnings) link.log(warning);
+      }),
   };
 }
 
@@ -100,7 +129,12 @@ function waitLogger({ log }: Link): (status: JobStatus) => void {
 }
 
 async function resultOf<Output>(line: Line, schema: Schema<Output> | undefined): Promise<Result<Output>> {
-  if (schema === undefined || line.status === 'failed' || line.status === 'empty')
+  if (
+    schema === undefined ||
+    line.status === 'failed' ||
+    line.status === 'empty' ||
+    line.status === 'skipped'
+  )
     return line as Result<Output>;
   const parsed = await parse(schema, line.output).catch((error: unknown) => ({ error: messageOf(error) }));
   return 'error' in parsed

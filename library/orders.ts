@@ -5,6 +5,7 @@ import { type AgentOrder, requireWorkspace } from '../client/agent/submit.js';
 import type { Order } from '../client/batch/submit.js';
 import { parseGiven, readJobFile } from '../client/jobs/job-file.js';
 import { parseOptions } from '../client/jobs/options.js';
+import { usageError } from '../core/errors.js';
 import { KINDS } from '../core/jobs/kinds.js';
 import { agentJobLimitsSchema } from '../schema/agent/job-file.js';
 import { providerSchema } from '../schema/calls/endpoint.js';
@@ -17,6 +18,7 @@ import {
 } from '../schema/jobs/options.js';
 import type { JobKind } from '../schema/jobs/status.js';
 import { Passed } from './link.js';
+import type { Schema } from './schema.js';
 import { describe } from './schema.js';
 import type { AgentOptions, BatchOptions } from './types.js';
 
@@ -38,6 +40,7 @@ const batchShape = {
   records: iterable.optional(),
   out: path,
   job: path.optional(),
+  until: path.optional(),
   signal: z.instanceof(AbortSignal).optional(),
 };
 const batchSchema = z
@@ -69,8 +72,9 @@ export function batchOrder(asked: BatchOptions<unknown>): {
   warnings: string[];
 } {
   const described = asked?.schema === undefined ? undefined : describe(asked.schema, 'The output schema');
-  const parsed = given({ ...asked, schema: described?.jsonSchema }, batchSchema, batchShape);
-  const { files = [], records, out, job, signal: _signal, ...rest } = parsed;
+  const steps = Array.isArray(asked?.steps) ? asked.steps.map(withJsonSchema) : asked?.steps;
+  const parsed = given({ ...asked, schema: described?.jsonSchema, steps }, batchSchema, batchShape);
+  const { files = [], records, out, job, until, signal: _signal, ...rest } = parsed;
   const [options, jobFile] = [parseOptions(rest), job === undefined ? null : readJobFile(job)];
   const inputs = records === undefined ? [files].flat() : { source: 'records', items: passing(records) };
 
@@ -81,9 +85,20 @@ export function batchOrder(asked: BatchOptions<unknown>): {
     'kept, and read as "invalid". To have the model try again, give the schema to a custom check.';
   // The program is the whole truth: an option that it no longer gives is not remembered.
   return {
-    order: { inputs, out, options, jobFile, reset: true, consent: 'all' },
+    order: { inputs, out, options, jobFile, until, reset: true, consent: 'all' },
     warnings: unexpressed.length > 0 ? [warning] : [],
   };
+}
+
+function withJsonSchema(step: { name?: string; schema?: object }): unknown {
+  if (!('~standard' in Object(step?.schema))) return step;
+  const { jsonSchema, unexpressed } = describe(step.schema as Schema, `The schema of the step ${step.name}`);
+  if (unexpressed.length === 0) return { ...step, schema: jsonSchema };
+  throw usageError(
+    'bad-schema',
+    `The schema of the step ${step.name} demands more of ${unexpressed.join(', ')} than JSON Schema can say.`,
+    'Give the step a schema without that, and the whole one to a custom check.',
+  );
 }
 
 async function* passing(records: Iterable<unknown> | AsyncIterable<unknown>): AsyncGenerator<unknown> {

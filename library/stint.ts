@@ -1,10 +1,13 @@
 import { submitAgent } from '../client/agent/submit.js';
-import { type Submission, submitBatch } from '../client/batch/submit.js';
+import { sampleAnswers, sampleOf } from '../client/batch/sample.js';
+import { batchEstimate, type Submission, submitBatch } from '../client/batch/submit.js';
 import { findJob, requireKindOf } from '../client/jobs/find.js';
 import { list, status } from '../client/jobs/watch.js';
 import { search } from '../client/results/search/index.js';
+import { usageError } from '../core/errors.js';
 import { hasRecords } from '../core/jobs/kinds.js';
 import { allAccess } from '../providers/access.js';
+import type { BatchEstimate } from '../schema/batch/summaries.js';
 import type { Hit, SearchRequest } from '../schema/jobs/search.js';
 import type { JobStatus } from '../schema/jobs/status.js';
 import type { Json } from '../schema/json.js';
@@ -15,7 +18,7 @@ import { agentJob, batchJob } from './jobs.js';
 import { closedError, Link, publicError } from './link.js';
 import { agentOrder, batchOrder } from './orders.js';
 import type { Schema } from './schema.js';
-import type { AgentJob, AgentOptions, BatchJob, BatchOptions, Estimate, StintOptions } from './types.js';
+import type { AgentJob, AgentOptions, BatchJob, BatchOptions, SampleJob, StintOptions } from './types.js';
 
 /**
  * A client of one ledger. It connects on first use, and starts the embedded stack if no services are named.
@@ -38,18 +41,34 @@ export class Stint {
 
   /** Resolves once the whole input is in the ledger. The job then runs whether or not this program does. */
   submit(
-    options: BatchOptions<never> & { job: string; schema?: never; labels?: never },
+    options: BatchOptions<never> & ({ job: string } | { steps: object }) & { schema?: never; labels?: never },
   ): Promise<BatchJob<Json>>;
   submit<const Output = string>(options: BatchOptions<Output>): Promise<BatchJob<Output>>;
   async submit(options: BatchOptions<unknown>): Promise<BatchJob<unknown>> {
-    const { jobId } = await this.#submit(options, false);
+    const { jobId } = await this.#submit(options, {});
     return batchJob(this.#link, jobId, options.schema);
   }
 
   /** What `submit` would buy. It reads the input, and stores and spends nothing. */
-  async estimate(options: BatchOptions<unknown>): Promise<Estimate> {
-    const { counts, estimate } = await this.#submit(options, true);
-    return { records: counts.total, answered: counts.done, ...estimate };
+  async estimate(options: BatchOptions<unknown>): Promise<BatchEstimate> {
+    return batchEstimate(await this.#submit(options, { estimate: true }));
+  }
+
+  /** Answers `size` records spread over the input, and publishes nothing. A later `submit` reuses the answers. */
+  async sample(options: BatchOptions<unknown>, size: number): Promise<SampleJob> {
+    if (!Number.isSafeInteger(size) || size < 1)
+      throw usageError('bad-options', `A sample cannot have ${size} records.`, 'Give a whole number from 1.');
+    const job = batchJob(this.#link, (await this.#submit(options, { sample: size })).jobId);
+    const ended = await job.wait(options);
+    const steps = await this.#link.use('offer', ({ session }) => sampleAnswers(session, job.id));
+    return {
+      id: job.id,
+      status: ended,
+      ...sampleOf(steps),
+      eval: job.eval,
+      export: job.export,
+      delete: job.delete,
+    };
   }
 
   /** The workspace names the job: the same options again attach to it. */
@@ -108,7 +127,10 @@ export class Stint {
     await this.#link.close();
   }
 
-  async #submit(options: BatchOptions<unknown>, estimate: boolean): Promise<Submission> {
+  async #submit(
+    options: BatchOptions<unknown>,
+    { estimate, sample }: { estimate?: boolean; sample?: number },
+  ): Promise<Submission> {
     const link = this.#link;
     const { order, warnings } = batchOrder(options);
     let seen: Submission | undefined;
@@ -122,7 +144,7 @@ export class Stint {
           signal.throwIfAborted();
           return true;
         }
-        return submitBatch(session, { ...order, signal, estimate, confirm });
+        return submitBatch(session, { ...order, signal, estimate, sample, confirm });
       },
       options.signal,
     );

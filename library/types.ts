@@ -1,8 +1,11 @@
 /** What a program gives and gets. Nothing here may lead to a type of Postgres's, Drizzle's or Temporal's. */
+import type { Writable } from 'node:stream';
 import type { z } from 'zod';
 import type { agentFileSchema, agentJobLimitsSchema } from '../schema/agent/job-file.js';
+import type { EvalRequest, Evaluation } from '../schema/batch/evaluation.js';
+import type { Exported, RevisionSummary, Sample } from '../schema/batch/summaries.js';
 import type { ProviderName } from '../schema/calls/endpoint.js';
-import type { askingSchema, limitsSchema, Options, Reading } from '../schema/jobs/options.js';
+import type { askingSchema, limitsSchema, Options, Reading, StepOptions } from '../schema/jobs/options.js';
 import type { CheckpointReport, JobStatus, Result as Line } from '../schema/jobs/status.js';
 import type { Schema } from './schema.js';
 
@@ -37,13 +40,18 @@ interface BatchSettings<Output>
   extends Abortable,
     Reading,
     BatchLimits,
-    Omit<z.input<typeof askingSchema>, 'schema' | 'labels'>,
+    Omit<z.input<typeof askingSchema>, 'schema' | 'labels' | 'steps'>,
     Pick<Options, 'endpoint' | 'notify' | 'hooks'> {
   /** The output folder, which names the job: the same folder again attaches to it, or revises it. */
   out: string;
   /** The model is held to its input side, and results have its output type. */
   schema?: Schema<Output>;
-  labels?: readonly (Output & string)[];
+  /** Names, names with descriptions, or how many to discover. */
+  labels?: readonly (Output & string)[] | Record<string, string | null> | { discover: number };
+  /** As in a job file, but that a step's schema may be a zod schema. */
+  steps?: readonly (Omit<StepOptions, 'schema'> & { schema?: Schema | StepOptions['schema'] })[];
+  /** The last step to run. */
+  until?: string;
   /** A job file, which the other options override. */
   job?: string;
 }
@@ -66,27 +74,24 @@ export type AgentOptions = AgentSettings &
 /** A line of results.jsonl, with its output parsed. `invalid`: the ledger has an answer, which the schema refuses. */
 export type Result<Output = string> = Pick<
   Line,
-  'index' | 'id' | 'source' | 'duplicateOf' | 'corrected' | 'earlierBrief'
+  | 'index'
+  | 'id'
+  | 'source'
+  | 'duplicateOf'
+  | 'corrected'
+  | 'earlierBrief'
+  | 'from'
+  | 'item'
+  | 'key'
+  | 'count'
+  | 'failed'
+  | 'input'
 > &
   (
     | { status: 'ok' | 'duplicate'; output: Output; error: null }
-    | { status: 'empty'; output: null; error: null }
+    | { status: 'empty' | 'skipped'; output: null; error: null }
     | { status: 'failed' | 'invalid'; output: null; error: string }
   );
-
-/** What is left to buy, without retries or any saving from the prompt cache. */
-export interface Estimate {
-  records: number;
-  /** Those that the ledger can answer for nothing. */
-  answered: number;
-  calls: number;
-  inputTokens: number;
-  outputTokens: number;
-  /** Null when the model's price is unknown. */
-  dollars: number | null;
-  /** Null in batch mode. */
-  seconds: number | null;
-}
 
 /** A control resolves once the ledger has it. `wait` then says when the job has come to rest. */
 export interface Job<Limits> {
@@ -105,6 +110,8 @@ export interface Job<Limits> {
   verify(): Promise<CheckpointReport>;
   /** For a halted job: keeps a copy of what is on disk, and puts back what the ledger claims. */
   repair(): Promise<void>;
+  /** Cancels the job and removes it from the ledger. Its folder stays. `force` goes on past calls in flight. */
+  delete(options?: { force?: boolean }): Promise<void>;
 }
 
 export interface ResultsOptions extends Abortable {
@@ -112,6 +119,24 @@ export interface ResultsOptions extends Abortable {
   from?: number;
   /** False ends at the first unfinished record, instead of waiting for it. */
   follow?: boolean;
+  /** The last, unless given. */
+  step?: string;
+  /** The latest, unless given. */
+  revision?: number;
+  /** Give each result the text and columns that it answers. */
+  input?: boolean;
+}
+
+export interface ExportOptions extends Abortable, Pick<ResultsOptions, 'step' | 'revision'> {
+  /** The path of a file, or a stream, which is left open. */
+  out: string | Writable;
+  /** By default that of the file's extension, or JSONL. */
+  format?: 'jsonl' | 'csv' | 'xlsx' | 'md';
+}
+
+/** A sample that has come to rest. */
+export interface SampleJob extends Sample, Pick<BatchJob, 'id' | 'eval' | 'export' | 'delete'> {
+  status: JobStatus;
 }
 
 export interface BatchJob<Output = string> extends Job<BatchLimits> {
@@ -120,6 +145,12 @@ export interface BatchJob<Output = string> extends Job<BatchLimits> {
   results(options?: ResultsOptions): AsyncGenerator<Result<Output>, void>;
   /** Sends the failed records again. Resolves with how many. */
   retry(limits?: BatchLimits): Promise<number>;
+  /** Scores the answers against a truth, or compares them with another job's. It makes no call. */
+  eval(request: EvalRequest): Promise<Evaluation>;
+  /** Writes the input's columns with each row's status and output. */
+  export(options: ExportOptions): Promise<Exported>;
+  /** Oldest first. */
+  revisions(): Promise<RevisionSummary[]>;
 }
 
 export interface AgentJob extends Job<AgentLimits> {

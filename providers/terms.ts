@@ -2,10 +2,13 @@
 
 import { usageError } from '../core/errors.js';
 import { requireLimitsOf } from '../core/jobs/kinds.js';
+import type { Compiled } from '../core/steps/compile.js';
+import { compileSteps, stepOptions } from '../core/steps/compile.js';
 import { composeBrief } from '../core/templates/compose-brief.js';
 import { unknownPrice } from '../core/text/money.js';
 import type { Brief } from '../schema/batch/brief.js';
 import type { Target } from '../schema/calls/endpoint.js';
+import type { Price } from '../schema/calls/prices.js';
 import type { Options } from '../schema/jobs/options.js';
 import type { JobKind } from '../schema/jobs/status.js';
 import { priceOf, providerOf } from './index.js';
@@ -20,6 +23,12 @@ export function defaultModel(target: Partial<Target>, use: 'batch' | 'agent'): s
   );
 }
 
+/** The job's steps, or null for a plain batch. */
+export function stepsOf(options: Options, until?: string): Compiled | null {
+  return compileSteps(options, briefOf, until);
+}
+
+/** The brief of a plain batch, or of one step. */
 export function briefOf(options: Options): Brief {
   const { model = defaultModel(options, 'batch'), endpoint = providerOf(options).defaultEndpoint({}) ?? '' } =
     options;
@@ -39,12 +48,26 @@ export function requireEffort(brief: Brief): void {
   );
 }
 
+/** Every model that the job may call, with its price. */
+export function modelsOf(options: Options): { model: string; price: Price | null }[] {
+  const named = stepsOf(options)?.steps.filter(({ name }) => name !== null) ?? [
+    { name: null, brief: briefOf(options) },
+  ];
+  return named.flatMap(({ name, brief }) => {
+    const { fallbackModel = brief.model, prices } = stepOptions(options, name);
+    return [brief.model, fallbackModel].map((model) => ({
+      model,
+      price: priceOf({ ...brief, prices }, model),
+    }));
+  });
+}
+
 /** Refuses a budget that could not be kept. */
 export function requirePrices(options: Options): void {
-  const brief = briefOf(options);
+  const models = modelsOf(options);
   if (typeof options.budget !== 'number') return;
-  for (const model of [brief.model, options.fallbackModel]) {
-    if (model === undefined || priceOf(options, model) !== null) continue;
+  for (const { model, price } of models) {
+    if (price !== null) continue;
     const { code, message, remedy } = unknownPrice(model);
     throw usageError(code, message, remedy);
   }

@@ -1,11 +1,13 @@
 /** Makes one answer of those for the pieces of a record that is too long for a window. */
 
-import { compileChecker } from '../../core/answers/checker.js';
+import { compileChecker, textsIn } from '../../core/answers/checker.js';
 import { jsonIn, withoutThinking } from '../../core/answers/extract.js';
 import type { Judged } from '../../core/answers/json-schema.js';
 import { concatenated, mapLists, withLists } from '../../core/answers/lists.js';
 import { isObject } from '../../core/json.js';
+import { citationFault, citedIn, memberIds } from '../../core/steps/citations.js';
 import { asText, questionTokens, shownText } from '../../core/templates/template.js';
+import { oneLine } from '../../core/text/markdown.js';
 import type { Brief, Combine } from '../../schema/batch/brief.js';
 import type { Question } from '../../schema/batch/question.js';
 import type { Json } from '../../schema/json.js';
@@ -39,7 +41,9 @@ export async function answerInPieces(
   how: Combine,
 ): Promise<LastStep | null> {
   const joins = how === 'join';
-  const read = joins ? (await compileChecker(context.brief, true)).read : readToMerge;
+  const read = joins
+    ? (await compileChecker(context.brief, true)).read
+    : readerToMerge(context.brief, memberIds);
   const instruction = `${task.question.instruction}\n${joins ? PART_TO_JOIN : PART_TO_MERGE}`;
   const pieces = await answerPieces(context, task.index, { ...task.question, instruction }, read);
   if (pieces === null || 'error' in pieces) return pieces;
@@ -50,10 +54,22 @@ export async function answerInPieces(
   return { ...judged, model: modelOf(context.brief, pieces.answers) };
 }
 
-/** A piece may lack what the schema and the checks demand, so only the merged answer is held to them. */
-function readToMerge(reply: string, piece: string): Judged {
-  const output = withoutThinking(reply, piece);
-  return output === '' ? { error: 'the answer was blank' } : { output };
+/**
+ * A piece may lack what the schema and the checks demand, so only the merged answer is held to them. But an id
+ * that was made up here would be passed on, so each piece may cite only those that it was shown.
+ */
+function readerToMerge(
+  { members }: Brief,
+  idsShown: (piece: string) => string[],
+): (reply: string, piece: string) => Judged {
+  return (reply, piece) => {
+    const output = withoutThinking(reply, piece);
+    if (output === '') return { error: 'the answer was blank' };
+    const isJson = members === 'cited' && jsonIn(output) !== null;
+    const texts = isJson ? textsIn(JSON.parse(jsonIn(output) ?? '')) : [output];
+    const error = members === 'cited' ? citationFault(texts, idsShown(piece)) : null;
+    return error === null ? { output } : { error };
+  };
 }
 
 /** The answers are divided as their pieces were: by a paragraph, a line or a space. */
@@ -109,8 +125,9 @@ async function merge(
   pieces: Pieces,
   before: number,
 ): Promise<LastStep | null> {
+  const texts = pieces.answers.map(({ output }) => asText(output));
   const question = {
-    ...pieces.with(pieces.answers.map(({ output }) => asText(output)).join('\n\n')),
+    ...pieces.with(context.brief.members ? texts.map(oneLine).join('\n') : texts.join('\n\n')),
     instruction: `${task.question.instruction}\n${ALL_PARTS}`,
   };
   const [tokens, model] = [questionTokens(question), modelOf(context.brief, pieces.answers)];
@@ -120,7 +137,12 @@ async function merge(
     return { error: `the answers for the parts of this record are too long to merge; ${remedy}` };
   }
   const instruction = `${question.instruction} The parts go on beyond these.`;
-  const next = await answerPieces(context, task.index, { ...question, instruction }, readToMerge);
+  const next = await answerPieces(
+    context,
+    task.index,
+    { ...question, instruction },
+    readerToMerge(context.brief, citedIn),
+  );
   if (next === null || 'error' in next) return next;
   const last = await merge(context, task, next, tokens);
   return last && { ...last, model: modelOf(context.brief, [{ model }, last]) };

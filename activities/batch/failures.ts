@@ -24,7 +24,7 @@ export async function pauseIfFailing(
   const pass = await getPass(ledger.db, passId);
   if (pass.kind === 'retry' || !mayBeFailing(pass)) return false;
   const failures = await readFailures(ledger.db, jobId, pass);
-  const reason = pass.kind === 'groups' && failures.hasPaused ? null : reasonFor(pass, failures);
+  const reason = pass.step > 0 && failures.hasPaused ? null : reasonFor(pass, failures);
   if (reason === null) return false;
   return ledger.transaction(async (tx) => {
     if (!(await pauseJob(tx, jobId, reason, inEpoch(epoch)))) return false;

@@ -1,15 +1,27 @@
 import { setTimeout } from 'node:timers/promises';
 import { hasFolder, KINDS } from '../../core/jobs/kinds.js';
+import { needsKeyAt } from '../../core/jobs/limits.js';
 import { isGoing } from '../../core/jobs/state.js';
+import { stepOptions } from '../../core/steps/compile.js';
 import { diskQueue } from '../../core/temporal/queues.js';
+import { sum } from '../../core/text/counts.js';
 import { latestGeneration } from '../../db/batch/generations.js';
-import { countsOf, isDone, latestRevision, type Pass } from '../../db/batch/passes.js';
+import type { Revision } from '../../db/batch/passes.js';
+import {
+  countsOf,
+  isDone,
+  latestRevision,
+  type Pass,
+  publishedPasses,
+  resultsPass,
+} from '../../db/batch/passes.js';
 import { pendingRanges } from '../../db/batch/records.js';
 import { foldRetry } from '../../db/batch/retries.js';
 import { anyWorkerHasKey } from '../../db/hosts/workers.js';
 import { inEpoch, interruptJob, type Job, observeJob, setWaiting, updateJob } from '../../db/jobs/jobs.js';
 import { countStints, revokeLapsed } from '../../db/jobs/leases.js';
 import type { Db, Ledger } from '../../db/postgres/query.js';
+import { only } from '../../db/postgres/query.js';
 import { openShipments } from '../../db/shipments/shipments.js';
 import { credentialsAdvice } from '../../providers/access.js';
 import type { Target } from '../../schema/calls/endpoint.js';
@@ -20,10 +32,12 @@ import { waitForHooks } from '../custom/hooks.js';
 import { demandOfBatch, findRoute, routeOrWait } from '../custom/route.js';
 import type { Services } from '../services.js';
 import { hasRecordsToShip } from '../shipments/send.js';
-import { makeGroups } from './groups.js';
+import { deriveSteps } from './derive.js';
 
 /** Cut short when a worker brings what the job waits for. */
 const WAIT: BatchAction = { kind: 'wait', seconds: 30 };
+
+const AGAIN: BatchAction = { kind: 'wait', seconds: 0 };
 
 /** Decides what a batch does next, from the ledger alone. */
 export async function nextBatchAction(
@@ -53,29 +67,26 @@ export async function nextBatchAction(
   }
   if (job.checkedEpoch !== job.epoch) return folder('checkpoint');
 
-  let revision = await latestRevision(db, jobId);
-  if (revision.id !== generation.revisionId) return folder('rewrite');
-  if (revision.retry !== undefined && isDone(revision.retry)) return folder('rewrite');
-  if (revision.groupBy !== null && !revision.groups && !revision.retry && isDone(revision.records)) {
-    await makeGroups(ledger, job, revision);
-    revision = await latestRevision(db, jobId);
-    if (revision.groups === undefined) return { kind: 'wait', seconds: 1 };
-  }
-  const pass = [revision.retry, revision.records, revision.groups].find((each) => each && !isDone(each));
+  const latest = await latestRevision(db, jobId);
+  if (latest.id !== generation.revisionId) return folder('rewrite');
+  if (latest.retry !== undefined && isDone(latest.retry)) return folder('rewrite');
+  const revision = await deriveSteps(ledger, job, latest);
+  if (revision === null) return AGAIN;
+  const pass = unfinishedPass(revision);
   // Nothing is called in real time while a shipment is out, so no record can be bought both ways.
   if ((await openShipments(db, jobId)).length > 0 || (pass && (await hasRecordsToShip(db, job, pass)))) {
-    const route = await routeFor(ledger, job, revision.records);
+    const route = await routeFor(ledger, job, pass ?? revision.records);
     return route === null
       ? WAIT
       : { kind: 'shipments', passId: pass?.id ?? null, ...where(ledger, job), ...route };
   }
   if (pass !== undefined) return (await planRound(ledger, job, pass, generation.cursor)) ?? folder('finish');
 
-  const { id: passId, total } = revision.records;
+  const { id: passId, total } = resultsPass(revision) ?? revision.records;
   const seconds = await waitForHooks(ledger, job, generation.id, total);
   if (seconds === null) return folder('finish');
   // A round without stints only publishes, so that the files do not wait for a hook.
-  return generation.cursor < total
+  return generation.cursor < sum(publishedPasses(revision), (each) => each.total)
     ? { kind: 'stints', passId, ranges: [], ...where(ledger, job) }
     : { kind: 'wait', seconds };
 }
@@ -91,7 +102,7 @@ async function restingAction(ledger: Ledger, job: Job): Promise<BatchAction> {
   if (!job.settled && !isCancelling) return { kind: 'folder', task: 'settle', ...where(ledger, job) };
   if (open.length > 0) {
     // Any worker can cancel a shipment, but only one with the job's checks collects it.
-    const { brief } = (await latestRevision(ledger.db, job.id)).records;
+    const { brief } = only(open);
     const route = await findRoute(ledger, { ...demandOfBatch(job, brief), hooks: [] });
     return {
       kind: 'shipments',
@@ -109,8 +120,9 @@ async function filelessAction(ledger: Ledger, job: Job): Promise<BatchAction> {
   const { db } = ledger;
   if (isGoing(job)) {
     await updateJob(db, job.id, { checkedEpoch: job.epoch }, inEpoch(job.epoch));
-    const revision = await latestRevision(db, job.id);
-    const pass = revision.retry ?? revision.records;
+    const revision = await deriveSteps(ledger, job, await latestRevision(db, job.id));
+    if (revision === null) return AGAIN;
+    const pass = unfinishedPass(revision) ?? revision.records;
     const action = await planRound(ledger, job, pass, 0);
     if (action?.kind === 'stints') {
       // Alone, so that only one stint pays to measure the model's tokens.
@@ -131,6 +143,10 @@ async function filelessAction(ledger: Ledger, job: Job): Promise<BatchAction> {
   return { kind: 'end' };
 }
 
+function unfinishedPass({ retry, passes }: Revision): Pass | undefined {
+  return retry ?? passes.find((pass) => !isDone(pass));
+}
+
 function where(ledger: Ledger, job: Job): { epoch: number; diskQueue: string } {
   return { epoch: job.epoch, diskQueue: diskQueue(ledger.id, job.host) };
 }
@@ -149,7 +165,7 @@ export async function takeOver(db: Db, jobId: string, interrupted: boolean): Pro
 
 /** Says in the job's status that it waits for a key, or that it waits no more. */
 export async function lacksKey(db: Db, job: Job, target: Target): Promise<boolean> {
-  const lacks = job.needsKey && !(await anyWorkerHasKey(db, target));
+  const lacks = needsKeyAt(job, target) && !(await anyWorkerHasKey(db, target));
   if (lacks) await setWaiting(db, job.id, job.epoch, missingKey(target));
   else await stopWaiting(db, job);
   return lacks;
@@ -172,7 +188,7 @@ async function planRound(
   if (route === null) return WAIT;
 
   // A concurrency that is left unset may grow, and then needs records to work on.
-  const { concurrency = 32, pack = 1 } = job.options;
+  const { concurrency = 32, pack = 1 } = stepOptions(job.options, pass.name);
   const size = pack * Math.min(Math.ceil(2000 / pack), Math.max(32, 8 * concurrency));
   const from = { passId: pass.id, index: pass.kind === 'records' ? published : 0 };
   const ranges = await pendingRanges(db, from, { size, bytes: 8 << 20, ranges: 200 });

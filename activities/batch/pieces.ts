@@ -3,7 +3,7 @@ import { briefTokens, keyMaker } from '../../core/templates/brief.js';
 import { questionTokens, shownText } from '../../core/templates/template.js';
 import { BYTES_PER_TOKEN } from '../../core/text/tokens.js';
 import { recordPrompt } from '../../core/windows/batch.js';
-import { splitText } from '../../core/windows/split.js';
+import { splitLines, splitText } from '../../core/windows/split.js';
 import { findAnswers } from '../../db/batch/answers.js';
 import type { Datum, Question } from '../../schema/batch/question.js';
 import type { Json } from '../../schema/json.js';
@@ -35,7 +35,7 @@ export async function answerPieces(
   read: (reply: string, piece: string) => Judged,
 ): Promise<Pieces | { error: string } | null> {
   const { db, brief, lease, limits } = context;
-  const parts = partsOf(whole, roomFor(context));
+  const parts = partsOf(whole, roomFor(context), brief.members ? splitLines : splitText);
   if (parts === null)
     return { error: 'the instruction leaves no room in the window for the record; raise --window-tokens' };
   const keyOf = keyMaker(brief);
@@ -72,7 +72,7 @@ export async function answerPieces(
 }
 
 /** Splits the longest value, repeating the others; or all of them as one, if the others are long too. */
-function partsOf(question: Question, room: number): Omit<Pieces, 'answers'> | null {
+function partsOf(question: Question, room: number, split: typeof splitText): Omit<Pieces, 'answers'> | null {
   if (question.data.length === 0) return null;
   const longest = question.data.reduce((a, b) => (b.value.length > a.value.length ? b : a));
   const whole: Datum = {
@@ -92,7 +92,7 @@ function partsOf(question: Question, room: number): Omit<Pieces, 'answers'> | nu
   const tokens = room - questionTokens(fill(''));
   if (tokens < SMALLEST_PIECE_TOKENS) return null;
   return {
-    texts: splitText(text, Math.floor(tokens * BYTES_PER_TOKEN)).filter((piece) => piece.trim() !== ''),
+    texts: split(text, Math.floor(tokens * BYTES_PER_TOKEN)).filter((piece) => piece.trim() !== ''),
     with: fill,
   };
 }

@@ -28,7 +28,13 @@ export async function stint(services: Services, order: StintOrder): Promise<Stin
         isFailing: KINDS[held.job.kind].isPreview ? undefined : () => pauseIfFailing(ledger, lease),
       };
       return withCaller(services, held, terms, (calls) => {
-        const context = { db, lease, brief, ...calls, limits: () => limitsOfPass(pass.kind, calls.limits()) };
+        const context = {
+          db,
+          lease,
+          brief,
+          ...calls,
+          limits: () => limitsOfPass(held.activeJob.options, pass),
+        };
         return brief.probe === undefined ? answerRange(context) : runTrials(context, brief.probe);
       });
     },

@@ -1,5 +1,5 @@
 import { keyMaker } from '../../core/templates/brief.js';
-import { compilePrompt, questionTokens, variablesOf } from '../../core/templates/template.js';
+import { compilePrompt, questionOf, questionTokens } from '../../core/templates/template.js';
 import { findAnswers, type Reader } from '../../db/batch/answers.js';
 import type { StoredRecord } from '../../db/batch/records.js';
 import type { Finish, Provenance, StintLease } from '../../db/calls/commit.js';
@@ -60,7 +60,7 @@ export function* tasksFor(
   const keyOf = keyMaker(brief);
   for (const record of records) {
     const { index, key } = record;
-    const question = prompt.apply(variablesOf(record), record.context);
+    const question = questionOf(prompt, record);
     // A job stored by 0.1.0 may have the text in the request that its key names, and must go on making that one.
     const text = { name: 'text', value: record.text };
     if (question.data.length === 0 && keyOf({ ...question, data: [text] }).equals(key))

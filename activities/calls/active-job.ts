@@ -6,7 +6,7 @@ import { renewLeases } from '../../db/jobs/leases.js';
 import type { Ledger } from '../../db/postgres/query.js';
 import type { Reply } from '../../schema/calls/reply.js';
 import type { Window } from '../../schema/calls/window.js';
-import type { Limits } from '../../schema/jobs/options.js';
+import type { Limits, Options } from '../../schema/jobs/options.js';
 import { Health } from './health.js';
 import type { Limiter } from './limits/limiter.js';
 import type { Pacer } from './limits/pacer.js';
@@ -23,6 +23,7 @@ export class ActiveJob {
   readonly health = new Health();
   /** What each lease, by its id, is told after a renewal. */
   readonly leases = new Map<number, (job: Job, isHeld: boolean) => void>();
+  options: Options;
   limits: Limits;
   workers = 1;
   readonly #jobId: string;
@@ -41,6 +42,7 @@ export class ActiveJob {
   constructor(job: Job, limiter: Limiter) {
     this.#jobId = job.id;
     this.#limiter = limiter;
+    this.options = job.options;
     this.limits = limitsOf(job.options);
   }
 
@@ -77,6 +79,7 @@ export class ActiveJob {
     const inUse = Math.max(this.#granted, this.slots.inUse);
     const { job, held, slots, workers, warmer } = await renewLeases(ledger, claim, ids, inUse, this.#news());
     for (const [id, tell] of leases) tell(job, held.includes(id));
+    this.options = job.options;
     this.limits = limitsOf(job.options);
     this.workers = workers;
     this.#granted = slots;

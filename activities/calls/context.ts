@@ -1,3 +1,4 @@
+import { needsKeyAt } from '../../core/jobs/limits.js';
 import { setWaiting } from '../../db/jobs/jobs.js';
 import type { Target } from '../../schema/calls/endpoint.js';
 import type { Limits } from '../../schema/jobs/options.js';
@@ -36,7 +37,7 @@ export async function withCaller(
   work: (context: CallContext) => Promise<void>,
 ): Promise<StintOutcome> {
   const { job, activeJob, stopper } = held;
-  if (job.needsKey && !endpoints.hasKey(target)) return 'declined';
+  if (needsKeyAt(job, target) && !endpoints.hasKey(target)) return 'declined';
   const stop = (): void => stopper.abort();
   stopper.signal.addEventListener('abort', () => activeJob.slots.dismiss(stopper.signal));
   async function pause(reason: Reason): Promise<void> {

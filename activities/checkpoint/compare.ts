@@ -26,7 +26,7 @@ export async function compare(db: Db, job: Job, cursors: Cursors, trigger: Trigg
   }
 
   const pages = await Pages.open(db, cursors);
-  const { total } = pages.revision.records;
+  const total = pages.revision.plan === null ? pages.revision.records.total : pages.end;
   let reached = scope === 'full' ? 0 : generation.checked;
   for await (const page of pages.from(reached)) {
     for (const [path, lines] of page.lines) await checks.get(path)?.feed(lines);
@@ -38,8 +38,8 @@ export async function compare(db: Db, job: Job, cursors: Cursors, trigger: Trigg
   for (const [path, check] of checks) {
     const head = heads.get(path);
     await check.end({
-      index: head ? reached : null,
-      head: generation.sealed ? null : (head ?? Buffer.alloc(0)),
+      index: head?.index ?? null,
+      head: generation.sealed ? null : (head?.bytes ?? Buffer.alloc(0)),
     });
   }
 
@@ -50,9 +50,8 @@ export async function compare(db: Db, job: Job, cursors: Cursors, trigger: Trigg
       inLedger(reached, 'a gap in the results', `${needed} finished records`, 'no result for this record'),
     );
   }
-  for (const pass of scope === 'full' ? [pages.revision.records, pages.revision.groups] : []) {
-    if (pass !== undefined) discrepancies.push(...(await miscounts(db, pass)));
-  }
+  for (const pass of scope === 'full' ? pages.revision.passes : [])
+    discrepancies.push(...(await miscounts(db, pass)));
   return {
     trigger,
     cursor: Math.min(generation.cursor, total),
@@ -64,8 +63,8 @@ export async function compare(db: Db, job: Job, cursors: Cursors, trigger: Trigg
 }
 
 async function miscounts(db: Db, pass: Pass): Promise<Discrepancy[]> {
-  const say = ({ total, ok, duplicate, empty, failed }: Counts): string =>
-    `${total} records: ${ok} ok, ${duplicate} duplicate, ${empty} empty, ${failed} failed`;
+  const say = ({ total, ok, duplicate, empty, skipped, failed }: Counts): string =>
+    `${total} records: ${ok} ok, ${duplicate} duplicate, ${empty} empty, ${skipped} skipped, ${failed} failed`;
   return (await auditCounts(db, pass.id))
     .filter(({ claimed, found }) => say(claimed) !== say(found))
     .map(({ claimed, found }) => inLedger(null, 'the counts do not add up', say(claimed), say(found)));

@@ -5,7 +5,7 @@
 
 import { isGoing } from '../../core/jobs/state.js';
 import { type Generation, latestGeneration } from '../../db/batch/generations.js';
-import { getRevision } from '../../db/batch/passes.js';
+import { getRevision, resultsPass } from '../../db/batch/passes.js';
 import { readResults } from '../../db/batch/results.js';
 import {
   advanceDelivery,
@@ -92,11 +92,13 @@ async function giveResults(
   { id: generationId, revisionId }: Generation,
   call: Call,
 ): Promise<boolean> {
-  const { number: revision, records } = await getRevision(db, revisionId);
+  const found = await getRevision(db, revisionId);
+  const [revision, records] = [found.number, resultsPass(found)];
+  if (records === undefined) return true;
   if (hook.onResults === undefined)
     return advanceDelivery(db, holding, { generationId, cursor: records.total });
   for (let cursor = cursorIn(delivery, generationId); cursor < records.total; ) {
-    const results = await readResults(db, records.id, cursor, PAGE_RESULTS);
+    const results = await readResults(db, records, cursor, PAGE_RESULTS);
     if (results.length === 0) break;
     if (enough.aborted) return false;
     cursor += results.length;

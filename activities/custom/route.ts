@@ -5,6 +5,7 @@ import { endpointId } from '../../core/endpoint.js';
 import { sha256 } from '../../core/hash.js';
 import { needsAmong, needsOfHooks } from '../../core/jobs/custom-code.js';
 import { hasFolder, KINDS } from '../../core/jobs/kinds.js';
+import { needsKeyAt } from '../../core/jobs/limits.js';
 import { jobQueue } from '../../core/temporal/queues.js';
 import { type CustomWorker, customWorkersUp } from '../../db/hosts/custom-workers.js';
 import { type Job, setWaiting } from '../../db/jobs/jobs.js';
@@ -29,7 +30,7 @@ export function demandOfBatch(job: Job, brief?: Brief): Demand {
   return {
     steps: needsAmong('answer check', brief?.checks),
     hooks: hasFolder(KINDS[job.kind]) ? needsOfHooks(job.options.hooks) : [],
-    endpoint: job.needsKey && brief ? endpointId(brief) : undefined,
+    endpoint: brief && needsKeyAt(job, brief) ? endpointId(brief) : undefined,
   };
 }
 

@@ -20,8 +20,23 @@ export function inFormat<Line extends Marks>(format: number, line: Line): Line {
 type Heading = Pick<FinishedRecord, 'index' | 'id' | 'source' | 'role'>;
 
 export function resultLine(record: FinishedRecord): string {
-  const { index, id, source, status, output, duplicateOf, error, corrected, earlierBrief } = record;
-  return `${jsonLine({ index, id, source, status, output, duplicateOf, error, corrected, earlierBrief })}\n`;
+  const {
+    index,
+    id,
+    source,
+    status,
+    output,
+    duplicateOf,
+    error,
+    from,
+    item,
+    key,
+    count,
+    failed,
+    corrected,
+    earlierBrief,
+  } = record;
+  return `${jsonLine({ index, id, source, status, output, duplicateOf, error, from, item, key, count, failed, corrected, earlierBrief })}\n`;
 }
 
 /** How a record's line begins, whatever its outcome. */
@@ -46,7 +61,8 @@ function summaryOf(record: FinishedRecord): string {
     case 'duplicate':
       return `Duplicate of record [${duplicateOf}] (${text})`;
     case 'empty':
-      return '(empty)';
+    case 'skipped':
+      return `(${status})`;
     case 'failed':
       return `(failed: ${markdownText(error ?? '')})`;
   }

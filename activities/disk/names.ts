@@ -1,5 +1,6 @@
 import { hashText } from '../../core/hash.js';
-import { INDEX_FILE, RESULTS_FILE, SUMMARIES_FOLDER } from '../../core/jobs/folder-marker.js';
+import { INDEX_FILE, RESULTS_FILE, SUMMARIES_FOLDER, stepFile } from '../../core/jobs/folder-marker.js';
+import type { Step } from '../../schema/batch/steps.js';
 
 const MOST_NAME_BYTES = 180;
 
@@ -33,4 +34,9 @@ function flatten(source: string): string {
     .toString()
     .replace(/^\ufffd+/, '');
   return `${hashText(source).toString('hex', 0, 4)}-${end}`;
+}
+
+export function stepFileNames(steps: Step[]): { path: string; source: null }[] {
+  const paths = [RESULTS_FILE, ...steps.flatMap(({ name }) => (name === null ? [] : [stepFile(name)]))];
+  return paths.map((path) => ({ path, source: null }));
 }

@@ -1,9 +1,17 @@
 import { serviceError } from '../../core/errors.js';
 import { sha256 } from '../../core/hash.js';
-import { INDEX_FILE, RESULTS_FILE } from '../../core/jobs/folder-marker.js';
+import { INDEX_FILE, RESULTS_FILE, stepFile } from '../../core/jobs/folder-marker.js';
+import { sum } from '../../core/text/counts.js';
 import type { Cursors, FileCursor } from '../../db/batch/generations.js';
 import { readFinishedGroups } from '../../db/batch/groups.js';
-import { getRevision, type Revision } from '../../db/batch/passes.js';
+import type { Pass } from '../../db/batch/passes.js';
+import {
+  getRevision,
+  indexPass,
+  publishedPasses,
+  type Revision,
+  resultsPass,
+} from '../../db/batch/passes.js';
 import { PAGE_RECORDS, readFinished, readHeading } from '../../db/batch/results.js';
 import type { Db } from '../../db/postgres/query.js';
 import { FORMAT, indexLine, inFormat, resultHead, resultLine, summaryHead, summaryLine } from './format.js';
@@ -48,9 +56,9 @@ export class Pages {
     this.#paths = new Map(files.map((file) => [file.source, file.path]));
   }
 
-  /** The cursor of a finished job. It counts the records and then, past them, the groups. */
+  /** The cursor counts the rows of every published pass, one after another. This is its end, as far as is known. */
   get end(): number {
-    return this.revision.records.total + (this.revision.groups?.total ?? 0);
+    return sum(publishedPasses(this.revision), (pass) => pass.total);
   }
 
   /** Everything that is finished from `start` on, up to the first record or group that is not. */
@@ -67,44 +75,65 @@ export class Pages {
     }
   }
 
-  #page(cursor: number): Promise<Page> {
-    return cursor < this.revision.records.total ? this.#records(cursor) : this.#groups(cursor);
-  }
-
-  async #records(cursor: number): Promise<Page> {
-    const records = await readFinished(this.#db, this.revision.records.id, cursor);
+  async #page(cursor: number): Promise<Page> {
     const lines = new Map<string, Line[]>();
-    const add = (path: string, index: number, text: string): void => {
+    const place = this.#placeOf(cursor);
+    if (place === undefined) return { end: cursor, lines };
+    const { pass, index } = place;
+    const add = (path: string, row: number, bytes: Buffer): void => {
       const ofFile = lines.get(path) ?? [];
-      ofFile.push({ index, bytes: Buffer.from(text) });
+      ofFile.push({ index: row, bytes });
       lines.set(path, ofFile);
     };
-    for (const record of records.map((each) => inFormat(this.#format, each))) {
-      add(RESULTS_FILE, record.index, resultLine(record));
-      add(this.#summariesOf(record.source), record.index, summaryLine(record));
+    if (pass === indexPass(this.revision)) {
+      const groups = await readFinishedGroups(this.#db, pass, index);
+      for (const group of groups)
+        add(
+          INDEX_FILE,
+          group.first,
+          Buffer.from(indexLine(inFormat(this.#format, group), this.#summariesOf(group.source))),
+        );
+      return { end: cursor + groups.length, lines };
     }
-    return { end: cursor + records.length, lines };
+    const rows = await readFinished(this.#db, pass, index);
+    const paths = this.#jsonFilesOf(pass);
+    for (const row of rows.map((each) => inFormat(this.#format, each))) {
+      const bytes = Buffer.from(resultLine(row));
+      for (const path of paths) add(path, row.index, bytes);
+      if (pass.name === null) add(this.#summariesOf(row.source), row.index, Buffer.from(summaryLine(row)));
+    }
+    return { end: cursor + rows.length, lines };
   }
 
-  async #groups(cursor: number): Promise<Page> {
-    const { records, groups } = this.revision;
-    const finished =
-      groups === undefined ? [] : await readFinishedGroups(this.#db, groups.id, cursor - records.total);
-    const lines = finished.map((group) => ({
-      index: group.first,
-      bytes: Buffer.from(indexLine(inFormat(this.#format, group), this.#summariesOf(group.source))),
-    }));
-    return { end: cursor + finished.length, lines: new Map([[INDEX_FILE, lines]]) };
+  #placeOf(cursor: number): { pass: Pass; index: number } | undefined {
+    let index = cursor;
+    for (const pass of publishedPasses(this.revision)) {
+      if (index < pass.total) return { pass, index };
+      index -= pass.total;
+    }
+    return undefined;
   }
 
-  /** How the lines of an unfinished record will begin, by file. */
-  async heads(index: number): Promise<Map<string, Buffer>> {
-    const heading = await readHeading(this.#db, this.revision.records.id, index);
+  #jsonFilesOf(pass: Pass): string[] {
+    return [
+      ...(pass.name === null ? [] : [stepFile(pass.name)]),
+      ...(pass === resultsPass(this.revision) ? [RESULTS_FILE] : []),
+    ];
+  }
+
+  /** How the lines of the unfinished row at a cursor will begin, by file. */
+  async heads(cursor: number): Promise<Map<string, Line>> {
+    const place = this.#placeOf(cursor);
+    if (place === undefined || place.pass === indexPass(this.revision)) return new Map();
+    const { pass, index } = place;
+    const heading = await readHeading(this.#db, pass.id, index);
     if (heading === undefined) return new Map();
-    return new Map([
-      [RESULTS_FILE, Buffer.from(resultHead(heading))],
-      [this.#summariesOf(heading.source), Buffer.from(summaryHead(heading))],
-    ]);
+    const heads = new Map(
+      this.#jsonFilesOf(pass).map((path) => [path, { index, bytes: Buffer.from(resultHead(heading)) }]),
+    );
+    if (pass.name === null)
+      heads.set(this.#summariesOf(heading.source), { index, bytes: Buffer.from(summaryHead(heading)) });
+    return heads;
   }
 
   #summariesOf(source: string): string {

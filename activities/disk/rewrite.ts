@@ -5,7 +5,12 @@
  */
 import { copyFile, mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { FOUND_FOLDER, PRIVATE_FOLDER, SUMMARIES_FOLDER } from '../../core/jobs/folder-marker.js';
+import {
+  FOUND_FOLDER,
+  PRIVATE_FOLDER,
+  STEPS_FOLDER,
+  SUMMARIES_FOLDER,
+} from '../../core/jobs/folder-marker.js';
 import { applyCorrections } from '../../db/batch/corrections.js';
 import {
   advanceCursors,
@@ -27,7 +32,7 @@ import type { Services } from '../services.js';
 import { type Folder, withFolder } from './folder.js';
 import { FORMAT } from './format.js';
 import { fingerprint, sizeOf, sync, syncAbove, withFile, writeAt } from './io.js';
-import { fileNames } from './names.js';
+import { fileNames, stepFileNames } from './names.js';
 import { advance, joinLines, Pages } from './pages.js';
 import { writeProgress } from './progress.js';
 import { Publisher } from './publisher.js';
@@ -49,7 +54,10 @@ export async function rewriteFor(folder: Folder, cause: Cause): Promise<void> {
   const { ledger, job } = folder;
   const old = await readCursors(ledger.db, job.id);
   const revision = await latestRevision(ledger.db, job.id);
-  const names = fileNames(await sourcesOf(ledger.db, revision.records.id), revision.groupBy !== null);
+  const names =
+    revision.plan === null
+      ? fileNames(await sourcesOf(ledger.db, revision.records.id), revision.groupBy !== null)
+      : stepFileNames(revision.plan);
   const oldPaths = [
     ...(old?.files.map((file) => file.path) ?? []),
     ...Object.keys(old?.generation.replaces ?? {}),
@@ -72,8 +80,7 @@ export async function rewriteFor(folder: Folder, cause: Cause): Promise<void> {
     if (revision.retry !== undefined && isDone(revision.retry)) await foldRetry(tx, revision);
     if (cause === 'repair') {
       await applyCorrections(tx, revision);
-      for (const pass of [revision.records, revision.groups])
-        if (pass !== undefined) await recount(tx, pass.id);
+      for (const pass of revision.passes) await recount(tx, pass.id);
     }
     if (job.afterRetry !== null && (await latestRevision(tx, job.id)).retry === undefined) {
       await updateJob(tx, job.id, { runState: job.afterRetry, afterRetry: null, settled: false });
@@ -90,6 +97,10 @@ export async function rewriteFor(folder: Folder, cause: Cause): Promise<void> {
   if (intended) await rollForward(folder);
 }
 
+function foldersOf(paths: string[]): string[] {
+  return [SUMMARIES_FOLDER, STEPS_FOLDER].filter((name) => paths.some((path) => dirname(path) === name));
+}
+
 async function fingerprints(folder: Folder, paths: string[], under = ''): Promise<Record<string, string>> {
   const found: Record<string, string> = {};
   for (const path of paths) {
@@ -103,15 +114,15 @@ async function fingerprints(folder: Folder, paths: string[], under = ''): Promis
 async function keepCopies(folder: Folder, paths: string[]): Promise<Record<string, string>> {
   if (!(await folder.fence())) return {};
   const place = join(FOUND_FOLDER, new Date().toISOString().replace(/[:.]/g, '-'));
-  await mkdir(folder.path(join(place, SUMMARIES_FOLDER)), { recursive: true });
+  const inner = foldersOf(paths).map((name) => join(place, name));
+  for (const path of [place, ...inner]) await mkdir(folder.path(path), { recursive: true });
   for (const path of new Set(paths)) {
     if ((await sizeOf(folder.path(path))) === null) continue;
     await detach(folder, path);
     await copyFile(folder.path(path), folder.path(join(place, path)));
     await sync(folder.path(join(place, path)));
   }
-  for (const parent of [join(place, SUMMARIES_FOLDER), place, FOUND_FOLDER, ''])
-    await sync(folder.path(parent));
+  for (const parent of [...inner, place, FOUND_FOLDER, '']) await sync(folder.path(parent));
   return fingerprints(folder, paths, place);
 }
 
@@ -138,14 +149,17 @@ async function rollForward(folder: Folder): Promise<void> {
   await folder.checkLease();
   await mkdir(folder.job.out, { recursive: true });
   await folder.fence();
-  await mkdir(folder.path(SUMMARIES_FOLDER), { recursive: true });
-  await mkdir(folder.scratch(SUMMARIES_FOLDER));
+  const inner = foldersOf([...cursors.files.map((file) => file.path), ...Object.keys(replaces)]);
+  for (const name of inner) {
+    await mkdir(folder.path(name), { recursive: true });
+    await mkdir(folder.scratch(name));
+  }
   const pages = await Pages.open(folder.ledger.db, cursors);
   const { cursor, files } = await writeTemporary(folder, cursors, pages);
 
   const kept = new Set(files.map((file) => file.path));
   const obsolete = Object.keys(replaces).filter((path) => !kept.has(path));
-  const discrepancies = await strangers(folder, [...kept, ...obsolete], replaces);
+  const discrepancies = await foreignFiles(folder, [...kept, ...obsolete], replaces);
   if (discrepancies.length > 0) {
     const findings = {
       cursor: 0,
@@ -165,7 +179,7 @@ async function rollForward(folder: Folder): Promise<void> {
       await rename(folder.path(path), folder.scratch('removed'));
   }
   for (const path of kept) await rename(folder.scratch(path), folder.path(path));
-  for (const parent of [SUMMARIES_FOLDER, PRIVATE_FOLDER, '']) await sync(folder.path(parent));
+  for (const parent of [...inner, PRIVATE_FOLDER, '']) await sync(folder.path(parent));
   await syncAbove(folder.job.out);
   await folder.commit(async (tx) => {
     await advanceCursors(tx, generation.id, cursor, files);
@@ -196,7 +210,7 @@ async function writeTemporary(
 }
 
 /** The files in the way that belong to neither generation. */
-async function strangers(
+async function foreignFiles(
   folder: Folder,
   paths: string[],
   replaces: Record<string, string>,

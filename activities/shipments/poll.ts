@@ -1,4 +1,5 @@
 import { endpointId } from '../../core/endpoint.js';
+import { limitsOfPass, needsKeyAt } from '../../core/jobs/limits.js';
 import { isCleared } from '../../core/jobs/state.js';
 import { getPass, latestRevision, type Revision } from '../../db/batch/passes.js';
 import { anyWorkerHasKey } from '../../db/hosts/workers.js';
@@ -46,7 +47,9 @@ export async function pollShipments(services: Services, order: PollOrder): Promi
   if (pass !== null && isCalm && (await hasRecordsToShip(db, job, pass))) {
     const send = async (context: ShipmentContext): Promise<Outcome> =>
       (await sendNext(context, pass)) ? 'moved' : 'waiting';
-    outcomes.push(await visit(services, job, { brief: pass.brief, needsKey: job.needsKey }, send));
+    outcomes.push(
+      await visit(services, job, { brief: pass.brief, needsKey: needsKeyAt(job, pass.brief) }, send),
+    );
   }
 
   const trouble = outcomes.find((outcome) => outcome instanceof ProviderError);
@@ -105,10 +108,12 @@ async function checkShipment(
   shipment: Shipment,
 ): Promise<Outcome> {
   const { db } = services.ledger;
-  const passes = [revision.records, revision.retry, revision.groups].filter((pass) => pass !== undefined);
+  const passes = [...revision.passes, revision.retry].filter((pass) => pass !== undefined);
   const isUseful =
     passes.some(({ id }) => id === shipment.passId) || (await isWanted(db, shipment.id, passes));
-  const unwanted = !isUseful || job.runState === 'cancelled' || job.options.mode !== 'batch';
+  const own = passes.find(({ id }) => id === shipment.passId);
+  const isShipping = (own ? [own] : passes).some((pass) => limitsOfPass(job.options, pass).mode === 'batch');
+  const unwanted = !isUseful || job.runState === 'cancelled' || !isShipping;
   if (unwanted) await markCancelled(db, shipment.id);
 
   const outcome = await visit(services, job, shipment, async (context) => {
@@ -118,7 +123,7 @@ async function checkShipment(
       await findOrphan(context, shipment)
     ];
   });
-  const hasMoved = endpointId(shipment.brief) !== endpointId(revision.records.brief);
+  const hasMoved = revision.steps.every(({ brief }) => endpointId(brief) !== endpointId(shipment.brief));
   if (!hasMoved || !(outcome === 'keyless' || outcome instanceof ProviderError)) return outcome;
   if ((shipment.sinceCancel ?? 0) < PATIENCE_AFTER_MOVE) return 'waiting';
   await closeShipment(db, shipment.id);

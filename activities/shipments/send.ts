@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { limitsOf, limitsOfPass } from '../../core/jobs/limits.js';
+import { limitsOf, limitsOfPass, needsKeyAt } from '../../core/jobs/limits.js';
 import { BATCH_DISCOUNT, scaled } from '../../core/prices.js';
 import { briefTokens } from '../../core/templates/brief.js';
 import { budgetReached, unknownPrice } from '../../core/text/money.js';
@@ -33,7 +33,7 @@ const MOST_RECORDS = 100_000;
 const READ_AT_ONCE = { records: 1000, bytes: 8 << 20 };
 
 function roomIn(job: Job, pass: Pass): number {
-  return limitsOf(job.options).windowTokens - briefTokens(pass.brief);
+  return limitsOfPass(job.options, pass).windowTokens - briefTokens(pass.brief);
 }
 
 function nextRecords(db: Db, job: Job, pass: Pass, most: number): Promise<Shippable[]> {
@@ -41,7 +41,7 @@ function nextRecords(db: Db, job: Job, pass: Pass, most: number): Promise<Shippa
 }
 
 export async function hasRecordsToShip(db: Db, job: Job, pass: Pass): Promise<boolean> {
-  if (job.options.mode !== 'batch') return false;
+  if (limitsOfPass(job.options, pass).mode !== 'batch') return false;
   const records = await nextRecords(db, job, pass, SMALL_REMAINDER + 1);
   return records.length > SMALL_REMAINDER || records.some((record) => !record.wasReturned);
 }
@@ -84,7 +84,7 @@ async function loadAndSend(context: ShipmentContext, pass: Pass, lease: StintLea
     return true;
   }
 
-  const owner = { jobId: job.id, passId: pass.id, leaseId: lease.id, needsKey: job.needsKey };
+  const owner = { jobId: job.id, passId: pass.id, leaseId: lease.id, needsKey: needsKeyAt(job, pass.brief) };
   const id = await intendShipment(
     ledger,
     job.epoch,
@@ -112,7 +112,7 @@ async function load(
 ): Promise<number | null> {
   const { db } = ledger;
   const { brief } = pass;
-  const limits = limitsOfPass(pass.kind, limitsOf(job.options));
+  const limits = limitsOfPass(job.options, pass);
   const { maxTokens, prices } = limits;
   const size = packSize(brief, limits.pack);
   const price = priceOf({ ...brief, prices }, brief.model);

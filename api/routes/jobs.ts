@@ -1,8 +1,9 @@
 import { z } from '@hono/zod-openapi';
+import { deleteJob } from '../../client/jobs/delete.js';
 import { jobPage, status } from '../../client/jobs/watch.js';
-import { jobPageSchema, jobSchema } from '../../schema/http/responses.js';
+import { deletionSchema, jobPageSchema, jobSchema } from '../../schema/http/responses.js';
 import { JOB_KINDS, JOB_STATES } from '../../schema/jobs/status.js';
-import { type App, errors, JOB, json, type Service, whole } from '../service.js';
+import { type App, errors, JOB, json, type Service, whole, yesOrNo } from '../service.js';
 
 export function addJobs(app: App, { session }: Service): void {
   app.openapi(
@@ -44,5 +45,26 @@ export function addJobs(app: App, { session }: Service): void {
       responses: { 200: json('The job.', jobSchema), ...errors(404) },
     },
     async (c) => c.json(await status(session, c.req.valid('param').id), 200),
+  );
+
+  app.openapi(
+    {
+      method: 'delete',
+      path: '/v1/jobs/{id}',
+      operationId: 'deleteJob',
+      summary:
+        'Cancel a job, and remove all that is stored for it and that no other job uses. Its folder stays.',
+      request: {
+        params: JOB,
+        query: z.strictObject({
+          force: yesOrNo.optional().describe('Go on past calls in flight, and services that do not answer.'),
+        }),
+      },
+      responses: { 200: json('It is gone.', deletionSchema), ...errors(404, 409) },
+    },
+    async (c) => {
+      const { job, warnings } = await deleteJob(session, c.req.valid('param').id, c.req.valid('query'));
+      return c.json({ job, warnings }, 200);
+    },
   );
 }

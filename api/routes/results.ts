@@ -7,9 +7,15 @@ import { stream, streamed } from '../stream.js';
 
 const LINES = 'application/x-ndjson';
 
+export const part = {
+  revision: whole(1).optional().describe('Default: the latest.'),
+  step: z.string().optional().describe('Default: the last.'),
+};
+
 const place = {
   from: whole(0).default(0).describe('The index of the first result.'),
-  revision: whole(1).optional().describe('Default: the latest.'),
+  ...part,
+  input: yesOrNo.optional().describe('Give each result the text and columns that it answers.'),
 };
 
 export function addResults(app: App, service: Service): void {

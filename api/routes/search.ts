@@ -18,6 +18,7 @@ export function addSearch(app: App, { session }: Service): void {
         query: z.strictObject({
           query: z.string().min(1).describe('Words, "exact phrases", OR and -exclusions.'),
           job: z.string().optional().describe("A job's whole id. Default: every job."),
+          step: z.string().optional().describe('With `job`. Default: every step.'),
           source: z.string().optional(),
           role: z.string().optional(),
           since: z.string().optional().describe(DATE),

@@ -1,6 +1,7 @@
+import type { RouteConfig } from '@hono/zod-openapi';
 import { z } from '@hono/zod-openapi';
 import { status } from '../../client/jobs/watch.js';
-import type { Admission, Request } from '../../client/server/intake.js';
+import type { Admission, Purpose } from '../../client/server/intake.js';
 import {
   agentRequestSchema,
   type JobRequest,
@@ -8,12 +9,12 @@ import {
   recordsRequestSchema,
   settingsSchema,
 } from '../../schema/http/requests.js';
-import { submissionSchema } from '../../schema/http/responses.js';
+import { estimateSchema, submissionSchema } from '../../schema/http/responses.js';
 import { badRequest } from '../errors.js';
 import { admitInThreads } from '../intake.js';
 import { checked, jsonBody, mediaTypeOf, parseJson } from '../json.js';
 import { LIMITS } from '../limits.js';
-import { type App, type Call, errors, json, type Service } from '../service.js';
+import { type App, type Call, errors, JOB, json, type Service } from '../service.js';
 import { withForm } from '../upload.js';
 
 const headers = z.object({
@@ -33,45 +34,88 @@ const form = z.strictObject({
     .describe('In any format that `stint run` reads.'),
 });
 
+function submissionBody(...forms: z.ZodType[]): NonNullable<RouteConfig['request']>['body'] {
+  return {
+    required: true,
+    content: {
+      'application/json': { schema: z.union([recordsRequestSchema, pathsRequestSchema, ...forms]) },
+      'multipart/form-data': { schema: form, encoding: { job: { contentType: 'application/json' } } },
+    },
+  };
+}
+
+const BAD_INPUT = errors(403, 409, 413, 415, 422, 507);
+
 export function addSubmit(app: App, service: Service): void {
   const { session } = service;
   const admit = admitInThreads(service);
+
+  async function receive(c: Call, purpose: Purpose, key?: string): Promise<Admission> {
+    if (mediaTypeOf(c) === 'multipart/form-data')
+      return withForm(c.env.incoming, service, ({ job = '{}', uploads }) =>
+        admit(
+          { ...checked(settingsSchema, parseJson(job, 'The part "job"'), 'job'), uploads, ...purpose },
+          key,
+        ),
+      );
+    const request = requestOf(await jsonBody(c, 'application/json or multipart/form-data'));
+    if ('agent' in request && Object.keys(purpose).length > 0) throw badRequest('This route is for batches.');
+    return admit({ ...request, ...purpose }, key);
+  }
+
+  async function started(c: Call, { jobId, warnings }: Admission, code: 200 | 201): Promise<Response> {
+    c.header('Location', `/v1/jobs/${jobId}`);
+    return c.json({ job: await status(session, jobId), warnings }, code);
+  }
 
   app.openAPIRegistry.registerPath({
     method: 'post',
     path: '/v1/jobs',
     operationId: 'submitJob',
     summary: 'Start a job',
-    request: {
-      headers,
-      body: {
-        required: true,
-        content: {
-          'application/json': {
-            schema: z.union([recordsRequestSchema, pathsRequestSchema, agentRequestSchema]),
-          },
-          'multipart/form-data': { schema: form, encoding: { job: { contentType: 'application/json' } } },
-        },
-      },
-    },
+    request: { headers, body: submissionBody(agentRequestSchema) },
     responses: {
       200: json('A repeat: the job that this idempotency key started, as it is now.', submissionSchema),
       201: json('The input is in the ledger, and the job has started.', submissionSchema),
-      ...errors(403, 409, 413, 415, 422, 507),
+      ...BAD_INPUT,
     },
   });
-
   app.post('/v1/jobs', async (c: Call) => {
-    const { 'idempotency-key': key } = checked(headers, c.req.header(), 'the headers');
-    const start = (request: Request): Promise<Admission> => admit(request, key);
-    const { jobId, warnings, isRepeat } =
-      mediaTypeOf(c) === 'multipart/form-data'
-        ? await withForm(c.env.incoming, service, ({ job = '{}', uploads }) =>
-            start({ ...checked(settingsSchema, parseJson(job, 'The part "job"'), 'job'), uploads }),
-          )
-        : await start(requestOf(await jsonBody(c, 'application/json or multipart/form-data')));
-    c.header('Location', `/v1/jobs/${jobId}`);
-    return c.json({ job: await status(session, jobId), warnings }, isRepeat ? 200 : 201);
+    const admission = await receive(
+      c,
+      {},
+      checked(headers, c.req.header(), 'the headers')['idempotency-key'],
+    );
+    return started(c, admission, admission.isRepeat ? 200 : 201);
+  });
+
+  app.openAPIRegistry.registerPath({
+    method: 'post',
+    path: '/v1/jobs/{id}/revisions',
+    operationId: 'reviseJob',
+    summary: "Replace a batch's input and settings, and buy only the answers that change",
+    request: { params: JOB, body: submissionBody() },
+    responses: {
+      200: json('The job. A repeat makes no new revision.', submissionSchema),
+      ...BAD_INPUT,
+      ...errors(404),
+    },
+  });
+  app.post('/v1/jobs/:id/revisions', async (c: Call) =>
+    started(c, await receive(c, { revises: c.req.param('id') }), 200),
+  );
+
+  app.openAPIRegistry.registerPath({
+    method: 'post',
+    path: '/v1/estimates',
+    operationId: 'estimateJob',
+    summary: 'Say what a batch would cost, and store and spend nothing',
+    request: { body: submissionBody() },
+    responses: { 200: json('What is left to buy.', estimateSchema), ...BAD_INPUT },
+  });
+  app.post('/v1/estimates', async (c: Call) => {
+    const { estimate, warnings } = await receive(c, { estimate: true });
+    return c.json({ ...estimate, warnings });
   });
 }
 

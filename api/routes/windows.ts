@@ -3,7 +3,7 @@ import { readWindow } from '../../client/windows/read.js';
 import { placeSchema, shownWindowSchema } from '../../schema/calls/shown-window.js';
 import { type App, errors, JOB, json, type Service, whole, yesOrNo } from '../service.js';
 
-const { number, call, revision, group } = placeSchema.shape;
+const { number, call, revision, step, group } = placeSchema.shape;
 
 export function addWindows(app: App, { session }: Service): void {
   app.openapi(
@@ -21,6 +21,7 @@ export function addWindows(app: App, { session }: Service): void {
           revision: whole(1)
             .optional()
             .meta({ ...revision.meta() }),
+          step,
           group: yesOrNo.optional().meta({ ...group.meta() }),
         }),
       },

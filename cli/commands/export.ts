@@ -10,6 +10,7 @@ interface ExportFlags extends Flags {
   format?: string;
   out?: string;
   revision?: number;
+  step?: string;
 }
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -29,7 +30,7 @@ async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Prom
 
 export function exportJob(name: string, flags: ExportFlags): Promise<number> {
   const file = flags.out === '-' ? undefined : flags.out;
-  const order = { format: formatOf(flags.format, file), revision: flags.revision };
+  const order = { format: formatOf(flags.format, file), revision: flags.revision, step: flags.step };
   const remedy = 'Name a file with --out.';
   if (file === undefined && flags.json && order.format !== 'jsonl')
     throw usageError(

@@ -6,7 +6,7 @@ import { type Flags, result, warn } from '../output.js';
 import { withJob } from '../services.js';
 import { shortPath } from '../view/text.js';
 
-export function report(name: string, flags: Flags & { out?: string }): Promise<number> {
+export function report(name: string, flags: Flags & { out?: string; step?: string }): Promise<number> {
   if (flags.out === '-' && flags.json)
     throw usageError(
       'bad-usage',
@@ -14,9 +14,9 @@ export function report(name: string, flags: Flags & { out?: string }): Promise<n
       'Name a file with --out.',
     );
   return withJob(name, 'offer', async ({ session }, jobId) => {
-    if (flags.out === '-') process.stdout.write(await reportPage(session, jobId));
+    if (flags.out === '-') process.stdout.write(await reportPage(session, jobId, flags.step));
     else {
-      const written = await writeReport(session, jobId, flags.out);
+      const written = await writeReport(session, jobId, flags);
       for (const warning of written.warnings) warn(warning);
       result(flags, written, `Wrote ${shortPath(written.file)}`);
     }

@@ -1,7 +1,7 @@
 import { basename, join, relative, resolve } from 'node:path';
 import type { Submission } from '../../client/batch/submit.js';
 import { markedJob } from '../../client/jobs/folders.js';
-import { readJobFile } from '../../client/jobs/job-file.js';
+import { labelsFrom, readJobFile } from '../../client/jobs/job-file.js';
 import { parseOptions } from '../../client/jobs/options.js';
 import { usageError } from '../../core/errors.js';
 import { sha256 } from '../../core/hash.js';
@@ -20,6 +20,7 @@ interface RunFlags extends Flags, Options {
   rule?: string[];
   detach?: boolean;
   sample?: number;
+  until?: string;
   estimate?: boolean;
   yes?: boolean;
   prune?: boolean;
@@ -29,7 +30,7 @@ interface RunFlags extends Flags, Options {
 
 export async function run(inputs: string[], flags: RunFlags): Promise<number> {
   const { json, detach, yes, out = defaultOut(inputs), job, rule: rules, ...rest } = flags;
-  const { sample, estimate, prune, dropCorrections, reset, ...given } = rest;
+  const { sample, until, estimate, prune, dropCorrections, reset, ...given } = rest;
   if (sample !== undefined && detach) {
     throw usageError(
       'bad-usage',
@@ -38,7 +39,7 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
     );
   }
   const asked = {
-    options: parseOptions({ ...given, rules }),
+    options: parseOptions({ ...given, rules, labels: labelsFrom(given.labels, '.') }),
     jobFile: job === undefined ? null : readJobFile(job),
   };
   if (!estimate && markedJob(out) === null)
@@ -77,7 +78,7 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
   ]);
   return withServices(async (context) => {
     const [{ submitBatch }, { follow }, { followSample }, { status }] = await loading;
-    const order = { inputs, out, ...asked, sample, estimate, prune, dropCorrections, reset };
+    const order = { inputs, out, ...asked, sample, until, estimate, prune, dropCorrections, reset };
     const submission = await submitIfAgreed<Submission>({
       yes,
       detach,

@@ -1,29 +1,33 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type SampleRow, sampleAnswers } from '../../client/batch/sample.js';
+import { sampleAnswers, sampleOf } from '../../client/batch/sample.js';
 import { labelCounts } from '../../client/jobs/watch.js';
 import { marksText } from '../../core/answers/origins.js';
 import { asText } from '../../core/templates/template.js';
 import { clip } from '../../core/text/clip.js';
 import { oneLine } from '../../core/text/markdown.js';
+import type { SampleRow } from '../../schema/batch/summaries.js';
 import { exitCodeOf } from '../exit.js';
 import { showProgress } from '../follow.js';
 import { colors, type Flags, note, result } from '../output.js';
 import type { Context } from '../services.js';
-import { labelsText, reasonText } from '../view/status.js';
+import { labelsJson, labelsText, reasonText } from '../view/status.js';
 import { columns, counted, indent } from '../view/text.js';
 
 /** Follows a sample to its end and shows its answers. Returns the exit code. */
 export async function followSample(context: Context, jobId: string, flags: Flags): Promise<number> {
   const { status } = await showProgress(context, jobId, { since: 0, pauses: true });
-  const records = await sampleAnswers(context.session, jobId);
+  const steps = await sampleAnswers(context.session, jobId);
   const labels = await labelCounts(context.session, jobId);
-  const text = [...records.map(rowText), ...(labels === null ? [] : [`Labels: ${labelsText(labels)}`])].join(
-    '\n\n',
-  );
-  result(flags, { ...status, labels, records }, text);
+  const text = steps.flatMap(({ step, records }) => [
+    ...(step === null ? [] : [colors.bold(`Step ${step}: ${counted(records.length, 'row')}`)]),
+    ...records.filter((row) => row.status !== 'skipped').map(rowText),
+    ...labels.filter((each) => each.step === step).map(({ counts }) => `Labels: ${labelsText(counts)}`),
+  ]);
+
+  result(flags, { ...status, ...labelsJson(status, labels), ...sampleOf(steps) }, text.join('\n\n'));
   if (status.reason !== null) note(reasonText(status));
   note(
-    `\nAnswered ${counted(status.done - status.failed, 'record')} and published nothing. The full run reuses these answers.`,
+    `\nSample ${jobId} answered ${counted(status.done - status.failed, 'record')} and published nothing. The full run reuses these answers, and \`stint eval ${jobId}\` scores them.`,
   );
   return exitCodeOf(status);
 }

@@ -15,12 +15,13 @@ import { windowText } from '../view/window.js';
 interface WindowFlags extends Flags {
   text?: boolean;
   request?: boolean;
+  step?: string;
   revision?: number;
 }
 
 export function window(name: string, place: Place, flags: WindowFlags): Promise<number> {
   return withJob(name, 'offer', async ({ session }, jobId) => {
-    const shown = await readWindow(session, jobId, { ...place, revision: flags.revision });
+    const shown = await readWindow(session, jobId, { ...place, step: flags.step, revision: flags.revision });
     const body = JSON.stringify(shown.request);
     if (!flags.request) result(flags, shown, windowText(shown, flags.text === true));
     else if (process.stdout.isTTY) print(plain(body));
@@ -31,6 +32,7 @@ export function window(name: string, place: Place, flags: WindowFlags): Promise<
 
 interface DiffFlags extends Flags {
   with?: string;
+  step?: string;
   revision?: number;
   stat?: boolean;
   text?: boolean;
@@ -48,8 +50,8 @@ export function diff(
     const from = isAlone ? placeBefore(first, (await status(session, jobId)).agent !== null ? 1 : 0) : first;
     const found = await diffWindows(
       session,
-      { ...from, job: jobId, revision: flags.revision },
-      { ...(second ?? first), job: other },
+      { ...from, job: jobId, step: flags.step, revision: flags.revision },
+      { ...(second ?? first), job: other, step: flags.step },
     );
     result(flags, found, diffText(found, flags.stat ? 'none' : flags.text ? 'whole' : 'excerpts'));
     return EXIT.ok;

@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
-import { wholeNumber } from './flags.js';
-import { action, type Declare, JOB } from './parts.js';
+import { repeated, STEP, wholeNumber, wholeNumberOrZero } from './flags.js';
+import { action, DETACH, type Declare, JOB } from './parts.js';
+
+const REVISION = ['--revision <n>', 'an earlier revision (default: the latest)', wholeNumber] as const;
 
 export function addFinding(program: Command, command: Declare): void {
   program.commandsGroup('Use the results:');
@@ -15,6 +17,7 @@ export function addFinding(program: Command, command: Declare): void {
     .argument('<query...>', 'words, \'"exact phrases"\', OR, and -words to exclude')
     .allowUnknownOption()
     .option('--job <job>', `${JOB[1]} (default: every job)`)
+    .option('--step <name>', 'with --job, only this step (default: every step)')
     .option('--source <name>', 'only sources whose name contains this')
     .option('--role <role>', 'only this role, such as user or assistant')
     .option('--since <date>', 'from this year, month, day or time, such as 2025-03-14 (UTC)')
@@ -31,8 +34,62 @@ export function addFinding(program: Command, command: Declare): void {
     .argument(...JOB)
     .option('--format <format>', "jsonl, csv, xlsx or md (default: the file's extension, or jsonl)")
     .option('--out <file>', 'the file to write (default: stdout)')
-    .option('--revision <n>', 'an earlier revision (default: the latest)', wholeNumber)
+    .option(...STEP)
+    .option(...REVISION)
     .action(action(async () => (await import('../commands/export.js')).exportJob));
+
+  command(
+    'why',
+    'Show the records that a line of the results came from',
+    'why themes 3',
+    'why themes 120 --step theme',
+  )
+    .argument(...JOB)
+    .argument('<index>', "the line's index, from 0", wholeNumberOrZero)
+    .option(...STEP)
+    .option(...REVISION)
+    .action(action(async () => (await import('../commands/steps.js')).why));
+
+  command(
+    'labels',
+    "Show a step's labels, or replace those that were discovered",
+    'labels themes > labels.txt',
+    'labels themes --set labels.txt',
+  )
+    .argument(...JOB)
+    .option('--step <name>', 'one of the steps (default: the last that discovers labels)')
+    .option('--set <file>', 'a label on each line, as "name" or "name: description"')
+    .action(action(async () => (await import('../commands/steps.js')).labels));
+
+  command(
+    'eval',
+    "Score a job's answers against a column or a review sheet, or compare them with another job's",
+    'eval triage --truth category',
+    'eval triage-cheap --truth category --against triage',
+    'eval triage --sample 100 --out review.xlsx',
+    'eval triage --from review.xlsx',
+  )
+    .argument(...JOB)
+    .option(
+      '--truth <column>',
+      'the column with the right answers, or field=column; may be repeated',
+      repeated,
+    )
+    .option('--against <job>', 'another job, a revision number, or job@revision')
+    .option('--sample <n>', 'write a review sheet of n rows to --out', wholeNumber)
+    .option('--seed <n>', 'picks another sample (default: 0)', wholeNumberOrZero)
+    .option('--out <file>', 'the review sheet to write: .xlsx or .csv (default: review.xlsx)')
+    .option('--from <file>', 'take the right answers from a review sheet')
+    .option(...STEP)
+    .option(...REVISION)
+    .action(action(async () => (await import('../commands/eval.js')).evaluate));
+
+  command('correct', "Make the truths in a review sheet the job's answers", 'correct triage review.xlsx')
+    .argument(...JOB)
+    .argument('<file>', 'a sheet from `stint eval --sample`, filled in')
+    .option(...STEP)
+    .option(...DETACH)
+    .action(action(async () => (await import('../commands/eval.js')).correct));
 
   command(
     'revisions',

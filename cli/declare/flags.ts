@@ -41,6 +41,8 @@ export function addReadingFlags(command: Command): Command {
   return command;
 }
 
+export const STEP = ['--step <name>', "one of the job's steps (default: the last)"] as const;
+
 export const PROVIDER = [
   '--provider <name>',
   'anthropic, openai (and servers that speak its API), bedrock or vertex (default: anthropic)',

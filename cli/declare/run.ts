@@ -39,7 +39,12 @@ export function addRun(command: Declare): void {
     .optionsGroup('The brief:')
     .option('--job <file>', 'a job file, in YAML or JSON; flags override it')
     .option('--prompt <template>', 'the instruction for each record (default: a one-line summary)')
-    .option('--labels <a,b,c>', 'give each record one of these labels', (text) => text.split(','))
+    .option(
+      '--labels <a,b,c>',
+      'give each record one of these labels; @FILE reads them, one to a line',
+      (text) => (text.startsWith('@') ? text : text.split(',')),
+    )
+    .option('--until <step>', "stop after this one of the job file's steps")
     .option('--rule <text>', 'a rule, restated last in every window; may be repeated', repeated)
     .option(...PROVIDER)
     .option('--model <id>', 'a model, or "extractive", which needs no key (default: claude-haiku-5-5)')

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Place } from '../../schema/calls/shown-window.js';
-import { wholeNumber } from './flags.js';
+import { STEP, wholeNumber } from './flags.js';
 import { action, type Declare, JOB } from './parts.js';
 
 const PLACE = 'a turn (from 1), a record (from 0) or a group (g0); 12:2 is the second call made for 12';
@@ -26,6 +26,7 @@ export function addWindows(program: Command, command: Declare): void {
     .argument('<turn>', PLACE, place)
     .option('--text', 'print each section whole')
     .option('--request', 'print the body of the request, byte for byte')
+    .option(...STEP)
     .option('--revision <n>', "a batch's earlier revision (default: the latest)", wholeNumber)
     .action(action(async () => (await windows()).window));
 
@@ -39,6 +40,7 @@ export function addWindows(program: Command, command: Declare): void {
   )
     .argument('<turn>', `${PLACE}. Alone, it is compared with the one before.`, place)
     .argument('[other]', 'the turn or record to compare it with', place)
+    .option(...STEP)
     .option('--with <job>', 'take the second window from another job')
     .option('--revision <n>', "take the first window from a batch's earlier revision", wholeNumber)
     .option('--stat', 'list the sections without their text')
@@ -55,10 +57,11 @@ export function addWindows(program: Command, command: Declare): void {
 
   onJob(
     'report',
-    'Write one self-contained HTML page about a job: its windows, spend, failures and checkpoints',
+    'Write one self-contained HTML page about a job: its themes, windows, spend, failures and checkpoints',
     'report summaries',
     'report . --out /tmp/agent.html',
   )
+    .option(...STEP)
     .option('--out <file>', 'the file to write, or - for stdout (default: stint-report-<id>.html)')
     .action(action(async () => (await import('../commands/report.js')).report));
 }

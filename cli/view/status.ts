@@ -1,8 +1,9 @@
 import { join } from 'node:path';
+import type { LabelCounts } from '../../client/jobs/watch.js';
 import { originsText } from '../../core/answers/origins.js';
 import { RESULTS_FILE } from '../../core/jobs/folder-marker.js';
 import { hasFolder, hasWorkspace, KINDS } from '../../core/jobs/kinds.js';
-import { progressText, spendText } from '../../core/jobs/progress.js';
+import { progressText, spendText, stepRows, tallyText } from '../../core/jobs/progress.js';
 import { hasFailures } from '../../core/jobs/state.js';
 import { moment } from '../../core/text/counts.js';
 import { oneLine } from '../../core/text/markdown.js';
@@ -58,18 +59,16 @@ function checkpointText({ ok, turn, time }: CheckpointReport): string {
 
 interface Details {
   failures: FailureCause[];
-  labels: Record<string, number> | null;
+  labels: LabelCounts[];
   origins: OriginCount[];
   ui: string | null;
 }
 
 export function statusText(status: JobStatus, { failures: causes, labels, origins, ui }: Details): string {
-  const { ok, duplicate, empty, failed, groups, checkpoint } = status;
-  const tally = Object.entries({ ok, duplicate, empty, failed })
-    .filter(([name, value]) => value > 0 || name === 'ok' || name === 'failed')
-    .map(([name, value]) => `${count(value)} ${name}`);
+  const { groups, checkpoint, steps } = status;
   // A trial that is `ok` may well be wrong, so a probe's are counted in its heat map.
-  const recordRows = KINDS[status.kind].unit === 'trial' ? [] : [['Records', tally.join(', ')]];
+  const recordRows =
+    KINDS[status.kind].unit === 'trial' ? [] : steps ? stepRows(steps) : [['Records', tallyText(status)]];
   const answers = originsText(origins);
   const rows = [
     ['Progress', progressText(status)],
@@ -77,7 +76,10 @@ export function statusText(status: JobStatus, { failures: causes, labels, origin
     ...shipmentRows(status),
     ...(status.agent === null ? recordRows : agentRows(status.agent)),
     ...(answers === null ? [] : [['Answers', plain(answers)]]),
-    ...(labels === null ? [] : [['Labels', labelsText(labels)]]),
+    ...labels.map(({ step, counts }, at) => [
+      at === 0 ? 'Labels' : '',
+      (step === null ? '' : `${step}: `) + labelsText(counts),
+    ]),
     ...(groups === null
       ? []
       : [
@@ -88,7 +90,7 @@ export function statusText(status: JobStatus, { failures: causes, labels, origin
         ]),
     ...causes.map((cause, at) => [
       at === 0 ? 'Failures' : '',
-      `${counted(cause.count, 'record')}, first [${cause.first}]: ${oneLine(cause.error)}`,
+      `${cause.step === undefined ? counted(cause.count, 'record') : `${counted(cause.count, 'row')} of ${cause.step}`}, first [${cause.first}]: ${oneLine(cause.error)}`,
     ]),
     [
       'Model',
@@ -164,4 +166,13 @@ export function nextMove(status: JobStatus): string {
     case 'cancelled':
       return `To go on: stint resume ${name}`;
   }
+}
+
+/** The job's `labels` are those of its last step that has any. Each step has its own too. */
+export function labelsJson({ steps }: JobStatus, all: LabelCounts[]): object {
+  const of = (name: string): object | null => all.find(({ step }) => step === name)?.counts ?? null;
+  return {
+    labels: all.at(-1)?.counts ?? null,
+    steps: steps?.map((step) => ({ ...step, labels: of(step.name) })) ?? null,
+  };
 }

@@ -25,7 +25,9 @@ export function rememberedText({ remembered }: Submission): string {
   const flags = Object.entries(remembered).flatMap(([name, value]) => {
     if (typeof value === 'boolean') return value ? flagOf(name) : flagOf(`no-${name}`);
     const values =
-      name === 'rules' ? (value as string[]) : [name === 'labels' ? String(value) : asText(value)];
+      name === 'rules'
+        ? (value as string[])
+        : [name === 'labels' && Array.isArray(value) ? String(value) : asText(value)];
     return values.map((each) => `${flagOf(name)} ${quoted(clip(oneLine(each), 60))}`);
   });
   return flags.length === 0 ? '' : `Remembered from the last run (--reset forgets them): ${flags.join(' ')}`;
@@ -42,7 +44,7 @@ export function estimateText({ estimate, model, budget, isDefaultBudget }: Quote
       : `about ${prettyMilliseconds(seconds * 1000, { unitCount: 2 })}`;
   const change = isDefaultBudget ? '; --budget changes that' : '';
   const cap = budget === null ? '' : ` The job pauses at its budget of ${dollarText(budget)}${change}.`;
-  return `Estimate: ${counted(calls, 'call')} to ${plain(model)}, ${tokens}, ${cost}, ${time}.${cap}`;
+  return `Estimate: ${counted(calls, 'call')} to ${plain(model)}, ${tokens}, ${cost}, ${time}.${cap}${estimate.unknown ? `\n${estimate.unknown}` : ''}`;
 }
 
 export function announcement({ jobId, outcome }: Submission, out: string): string {

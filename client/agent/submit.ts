@@ -90,7 +90,7 @@ async function draft(session: Session, tx: Db, order: AgentOrder): Promise<Draft
   const outcome = owner === undefined ? 'created' : isSame ? 'attached' : 'revised';
   if (owner?.runState === 'complete') {
     const submission = { jobId: owner.id, outcome, warnings: [], lastReport } satisfies AgentSubmission;
-    return { submission, job: owner, isNew: false, keyed: null, terms: () => null };
+    return { submission, job: owner, isNew: false, keyed: [], terms: () => null };
   }
   if (outcome !== 'attached') requireSound(file);
   const listing = owner === undefined ? firstItems(file.plan, workspace) : undefined;
@@ -104,7 +104,7 @@ async function draft(session: Session, tx: Db, order: AgentOrder): Promise<Draft
     submission: { jobId: job.id, outcome, warnings, listing, lastReport },
     job,
     isNew: owner === undefined,
-    keyed: terms.needsKey ? targetOf(terms.options) : null,
+    keyed: terms.needsKey ? [targetOf(terms.options)] : [],
     terms: () => terms,
   };
 }

@@ -5,41 +5,71 @@ import { isDeepStrictEqual } from 'node:util';
 import { compileChecker } from '../../core/answers/checker.js';
 import { type StintError, usageError } from '../../core/errors.js';
 import { sha256 } from '../../core/hash.js';
-import { RESULTS_FILE } from '../../core/jobs/folder-marker.js';
+import { RESULTS_FILE, stepFile } from '../../core/jobs/folder-marker.js';
+import { identityOf } from '../../core/steps/corrections.js';
 import { questionMaker } from '../../core/templates/question.js';
 import { shownText } from '../../core/templates/template.js';
 import { duplicatesOf, type Edit } from '../../db/batch/corrections.js';
 import { latestGeneration } from '../../db/batch/generations.js';
-import { getRevision, type Revision } from '../../db/batch/passes.js';
+import type { Pass } from '../../db/batch/passes.js';
+import { getRevision, publishedPasses, resultsPass } from '../../db/batch/passes.js';
 import { readRecords } from '../../db/batch/records.js';
 import { type FinishedRecord, readFinished } from '../../db/batch/results.js';
 import { getJob } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
-import type { InputRecord } from '../../schema/batch/record.js';
 import type { Json } from '../../schema/json.js';
 import type { Session } from '../session.js';
 
 const MOST_PROBLEMS = 20;
 
-/** A correction follows its record through renames, moves and new briefs, but not through a change of text. */
-export function identityOf({ id, text, fields }: InputRecord): Buffer {
-  const content =
-    id === null || text === '' ? Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1)) : null;
-  return sha256(JSON.stringify([id, text, content]));
-}
-
-/** The edits in a job's results.jsonl, each held to the job's schema and checks. Any problem refuses them all. */
+/** The edits in a job's results.jsonl and its steps' files, each held to its schema and checks. Any problem refuses them all. */
 export async function readEdits(session: Session, jobId: string): Promise<Edit[]> {
   const { db } = session.ledger;
-  const path = join((await getJob(db, jobId)).out, RESULTS_FILE);
+  const { out } = await getJob(db, jobId);
   const generation = await latestGeneration(db, jobId);
-  if (generation === undefined || !existsSync(path)) throw refusal([`${path} is missing`]);
+  if (generation === undefined) throw refusal(RESULTS_FILE, [`${join(out, RESULTS_FILE)} is missing`]);
   const revision = await getRevision(db, generation.revisionId);
+  const edits: Edit[] = [];
+  let cursor = generation.cursor;
+  for (const pass of publishedPasses(revision)) {
+    const files = [
+      ...(pass.name === null ? [] : [stepFile(pass.name)]),
+      ...(pass === resultsPass(revision) ? [RESULTS_FILE] : []),
+    ];
+    const outputs = new Map<number, Json>();
+    for (const file of files) {
+      for (const [index, output] of await editedOutputs(db, pass, {
+        out,
+        file,
+        cursor,
+        sealed: generation.sealed,
+      })) {
+        if (outputs.has(index) && !isDeepStrictEqual(outputs.get(index), output))
+          throw refusal(file, [`line ${index + 1}: ${files[0]} has a different correction for it`]);
+        outputs.set(index, output);
+      }
+    }
+    if (outputs.size > 0)
+      edits.push(
+        ...(await toEdits(db, jobId, pass, outputs, (problems) => refusal(files.at(-1) ?? '', problems))),
+      );
+    cursor = Math.max(0, cursor - pass.total);
+  }
+  return edits;
+}
 
+/** `cursor` is how many of the pass's rows have been published, or more. */
+async function editedOutputs(
+  db: Db,
+  pass: Pass,
+  { out, file, cursor, sealed }: { out: string; file: string; cursor: number; sealed: boolean },
+): Promise<Map<number, Json>> {
+  const path = join(out, file);
+  if (!existsSync(path)) throw refusal(file, [`${path} is missing`]);
   const outputs = new Map<number, Json>();
   const problems: string[] = [];
   const lines = linesOf(path);
-  for await (const claimed of published(db, revision, generation.cursor)) {
+  for await (const claimed of published(db, pass, cursor)) {
     const { value: line } = await lines.next();
     const found = compareLine(claimed, line);
     if (found === null) continue;
@@ -47,27 +77,27 @@ export async function readEdits(session: Session, jobId: string): Promise<Edit[]
     else problems.push(`line ${claimed.index + 1}, record ${claimed.index}: ${found.problem}`);
     if ('losesPlace' in found || problems.length === MOST_PROBLEMS) break;
   }
-  if (problems.length === 0 && generation.sealed && !(await lines.next()).done)
+  if (problems.length === 0 && sealed && !(await lines.next()).done)
     problems.push('there are lines after the last record');
   await lines.return(undefined);
-  if (problems.length > 0) throw refusal(problems);
-  return toEdits(db, revision, outputs);
+  if (problems.length > 0) throw refusal(file, problems);
+  return outputs;
 }
 
-function refusal(problems: string[]): StintError {
+function refusal(file: string, problems: string[]): StintError {
   return usageError(
     'bad-corrections',
     [
-      `The edits to ${RESULTS_FILE} cannot be accepted, and nothing has been changed:`,
+      `The edits to ${file} cannot be accepted, and nothing has been changed:`,
       ...problems.slice(0, MOST_PROBLEMS),
     ].join('\n  '),
     'Change only "output", and keep one line for each record. Without --accept, repair keeps a copy and rebuilds the file.',
   );
 }
 
-async function* published(db: Db, revision: Revision, cursor: number): AsyncGenerator<FinishedRecord> {
+async function* published(db: Db, pass: Pass, cursor: number): AsyncGenerator<FinishedRecord> {
   for (let from = 0; from < cursor; ) {
-    const page = await readFinished(db, revision.records.id, from);
+    const page = await readFinished(db, pass, from);
     if (page.length === 0) return;
     yield* page.slice(0, cursor - from);
     from += page.length;
@@ -112,10 +142,13 @@ function compareLine(
   return changed.length === 0 ? null : { output: found.output ?? null };
 }
 
-async function toEdits(
+/** Holds the outputs that a person gave, by the index of their rows, to the step's checks. */
+export async function toEdits(
   db: Db,
-  { jobId, records: pass }: Revision,
+  jobId: string,
+  pass: Pass,
   outputs: Map<number, Json>,
+  refuse: (problems: string[]) => StintError,
 ): Promise<Edit[]> {
   // A duplicate carries its original's output, unless it was edited too.
   for (const { index, original } of await duplicatesOf(db, pass.id, [...outputs.keys()])) {
@@ -125,7 +158,11 @@ async function toEdits(
   const edits = new Map<string, Edit>();
   const problems: string[] = [];
   for (const record of await readRecords(db, jobId, pass.id, [...outputs.keys()])) {
-    const where = `line ${record.index + 1}, record ${record.index}`;
+    const where = `record ${record.index}${record.id === null ? '' : ` (${record.id})`}`;
+    if (record.key.length === 0 || record.status === 'skipped') {
+      problems.push(`${where}: it was never asked, so it has no answer to correct`);
+      continue;
+    }
     const judged = checker.accept(
       outputs.get(record.index) ?? null,
       shownText(makeQuestion(record).question),
@@ -135,10 +172,16 @@ async function toEdits(
       continue;
     }
     const [identity, key] = [
-      identityOf(record),
+      identityOf(record, pass.name),
       sha256('correction', record.key, JSON.stringify(judged.output)),
     ];
-    const edit = edits.get(identity.toString('hex')) ?? { identity, key, output: judged.output, indexes: [] };
+    const edit = edits.get(identity.toString('hex')) ?? {
+      identity,
+      key,
+      output: judged.output,
+      step: pass.step,
+      indexes: [],
+    };
     if (isDeepStrictEqual(edit.output, judged.output)) edit.indexes.push(record.index);
     else
       problems.push(
@@ -146,6 +189,6 @@ async function toEdits(
       );
     edits.set(identity.toString('hex'), edit);
   }
-  if (problems.length > 0) throw refusal(problems);
+  if (problems.length > 0) throw refuse(problems.slice(0, MOST_PROBLEMS));
   return [...edits.values()];
 }

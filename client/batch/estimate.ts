@@ -1,19 +1,20 @@
+import { isDeepStrictEqual } from 'node:util';
 import { limitsOf } from '../../core/jobs/limits.js';
 import { BATCH_DISCOUNT, costOf } from '../../core/prices.js';
 import { calibrationTokens } from '../../core/probe/grid.js';
-import {
-  briefTokens,
-  combineOf,
-  groupBrief,
-  isCategorical,
-  SUMMARY_BRIEF,
-} from '../../core/templates/brief.js';
+import { stepOptions } from '../../core/steps/compile.js';
+import { groupBrief, isCategorical } from '../../core/steps/index-preset.js';
+import { briefTokens, combineOf, SUMMARY_BRIEF } from '../../core/templates/brief.js';
+import { sum } from '../../core/text/counts.js';
 import { BYTES_PER_TOKEN } from '../../core/text/tokens.js';
 import type { Revision } from '../../db/batch/passes.js';
-import { workloadOf } from '../../db/batch/workload.js';
+import { isDone } from '../../db/batch/passes.js';
+import type { Workload } from '../../db/batch/workload.js';
+import { meanTokens, workloadOf } from '../../db/batch/workload.js';
 import type { Db } from '../../db/postgres/query.js';
 import { effortUsed, packSize, priceOf, providerOf } from '../../providers/index.js';
 import type { Brief } from '../../schema/batch/brief.js';
+import type { Step } from '../../schema/batch/steps.js';
 import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
 import type { Options } from '../../schema/jobs/options.js';
 import type { ProbePlan, Trial } from '../../schema/probe/plan.js';
@@ -27,22 +28,99 @@ export interface Estimate {
   dollars: number | null;
   /** Null in batch mode: the provider promises only that a shipment ends within 24 hours. */
   seconds: number | null;
+  /** In a job with steps: what had to be assumed, because it depends on answers that are not in yet. */
+  unknown?: string;
 }
 
 /** Tokens in an answer, until the ledger has some to measure. */
 const ANSWER_TOKENS = { label: 10, summary: 40, group: 80, other: 250 };
+const ASSUMED_GROUPS = 10;
 const THINKING_TOKENS = { none: 0, low: 200, medium: 800, high: 2000 };
 
 const SECONDS_TO_FIRST_TOKEN = 1;
 const TOKENS_A_SECOND = 100;
 const BUILTIN_RECORDS_A_SECOND = 2000;
 
-export async function estimate(db: Db, revision: Revision, options: Options): Promise<Estimate> {
-  const { id, brief } = revision.records;
+/** `before` is the revision whose answers can be expected to serve again. A sample never uses batch mode. */
+export async function estimateJob(
+  db: Db,
+  revision: Revision,
+  before: Revision | undefined,
+  options: Options,
+  isSample: boolean,
+): Promise<Estimate> {
+  const { plan, records, passes } = revision;
+  const parts: Estimate[] = [];
+  const guessed: string[] = [];
+  // How many rows are expected to need a call, and their size.
+  let [changed, rows] = [0, records.total];
+  const rowTokens = (await meanTokens(db, records.id)) || ANSWER_TOKENS.summary;
+  for (const [at, step] of (plan ?? revision.steps.slice(0, 1)).entries()) {
+    const own = { ...stepOptions(options, step.name), ...(isSample && { mode: 'realtime' as const }) };
+    const pass = passes[at];
+    const earlier = before?.passes.find(({ name }) => name === step.name && name !== null);
+    const isSame =
+      earlier !== undefined &&
+      isDone(earlier) &&
+      isDeepStrictEqual(before?.steps[earlier.step], JSON.parse(JSON.stringify(step)));
+    const room = limitsOf(own).windowTokens - briefTokens(step.brief);
+    if (pass !== undefined) {
+      const workload = await workloadOf(db, pass.id, room);
+      parts.push(estimatePass(step.brief, own, workload, room));
+      changed =
+        step.isInput && before !== revision
+          ? Math.abs(pass.total - (before?.records.total ?? 0))
+          : workload.records;
+      rows = pass.total - (step.isInput ? 0 : pass.skipped);
+    } else if (step.name !== null) {
+      changed = isSame ? changed : (earlier?.total ?? rows);
+      const workload = guessWorkload(
+        step,
+        isSame ? changed : Math.max(changed, step.by ? rows : 0),
+        rowTokens,
+        room,
+      );
+      parts.push(estimatePass(step.brief, own, workload, room));
+      if (workload.records > 0) guessed.push(step.name);
+      if (step.by !== undefined) [changed, rows] = [workload.records, ASSUMED_GROUPS];
+    }
+  }
+  const total = (pick: (part: Estimate) => number | null): number => sum(parts, (part) => pick(part) ?? 0);
+  const unknown = `The rows of ${new Intl.ListFormat('en-GB').format(guessed)} depend on answers that are not in yet. This assumes one for each row before, and ${ASSUMED_GROUPS} groups for \`by\`.`;
+  return {
+    calls: total(({ calls }) => calls),
+    inputTokens: total(({ inputTokens }) => inputTokens),
+    outputTokens: total(({ outputTokens }) => outputTokens),
+    dollars: parts.every(({ dollars }) => dollars === null) ? null : total(({ dollars }) => dollars),
+    seconds: parts.some(({ seconds }) => seconds === null) ? null : total(({ seconds }) => seconds),
+    ...(guessed.length > 0 && { unknown }),
+  };
+}
+
+/** For a step whose rows are not known yet: so many rows, or the groups of so many members. */
+function guessWorkload({ by }: Step, rows: number, rowTokens: number, room: number): Workload {
+  const records = by === undefined ? rows : Math.min(rows, by === 'all' ? 1 : ASSUMED_GROUPS);
+  const tokens = rows * rowTokens;
+  const long =
+    tokens > records * room
+      ? { pieces: Math.ceil((2 * tokens) / room), longRecords: records, longTokens: tokens }
+      : {};
+  return {
+    records,
+    tokens,
+    pieces: 0,
+    longRecords: 0,
+    longTokens: 0,
+    groups: 0,
+    members: 0,
+    meanAnswerBytes: null,
+    ...long,
+  };
+}
+
+function estimatePass(brief: Brief, options: Options, workload: Workload, room: number): Estimate {
   const fixed = briefTokens(brief);
-  const { windowTokens, pack } = limitsOf(options);
-  const room = windowTokens - fixed;
-  const workload = await workloadOf(db, id, room);
+  const { pack } = limitsOf(options);
   const { records, tokens, longTokens, pieces, members, meanAnswerBytes } = workload;
 
   const groups = isCategorical(brief) ? 0 : workload.groups;

@@ -1,24 +1,22 @@
 /** Catches a field that a job names and no record has, or names in a way that would be sent as typed. */
 import { closest } from 'fastest-levenshtein';
-import { Liquid } from 'liquidjs';
 import { type StintError, usageError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
+import type { ColumnUse } from '../../core/steps/scope.js';
+import { ANY, COMPUTED, pathsIn, written } from '../../core/templates/paths.js';
 import { asText, RAW_BLOCK, snakeCase, type Variables, variablesOf } from '../../core/templates/template.js';
 import type { InputRecord } from '../../schema/batch/record.js';
-import type { Options } from '../../schema/jobs/options.js';
 import type { Json } from '../../schema/json.js';
 
-/** The step of a path that stands for any element of a list. */
-const ANY = '*';
-/** Liquid computes these for any list or text. */
-const COMPUTED = ['size', 'first', 'last'];
-/** `for item in list` and `assign name = value`, and `list | map: "field"`. */
-const ALIAS = /\{%-?\s*(?:for|assign)\s+(\w+)\s*(in(?=\s)|=)\s*([\w.]+)[^|%]*%\}/g;
-const MAPPED = /(?:\{\{-?|=)\s*([\w.]+)\s*\|\s*map:\s*["']([\w.]+)["']/g;
 const MOST_LISTED = 30;
 
 /** A path that the prompt reads, with the most of it that a record has had, and the names that were there. */
 interface Reference {
+  /** Who uses it, and how it is written there. */
+  user: string;
+  write(path: string[]): string;
+  /** The names that the user has beside the columns. */
+  others: string[];
   path: string[];
   reached: number;
   names: Set<string>;
@@ -27,17 +25,20 @@ interface Reference {
 /** Passes the records on, and throws a usage error by the end if the job's wording does not fit them. */
 export async function* withKnownFields(
   records: AsyncIterable<InputRecord>,
-  { prompt = '', brief = '', rules = [], groupBy }: Options,
+  uses: ColumnUse[],
+  groupBy: string | undefined,
 ): AsyncGenerator<InputRecord> {
-  let missing = pathsIn(prompt).map((path): Reference => ({ path, reached: 0, names: new Set() }));
-  const shown = missing.flatMap(({ path }) => path.map(snakeCase));
-  const unfilled = [
-    ...unfilledNames(prompt.replace(RAW_BLOCK, '').replace(/\{\{.*?\}\}|\{%.*?%\}/gs, ''), true),
-    // Where the prompt shows the model a column, the brief may well refer to it in braces.
-    ...unfilledNames([brief, ...rules].join('\n'), false).filter(
-      ({ name }) => !shown.includes(snakeCase(name)),
-    ),
-  ];
+  let missing = uses.flatMap(referencesOf);
+  const unfilled = uses.flatMap(({ wording: { prompt = '', brief = '', rules = [] } }) => {
+    const shown = pathsIn(prompt).flat().map(snakeCase);
+    return [
+      ...unfilledNames(prompt.replace(RAW_BLOCK, '').replace(/\{\{.*?\}\}|\{%.*?%\}/gs, ''), true),
+      // Where the prompt shows the model a column, the brief may well refer to it in braces.
+      ...unfilledNames([brief, ...rules].join('\n'), false).filter(
+        ({ name }) => !shown.includes(snakeCase(name)),
+      ),
+    ];
+  });
   let ungrouped = groupBy;
   const columns = new Set<string>();
 
@@ -48,7 +49,9 @@ export async function* withKnownFields(
       const column = unfilled.find(({ name }) => own.includes(snakeCase(name.replace(/[.[].*/, ''))));
       if (column !== undefined) throw column.error();
       if (columns.size < MOST_LISTED) for (const name of own) columns.add(name);
-      missing = missing.filter((reference) => !follow(reference, variables, 0));
+      missing = missing.filter(
+        (reference) => !(reference.path.join('.') in variables) && !follow(reference, variables, 0),
+      );
       if (ungrouped !== undefined && asText(variables[ungrouped]).trim() !== '') ungrouped = undefined;
     }
     yield record;
@@ -64,25 +67,21 @@ export async function* withKnownFields(
   }
 }
 
-/** The paths into a record that a template reads, up to any step that is computed. */
-function pathsIn(template: string): string[][] {
-  const liquid = new Liquid({ templates: {} });
-  const aliases = new Map<string, string[]>();
-  const resolve = ([head = '', ...rest]: string[]): string[] => [...(aliases.get(head) ?? [head]), ...rest];
-  for (const [, name = '', how, path = ''] of template.matchAll(ALIAS))
-    aliases.set(name, [...resolve(path.split('.')), ...(how === 'in' ? [ANY] : [])]);
-  const read = liquid.variableSegmentsSync(template, { partials: false }).map((path) => {
-    const computed = path.findIndex(Array.isArray);
-    const steps = computed === -1 ? path : path.slice(0, computed);
-    return steps.map((step) => (typeof step === 'number' ? ANY : String(step)));
-  });
-  const mapped = Array.from(template.matchAll(MAPPED), ([, path = '', field = '']) => [
-    ...path.split('.'),
-    ANY,
-    ...field.split('.'),
-  ]);
-  const globals = liquid.globalVariablesSync(template, { partials: false });
-  return [...read, ...mapped].map(resolve).filter(([head = '']) => globals.includes(head));
+function referencesOf({ step, wording, paths, others }: ColumnUse): Reference[] {
+  const unread = { others, reached: 0 };
+  const user = step === undefined ? 'The prompt' : `The prompt of the step ${step}`;
+  return [
+    ...pathsIn(wording.prompt ?? '')
+      .filter(([head = '']) => !others.includes(head))
+      .map((path) => ({ ...unread, user, write: written, path, names: new Set<string>() })),
+    ...paths.map((path) => ({
+      ...unread,
+      user: `The step ${step}`,
+      write: (steps: string[]) => steps.join('.'),
+      path: path.split('.'),
+      names: new Set<string>(),
+    })),
+  ];
 }
 
 /** Whether the value has the rest of the path. If not, notes how far it got. */
@@ -102,21 +101,14 @@ function follow(reference: Reference, value: Json | Variables | undefined, at: n
   return false;
 }
 
-function unknownField({ path, reached, names }: Reference, known: string[]): StintError {
-  const choices = reached === 0 ? known : [...names];
-  const message = `The prompt uses ${written(path)}, which no record has.`;
+function unknownField({ user, write, others, path, reached, names }: Reference, known: string[]): StintError {
+  const choices = reached === 0 ? [...others, ...known] : [...names];
+  const message = `${user} uses ${write(path)}, which no record has.`;
   if (choices.length === 0)
-    return usageError('unknown-variable', message, `${written(path.slice(0, reached))} has no fields.`);
+    return usageError('unknown-variable', message, `${write(path.slice(0, reached))} has no fields.`);
   const nearest = [...path.slice(0, reached), closest(path[reached] ?? '', choices)];
-  const remedy = `Did you mean ${written(nearest)}? Use one of: ${choices.slice(0, MOST_LISTED).join(', ')}.`;
+  const remedy = `Did you mean ${write(nearest)}? Use one of: ${choices.slice(0, MOST_LISTED).join(', ')}.`;
   return usageError('unknown-variable', message, remedy);
-}
-
-function written(path: string[]): string {
-  const steps = path.map((step) =>
-    step === ANY ? '[…]' : /^[\p{L}_][\p{L}\p{N}_-]*$/u.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`,
-  );
-  return `{{ ${steps.join('').replace(/^\./, '')} }}`;
 }
 
 /** What looks like a place for a value and is none: Python's `{name}`, or `{{ name }}` outside the prompt. */

@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { endpointId } from '../../core/endpoint.js';
+import { endpointId, targetOf } from '../../core/endpoint.js';
 import { hasRecords, requireKind } from '../../core/jobs/kinds.js';
+import type { Compiled } from '../../core/steps/compile.js';
 import { latestRevision, type Revision } from '../../db/batch/passes.js';
 import type { Job } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { Feed } from '../../inputs/index.js';
-import { briefOf, requireEffort, requirePrices } from '../../providers/terms.js';
+import { requireAccess } from '../../providers/access.js';
+import { providerOf } from '../../providers/index.js';
+import { briefOf, requireEffort, requirePrices, stepsOf } from '../../providers/terms.js';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Options } from '../../schema/jobs/options.js';
 import { type Consent, requireConsent } from '../jobs/consent.js';
@@ -35,6 +38,8 @@ export interface Request {
   sample?: number;
   /** Only say what would be done. */
   estimate?: boolean;
+  /** The last step to run. */
+  until?: string;
   /** Let go of conversations whose export has gone. */
   prune?: boolean;
   dropCorrections?: boolean;
@@ -52,7 +57,10 @@ export interface Plan {
   last: Revision | undefined;
   jobFile: JobFile | null;
   options: Options;
+  /** That of the first step. */
   brief: Brief;
+  /** Null for a plain batch. */
+  compiled: Compiled | null;
   /** Whether the folder's job already sends to this endpoint, and whether calls there need a key. */
   isSameEndpoint: boolean;
   needsKey: boolean;
@@ -69,6 +77,7 @@ export function optionsFor(
     options: {
       provider: owner?.options.provider,
       endpoint: owner?.options.endpoint,
+      stepEndpoints: owner?.options.stepEndpoints,
       budget: owner?.options.budget,
     },
     jobFile: null,
@@ -84,23 +93,32 @@ export async function planFor(session: Session, tx: Db, order: Request): Promise
   const remembered = order.reset ? null : (owner?.jobFile ?? null);
   const jobFile =
     order.jobFile ?? (remembered && existsSync(remembered.path) ? readJobFile(remembered.path) : remembered);
-  const options = optionsFor(session, order, owner, jobFile);
-  const brief = briefOf(options);
+  const options = await withStepEndpoints(session, tx, optionsFor(session, order, owner, jobFile));
+  const compiled = stepsOf(options, order.until);
+  const brief = compiled?.steps[0]?.brief ?? briefOf(options);
   requirePrices(options);
-  requireEffort(brief);
+  for (const step of compiled?.steps ?? [{ brief }]) requireEffort(step.brief);
   const request = { host: settings.host, folder: order.out, options, flags: order.options };
   if (!order.estimate) await requireConsent(tx, { ...request, consent: order.consent });
   const last = owner && (await latestRevision(tx, owner.id));
-  const isSameEndpoint = last !== undefined && endpointId(last.records.brief) === endpointId(brief);
-  return {
-    owner,
-    last,
-    jobFile,
-    options,
-    brief,
-    isSameEndpoint,
-    needsKey: await needsKey(session, tx, brief, isSameEndpoint ? owner : undefined),
-  };
+  const target = compiled === null ? brief : targetOf(options);
+  const isSameEndpoint = last?.steps.some((step) => endpointId(step.brief) === endpointId(target)) ?? false;
+  const keyed = await needsKey(session, tx, target, isSameEndpoint ? owner : undefined);
+  return { owner, last, jobFile, options, brief, compiled, isSameEndpoint, needsKey: keyed };
+}
+
+/** Pins the endpoint of each other provider that a step names, the first time that one does. */
+async function withStepEndpoints(session: Session, tx: Db, options: Options): Promise<Options> {
+  const stepEndpoints = { ...options.stepEndpoints };
+  for (const { provider } of options.steps ?? []) {
+    if (provider === undefined || providerOf({ provider }) === providerOf(options)) continue;
+    const { endpoint } = stepEndpoints[provider] ?? requireAccess(session.env, provider);
+    stepEndpoints[provider] = {
+      endpoint,
+      needsKey: await needsKey(session, tx, { provider, endpoint }, stepEndpoints[provider]),
+    };
+  }
+  return Object.keys(stepEndpoints).length === 0 ? options : { ...options, stepEndpoints };
 }
 
 export function rememberedOf(order: Request, { options, jobFile }: Plan): Options & { job?: string } {
@@ -109,6 +127,7 @@ export function rememberedOf(order: Request, { options, jobFile }: Plan): Option
     ([name, value]) =>
       name !== 'endpoint' &&
       name !== 'defaultBudget' &&
+      name !== 'stepEndpoints' &&
       !(name in order.options) &&
       !isDeepStrictEqual(value, filed[name]),
   );

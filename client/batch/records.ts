@@ -3,7 +3,7 @@
 import type { Revision } from '../../db/batch/passes.js';
 import { conversationsOf, readRecords } from '../../db/batch/records.js';
 import type { Db } from '../../db/postgres/query.js';
-import type { InputRecord, PlacedRecord } from '../../schema/batch/record.js';
+import type { InputRecord, StepRow } from '../../schema/batch/record.js';
 
 const CARRIED_AT_ONCE = 500;
 /** Of each earlier message, this much of its start and of its end is shown. */
@@ -48,7 +48,7 @@ export async function* withCarried(
 export async function* withContext(
   records: AsyncIterable<InputRecord & Kept>,
   count: number,
-): AsyncGenerator<PlacedRecord & Kept> {
+): AsyncGenerator<StepRow & Kept> {
   // A table can interleave its conversations. The map's order is that of their last message.
   const recent = new Map<string, string[]>();
   for await (const record of records) {
@@ -67,7 +67,7 @@ export async function* withContext(
 }
 
 /** Spelt out, since a spread that adds a property is several times slower. */
-function placed(record: InputRecord & Kept, context: string | null): PlacedRecord & Kept {
+function placed(record: InputRecord & Kept, context: string | null): StepRow & Kept {
   const { index, id, source, conversation, role, time, text, fields, chat, carriedKey } = record;
   return { index, id, source, conversation, role, time, text, fields, chat, carriedKey, context };
 }

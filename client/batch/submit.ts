@@ -1,15 +1,17 @@
 import { KINDS } from '../../core/jobs/kinds.js';
-import { readingOf } from '../../core/jobs/limits.js';
+import { needsKeyAt, readingOf } from '../../core/jobs/limits.js';
+import { matches } from '../../core/steps/rows.js';
 import { combineOf } from '../../core/templates/brief.js';
 import { questionMaker } from '../../core/templates/question.js';
-import { compilePrompt } from '../../core/templates/template.js';
+import { compilePrompt, variablesOf } from '../../core/templates/template.js';
 import { dropCorrections } from '../../db/batch/corrections.js';
 import { countsOf, latestRevision } from '../../db/batch/passes.js';
-import { type Changes, comparePasses } from '../../db/batch/records.js';
+import { comparePasses } from '../../db/batch/records.js';
 import { latestCheckpoint } from '../../db/jobs/checkpoints.js';
 import { type Db, tentatively } from '../../db/postgres/query.js';
 import { type InputReport, readInputs } from '../../inputs/index.js';
-import type { PlacedRecord } from '../../schema/batch/record.js';
+import type { StepRow } from '../../schema/batch/record.js';
+import type { BatchEstimate, Changes } from '../../schema/batch/summaries.js';
 import type { Options } from '../../schema/jobs/options.js';
 import type { Counts } from '../../schema/jobs/status.js';
 import { jobOfFolder } from '../jobs/find.js';
@@ -18,7 +20,7 @@ import type { Draft, Quote, SubmitOrder } from '../jobs/submit.js';
 import { createJob, quoteFor, submitJob } from '../jobs/submit.js';
 import type { Session } from '../session.js';
 import { untilAborted } from './abort.js';
-import { estimate } from './estimate.js';
+import { estimateJob } from './estimate.js';
 import { withKnownFields } from './field-names.js';
 import { optionsFor, type Plan, planFor, type Request, rememberedOf } from './plan.js';
 import { type Carried, type Kept, spread, withCarried, withContext } from './records.js';
@@ -55,7 +57,7 @@ export async function submitBatch(session: Session, given: Order): Promise<Submi
 
 async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Submission>> {
   const plan = await planFor(session, tx, order);
-  const { options, brief, jobFile, needsKey } = plan;
+  const { options, brief, compiled, jobFile, needsKey } = plan;
   const [existing, previous] = order.sample === undefined ? [plan.owner, plan.last] : [];
   const kind = order.sample === undefined ? 'batch' : 'sample';
   const job =
@@ -69,6 +71,7 @@ async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Subm
     tx,
     jobId: job.id,
     brief,
+    plan: compiled?.steps ?? null,
     options,
     previous,
     mustRevise:
@@ -83,10 +86,12 @@ async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Subm
   );
 
   const revision = await latestRevision(tx, job.id);
-  const cost = await estimate(
+  const cost = await estimateJob(
     tx,
     revision,
-    KINDS[kind].isPreview ? { ...options, mode: 'realtime' } : options,
+    taken.isNew ? previous : revision,
+    options,
+    KINDS[kind].isPreview,
   );
   const { quote, cap } = await quoteFor(
     tx,
@@ -109,9 +114,18 @@ async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Subm
     submission,
     job,
     isNew,
-    keyed: needsKey && !(plan.isSameEndpoint && cost.calls === 0) ? brief : null,
+    keyed:
+      plan.isSameEndpoint && cost.calls === 0
+        ? []
+        : revision.steps
+            .map((step) => step.brief)
+            .filter((target) => needsKeyAt({ options, needsKey }, target)),
     terms: (current) => ({
-      options: { ...(isNew ? options : optionsFor(session, order, current, jobFile)), ...cap },
+      options: {
+        ...(isNew ? options : optionsFor(session, order, current, jobFile)),
+        stepEndpoints: options.stepEndpoints,
+        ...cap,
+      },
       jobFile,
       needsKey,
     }),
@@ -121,9 +135,10 @@ async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Subm
 function readOrder(
   tx: Db,
   order: Order,
-  { options, brief, last }: Plan,
-): { records: AsyncIterable<PlacedRecord & Kept>; report: InputReport; carried: Carried } {
-  const textOptional = !compilePrompt(brief.prompt).readsText;
+  { options, brief, compiled, last }: Plan,
+): { records: AsyncIterable<StepRow & Kept>; report: InputReport; carried: Carried } {
+  const prompts = compiled?.columns.map(({ wording }) => wording.prompt ?? '') ?? [brief.prompt];
+  const textOptional = !prompts.some((prompt) => compilePrompt(prompt).readsText);
   const { records, report } = (order.spool?.read ?? readInputs)(order.inputs, {
     ...readingOf(options),
     textOptional,
@@ -131,15 +146,26 @@ function readOrder(
     root: order.bounds?.root,
     stdin: order.stdin,
   });
-  const read = withKnownFields(order.signal ? untilAborted(records, order.signal) : records, options);
+  const read = withKnownFields(
+    order.signal ? untilAborted(records, order.signal) : records,
+    compiled?.columns ?? [{ wording: options, paths: [], others: [] }],
+    options.groupBy,
+  );
   const carried = { conversations: 0 };
   const all = withContext(
-    last === undefined || order.prune || order.sample !== undefined
+    last === undefined || last.plan !== null || compiled !== null || order.prune || order.sample !== undefined
       ? read
       : withCarried(read, tx, last, carried),
     options.context ?? 0,
   );
   if (order.sample === undefined) return { records: all, report, carried };
   const makeQuestion = questionMaker(brief);
-  return { records: spread(all, order.sample, (record) => !makeQuestion(record).empty), report, carried };
+  const [first] = compiled?.steps ?? [];
+  const isWanted = (record: StepRow): boolean =>
+    Boolean(first?.isInput) || (matches(first?.where, variablesOf(record)) && !makeQuestion(record).empty);
+  return { records: spread(all, order.sample, isWanted), report, carried };
+}
+
+export function batchEstimate({ counts, estimate }: Submission): BatchEstimate {
+  return { records: counts.total, answered: counts.done, ...estimate };
 }

@@ -1,5 +1,5 @@
 import { usageError } from '../../core/errors.js';
-import type { PlacedRecord } from '../../schema/batch/record.js';
+import type { StepRow } from '../../schema/batch/record.js';
 
 /** Milliseconds. An ordinary template takes a hundredth of what a record adds. */
 const ALLOWANCE = { first: 10_000, record: 10, character: 0.001 };
@@ -9,8 +9,8 @@ const ALLOWANCE = { first: 10_000, record: 10, character: 0.001 };
  * otherwise hold a server's thread for hours, and then the workers that every job shares.
  */
 export function withinTemplateTime<Rest extends unknown[], Result>(
-  render: (record: PlacedRecord, ...rest: Rest) => Result,
-): (record: PlacedRecord, ...rest: Rest) => Result {
+  render: (record: StepRow, ...rest: Rest) => Result,
+): (record: StepRow, ...rest: Rest) => Result {
   let left = ALLOWANCE.first;
   return (record, ...rest) => {
     if (left < 0) {

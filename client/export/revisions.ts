@@ -1,18 +1,10 @@
 import { hasRecords } from '../../core/jobs/kinds.js';
 import { inSnapshot, revisionsOf } from '../../db/batch/export.js';
 import { countsOf, getRevision, type Revision } from '../../db/batch/passes.js';
-import { type Changes, comparePasses } from '../../db/batch/records.js';
-import type { Counts } from '../../schema/jobs/status.js';
+import { comparePasses } from '../../db/batch/records.js';
+import type { RevisionSummary } from '../../schema/batch/summaries.js';
 import { requireKindOf } from '../jobs/find.js';
 import type { Session } from '../session.js';
-
-interface RevisionSummary extends Counts {
-  number: number;
-  createdAt: string;
-  model: string;
-  /** Against the revision before; null for the first. */
-  changes: Changes | null;
-}
 
 /** Oldest first. */
 export async function listRevisions(session: Session, jobId: string): Promise<RevisionSummary[]> {

@@ -42,7 +42,12 @@ export function isPlainNumber(text: string): boolean {
   return /^(?!-[0.]*$)-?(0|[1-9]\d*)(\.\d+)?$/.test(text) && text.replace(/\D/g, '').length <= 15;
 }
 
+/** A derived row also has `item` and the earlier steps' answers. */
 function originalsOf(record: ExportedRecord): Record<string, Json> {
+  return { ...columnsOf(record), ...record.derived?.scope };
+}
+
+function columnsOf(record: ExportedRecord): Record<string, Json> {
   const { id, source, conversation, role, time, text, fields } = record;
   if (record.chat !== null) return { id, source, conversation, title: null, role, time, text, ...fields };
   const isTextFile = Object.entries(fields).every(

@@ -1,11 +1,19 @@
 import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { type Document, isCollection, isNode, isPair, isScalar, LineCounter, parseDocument } from 'yaml';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { codeOf, messageOf, StintError, usageError } from '../../core/errors.js';
+import { isObject } from '../../core/json.js';
+import { parseLabels } from '../../core/steps/labels.js';
 import { decodeText } from '../../core/text/decode.js';
 import { jobFileSchema } from '../../schema/batch/job-file.js';
-import { askingSchema, limitsSchema, type Options, readingSchema } from '../../schema/jobs/options.js';
+import {
+  askingSchema,
+  limitsSchema,
+  type Options,
+  readingSchema,
+  stepSchema,
+} from '../../schema/jobs/options.js';
 
 export interface JobFile {
   /** Empty for an agent job that a program defines. */
@@ -13,10 +21,26 @@ export interface JobFile {
   options: Options;
 }
 
+/** `@FILE` names a file of labels, relative to `folder`. Any other value is left as it is. */
+export function labelsFrom(given: unknown, folder: string): unknown {
+  if (typeof given !== 'string' || !given.startsWith('@')) return given;
+  return readLabels(resolve(folder, given.slice(1)));
+}
+
+export function readLabels(path: string): Record<string, string> {
+  return parseLabels(readText(path, 'labels file'), path);
+}
+
 export function readJobFile(path: string): JobFile {
+  const withLabels = (keys: unknown): unknown =>
+    isObject(keys) && 'labels' in keys ? { ...keys, labels: labelsFrom(keys.labels, dirname(path)) } : keys;
+  const withAllLabels = (keys: unknown): unknown =>
+    withLabels(
+      isObject(keys) && Array.isArray(keys.steps) ? { ...keys, steps: keys.steps.map(withLabels) } : keys,
+    );
   const file = parseJobFile(path, {
-    schema: jobFileSchema,
-    homes: { '': askingSchema, 'input.': readingSchema, 'limits.': limitsSchema },
+    schema: z.preprocess(withAllLabels, jobFileSchema),
+    homes: { '': askingSchema, 'input.': readingSchema, 'limits.': limitsSchema, 'steps[].': stepSchema },
     remedy: 'docs/job-files.md lists the keys, and docs/job.schema.json checks them in an editor.',
   });
   const { $schema: _editor, kind: _kind, input, limits, ...asking } = file;
@@ -70,14 +94,14 @@ export function parseJobFile<T>(path: string, form: Form<T>): T {
   return data;
 }
 
-function readText(path: string): string {
+function readText(path: string, what = 'job file'): string {
   try {
     return decodeText(readFileSync(path));
   } catch (error) {
     if (error instanceof StintError)
       throw usageError('bad-job-file', `${path}: ${error.message}`, error.remedy);
     const cause = codeOf(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
-    throw usageError('bad-job-file', `Cannot read the job file ${path}: ${cause}.`, 'Check its path.');
+    throw usageError('bad-job-file', `Cannot read the ${what} ${path}: ${cause}.`, 'Check its path.');
   }
 }
 

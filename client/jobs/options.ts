@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Env } from '../../core/environment/settings.js';
 import { usageError } from '../../core/errors.js';
 import { flagOf } from '../../core/jobs/limits.js';
+import { ONLY_IN_A_STEP } from '../../core/steps/compile.js';
 import { normaliseEndpoint, requireAccess } from '../../providers/access.js';
 import { providerOf } from '../../providers/index.js';
 import { EXTRACTIVE_MODEL } from '../../schema/calls/endpoint.js';
@@ -44,12 +45,16 @@ export function mergeOptions(remembered: Remembered | undefined, given: Remember
   const isMoved = providerOf(merged) !== providerOf(remembered?.options ?? merged);
   const { endpoint, model = now.model as string | undefined } = given.options;
   const options = defined(isMoved ? { ...merged, endpoint, model } : merged);
-  if (options.model === EXTRACTIVE_MODEL) return options;
+  if (options.model === EXTRACTIVE_MODEL && options.steps === undefined) return options;
   return { endpoint: options.endpoint ?? requireAccess(env, options.provider).endpoint, ...options };
 }
 
-/** Labels and a schema each say what an answer is, so the later displaces the other. */
+/** Labels, a schema and steps each say what an answer is, so the later displaces the others. */
 function overlay(under: Options, over: Options): Options {
-  const displaced = over.labels || over.schema ? { labels: undefined, schema: undefined } : {};
+  const displaced = over.steps
+    ? Object.fromEntries(ONLY_IN_A_STEP.map((key) => [key, undefined]))
+    : over.labels || over.schema
+      ? { labels: undefined, schema: undefined }
+      : {};
   return { ...under, ...displaced, ...over };
 }

@@ -10,7 +10,8 @@ import { insertJob, lockFolder, lockJob, updateJob } from '../../db/jobs/jobs.js
 import type { Db } from '../../db/postgres/query.js';
 import { tentatively } from '../../db/postgres/query.js';
 import { hasKeyFor, noKeyError } from '../../providers/access.js';
-import { priceOf, providerOf } from '../../providers/index.js';
+import { providerOf } from '../../providers/index.js';
+import { modelsOf } from '../../providers/terms.js';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Target } from '../../schema/calls/endpoint.js';
 import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
@@ -35,7 +36,7 @@ export interface Draft<Submission> {
   job: Job;
   isNew: boolean;
   /** Where the job has calls to make, if they need a key. */
-  keyed: Target | null;
+  keyed: Target[];
   /** The job's terms from now on, given its row as it is once the input has been read. Null leaves it as it is. */
   terms(current: Job): Partial<Pick<Job, 'options' | 'jobFile' | 'needsKey'>> | null;
 }
@@ -67,8 +68,9 @@ export async function submitJob<Submission>(
     const drafted = await draft(tx);
     const { submission, job, isNew, keyed } = drafted;
     // A caller can rely on the key that a worker holds.
-    if (keyed && !order.estimate && !hasKeyFor(session.env, keyed) && !(await anyWorkerHasKey(tx, keyed)))
-      throw noKeyError(keyed, job.kind);
+    for (const target of order.estimate ? [] : keyed)
+      if (!hasKeyFor(session.env, target) && !(await anyWorkerHasKey(tx, target)))
+        throw noKeyError(target, job.kind);
     if ((await order.confirm?.(submission)) === false || order.estimate) return null;
     // Reading takes time, in which a person may have stopped the job or changed a limit.
     const current = await lockJob(tx, job.id);
@@ -109,7 +111,12 @@ export function createJob(
 }
 
 /** Whether a job is to wait for a key. A local server needs none. `before` is the job, if it sends there already. */
-export async function needsKey({ env }: Session, tx: Db, target: Target, before?: Job): Promise<boolean> {
+export async function needsKey(
+  { env }: Session,
+  tx: Db,
+  target: Target,
+  before?: { needsKey: boolean },
+): Promise<boolean> {
   if (target.endpoint === BUILTIN_ENDPOINT) return false;
   if (hasKeyFor(env, target) || providerOf(target).isHosted(target.endpoint)) return true;
   return before?.needsKey ?? anyWorkerHasKey(tx, target);
@@ -130,9 +137,9 @@ export async function quoteFor(
   }: { options: Options; brief: Brief; estimate: Estimate; isSameWork: boolean },
 ): Promise<{ quote: Quote; cap: Pick<Options, 'defaultBudget'> }> {
   const { provider, endpoint, model } = brief;
-  const prices = [model, options.fallbackModel ?? model].map((name) => priceOf(options, name));
+
   const spent = (await readSpend(tx, job.id, true)).dollars ?? 0;
-  const fresh = prices.some((price) => price !== null && price.input + price.output > 0)
+  const fresh = modelsOf(options).some(({ price }) => price !== null && price.input + price.output > 0)
     ? Math.ceil(100 * (spent + Math.max(LEAST_DEFAULT_DOLLARS, 2 * (estimate.dollars ?? 0)))) / 100
     : undefined;
   const cap = { defaultBudget: (isSameWork ? job.options.defaultBudget : undefined) ?? fresh };

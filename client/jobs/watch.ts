@@ -1,9 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import { serviceError } from '../../core/errors.js';
 import { isAtRest } from '../../core/jobs/state.js';
+import { otherWarning } from '../../core/steps/labels.js';
 import { inSnapshot } from '../../db/batch/export.js';
 import { latestGeneration } from '../../db/batch/generations.js';
-import { latestRevision } from '../../db/batch/passes.js';
+import { latestRevision, resultsPass } from '../../db/batch/passes.js';
 import { commonFailures, countOrigins, countOutputs } from '../../db/batch/results.js';
 import { checkpointsAfter } from '../../db/jobs/checkpoints.js';
 import { getJob, listJobs } from '../../db/jobs/jobs.js';
@@ -35,21 +36,41 @@ export function list(session: Session): Promise<JobStatus[]> {
 
 export async function failures(session: Session, jobId: string): Promise<FailureCause[]> {
   const { db } = session.ledger;
-  return commonFailures(db, (await latestRevision(db, jobId)).records.id);
+  const failing = (await latestRevision(db, jobId)).passes.filter(
+    ({ kind, name, failed }) => failed > 0 && (kind !== 'groups' || name !== null),
+  );
+  return (await Promise.all(failing.map((pass) => commonFailures(db, pass)))).flat();
 }
 
 export async function origins(session: Session, jobId: string): Promise<OriginCount[]> {
   const { db } = session.ledger;
-  return countOrigins(db, (await latestRevision(db, jobId)).records);
+  const pass = resultsPass(await latestRevision(db, jobId));
+  return pass === undefined ? [] : countOrigins(db, pass);
 }
 
-/** For a job that classifies, how many records have each label. */
-export async function labelCounts(session: Session, jobId: string): Promise<Record<string, number> | null> {
+export interface LabelCounts {
+  step: string | null;
+  counts: Record<string, number>;
+  /** Set if a large share of discovered labels are `other`. */
+  warning: string | null;
+}
+
+/** For each step that classifies, how many rows have each label. */
+export async function labelCounts(session: Session, jobId: string): Promise<LabelCounts[]> {
   const { db } = session.ledger;
-  const { id, brief } = (await latestRevision(db, jobId)).records;
-  if (brief.labels === null) return null;
-  const counts = await countOutputs(db, id);
-  return Object.fromEntries(brief.labels.map((label) => [label, counts.get(label) ?? 0]));
+  const { steps, passes } = await latestRevision(db, jobId);
+  const all: LabelCounts[] = [];
+  for (const { id, name, step, brief } of passes) {
+    if (brief.labels === null || steps[step]?.isInput) continue;
+    const found = await countOutputs(db, id);
+    const counts = Object.fromEntries(brief.labels.map((label) => [label, found.get(label) ?? 0]));
+    all.push({
+      step: name,
+      counts,
+      warning: steps[step]?.discover ? otherWarning(jobId, name ?? '', counts) : null,
+    });
+  }
+  return all;
 }
 
 /** Whether the files are still to be written again. */

@@ -127,7 +127,7 @@ async function draft(
     submission: { ...quote, outcome: isNew ? 'created' : 'attached', trials: trials.length, warnings },
     job,
     isNew,
-    keyed: keyed && pending.length > 0 ? brief : null,
+    keyed: keyed && pending.length > 0 ? [brief] : [],
     terms: (current) =>
       current.runState === 'complete'
         ? null
@@ -151,7 +151,7 @@ async function create(
   const job = await createJob(session, tx, { kind: 'probe', out: '', options, needsKey: keyed });
   const revisionId = await insertRevision(tx, job.id, 1);
   await sealRevision(tx, revisionId, { digest, groupBy: null });
-  const passId = await insertPass(tx, revisionId, 'records', brief);
+  const passId = await insertPass(tx, { revisionId, kind: 'records', brief });
   if (documents !== null)
     await tx.execute(insertBlocks(job.id, [{ hash: hashText(documents.text), text: documents.text }]));
   const records = trialsOf(grid).map((trial, index) => recordOf(job.id, trial, index));

@@ -3,7 +3,7 @@ import { isFinished } from '../../core/answers/stop-reasons.js';
 import { codeOf } from '../../core/errors.js';
 import { count, counted, moment, percent, sum } from '../../core/text/counts.js';
 import { dollarText } from '../../core/text/money.js';
-import { latestRevision, type Pass } from '../../db/batch/passes.js';
+import { countsOf, latestRevision, type Pass, publishedPasses } from '../../db/batch/passes.js';
 import { commonFailures, countOrigins } from '../../db/batch/results.js';
 import { firstAnswered } from '../../db/calls/calls.js';
 import { type Tally, tallyCalls, tallyRecords } from '../../db/calls/tallies.js';
@@ -11,11 +11,13 @@ import { checkpointsAfter } from '../../db/jobs/checkpoints.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { OriginCount } from '../../schema/batch/origins.js';
 import type { CheckpointReport, JobStatus } from '../../schema/jobs/status.js';
+import { stepPass } from '../results/steps.js';
 import { changeOf } from '../windows/compare.js';
 import { windowAt } from '../windows/read.js';
 import { changeList } from './changes.js';
 import { type Chart, type Colour, timeline } from './chart.js';
 import { checkpointLane, checkpointSection } from './checkpoints.js';
+import { groupSections } from './groups.js';
 import { type Content, type Html, html } from './html.js';
 import { duration, figures, section, table } from './parts.js';
 import { columnAt, type Period, periodsOf } from './periods.js';
@@ -35,8 +37,23 @@ const MEANINGS: Record<string, string> = {
 };
 const ERRORS = ['busy', 'late', 'broken', 'rejected', 'blocked'];
 
-export async function batchReport(db: Db, status: JobStatus): Promise<Content> {
-  const pass = (await latestRevision(db, status.id)).records;
+/** A `by` step's groups come first, since they are what a colleague wants to read. */
+export async function batchReport(db: Db, status: JobStatus, step?: string): Promise<Content> {
+  const revision = await latestRevision(db, status.id);
+  const published = publishedPasses(revision);
+  const latest = revision.plan === null ? undefined : published.at(-1);
+  const pass = step === undefined ? (latest ?? revision.records) : stepPass(revision, step);
+  const run = await runSections(db, status, pass);
+  const grouped = published.filter(
+    (each) => each.kind === 'groups' && each.name !== null && each.step <= pass.step,
+  );
+  if (pass.kind !== 'groups') return run;
+  const groups: Content[] = [];
+  for (const each of grouped.reverse()) groups.push(await groupSections(db, revision, each));
+  return [groups, html`<details><summary>How it was run</summary>${run}</details>`];
+}
+
+async function runSections(db: Db, status: JobStatus, pass: Pass): Promise<Content> {
   const tallies = await tallyCalls(db, status.id);
   const finishes = await tallyRecords(db, status.id);
   const reports = await checkpointsAfter(db, status.id, 0);
@@ -63,7 +80,8 @@ export async function batchReport(db: Db, status: JobStatus): Promise<Content> {
   ]);
   return [
     headline,
-    recordSection(status, pass, await countOrigins(db, pass)),
+    status.steps && stepSection(status.steps),
+    recordSection(pass, await countOrigins(db, pass)),
     tallies.length > 0 && activitySection({ status, width, periods, tallies, finishes, reports }),
     await failureSection(db, status, pass),
     tallies.length > 0 && outcomeSection(tallies),
@@ -79,25 +97,37 @@ function rateText(rate: number): string {
   );
 }
 
-function recordSection(
-  { total, done, ok, duplicate, empty, failed }: JobStatus,
-  { reused }: Pass,
-  origins: OriginCount[],
-): Html {
+function stepSection(steps: NonNullable<JobStatus['steps']>): Html {
+  const rows = steps.map(({ name, model, state, total, done, skipped, failed }) => [
+    name,
+    model,
+    state,
+    ...(state === 'waiting' ? ['', '', '', ''] : [total, done, skipped, failed].map(count)),
+  ]);
+  return section(
+    'Steps',
+    null,
+    table(['Step', 'Model', 'State', 'Rows', 'Done', 'Skipped', 'Failed'], rows, [3, 4, 5, 6]),
+  );
+}
+
+function recordSection(pass: Pass, origins: OriginCount[]): Html {
+  const { total, done, ok, duplicate, empty, skipped, failed, reused, name } = { ...pass, ...countsOf(pass) };
   const all: [string, Colour, number][] = [
     ['answered', 'green', ok - reused],
     ['reused from the ledger', 'teal', reused],
     ['duplicate', 'blue', duplicate],
     ['empty', 'violet', empty],
+    ['skipped', 'amber', skipped],
     ['failed', 'red', failed],
     ['to do', 'grey', total - done],
   ];
-  const activeJobs = all.filter(([, , records]) => records > 0);
+  const shares = all.filter(([, , records]) => records > 0);
   return section(
-    'Records',
+    name === null ? 'Records' : `Rows of ${name}`,
     originsText(origins),
-    html`<div class="shares">${activeJobs.map(([, colour, records]) => html`<i class="${colour}" style="flex:${records}"></i>`)}</div>
-<ul class="legend">${activeJobs.map(([name, colour, records]) => html`<li><i class="${colour}"></i><b>${count(records)}</b> ${name}</li>`)}</ul>`,
+    html`<div class="shares">${shares.map(([, colour, records]) => html`<i class="${colour}" style="flex:${records}"></i>`)}</div>
+<ul class="legend">${shares.map(([name, colour, records]) => html`<li><i class="${colour}"></i><b>${count(records)}</b> ${name}</li>`)}</ul>`,
   );
 }
 
@@ -197,13 +227,14 @@ function activitySection({ status, width, periods, tallies, finishes, reports }:
   );
 }
 
-async function failureSection(db: Db, { id, failed }: JobStatus, pass: Pass): Promise<Html> {
+async function failureSection(db: Db, { id }: JobStatus, pass: Pass): Promise<Html> {
+  const { failed, name } = pass;
   if (failed === 0) return section('Failures by cause', 'No record has failed.');
-  const causes = await commonFailures(db, pass.id, MOST_CAUSES);
+  const causes = await commonFailures(db, pass, MOST_CAUSES);
   const others = failed - sum(causes, (cause) => cause.count);
   const rows: Content[][] = causes.map((cause) => [count(cause.count), cause.error, cause.first]);
   if (others > 0) rows.push([count(others), html`<span class="faint">other causes</span>`, null]);
-  const lead = html`<code>stint window ${id} ${causes[0]?.first}</code> shows what the model was sent for a record.`;
+  const lead = html`<code>stint window ${id} ${causes[0]?.first}${name && ` --step ${name}`}</code> shows what the model was sent for a record.`;
   return section('Failures by cause', lead, table(['Records', 'Cause', 'First record'], rows, [0, 2]));
 }
 
@@ -227,10 +258,12 @@ function outcomeSection(tallies: Tally[]): Html {
 async function windowSection(db: Db, jobId: string, pass: Pass): Promise<Html | null> {
   const number = await firstAnswered(db, pass.id);
   if (number === null) return null;
-  const window = await windowAt(db, jobId, { number }).catch((error: unknown) => {
-    if (codeOf(error) === 'no-window') return null;
-    throw error;
-  });
+  const window = await windowAt(db, jobId, { number, step: pass.name ?? undefined }).catch(
+    (error: unknown) => {
+      if (codeOf(error) === 'no-window') return null;
+      throw error;
+    },
+  );
   if (window === null) return null;
   const lead = `What the model was sent for record ${number}: about ${counted(window.tokens, 'token')}, less the tags around the data.`;
   const sections = window.sections.map((each) => changeOf(each.origin, undefined, each));

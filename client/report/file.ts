@@ -5,7 +5,8 @@ import { Readable } from 'node:stream';
 import { isWithin } from '../../core/environment/paths.js';
 import { hasWorkspace, KINDS } from '../../core/jobs/kinds.js';
 import { type Job, listJobs } from '../../db/jobs/jobs.js';
-import { exportPath, writeAtomically } from '../export/file.js';
+import { writeAtomically } from '../export/file.js';
+import { outputPath } from '../export/index.js';
 import { canonical } from '../jobs/folders.js';
 import type { Session } from '../session.js';
 import { reportPage } from './index.js';
@@ -19,7 +20,11 @@ interface WrittenReport {
  * By default the page goes in the working folder. If that is an unfinished agent job's workspace, a new file
  * would halt the job, so the page goes in a temporary folder instead.
  */
-export async function writeReport(session: Session, jobId: string, file?: string): Promise<WrittenReport> {
+export async function writeReport(
+  session: Session,
+  jobId: string,
+  { out: file, step }: { out?: string; step?: string },
+): Promise<WrittenReport> {
   const jobs = (await listJobs(session.ledger.db)).filter(({ host }) => host === session.settings.host);
   const agentWorkingIn = (path: string): Job | undefined =>
     jobs.find(
@@ -30,12 +35,9 @@ export async function writeReport(session: Session, jobId: string, file?: string
         isWithin(out, canonical(path)),
     );
   const name = `stint-report-${jobId}.html`;
-  const page = await reportPage(session, jobId);
+  const page = await reportPage(session, jobId, step);
   const chosen = file ?? (agentWorkingIn(name) ? join(await mkdtemp(join(tmpdir(), 'stint-')), name) : name);
-  const path = exportPath(
-    chosen,
-    jobs.filter(({ kind }) => !hasWorkspace(KINDS[kind])).map(({ out }) => out),
-  );
+  const path = await outputPath(session, chosen);
   await writeAtomically(path, Readable.from([page]));
   const agent = agentWorkingIn(path);
   const warning = `The report is in the workspace of job ${agent?.id}, which halts at a file that it did not write, unless the file is ignored. Move it out.`;

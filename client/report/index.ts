@@ -9,7 +9,7 @@ import type { Content } from './html.js';
 import { page } from './page.js';
 import { probeReport } from './probe.js';
 
-const REPORTS: Record<JobKind, (db: Db, status: JobStatus) => Promise<Content>> = {
+const REPORTS: Record<JobKind, (db: Db, status: JobStatus, step?: string) => Promise<Content>> = {
   batch: batchReport,
   sample: batchReport,
   probe: probeReport,
@@ -17,9 +17,9 @@ const REPORTS: Record<JobKind, (db: Db, status: JobStatus) => Promise<Content>> 
 };
 
 /** One self-contained HTML page about the job, as it was at one moment. */
-export function reportPage(session: Session, jobId: string): Promise<string> {
+export function reportPage(session: Session, jobId: string, step?: string): Promise<string> {
   return inSnapshot(session.ledger, async (db) => {
     const status = await readStatus(db, jobId);
-    return page(status, await REPORTS[status.kind](db, status));
+    return page(status, await REPORTS[status.kind](db, status, step));
   });
 }

@@ -37,7 +37,8 @@ const STYLE = html`<style>
 </style>`;
 
 export async function probeReport(db: Db, status: JobStatus): Promise<Content> {
-  const { id, brief } = (await latestRevision(db, status.id)).records;
+  const pass = (await latestRevision(db, status.id)).records;
+  const { id, brief } = pass;
   if (brief.probe === undefined) throw new Error(`Probe ${status.id} has no plan.`);
   const trials = await readTrials(db, id);
   const result = resultOf(brief.probe, trials);
@@ -45,7 +46,7 @@ export async function probeReport(db: Db, status: JobStatus): Promise<Content> {
   const [headline, why] = verdictOf(result);
   // The map that decides the safe length comes first here, as it comes last in a terminal.
   const maps = heatMaps(result).sort((a, b) => Number(b.name === 'reading') - Number(a.name === 'reading'));
-  const failures = await commonFailures(db, id);
+  const failures = await commonFailures(db, pass);
   const filler = brief.probe.filler === null ? 'generated filler' : 'your documents';
   return [
     STYLE,

@@ -99,6 +99,17 @@ time { white-space: nowrap; font-variant-numeric: tabular-nums }
 .shares i { min-width: 3px; height: 18px; margin: 0 }
 .legend b { color: var(--text) }
 
+.bars { display: grid; grid-template-columns: fit-content(40%) 1fr auto auto; gap: 6px 12px; align-items: center }
+.bars i { display: block; min-width: 2px; height: 18px; margin: 0 }
+.bars b, .bars small { text-align: right; font-variant-numeric: tabular-nums }
+.bars small, .quotes small, .quotes blockquote { color: var(--faint) }
+.answer { max-width: 90ch; font-size: 15px; white-space: pre-wrap }
+.citation { margin-left: 2px; padding: 0 5px; border-radius: 4px; background: var(--shade); font-size: 12px }
+.quotes { margin: 12px 0 0; padding-left: 28px; max-width: 100ch; font-size: 13px }
+.quotes li { padding: 3px 6px; scroll-margin: 40vh }
+.quotes li:target { background: color-mix(in srgb, var(--amber) 25%, transparent); border-radius: 4px }
+.quotes blockquote { margin: 2px 0; padding-left: 10px; border-left: 2px solid var(--rule) }
+summary { margin-top: 20px; font-size: 17px; font-weight: 600; cursor: pointer }
 .chooser { display: flex; flex-wrap: wrap; align-items: center; gap: 10px; margin-bottom: 8px;
   scroll-margin-bottom: 220px }
 .chooser button, .chooser [type=number] { padding: 4px 12px; font: inherit; color: inherit; background: var(--page);

@@ -1,23 +1,34 @@
 /** A batch's results, read from the ledger in input order: the lines of results.jsonl, from any machine. */
 import { setTimeout } from 'node:timers/promises';
 import { usageError } from '../../core/errors.js';
-import { hasRecords } from '../../core/jobs/kinds.js';
+import { hasResults } from '../../core/jobs/kinds.js';
 import { isAtRest } from '../../core/jobs/state.js';
+import { requireStepName } from '../../core/steps/compile.js';
 import { revisionsOf } from '../../db/batch/export.js';
-import { getRevision, latestRevision, type Revision } from '../../db/batch/passes.js';
+import type { Pass } from '../../db/batch/passes.js';
+import { getRevision, type Revision, resultsPass } from '../../db/batch/passes.js';
+import { readRecords } from '../../db/batch/records.js';
 import { readResults } from '../../db/batch/results.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { JobStatus, Result } from '../../schema/jobs/status.js';
 import { requireKindOf } from '../jobs/find.js';
 import { POLL_EVERY, status, throughOutages } from '../jobs/watch.js';
 import type { Session } from '../session.js';
+import { stepPass } from './steps.js';
 
 interface ResultsOrder {
   /** The index of the first result. */
   from?: number;
   /** The latest, unless given. */
   revision?: number;
+  /** The last, unless given. */
+  step?: string;
+  /** Give each result its row's input. */
+  input?: boolean;
 }
+
+/** Inputs can be large, so a page that has them is shorter. */
+const PAGE_WITH_INPUTS = 200;
 
 interface ResultsPage {
   revision: number;
@@ -32,14 +43,15 @@ interface ResultsPage {
 export async function resultsPage(
   session: Session,
   jobId: string,
-  { from = 0, revision: wanted, limit }: ResultsOrder & { limit?: number } = {},
+  { from = 0, revision: wanted, step, input, limit }: ResultsOrder & { limit?: number } = {},
 ): Promise<ResultsPage> {
   const { db } = session.ledger;
   requireIndex(from);
-  await requireKindOf(session, jobId, hasRecords);
+  await requireKindOf(session, jobId, hasResults);
   const revision = await findRevision(db, jobId, wanted);
-  const { total } = revision.records;
-  const results = await readPage(db, revision, from, limit);
+  const pass = stepPass(revision, step);
+  const { total } = pass;
+  const results = await readPage(db, jobId, pass, { from, limit, input });
   const next = from + results.length;
   return { revision: revision.number, total, results, next: next < total ? next : null };
 }
@@ -58,26 +70,40 @@ export async function* streamResults(
   const { follow, signal } = order;
   let { from = 0 } = order;
   requireIndex(from);
-  await requireKindOf(session, jobId, hasRecords);
-  const { id, number, records } = await findRevision(db, jobId, order.revision);
+  await requireKindOf(session, jobId, hasResults);
+  const first = await findRevision(db, jobId, order.revision);
+  const { id, number, steps } = first;
+  if (order.step !== undefined)
+    requireStepName(
+      order.step,
+      steps.flatMap(({ name }) => name ?? []),
+    );
+  let total = Number.POSITIVE_INFINITY;
 
   async function read(): Promise<Result[]> {
-    const revision = await latestRevision(db, jobId);
-    const page = await readPage(db, { records }, from);
-    const isRetrying = follow && revision.id === id && revision.retry !== undefined;
-    const unsettled = isRetrying ? page.findIndex((result) => result.status === 'failed') : -1;
+    // A step has no pass until the one before it is done, and gets a new one when that is retried.
+    const revision = await getRevision(db, id);
+    const pass =
+      order.step === undefined
+        ? resultsPass(revision)
+        : revision.passes.find(({ name }) => name === order.step);
+    const retried = follow ? revision.retry?.step : undefined;
+    if (pass === undefined || (retried ?? pass.step) < pass.step) return [];
+    total = pass.total;
+    const page = await readPage(db, jobId, pass, { from, input: order.input });
+    const unsettled = retried === pass.step ? page.findIndex((result) => result.status === 'failed') : -1;
     return unsettled === -1 ? page : page.slice(0, unsettled);
   }
 
   // The status is read before the page that it judges, so an answer that lands between them is not missed.
   let before: JobStatus | undefined;
-  while (from < records.total) {
+  while (from < total) {
     const page = await throughOutages(jobId, read, signal);
     from += page.length;
     if (page.length > 0) {
       before = undefined;
       yield page;
-    } else if (!follow) return;
+    } else if (!follow || from >= total) return;
     else {
       if (before !== undefined) {
         requireProgress(before, number, from);
@@ -102,11 +128,20 @@ export async function findRevision(db: Db, jobId: string, wanted: number | undef
 
 async function readPage(
   db: Db,
-  { records }: Pick<Revision, 'records'>,
-  from: number,
-  limit?: number,
+  jobId: string,
+  pass: Pass,
+  { from, limit, input }: { from: number; limit?: number; input?: boolean },
 ): Promise<Result[]> {
-  return from >= records.total ? [] : readResults(db, records.id, from, limit);
+  if (from >= pass.total) return [];
+  if (!input) return readResults(db, pass, from, limit);
+  const results = await readResults(db, pass, from, Math.min(limit ?? PAGE_WITH_INPUTS, PAGE_WITH_INPUTS));
+  const rows = await readRecords(
+    db,
+    jobId,
+    pass.id,
+    results.map(({ index }) => index),
+  );
+  return rows.map(({ text, fields }, at) => ({ ...(results[at] as Result), input: { text, fields } }));
 }
 
 function requireIndex(from: number): void {

@@ -1,9 +1,13 @@
 import { join } from 'node:path';
 import { StintError, usageError } from '../../core/errors.js';
 import { sha256 } from '../../core/hash.js';
+import { jobAt } from '../../db/jobs/jobs.js';
+import type { BatchEstimate } from '../../schema/batch/summaries.js';
 import type { BatchSettings, JobRequest } from '../../schema/http/requests.js';
 import { submitAgent } from '../agent/submit.js';
-import { type Order, submitBatch } from '../batch/submit.js';
+import type { Submission } from '../batch/submit.js';
+import { batchEstimate, type Order, submitBatch } from '../batch/submit.js';
+import { canonical } from '../jobs/folders.js';
 import { parseOptions } from '../jobs/options.js';
 import { newJobId } from '../jobs/submit.js';
 import type { Session } from '../session.js';
@@ -17,9 +21,15 @@ export interface Upload {
   digest: string;
 }
 
-export type Request = JobRequest | (BatchSettings & { uploads: Upload[] });
+/** `revises`: the job that is to have this input and brief from now on. `estimate`: only say what it would cost. */
+export interface Purpose {
+  revises?: string;
+  estimate?: boolean;
+}
 
-export type Admission = Started & { isRepeat: boolean };
+export type Request = (JobRequest | (BatchSettings & { uploads: Upload[] })) & Purpose;
+
+export type Admission = Started & { isRepeat: boolean; estimate?: BatchEstimate };
 
 /** With a key, a repeat of the request starts nothing, and returns the job that the first one started. */
 export async function admit(
@@ -44,24 +54,47 @@ async function startBatch(
   session: Session,
   serverAccess: ServerAccess,
   request: BatchRequest,
-): Promise<Started> {
+): Promise<Omit<Admission, 'isRepeat'>> {
   const { settings, ...source } = sourceOf(request, serverAccess);
-  const { kind: _kind, input, limits, ...asking } = settings;
-  const id = newJobId();
-  const submission = await submitBatch(session, {
+  const { kind: _kind, input, limits, revises, estimate, sample, until, ...asking } = settings;
+  const id = revises ?? newJobId();
+  const out = join(serverAccess.out, id);
+  // Any other job may have settings that a caller is not to change, such as a command to run.
+  if (
+    revises !== undefined &&
+    (await jobAt(session.ledger.db, session.settings.host, canonical(out)))?.id !== id
+  )
+    throw usageError(
+      'wrong-kind',
+      `Job ${id} is not a batch that this server started.`,
+      'Revise it as it was submitted.',
+    );
+  let submission: Submission | undefined;
+  await submitBatch(session, {
     ...source,
-    id,
-    out: join(serverAccess.out, id),
+    ...(revises === undefined ? { id } : { reset: true }),
+    out,
+    estimate,
+    sample,
+    until,
+    async confirm(seen) {
+      submission = seen;
+      return true;
+    },
     options: parseOptions({ ...asking, ...input, ...limits }),
     jobFile: null,
   });
-  if (submission === null) throw new Error('A confirmed order started nothing.');
+  if (submission === undefined) throw new Error('A confirmed order started nothing.');
   const { report, warnings } = submission;
   const ignored = report.ignored.map(({ source, reason }) => `${source} was not read: ${reason}.`);
   const skipped = report.files.flatMap(({ source, skipped }) =>
     skipped.map(({ reason, count }) => `${source}: skipped ${count} (${reason}).`),
   );
-  return { jobId: id, warnings: [...report.warnings, ...warnings, ...atMost(20, [...ignored, ...skipped])] };
+  return {
+    jobId: submission.jobId,
+    warnings: [...report.warnings, ...warnings, ...atMost(20, [...ignored, ...skipped])],
+    ...(estimate && { estimate: batchEstimate(submission) }),
+  };
 }
 
 function atMost(most: number, lines: string[]): string[] {
@@ -73,7 +106,7 @@ function atMost(most: number, lines: string[]): string[] {
 function sourceOf(
   request: BatchRequest,
   { root, out }: ServerAccess,
-): Pick<Order, 'inputs' | 'bounds'> & { settings: BatchSettings } {
+): Pick<Order, 'inputs' | 'bounds'> & { settings: BatchSettings & Purpose } {
   if ('records' in request) {
     const { records, ...settings } = request;
     return { inputs: { source: 'records', items: records }, settings };

@@ -2,6 +2,7 @@ import { type StintError, usageError } from '../../core/errors.js';
 import { KINDS } from '../../core/jobs/kinds.js';
 import { fillFrame } from '../../core/windows/frame.js';
 import { inSnapshot } from '../../db/batch/export.js';
+import { indexPass } from '../../db/batch/passes.js';
 import {
   type CallKey,
   callsOfAgent,
@@ -16,6 +17,7 @@ import { type Db, only } from '../../db/postgres/query.js';
 import { layOut } from '../../providers/sections.js';
 import { type Place, placeSchema, type ShownWindow } from '../../schema/calls/shown-window.js';
 import { findRevision } from '../results/read.js';
+import { stepPass } from '../results/steps.js';
 import type { Session } from '../session.js';
 import { tokensIn } from './sections.js';
 import { loadTexts } from './texts.js';
@@ -102,8 +104,8 @@ async function findTurn(db: Db, { id }: Job, { number, revision, group }: Place)
 async function findRecord(db: Db, { id, kind }: Job, place: Place): Promise<Found> {
   const revision = await findRevision(db, id, place.revision);
   const [unit, pass] = place.group
-    ? (['group', revision.groups] as const)
-    : (['record', revision.records] as const);
+    ? (['group', indexPass(revision)] as const)
+    : (['record', stepPass(revision, place.step)] as const);
   const [record] = pass ? await callsOfRecords(db, { jobId: id, passId: pass.id }, place.number) : [];
   if (record === undefined) {
     throw usageError(
@@ -133,7 +135,7 @@ async function noWindow(db: Db, jobId: string, unit: string, record: RecordCalls
       'no call for it has come back yet',
       `\`stint status ${jobId}\` shows how far the job has got.`,
     );
-  if (status === 'empty') return because('it is empty, so no call was made');
+  if (status === 'empty' || status === 'skipped') return because(`it is ${status}, so no call was made`);
   if (answeredBy === null) return because('it failed before any call was made');
   const isGone = (await jobsWithPrefix(db, answeredBy)).length === 0;
   return because(

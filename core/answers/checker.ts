@@ -3,6 +3,7 @@ import type { Brief, Check } from '../../schema/batch/brief.js';
 import type { Json } from '../../schema/json.js';
 import { usageError } from '../errors.js';
 import { isObject } from '../json.js';
+import { citationFault, memberIds } from '../steps/citations.js';
 import { asText, compilePrompt } from '../templates/template.js';
 import { TOO_SLOW, withTimeLimit } from '../time-limit.js';
 import { hasUnsafeInteger, jsonIn, labelIn, withoutThinking } from './extract.js';
@@ -67,7 +68,9 @@ export async function compileChecker(brief: Brief, isPiece = false): Promise<Che
       record,
       tags,
     );
-    return error === null ? shaped : { error };
+    const fault =
+      error ?? (brief.members === 'cited' ? citationFault(textsIn(shaped.output), memberIds(record)) : null);
+    return fault === null ? shaped : { error: fault };
   }
 
   function read(whole: string, record: string): Judged {
@@ -197,7 +200,7 @@ function valuesAt(output: Json, field: string | undefined): Json[] {
   );
 }
 
-function textsIn(value: Json): string[] {
+export function textsIn(value: Json): string[] {
   if (typeof value === 'string') return [value];
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
 }

@@ -5,7 +5,7 @@
 
 import type { JobStatus, Reason } from '../../schema/jobs/status.js';
 import { KINDS } from '../jobs/kinds.js';
-import { hasFailures } from '../jobs/state.js';
+import { failuresOf, hasFailures } from '../jobs/state.js';
 import { counted } from '../text/counts.js';
 import { dashboardText } from '../text/markdown.js';
 
@@ -36,6 +36,7 @@ const KNOWN: Record<string, [why: string | null, remedy: string]> = {
   'hook-failing': [null, "Its worker's log has the error. The hook is being called again; remove the cause."],
   'check-broken': [null, "Its worker's log has the error. Remove the cause, then send `resume`."],
   'early-failures': [null, FAILING],
+  'discovery-failed': [null, FAILING],
   'repeated-failures': [null, FAILING],
   'endpoint-rejects': ['The endpoint rejects every request.', FAILING],
   'account-refused': [
@@ -96,7 +97,7 @@ function wordsFor(status: JobStatus): [why: string, remedy: string] | null {
   }
   if (state === 'complete') {
     if (!hasFailures(status)) return null;
-    const failed = counted(status.failed + (status.groups?.failed ?? 0), 'record');
+    const failed = counted(failuresOf(status), 'record');
     return [
       `${failed} failed.`,
       `Send \`retry\` to try again, or Request Cancellation to leave it so. \`stint status <job>\` says why.`,

@@ -9,7 +9,7 @@ import {
   type View,
 } from '../../schema/temporal/dashboard.js';
 import { SUMMARIES_FOLDER } from '../jobs/folder-marker.js';
-import { progressText, spendText } from '../jobs/progress.js';
+import { progressText, spendText, stepRows } from '../jobs/progress.js';
 import { count, counted, moment } from '../text/counts.js';
 import { oneLine } from '../text/markdown.js';
 import { type Advice, adviceFor } from './advice.js';
@@ -79,7 +79,7 @@ function factsOf(status: JobStatus): string[][] {
     ['Progress', `${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)}`],
     ['', progressText(status)],
     throttle && ['Slowed by', throttle.limit === 'budget' ? 'the budget' : 'rate limits'],
-    agent === null && ['Records', tally.join(', ')],
+    ...(status.steps === null ? [agent === null && ['Records', tally.join(', ')]] : stepRows(status.steps)),
     agent && ['Turns', `${count(agent.turns)} of at most ${count(agent.turnLimit)}`],
     agent?.checks.length && ['Checks', `${passed} of ${agent.checks.length} passed`],
     agent?.questions.length && ['Questions', `${agent.questions.map(({ id }) => id).join(', ')} open`],

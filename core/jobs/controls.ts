@@ -54,7 +54,7 @@ export const NOTHING_TO_RETRY = 'No record has failed, so there is nothing to re
 /** If a discrepancy is still there, the checkpoint halts the job again. */
 const GO_ON = { runState: 'running', reason: null, halted: false } as const;
 /** The records were most likely not at fault in these pauses, so resuming sends them again. */
-const PAUSED_OVER_FAILURES = ['early-failures', 'repeated-failures', 'endpoint-rejects'];
+const PAUSED_OVER_FAILURES = ['early-failures', 'repeated-failures', 'endpoint-rejects', 'discovery-failed'];
 
 /** Throws a usage error if the control is refused. */
 export function planControl(facts: ControlFacts, order: ControlOrder): ControlPlan {

@@ -4,6 +4,12 @@ export const RESULTS_FILE = 'results.jsonl';
 export const PROGRESS_FILE = 'progress.json';
 export const INDEX_FILE = 'index.md';
 export const SUMMARIES_FOLDER = 'summaries';
+export const STEPS_FOLDER = 'steps';
+
+export function stepFile(name: string): string {
+  return `${STEPS_FOLDER}/${name}.jsonl`;
+}
+
 /** Copies of what a repair found. */
 export const FOUND_FOLDER = 'found';
 /** Holds the marker, and temporary files. */

@@ -94,6 +94,9 @@ export const hasRecords = ({ unit }: KindTraits): boolean => unit === 'record';
 export const hasWorkspace = ({ folder }: KindTraits): boolean => folder === 'workspace';
 export const hasFolder = ({ folder }: KindTraits): boolean => folder !== null;
 
+/** A sample has records too, but no results.jsonl. */
+export const hasResults = (traits: KindTraits): boolean => hasRecords(traits) && hasFolder(traits);
+
 export function isLimitOf(kind: JobKind, name: string): boolean {
   return name in KINDS[kind].limits.shape;
 }

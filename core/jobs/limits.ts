@@ -1,8 +1,12 @@
 /** The limits in force: what the user chose, and the defaults for the rest. */
 import { z } from 'zod';
 import type { AgentLimits, Given } from '../../schema/agent/limits.js';
+import type { Brief } from '../../schema/batch/brief.js';
+import type { Target } from '../../schema/calls/endpoint.js';
+import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
 import type { Limits, Options, Reading } from '../../schema/jobs/options.js';
 import { readingSchema } from '../../schema/jobs/options.js';
+import { stepOptions } from '../steps/compile.js';
 
 export function readingOf(options: Options): Reading {
   return z.object(readingSchema.shape).parse(options);
@@ -24,10 +28,24 @@ export function limitsOf(options: Options): Limits {
 
 const LEAST_GROUP_TOKENS = 1024;
 
-/** `--max-tokens` was chosen for a record's answer, which may be one word, so a group's summary gets more. */
-export function limitsOfPass(kind: string, limits: Limits): Limits {
-  if (kind !== 'groups') return limits;
+/** The limits of one step's pass. `--max-tokens` may have been chosen for a one-word answer, so a group gets more. */
+export function limitsOfPass(
+  options: Options,
+  { name, kind, brief }: { name: string | null; kind: string; brief: Brief },
+): Limits {
+  const limits = limitsOf(stepOptions(options, name));
+  const isChosen = options.steps?.some((step) => step.name === name && step.limits?.maxTokens !== undefined);
+  if ((kind !== 'groups' && brief.members === undefined) || isChosen) return limits;
   return { ...limits, maxTokens: Math.max(limits.maxTokens, LEAST_GROUP_TOKENS), mayRaiseMaxTokens: true };
+}
+
+/** Whether a job's calls to this endpoint wait for a key. */
+export function needsKeyAt(
+  job: { options: Options; needsKey: boolean },
+  { provider = 'anthropic', endpoint }: Target,
+): boolean {
+  const other = job.options.stepEndpoints?.[provider];
+  return endpoint !== BUILTIN_ENDPOINT && (other?.endpoint === endpoint ? other.needsKey : job.needsKey);
 }
 
 export const AGENT_BUDGET = 10;

@@ -1,4 +1,5 @@
 import type { JobStatus, RunState } from '../../schema/jobs/status.js';
+import { sum } from '../text/counts.js';
 
 /** Whether nothing more will happen without a person. */
 export function isAtRest({ state, reason, settled }: JobStatus): boolean {
@@ -6,8 +7,12 @@ export function isAtRest({ state, reason, settled }: JobStatus): boolean {
   return state !== 'running' && settled;
 }
 
-export function hasFailures({ failed, groups }: JobStatus): boolean {
-  return failed + (groups?.failed ?? 0) > 0;
+export function failuresOf({ failed, groups, steps }: JobStatus): number {
+  return steps === null ? failed + (groups?.failed ?? 0) : sum(steps, (step) => step.failed);
+}
+
+export function hasFailures(status: JobStatus): boolean {
+  return failuresOf(status) > 0;
 }
 
 type Stored = { halted: boolean; runState: RunState };

@@ -1,5 +1,6 @@
 import { type Grid, type Place, type ProbeTask, READING_TASKS } from '../../schema/probe/plan.js';
 import type { Ceiling, Cell, ProbeResult, Score, Tried } from '../../schema/probe/result.js';
+import { wilsonInterval } from '../statistics.js';
 import { roundedMean, sum } from '../text/counts.js';
 import { placesOf } from './grid.js';
 
@@ -8,14 +9,9 @@ export const SAFE_SCORE_SHARE = 0.85;
 /** If the shortest length scores below this, no length is safe. */
 export const LEAST_BASELINE = 0.5;
 
-const Z = 1.959964;
-
 export function scoreOf(correct: number, trials: number): Score {
-  if (trials === 0) return { trials, correct, interval: [0, 1] };
-  const spread = Z * Math.sqrt((correct * (trials - correct)) / trials + Z ** 2 / 4);
-  const bound = (offset: number): number =>
-    Math.abs(Math.round((1000 * (correct + Z ** 2 / 2 + offset)) / (trials + Z ** 2))) / 1000;
-  return { trials, correct, interval: [bound(-spread), bound(spread)] };
+  const [low, high] = wilsonInterval(correct, trials);
+  return { trials, correct, interval: [Math.round(1000 * low) / 1000, Math.round(1000 * high) / 1000] };
 }
 
 export function pooled(cells: Cell[]): Score {

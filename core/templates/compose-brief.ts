@@ -4,6 +4,7 @@ import { BUILTIN_ENDPOINT, EXTRACTIVE_MODEL } from '../../schema/calls/endpoint.
 import type { Options } from '../../schema/jobs/options.js';
 import { usageError } from '../errors.js';
 import { limitsOf } from '../jobs/limits.js';
+import { labelsOf } from '../steps/labels.js';
 import { estimateTokens } from '../text/tokens.js';
 import { briefTokens, SUMMARY_BRIEF } from './brief.js';
 
@@ -11,7 +12,8 @@ import { briefTokens, SUMMARY_BRIEF } from './brief.js';
 const LEAST_ROOM = 300;
 
 export function composeBrief(options: Options & Target & { model: string }): Brief {
-  const { model, effort = 'none', schema = null, labels = null, checks = [] } = options;
+  const { model, effort = 'none', schema = null, checks = [] } = options;
+  const { labels, descriptions } = labelsOf(options.labels);
   const { provider = 'anthropic', endpoint } =
     model === EXTRACTIVE_MODEL ? { endpoint: BUILTIN_ENDPOINT } : options;
   const { text, prompt, rules } = wordingOf(options);
@@ -27,6 +29,7 @@ export function composeBrief(options: Options & Target & { model: string }): Bri
     schema,
     labels,
     checks,
+    ...(descriptions && { descriptions }),
     ...(options.combine && { combine: options.combine }),
   };
 

@@ -1,6 +1,6 @@
 import { Liquid, type Template, Tokenizer, TypeGuards } from 'liquidjs';
 import type { Datum, Question } from '../../schema/batch/question.js';
-import type { InputRecord } from '../../schema/batch/record.js';
+import type { Derived, InputRecord, StepRow } from '../../schema/batch/record.js';
 import type { Json } from '../../schema/json.js';
 import { messageOf, usageError } from '../errors.js';
 import { estimateTokens } from '../text/tokens.js';
@@ -16,8 +16,8 @@ interface Prompt {
   apply(variables: Variables, context: string | null, where?: string): Question & { blank: boolean };
 }
 
-/** Every column under its own name and in snake case, below the names that every record has. */
-export function variablesOf(record: Omit<InputRecord, 'chat'>): Variables {
+/** Every column under its own name and in snake case, below the names that every record has and a step's scope. */
+export function variablesOf(record: Omit<InputRecord, 'chat'> & { derived?: Derived }): Variables {
   const variables: Variables = Object.create(null);
   for (const [name, value] of Object.entries(record.fields)) variables[snakeCase(name)] = value;
   Object.assign(variables, record.fields);
@@ -26,7 +26,7 @@ export function variablesOf(record: Omit<InputRecord, 'chat'>): Variables {
   }
   variables.text = record.text;
   variables.fields = record.fields;
-  return variables;
+  return Object.assign(variables, record.derived?.scope);
 }
 
 export function snakeCase(name: string): string {
@@ -145,4 +145,19 @@ export function questionTokens({ instruction, data, context }: Question): number
     0,
   );
   return estimateTokens(instruction) + tagged + (context === null ? 0 : estimateTokens(context) + 60);
+}
+
+/** What is asked about a row. A group carries its own question, which was made from its members'. */
+export function questionOf(
+  prompt: Prompt,
+  row: StepRow,
+  variables?: Variables,
+  where?: string,
+): Question & { blank: boolean } {
+  const own = row.derived?.question;
+  if (own === undefined) return prompt.apply(variables ?? variablesOf(row), row.context, where);
+  const data = own.data.map((datum, at) =>
+    at === own.data.length - 1 ? { ...datum, value: row.text } : datum,
+  );
+  return { ...own, data, blank: row.text === '' };
 }

@@ -5,6 +5,7 @@ import type { Question } from '../../schema/batch/question.js';
 import type { CallSettings, Message, Prompt } from '../../schema/calls/prompt.js';
 import type { Block, Origin } from '../../schema/calls/window.js';
 import { describeCheck } from '../answers/checker.js';
+import { labelGuide } from '../templates/brief.js';
 import { recordBlocks } from './record.js';
 
 const DATA_ONLY = [
@@ -96,6 +97,7 @@ function assemble(
   const system: Block[] = [
     { origin: 'system', text: preamble },
     ...paragraph('brief', brief.text.trim()),
+    ...paragraph('brief', labelGuide(brief.descriptions)),
     // Stated as well as sent, for the servers that ignore what is sent.
     ...paragraph(
       'brief',

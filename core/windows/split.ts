@@ -1,3 +1,5 @@
+import { sha256 } from '../hash.js';
+
 /** Best first: a paragraph, a line, a sentence, a clause, a word. A piece ends just after one. */
 const BOUNDARIES = [/\n[ \t\r]*\n/g, /\n/g, /[.!?]["”’)]?\s|[。！？]/g, /[,;:]\s|[、，；]/g, /\s/g];
 
@@ -25,4 +27,29 @@ function bestCut(text: string): number {
     if (last !== undefined) return half + last.index + last[0].length;
   }
   return text.length;
+}
+
+/**
+ * As `splitText`, for a text of many lines, cut before the lines with the lowest hashes. A line that is added or
+ * changed then alters only the piece that it is in, so the answers for the others are not bought again.
+ */
+export function splitLines(text: string, bytes: number): string[] {
+  const lines = text.split('\n');
+  const hashes = lines.map((line) => sha256(line).readUInt32BE());
+  const ends = [0];
+  for (const line of lines) ends.push((ends.at(-1) ?? 0) + Buffer.byteLength(line) + 1);
+
+  function pieces(from: number, to: number): string[] {
+    if ((ends[to] ?? 0) - (ends[from] ?? 0) <= bytes) return [lines.slice(from, to).join('\n')];
+    if (to - from === 1) return splitText(lines[from] ?? '', bytes);
+    const middle = (from + to) / 2;
+    let cut = from + 1;
+    for (let at = cut + 1; at < to; at++) {
+      // Among equal lines the one nearest the middle wins, which keeps the tree shallow.
+      const order = (hashes[at] ?? 0) - (hashes[cut] ?? 0) || Math.abs(at - middle) - Math.abs(cut - middle);
+      if (order < 0) cut = at;
+    }
+    return [...pieces(from, cut), ...pieces(cut, to)];
+  }
+  return pieces(0, lines.length);
 }

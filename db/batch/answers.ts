@@ -4,7 +4,6 @@ import type { Brief, Combine } from '../../schema/batch/brief.js';
 import type { Options } from '../../schema/jobs/options.js';
 import type { Json } from '../../schema/json.js';
 import { column, type Db, query } from '../postgres/query.js';
-import { answers } from '../tables/jobs.js';
 
 /** A job, and what decides which answers it may use. */
 export interface Reader {
@@ -87,8 +86,11 @@ export async function insertAnswers(
   jobId: string,
   all: { key: Buffer; output: Json }[],
 ): Promise<void> {
-  const rows = all.map(({ key, output }) => ({ jobId, key, output }));
-  if (rows.length > 0) await tx.insert(answers).values(rows).onConflictDoNothing();
+  await tx.execute(sql`
+    insert into stint.answers (job_id, key, output)
+    select ${jobId}, * from unnest(
+      ${column(all, 'bytea', (each) => each.key)}, ${column(all, 'text', (each) => JSON.stringify(each.output))})
+    on conflict do nothing`);
 }
 
 export interface KnownAnswer {

@@ -1,17 +1,11 @@
 import { eq, sql } from 'drizzle-orm';
-import type { Json } from '../../schema/json.js';
-import { column, type Db, query } from '../postgres/query.js';
+import type { Correction } from '../../core/steps/corrections.js';
+import { column, type Db, only, query } from '../postgres/query.js';
 import { corrections } from '../tables/jobs.js';
-import { deletePass, type Revision, recount } from './passes.js';
-
-export interface Correction {
-  identity: Buffer;
-  key: Buffer;
-  output: Json;
-}
+import { deletePassesAfter, type Revision, recount } from './passes.js';
 
 /** A correction, and the published records that it is for. */
-export type Edit = Correction & { indexes: number[] };
+export type Edit = Correction & { step: number; indexes: number[] };
 
 /** Stores corrections, to be given to these records by the next repair. Identities must differ. */
 export async function insertCorrections(tx: Db, jobId: string, all: Edit[]): Promise<void> {
@@ -21,22 +15,28 @@ export async function insertCorrections(tx: Db, jobId: string, all: Edit[]): Pro
         ${column(all, 'bytea', (each) => each.identity)},
         ${column(all, 'bytea', (each) => each.key)},
         ${column(all, 'text', (each) => JSON.stringify(each.output))},
-        ${column(all, 'text', (each) => `{${each.indexes.join(',')}}`)}
-      ) as given(identity, key, output, indexes)
+        ${column(all, 'text', (each) => `{${each.indexes.join(',')}}`)},
+        ${column(all, 'int', (each) => each.step)}
+      ) as given(identity, key, output, indexes, step)
     ), answered as (
       insert into stint.answers (job_id, key, output) select ${jobId}, key, output from given on conflict do nothing
     )
-    insert into stint.corrections (job_id, identity, key, awaiting)
-    select ${jobId}, identity, key, indexes::int[] from given
-    on conflict (job_id, identity) do update set key = excluded.key, awaiting = excluded.awaiting`);
+    insert into stint.corrections (job_id, identity, key, awaiting, step)
+    select ${jobId}, identity, key, indexes::int[], step from given
+    on conflict (job_id, identity) do update set key = excluded.key, awaiting = excluded.awaiting, step = excluded.step`);
 }
 
 /** Gives records the corrections that await them. It changes published results, so a rewrite must follow. */
 export async function applyCorrections(tx: Db, revision: Revision): Promise<void> {
-  const { jobId, records } = revision;
-  const applied = await tx.execute(sql`
+  const { jobId } = revision;
+  // Later steps get theirs when they are derived again.
+  const first = sql`select min(step) as step from stint.corrections where job_id = ${jobId} and awaiting is not null`;
+  const { step } = only(await query<{ step: number | null }>(tx, first));
+  const records = step === null ? undefined : revision.passes[step];
+  if (records === undefined) return;
+  await tx.execute(sql`
     with given as (
-      select key, unnest(awaiting) as index from stint.corrections where job_id = ${jobId} and awaiting is not null
+      select key, unnest(awaiting) as index from stint.corrections where job_id = ${jobId} and step = ${step}
     ), ranked as (
       select *, nullif(min(index) over (partition by key), index) as original from given
     )
@@ -44,11 +44,10 @@ export async function applyCorrections(tx: Db, revision: Revision): Promise<void
       carried = case when carried is not null then 'same-brief' end, error = null, duplicate_of = original,
       status = case when original is null then 'ok' else 'duplicate' end
     from ranked where pass_id = ${records.id} and record.index = ranked.index`);
-  if (applied.rowCount === 0) return;
+
   await tx.update(corrections).set({ awaiting: null }).where(eq(corrections.jobId, jobId));
   // What a retry has bought stays among the answers, and is used when the rest is retried.
-  await deletePass(tx, revision.id, 'retry');
-  await deletePass(tx, revision.id, 'groups');
+  await deletePassesAfter(tx, revision.id, records.step);
   await recount(tx, records.id);
 }
 

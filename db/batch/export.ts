@@ -14,6 +14,9 @@ export interface ExportedRecord extends StoredRecord {
   output: Json;
   duplicateOf: number | null;
   error: string | null;
+  groupIndex: number | null;
+  /** The job that paid for its answer. */
+  answeredBy: string | null;
   origin: AnswerOrigin | null;
   model: string | null;
 }
@@ -21,6 +24,8 @@ export interface ExportedRecord extends StoredRecord {
 interface Row extends RecordRow, Pick<ExportedRecord, 'status' | 'origin' | 'model'> {
   output: string | null;
   duplicate_of: number | null;
+  group_index: number | null;
+  answered_by: string | null;
   error: string | null;
 }
 
@@ -41,11 +46,12 @@ export function revisionsOf(db: Db, jobId: string): Promise<{ id: number; number
   return db.select().from(revisions).where(eq(revisions.jobId, jobId)).orderBy(asc(revisions.number));
 }
 
-/** Every record of a pass, in order, in pages of bounded size. */
+/** Every row of a pass, or those with one status, in order and in pages of bounded size. */
 export async function* exportedRecords(
   db: Db,
   jobId: string,
   { id: passId, brief }: Pass,
+  only?: RecordStatus,
 ): AsyncGenerator<ExportedRecord[]> {
   for (let from = 0; ; ) {
     const rows = await query<Row>(
@@ -55,21 +61,24 @@ export async function* exportedRecords(
           select record.*, ${textOf(jobId)} as text, ${OUTPUT} as output,
             ${originOf(brief.model)} as origin, ${ofAnswer(sql`model`)} as model
           from stint.records record
-          where pass_id = ${passId} and index >= ${from} and index < ${from + PAGE_RECORDS}
+          where pass_id = ${passId} and index >= ${from} ${only ? sql`and status = ${only}` : sql``}
+          order by index limit ${PAGE_RECORDS}
         )
         select * from (
-          select *, sum(octet_length(text) + octet_length(fields) + coalesce(octet_length(output), 0))
+          select *, sum(octet_length(text) + octet_length(fields) + coalesce(octet_length(output), 0) + coalesce(octet_length(derived), 0))
             over (order by index rows between unbounded preceding and 1 preceding) as before
           from page
         ) sized where coalesce(before, 0) < ${PAGE_BYTES} order by index`,
     );
     if (rows.length === 0) return;
-    from += rows.length;
+    from = (rows.at(-1)?.index ?? 0) + 1;
     yield rows.map((row) => ({
       ...unpackRecord(row),
       status: row.status,
       output: JSON.parse(row.output ?? 'null'),
       duplicateOf: row.duplicate_of,
+      groupIndex: row.group_index,
+      answeredBy: row.answered_by,
       error: unpackOptional(row.error),
       origin: row.origin,
       model: row.model,

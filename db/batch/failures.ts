@@ -13,18 +13,19 @@ export interface Failures {
   repeats: number;
   pending: number;
   commonest: string;
-  /** Whether the job has paused over this pass's failures before. A retry makes the groups' pass anew. */
+  /** Whether the job has paused over this pass's failures before. A retry derives the later passes anew. */
   hasPaused: boolean;
 }
 
 export async function readFailures(
   db: Db,
   jobId: string,
-  { id: passId, revisionId, kind }: Pass,
+  { id: passId, revisionId, kind, step }: Pass,
 ): Promise<Failures> {
   const before = sql`(
     select pass.id from stint.passes pass join stint.revisions revision on revision.id = revision_id
-    where job_id = ${jobId} and revision_id < ${revisionId} and kind = ${kind} order by revision_id desc limit 1)`;
+    where job_id = ${jobId} and revision_id < ${revisionId} and kind = ${kind} and step = ${step}
+    order by revision_id desc limit 1)`;
   const failures = only(
     await query<Failures>(
       db,
@@ -35,8 +36,8 @@ export async function readFailures(
           (count(*) filter (where status = 'pending'))::int as pending,
           coalesce(mode() within group (order by error), '') as commonest,
           exists (select from stint.paces where job_id = ${jobId} and failing_pass_id = ${passId}
-            or job_id = ${jobId} and ${kind === 'groups'} and failing_pass_id > (
-              select id from stint.passes where revision_id = ${revisionId} and kind = 'records')) as "hasPaused"
+            or job_id = ${jobId} and failing_pass_id > (
+              select id from stint.passes where revision_id = ${revisionId} and step = ${step - 1} and kind <> 'retry')) as "hasPaused"
         from stint.records
         where pass_id = ${passId} and status in ('failed', 'pending') and duplicate_of is null and carried is null`,
     ),

@@ -1,91 +1,87 @@
 import { sql } from 'drizzle-orm';
-import type { Json } from '../../schema/json.js';
-import { packText, unpackOptional, unpackText } from '../postgres/columns.js';
+import type { IndexFields } from '../../schema/batch/steps.js';
+import { unpackOptional, unpackText } from '../postgres/columns.js';
 import { column, type Db, query } from '../postgres/query.js';
-import { type FinishedRecord, OUTPUT, readFinished } from './results.js';
+import type { Pass } from './passes.js';
+import { type FinishedRecord, readFinished } from './results.js';
 
-/** The fields of a group's own record. */
-export type GroupFields = {
-  title: string;
-  /** Its members' lowest and highest index, and their number. */
-  first: number;
-  last: number;
-  count: number;
-  /** How many members failed, if any did. The summary leaves them out. */
-  failed?: number;
-  /** Where its first member is in that source's summaries file, from 1. */
-  line: number;
-};
+export type FinishedGroup = FinishedRecord & IndexFields & { time: string | null };
 
-export type FinishedGroup = FinishedRecord & GroupFields & { time: string | null };
-
-export async function readFinishedGroups(db: Db, passId: number, from: number): Promise<FinishedGroup[]> {
-  const finished = await readFinished(db, passId, from);
+export async function readFinishedGroups(db: Db, pass: Pass, from: number): Promise<FinishedGroup[]> {
+  const finished = await readFinished(db, pass, from);
   const rows = await query<{ time: string | null; fields: string }>(
     db,
     sql`
       select time, fields from stint.records
-      where pass_id = ${passId} and index >= ${from} and index < ${from + finished.length} order by index`,
+      where pass_id = ${pass.id} and index >= ${from} and index < ${from + finished.length} order by index`,
   );
   // A retry may have dropped the pass between the two queries; its rewrite then supersedes this reader.
   if (rows.length !== finished.length) return [];
   return rows.map((row, at) => ({
     ...(finished[at] as FinishedRecord),
-    ...(JSON.parse(row.fields) as GroupFields),
+    ...(JSON.parse(row.fields) as IndexFields),
     time: unpackOptional(row.time),
   }));
 }
 
-/** For each group in order, the index of its first member and that member's line in its source. */
-export async function groupStarts(db: Db, passId: number): Promise<{ first: number; line: number }[]> {
-  return query(
-    db,
-    sql`
-      select distinct on (group_index) index as first, line
-      from (
-        select index, group_index, (row_number() over (partition by source order by index))::int as line
-        from stint.records where pass_id = ${passId}
-      ) numbered
-      where group_index is not null order by group_index, index`,
-  );
-}
-
-export interface Member {
-  group: number;
-  index: number;
-  role: string | null;
-  failed: boolean;
-  /** Null for an empty or failed record. */
-  output: Json;
-}
-
-/** The members of the groups from `first` to `last`, by group and then in input order. */
-export async function readMembers(db: Db, passId: number, first: number, last: number): Promise<Member[]> {
-  const rows = await query<Omit<Member, 'output'> & { output: string | null }>(
-    db,
-    sql`
-      select group_index as group, index, role, status = 'failed' as failed, ${OUTPUT} as output
-      from stint.records record
-      where pass_id = ${passId} and group_index between ${first} and ${last} order by group_index, index`,
-  );
-  return rows.map((row) => ({
-    ...row,
-    role: unpackOptional(row.role),
-    output: JSON.parse(row.output ?? 'null'),
-  }));
-}
-
 /** By a group's name, the key of the last summary that it had in the job. */
-export async function earlierGroupKeys(db: Db, jobId: string, names: string[]): Promise<Map<string, Buffer>> {
-  if (names.length === 0) return new Map();
+export async function earlierGroupKeys(db: Db, jobId: string): Promise<Map<string, Buffer>> {
   const rows = await query<{ id: string; key: Buffer }>(
     db,
     sql`
       select distinct on (id) id, key from stint.records
-      where answered_by is not null and id = any(${column(names, 'text', packText)}) and pass_id = any(array(
+      where answered_by is not null and pass_id = any(array(
         select pass.id from stint.passes pass join stint.revisions revision on revision.id = revision_id
-        where job_id = ${jobId} and kind = 'groups'))
+        where job_id = ${jobId} and kind = 'groups' and name is null))
       order by id, pass_id desc`,
   );
   return new Map(rows.map(({ id, key }) => [unpackText(id), key]));
+}
+
+/** A row in its group. `line` is what the model is shown of it, if anything. */
+export interface Membership {
+  group: number;
+  index: number;
+  line: string | null;
+}
+
+export interface GroupMembers {
+  group: number;
+  from: number[];
+  lines: string[];
+}
+
+const GROUPS_AT_ONCE = 200;
+const PAGE_BYTES = 4 << 20;
+
+/** Sorts members into their groups, which are numbered from 0, in Postgres and not in this process's memory. */
+export async function* collectGroups(
+  tx: Db,
+  pages: AsyncIterable<Membership[]>,
+): AsyncGenerator<GroupMembers> {
+  await tx.execute(sql`create temporary table members (number int, index int, line text) on commit drop`);
+  for await (const page of pages) {
+    await tx.execute(sql`
+      insert into members select * from unnest(
+        ${column(page, 'int', (member) => member.group)},
+        ${column(page, 'int', (member) => member.index)},
+        ${column(page, 'text', (member) => member.line)})`);
+  }
+  await tx.execute(sql`create index on members (number, index); analyze members`);
+  for (let next = 0; ; ) {
+    const groups = await query<GroupMembers>(
+      tx,
+      sql`
+        with sized as (
+          select number, sum(sum(coalesce(octet_length(line), 0))) over (order by number rows between unbounded preceding and 1 preceding) as before
+          from members where number >= ${next} and number < ${next + GROUPS_AT_ONCE} group by number
+        )
+        select number as group, array_agg(index order by index) as from, array_remove(array_agg(line order by index), null) as lines
+        from members where number >= ${next} and number <= (select max(number) from sized where coalesce(before, 0) < ${PAGE_BYTES})
+        group by number order by number`,
+    );
+    if (groups.length === 0) return;
+    next += groups.length;
+    yield* groups;
+  }
 }

@@ -5,19 +5,30 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { hashText } from '../../core/hash.js';
 import { BYTES_PER_TOKEN } from '../../core/text/tokens.js';
-import type { PlacedRecord } from '../../schema/batch/record.js';
+import type { StepRow } from '../../schema/batch/record.js';
+import type { Changes } from '../../schema/batch/summaries.js';
+import type { RecordStatus } from '../../schema/jobs/status.js';
 import type { Json } from '../../schema/json.js';
 import { insertBlocks, type StoredBlock } from '../calls/blocks.js';
 import { packOptional, packText, unpackOptional, unpackText } from '../postgres/columns.js';
 import { column, type Db, only, query } from '../postgres/query.js';
 import type { Carried } from '../tables/jobs.js';
 
-export type StoredRecord = PlacedRecord & { key: Buffer; textHash: Buffer; carried: Carried | null };
+export type StoredRecord = StepRow & {
+  key: Buffer;
+  textHash: Buffer;
+  carried: Carried | null;
+  status: RecordStatus | 'pending';
+};
 
 /** What the brief and the job's options make of a record. */
-interface Filing {
+export interface Filing {
   key: Buffer;
   empty: boolean;
+  /** The step's `where` leaves it out. */
+  skipped?: boolean;
+  /** It fails unsent. */
+  error?: string;
   tokens: number;
   groupIndex: number | null;
   corrected?: boolean;
@@ -26,7 +37,7 @@ interface Filing {
 
 /** A record as it is stored: its text once, by its hash, and its other fields as JSON. */
 export interface NewRecord extends StoredBlock {
-  record: PlacedRecord;
+  record: StepRow;
   filing: Filing;
   textField: string | null;
   fields: string;
@@ -37,11 +48,14 @@ export interface Range {
   last: number;
 }
 
+/** The key of a row that makes no request. */
+export const NO_KEY = Buffer.alloc(0);
+
 /** The columns that are fixed at submission. */
 export const INPUT_COLUMNS: SQL = sql`index, id, source, conversation, role, time, text_hash, fields, text_field,
-  chat, context, group_index, tokens, key`;
+  chat, context, group_index, tokens, key, derived`;
 
-export function packRecord(record: PlacedRecord, filing: Filing): NewRecord {
+export function packRecord(record: StepRow, filing: Filing): NewRecord {
   const { text } = record;
   const textField = Object.keys(record.fields).find((name) => record.fields[name] === text) ?? null;
   const fields = { ...record.fields };
@@ -53,7 +67,7 @@ export async function insertRecords(tx: Db, jobId: string, passId: number, rows:
   await tx.execute(sql`
     with texts as (${insertBlocks(jobId, rows)})
     insert into stint.records
-      (pass_id, ${INPUT_COLUMNS}, corrected, carried, status)
+      (pass_id, ${INPUT_COLUMNS}, corrected, carried, error, status)
     select ${passId}, * from unnest(
       ${column(rows, 'int', ({ record }) => record.index)},
       ${column(rows, 'text', ({ record }) => packOptional(record.id))},
@@ -69,10 +83,16 @@ export async function insertRecords(tx: Db, jobId: string, passId: number, rows:
       ${column(rows, 'int', ({ filing }) => filing.groupIndex)},
       ${column(rows, 'int', ({ filing }) => filing.tokens)},
       ${column(rows, 'bytea', ({ filing }) => filing.key)},
+      ${column(rows, 'text', ({ record }) => (record.derived ? JSON.stringify(record.derived) : null))},
       ${column(rows, 'int', ({ filing }) => Number(filing.corrected === true))}::boolean[],
       ${column(rows, 'text', ({ filing }) => filing.carried ?? null)},
-      ${column(rows, 'text', ({ filing }) => (filing.empty ? 'empty' : 'pending'))}
+      ${column(rows, 'text', ({ filing }) => packOptional(filing.error ?? null))},
+      ${column(rows, 'text', ({ filing }) => statusOf(filing))}
     )`);
+}
+
+function statusOf({ error, skipped, empty }: Filing): RecordStatus | 'pending' {
+  return error !== undefined ? 'failed' : skipped ? 'skipped' : empty ? 'empty' : 'pending';
 }
 
 /** Makes each record whose request an earlier one makes a duplicate of the earliest. */
@@ -150,6 +170,8 @@ export interface RecordRow {
   key: Buffer;
   corrected: boolean;
   carried: Carried | null;
+  derived: string | null;
+  status: RecordStatus | 'pending';
 }
 
 export function unpackRecord(row: RecordRow): StoredRecord {
@@ -173,6 +195,8 @@ export function unpackRecord(row: RecordRow): StoredRecord {
     key: row.key,
     textHash: row.text_hash,
     carried: row.carried,
+    status: row.status,
+    derived: row.derived === null ? undefined : JSON.parse(row.derived),
   };
 }
 
@@ -229,12 +253,6 @@ export async function conversationsOf(db: Db, passId: number): Promise<Conversat
       group by chat, conversation order by min(index)`,
   );
   return rows.map((row) => ({ ...row, id: unpackText(row.id) }));
-}
-
-export interface Changes {
-  added: number;
-  changed: number;
-  removed: number;
 }
 
 /**

@@ -1,5 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Marks, OriginCount } from '../../schema/batch/origins.js';
+import type { Derived } from '../../schema/batch/record.js';
 import type { FailureCause, RecordStatus, Result } from '../../schema/jobs/status.js';
 import { unpackOptional, unpackText } from '../postgres/columns.js';
 import { type Db, query } from '../postgres/query.js';
@@ -41,12 +42,19 @@ interface Row extends Marked {
   status: RecordStatus | 'pending';
   duplicate_of: number | null;
   error: string | null;
+  derived: string | null;
+  fields: string | null;
+}
+
+function lineageOf({ index, derived, fields }: Row): Partial<Result> {
+  const { from, scope }: Derived = derived === null ? { from: [index], scope: {} } : JSON.parse(derived);
+  return { from, ...('item' in scope && { item: scope.item }), ...JSON.parse(fields ?? '{}') };
 }
 
 /** The next page of results from `from`, ending before the first record that is unfinished or absent. */
 export async function readFinished(
   db: Db,
-  passId: number,
+  { id: passId, name, kind }: Pick<Pass, 'id' | 'name' | 'kind'>,
   from: number,
   most = PAGE_RECORDS,
 ): Promise<FinishedRecord[]> {
@@ -56,13 +64,14 @@ export async function readFinished(
     db,
     sql`
       with page as materialized (
-        select index, id, source, role, status, duplicate_of, error, corrected, carried, ${OUTPUT} as output
+        select index, id, source, role, status, duplicate_of, error, corrected, carried, ${OUTPUT} as output,
+          ${name === null ? sql`null::text` : sql`derived`} as derived, ${name !== null && kind === 'groups' ? sql`fields` : sql`null`} as fields
         from stint.records record
         where ${inPage} and index < coalesce(
           (select min(index) from stint.records where ${inPage} and status = 'pending'), ${end})
       )
       select * from (
-        select *, sum(octet_length(output)) over (order by index rows between unbounded preceding and 1 preceding) as before
+        select *, sum(coalesce(octet_length(output), 0) + coalesce(octet_length(derived), 0)) over (order by index rows between unbounded preceding and 1 preceding) as before
         from page
       ) sized where coalesce(before, 0) < ${PAGE_BYTES} order by index`,
   );
@@ -78,6 +87,7 @@ export async function readFinished(
       duplicateOf: row.duplicate_of,
       error: unpackOptional(row.error),
       role: unpackOptional(row.role),
+      ...(name !== null && lineageOf(row)),
       ...marksOf(row),
     });
   }
@@ -85,8 +95,8 @@ export async function readFinished(
 }
 
 /** As `readFinished`, but only what a line of results.jsonl holds. */
-export async function readResults(db: Db, passId: number, from: number, most?: number): Promise<Result[]> {
-  return (await readFinished(db, passId, from, most)).map(({ role: _role, ...result }) => result);
+export async function readResults(db: Db, pass: Pass, from: number, most?: number): Promise<Result[]> {
+  return (await readFinished(db, pass, from, most)).map(({ role: _role, ...result }) => result);
 }
 
 /** What is known of a record before it is finished. */
@@ -109,14 +119,14 @@ export async function readHeading(
   );
 }
 
-export async function commonFailures(db: Db, passId: number, most = 5): Promise<FailureCause[]> {
+export async function commonFailures(db: Db, { id: passId, name }: Pass, most = 5): Promise<FailureCause[]> {
   const rows = await query<FailureCause>(
     db,
     sql`
       select error, count(*)::int as count, min(index) as first from stint.records
       where pass_id = ${passId} and status = 'failed' group by error order by 2 desc, 3 limit ${most}`,
   );
-  return rows.map((row) => ({ ...row, error: unpackText(row.error) }));
+  return rows.map((row) => ({ ...(name !== null && { step: name }), ...row, error: unpackText(row.error) }));
 }
 
 /** How many records have each output. Meant for outputs that are labels. */

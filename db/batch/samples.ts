@@ -1,23 +1,10 @@
 import { sql } from 'drizzle-orm';
-import type { RecordStatus } from '../../schema/jobs/status.js';
-import type { Json } from '../../schema/json.js';
+import { asText } from '../../core/templates/template.js';
+import type { SampleRow } from '../../schema/batch/summaries.js';
 import { unpackOptional, unpackText } from '../postgres/columns.js';
 import { type Db, query } from '../postgres/query.js';
 import { textOf } from './records.js';
 import { OUTPUT } from './results.js';
-
-export interface SampleRow {
-  index: number;
-  id: string | null;
-  text: string;
-  status: RecordStatus | 'pending';
-  output: Json;
-  error: string | null;
-  /** What the record with the same id, or else the same text, got in the other pass. */
-  previous: Json;
-  /** Whether a person wrote that. */
-  previousCorrected: boolean;
-}
 
 export async function readSample(
   db: Db,
@@ -26,12 +13,12 @@ export async function readSample(
   otherPassId: number | null,
 ): Promise<SampleRow[]> {
   const rows = await query<
-    Omit<SampleRow, 'output' | 'previous'> & Record<'output' | 'previous', string | null>
+    Omit<SampleRow, 'output' | 'previous'> & Record<'output' | 'previous' | 'derived', string | null>
   >(
     db,
     sql`
       with sample as materialized (
-        select index, id, source, status, error, text_hash, ${textOf(jobId)} as text, ${OUTPUT} as output
+        select index, id, source, status, error, text_hash, derived, ${textOf(jobId)} as text, ${OUTPUT} as output
         from stint.records record where pass_id = ${passId}
       ), earlier as materialized (
         select id, source, text_hash, corrected, ${OUTPUT} as output from stint.records record
@@ -48,7 +35,7 @@ export async function readSample(
   return rows.map((row) => ({
     index: row.index,
     id: unpackOptional(row.id),
-    text: unpackText(row.text),
+    text: asText(JSON.parse(row.derived ?? '{}').scope?.item ?? unpackText(row.text)),
     status: row.status,
     output: JSON.parse(row.output ?? 'null'),
     error: unpackOptional(row.error),

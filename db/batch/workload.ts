@@ -3,7 +3,7 @@ import { type Db, only, query } from '../postgres/query.js';
 import { OUTPUT } from './results.js';
 
 /** What is left to buy in a pass, and how long the answers that it has are. */
-interface Workload {
+export interface Workload {
   records: number;
   tokens: number;
   /** Pieces of the records that exceed `room` tokens. */
@@ -41,4 +41,14 @@ export async function workloadOf(db: Db, passId: number, room: number): Promise<
         from stint.records where pass_id = ${passId}`,
     ),
   );
+}
+
+export async function meanTokens(db: Db, passId: number): Promise<number> {
+  const some = sql`select tokens from stint.records where pass_id = ${passId} limit 2000`;
+  return only(
+    await query<{ mean: number }>(
+      db,
+      sql`select coalesce(avg(tokens), 0)::float8 as mean from (${some}) some_rows`,
+    ),
+  ).mean;
 }

@@ -10,7 +10,7 @@ import { getAgent, updateAgent } from '../agent/agents.js';
 import { heldCall } from '../agent/status.js';
 import { decideToolCall } from '../agent/tool-calls.js';
 import { latestGeneration } from '../batch/generations.js';
-import { isDone, latestRevision } from '../batch/passes.js';
+import { isComplete, isDone, latestRevision } from '../batch/passes.js';
 import { queueRetry } from '../batch/retries.js';
 import type { Db } from '../postgres/query.js';
 import { controls } from '../tables/controls.js';
@@ -50,11 +50,9 @@ async function factsOf(tx: Db, job: Job, host: string): Promise<ControlFacts> {
   if (unit !== 'turn') {
     const hasEnded = job.runState === 'cancelled' || (await latestGeneration(tx, job.id))?.sealed === true;
     const isFolderLost = folder !== null && hasEnded && job.host === host && isGone(job.out);
-    return {
-      job,
-      agent: null,
-      records: { areDone: isDone((await latestRevision(tx, job.id)).records), isFolderLost },
-    };
+    const revision = await latestRevision(tx, job.id);
+    const areDone = revision.plan === null ? isDone(revision.records) : isComplete(revision);
+    return { job, agent: null, records: { areDone, isFolderLost } };
   }
   const { turns, snapshot, rewrite } = await getAgent(tx, job.id);
   const newest = (await jobAt(tx, job.host, job.out))?.id ?? job.id;

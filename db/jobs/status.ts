@@ -3,10 +3,11 @@ import { budgetOf } from '../../core/jobs/limits.js';
 import { isGoing } from '../../core/jobs/state.js';
 import { stateOf } from '../../core/jobs/state-reason.js';
 import { DEFAULT_PROVIDER, priceOf } from '../../providers/index.js';
-import type { Counts, JobKind, JobStatus } from '../../schema/jobs/status.js';
+import type { Counts, JobKind, JobStatus, StepStatus } from '../../schema/jobs/status.js';
 import { readAgentStatus } from '../agent/status.js';
 import { latestGeneration } from '../batch/generations.js';
-import { countsOf, isDone, latestRevision } from '../batch/passes.js';
+import type { Revision } from '../batch/passes.js';
+import { countsOf, indexPass, isDone, latestRevision } from '../batch/passes.js';
 import { readPace } from '../calls/paces.js';
 import { readSpend } from '../calls/spending.js';
 import { anyWorkerOn } from '../hosts/workers.js';
@@ -25,7 +26,11 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
   const { state, reason } = stateOf(job, checkpoint, hasWorker);
   const shipments = await shipmentStatuses(db, jobId);
   const work = await WORK[job.kind](db, job, state === 'running' && shipments.length === 0);
-  const spend = await readSpend(db, jobId, priceOf(job.options, work.model) !== null);
+  const spend = await readSpend(
+    db,
+    jobId,
+    [work, ...(work.steps ?? [])].some(({ model }) => priceOf(job.options, model) !== null),
+  );
   const { concurrency, throttle } = await readPace(db, job);
   return {
     id: job.id,
@@ -52,7 +57,16 @@ export async function readStatus(db: Db, jobId: string): Promise<JobStatus> {
 type Work = Counts &
   Pick<
     JobStatus,
-    'agent' | 'revision' | 'model' | 'endpoint' | 'cursor' | 'groups' | 'pass' | 'rate' | 'secondsLeft'
+    | 'agent'
+    | 'revision'
+    | 'model'
+    | 'endpoint'
+    | 'cursor'
+    | 'groups'
+    | 'steps'
+    | 'pass'
+    | 'rate'
+    | 'secondsLeft'
   >;
 
 const WORK: Record<JobKind, (db: Db, job: Job, isCalling: boolean) => Promise<Work>> = {
@@ -67,8 +81,12 @@ async function batchWork(db: Db, job: Job, isCalling: boolean): Promise<Work> {
   const revision = await latestRevision(db, job.id);
   const rate = isCalling ? await recentRate(db, job.id, job.epoch) : null;
   const counts = countsOf(revision.records);
-  const other = [revision.retry, revision.groups].find((pass) => pass !== undefined && !isDone(pass));
-  const pass = other && other.kind !== 'records' ? { kind: other.kind, ...countsOf(other) } : null;
+  const other = [revision.retry, ...revision.passes.slice(1)].find(
+    (pass) => pass !== undefined && !isDone(pass),
+  );
+  const kind = other?.kind === 'retry' ? 'retry' : revision.plan === null ? 'groups' : 'step';
+  const pass: Work['pass'] = other ? { kind, ...countsOf(other) } : null;
+  const groups = indexPass(revision);
   const left = counts.total - counts.done + (pass === null ? 0 : pass.total - pass.done);
   return {
     agent: null,
@@ -77,17 +95,28 @@ async function batchWork(db: Db, job: Job, isCalling: boolean): Promise<Work> {
     endpoint: revision.records.brief.endpoint,
     ...counts,
     cursor: generation?.revisionId === revision.id ? Math.min(generation.cursor, counts.total) : 0,
-    groups: revision.groups === undefined ? null : countsOf(revision.groups),
+    groups: groups === undefined ? null : countsOf(groups),
+    steps: revision.plan && stepStatuses(revision),
     pass,
     rate,
-    secondsLeft: rate === null ? null : Math.ceil(left / rate),
+    secondsLeft:
+      rate === null || revision.passes.length < (revision.plan?.length ?? 0) ? null : Math.ceil(left / rate),
   };
+}
+
+function stepStatuses({ steps, passes }: Revision): StepStatus[] {
+  const none = { total: 0, ok: 0, duplicate: 0, empty: 0, skipped: 0, failed: 0 };
+  return steps.flatMap(({ name, brief }, at) => {
+    const pass = passes[at];
+    const state = pass === undefined ? 'waiting' : isDone(pass) ? 'done' : 'running';
+    return name === null ? [] : [{ name, model: brief.model, state, ...countsOf(pass ?? none) }];
+  });
 }
 
 async function agentWork(db: Db, job: Job): Promise<Work> {
   const { agent, done, total } = await readAgentStatus(db, job);
   const { model = '', endpoint = '' } = job.options;
-  const counts = { total, done, ok: done, duplicate: 0, empty: 0, failed: 0 };
+  const counts = { total, done, ok: done, duplicate: 0, empty: 0, skipped: 0, failed: 0 };
   return {
     agent,
     revision: 1,
@@ -96,6 +125,7 @@ async function agentWork(db: Db, job: Job): Promise<Work> {
     ...counts,
     cursor: 0,
     groups: null,
+    steps: null,
     pass: null,
     rate: null,
     secondsLeft: null,

@@ -31,7 +31,7 @@ export async function readTotals(db: Db): Promise<LedgerTotals> {
       sql`
         select
           (select json_object_agg(state, count) from (select ${state} as state, count(*) from ${jobs} group by 1) as states) as jobs,
-          (select coalesce(sum(total - ok - duplicate - empty - failed), 0)::float8 from stint.passes where revision_id in (${latest})) as pending,
+          (select coalesce(sum(total - ok - duplicate - empty - skipped - failed), 0)::float8 from stint.passes where revision_id in (${latest})) as pending,
           (select coalesce(sum(dollars), 0) from stint.spending) as dollars,
           (select count(*)::int from ${workers} where ${isUp}) as workers,
           (select count(distinct host)::int from ${jobs}

@@ -1,6 +1,7 @@
 /** Writes entries and documents. The caller holds the job's indexing lock. */
 import { setImmediate } from 'node:timers/promises';
 import { type SQL, sql } from 'drizzle-orm';
+import type { Json } from '../../schema/json.js';
 import { OUTPUT } from '../batch/results.js';
 import { unpackText } from '../postgres/columns.js';
 import { column, type Db, query } from '../postgres/query.js';
@@ -11,7 +12,8 @@ import { WORDS_VERSION } from './words.js';
 export interface SearchedPass {
   id: number;
   jobId: string;
-  kind: 'records' | 'groups';
+  kind: 'records' | 'rows' | 'groups';
+  name: string | null;
 }
 
 interface Stale {
@@ -23,7 +25,7 @@ interface Stale {
   time: string | null;
   output: string | null;
   text_hash: Buffer;
-  /** A group's fields. */
+  /** A group's fields, or what a derived row came from. */
   fields: string | null;
   /** The size of the text, or null when the document exists already. */
   bytes: number | null;
@@ -64,7 +66,7 @@ export async function deleteUnused(tx: Db, among: SQL): Promise<void> {
     where ${among} and not exists (select from stint.search_entries where hash = document.hash offset 0)`);
 }
 
-/** Other tables are reached by their whole key, for the reason given in db/records.ts. */
+/** Other tables are reached by their whole key, for the reason given in db/batch/records.ts. */
 function staleRecords(tx: Db, pass: SearchedPass, indexes: number[]): Promise<Stale[]> {
   const salt = `${WORDS_VERSION} ${pass.jobId} ${pass.kind} `;
   return query<Stale>(
@@ -72,7 +74,7 @@ function staleRecords(tx: Db, pass: SearchedPass, indexes: number[]): Promise<St
     sql`
       with page as materialized (
         select record.index, time, text_hash, status = 'pending' as pending, ${OUTPUT} as output,
-          ${pass.kind === 'groups' ? sql`fields` : sql`null::text`} as fields
+          ${{ records: sql`null::text`, rows: sql`derived`, groups: sql`fields` }[pass.kind]} as fields
         from unnest(${column(indexes, 'int', (index) => index)}) as wanted(index),
           lateral (select * from stint.records where pass_id = ${pass.id} and index = wanted.index offset 0) record
       ), hashed as materialized (
@@ -106,8 +108,8 @@ function* chunksOf(rows: Stale[]): Generator<Stale[]> {
 /** Postgres indexes one batch while the next is split into words. */
 async function insertDocuments(tx: Db, pass: SearchedPass, rows: Stale[]): Promise<void> {
   for (const chunk of chunksOf(rows)) {
-    // A group's text is its members' summaries, which are found as themselves.
-    const texts = pass.kind === 'groups' ? [] : await readTexts(tx, pass.jobId, chunk);
+    // The text of a group or a derived row is found in the step that it came from.
+    const texts = pass.kind !== 'records' ? [] : await readTexts(tx, pass.jobId, chunk);
     const batches = batchesOf(chunk, texts);
     for (let batch = batches.next(); !batch.done; ) {
       [, batch] = await Promise.all([
@@ -122,7 +124,7 @@ function* batchesOf(rows: Stale[], texts: string[]): Generator<FiledPart[]> {
   let batch: FiledPart[] = [];
   let characters = 0;
   for (const [at, { hash, fields, output }] of rows.entries()) {
-    const title = summaryText(JSON.parse(fields ?? '{}').title ?? null);
+    const title = summaryText(titleOf(JSON.parse(fields ?? '{}')));
     const summary = summaryText(JSON.parse(output ?? 'null'));
     for (const part of partsOf({ title, summary, text: texts[at] ?? '' })) {
       batch.push({ hash, ...part });
@@ -158,4 +160,9 @@ async function readTexts(tx: Db, jobId: string, rows: Stale[]): Promise<string[]
       order by place`,
   );
   return found.map((row) => unpackText(row.text));
+}
+
+/** What a row is searched by beside its answer: an index entry's title, a group's key, or the item of `each`. */
+export function titleOf({ title, key, scope }: { title?: Json; key?: Json; scope?: { item?: Json } }): Json {
+  return title ?? key ?? scope?.item ?? null;
 }

@@ -37,10 +37,10 @@ const LATEST_REVISION: SQL = sql`(select id from stint.revisions where job_id = 
 export function standings(ofJobs: SQL): SQL {
   return sql`
     with pass as (
-      select passes.id, jobs.id as "jobId", passes.kind, total, ok + duplicate + empty + failed as done,
+      select passes.id, jobs.id as "jobId", passes.kind, passes.name, total, ok + duplicate + empty + skipped + failed as done,
         concat_ws(' ', ${WORDS_VERSION}::int, total, (select max(id) from stint.generations where job_id = jobs.id)) as stamp
       from stint.jobs join stint.passes on revision_id = ${LATEST_REVISION}
-      where passes.kind in ('records', 'groups') and jobs.kind in ${kindsWhere(hasRecords)} and ${ofJobs}
+      where passes.kind in ('records', 'rows', 'groups') and jobs.kind in ${kindsWhere(hasRecords)} and ${ofJobs}
     )
     select pass.*, indexed.compared, indexed.done as "indexedDone"
     from pass left join stint.search_passes indexed on indexed.pass_id = pass.id and indexed.stamp = pass.stamp
@@ -116,11 +116,13 @@ async function comparePage(tx: Db, pass: Standing): Promise<Standing> {
 }
 
 /** Comes last, once the pass has taken over the documents that it shares with its forerunner. */
-async function dropSuperseded(tx: Db, { jobId, kind, id }: SearchedPass): Promise<void> {
+async function dropSuperseded(tx: Db, { jobId, kind, name }: SearchedPass): Promise<void> {
   const dropped = await tx.execute(sql`
     delete from stint.search_passes where pass_id in (
       select passes.id from stint.passes join stint.revisions on revisions.id = revision_id
-      where job_id = ${jobId} and kind = ${kind} and passes.id <> ${id})`);
+      where job_id = ${jobId} and revision_id < (select max(id) from stint.revisions where job_id = ${jobId})
+        and (kind = ${kind} and name is not distinct from ${name} or name is not null and name not in (
+          select name from stint.passes where name is not null and revision_id = (select max(id) from stint.revisions where job_id = ${jobId}))))`);
   if (dropped.rowCount !== 0) await deleteUnused(tx, sql`job_id = ${jobId}`);
 }
 

@@ -24,6 +24,7 @@ export interface Criteria {
 export interface Match extends StoredRecord {
   jobId: string;
   kind: SearchedPass['kind'];
+  step: string | null;
   status: RecordStatus | 'pending';
   output: Json;
   marks: Marks | null;
@@ -33,6 +34,7 @@ export interface Match extends StoredRecord {
 interface Row extends RecordRow {
   job_id: string;
   kind: Match['kind'];
+  name: string | null;
   status: Match['status'];
   output: string | null;
   rank: number;
@@ -89,7 +91,7 @@ function filters({ source, role, since, before }: Criteria): SQL {
 /** Documents are taken best first, so entries and records are read only until the limit is reached. */
 export function matchStatement(criteria: Criteria): SQL {
   return sql`
-    select record.*, rank, job_id, kind, ${OUTPUT} as output,
+    select record.*, rank, job_id, kind, name, ${OUTPUT} as output,
       (select text from stint.blocks where job_id = pass.job_id and hash = record.text_hash) as text
     from (
       select rank, entry.* from (select * from (${ranked(criteria)}) found order by rank desc offset 0) document,
@@ -103,7 +105,7 @@ export function matchStatement(criteria: Criteria): SQL {
     ) best,
     lateral (select * from stint.records where pass_id = best.pass_id and index = best.index offset 0) record,
     lateral (
-      select kind, (select job_id from stint.revisions where id = revision_id) as job_id
+      select kind, name, (select job_id from stint.revisions where id = revision_id) as job_id
       from stint.passes where id = best.pass_id offset 0
     ) pass
     order by rank desc, best.pass_id desc, best.index`;
@@ -123,6 +125,7 @@ export async function findMatches(ledger: Ledger, criteria: Criteria): Promise<M
     ...unpackRecord(row),
     jobId: row.job_id,
     kind: row.kind,
+    step: row.name,
     status: row.status,
     output: JSON.parse(row.output ?? 'null'),
     marks: marksOf(row),

@@ -1,8 +1,8 @@
 /**
  * The ledger.
  *
- * A job has revisions, one for each distinct input and brief. A revision has passes, each a brief applied
- * to records. A stint works on a range of a pass under a lease, makes calls, and commits answers. Answers
+ * A job has revisions, one for each distinct input and brief. A revision has a pass for each step: a
+ * brief applied to rows, which are the input's records or are derived from the pass before. A stint works on a range of a pass under a lease, makes calls, and commits answers. Answers
  * belong to no record: they are filed under the key of their request, so any record with that key can use
  * one. A generation is one writing of the output folder, with a cursor for each of its files.
  *
@@ -11,6 +11,8 @@
 import { sql } from 'drizzle-orm';
 import { boolean, check, index, integer, primaryKey, text, unique } from 'drizzle-orm/pg-core';
 import type { Brief, Combine } from '../../schema/batch/brief.js';
+import type { Derived } from '../../schema/batch/record.js';
+import type { LabelSet, Step } from '../../schema/batch/steps.js';
 import type { Options } from '../../schema/jobs/options.js';
 import type { JobKind, Reason, RecordStatus, RunState } from '../../schema/jobs/status.js';
 import type { Json } from '../../schema/json.js';
@@ -76,13 +78,15 @@ export const revisions = stint.table(
     digest: bytea().notNull(),
     /** The field by which records are grouped for index.md, if they are. */
     groupBy: anyText(),
+    /** Null unless the job file lists steps. */
+    plan: jsonText().$type<Step[]>(),
     createdAt: now(),
   },
   (table) => [unique().on(table.jobId, table.number)],
 );
 
-/** `retry` holds copies of the failed records, and is folded into `records` when it is done. */
-export type PassKind = 'records' | 'retry' | 'groups';
+/** `retry` holds copies of a step's failed rows, and is folded into the step's own pass when it is done. */
+export type PassKind = Step['kind'] | 'retry';
 
 export const passes = stint.table(
   'passes',
@@ -92,18 +96,22 @@ export const passes = stint.table(
       .notNull()
       .references(() => revisions.id, cascade),
     kind: text().$type<PassKind>().notNull(),
+    /** Its step's place in the revision, and name. */
+    step: counter(),
+    name: text(),
     brief: jsonText().$type<Brief>().notNull(),
     total: counter(),
     ok: counter(),
     duplicate: counter(),
     empty: counter(),
+    skipped: counter(),
     failed: counter(),
     /** How many of `ok` were answered from the ledger when the pass was made. */
     reused: counter(),
     /** Records that have failed since the last one was answered. Null while a person has let that go on. */
     failedInARow: integer().default(0),
   },
-  (table) => [unique().on(table.revisionId, table.kind)],
+  (table) => [unique().on(table.revisionId, table.step, table.kind)],
 );
 
 /** Text by its hash: records' text and the parts of windows, each stored once for a job. */
@@ -137,8 +145,10 @@ export const records = stint.table(
     context: anyText(),
     /** The index of its group's record in the `groups` pass. */
     groupIndex: integer(),
+    derived: jsonText().$type<Derived>(),
     /** About how many tokens it adds to a window. */
     tokens: integer().notNull(),
+    /** Empty for a row that has no request, because its template failed. */
     key: bytea().notNull(),
     /** The lowest index with the same key. A duplicate finishes with it. */
     duplicateOf: integer(),
@@ -190,7 +200,15 @@ export const corrections = stint.table(
     key: bytea().notNull(),
     /** The records of the published revision that the next repair gives it to. */
     awaiting: integer().array(),
+    step: counter(),
     createdAt: now(),
   },
   (table) => [primaryKey({ columns: [table.jobId, table.identity] })],
+);
+
+/** Discovered labels are frozen here, so that every later revision uses the same ones. */
+export const labelSets = stint.table(
+  'label_sets',
+  { jobId: ofJob(), step: text().notNull(), set: jsonText().$type<LabelSet>().notNull() },
+  (table) => [primaryKey({ columns: [table.jobId, table.step] })],
 );

@@ -65,6 +65,10 @@ export interface Brief extends Target {
   schema: JsonSchema | null;
   labels: string[] | null;
   checks: Check[];
+  /** Of the labels that have one. */
+  descriptions?: Record<string, string>;
+  /** Set when a row is a group, with a line for each member. `cited`: each line begins with an id to cite. */
+  members?: 'plain' | 'cited';
   /** Absent unless the user chose: see `combineOf`. */
   combine?: Combine;
   /** A probe's records are trials, whose windows come from this in place of the text, prompt and rules. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { hooksSchema } from '../jobs/custom.js';
 import { notifySchema } from '../jobs/notify.js';
-import { askingSchema, limitsSchema, readingSchema } from '../jobs/options.js';
+import { askingSchema, labelsSchema, limitsSchema, readingSchema } from '../jobs/options.js';
 
 /** A batch's job file. It cannot name an endpoint, so a file from elsewhere cannot send records elsewhere. */
 export const jobFileSchema = z
@@ -18,5 +18,16 @@ export const jobFileSchema = z
 
 /** For editors. `npm run schema` writes it to docs/job.schema.json. */
 export function jobFileJsonSchema(): string {
-  return `${JSON.stringify(z.toJSONSchema(jobFileSchema, { io: 'input', target: 'draft-7' }), null, 2)}\n`;
+  // A file of labels is read before the job file is checked, so only editors meet its name.
+  const override = ({
+    zodSchema,
+    jsonSchema,
+  }: {
+    zodSchema: unknown;
+    jsonSchema: z.core.JSONSchema.BaseSchema;
+  }): void => {
+    if (zodSchema === labelsSchema)
+      jsonSchema.anyOf?.push({ type: 'string', pattern: '^@', description: 'A file of labels.' });
+  };
+  return `${JSON.stringify(z.toJSONSchema(jobFileSchema, { io: 'input', target: 'draft-7', override }), null, 2)}\n`;
 }

@@ -1,4 +1,5 @@
 import type { Json } from '../json.js';
+import type { Question } from './question.js';
 
 /** One unit of a batch's input. */
 export interface InputRecord {
@@ -19,5 +20,18 @@ export interface InputRecord {
   chat: { format: string; title: string | null } | null;
 }
 
-/** A record with the messages that came before it, if the job shows those to the model. */
-export type PlacedRecord = InputRecord & { context: string | null };
+/** What a step works on: a record, or something derived from earlier rows. */
+export interface StepRow extends InputRecord {
+  /** The messages that came before it, if the job shows those to the model. */
+  context: string | null;
+  derived?: Derived;
+}
+
+export interface Derived {
+  /** The indexes of the rows of the step before that it came from. */
+  from: number[];
+  /** What templates see beside the record's columns: `item`, and each earlier answer under its step's name. */
+  scope: Record<string, Json>;
+  /** For a group: what is asked about it. The last datum stands for the row's text. */
+  question?: Question;
+}

@@ -6,6 +6,7 @@ export const placeSchema = z.object({
   number: z.int().min(0).describe("An agent's turn, from 1, or the index of a batch's record, from 0"),
   call: z.int().min(1).optional().describe('Which of the calls made for it, from 1. By default the last.'),
   revision: z.int().min(1).optional().describe("A batch's revision. By default the latest."),
+  step: z.string().optional().describe('The step whose rows `number` counts. By default the last.'),
   group: z.boolean().optional().describe('`number` counts the entries of index.md, not the records'),
 });
 

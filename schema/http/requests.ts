@@ -5,9 +5,32 @@
 import { z } from 'zod';
 import { agentLimitsSchema } from '../agent/limits.js';
 import { checkSchema } from '../batch/brief.js';
-import { askingSchema, limitsSchema, readingSchema } from '../jobs/options.js';
+import { askingSchema, limitsSchema, readingSchema, stepSchema } from '../jobs/options.js';
 
 const { use: _custom, ...builtInCheck } = checkSchema.shape;
+
+/** As in a job file, but with no custom check. */
+const answerShape = {
+  schema: z.record(z.string(), z.unknown()).optional().describe('A JSON Schema that each answer must fit.'),
+  checks: z.array(z.strictObject(builtInCheck)).optional(),
+};
+
+const stepShape = stepSchema.pick({
+  name: true,
+  where: true,
+  each: true,
+  by: true,
+  cite: true,
+  provider: true,
+  model: true,
+  brief: true,
+  prompt: true,
+  rules: true,
+  labels: true,
+  effort: true,
+  combine: true,
+  limits: true,
+}).shape;
 
 export const settingsSchema = z
   .strictObject({
@@ -18,17 +41,26 @@ export const settingsSchema = z
       brief: true,
       prompt: true,
       rules: true,
+      labels: true,
       effort: true,
+      combine: true,
       context: true,
       groupBy: true,
       index: true,
     }).shape,
-    schema: z.record(z.string(), z.unknown()).optional().describe('A JSON Schema that each answer must fit.'),
-    labels: askingSchema.shape.labels.meta({
-      uniqueItems: true,
-      description: 'They must differ in more than case.',
-    }),
-    checks: z.array(z.strictObject(builtInCheck)).optional(),
+    ...answerShape,
+    steps: z
+      .array(z.strictObject({ ...stepShape, ...answerShape }))
+      .min(1)
+      .max(50)
+      .optional(),
+    until: z.string().min(1).optional().describe('The last step to run.'),
+    sample: z
+      .int()
+      .min(1)
+      .max(100_000)
+      .optional()
+      .describe('Answer only this many records, and publish nothing.'),
     input: readingSchema.optional(),
     limits: limitsSchema.optional(),
   })

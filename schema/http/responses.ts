@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { AgentStatus } from '../agent/status.js';
 import { MODES, type ShipmentStatus } from '../batch/shipment.js';
+import type { BatchEstimate, RevisionSummary, Sample } from '../batch/summaries.js';
 import { providerSchema } from '../calls/endpoint.js';
 import { RESOURCES } from '../calls/rates.js';
 import {
@@ -28,7 +29,15 @@ const reasonShape = {
 
 export const errorSchema = z.object({ error: z.object(reasonShape) }).meta({ id: 'Error' });
 
-const countsShape = { total: count, done: count, ok: count, duplicate: count, empty: count, failed: count };
+const countsShape = {
+  total: count,
+  done: count,
+  ok: count,
+  duplicate: count,
+  empty: count,
+  skipped: count,
+  failed: count,
+};
 
 const reportShape = {
   id: count,
@@ -127,7 +136,17 @@ export const jobSchema = z
     spend: spendSchema,
     budget: z.number().nullable(),
     groups: z.object(countsShape).nullable(),
-    pass: z.object({ kind: z.enum(['retry', 'groups']), ...countsShape }).nullable(),
+    pass: z.object({ kind: z.enum(['retry', 'groups', 'step']), ...countsShape }).nullable(),
+    steps: z
+      .array(
+        z.object({
+          name: z.string(),
+          model: z.string(),
+          state: z.enum(['waiting', 'running', 'done']),
+          ...countsShape,
+        }),
+      )
+      .nullable(),
     rate: z.number().nullable().describe('Records a second, recently.'),
     secondsLeft: z.number().nullable(),
     checkpoint: z.union([reportSchema, z.null()]),
@@ -158,6 +177,15 @@ const resultSchema = z
     id: text,
     source: z.string(),
     status: z.enum(RECORD_STATUSES),
+    from: z.array(count).optional().describe('The rows of the step before that it came from.'),
+    item: json.optional().describe('After `each`.'),
+    key: json.optional().describe('After `by`, as are `count` and `failed`.'),
+    count: count.optional(),
+    failed: count.optional(),
+    input: z
+      .object({ text: z.string(), fields: z.record(z.string(), json) })
+      .optional()
+      .describe('Only with `input=true`.'),
     output: json,
     duplicateOf: count.nullable(),
     error: text,
@@ -180,6 +208,7 @@ const hitSchema = z
   .object({
     kind: z.enum(['record', 'group']),
     job: z.string(),
+    step: text,
     index: count,
     id: text,
     source: z.string(),
@@ -196,3 +225,53 @@ const hitSchema = z
   .meta({ id: 'Hit' });
 
 export const hitsSchema = z.object({ hits: z.array(hitSchema) }).meta({ id: 'Hits' });
+
+export const estimateSchema = z
+  .object({
+    records: count,
+    answered: count.describe('Those that the ledger can answer for nothing.'),
+    calls: z.number(),
+    inputTokens: z.number(),
+    outputTokens: z.number(),
+    dollars: z.number().nullable().describe("Null when the model's price is unknown."),
+    seconds: z.number().nullable().describe('Null in batch mode.'),
+    unknown: z.string().optional().describe('In a job with steps: what had to be assumed.'),
+    warnings: z.array(z.string()),
+  })
+  .meta({ id: 'Estimate' }) satisfies z.ZodType<BatchEstimate>;
+
+const sampleRows = z.array(
+  z
+    .object({
+      index: count,
+      id: text,
+      text: z.string(),
+      status: z.enum([...RECORD_STATUSES, 'pending']),
+      output: json,
+      error: text,
+      previous: json,
+      previousCorrected: z.boolean(),
+    })
+    .meta({ id: 'SampleRow' }),
+);
+
+export const sampleSchema = z
+  .object({
+    records: sampleRows.describe("The last step's."),
+    rows: z.record(z.string(), sampleRows).optional().describe("Each step's, by its name."),
+  })
+  .meta({ id: 'Sample' }) satisfies z.ZodType<Sample>;
+
+const revisionSchema = z.object({
+  number: count,
+  createdAt: time,
+  model: z.string(),
+  ...countsShape,
+  changes: z.object({ added: count, changed: count, removed: count }).nullable(),
+}) satisfies z.ZodType<RevisionSummary>;
+
+export const revisionsSchema = z.object({ revisions: z.array(revisionSchema) }).meta({ id: 'Revisions' });
+
+export const deletionSchema = z
+  .object({ job: z.string(), warnings: z.array(z.string()) })
+  .meta({ id: 'Deletion' });

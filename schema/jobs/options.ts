@@ -52,36 +52,90 @@ export const limitsSchema = z.strictObject({
   prices: z.record(name, priceSchema).optional(),
 });
 
-/** What is asked of the model. */
-export const askingSchema = z.strictObject({
+const label = z.string().trim().min(1);
+
+const differ = (labels: string[]): boolean =>
+  new Set(labels.map((each) => each.toLowerCase())).size === labels.length;
+
+export const labelsSchema = z.union([
+  z.array(label).min(2).refine(differ, 'must differ'),
+  z
+    .strictObject({ discover: z.int().min(2).max(100) })
+    .describe('Propose this many from a sample, and add `other`.'),
+  z
+    .record(label, z.string().nullable())
+    .refine(
+      (labels) => Object.keys(labels).length >= 2 && differ(Object.keys(labels)),
+      'must be two or more, which differ',
+    )
+    .describe('Each label with its description.'),
+]);
+
+/** What one step asks of the model. */
+export const briefKeysSchema = z.strictObject({
   provider: providerSchema.optional(),
   model: name.optional(),
   brief: z.string().optional(),
   prompt: z.string().regex(/\S/, 'must not be blank').optional(),
   rules: z.array(name).optional(),
   schema: z.record(z.string(), z.json()).optional(),
-  labels: z
-    .array(z.string().trim().min(1))
-    .min(2)
-    .refine(
-      (labels) => new Set(labels.map((label) => label.toLowerCase())).size === labels.length,
-      'must differ',
-    )
-    .optional(),
+  labels: labelsSchema.optional(),
   checks: z.array(checkSchema).optional(),
   effort: z.enum(EFFORTS).optional(),
   /** How the answers for the pieces of a long record become one. */
   combine: z.enum(COMBINES).optional(),
+});
+
+const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
+
+export const stepSchema = z.strictObject({
+  name: z
+    .string()
+    .regex(/^[A-Za-z][\w-]{0,39}$/, 'must be a letter, then up to 39 letters, digits, _ or -')
+    .describe("Names the step's file, and its answer in later steps."),
+  where: z
+    .record(name, z.union([scalar, z.array(scalar).min(1)]))
+    .optional()
+    .describe('Only the rows in which each of these has the value, or one of the values.'),
+  each: name.optional().describe('A list. The step has a row for each element, as `item`.'),
+  by: name.optional().describe('The step has a row for each value of this. `all` makes one row.'),
+  cite: z
+    .boolean()
+    .optional()
+    .describe('With `by`: each claim carries the ids of members, which code checks.'),
+  ...briefKeysSchema.shape,
+  limits: limitsSchema
+    .pick({
+      maxTokens: true,
+      windowTokens: true,
+      pack: true,
+      mode: true,
+      attempts: true,
+      fallbackModel: true,
+    })
+    .optional()
+    .describe("In place of the job's. The other limits are for the whole job."),
+});
+export type StepOptions = z.infer<typeof stepSchema>;
+
+/** What is asked of the model. */
+export const askingSchema = z.strictObject({
+  ...briefKeysSchema.shape,
   /** How many earlier messages each record is shown with. */
   context: z.int().min(0).max(20).optional(),
   groupBy: name.optional(),
   /** False for no group summaries and no index.md. */
   index: z.boolean().optional(),
+  steps: z.array(stepSchema).min(1).max(50).optional(),
 });
 
 /** What a job's folder remembers: an option left out keeps its last value. */
 export const optionsSchema = z.strictObject({
   endpoint: name.optional(),
+  /** Set by Stint: where the steps that name another provider go, and whether they wait for a key. */
+  stepEndpoints: z
+    .partialRecord(providerSchema, z.object({ endpoint: name, needsKey: z.boolean() }))
+    .optional(),
   /** Set by Stint at each revision, and in force while the user has chosen no budget. */
   defaultBudget: z.number().optional(),
   ...askingSchema.shape,

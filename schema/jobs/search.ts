@@ -7,6 +7,8 @@ export interface SearchRequest {
   query: string;
   /** An id, a prefix of one, or an output folder. Without it, every job is searched. */
   job?: string;
+  /** With `job`: only this step's rows. */
+  step?: string;
   source?: string;
   role?: string;
   /** A year, a month, a day or a time. Both ends are included. */
@@ -24,6 +26,8 @@ export interface Hit extends Marks {
   /** `group`: the summary of a conversation, or of another group of records. Its index counts groups. */
   kind: 'record' | 'group';
   job: string;
+  /** Null unless the job has steps. */
+  step: string | null;
   index: number;
   id: string | null;
   source: string;

@@ -1,6 +1,7 @@
 import type { AgentStatus } from '../agent/status.js';
 import type { Marks } from '../batch/origins.js';
 import type { Mode, ShipmentStatus } from '../batch/shipment.js';
+import type { GroupFields } from '../batch/steps.js';
 import type { ProviderName } from '../calls/endpoint.js';
 import type { Usage } from '../calls/prices.js';
 import type { Throttle } from '../calls/rates.js';
@@ -30,13 +31,13 @@ export interface Reason {
   remedy: string;
 }
 
-export const RECORD_STATUSES = ['ok', 'duplicate', 'empty', 'failed'] as const;
+export const RECORD_STATUSES = ['ok', 'duplicate', 'empty', 'skipped', 'failed'] as const;
 export type RecordStatus = (typeof RECORD_STATUSES)[number];
 
 export type Counts = Record<RecordStatus, number> & { total: number; done: number };
 
 /** A line of results.jsonl. */
-export interface Result extends Marks {
+export interface Result extends Marks, Partial<GroupFields> {
   index: number;
   id: string | null;
   source: string;
@@ -44,9 +45,16 @@ export interface Result extends Marks {
   output: Json;
   duplicateOf: number | null;
   error: string | null;
+  /** In a job with steps: the rows of the step before that it came from, or the records for the first step. */
+  from?: number[];
+  /** After `each`. */
+  item?: Json;
+  /** Only where a program asks for it, and never in a file. */
+  input?: { text: string; fields: Record<string, Json> };
 }
 
 export interface FailureCause {
+  step?: string;
   error: string;
   count: number;
   /** The lowest index that failed this way. */
@@ -104,6 +112,13 @@ export interface Spend {
   tokens: Usage;
 }
 
+export interface StepStatus extends Counts {
+  name: string;
+  model: string;
+  /** `waiting`: its rows are not known until the step before is done. */
+  state: 'waiting' | 'running' | 'done';
+}
+
 export interface JobStatus extends Counts {
   id: string;
   kind: JobKind;
@@ -135,7 +150,9 @@ export interface JobStatus extends Counts {
   /** The entries of index.md, once the records are done. */
   groups: Counts | null;
   /** The pass being worked on, when it is not the records themselves. */
-  pass: ({ kind: 'retry' | 'groups' } & Counts) | null;
+  pass: ({ kind: 'retry' | 'groups' | 'step' } & Counts) | null;
+  /** Null unless the job has steps. The job's own counts are those of its input's records. */
+  steps: StepStatus[] | null;
   /** Records a second, recently. */
   rate: number | null;
   secondsLeft: number | null;

@@ -164,7 +164,7 @@ test("a person's edits are validated, stored as corrections, and outlive revisio
   const refused = await user.stint('repair out --accept');
   expect(refused).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining('line 1, record 0: the answer must have at most 3 words'),
+    stderr: expect.stringContaining('the answer must have at most 3 words'),
   });
   expect(user.results()[2].output).toBe('By hand');
 

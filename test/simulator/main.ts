@@ -2,9 +2,11 @@
 //   tsx test/simulator/main.ts '{"latency":200,"limits":{"tier":"start","startEmpty":true}}'
 //   tsx test/simulator/main.ts '{"latency":{"median":200,"sigma":1,"seed":7}}'
 // It prints its URL, serves `GET /_stats` and `POST /_reset` too, and exits when stdin closes.
+
 import { z } from 'zod';
 import { seedOf } from './digest.js';
 import { type Call, type Limits, startSimulator, tiers } from './index.js';
+import { themesReply } from './themes.js';
 
 const positive = z.number().positive();
 const logNormal = z.strictObject({
@@ -30,6 +32,8 @@ const optionsShape = z.strictObject({
   contextWindow: positive.optional(),
   batchEndsAfter: z.number().min(0).optional(),
   keepBodies: z.boolean().default(false),
+  /** Answers as examples/themes.yaml expects. */
+  themes: z.boolean().optional(),
 });
 
 /** Depends on the order of arrival alone, so that any two clients meet the same series of delays. */
@@ -54,9 +58,10 @@ function readOptions(json: string): z.infer<typeof optionsShape> {
   }
 }
 
-const { latency, limits, ...rest } = readOptions(process.argv[2] ?? '{}');
+const { latency, limits, themes, ...rest } = readOptions(process.argv[2] ?? '{}');
 const model = await startSimulator({
   ...rest,
+  script: themes ? themesReply : undefined,
   latency: typeof latency === 'number' ? latency : heavyTailed(latency),
   limits: limits && withTier(limits),
 });

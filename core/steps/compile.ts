@@ -1,0 +1,147 @@
+/** From the steps of a job file to those that are run. Whatever is misspelt is an error here, before any call. */
+
+import type { Brief } from '../../schema/batch/brief.js';
+import type { Step } from '../../schema/batch/steps.js';
+import type { Options, StepOptions } from '../../schema/jobs/options.js';
+import { usageError } from '../errors.js';
+import { RAW_BLOCK } from '../templates/template.js';
+import { CITE_RULE } from './citations.js';
+import { discoverCount, discoveryBrief } from './labels.js';
+import type { ColumnUse } from './scope.js';
+import { Scope } from './scope.js';
+
+const RESERVED = [
+  'text',
+  'id',
+  'index',
+  'source',
+  'conversation',
+  'role',
+  'time',
+  'fields',
+  'item',
+  'key',
+  'all',
+  'count',
+  'failed',
+];
+export const ONLY_IN_A_STEP = ['prompt', 'schema', 'labels', 'checks', 'combine'] as const;
+
+/** The steps that the options list. Labels to discover make a step of a plain batch. */
+export function listedSteps(options: Options): StepOptions[] | undefined {
+  const { steps, prompt, labels, checks, combine } = options;
+  if (steps === undefined)
+    return discoverCount(labels) === undefined
+      ? undefined
+      : [{ name: 'label', prompt, labels, checks, combine }];
+  const misplaced = [...ONLY_IN_A_STEP, 'groupBy' as const].find((key) => options[key] !== undefined);
+  if (misplaced === undefined) return steps;
+  const remedy = `Put it in one of the steps${misplaced === 'groupBy' ? ', as `by`' : ''}. If the folder remembers it from an earlier run, add --reset.`;
+  throw usageError('bad-steps', `A job with steps cannot also have ${misplaced}.`, remedy);
+}
+
+/** The options in force for one step. Its provider, model, effort, brief and limits are the job's unless it has its own. */
+export function stepOptions(options: Options, name: string | null): Options {
+  const step = name === null ? undefined : listedSteps(options)?.find((each) => each.name === name);
+  if (step === undefined) return options;
+  const {
+    name: _name,
+    where: _where,
+    each: _each,
+    by: _by,
+    cite: _cite,
+    limits,
+    provider,
+    rules = [],
+    ...own
+  } = step;
+  const isElsewhere = provider !== undefined && provider !== (options.provider ?? 'anthropic');
+  const endpoint = provider && options.stepEndpoints?.[provider]?.endpoint;
+  return {
+    ...options,
+    ...(isElsewhere && { provider, endpoint, model: undefined, fallbackModel: undefined }),
+    ...Object.fromEntries(Object.entries({ ...own, ...limits }).filter(([, value]) => value !== undefined)),
+    rules: [...(options.rules ?? []), ...rules, ...(step.cite ? [CITE_RULE] : [])],
+    steps: undefined,
+  };
+}
+
+export interface Compiled {
+  steps: Step[];
+  /** What the steps read of the input's records, to be checked against them. */
+  columns: ColumnUse[];
+}
+
+/** `until` is the last step to run. */
+export function compileSteps(
+  options: Options,
+  briefOf: (options: Options) => Brief,
+  until?: string,
+): Compiled | null {
+  const all = listedSteps(options);
+  if (until !== undefined) requireStepName(until, all?.map(({ name }) => name) ?? []);
+  if (all === undefined) return null;
+  const steps: Step[] = [];
+  const scope = new Scope();
+  let end = Number.POSITIVE_INFINITY;
+  for (const listed of all) {
+    const { name, where, each, by, cite, labels } = listed;
+    requireSound(listed, all);
+    const discover = discoverCount(labels);
+    const own = stepOptions(options, name);
+    scope.enter(listed);
+    const plain = briefOf({ ...own, ...wordingOf(own, scope.subject(listed), by !== undefined) });
+    const brief: Brief =
+      by === undefined ? plain : { combine: 'merge', ...plain, members: cite ? 'cited' : 'plain' };
+    scope.check(listed, brief);
+    const isDerived = steps.length > 0 || (each ?? by ?? discover) !== undefined;
+    if (isDerived && steps.length === 0)
+      steps.push({ name: null, kind: 'records', source: 0, brief: plain, isInput: true });
+    const shape = { source: Math.max(0, steps.length - 1), where, each, discover };
+    if (discover !== undefined)
+      steps.push({ ...shape, name: null, kind: 'labels', brief: discoveryBrief(brief) });
+    steps.push({
+      ...shape,
+      name,
+      kind: !isDerived ? 'records' : by === undefined ? 'rows' : 'groups',
+      by,
+      brief,
+    });
+    scope.leave(listed, brief);
+    if (name === until) end = steps.length;
+  }
+  return { steps: steps.slice(0, end), columns: scope.columns };
+}
+
+function requireSound({ name, by, cite, labels }: StepOptions, all: StepOptions[]): void {
+  const problem = RESERVED.includes(name)
+    ? `"${name}" has another meaning in templates, so it cannot name a step`
+    : all.filter((other) => other.name.toLowerCase() === name.toLowerCase()).length > 1
+      ? `Two steps are named ${name}`
+      : cite && (by === undefined || labels !== undefined)
+        ? `The step ${name} has \`cite\`, which needs \`by\` and an answer that is not a label`
+        : by !== undefined && discoverCount(labels) !== undefined
+          ? `The step ${name} has \`by\`, and labels are discovered only for single rows`
+          : null;
+  if (problem !== null) throw usageError('bad-steps', `${problem}.`, 'Correct it in `steps`.');
+}
+
+/** A step whose prompt shows nothing is shown its subject, as a plain batch is shown the text. */
+function wordingOf({ prompt, labels, schema, brief }: Options, subject: string, isGroup: boolean): Options {
+  if (subject === 'text' && !isGroup) return {};
+  const verb = labels
+    ? 'Classify'
+    : schema
+      ? 'Extract the fields from'
+      : brief
+        ? 'Carry out your task on'
+        : 'Summarise';
+  if (prompt === undefined) return { prompt: `${verb} ${isGroup ? 'these' : 'this'}: {{ ${subject} }}` };
+  return /\{\{|\becho\s/.test(prompt.replace(RAW_BLOCK, '')) ? {} : { prompt: `${prompt} {{ ${subject} }}` };
+}
+
+export function requireStepName(name: string, names: string[]): void {
+  if (names.includes(name)) return;
+  const remedy = names.length === 0 ? 'The job has no `steps`.' : `Its steps are: ${names.join(', ')}.`;
+  throw usageError('no-such-step', `The job has no step named ${name}.`, remedy);
+}

@@ -1,0 +1,41 @@
+/** A model for examples/themes.yaml. Each answer depends only on the text that it is shown. */
+import { seedOf } from './digest.js';
+import type { Call } from './log.js';
+import { type Reply, reply } from './replies.js';
+
+export const THEMES = ['Late', 'Torn', 'Lost', 'Billing'];
+
+const STEPS = {
+  discover: 'Propose 12 labels',
+  triage: 'Is this message a complaint?',
+  found: 'List each problem',
+  theme: 'Which theme',
+  report: 'Summarise these problems',
+};
+
+export function stepOf({ text }: Pick<Call, 'text'>): string | undefined {
+  return Object.entries(STEPS).find(([, words]) => text.includes(words))?.[0];
+}
+
+/** Two of three messages are complaints. Those have a problem each, and the even ones a second. */
+export function themesReply(call: Call): Reply | undefined {
+  const shown = /<(text|item)>\n?(.*?)\n?<\/\1>/s.exec(call.text)?.[2] ?? '';
+  const n = Number(/#(\d+)#/.exec(shown)?.[1] ?? seedOf(shown));
+  const problem = (at: number): string => `${THEMES[at % THEMES.length]}: parcel #${n}#`;
+  switch (stepOf(call)) {
+    case 'triage':
+      return reply.json({ label: n % 3 === 0 ? 'other' : 'complaint' });
+    case 'found':
+      return reply.json({ problems: n % 2 === 0 ? [problem(n), problem(n + 1)] : [problem(n)] });
+    case 'discover':
+      return reply.json({ labels: THEMES.map((name) => ({ name, description: `${name} parcels.` })) });
+    case 'theme':
+      return reply.json({ label: shown.split(':')[0] });
+    case 'report': {
+      const ids = shown.match(/\[[^\]\n]+\]/g) ?? [];
+      return reply.text(`It keeps happening ${ids[0]}, in case ${seedOf(shown)} too ${ids.at(-1)}.`);
+    }
+    default:
+      return undefined;
+  }
+}
