@@ -25,6 +25,7 @@ x-services: &services
   STINT_TEMPORAL_UI: http://localhost:8233
   STINT_AUTOSTART: "off"
   ANTHROPIC_BASE_URL: ${ANTHROPIC_BASE_URL:-https://api.anthropic.com}
+  OPENAI_BASE_URL: ${OPENAI_BASE_URL:-https://api.openai.com/v1}
 
 x-worker: &worker
   <<: *stint
@@ -132,6 +133,7 @@ services:
     environment:
       <<: *services
       ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
+      OPENAI_API_KEY: ${OPENAI_API_KEY:-}
     deploy:
       replicas: 2
 
@@ -141,6 +143,7 @@ services:
     environment:
       <<: *services
       ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
+      OPENAI_API_KEY: ${OPENAI_API_KEY:-}
       STINT_HOST: folder-host
     volumes:
       - data:/data

@@ -8,7 +8,7 @@ import { hasRecords, KINDS } from '../core/jobs/kinds.js';
 import { failuresOf } from '../core/jobs/state.js';
 import { count, counted } from '../core/text/counts.js';
 import type { Job } from '../db/jobs/jobs.js';
-import { claimNotice, closeNotice, putOffNotice } from '../db/jobs/notices.js';
+import { claimNotice, closeNotice, postponeNotice } from '../db/jobs/notices.js';
 import { readStatus } from '../db/jobs/status.js';
 import type { Db } from '../db/postgres/query.js';
 import type { FailedRun } from '../db/tables/notices.js';
@@ -31,7 +31,9 @@ export async function notify(db: Db, job: Job): Promise<void> {
     if (failedRun === null) told = hashOfStop(job, status);
     if (failedRun !== null || told !== claimed.told) await send(target, noticeOf(job, status, failedRun));
   } catch (error) {
-    await (tries < MOST_TRIES ? putOffNotice(db, claimed, 2 ** (tries - 1)) : closeNotice(db, claimed, told));
+    await (tries < MOST_TRIES
+      ? postponeNotice(db, claimed, 2 ** (tries - 1))
+      : closeNotice(db, claimed, told));
     throw error;
   }
   await closeNotice(db, claimed, told);

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
+import { grpcProxyArgs } from '../core/environment/proxy.js';
 import type { Env, Settings } from '../core/environment/settings.js';
 import { causesOf, codeOf, messageOf, serviceError } from '../core/errors.js';
 import { jobQueue } from '../core/temporal/queues.js';
@@ -103,7 +104,11 @@ export class Session {
   temporal(): Promise<Client> {
     const { temporal, namespace } = this.settings;
     this.#temporal ??= import('@temporalio/client').then(
-      ({ Client, Connection }) => new Client({ connection: Connection.lazy(temporal), namespace }),
+      ({ Client, Connection }) =>
+        new Client({
+          connection: Connection.lazy({ ...temporal, channelArgs: grpcProxyArgs(temporal.address) }),
+          namespace,
+        }),
     );
     return this.#temporal;
   }

@@ -11,7 +11,7 @@ import type { Model, Reply } from '../schema/calls/reply.js';
 import { classifyResponse, type ErrorContext } from './errors.js';
 
 /** For finding a user's files, and running a credential helper. */
-const USER_VARIABLE = /^(HOME|PATH|USER|XDG_\w+_(HOME|DIR)|DBUS_SESSION_BUS_ADDRESS)$/;
+export const USER_VARIABLE = /^(HOME|PATH|USER|XDG_\w+_(HOME|DIR)|DBUS_SESSION_BUS_ADDRESS)$/;
 const PATH_VARIABLE = /_(FILE|DIRECTORY|CONFIG|CREDENTIALS)$/;
 const LOOKUP_MS = 60_000;
 const RENEW_EARLY_MS = 300_000;

@@ -19,7 +19,7 @@ import { pendingRanges } from '../../db/batch/records.js';
 import { foldRetry } from '../../db/batch/retries.js';
 import { anyWorkerHasKey } from '../../db/hosts/workers.js';
 import { inEpoch, interruptJob, type Job, observeJob, setWaiting, updateJob } from '../../db/jobs/jobs.js';
-import { countStints, revokeLapsed } from '../../db/jobs/leases.js';
+import { countStints, revokeExpired } from '../../db/jobs/leases.js';
 import type { Db, Ledger } from '../../db/postgres/query.js';
 import { only } from '../../db/postgres/query.js';
 import { openShipments } from '../../db/shipments/shipments.js';
@@ -157,7 +157,7 @@ export async function takeOver(db: Db, jobId: string, interrupted: boolean): Pro
   if (interrupted || (await countStints(db, jobId)) > 0) await interruptJob(db, jobId, {});
   while ((await countStints(db, jobId)) > 0) {
     await observeJob(db, jobId);
-    await revokeLapsed(db, jobId);
+    await revokeExpired(db, jobId);
     await setTimeout(100);
   }
   return observeJob(db, jobId);

@@ -1,6 +1,6 @@
 import { limitsOf } from '../../core/jobs/limits.js';
 import { isCacheable } from '../../core/windows/size.js';
-import type { PaceNews } from '../../db/calls/paces.js';
+import type { PaceReport } from '../../db/calls/paces.js';
 import { type Job, setWaiting } from '../../db/jobs/jobs.js';
 import { renewLeases } from '../../db/jobs/leases.js';
 import type { Ledger } from '../../db/postgres/query.js';
@@ -105,7 +105,7 @@ export class ActiveJob {
     this.slots.setLimit(limit, this.#grantedAt + GRANT_LASTS);
   }
 
-  #news(): PaceNews {
+  #news(): PaceReport {
     const pacers = [...this.#pacers];
     const wanted = pacers.flatMap((pacer) => pacer.concurrency ?? []);
     const money = this.#waitedForMoney ? ({ limit: 'budget', owner: 'job', perMinute: null } as const) : null;

@@ -21,7 +21,7 @@ import type { Services } from '../services.js';
 import { collect } from './collect.js';
 import type { ShipmentContext } from './context.js';
 import { findOrphan } from './orphans.js';
-import { noBatchRoutes, providerAway, shipmentMissing } from './reasons.js';
+import { noBatchRoutes, providerUnavailable, shipmentMissing } from './reasons.js';
 import { hasRecordsToShip, sendNext } from './send.js';
 
 /** The wait between two polls, in seconds: a share of the time since a shipment was last sent or cancelled. */
@@ -57,7 +57,12 @@ export async function pollShipments(services: Services, order: PollOrder): Promi
     if (await pauseJob(db, job.id, trouble.reply.reason, inEpoch(job.epoch)))
       return { moved: false, seconds: 0 };
   }
-  await setWaiting(db, job.id, job.epoch, trouble === undefined ? null : providerAway(trouble.message));
+  await setWaiting(
+    db,
+    job.id,
+    job.epoch,
+    trouble === undefined ? null : providerUnavailable(trouble.message),
+  );
   const moved = outcomes.includes('moved');
   return { moved, seconds: moved ? 0 : secondsToWait(await openShipments(db, job.id), outcomes, trouble) };
 }

@@ -43,7 +43,7 @@ export function manyStragglers(stragglers: number, records: number, example: str
   };
 }
 
-export function providerAway(said: string): Reason {
+export function providerUnavailable(said: string): Reason {
   return {
     code: 'outage',
     message: `The provider's API for batches is busy or not answering: ${said}`,

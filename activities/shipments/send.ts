@@ -12,8 +12,8 @@ import { type Shippable, shippable } from '../../db/shipments/records.js';
 import {
   commitments,
   confirmShipment,
-  intendShipment,
   openShipments,
+  recordShipment,
   wasSchemaRefused,
   withdrawShipment,
 } from '../../db/shipments/shipments.js';
@@ -85,7 +85,7 @@ async function loadAndSend(context: ShipmentContext, pass: Pass, lease: StintLea
   }
 
   const owner = { jobId: job.id, passId: pass.id, leaseId: lease.id, needsKey: needsKeyAt(job, pass.brief) };
-  const id = await intendShipment(
+  const id = await recordShipment(
     ledger,
     job.epoch,
     { ...owner, brief: pass.brief, nonce, native: builder.native },

@@ -4,6 +4,7 @@ import { StintError, usageError } from '../../core/errors.js';
 import { counted } from '../../core/text/counts.js';
 import { dollarText } from '../../core/text/money.js';
 import { requireAccess } from '../../providers/access.js';
+import { USER_VARIABLE } from '../../providers/cloud.js';
 import { providerOf } from '../../providers/index.js';
 import type { Finding } from '../../schema/finding.js';
 import type { Options } from '../../schema/jobs/options.js';
@@ -53,7 +54,10 @@ function checkAccess(options: Options): Finding {
   try {
     const { endpoint, credentials, proxy } = requireAccess(process.env, options.provider);
     const { isHosted, credentialsName, urlVariable } = providerOf(options);
-    const names = [...Object.keys(credentials ?? {}), ...Object.keys(proxy).filter((each) => proxy[each])];
+    const names = [
+      ...Object.keys(credentials ?? {}).filter((each) => !USER_VARIABLE.test(each)),
+      ...Object.keys(proxy).filter((each) => proxy[each]),
+    ];
     if (credentials !== null || !isHosted(endpoint))
       return { name, state: 'ok', found: `${endpoint}, with ${names.join(', ') || 'no key'}` };
     const remedy = `Set ${credentialsName}, or ${urlVariable} for a local server, or use --model extractive.`;

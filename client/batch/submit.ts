@@ -8,7 +8,7 @@ import { dropCorrections } from '../../db/batch/corrections.js';
 import { countsOf, latestRevision } from '../../db/batch/passes.js';
 import { comparePasses } from '../../db/batch/records.js';
 import { latestCheckpoint } from '../../db/jobs/checkpoints.js';
-import { type Db, tentatively } from '../../db/postgres/query.js';
+import { type Db, withSavepoint } from '../../db/postgres/query.js';
 import { type InputReport, readInputs } from '../../inputs/index.js';
 import type { StepRow } from '../../schema/batch/record.js';
 import type { BatchEstimate, Changes } from '../../schema/batch/summaries.js';
@@ -79,7 +79,7 @@ async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Subm
       (options.fresh === true && !job.options.fresh) ||
       (previous !== undefined && combineOf(previous.records.brief) !== combineOf(brief)),
   };
-  const taken: StoredRevision = await tentatively(
+  const taken: StoredRevision = await withSavepoint(
     tx,
     () => storeRevision(records, destination),
     ({ isNew }) => isNew,

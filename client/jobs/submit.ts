@@ -8,7 +8,7 @@ import { applyControl } from '../../db/jobs/controls.js';
 import type { Job } from '../../db/jobs/jobs.js';
 import { insertJob, lockFolder, lockJob, updateJob } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
-import { tentatively } from '../../db/postgres/query.js';
+import { withSavepoint } from '../../db/postgres/query.js';
 import { hasKeyFor, noKeyError } from '../../providers/access.js';
 import { providerOf } from '../../providers/index.js';
 import { modelsOf } from '../../providers/terms.js';
@@ -85,7 +85,7 @@ export async function submitJob<Submission>(
   }
   const stored = await session.ledger.transaction(async (tx) => {
     await lockFolder(tx, place.host, place.out);
-    return tentatively(
+    return withSavepoint(
       tx,
       () => store(tx),
       (drafted) => drafted !== null,

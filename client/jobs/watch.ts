@@ -8,7 +8,7 @@ import { latestRevision, resultsPass } from '../../db/batch/passes.js';
 import { commonFailures, countOrigins, countOutputs } from '../../db/batch/results.js';
 import { checkpointsAfter } from '../../db/jobs/checkpoints.js';
 import { getJob, listJobs } from '../../db/jobs/jobs.js';
-import { type JobFilter, placesOfJobs } from '../../db/jobs/listing.js';
+import { type JobFilter, jobCursors } from '../../db/jobs/listing.js';
 import { readStatus } from '../../db/jobs/status.js';
 import { isOutage } from '../../db/postgres/connection.js';
 import type { OriginCount } from '../../schema/batch/origins.js';
@@ -144,7 +144,7 @@ interface JobPage {
 /** Newest first, and as at one moment, since a job may be deleted. A page that is filtered by state may be short. */
 export function jobPage(session: Session, filter: JobFilter, limit: number): Promise<JobPage> {
   return inSnapshot(session.ledger, async (db) => {
-    const found = await placesOfJobs(db, filter, limit + 1);
+    const found = await jobCursors(db, filter, limit + 1);
     const jobs: JobStatus[] = [];
     for (const { id } of found.slice(0, limit)) {
       const job = await readStatus(db, id);

@@ -7,7 +7,7 @@ import { citationFault, memberIds } from '../steps/citations.js';
 import { asText, compilePrompt } from '../templates/template.js';
 import { TOO_SLOW, withTimeLimit } from '../time-limit.js';
 import { hasUnsafeInteger, jsonIn, labelIn, withoutThinking } from './extract.js';
-import { compileShape, type Judged, PATTERN_MILLISECONDS } from './json-schema.js';
+import { compileSchema, type Judged, PATTERN_MILLISECONDS } from './json-schema.js';
 import { concatenated } from './lists.js';
 
 /** Decides, in code, whether an answer counts. `record` is the text that the model was shown. */
@@ -54,7 +54,7 @@ export async function compileChecker(brief: Brief, isPiece = false): Promise<Che
   const shape =
     schema === null
       ? (value: Json): Judged => plainShape(value, labels)
-      : await compileShape(schema, isPiece);
+      : await compileSchema(schema, isPiece);
 
   function accept(value: Json, record: string): Judged {
     // A schema that requires nothing is an instance of itself.

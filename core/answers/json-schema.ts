@@ -13,7 +13,7 @@ export const PATTERN_MILLISECONDS = 200;
  * Validates a value against a JSON Schema. Servers may ignore the schema that they are sent, so we always do.
  * The answer for a piece of a record may lack any single value, so only its lists are validated.
  */
-export async function compileShape(schema: JsonSchema, isPiece = false): Promise<(value: Json) => Judged> {
+export async function compileSchema(schema: JsonSchema, isPiece = false): Promise<(value: Json) => Judged> {
   const { $schema: dialect, ...rest } = schema;
   // Once bundled, a CommonJS module that is imported on demand has only its default export.
   const [draft7, draft2020, formats] = await Promise.all([

@@ -49,3 +49,8 @@ export async function proxiedFetch(url: string | URL, init?: RequestInit): Promi
   own ??= proxyDispatcher(process.env);
   return fetch(url, { ...init, dispatcher: await own } as RequestInit);
 }
+
+/** Temporal's client obeys `https_proxy` even for loopback, which a proxy on another machine cannot reach. */
+export function grpcProxyArgs(address = 'localhost'): Record<string, number> {
+  return LOOPBACK.includes(address.replace(/:\d+$/, '')) ? { 'grpc.enable_http_proxy': 0 } : {};
+}

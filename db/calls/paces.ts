@@ -9,7 +9,7 @@ import { paces } from '../tables/work.js';
 const THROTTLE_SHOWN_FOR = 2000;
 
 /** What a worker reports about a job when it renews its leases. */
-export interface PaceNews {
+export interface PaceReport {
   /** The concurrency that the account's limits call for, if it knows them. */
   concurrency: number | null;
   throttle: Throttle | null;
@@ -46,7 +46,7 @@ export async function updatePace(
   tx: Db,
   job: Job,
   { worker, workers }: { worker: string; workers: string[] },
-  news: PaceNews,
+  news: PaceReport,
 ): Promise<Pace> {
   const found = await readRow(tx, job.id);
   const row = found?.epoch === job.epoch ? found : undefined;

@@ -3,7 +3,7 @@ import { and, eq, gte, lte, type SQL, sql } from 'drizzle-orm';
 import { slotsFor } from '../../core/calls/concurrency.js';
 import { isCleared } from '../../core/jobs/state.js';
 import type { Range } from '../batch/records.js';
-import { type PaceNews, updatePace } from '../calls/paces.js';
+import { type PaceReport, updatePace } from '../calls/paces.js';
 import { assumeSpent } from '../calls/spending.js';
 import { type Db, type Ledger, only, query } from '../postgres/query.js';
 import { leases } from '../tables/work.js';
@@ -117,7 +117,7 @@ export async function renewLeases(
   claim: Omit<Claim, 'epoch'>,
   ids: number[],
   inUse: number,
-  news: PaceNews = { concurrency: null, throttle: null, warm: false },
+  news: PaceReport = { concurrency: null, throttle: null, warm: false },
 ): Promise<Renewal> {
   return ledger.transaction(async (tx) => {
     const job = await lockJob(tx, claim.jobId);
@@ -152,7 +152,7 @@ export async function countStints(db: Db, jobId: string): Promise<number> {
 }
 
 /** Revokes the stint leases that nobody is renewing. Time while Postgres was down does not count. */
-export async function revokeLapsed(db: Db, jobId: string): Promise<void> {
+export async function revokeExpired(db: Db, jobId: string): Promise<void> {
   const lapsed = sql`greatest(renewed_at, pg_postmaster_start_time()) < now() - interval '5 seconds'`;
   await revoke(db, and(heldBy(jobId, 'stint'), lapsed));
 }

@@ -23,7 +23,7 @@ export interface JobFilter {
 }
 
 /** Newest first. */
-export function placesOfJobs(
+export function jobCursors(
   db: Db,
   { kind, state, from }: JobFilter,
   limit: number,

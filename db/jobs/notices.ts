@@ -59,7 +59,7 @@ export async function claimNotice(db: Db, job: Job, seconds: number): Promise<No
   return claimed;
 }
 
-export async function putOffNotice(db: Db, notice: Notice, seconds: number): Promise<void> {
+export async function postponeNotice(db: Db, notice: Notice, seconds: number): Promise<void> {
   await db
     .update(notices)
     .set({ dueAt: after(seconds) })

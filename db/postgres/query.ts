@@ -13,7 +13,7 @@ export interface Ledger {
 }
 
 /** Runs `work` under a savepoint, and rolls back to it unless `keep` accepts the result. */
-export async function tentatively<T>(
+export async function withSavepoint<T>(
   tx: Db,
   work: () => Promise<T>,
   keep: (result: T) => boolean,

@@ -69,7 +69,7 @@ type Intent = Pick<Shipment, 'jobId' | 'passId' | 'leaseId' | 'brief' | 'needsKe
  * Records a shipment before it is sent, and reserves its worst-case cost. Requests are numbered from 0. Null if the job
  * has been interrupted, the lease is lost, or the budget is too small.
  */
-export async function intendShipment(
+export async function recordShipment(
   ledger: Ledger,
   epoch: number,
   intent: Intent,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { compileShape } from '../../core/answers/json-schema.js';
+import { compileSchema } from '../../core/answers/json-schema.js';
 import { describe } from '../../library/schema.js';
 
 const CASES: [name: string, schema: z.ZodType, good: unknown, isExpressed: boolean][] = [
@@ -23,6 +23,6 @@ test.each(CASES)('%s lets through what zod accepts', async (_, field, good, isEx
   const answer = JSON.parse(JSON.stringify({ list: [{ field: good }] }));
   const { jsonSchema, unexpressed } = describe(schema, 'The schema');
   expect(schema.safeParse(answer).success).toBe(true);
-  expect((await compileShape(jsonSchema))(answer)).toEqual({ output: answer });
+  expect((await compileSchema(jsonSchema))(answer)).toEqual({ output: answer });
   expect(unexpressed).toEqual(isExpressed ? [] : ['list.field']);
 });

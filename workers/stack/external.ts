@@ -1,4 +1,5 @@
 // The drivers are loaded on demand: a supervisor of embedded services never needs them.
+import { grpcProxyArgs } from '../../core/environment/proxy.js';
 import { messageOf, serviceError } from '../../core/errors.js';
 import { withoutPassword } from './settings.js';
 
@@ -41,7 +42,11 @@ export async function pingTemporal(env: NodeJS.ProcessEnv): Promise<string> {
       overrideEnvVars: env as Record<string, string>,
     });
     // No interceptors means no retries: a refused connection is reported at once.
-    const connection = Connection.lazy({ ...connectionOptions, interceptors: [] });
+    const connection = Connection.lazy({
+      ...connectionOptions,
+      interceptors: [],
+      channelArgs: grpcProxyArgs(connectionOptions.address),
+    });
     try {
       return await connection.withDeadline(Date.now() + TIMEOUT_MS, async () => {
         await connection.workflowService.describeNamespace({ namespace: namespace ?? 'default' });
