@@ -3,6 +3,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** Started last, one of these would leave the other workers idle until it ended. */
 const SLOWEST = [
+  'package',
   'agent/long-job',
   'reliability/',
   'upgrade/ledger',
@@ -14,6 +15,7 @@ const SLOWEST = [
   'inputs/properties',
   'shipments/',
   'providers/',
+  'steps/',
   'batch/',
   'answers/',
 ];

@@ -179,7 +179,7 @@ function readable(said: string, secrets: string[]): string {
     (text, secret) => (secret.length < 8 ? text : text.replaceAll(secret, '[key]')),
     said,
   );
-  const text = /^\s*</.test(safe)
+  const text = /^\s*<(!doctype|\?xml|html|head|body|title|h1)\b/i.test(safe)
     ? safe.slice(0, 20_000).replace(/<(style|script)\b.*?<\/\1>|<[^<>]*>/gis, ' ')
     : safe;
   return clip(oneLine(text), 500) || 'no explanation';

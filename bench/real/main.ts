@@ -27,7 +27,7 @@ const { values, positionals } = parseArgs({
 });
 if (positionals[0] === undefined || values.out === undefined)
   throw new Error(
-    'Name the corpus folder, and a folder for the raw results with --out. See docs/local-models.md.',
+    'Name the corpus folder, and a folder for the raw results with --out. See bench/README.md.',
   );
 if (values.endpoint !== undefined && !/^http:\/\/(127\.0\.0\.1|localhost)(:\d+)?\/?$/.test(values.endpoint))
   throw new Error('--endpoint must be a server on this machine, such as http://127.0.0.1:8080.');

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
 import { billed } from '../shipments/support.js';
-import { tiers } from '../simulator/index.js';
+import { reply, tiers } from '../simulator/index.js';
 import { KEY, test } from '../support/product.js';
 
 /** The states of the findings from the first live one on, by name. */
@@ -11,7 +11,15 @@ function live(findings: { name: string; state: string }[]) {
 }
 
 test('doctor --live finds every feature, says what it cost, and starts nothing', async ({ user, model }) => {
-  model.configure({ limits: tiers.start });
+  model.configure({
+    limits: tiers.start,
+    script({ request }) {
+      if (!request.tools) return undefined;
+      return request.messages.length === 1
+        ? reply.toolUse('find_parcel', { parcel: 4417 })
+        : reply.text('At Carlisle.');
+    },
+  });
   const { code, json } = await user.stint('doctor --live --json');
   expect(code).toBe(0);
   expect(Object.values(live(json.findings))).toEqual(Array(9).fill('ok'));

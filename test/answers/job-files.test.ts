@@ -29,15 +29,15 @@ test.each([
 });
 
 test('flags override the file and are remembered, until the file changes its mind', () => {
-  const access = { endpoint: 'http://127.0.0.1:1', key: null };
+  const endpoint = 'http://127.0.0.1:1';
   const run = (last, text, options) => {
     const jobFile = read(text);
-    return { options: mergeOptions(last, { options, jobFile }, access), jobFile };
+    return { options: mergeOptions(last, { options, jobFile }, { ANTHROPIC_BASE_URL: endpoint }), jobFile };
   };
   const first = run(undefined, 'model: a\nrules: [r]\nlimits: {pack: 5}', { model: 'flag' });
   const second = run(first, 'model: a\nlimits: {pack: 6}', {});
-  expect(second.options).toEqual({ endpoint: access.endpoint, model: 'flag', pack: 6 });
-  expect(run(second, 'model: b', {}).options).toEqual({ endpoint: access.endpoint, model: 'b' });
+  expect(second.options).toEqual({ endpoint, model: 'flag', pack: 6 });
+  expect(run(second, 'model: b', {}).options).toEqual({ endpoint, model: 'b' });
 });
 
 test('the published JSON Schema is the one that job files are held to', () => {

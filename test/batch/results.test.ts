@@ -139,7 +139,7 @@ test('NUL, lone surrogates and Unicode line separators survive in ids, text, ans
 
   const [kept, refused] = user.results();
   expect(kept).toMatchObject({ id: odd, output: odd });
-  expect(refused).toMatchObject({ id: '\u0001"x"', error: expect.stringContaining(odd) });
+  expect(refused).toMatchObject({ id: '\u0001"x"', error: expect.stringContaining('a\ufffdb\ufffdc d e f') });
   expect(model.calls[0].text).toContain(odd.toWellFormed());
   for (const file of ['results.jsonl', 'summaries/in.jsonl.md']) {
     expect(user.read(`out/${file}`).split(/[\p{Cc}\u2028\u2029]/u)).toHaveLength(3);

@@ -8,7 +8,7 @@ test('a rewrite rolls forward after a power cut between two renames', () =>
   expectToSurvive('revision', 100, /^power cut at rewrite 1: rename results/));
 
 test('a shipment whose confirmation is lost is not bought again', () =>
-  expectToSurvive('shipped', 100, /^crash at tendShipments 1: update shipments/));
+  expectToSurvive('shipped', 100, /^crash at pollShipments 1: update shipments/));
 
 test.each(['edits', 'command', 'mail'])(
   "a worker that freezes after an agent's intent is committed never starts the tool: %s",

@@ -12,8 +12,8 @@ test.for([20, 70, 200])('a steady record a second shows as that after %i seconds
        select n, least(32, $2 - n * 32) as finished, now() - make_interval(secs => $2) as began
        from generate_series(0, $2 / 32) n
      ), stints as (
-       insert into stint.leases (job_id, kind, epoch, worker, state, first, finished, created_at, renewed_at)
-       select $1, 'stint', 99, 'w', 'released', n * 32, finished, began + make_interval(secs => greatest(0, n - 3) * 32),
+       insert into stint.leases (job_id, kind, epoch, worker, state, first, last, finished, created_at, renewed_at)
+       select $1, 'stint', 99, 'w', 'released', n * 32, n * 32 + 31, finished, began + make_interval(secs => greatest(0, n - 3) * 32),
          began + make_interval(secs => n * 32 + finished)
        from plan returning id, finished, renewed_at)
      insert into stint.calls (lease_id, number, "window", outcome, milliseconds, created_at)

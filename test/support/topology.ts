@@ -41,7 +41,11 @@ export async function startTopology({ model, secure, production }: TopologyOptio
     TEMPORAL_API_KEY: secret(),
     ANTHROPIC_API_KEY: KEY,
   };
-  const services = readCompose({ ...secrets, ANTHROPIC_BASE_URL: model.url });
+  const services = readCompose({
+    ...secrets,
+    ANTHROPIC_BASE_URL: model.url,
+    OPENAI_BASE_URL: `${model.url}/v1`,
+  });
   const certificates = secure ? await makeCertificates(join(root, 'certificates')) : undefined;
   const sandbox = { env: process.env, root, sandbox: { allowUnsandboxed: true } } as Workspace;
   const bubblewrap = await bubblewrapFor(sandbox);

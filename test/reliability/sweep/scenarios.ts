@@ -145,7 +145,7 @@ const agent =
 export const SCENARIOS: Record<string, Scenario> = {
   realtime: { aims: /./, run: batch({}) },
   packed: { aims: /^stint/, run: batch({ pack: 2 }) },
-  shipped: { aims: /^tendShipments/, run: batch({ mode: 'batch' }) },
+  shipped: { aims: /^pollShipments/, run: batch({ mode: 'batch' }) },
 
   revision: rewrite(/^rewrite/, async ({ place }, { inputs, records, submit }) => {
     const changed = records.with(1, { ...records[1], text: `${place.topic} changed` });
