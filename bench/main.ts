@@ -1,5 +1,6 @@
 // npm run bench -- [INPUT] [--only NAME,...] [--runs N]
 
+import { stepsBenchmark } from './steps.js';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -30,6 +31,7 @@ const BENCHMARKS: Record<string, (plan: Plan) => Promise<void>> = {
   splitting: splittingBenchmark,
   memory: memoryBenchmark,
   agent: agentBenchmark,
+  steps: stepsBenchmark,
 };
 
 /** The others need Python, or test a limit rather than compare speeds. */
