@@ -1,6 +1,5 @@
 // npm run bench -- [INPUT] [--only NAME,...] [--runs N]
 
-import { stepsBenchmark } from './steps.js';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -16,6 +15,7 @@ import type { Plan } from './rig.js';
 import { scaleBenchmark } from './scale.js';
 import { splittingBenchmark } from './splitting.js';
 import { startBenchmark } from './start.js';
+import { stepsBenchmark } from './steps.js';
 import { throughputBenchmark } from './throughput.js';
 import { toolsBenchmark } from './tools.js';
 

@@ -59,13 +59,13 @@ export async function answerInPieces(
  * that was made up here would be passed on, so each piece may cite only those that it was shown.
  */
 function readerToMerge(
-  { members }: Brief,
+  { members, schema }: Brief,
   idsShown: (piece: string) => string[],
 ): (reply: string, piece: string) => Judged {
   return (reply, piece) => {
     const output = withoutThinking(reply, piece);
     if (output === '') return { error: 'the answer was blank' };
-    const isJson = members === 'cited' && jsonIn(output) !== null;
+    const isJson = members === 'cited' && schema !== null && jsonIn(output) !== null;
     const texts = isJson ? textsIn(JSON.parse(jsonIn(output) ?? '')) : [output];
     const error = members === 'cited' ? citationFault(texts, idsShown(piece)) : null;
     return error === null ? { output } : { error };

@@ -8,7 +8,7 @@ import type { Grouping, GroupRow, Member } from '../../core/steps/grouping.js';
 import { NO_RECORD, stepGrouping } from '../../core/steps/grouping.js';
 import { indexGrouping } from '../../core/steps/index-preset.js';
 import { discoveryQuestion, frozenFor, LabelSample, labelSetOf, labelsOf } from '../../core/steps/labels.js';
-import { rowsFrom } from '../../core/steps/rows.js';
+import { reachingVariables, rowsFrom } from '../../core/steps/rows.js';
 import { questionMaker } from '../../core/templates/question.js';
 import { asText, shownText } from '../../core/templates/template.js';
 import { insertAnswers } from '../../db/batch/answers.js';
@@ -89,7 +89,12 @@ async function derive(derivation: Derivation): Promise<void> {
   if ((await lockJob(tx, job.id)).epoch !== job.epoch) throw new Superseded();
   await insertAnswers(tx, job.id, counted);
   const notSent = revision.plan === null ? 'its summary has been deleted' : null;
-  await openPass(tx, { jobId: job.id, brief, limits: stepOptions(job.options, name) }, passId, notSent);
+  await openPass(
+    tx,
+    { jobId: job.id, brief, limits: stepOptions(job.options, brief.labelsFor ?? name) },
+    passId,
+    notSent,
+  );
 }
 
 /** Freezes the labels that the step before has proposed, unless the step has some already. */
@@ -155,7 +160,10 @@ async function withFailures(derivation: Derivation, source: Step): Promise<Group
   const since = revision.passes.findLastIndex(({ kind }) => kind === 'groups');
   for (const pass of revision.passes.slice(Math.max(0, since)).filter(({ failed }) => failed > 0))
     for await (const page of sourcePages(derivation, pass.step, 'failed'))
-      for (const row of page) grouping.addFailed(row);
+      for (const row of page)
+        grouping.addFailed(
+          reachingVariables(row, revision.steps.slice(pass.step, revision.passes.length + 1)),
+        );
   return grouping;
 }
 

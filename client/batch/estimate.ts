@@ -4,11 +4,14 @@ import { BATCH_DISCOUNT, costOf } from '../../core/prices.js';
 import { calibrationTokens } from '../../core/probe/grid.js';
 import { stepOptions } from '../../core/steps/compile.js';
 import { groupBrief, isCategorical } from '../../core/steps/index-preset.js';
+import { frozenFor, labelsOf } from '../../core/steps/labels.js';
 import { briefTokens, combineOf, SUMMARY_BRIEF } from '../../core/templates/brief.js';
 import { sum } from '../../core/text/counts.js';
 import { BYTES_PER_TOKEN } from '../../core/text/tokens.js';
+import { readLabelSets } from '../../db/batch/label-sets.js';
 import type { Revision } from '../../db/batch/passes.js';
 import { isDone } from '../../db/batch/passes.js';
+import { comparePasses } from '../../db/batch/records.js';
 import type { Workload } from '../../db/batch/workload.js';
 import { meanTokens, workloadOf } from '../../db/batch/workload.js';
 import type { Db } from '../../db/postgres/query.js';
@@ -51,6 +54,8 @@ export async function estimateJob(
 ): Promise<Estimate> {
   const { plan, records, passes } = revision;
   const parts: Estimate[] = [];
+  const labelSets = await readLabelSets(db, revision.jobId);
+  let isUnpriced = false;
   const guessed: string[] = [];
   // How many rows are expected to need a call, and their size.
   let [changed, rows] = [0, records.total];
@@ -59,21 +64,20 @@ export async function estimateJob(
     const own = { ...stepOptions(options, step.name), ...(isSample && { mode: 'realtime' as const }) };
     const pass = passes[at];
     const earlier = before?.passes.find(({ name }) => name === step.name && name !== null);
+    const frozen = step.discover === undefined ? undefined : frozenFor(step, labelSets.get(step.name ?? ''));
     const isSame =
       earlier !== undefined &&
       isDone(earlier) &&
+      isDeepStrictEqual(earlier.brief, { ...earlier.brief, ...(frozen && labelsOf(frozen.labels)) }) &&
       isDeepStrictEqual(before?.steps[earlier.step], JSON.parse(JSON.stringify(step)));
     const room = limitsOf(own).windowTokens - briefTokens(step.brief);
     if (pass !== undefined) {
       const workload = await workloadOf(db, pass.id, room);
       parts.push(estimatePass(step.brief, own, workload, room));
-      changed =
-        step.isInput && before !== revision
-          ? Math.abs(pass.total - (before?.records.total ?? 0))
-          : workload.records;
+      changed = step.isInput ? await changedRecords(db, revision, before) : workload.records;
       rows = pass.total - (step.isInput ? 0 : pass.skipped);
     } else if (step.name !== null) {
-      changed = isSame ? changed : (earlier?.total ?? rows);
+      changed = isSame ? changed : Math.max(changed, earlier?.total ?? rows);
       const workload = guessWorkload(
         step,
         isSame ? changed : Math.max(changed, step.by ? rows : 0),
@@ -84,6 +88,7 @@ export async function estimateJob(
       if (workload.records > 0) guessed.push(step.name);
       if (step.by !== undefined) [changed, rows] = [workload.records, ASSUMED_GROUPS];
     }
+    isUnpriced ||= isUnpricedHosted(step.brief, options) && Boolean(parts.at(-1)?.calls);
   }
   const total = (pick: (part: Estimate) => number | null): number => sum(parts, (part) => pick(part) ?? 0);
   const unknown = `The rows of ${new Intl.ListFormat('en-GB').format(guessed)} depend on answers that are not in yet. This assumes one for each row before, and ${ASSUMED_GROUPS} groups for \`by\`.`;
@@ -91,10 +96,21 @@ export async function estimateJob(
     calls: total(({ calls }) => calls),
     inputTokens: total(({ inputTokens }) => inputTokens),
     outputTokens: total(({ outputTokens }) => outputTokens),
-    dollars: parts.every(({ dollars }) => dollars === null) ? null : total(({ dollars }) => dollars),
+    dollars:
+      isUnpriced || parts.every(({ dollars }) => dollars === null) ? null : total(({ dollars }) => dollars),
     seconds: parts.some(({ seconds }) => seconds === null) ? null : total(({ seconds }) => seconds),
     ...(guessed.length > 0 && { unknown }),
   };
+}
+
+/** A local server has no price because it is free. A hosted model that is not in the table is not. */
+export function isUnpricedHosted(brief: Brief, { prices }: Options): boolean {
+  return providerOf(brief).isHosted(brief.endpoint) && priceOf({ ...brief, prices }, brief.model) === null;
+}
+
+async function changedRecords(db: Db, { records }: Revision, before: Revision | undefined): Promise<number> {
+  if (before === undefined) return records.total;
+  return sum(Object.values(await comparePasses(db, before.records.id, records.id)), Number);
 }
 
 /** For a step whose rows are not known yet: so many rows, or the groups of so many members. */

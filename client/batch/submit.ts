@@ -20,7 +20,7 @@ import type { Draft, Quote, SubmitOrder } from '../jobs/submit.js';
 import { createJob, quoteFor, submitJob } from '../jobs/submit.js';
 import type { Session } from '../session.js';
 import { untilAborted } from './abort.js';
-import { estimateJob } from './estimate.js';
+import { estimateJob, isUnpricedHosted } from './estimate.js';
 import { withKnownFields } from './field-names.js';
 import { optionsFor, type Plan, planFor, type Request, rememberedOf } from './plan.js';
 import { type Carried, type Kept, spread, withCarried, withContext } from './records.js';
@@ -96,7 +96,13 @@ async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Subm
   const { quote, cap } = await quoteFor(
     tx,
     { job, isNew },
-    { options, brief, estimate: cost, isSameWork: !taken.isNew },
+    {
+      options,
+      brief:
+        revision.steps.map((step) => step.brief).find((each) => isUnpricedHosted(each, options)) ?? brief,
+      estimate: cost,
+      isSameWork: !taken.isNew,
+    },
   );
   const submission: Submission = {
     ...quote,

@@ -5,6 +5,7 @@ import { repeatedIds } from '../../db/batch/records.js';
 import type { Db } from '../../db/postgres/query.js';
 import { accessFrom } from '../../providers/access.js';
 import { providerOf } from '../../providers/index.js';
+import type { Brief } from '../../schema/batch/brief.js';
 import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
 import type { Options } from '../../schema/jobs/options.js';
 import { beyondSafeLength } from '../probe/result.js';
@@ -34,9 +35,7 @@ export async function warningsFor(
     isBuiltIn &&
       isInstructed &&
       'The extractive model picks a sentence from each record; it follows no prompt or rule.',
-    !isBuiltIn &&
-      endpoint !== (accessFrom(env, brief.provider)?.endpoint ?? endpoint) &&
-      `This job is pinned to ${endpoint}, whatever ${providerOf(brief).urlVariable} says. Use --endpoint to move it.`,
+    ...new Set(revision.steps.map((step) => aboutEndpoint(step.brief, options, env))),
     carried.conversations > 0 &&
       `${some(carried.conversations, 'conversation is', 'conversations are')} no longer in the input, and kept from the last revision without being sent. --prune removes such conversations.`,
     taken.isNew &&
@@ -50,6 +49,17 @@ export async function warningsFor(
     taken.isNew && (await aboutIds(tx, revision)),
     await beyondSafeLength(tx, revision.records.brief, limitsOf(options).windowTokens),
   ].filter((warning) => warning !== false);
+}
+
+function aboutEndpoint(brief: Brief, options: Options, env: Env): string | false {
+  const { endpoint, provider } = brief;
+  if (endpoint === BUILTIN_ENDPOINT || endpoint === (accessFrom(env, provider)?.endpoint ?? endpoint))
+    return false;
+  const remedy =
+    endpoint === options.endpoint
+      ? 'Use --endpoint to move it.'
+      : "To move a step, run the job into a new folder, which reuses the other steps' answers.";
+  return `This job is pinned to ${endpoint}, whatever ${providerOf(brief).urlVariable} says. ${remedy}`;
 }
 
 async function aboutIds(tx: Db, revision: Revision): Promise<string | false> {

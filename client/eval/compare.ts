@@ -3,7 +3,7 @@
 import { usageError } from '../../core/errors.js';
 import { isRight } from '../../core/eval/score.js';
 import type { Truth } from '../../core/eval/truth.js';
-import { WRONG } from '../../core/eval/truth.js';
+import { truthNeeded, WRONG } from '../../core/eval/truth.js';
 import { isSame } from '../../core/eval/values.js';
 import { mcNemarExact } from '../../core/statistics.js';
 import { count, counted } from '../../core/text/counts.js';
@@ -58,12 +58,11 @@ export async function comparer(db: Db, own: Answers, other: Answers): Promise<Co
   const tally = { shared: 0, agreed: 0, scored: 0, better: 0, worse: 0, reused: 0 };
   const differences: Comparison['differences'] = [];
   return {
-    add(row, given) {
+    add(row, truth) {
       const [mine, before] = [ours.keep(row), others.get(row.fingerprint)];
       if (before === undefined) return;
       const agrees = mine.hasFailed === before.hasFailed && isSame(mine.answer, before.answer);
-      // That one answer is wrong says nothing of a different one.
-      const truth = given === WRONG && !agrees ? undefined : given;
+      if (truth === WRONG && !agrees) throw truthNeeded(row);
       const [isNow, was] = [ours.add(mine, truth), theirs.add(before, truth)];
       tally.shared++;
       tally.agreed += Number(agrees);

@@ -28,14 +28,17 @@ export async function correctFromSheet(
       `Revision ${revision.number} has not begun.`,
       `\`stint status ${jobId}\` says why.`,
     );
-  const truths = sheetTruth(await readSheet(from), shapeOf(pass.brief));
+  const truths = sheetTruth(await readSheet(from), shapeOf(pass.brief), 'correct');
   const outputs = new Map<number, Json>();
   let unanswered = 0;
   for await (const page of fingerprinted(db, jobId, pass))
     for (const row of page) {
       const truth = truths.of({ ...row, answer: row.output });
+      // A duplicate that has its own mark must not follow its original's correction.
+      const mayFollow = outputs.has(row.duplicateOf ?? -1);
       if (truth === WRONG) unanswered++;
-      else if (truth !== undefined && !isDeepStrictEqual(truth, row.output)) outputs.set(row.index, truth);
+      else if (truth !== undefined && (mayFollow || !isDeepStrictEqual(truth, row.output)))
+        outputs.set(row.index, truth);
     }
   const warnings = truths.finish();
   if (unanswered > 0)

@@ -36,18 +36,17 @@ export async function evaluate(session: Session, jobId: string, request: EvalReq
     const { revision, pass } = own;
     const shape = shapeOf(pass.brief);
     const other = against && (await otherAnswers(db, own, against));
-    const steps = [own, other ?? []]
-      .flat()
-      .flatMap((each) => each.revision.steps.slice(0, each.pass.step + 1));
+    const steps = [own, other ?? []].flat().map((each) => each.revision.steps.slice(0, each.pass.step + 1));
     const truths: TruthSource | undefined = sheet
-      ? sheetTruth(sheet, shape)
+      ? sheetTruth(sheet, shape, 'score')
       : columns.length > 0
         ? columnTruth(columns, shape, steps)
         : undefined;
     const comparing = other && (await comparer(db, own, other));
     const scorer = new Scorer(shape);
     let failed = 0;
-    for await (const row of answeredRows(db, own)) {
+    let unasked = 0;
+    for await (const row of answeredRows(db, own, () => unasked++)) {
       const truth = truths?.of(row);
       comparing?.add(row, truth);
       if (truth === undefined) continue;
@@ -60,6 +59,10 @@ export async function evaluate(session: Session, jobId: string, request: EvalReq
     ];
     const pending = pass.total - countsOf(pass).done;
     if (pending > 0) warnings.push(`The job is unfinished: ${counted(pending, 'pending row')} left out.`);
+    if (unasked > 0)
+      warnings.push(
+        `Left out: ${counted(unasked, 'corrected row')} that this revision never sent. Those may be the hardest; \`stint run --drop-corrections\` or a --sample asks them again.`,
+      );
     const compared = comparing?.finish();
     const fields = [...scorer.fields]
       .map(([field, { score }]) => ({ field, ...score }))

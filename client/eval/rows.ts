@@ -2,9 +2,10 @@
 
 import { sha256 } from '../../core/hash.js';
 import { hasRecords, requireKind } from '../../core/jobs/kinds.js';
-import { hasAnswer, matches } from '../../core/steps/rows.js';
+import { stepOptions } from '../../core/steps/compile.js';
+import { hasAnswer, reachingVariables } from '../../core/steps/rows.js';
 import { questionMaker } from '../../core/templates/question.js';
-import { asText, variablesOf } from '../../core/templates/template.js';
+import { asText } from '../../core/templates/template.js';
 import { clip } from '../../core/text/clip.js';
 import { oneLine } from '../../core/text/markdown.js';
 import { answersBeforeCorrection } from '../../db/batch/evaluation.js';
@@ -62,18 +63,28 @@ export async function* fingerprinted(
 }
 
 /** The rows that the model was asked about, then those that never reached the step because an earlier one failed. */
-export async function* answeredRows(db: Db, { revision, pass }: Answers): AsyncGenerator<AnsweredRow> {
+export async function* answeredRows(
+  db: Db,
+  { revision, pass }: Answers,
+  onUnasked?: () => void,
+): AsyncGenerator<AnsweredRow> {
   const { jobId, passes } = revision;
   const makeQuestion = questionMaker(pass.brief);
+  const reader = {
+    jobId,
+    brief: pass.brief,
+    limits: stepOptions((await getJob(db, jobId)).options, pass.name),
+  };
   for await (const page of fingerprinted(db, jobId, pass)) {
     const corrected = page.filter(({ origin }) => origin === 'correction');
     const keys = new Map(corrected.map((row) => [row.index, makeQuestion(row).key]));
-    const originals = await answersBeforeCorrection(db, jobId, [...keys.values()]);
+    const originals = await answersBeforeCorrection(db, reader, [...keys.values()]);
     for (const row of page) {
       if (!(hasAnswer(row) || row.status === 'failed') || row.carried !== null) continue;
       const key = keys.get(row.index);
       const own = key === undefined ? row : originals.get(key.toString('hex'));
-      if (own !== undefined)
+      if (own === undefined) onUnasked?.();
+      else
         yield {
           ...row,
           key: own.key,
@@ -88,7 +99,7 @@ export async function* answeredRows(db: Db, { revision, pass }: Answers): AsyncG
   for (const earlier of before.filter(({ kind, failed }) => kind !== 'labels' && failed > 0))
     for await (const page of fingerprinted(db, jobId, earlier, 'failed'))
       for (const row of page)
-        if (matches(revision.steps[pass.step]?.where, variablesOf(row), true))
+        if (reachingVariables(row, revision.steps.slice(earlier.step, pass.step + 1)) !== null)
           yield { ...row, answer: null, hasFailed: true };
 }
 

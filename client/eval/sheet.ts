@@ -8,9 +8,9 @@ import { Readable } from 'node:stream';
 import type { StintError } from '../../core/errors.js';
 import { usageError } from '../../core/errors.js';
 import type { Truth, TruthSource } from '../../core/eval/truth.js';
-import { WRONG } from '../../core/eval/truth.js';
+import { truthNeeded, WRONG } from '../../core/eval/truth.js';
 import type { Shape } from '../../core/eval/values.js';
-import { fieldsOf, fromCell, shapeOf, yesOrNo } from '../../core/eval/values.js';
+import { choicesOf, fieldsOf, fromCell, isSame, shapeOf, yesOrNo } from '../../core/eval/values.js';
 import { sha256 } from '../../core/hash.js';
 import { isObject } from '../../core/json.js';
 import { questionMaker } from '../../core/templates/question.js';
@@ -153,7 +153,16 @@ export async function readSheet(file: string): Promise<Sheet> {
   );
 }
 
-export function sheetTruth({ file, marks }: Sheet, shape: Shape): TruthSource {
+/** A blank cell does not say whether its field was null or empty, so that is taken from the present answer. */
+function withBlanks(cells: Json | undefined, present: Json): Json | undefined {
+  if (!isObject(cells) || !isObject(present)) return cells;
+  return {
+    ...Object.fromEntries(Object.entries(present).filter(([, value]) => asText(value).trim() === '')),
+    ...cells,
+  };
+}
+
+export function sheetTruth({ file, marks }: Sheet, shape: Shape, purpose: 'score' | 'correct'): TruthSource {
   const fields = fieldsOf(shape);
   let found = 0;
 
@@ -170,16 +179,24 @@ export function sheetTruth({ file, marks }: Sheet, shape: Shape): TruthSource {
   }
 
   return {
-    of({ fingerprint, answer }): Truth | undefined {
+    of(row): Truth | undefined {
+      const { fingerprint, answer } = row;
       const mark = marks.get(fingerprint);
       if (mark === undefined) return undefined;
       found++;
       // A spreadsheet may have changed the cell, so the ledger's copy of the answer is preferred.
       const isShown = mark.answerHash === answerHash(answer);
-      const [shown, truth] = [isShown ? answer : valueIn('answer', mark), valueIn('truth', mark)];
+      const [shown, truth] = [
+        isShown ? answer : withBlanks(valueIn('answer', mark), answer),
+        valueIn('truth', mark),
+      ];
       // The fields that a person left alone are right.
       if (truth !== undefined) return isObject(truth) && isObject(shown) ? { ...shown, ...truth } : truth;
-      return mark.isCorrect ? (shown ?? undefined) : isShown ? WRONG : undefined;
+      if (mark.isCorrect) return shown ?? undefined;
+      const [other, ...more] = choicesOf(shape)?.filter((choice) => !isSame(choice, shown)) ?? [];
+      if (other !== undefined && more.length === 0) return other;
+      if (isShown || purpose === 'correct') return WRONG;
+      throw truthNeeded(row);
     },
     finish() {
       const remedy = 'Name the job and the --step that the sheet was written for.';

@@ -95,7 +95,7 @@ async function quotesOf(
   }
   if (source.kind !== 'groups' && quotes.size > 0)
     for await (const row of rowsAt(db, jobId, source, group.derived?.from ?? [])) {
-      const quote = quotes.get(citationId(row));
+      const quote = quotes.get(citationId(row, group.derived?.firstSource));
       if (quote !== undefined) quote.record ??= { source: row.source, text: row.text };
     }
   return [...quotes.values()];

@@ -79,6 +79,7 @@ export async function* streamResults(
       steps.flatMap(({ name }) => name ?? []),
     );
   let total = Number.POSITIVE_INFINITY;
+  let readPassId: number | undefined;
 
   async function read(): Promise<Result[]> {
     // A step has no pass until the one before it is done, and gets a new one when that is retried.
@@ -89,8 +90,15 @@ export async function* streamResults(
         : revision.passes.find(({ name }) => name === order.step);
     const retried = follow ? revision.retry?.step : undefined;
     if (pass === undefined || (retried ?? pass.step) < pass.step) return [];
+    if ((readPassId ?? pass.id) !== pass.id)
+      throw usageError(
+        'job-revised',
+        `A retry or a correction has changed the rows of ${pass.name}.`,
+        'Read the results again, from the start.',
+      );
     total = pass.total;
     const page = await readPage(db, jobId, pass, { from, input: order.input });
+    if (page.length > 0) readPassId = pass.id;
     const unsettled = retried === pass.step ? page.findIndex((result) => result.status === 'failed') : -1;
     return unsettled === -1 ? page : page.slice(0, unsettled);
   }

@@ -75,7 +75,7 @@ export function why(
       lineage.records.push({
         ...exampleOf(record),
         source: record.source,
-        ...(cited.has(citationId(record)) && { cited: true }),
+        ...(cited.has(citationId(record, row.derived?.firstSource)) && { cited: true }),
       });
     }
     return lineage;

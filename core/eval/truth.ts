@@ -16,6 +16,15 @@ import { fieldsOf, fromCell } from './values.js';
 export type Truth = Json | typeof WRONG;
 export const WRONG = Symbol('wrong');
 
+/** That one answer is wrong says nothing of a different one, and leaving such rows out would flatter the score. */
+export function truthNeeded({ id, index }: StepRow): StintError {
+  return usageError(
+    'bad-sheet',
+    `The row ${id ?? index} is marked wrong with nothing under \`truth\`, so a different answer to it cannot be scored.`,
+    'Fill in `truth` wherever `correct` says no, or write a new sheet for these answers.',
+  );
+}
+
 export interface TruthSource {
   /** Undefined for a row that has none. */
   of(row: StepRow & { fingerprint: string; answer: Json }): Truth | undefined;
@@ -30,8 +39,8 @@ interface Column {
   aliases?: string[];
 }
 
-/** `steps`: the one that is scored, and those before it. */
-export function columnTruth(specs: readonly string[], shape: Shape, steps: Step[]): TruthSource {
+/** `plans`: for each job, the step that is scored and those before it. */
+export function columnTruth(specs: readonly string[], shape: Shape, plans: Step[][]): TruthSource {
   const fields = fieldsOf(shape);
   const columns = specs.map((spec) => columnOf(spec, fields));
   if (fields === null && columns.length > 1)
@@ -77,7 +86,7 @@ export function columnTruth(specs: readonly string[], shape: Shape, steps: Step[
     finish() {
       for (const { name, aliases } of columns) {
         if (aliases === undefined) throw noColumn(name, [...names]);
-        requireUnseen(name, aliases, steps);
+        for (const steps of plans) requireUnseen(name, aliases, steps);
       }
       return [];
     },
@@ -113,11 +122,12 @@ function requireUnseen(column: string, aliases: string[], steps: Step[]): void {
       rest.every((name, at) => at >= own.length || snakeCase(name) === own[at])
     );
   };
-  const answers = steps.map(({ name }) => name);
+  const isAnswer = ([head]: string[], at: number): boolean =>
+    steps.slice(0, at).some(({ name }) => name === head);
   const leak = steps.find(
-    ({ brief: { prompt }, isInput }) =>
+    ({ brief: { prompt }, isInput }, at) =>
       !isInput &&
-      (pathsIn(prompt).some((path) => !answers.includes(path[0] ?? '') && shows(path)) ||
+      (pathsIn(prompt).some((path) => !isAnswer(path, at) && shows(path)) ||
         (aliases.includes('text') && compilePrompt(prompt).readsText)),
   );
   if (leak === undefined) return;

@@ -2,7 +2,7 @@
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Json } from '../../schema/json.js';
 import { isObject } from '../json.js';
-import { asText, snakeCase } from '../templates/template.js';
+import { asText } from '../templates/template.js';
 
 /** A JSON Schema. */
 export type Shape = Record<string, Json>;
@@ -43,14 +43,17 @@ function parsed(text: string): Json | undefined {
 export function fromCell(cell: Json, shape: Shape): Json {
   const [text, types, choices] = [asText(cell).trim(), typesOf(shape), choicesOf(shape)];
   if (typeof cell === 'object') return cell;
-  const isYesOrNo = typeof cell === 'boolean' || types.includes('boolean');
-  const choice =
-    choices?.find((each) => isSame(each, text)) ??
-    choices?.find((each) => snakeCase(text) !== '' && snakeCase(asText(each)) === snakeCase(text)) ??
-    choices?.find((each) => isYesOrNo && yesOrNo(asText(each)) === (yesOrNo(text) ?? null));
+  const value = parsed(text.replace(/^\+/, ''));
+  const isYesOrNo = choices?.every((each) => yesOrNo(asText(each)) !== undefined);
+  const spelling = (each: Json): string => comparable(each).replace(/(?<=\S)[\s_-]+/g, ' ');
+  const tests = [
+    (each: Json) => isSame(each, text) || each === value,
+    (each: Json) => spelling(each) === spelling(text),
+    (each: Json) => isYesOrNo && yesOrNo(asText(each)) === yesOrNo(text),
+  ];
+  const [choice] = tests.map((test) => choices?.filter(test)).find((found) => found?.length === 1) ?? [];
   if (choice !== undefined) return choice;
   if (types.includes('string')) return text;
-  const value = parsed(text);
   if (types.includes('array') && !Array.isArray(value))
     return text
       .split(/[,;|\n]/)

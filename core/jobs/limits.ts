@@ -33,7 +33,7 @@ export function limitsOfPass(
   options: Options,
   { name, kind, brief }: { name: string | null; kind: string; brief: Brief },
 ): Limits {
-  const limits = limitsOf(stepOptions(options, name));
+  const limits = limitsOf(stepOptions(options, brief.labelsFor ?? name));
   const isChosen = options.steps?.some((step) => step.name === name && step.limits?.maxTokens !== undefined);
   if ((kind !== 'groups' && brief.members === undefined) || isChosen) return limits;
   return { ...limits, maxTokens: Math.max(limits.maxTokens, LEAST_GROUP_TOKENS), mayRaiseMaxTokens: true };

@@ -6,11 +6,15 @@ import { clip } from '../text/clip.js';
 export const CITE_RULE =
   'End each claim with the ids of the lines that support it, each in square brackets as it is shown. Use square brackets for nothing else, and never make up an id.';
 
-/** The record's own id, unless that is missing or cannot stand in brackets. It must not change when rows are added. */
-export function citationId({ id, text, fields }: StepRow): string {
-  return id !== null && /^[\p{L}\p{N}][\p{L}\p{N}_.:/#@-]{0,39}$/u.test(id)
-    ? id
-    : `r${sha256(JSON.stringify([id, text, fields])).toString('hex', 0, 4)}`;
+/**
+ * The record's own id, unless that is missing or cannot stand in brackets. Files may have the same ids, so those
+ * of all but the first get a suffix. It must not change when rows are added.
+ */
+export function citationId({ id, source, text, fields }: StepRow, firstSource: string | undefined): string {
+  const hash = (value: unknown): string => sha256(JSON.stringify(value)).toString('hex', 0, 4);
+  if (id === null || !/^[\p{L}\p{N}][\p{L}\p{N}_.:/#@-]{0,39}$/u.test(id))
+    return `r${hash([id, text, fields])}`;
+  return source === firstSource ? id : `${id}@${hash(source).slice(0, 5)}`;
 }
 
 /** Splits a text at its citations. The even entries are the text between them, and the odd ones their contents. */

@@ -99,7 +99,12 @@ export function compileSteps(
       steps.push({ name: null, kind: 'records', source: 0, brief: plain, isInput: true });
     const shape = { source: Math.max(0, steps.length - 1), where, each, discover };
     if (discover !== undefined)
-      steps.push({ ...shape, name: null, kind: 'labels', brief: discoveryBrief(brief) });
+      steps.push({
+        ...shape,
+        name: null,
+        kind: 'labels',
+        brief: { ...discoveryBrief(brief), labelsFor: name },
+      });
     steps.push({
       ...shape,
       name,

@@ -10,7 +10,7 @@ import { asText, compilePrompt, snakeCase, variablesOf } from '../templates/temp
 import { oneLine } from '../text/markdown.js';
 import { citationId } from './citations.js';
 import type { SourceRow } from './rows.js';
-import { lookUp, matches, rowsFrom } from './rows.js';
+import { lookUp, rowsFrom } from './rows.js';
 
 export interface Member {
   /** Rows with the same name are in the same group. */
@@ -39,10 +39,14 @@ interface Group {
 }
 
 /** The grouping of a `by` step. Give `addFailed` each row that failed in an earlier step, before any `rowOf`. */
-export function stepGrouping(step: Step, source: Step): Grouping & { addFailed(row: SourceRow): void } {
+export function stepGrouping(
+  step: Step,
+  source: Step,
+): Grouping & { addFailed(variables: Variables | null): void } {
   const { by = 'all', brief } = step;
   const prompt = compilePrompt(brief.prompt);
   const groups = new Map<string, Group>();
+  let firstSource: string | undefined;
   const failed = new Map<string | null, number>();
   const keyOf = (variables: Variables): Json | undefined => (by === 'all' ? 'all' : lookUp(variables, by));
   const nameOf = (key: Json | undefined): string => asText(key).trim();
@@ -68,7 +72,11 @@ export function stepGrouping(step: Step, source: Step): Grouping & { addFailed(r
       const line = oneLine(
         own.map(({ name, value }) => (own.length === 1 ? value : `${name}: ${value}`)).join(' | '),
       );
-      return { group: nameOf(key), line: brief.members === 'cited' ? `[${citationId(row)}] ${line}` : line };
+      if (brief.members !== 'cited') return { group: nameOf(key), line };
+      firstSource ??= row.source;
+      // The citations in a member's own answer are not ids of this group.
+      const shown = source.brief.members === 'cited' ? line.replace(/ ?\[[^[\]]+\]/g, '') : line;
+      return { group: nameOf(key), line: `[${citationId(row, firstSource)}] ${shown}` };
     } catch (error) {
       if (!(error instanceof StintError)) throw error;
       group.error ??= error.message;
@@ -79,9 +87,8 @@ export function stepGrouping(step: Step, source: Step): Grouping & { addFailed(r
   return {
     membersOf: (parent) =>
       rowsFrom(step, source, parent).flatMap(({ row, skipped }) => (skipped ? [] : [memberOf(row)])),
-    addFailed(row) {
-      const variables = variablesOf(row);
-      if (!matches(step.where, variables, true)) return;
+    addFailed(variables) {
+      if (variables === null) return;
       const key = keyOf(variables);
       const name = key === undefined ? null : nameOf(key);
       failed.set(name, (failed.get(name) ?? 0) + 1);
@@ -95,7 +102,7 @@ export function stepGrouping(step: Step, source: Step): Grouping & { addFailed(r
       };
       // Later steps see the key under the name that it was grouped by, too.
       const scope = by === 'all' || by.includes('.') || by === 'item' ? {} : { [by]: key };
-      const derived = { from: [...new Set(from)], scope, question };
+      const derived = { from: [...new Set(from)], scope, question, firstSource };
       return { ...NO_RECORD, id: name, text: lines.join('\n'), fields, derived, error };
     },
   };

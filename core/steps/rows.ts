@@ -77,3 +77,14 @@ function elementsOf(value: Json | undefined): Json[] {
   const json = typeof value === 'string' && value.trimStart().startsWith('[') ? jsonIn(value) : null;
   return json === value ? JSON.parse(json as string) : [value];
 }
+
+/**
+ * What is known of a row that failed in the first of these steps, or null if the `where` of a later one would have
+ * left it out anyway.
+ */
+export function reachingVariables(row: StepRow, steps: Step[]): Variables | null {
+  const variables = variablesOf(row);
+  // A step's answer would have hidden a column of its name.
+  for (const { name } of steps) if (name !== null) delete variables[name];
+  return steps.slice(1).every(({ where }) => matches(where, variables, true)) ? variables : null;
+}

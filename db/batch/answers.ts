@@ -17,7 +17,7 @@ export interface Reader {
  * The answer that a job should use for a key: its own, so that its output is stable, or else the newest that it
  * could have bought itself. One from a fallback model or a pack is only for a job that has that model, or packs.
  */
-function bestAnswer({ jobId, brief, limits }: Reader, key: SQL): SQL {
+export function bestAnswer({ jobId, brief, limits }: Reader, key: SQL): SQL {
   const { fresh, fallbackModel = brief.model, pack = 1 } = limits;
   const sampled = sql`job_id = any(array(
     select other.id from stint.jobs job join stint.jobs other using (host, out)

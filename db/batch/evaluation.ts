@@ -1,6 +1,8 @@
 import { sql } from 'drizzle-orm';
 import type { Json } from '../../schema/json.js';
 import { column, type Db, query } from '../postgres/query.js';
+import type { Reader } from './answers.js';
+import { bestAnswer } from './answers.js';
 
 /** What the model made of a request whose row a person has since corrected. It has no output if it failed. */
 export interface Uncorrected {
@@ -12,7 +14,7 @@ export interface Uncorrected {
 /** By key, in hex. A request that the job neither made nor had an answer for is left out. */
 export async function answersBeforeCorrection(
   db: Db,
-  jobId: string,
+  reader: Reader,
   keys: Buffer[],
 ): Promise<Map<string, Uncorrected>> {
   if (keys.length === 0) return new Map();
@@ -21,11 +23,10 @@ export async function answersBeforeCorrection(
     sql`
       select wanted.key, job_id as "answeredBy", output
       from unnest(${column(keys, 'bytea', (key) => key)}) as wanted(key) left join lateral (
-        select job_id, output from stint.answers where key = wanted.key
-        order by job_id = ${jobId} desc, created_at limit 1
+        ${bestAnswer(reader, sql`wanted.key`)}
       ) answer on true
       where output is not null or wanted.key in (
-        select key from stint.call_records where lease_id in (select id from stint.leases where job_id = ${jobId}))`,
+        select key from stint.call_records where lease_id in (select id from stint.leases where job_id = ${reader.jobId}))`,
   );
   return new Map(
     rows.map((row) => [row.key.toString('hex'), { ...row, output: JSON.parse(row.output ?? 'null') }]),

@@ -69,6 +69,8 @@ export interface Brief extends Target {
   descriptions?: Record<string, string>;
   /** Set when a row is a group, with a line for each member. `cited`: each line begins with an id to cite. */
   members?: 'plain' | 'cited';
+  /** It proposes the labels of this step, and runs under that step's limits. */
+  labelsFor?: string;
   /** Absent unless the user chose: see `combineOf`. */
   combine?: Combine;
   /** A probe's records are trials, whose windows come from this in place of the text, prompt and rules. */

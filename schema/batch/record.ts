@@ -34,4 +34,6 @@ export interface Derived {
   scope: Record<string, Json>;
   /** For a group: what is asked about it. The last datum stands for the row's text. */
   question?: Question;
+  /** For a group whose members are cited: the source whose ids stand alone. */
+  firstSource?: string;
 }

@@ -59,6 +59,9 @@ test("McNemar's exact test agrees with the binomial tail in whole numbers", () =
 test.for([
   ['Card arrival', { enum: ['card_arrival', 'other'] }, 'card_arrival'],
   ['Yes', { type: 'boolean' }, true],
+  ['TRUE', { enum: ['yes', 'no'] }, 'yes'],
+  ['+1', { enum: [-1, 0, 1] }, 1],
+  ['C', { type: 'string', enum: ['C++', 'C#'] }, 'C'],
   [false, { type: 'string', enum: ['yes', 'no'] }, 'no'],
   ['5.0', { type: 'number' }, 5],
   ['007', { type: 'string' }, '007'],
@@ -106,6 +109,8 @@ test('answers are scored against a column that was never sent', async ({ user, m
   expect((await user.stint('eval out --truth gold')).stderr).toContain('Did you mean');
   expect((await user.stint('eval out --truth role')).stderr).toContain('No truth is one of the answers');
   expect((await user.stint('eval out')).code).toBe(2);
+  await user.stint(`${RUN} --out out --prompt Carefully`);
+  expect((await user.stint('eval out --truth gold_label')).stderr).toContain('5 corrected rows');
   await user.stint([...RUN.split(' '), '--out', 'leaky', '--prompt', 'Label {{ text }} {{ gold_label }}']);
   expect((await user.stint('eval leaky --truth gold_label --json')).json.error.code).toBe('truth-was-shown');
 });
@@ -176,7 +181,7 @@ test('a review sheet is seeded, and gives scores and corrections however it is s
 }) => {
   user.write('in.jsonl', messages(20));
   answerWrongly(model, []);
-  await user.stint(`${RUN} --out out`);
+  await user.stint(`${RUN},stolen --out out`);
   for (const name of ['a.csv', 'b.csv', 'c.xlsx'])
     expect((await user.stint(`eval out --sample 6 --out ${name}`)).code).toBe(0);
   expect(user.read('a.csv')).toBe(user.read('b.csv'));
@@ -205,7 +210,10 @@ test('a review sheet is seeded, and gives scores and corrections however it is s
   expect((await user.stint('eval out --from a.csv --json')).json).toMatchObject({ total: 5, correct: 3 });
   expect(model.calls).toHaveLength(20);
 
-  user.write('b.csv', stringify([{ ...rows[1], truth: 'stolen' }], { header: true }));
+  user.write('b.csv', stringify([{ ...rows[1], truth: 'eaten' }], { header: true }));
   expect((await user.stint('correct out b.csv')).stderr).toContain('must be one of: late, lost');
+  answerWrongly(model, [], [Number(rows[4].id.slice(1))]);
+  await user.stint(`${RUN},stolen --out out --prompt Carefully`);
+  expect((await user.stint('eval out --from a.csv')).stderr).toContain('marked wrong with nothing under');
   expect((await user.stint('correct out in.jsonl')).stderr).toContain('no `row` value');
 });

@@ -181,6 +181,7 @@ test('discovered labels are frozen, can be replaced, and say when "other" grows'
         : themesReply(call),
   });
   calls();
+  expect((await user.stint(`${RUN} --estimate`)).json.calls).toBeGreaterThanOrEqual(36);
   const run = await user.stint(RUN);
   expect(calls()).toEqual({ theme: 36, report: 1 });
   expect(run.stderr).toContain('50% of the rows of theme are labelled "other"');
@@ -270,4 +271,38 @@ test('each step may have its own provider, model, packing and mode, under one bu
   expect(of('Digest:').every(({ batch }) => batch !== undefined)).toBe(true);
   expect(run.json.spend.calls).toBe(model.calls.length);
   expect(user.results().reduce((total, { count }) => total + count, 0)).toBe(20);
+});
+
+test('records of two files that have the same id are cited apart', async ({ user }) => {
+  user.write(
+    'job.yaml',
+    JSON.stringify({ steps: [{ name: 'gist', by: 'all', cite: true, prompt: 'Summarise these problems.' }] }),
+  );
+  user.write('in/a.jsonl', messages(2));
+  user.write(
+    'in/b.jsonl',
+    messages(2, 2).map((row, at) => ({ ...row, id: `m${at}` })),
+  );
+  await user.stint('run in --job job.yaml --out out');
+  const { records } = (await user.stint('why out 0 --json')).json;
+  expect(records.map(({ cited }) => cited)).toEqual([true, undefined, undefined, true]);
+
+  user.write('in/b.jsonl', messages(2, 4));
+  expect((await user.stint('run in --out out --estimate --json')).json.calls).toBe(1);
+});
+
+test("labels are discovered within their own step's window", async ({ user, model }) => {
+  const step = {
+    name: 'theme',
+    prompt: 'Which theme? {{ text }}',
+    labels: { discover: 12 },
+    limits: { windowTokens: 2000 },
+  };
+  user.write('job.yaml', JSON.stringify({ steps: [step] }));
+  user.write(
+    'in.jsonl',
+    messages(200).map(({ text }) => ({ text: `Late: ${text}` })),
+  );
+  expect((await user.stint(RUN)).code).toBe(0);
+  expect(Math.max(...model.calls.map(({ usage }) => usage?.input_tokens ?? 0))).toBeLessThan(2200);
 });
