@@ -73,7 +73,7 @@ function connectFailure(error: unknown): string | undefined {
   // Each address of a host is tried, and fails on its own.
   if (error instanceof AggregateError) return connectFailure(error.errors[0]);
   const code = codeOf(error);
-  const refusal = /^Proxy response \((\d+)\)/.exec(error.message);
+  const refusal = /^Proxy [\w ]+\((\d+)\)/.exec(error.message);
   if (refusal !== null) return `PROXY_${refusal[1]}`;
   const call = 'syscall' in error ? error.syscall : undefined;
   const isConnecting = code === 'UND_ERR_CONNECT_TIMEOUT' || call === 'connect' || call === 'getaddrinfo';

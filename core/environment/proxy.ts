@@ -31,7 +31,8 @@ export async function proxyDispatcher(env: Env): Promise<Dispatcher | undefined>
   // A proxy on another machine cannot reach this one's loopback, and must not be sent a local model's records.
   const isLocal = [httpProxy, httpsProxy].every((url) => !url || LOOPBACK.includes(new URL(url).hostname));
   const noProxy = isLocal || NO_PROXY === '*' ? NO_PROXY : [NO_PROXY, ...LOOPBACK].join();
-  const { EnvHttpProxyAgent } = await import('undici');
+  // Once it is bundled, a CommonJS package that is loaded on demand has only its default export.
+  const { EnvHttpProxyAgent } = (await import('undici')).default;
   // Undici 6 warns on stderr that the class is experimental. It is stable in 7.
   const { emitWarning } = process;
   process.emitWarning = () => {};

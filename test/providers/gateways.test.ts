@@ -103,7 +103,7 @@ test("calls go through the caller's proxy, even to a worker that was started wit
   const proxy = await proxyFor({ credentials: 'me:proxy-password' });
   const env = {
     ANTHROPIC_BASE_URL: model.url.replace('127.0.0.1', 'model.test'),
-    HTTP_PROXY: proxy.url.replace('//', '//me:proxy-password@'),
+    HTTP_PROXY: proxy.url,
   };
   user.write('in.jsonl', messages(12));
   for (const flags of ['--out a', '--out b --fresh --max-tokens 9000', '--out c --fresh --mode batch'])
@@ -122,7 +122,7 @@ test('a proxy that refuses pauses the job at no cost', async ({ user, model }) =
   user.write('in.jsonl', messages(2));
   for (const scheme of ['http', 'https']) {
     const base = model.url.replace('http://127.0.0.1', `${scheme}://model.test`);
-    const env = { ANTHROPIC_BASE_URL: base, [`${scheme}_proxy`]: proxy.url.replace('http://', '') };
+    const env = { ANTHROPIC_BASE_URL: base, [`${scheme}_proxy`]: proxy.url.replace(/.*@/, '') };
     const { json } = await user.stint(`run in.jsonl --out ${scheme} --json`, env);
     expect(json).toMatchObject({ state: 'paused', reason: { code: 'proxy' }, spend: { dollars: 0 } });
   }
@@ -130,8 +130,8 @@ test('a proxy that refuses pauses the job at no cost', async ({ user, model }) =
 
 test('a proxy on another machine is not sent what is meant for this one', async ({ model }) => {
   const dispatcher = await proxyDispatcher({ HTTP_PROXY: 'http://proxy.test:9' });
-  const response = await fetch(`${model.url}/nothing`, { dispatcher });
-  expect(response.status).toBe(404);
+  const response = await fetch(`${model.url}/_stats`, { dispatcher });
+  expect(await response.json()).toMatchObject({ calls: 0 });
 });
 
 test('a webhook goes through the proxy that the stack was started with', async ({ user }) => {

@@ -198,7 +198,7 @@ test("a record's window is found however it was answered, and a deletion keeps o
   );
 
   const { page, expectInert } = await openReport(
-    (await writeReport(session, id, user.path('report.html'))).file,
+    (await writeReport(session, id, { out: user.path('report.html') })).file,
   );
   expect(await page.getByRole('row', { name: /<img/ }).innerText()).toContain(HOSTILE);
   expect(await page.locator('.changes').innerText()).toContain(HOSTILE);
@@ -207,7 +207,7 @@ test("a record's window is found however it was answered, and a deletion keeps o
   );
   await page.locator('.plot').first().hover();
   await expectInert();
-  await expect(writeReport(session, id, user.path('out/results.jsonl'))).rejects.toMatchObject({
+  await expect(writeReport(session, id, { out: user.path('out/results.jsonl') })).rejects.toMatchObject({
     code: 'out-is-output',
   });
 
