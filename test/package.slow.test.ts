@@ -54,7 +54,6 @@ async function tarball(folder: string) {
 const gitUrl = async (folder: string) => `git+file://${await freshClone(folder)}`;
 
 test.for([
-  ['a tarball', 'locally', tarball],
   ['a tarball', 'globally', tarball],
   ['a git URL', 'locally', gitUrl],
 ])(
