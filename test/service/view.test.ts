@@ -5,8 +5,18 @@ import type { CheckpointReport, JobStatus } from '../../schema/jobs/status.js';
 
 const RUNNING = {
   ...{ id: 'abc', kind: 'batch', state: 'running', reason: null, settled: false, model: 'm', agent: null },
-  ...{ total: 8000, done: 2000, ok: 2000, duplicate: 0, empty: 0, failed: 0, rate: 50, secondsLeft: 120 },
-  ...{ shipments: [] as unknown[], pass: null, groups: null, throttle: null, checkpoint: null },
+  ...{
+    total: 8000,
+    done: 2000,
+    ok: 2000,
+    duplicate: 0,
+    empty: 0,
+    skipped: 0,
+    failed: 0,
+    rate: 50,
+    secondsLeft: 120,
+  },
+  ...{ shipments: [] as unknown[], pass: null, groups: null, steps: null, throttle: null, checkpoint: null },
   ...{ budget: null, spend: { dollars: 1.5, calls: 2000 } },
 } as JobStatus;
 

@@ -41,10 +41,12 @@ const temporal = await obtainTemporal({
 const children = (home) => readdirSync(join(home, 'run/children'));
 
 test('homes that start together, with the usual ports taken, each get their own', async () => {
-  await Promise.all([6433, 7233, 8233].map(occupy));
+  // A port that another test's stack holds may come free at any moment.
+  const held = await Promise.all([6433, 7233, 8233].map(occupy));
+  const taken = held.flatMap((server) => server?.address().port ?? []);
   const infos = await Promise.all([newStack(), newStack()].map((stack) => stack.ensure()));
   const ports = infos.flatMap((info) => [info.databaseUrl, info.temporalAddress, info.ui].map(portOf));
-  expect(new Set([...ports, 6433, 7233, 8233]).size).toBe(9);
+  expect(new Set([...ports, ...taken]).size).toBe(6 + taken.length);
   for (const { databaseUrl } of infos) expect(await sql(databaseUrl, 'select 1 as n')).toEqual([{ n: 1 }]);
 });
 
