@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import pg from 'pg';
@@ -197,7 +197,8 @@ describe('a stack in a home with a long and awkward name', () => {
 
   test('bounds its logs', async () => {
     const log = join(stack.home, 'logs/worker.log');
-    writeFileSync(log, Buffer.alloc(9 << 20, 'x'), { flag: 'a' });
+    // It grows in one step, so that it cannot be moved half way through a write.
+    truncateSync(log, 9 << 20);
     await eventually(() => statSync(log).size < 1 << 20);
     expect(statSync(`${log}.1`).size).toBeGreaterThan(8 << 20);
     rmSync(`${log}.1`);
