@@ -69,3 +69,14 @@ test.each([
 ])('the workflow of %s is %s', (out, workflowId) => {
   expect(workflowIdFor({ id: 'abc', kind: 'batch', out })).toBe(workflowId);
 });
+
+test('a job with steps shows how far each has got', () => {
+  const counts = { total: 12, done: 5, ok: 5, duplicate: 0, empty: 0, skipped: 0, failed: 0, model: 'm' };
+  const { details } = view({
+    steps: [
+      { ...counts, name: 'triage', state: 'running' },
+      { ...counts, name: 'report', state: 'waiting', total: 0, done: 0, ok: 0 },
+    ],
+  });
+  expect(details).toMatch(/triage +5\/12.*\n.*report not started/);
+});
