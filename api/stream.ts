@@ -17,8 +17,8 @@ interface Stream {
 }
 
 /** For the OpenAPI document. Its type hides the content, which Hono would take for a promise of `c.json`. */
-export function streamed(description: string, type: string): { description: string } {
-  const response = { description, content: { [type]: {} } };
+export function streamed(description: string, ...types: string[]): { description: string } {
+  const response = { description, content: Object.fromEntries(types.map((type) => [type, {}])) };
   return response;
 }
 

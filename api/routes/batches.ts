@@ -12,7 +12,7 @@ import { requireJob } from '../../client/jobs/find.js';
 import { evaluationSchema } from '../../schema/batch/evaluation.js';
 import { revisionsSchema, sampleSchema } from '../../schema/http/responses.js';
 import { type App, errors, JOB, json, type Service, whole } from '../service.js';
-import { stream } from '../stream.js';
+import { stream, streamed } from '../stream.js';
 import { part } from './results.js';
 
 const TYPES: Record<Format, string> = {
@@ -79,10 +79,10 @@ export function addBatches(app: App, service: Service): void {
     },
   );
 
-  const file: { description: string } = {
-    description: 'The file. If the export fails, the connection is cut before the body ends.',
-    ...{ content: Object.fromEntries(Object.values(TYPES).map((type) => [type, {}])) },
-  };
+  const file = streamed(
+    'The file. If the export fails, the connection is cut before the body ends.',
+    ...Object.values(TYPES),
+  );
   app.openapi(
     {
       method: 'get',

@@ -1,11 +1,10 @@
 /** What happens to records between the input files and the ledger. */
 
 import type { Revision } from '../../db/batch/passes.js';
-import { conversationsOf, readRecords } from '../../db/batch/records.js';
+import { conversationsOf, streamRecords } from '../../db/batch/records.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { InputRecord, StepRow } from '../../schema/batch/record.js';
 
-const CARRIED_AT_ONCE = 500;
 /** Of each earlier message, this much of its start and of its end is shown. */
 const CONTEXT_ENDS = 400;
 const MOST_OPEN_CONVERSATIONS = 10_000;
@@ -35,13 +34,9 @@ export async function* withCarried(
   }
 
   carried.conversations = gone.size;
-  const indexes = [...gone.values()].flat().sort((a, b) => a - b);
-  for (let from = 0; from < indexes.length; from += CARRIED_AT_ONCE) {
-    const some = indexes.slice(from, from + CARRIED_AT_ONCE);
-    for (const record of await readRecords(db, previous.jobId, previous.records.id, some)) {
-      yield { ...record, index: index++, carriedKey: record.key };
-    }
-  }
+  const indexes = [...gone.values()].flat();
+  for await (const record of streamRecords(db, previous.jobId, previous.records.id, indexes))
+    yield { ...record, index: index++, carriedKey: record.key };
 }
 
 /** Gives each record the `count` before it in its conversation or, lacking one, in its source. */

@@ -10,11 +10,11 @@ import { oneLine } from '../../core/text/markdown.js';
 import type { ExportedRecord } from '../../db/batch/export.js';
 import { exportedRecords } from '../../db/batch/export.js';
 import type { Pass, Revision } from '../../db/batch/passes.js';
+import { sourcePass } from '../../db/batch/passes.js';
+import { streamRecords } from '../../db/batch/records.js';
 import type { Db } from '../../db/postgres/query.js';
-import { only } from '../../db/postgres/query.js';
 import type { GroupFields } from '../../schema/batch/steps.js';
 import type { Json } from '../../schema/json.js';
-import { rowsAt } from '../results/why.js';
 import type { Content, Html } from './html.js';
 import { html } from './html.js';
 import { section } from './parts.js';
@@ -39,7 +39,7 @@ export async function groupSections(db: Db, revision: Revision, pass: Pass): Pro
       .sort((a, b) => b.fields.count - a.fields.count)
       .slice(0, MOST.groups);
   }
-  const { by, source = 0 } = revision.steps[pass.step] ?? {};
+  const { by } = revision.steps[pass.step] ?? {};
   const descriptions = revision.passes.find(({ name }) => name === by)?.brief.descriptions;
   const anchor = ({ index }: Group): string => `group-${pass.step}-${index}`;
   const title = ({ fields }: Group): string =>
@@ -58,10 +58,7 @@ export async function groupSections(db: Db, revision: Revision, pass: Pass): Pro
       ),
   ];
   for (const group of largest) {
-    const quotes = await quotesOf(db, revision, group, {
-      isCited: pass.brief.members === 'cited',
-      source: only(revision.passes.slice(source)),
-    });
+    const quotes = await quotesOf(db, revision, pass, group);
     const { count: size, failed } = group.fields;
     const lead = [
       counted(size, 'row'),
@@ -76,14 +73,10 @@ export async function groupSections(db: Db, revision: Revision, pass: Pass): Pro
 }
 
 /** The members that the answer cites, in that order. Without citations, the first few. */
-async function quotesOf(
-  db: Db,
-  { jobId }: Revision,
-  group: Group,
-  { isCited, source }: { isCited: boolean; source: Pass },
-): Promise<Quote[]> {
+async function quotesOf(db: Db, revision: Revision, pass: Pass, group: Group): Promise<Quote[]> {
   const lines = group.text.split('\n').filter(Boolean);
-  if (!isCited) return lines.slice(0, MOST.examples).map((line) => ({ id: '', lines: [line] }));
+  if (pass.brief.members !== 'cited')
+    return lines.slice(0, MOST.examples).map((line) => ({ id: '', lines: [line] }));
   const quotes = new Map(
     textsIn(group.output)
       .flatMap(citedIn)
@@ -93,8 +86,9 @@ async function quotesOf(
     const [id = ''] = memberIds(line);
     quotes.get(id)?.lines.push(line.slice(id.length + 3));
   }
+  const source = sourcePass(revision, pass);
   if (source.kind !== 'groups' && quotes.size > 0)
-    for await (const row of rowsAt(db, jobId, source, group.derived?.from ?? [])) {
+    for await (const row of streamRecords(db, revision.jobId, source.id, group.derived?.from ?? [])) {
       const quote = quotes.get(citationId(row, group.derived?.firstSource));
       if (quote !== undefined) quote.record ??= { source: row.source, text: row.text };
     }

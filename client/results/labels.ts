@@ -22,11 +22,7 @@ export interface StepLabels {
 
 /** Without a name, the last step that discovers its labels, or else the last that has any. */
 function labelledStep(steps: Step[], name: string | undefined): Step {
-  if (name !== undefined)
-    requireStepName(
-      name,
-      steps.flatMap((step) => step.name ?? []),
-    );
+  requireStepName(name, steps);
   const labelled = steps.filter(
     (step) => step.brief.labels !== null && !step.isInput && (name ?? step.name) === step.name,
   );

@@ -71,13 +71,8 @@ export async function* streamResults(
   let { from = 0 } = order;
   requireIndex(from);
   await requireKindOf(session, jobId, hasResults);
-  const first = await findRevision(db, jobId, order.revision);
-  const { id, number, steps } = first;
-  if (order.step !== undefined)
-    requireStepName(
-      order.step,
-      steps.flatMap(({ name }) => name ?? []),
-    );
+  const { id, number, steps } = await findRevision(db, jobId, order.revision);
+  requireStepName(order.step, steps);
   let total = Number.POSITIVE_INFINITY;
   let readPassId: number | undefined;
 

@@ -6,11 +6,7 @@ import { resultsPass } from '../../db/batch/passes.js';
 /** The pass of a step that a caller has named. Without a name it is the one whose lines are the job's results. */
 export function stepPass(revision: Revision, name: string | undefined): Pass {
   const { steps, passes, jobId } = revision;
-  if (name !== undefined)
-    requireStepName(
-      name,
-      steps.flatMap((step) => step.name ?? []),
-    );
+  requireStepName(name, steps);
   const pass = name === undefined ? resultsPass(revision) : passes.find((each) => each.name === name);
   if (pass !== undefined) return pass;
   throw usageError(

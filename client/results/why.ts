@@ -5,18 +5,13 @@ import { usageError } from '../../core/errors.js';
 import { citationId, citedIn } from '../../core/steps/citations.js';
 import { counted } from '../../core/text/counts.js';
 import { inSnapshot } from '../../db/batch/export.js';
-import type { Pass, Revision } from '../../db/batch/passes.js';
-import type { StoredRecord } from '../../db/batch/records.js';
-import { readRecords } from '../../db/batch/records.js';
+import { sourcePass } from '../../db/batch/passes.js';
+import { readRecords, streamRecords } from '../../db/batch/records.js';
 import { readFinished } from '../../db/batch/results.js';
-import type { Db } from '../../db/postgres/query.js';
-import { only } from '../../db/postgres/query.js';
 import type { RecordStatus } from '../../schema/jobs/status.js';
 import type { Json } from '../../schema/json.js';
 import { answersOf, exampleOf } from '../eval/rows.js';
 import type { Session } from '../session.js';
-
-const AT_ONCE = 1000;
 
 export interface Lineage {
   step: string | null;
@@ -27,22 +22,6 @@ export interface Lineage {
   steps: { step: string; indexes: number[] }[];
   /** In input order. `cited`: the line's answer cites it. */
   records: { index: number; id: string | null; source: string; text: string; cited?: true }[];
-}
-
-/** The rows of a pass with these indexes, in order. */
-export async function* rowsAt(
-  db: Db,
-  jobId: string,
-  pass: Pass,
-  indexes: number[],
-): AsyncGenerator<StoredRecord> {
-  const sorted = indexes.toSorted((a, b) => a - b);
-  for (let from = 0; from < sorted.length; from += AT_ONCE)
-    yield* await readRecords(db, jobId, pass.id, sorted.slice(from, from + AT_ONCE));
-}
-
-export function sourcePass({ steps, passes }: Revision, { step }: Pass): Pass {
-  return only(passes.slice(steps[step]?.source));
 }
 
 export function why(
@@ -66,12 +45,12 @@ export function why(
     let [pass, indexes] = [start, [index]];
     while (pass.step > 0) {
       const parents = new Set<number>();
-      for await (const { derived } of rowsAt(db, jobId, pass, indexes))
+      for await (const { derived } of streamRecords(db, jobId, pass.id, indexes))
         for (const parent of derived?.from ?? []) parents.add(parent);
       [pass, indexes] = [sourcePass(revision, pass), [...parents].sort((a, b) => a - b)];
       if (pass.name !== null) lineage.steps.push({ step: pass.name, indexes });
     }
-    for await (const record of rowsAt(db, jobId, pass, indexes)) {
+    for await (const record of streamRecords(db, jobId, pass.id, indexes)) {
       lineage.records.push({
         ...exampleOf(record),
         source: record.source,

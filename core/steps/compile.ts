@@ -79,7 +79,7 @@ export function compileSteps(
   until?: string,
 ): Compiled | null {
   const all = listedSteps(options);
-  if (until !== undefined) requireStepName(until, all?.map(({ name }) => name) ?? []);
+  requireStepName(until, all ?? []);
   if (all === undefined) return null;
   const steps: Step[] = [];
   const scope = new Scope();
@@ -145,8 +145,10 @@ function wordingOf({ prompt, labels, schema, brief }: Options, subject: string, 
   return /\{\{|\becho\s/.test(prompt.replace(RAW_BLOCK, '')) ? {} : { prompt: `${prompt} {{ ${subject} }}` };
 }
 
-export function requireStepName(name: string, names: string[]): void {
-  if (names.includes(name)) return;
+/** No name stands for the last step, and is always valid. */
+export function requireStepName(name: string | undefined, steps: Pick<Step, 'name'>[]): void {
+  const names = steps.flatMap((step) => step.name ?? []);
+  if (name === undefined || names.includes(name)) return;
   const remedy = names.length === 0 ? 'The job has no `steps`.' : `Its steps are: ${names.join(', ')}.`;
   throw usageError('no-such-step', `The job has no step named ${name}.`, remedy);
 }

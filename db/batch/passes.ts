@@ -38,6 +38,11 @@ export function resultsPass({ plan, passes }: Revision): Pass | undefined {
   return passes[plan === null ? 0 : plan.length - 1];
 }
 
+/** The pass whose rows another's were derived from. */
+export function sourcePass({ steps, passes }: Revision, { step }: Pass): Pass {
+  return only(passes.slice(steps[step]?.source));
+}
+
 /** The passes that have lines in a file, in the order in which they are published. */
 export function publishedPasses({ plan, passes }: Revision): Pass[] {
   return passes.filter(({ name }) => plan === null || name !== null);

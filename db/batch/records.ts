@@ -236,6 +236,20 @@ export async function readRecords(
   return rows.map(unpackRecord);
 }
 
+const RECORDS_AT_ONCE = 500;
+
+/** As `readRecords`, for more than should be held at once. */
+export async function* streamRecords(
+  db: Db,
+  jobId: string,
+  passId: number,
+  indexes: number[],
+): AsyncGenerator<StoredRecord> {
+  const sorted = indexes.toSorted((a, b) => a - b);
+  for (let from = 0; from < sorted.length; from += RECORDS_AT_ONCE)
+    yield* await readRecords(db, jobId, passId, sorted.slice(from, from + RECORDS_AT_ONCE));
+}
+
 export interface Conversation {
   format: string;
   id: string;

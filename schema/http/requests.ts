@@ -15,12 +15,7 @@ const answerShape = {
   checks: z.array(z.strictObject(builtInCheck)).optional(),
 };
 
-const stepShape = stepSchema.pick({
-  name: true,
-  where: true,
-  each: true,
-  by: true,
-  cite: true,
+const BRIEF_KEYS = {
   provider: true,
   model: true,
   brief: true,
@@ -29,25 +24,22 @@ const stepShape = stepSchema.pick({
   labels: true,
   effort: true,
   combine: true,
+} as const;
+
+const stepShape = stepSchema.pick({
+  name: true,
+  where: true,
+  each: true,
+  by: true,
+  cite: true,
+  ...BRIEF_KEYS,
   limits: true,
 }).shape;
 
 export const settingsSchema = z
   .strictObject({
     kind: z.literal('batch').optional(),
-    ...askingSchema.pick({
-      provider: true,
-      model: true,
-      brief: true,
-      prompt: true,
-      rules: true,
-      labels: true,
-      effort: true,
-      combine: true,
-      context: true,
-      groupBy: true,
-      index: true,
-    }).shape,
+    ...askingSchema.pick({ ...BRIEF_KEYS, context: true, groupBy: true, index: true }).shape,
     ...answerShape,
     steps: z
       .array(z.strictObject({ ...stepShape, ...answerShape }))
