@@ -6,6 +6,9 @@ export interface InputOptions {
   sheet?: string;
   /** The encoding of text files that are not Unicode. Left out, it is detected. */
   encoding?: string;
+  headerRows?: number;
+  include?: string[];
+  perPage?: boolean;
   skipBad?: boolean;
   /** Text and Markdown: a record per line, not per file. */
   perLine?: boolean;

@@ -32,7 +32,18 @@ export function addReadingFlags(command: Command): Command {
     .option('--text-field <name>', 'the field that holds the text (default: guessed)')
     .option('--id-field <name>', 'the field that holds the id (default: guessed)')
     .option('--sheet <name>', 'the sheet of a workbook to read')
-    .option('--encoding <name>', 'the encoding of text files, such as windows-1250 (default: detected)');
+    .option('--encoding <name>', 'the encoding of text files, such as windows-1250 (default: detected)')
+    .option(
+      '--header-rows <n>',
+      "how many of a sheet's first rows are its header (default: detected)",
+      wholeNumberOrZero,
+    )
+    .option(
+      '--include <glob>',
+      'in a folder, read these files, such as source code or images; may be repeated',
+      repeated,
+    );
+  addSwitch(command, 'per-page', 'documents: a record for each page, not each file');
   addSwitch(command, 'skip-bad', 'skip and count malformed rows instead of stopping');
   addSwitch(command, 'per-line', 'text and Markdown: a record for each line, not each file');
   addSwitch(command, 'tools', 'chat exports: add tool calls and their results');
