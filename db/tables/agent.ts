@@ -2,11 +2,14 @@
  * An agent job is a series of tasks: one for each phase, or for each item of a phase that fans out. A task takes
  * stints, a stint takes turns, and a turn's reply makes tool calls. Turns are numbered through the job.
  */
+
 import { boolean, doublePrecision, index, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core';
+import type { BranchState } from '../../schema/agent/branch.js';
 import type { Plan } from '../../schema/agent/job-file.js';
 import type { Entry, EntryKind, Evidence } from '../../schema/agent/note.js';
 import type { Item } from '../../schema/agent/rules.js';
 import type { AgentStatus, FileChange, Rewrite } from '../../schema/agent/status.js';
+import type { ContextFile } from '../../schema/agent/turn.js';
 import type { Content, StopReason } from '../../schema/calls/reply.js';
 import type { ClosingBlock, Origin } from '../../schema/calls/window.js';
 import { anyText, bytea, jsonText } from '../postgres/columns.js';
@@ -41,6 +44,18 @@ export const agents = stint.table('agents', {
   refusals: counter(),
   milliseconds: doublePrecision().notNull().default(0),
   wakeAt: timestamp({ withTimezone: true }),
+  branch: jsonText().$type<BranchState>(),
+});
+
+/** The row of an agent step that each of a fleet's agents works on. */
+export const fleetMembers = stint.table('fleet_members', {
+  jobId: ofJob().primaryKey(),
+  step: text().notNull(),
+  key: bytea().notNull(),
+  index: integer().notNull(),
+  rowId: anyText(),
+  /** Its outcome has been given to its row. If the row is pending again, it is being retried. */
+  reported: flag(),
 });
 
 export const tasks = stint.table(
@@ -64,6 +79,10 @@ export const tasks = stint.table(
     fromTurn: integer().notNull(),
     doneTurn: integer(),
     summary: anyText(),
+    /** Set for a follow-up: what a person asked for once the job was complete. */
+    request: anyText(),
+    /** The names of the checks that failed when the task began. */
+    failedAtFirst: jsonText().$type<string[]>(),
   },
   (table) => [primaryKey({ columns: [table.jobId, table.number] })],
 );
@@ -136,6 +155,8 @@ export const toolCalls = stint.table(
     tried: anyText().notNull(),
     result: anyText().notNull().default(''),
     failed: flag(),
+    /** The instructions of a folder that the call was the stint's first to work in. */
+    context: jsonText().$type<ContextFile[]>(),
   },
   (table) => [
     primaryKey({ columns: [table.jobId, table.turn, table.position] }),

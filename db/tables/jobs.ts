@@ -8,7 +8,9 @@
  *
  * Lock order: job, lease, then the rest.
  */
+
 import { sql } from 'drizzle-orm';
+import type { AnyPgColumn } from 'drizzle-orm/pg-core';
 import { boolean, check, index, integer, primaryKey, text, unique } from 'drizzle-orm/pg-core';
 import type { Brief, Combine } from '../../schema/batch/brief.js';
 import type { Derived } from '../../schema/batch/record.js';
@@ -41,6 +43,10 @@ export const jobs = stint.table(
     /** The output folder or the workspace, and the machine that has it. */
     out: text().notNull(),
     host: text().notNull(),
+    /** Set for an agent that works on this branch of the repository in `out`, and not in `out` itself. */
+    branch: text(),
+    /** Set for an agent of a fleet: the batch whose row it works on, and whose budget it shares. */
+    parentId: text().references((): AnyPgColumn => jobs.id, cascade),
     options: jsonText().$type<Options>().notNull(),
     /** The job file as it was last read, to tell which of its settings have changed since. */
     jobFile: jsonText().$type<{ path: string; options: Options }>(),
@@ -65,7 +71,7 @@ export const jobs = stint.table(
     settled: boolean().notNull().default(false),
     createdAt: now(),
   },
-  (table) => [index().on(table.host, table.out)],
+  (table) => [index().on(table.host, table.out), index().on(table.parentId)],
 );
 
 export const revisions = stint.table(

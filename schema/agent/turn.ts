@@ -11,6 +11,12 @@ export interface ToolResult {
   result: string;
   failed: boolean;
   doubtful: boolean;
+  context?: ContextFile[] | null;
+}
+
+export interface ContextFile {
+  path: string;
+  text: string;
 }
 
 export interface EarlierTurn {
