@@ -12,6 +12,7 @@ import { nextAgentAction } from './agent/next-action.js';
 import { openStint } from './agent/open-stint.js';
 import { compareTurns, removeSnapshots, rewriteWorkspace } from './agent/rewrite.js';
 import { useTool } from './agent/use-tool.js';
+import { tendFleet } from './batch/fleet.js';
 import { nextBatchAction } from './batch/next-action.js';
 import { stint } from './batch/stint.js';
 import { checkIncrement, verify } from './checkpoint/checkpoint.js';
@@ -36,6 +37,7 @@ export function ledgerActivities(
       services,
       withFailureInStatus(onlyOwnPass(pollShipments, { moved: false, seconds: 0 })),
     ),
+    tendFleet: activity(services, withFailureInStatus(tendFleet)),
     awaitTurn: activity(services, awaitTurn),
     awaitOutcome: activity(services, awaitOutcome),
   };

@@ -1,5 +1,6 @@
+import { callsAfter } from '../client/agent/turns.js';
 import { pause } from '../client/jobs/control.js';
-import { failures, labelCounts, origins, status as readStatus, watch } from '../client/jobs/watch.js';
+import { failures, fleet, labelCounts, origins, status as readStatus, watch } from '../client/jobs/watch.js';
 import { probeResult } from '../client/probe/result.js';
 import { KINDS } from '../core/jobs/kinds.js';
 import type { JobStatus } from '../schema/jobs/status.js';
@@ -7,6 +8,7 @@ import { EXIT, exitCodeOf } from './exit.js';
 import { onInterrupts } from './interrupt.js';
 import { type Flags, plain, result, warn } from './output.js';
 import type { Context } from './services.js';
+import { turnLine } from './view/agent.js';
 import { probeText } from './view/probe.js';
 import { Progress } from './view/progress.js';
 import { reportText } from './view/report.js';
@@ -55,6 +57,7 @@ export async function showProgress(
 
   let shown = how.since;
   let shipped = false;
+  let lastCall = { turn: last.agent?.turns ?? 0, position: Number.POSITIVE_INFINITY };
   try {
     for await (const { status, reports } of watch(session, jobId, how.since)) {
       for (const report of reports.filter(({ ok, trigger }) => !ok || trigger === 'resume')) {
@@ -70,6 +73,13 @@ export async function showProgress(
       const { phase, listing } = status.agent ?? {};
       if (listing && phase && phase.number > 1 && phase.number !== last.agent?.phase?.number)
         progress.say(plain(listing.join('\n  ')));
+      // The ledger may be away for a moment, and the calls are then shown with the next update.
+      for (const call of status.agent === null
+        ? []
+        : await callsAfter(session, jobId, lastCall).catch(() => [])) {
+        progress.say(turnLine(call));
+        lastCall = call;
+      }
       progress.show(status);
       last = status;
     }
@@ -98,7 +108,14 @@ export async function printStatus(
   const labels = unit !== 'record' ? [] : await labelCounts(context.session, status.id);
   for (const { warning } of labels) if (warning !== null) warn(warning);
   const answers = unit === 'record' && !isPreview ? await origins(context.session, status.id) : [];
-  const details = { failures: causes, labels, origins: answers, ui };
+  const agents = status.steps === null ? [] : await fleet(context.session, status.id);
+  const details = {
+    failures: causes,
+    labels,
+    origins: answers,
+    ui,
+    ...(agents.length > 0 && { fleet: agents }),
+  };
   const found = unit === 'trial' ? await probeResult(context.session, status.id) : null;
   const maps = found !== null && status.done > 0 ? `${probeText(found)}\n\n` : '';
   result(

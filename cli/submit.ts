@@ -84,7 +84,7 @@ export async function submitIfAgreed<Submission>(how: Submitting<Submission>): P
 /** Spares a new user the start of the stack when nothing could be run on it. */
 export async function requireKey(kind: JobKind, options: Options): Promise<void> {
   // Each step may have its own provider, so the submission decides.
-  if (options.steps?.some((step) => step.provider ?? step.model)) return;
+  if (options.steps?.some((step) => step.provider ?? step.model ?? step.agent)) return;
   const { provider } = options;
   const access = accessFrom(process.env, provider);
   const target = { provider, endpoint: options.endpoint ?? access?.endpoint ?? '' };

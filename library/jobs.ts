@@ -10,7 +10,7 @@ import { deleteJob } from '../client/jobs/delete.js';
 import { findJob } from '../client/jobs/find.js';
 import { setLimits } from '../client/jobs/limits.js';
 import { startRepair } from '../client/jobs/repair.js';
-import { status, watch } from '../client/jobs/watch.js';
+import { fleet, status, watch } from '../client/jobs/watch.js';
 import { streamResults } from '../client/results/read.js';
 import { messageOf, usageError } from '../core/errors.js';
 import type { JobStatus, Result as Line } from '../schema/jobs/status.js';
@@ -52,6 +52,7 @@ export function batchJob<Output>(link: Link, id: string, schema?: Schema<Output>
           }),
         given,
       ),
+    fleet: () => link.use('offer', ({ session }) => fleet(session, id)),
     revisions: () => link.use('offer', ({ session }) => listRevisions(session, id)),
   };
 }

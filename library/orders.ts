@@ -9,13 +9,8 @@ import { usageError } from '../core/errors.js';
 import { KINDS } from '../core/jobs/kinds.js';
 import { agentJobLimitsSchema } from '../schema/agent/job-file.js';
 import { providerSchema } from '../schema/calls/endpoint.js';
-import {
-  askingSchema,
-  limitsSchema,
-  type Options,
-  optionsSchema,
-  readingSchema,
-} from '../schema/jobs/options.js';
+import { limitsSchema } from '../schema/jobs/limits.js';
+import { askingSchema, type Options, optionsSchema, readingSchema } from '../schema/jobs/options.js';
 import type { JobKind } from '../schema/jobs/status.js';
 import { Passed } from './link.js';
 import type { Schema } from './schema.js';
@@ -35,7 +30,7 @@ const batchShape = {
   ...askingSchema.shape,
   ...readingSchema.shape,
   ...limitsSchema.shape,
-  ...optionsSchema.pick({ endpoint: true, notify: true, hooks: true }).shape,
+  ...optionsSchema.pick({ endpoint: true, notify: true, hooks: true, workspace: true }).shape,
   files: z.union([path, z.array(path).min(1)]).optional(),
   records: iterable.optional(),
   out: path,
@@ -51,6 +46,7 @@ const agentSchema = z.looseObject({ workspace: path, new: z.boolean().optional()
 const overridesSchema = z.strictObject({
   provider: providerSchema.optional(),
   model: path.optional(),
+  branch: z.union([z.boolean(), path]).optional(),
   limits: agentJobLimitsSchema.optional(),
 });
 
@@ -113,6 +109,6 @@ export function agentOrder(asked: AgentOptions, home: string): AgentOrder {
   const { workspace, new: anew, job, ...rest } = given(asked, agentSchema, agentSchema.shape);
   const place = { workspace: requireWorkspace(workspace, home), anew, consent: 'all' } as const;
   if (job === undefined) return { ...place, file: agentFileFrom(rest), options: {} };
-  const { limits, ...choice } = given(rest, overridesSchema, overridesSchema.shape);
-  return { ...place, file: readAgentFile(job), options: parseOptions({ ...choice, ...limits }) };
+  const { limits, branch, ...choice } = given(rest, overridesSchema, overridesSchema.shape);
+  return { ...place, branch, file: readAgentFile(job), options: parseOptions({ ...choice, ...limits }) };
 }

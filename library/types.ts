@@ -1,11 +1,13 @@
 /** What a program gives and gets. Nothing here may lead to a type of Postgres's, Drizzle's or Temporal's. */
 import type { Writable } from 'node:stream';
 import type { z } from 'zod';
+import type { FleetMember } from '../schema/agent/branch.js';
 import type { agentFileSchema, agentJobLimitsSchema } from '../schema/agent/job-file.js';
 import type { EvalRequest, Evaluation } from '../schema/batch/evaluation.js';
 import type { Exported, RevisionSummary, Sample } from '../schema/batch/summaries.js';
 import type { ProviderName } from '../schema/calls/endpoint.js';
-import type { askingSchema, limitsSchema, Options, Reading, StepOptions } from '../schema/jobs/options.js';
+import type { limitsSchema } from '../schema/jobs/limits.js';
+import type { askingSchema, Options, Reading, StepOptions, stepSchema } from '../schema/jobs/options.js';
 import type { CheckpointReport, JobStatus, Result as Line } from '../schema/jobs/status.js';
 import type { Schema } from './schema.js';
 
@@ -41,7 +43,7 @@ interface BatchSettings<Output>
     Reading,
     BatchLimits,
     Omit<z.input<typeof askingSchema>, 'schema' | 'labels' | 'steps'>,
-    Pick<Options, 'endpoint' | 'notify' | 'hooks'> {
+    Pick<Options, 'endpoint' | 'notify' | 'hooks' | 'workspace'> {
   /** The output folder, which names the job: the same folder again attaches to it, or revises it. */
   out: string;
   /** The model is held to its input side, and results have its output type. */
@@ -49,7 +51,9 @@ interface BatchSettings<Output>
   /** Names, names with descriptions, or how many to discover. */
   labels?: readonly (Output & string)[] | Record<string, string | null> | { discover: number };
   /** As in a job file, but that a step's schema may be a zod schema. */
-  steps?: readonly (Omit<StepOptions, 'schema'> & { schema?: Schema | StepOptions['schema'] })[];
+  steps?: readonly (Omit<z.input<typeof stepSchema>, 'schema'> & {
+    schema?: Schema | StepOptions['schema'];
+  })[];
   /** The last step to run. */
   until?: string;
   /** A job file, which the other options override. */
@@ -68,7 +72,13 @@ interface AgentSettings {
 export type AgentOptions = AgentSettings &
   (
     | (Omit<z.input<typeof agentFileSchema>, '$schema' | 'kind'> & { job?: never })
-    | { job: string; provider?: ProviderName; model?: string; limits?: AgentLimits }
+    | {
+        job: string;
+        provider?: ProviderName;
+        model?: string;
+        branch?: string | boolean;
+        limits?: AgentLimits;
+      }
   );
 
 /** A line of results.jsonl, with its output parsed. `invalid`: the ledger has an answer, which the schema refuses. */
@@ -151,6 +161,8 @@ export interface BatchJob<Output = string> extends Job<BatchLimits> {
   export(options: ExportOptions): Promise<Exported>;
   /** Oldest first. */
   revisions(): Promise<RevisionSummary[]>;
+  /** The agents of its agent steps. `stint.job(member.job)` gives one to guide. */
+  fleet(): Promise<FleetMember[]>;
 }
 
 export interface AgentJob extends Job<AgentLimits> {
@@ -158,6 +170,6 @@ export interface AgentJob extends Job<AgentLimits> {
   /** `call` is the id in `status.agent.held`, so that only a call that has been seen is decided. */
   approve(call: string): Promise<void>;
   deny(call: string, reason?: string): Promise<void>;
-  /** Adds a rule, which also answers the question that the job waits on. */
+  /** Adds a rule, which also answers the question that the job waits on. On a complete job, starts a follow-up. */
   tell(text: string): Promise<void>;
 }

@@ -25,7 +25,16 @@ export function defaultModel(target: Partial<Target>, use: 'batch' | 'agent'): s
 
 /** The job's steps, or null for a plain batch. */
 export function stepsOf(options: Options, until?: string): Compiled | null {
-  return compileSteps(options, briefOf, until);
+  return compileSteps(options, { briefOf, agentTarget }, until);
+}
+
+function agentTarget(options: Options): Target & { model: string } {
+  const {
+    provider,
+    model = defaultModel(options, 'agent'),
+    endpoint = providerOf(options).defaultEndpoint({}) ?? '',
+  } = options;
+  return { provider, model, endpoint };
 }
 
 /** The brief of a plain batch, or of one step. */

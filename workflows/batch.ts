@@ -1,5 +1,6 @@
 import type { FolderTask, Verdict } from '../schema/temporal/batch.js';
 import { afterCheckpoint, onAnyWorker, onHost } from './activities.js';
+import { runFleetRound } from './fleet.js';
 import { type Ending, runJobLoop, wait } from './job-loop.js';
 import { runRound } from './round.js';
 import { pollProvider } from './shipments.js';
@@ -28,6 +29,8 @@ export function batch(jobId: string, afterInterruption = true): Promise<string> 
           epoch: action.epoch,
         });
         return 'done';
+      case 'fleet':
+        return runFleetRound(jobId, action);
       case 'shipments':
         return pollProvider(jobId, action);
       case 'stints':

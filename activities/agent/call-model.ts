@@ -6,10 +6,11 @@ import { AGENT_MAX_TOKENS, agentLimitsOf } from '../../core/jobs/limits.js';
 import { estimateTokens } from '../../core/text/tokens.js';
 import { agentPrompt } from '../../core/windows/agent.js';
 import { nextTurn } from '../../core/windows/agent-ending.js';
+import { itemIn } from '../../core/windows/agent-head.js';
 import { getAgent, latestTask, updateAgent } from '../../db/agent/agents.js';
 import { endStint, getStint, type PastTurn, readHead, turnsOfStint } from '../../db/agent/stints.js';
 import { joinParts, partsOfStint } from '../../db/calls/outlines.js';
-import { inEpoch, interruptJob, type Job, setWaiting } from '../../db/jobs/jobs.js';
+import { getJob, inEpoch, interruptJob, type Job, setWaiting, updateJob } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
 import { encode, providerOf } from '../../providers/index.js';
 import type { Prompt } from '../../schema/calls/prompt.js';
@@ -22,9 +23,19 @@ import type { Services } from '../services.js';
 import { saveUnder } from './context.js';
 import { ASK, actionAfter } from './next-action.js';
 import { remindersOf } from './reminders.js';
-import { fail, limitReached, modelDeclined, noProgress, pauseForPerson, windowTooLarge } from './stops.js';
+import {
+  fail,
+  limitReached,
+  modelDeclined,
+  noProgress,
+  pauseForPerson,
+  pauseWithFleet,
+  windowTooLarge,
+} from './stops.js';
 
 const MOST_MAX_TOKENS = 64_000;
+/** Of a window that the model could not take, the share that later ones may reach. */
+const SHRUNK_SHARE = 0.85;
 
 export async function callModel(services: Services, order: JobEpoch): Promise<AgentAction> {
   const { ledger, leases } = services;
@@ -33,8 +44,8 @@ export async function callModel(services: Services, order: JobEpoch): Promise<Ag
   const taken = await leases.hold({ jobId, epoch, purpose: 'turn' }, async (held) => {
     const { id, job } = held;
     const save = (work: (tx: Db) => Promise<void>): Promise<void> => saveUnder(ledger, { id, jobId }, work);
-    const pause = (reason: Reason): Promise<void> =>
-      save((tx) => (reason.code === 'budget' ? fail : pauseForPerson)(tx, jobId, reason));
+    const pause = (reason: Reason, isOwnCap = false): Promise<void> =>
+      save((tx) => (isOwnCap ? fail(tx, jobId, reason) : pauseWithFleet(tx, job, reason)));
     const terms = { target: targetOf(job.options), passId: null, pause };
     const outcome = await withCaller(services, held, terms, (calls) =>
       takeTurn(ledger.db, { job, id, save, ...calls }),
@@ -80,7 +91,7 @@ async function takeTurn(db: Db, { job, id: leaseId, save, caller, committer }: T
 
   const [head, reminders] = await Promise.all([
     readHead(db, stint),
-    remindersOf(db, agent.plan, task, { locked: stint.test !== null, restart: agent.restart }),
+    remindersOf(db, agent.plan, task, { isTested: stint.test !== null, restart: agent.restart }),
   ]);
   const isFull = before?.stopReason === 'model_context_window_exceeded';
   const [target, settings] = [targetOf(job.options), settingsOf(job, before)];
@@ -90,7 +101,9 @@ async function takeTurn(db: Db, { job, id: leaseId, save, caller, committer }: T
     target.endpoint,
     replies,
   );
-  const next = isFull ? null : nextTurn(head, turns, { ...reminders, takesSystem }, limits);
+  const next = isFull
+    ? null
+    : nextTurn(head, turns, { ...reminders, takesSystem, item: itemIn(head) }, limits);
   if (next === null) {
     const idleStints = stint.progress ? 0 : agent.idleStints + (before === undefined ? 0 : 1);
     return save(async (tx) => {
@@ -122,7 +135,20 @@ async function takeTurn(db: Db, { job, id: leaseId, save, caller, committer }: T
     };
     return { turn: row };
   });
-  if (verdict?.failure !== undefined) await giveUp(verdict.failure);
+  if (verdict?.failure === undefined) return;
+  // A server that has not said how long its context is has now shown it, unless the head alone was too long.
+  const shrinks =
+    verdict.failure.code === 'context-window' &&
+    job.options.windowTokens === undefined &&
+    before !== undefined;
+  if (!shrinks) return giveUp(verdict.failure);
+  await save(async (tx) => {
+    const { options } = await getJob(tx, job.id);
+    await updateJob(tx, job.id, {
+      options: { ...options, defaultWindowTokens: Math.floor(SHRUNK_SHARE * next.tokens) },
+    });
+    await endStint(tx, job.id);
+  });
 }
 
 function settingsOf(

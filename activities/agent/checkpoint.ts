@@ -9,6 +9,7 @@ import { getJob, inEpoch, interruptJob, jobAt, lockJob, updateJob } from '../../
 import type { Db } from '../../db/postgres/query.js';
 import type { Discrepancy, Trigger } from '../../schema/jobs/status.js';
 import type { Services } from '../services.js';
+import { cleanUpWorktree, ensureWorktree } from './branch.js';
 import { type WorkspaceContext, workspaceOf, workspaceStep } from './context.js';
 import { checkToolTurn } from './last-tool-turn.js';
 import { recoverStep } from './recovery.js';
@@ -30,7 +31,8 @@ import {
 const MOST_DISCREPANCIES = 50;
 const VERIFY_TIMEOUT_MS = 60_000;
 
-async function compare(folders: Folders, { snapshot, turns }: Agent): Promise<Discrepancy[]> {
+async function compare(folders: Folders, { snapshot, turns, branch }: Agent): Promise<Discrepancy[]> {
+  if (branch?.hasWorktree === false) return [];
   const at = `at turn ${turns}`;
   if (!existsSync(folders.root)) {
     return [
@@ -57,10 +59,10 @@ async function record(tx: Db, agent: Agent, trigger: Trigger, discrepancies: Dis
   const findings = { trigger, turn: turns, cursor: 0, total: 0, lastLine: null, tornBytes: 0, discrepancies };
   const report = await insertCheckpoint(tx, jobId, findings);
   if (report.ok) return report.id;
-  const { halted, runState, host, out } = await lockJob(tx, jobId);
+  const { halted, runState, host, out, branch } = await lockJob(tx, jobId);
   // A job that has ended, or been followed by another, no longer owns the workspace, so `verify` does not halt it.
   const isOver =
-    runState === 'complete' || runState === 'cancelled' || (await jobAt(tx, host, out))?.id !== jobId;
+    runState === 'complete' || runState === 'cancelled' || (await jobAt(tx, host, out, branch))?.id !== jobId;
   if (!halted && !(isOver && trigger === 'verify')) await interruptJob(tx, jobId, { halted: true });
   return report.id;
 }
@@ -79,6 +81,7 @@ export async function isUntouched(
 /** The checkpoint that must pass in each epoch before any call or tool. */
 export const checkWorkspace = workspaceStep('upkeep', async (context) => {
   const { db, job, agent, workspace, save } = context;
+  await ensureWorktree(context);
   await recoverStep(context);
   let discrepancies = await checkToolTurn(context);
   if (agent.snapshot !== '') discrepancies.push(...(await compare(workspace, agent)));
@@ -146,9 +149,11 @@ export const settleWorkspace = workspaceStep('upkeep', async (context) => {
   const { job, workspace, save } = context;
   await closeTools(workspace);
   // The job must still stop. Its next checkpoint hits the same error and reports it.
-  await recoverStep(context).catch((error: unknown) => {
-    if (!(error instanceof StintError)) throw error;
-  });
+  await recoverStep(context)
+    .then(() => cleanUpWorktree(context))
+    .catch((error: unknown) => {
+      if (!(error instanceof StintError)) throw error;
+    });
   await save((tx) => updateJob(tx, job.id, { settled: true }, inEpoch(job.epoch)));
 });
 
@@ -158,7 +163,7 @@ export async function verifyWorkspace(services: Services, jobId: string): Promis
   for (const giveUpAt = Date.now() + VERIFY_TIMEOUT_MS; Date.now() < giveUpAt; await setTimeout(20)) {
     const agent = await getAgent(ledger.db, jobId);
     if (agent.writing || agent.rewrite !== null) continue;
-    const workspace = workspaceOf(services, await getJob(ledger.db, jobId), agent.plan);
+    const workspace = workspaceOf(services, await getJob(ledger.db, jobId), agent);
     const discrepancies = agent.snapshot === '' ? [] : await compare(workspace, agent);
     const id = await ledger.transaction(async (tx) => {
       await lockJob(tx, jobId);

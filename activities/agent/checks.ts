@@ -3,7 +3,7 @@ import { verifyByChecks } from '../../db/agent/note.js';
 import { checkRunsOf, putCheckRun } from '../../db/agent/snapshots.js';
 import type { AgentStatus } from '../../schema/agent/status.js';
 import { isUntouched } from './checkpoint.js';
-import { checksOfTask, isLastTask, policyOf, type WorkspaceContext } from './context.js';
+import { checksOfTask, isLastTask, policyOf, valuesOf, type WorkspaceContext } from './context.js';
 import { shortenAndStore } from './outputs.js';
 import { captureSnapshot } from './snapshots.js';
 import { type CheckResult, keepIgnored, runChecks } from './workspace/index.js';
@@ -83,7 +83,7 @@ async function brokenSince(context: WorkspaceContext, task: Task): Promise<Check
   const checks = checksOfTask(agent.plan, task).filter((check) => JSON.stringify(check).includes('{{'));
   const broken: CheckResult[] = [];
   for (const earlier of await earlierItems(db, task)) {
-    const policy = { ...policyOf(context, task), checks, item: earlier.values ?? undefined };
+    const policy = { ...policyOf(context, task), checks, item: valuesOf(agent.plan, earlier) };
     for (const result of await runChecks(workspace, policy, signal))
       if (!result.passed) broken.push({ ...result, name: `item ${earlier.item}: ${result.name}` });
     if (broken.length >= MOST_BROKEN) break;

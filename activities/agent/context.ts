@@ -1,5 +1,5 @@
 /** The context that each step on the workspace's host runs in. */
-import { isAbsolute, join, normalize, relative } from 'node:path';
+import { delimiter, isAbsolute, join, normalize, relative } from 'node:path';
 import { phasesOf } from '../../core/agent/plan.js';
 import { StintError } from '../../core/errors.js';
 import { isGoing } from '../../core/jobs/state.js';
@@ -9,16 +9,24 @@ import { type Job, lockJob } from '../../db/jobs/jobs.js';
 import { holdsLease, renewLease } from '../../db/jobs/leases.js';
 import type { Db, Ledger } from '../../db/postgres/query.js';
 import type { Phase, Plan } from '../../schema/agent/job-file.js';
+import type { Item } from '../../schema/agent/rules.js';
 import type { AgentAction } from '../../schema/temporal/agent.js';
 import type { JobEpoch } from '../../schema/temporal/batch.js';
 import type { HeldLease } from '../calls/leases.js';
 import type { Services } from '../services.js';
 import { ASK, actionAfter } from './next-action.js';
 import { pauseForPerson } from './stops.js';
-import { effectOf, escapeGlob, type Policy, type ToolDefinition, type Workspace } from './workspace/index.js';
+import {
+  effectOf,
+  escapeGlob,
+  INSTRUCTION_FILES,
+  type Policy,
+  realPathOf,
+  type ToolDefinition,
+  type Workspace,
+} from './workspace/index.js';
 
 const TAKEN_OVER = 'The step has been taken over.';
-export const DEFAULT_CONTEXT = ['AGENTS.md', 'CLAUDE.md'];
 
 export interface WorkspaceContext {
   db: Db;
@@ -34,11 +42,18 @@ export interface WorkspaceContext {
   save<T>(work: (tx: Db) => Promise<T>): Promise<T>;
 }
 
-export function stateOf({ home }: Services, jobId: string): string {
+export function stateOf({ home }: Pick<Services, 'home'>, jobId: string): string {
   return join(home, 'agents', jobId);
 }
 
-export function workspaceOf(services: Services, job: Job, plan: Plan): Workspace {
+export function workspaceOf(
+  services: Pick<Services, 'home' | 'custom'>,
+  job: Pick<Job, 'id' | 'out' | 'options'>,
+  { plan, branch }: Pick<Agent, 'plan' | 'branch'>,
+): Workspace {
+  const state = stateOf(services, job.id);
+  const checkout = branch ? { ...branch, worktree: join(realPathOf(state), 'worktree') } : undefined;
+  const PATH = [job.options.path, process.env.PATH].filter(Boolean).join(delimiter);
   const { sandbox, mcp, snapshots, secrets = [], context = [] } = plan;
   // A file that the job file names by its exact path is not treated as secret.
   const named = [
@@ -48,13 +63,14 @@ export function workspaceOf(services: Services, job: Job, plan: Plan): Workspace
     ...sandbox.write,
   ];
   return {
-    root: job.out,
-    state: stateOf(services, job.id),
+    root: checkout ? join(checkout.worktree, relative(checkout.top, job.out)) : job.out,
+    state,
+    checkout,
     snapshots,
     secrets: [...secrets, ...named.map((path) => `!/${escapeGlob(normalize(path))}`)],
     sandbox,
     mcp,
-    env: process.env,
+    env: { ...process.env, PATH },
     custom: services.custom,
   };
 }
@@ -107,7 +123,7 @@ async function runStep(
   const save: WorkspaceContext['save'] = (work) => saveUnder(services.ledger, { id, jobId: job.id }, work);
   try {
     const agent = await getAgent(db, job.id);
-    const workspace = { ...workspaceOf(services, job, agent.plan), requireLease };
+    const workspace = { ...workspaceOf(services, job, agent), requireLease };
     const hasOrigin = phasesOf(agent.plan).length > 1 && agent.snapshot !== '';
     const origin = hasOrigin ? await snapshotAt(db, job.id, 0) : null;
     await step({ db, job, agent, workspace, origin, signal: lost.signal, save });
@@ -126,6 +142,11 @@ export function phaseOf(plan: Plan, task: Pick<Task, 'phase'>): Phase {
   return phase;
 }
 
+/** What `{{ item.field }}` stands for: the fields of the task's item, and in a fleet the values of the agent's row. */
+export function valuesOf({ rowValues }: Plan, { values }: Pick<Task, 'values'>): Item | undefined {
+  return rowValues === undefined ? (values ?? undefined) : { ...values, ...rowValues };
+}
+
 export function isLastTask(plan: Plan, task: Task): boolean {
   return task.phase === phasesOf(plan).length - 1 && task.item >= task.items;
 }
@@ -142,7 +163,7 @@ export function policyOf({ job, agent: { plan }, origin }: WorkspaceContext, tas
   const jobFile = relative(job.out, job.jobFile?.path || '/');
   const isInside = !jobFile.startsWith('../') && jobFile !== '..' && !isAbsolute(jobFile);
   // A context file named by an item is probably the file to edit, so it is not protected.
-  const context = [...(plan.context ?? DEFAULT_CONTEXT), ...phase.context].filter(
+  const context = [...(plan.context ?? INSTRUCTION_FILES), ...phase.context].filter(
     (path) => !path.includes('{{'),
   );
   const later = phasesOf(plan).flatMap(({ checks }, at) => (at > task.phase ? checks : []));
@@ -156,7 +177,7 @@ export function policyOf({ job, agent: { plan }, origin }: WorkspaceContext, tas
     rules: [...plan.rules, ...phase.rules],
     checks: [...checksOfTask(plan, task), ...plan.checks],
     baseline: task.baseline,
-    item: task.values ?? undefined,
+    item: valuesOf(plan, task),
     protect: [...(isInside ? [jobFile] : []), ...(phase.each === undefined ? [] : [phase.each]), ...context],
     later: origin === null ? undefined : { checks: later, origin },
     notify: notify !== undefined && 'run' in notify ? notify.run : undefined,

@@ -4,27 +4,40 @@ import { fitNote } from '../../core/agent/note.js';
 import { ownTools } from '../../core/agent/own-tools.js';
 import { entriesToTest } from '../../core/agent/restart-test.js';
 import { windowTooSmall } from '../../core/agent/window-size.js';
-import { usageError } from '../../core/errors.js';
 import { agentLimitsOf } from '../../core/jobs/limits.js';
-import { estimateTokens } from '../../core/text/tokens.js';
+import { BYTES_PER_TOKEN, estimateTokens } from '../../core/text/tokens.js';
+import { callsOf, fitDiff, isNextStale } from '../../core/windows/agent-carry-over.js';
 import { nextTurn, tokensOf } from '../../core/windows/agent-ending.js';
 import { type HeadParts, headOf } from '../../core/windows/agent-head.js';
-import { type Task, updateAgent } from '../../db/agent/agents.js';
+import { followUpsOf, type Task, updateAgent, updateTask } from '../../db/agent/agents.js';
 import { noteOf, unverifyEntries, verifiedEntries } from '../../db/agent/note.js';
 import { forgetCheckRuns, snapshotAt } from '../../db/agent/snapshots.js';
-import { beginStint, countAgentStints } from '../../db/agent/stints.js';
+import { beginStint, countAgentStints, latestTurns } from '../../db/agent/stints.js';
 import { outsideToolCalls } from '../../db/agent/tool-calls.js';
+import type { Plan } from '../../schema/agent/job-file.js';
+import { workSoFar } from './authorship.js';
 import { isUntouched } from './checkpoint.js';
 import { type Results, resultsOf } from './checks.js';
-import { DEFAULT_CONTEXT, phaseOf, policyOf, type WorkspaceContext, workspaceStep } from './context.js';
+import { phaseOf, policyOf, valuesOf, type WorkspaceContext, workspaceStep } from './context.js';
+import { contextOf } from './project-context.js';
 import { cleanUpAfterTools } from './recovery.js';
 import { remindersOf } from './reminders.js';
 import { staleEntries } from './snapshots.js';
 import { noteFull, pauseForPerson } from './stops.js';
 import { currentTask } from './tasks.js';
-import { aliased, fillText, findSecrets, listChanges, readText } from './workspace/index.js';
+import {
+  aliased,
+  fillText,
+  findSecrets,
+  patchForModel,
+  resetShell,
+  type ToolDefinition,
+} from './workspace/index.js';
 
 const MOST_OUTSIDE = 10;
+/** For the diff and the last stint's calls: their shares of the window's free room, and their most characters. */
+const [DIFF_SHARE, MOST_DIFF] = [1 / 8, 24_000];
+const [CALLS_SHARE, MOST_CALLS] = [1 / 14, 6000];
 /** The shell's exit codes for a command that it cannot find or start. */
 const CANNOT_RUN = /^.*\bexit 12[67]\b/;
 
@@ -36,7 +49,7 @@ export const openStint = workspaceStep('work', async (context) => {
   await cleanUpAfterTools(workspace);
   if (!(await isUntouched(context))) return;
 
-  await findSecrets(workspace);
+  await Promise.all([findSecrets(workspace), resetShell(workspace)]);
   const { plan } = agent;
   const limits = agentLimitsOf(job.options);
   const { task, item } = await currentTask(context);
@@ -47,6 +60,10 @@ export const openStint = workspaceStep('work', async (context) => {
   }
   const checks = await resultsOf(context, task, how);
   if (checks === null) return;
+  if (task.failedAtFirst === null) {
+    const failedAtFirst = checks.flatMap(({ name, passed }) => (passed ? [] : [name]));
+    await save((tx) => updateTask(tx, task, { failedAtFirst }));
+  }
 
   const stale = await staleEntries(workspace, await verifiedEntries(db, job.id), false);
   if (stale.length > 0) await save((tx) => unverifyEntries(tx, job.id, stale));
@@ -54,38 +71,76 @@ export const openStint = workspaceStep('work', async (context) => {
   if (!note.fits) return save((tx) => pauseForPerson(tx, job.id, noteFull(limits.noteTokens)));
 
   const earlier = await countAgentStints(db, job.id);
-  const tools = policyOf(context, task).tools.map(({ name, description, inputSchema }) => ({
-    name,
-    description,
-    input_schema: aliased(inputSchema).schema,
-  }));
-  const head = headOf({
-    tools: [...tools, ...ownTools(plan)],
-    // A phase with no item has nothing to fill its brief with, and nothing to do.
-    briefs: [plan.brief ?? '', item?.of === 0 ? '' : phaseOf(plan, task).brief].map((brief) =>
-      fillText(brief, task.values ?? undefined),
-    ),
-    context: await contextOf(context, task),
-    changes: await listChanges(workspace, await snapshotAt(db, job.id, 0), agent.snapshot),
+  const before = agent.turns > task.fromTurn ? await latestTurns(db, job.id) : [];
+  if (isNextStale(before)) task.next = null;
+  const { changes, patch } = await workSoFar(context);
+  const origin = await snapshotAt(db, job.id, 0);
+  // Earlier items' work is no concern of this one's.
+  const since =
+    task.item > 1
+      ? await patchForModel(workspace, await snapshotAt(db, job.id, task.fromTurn), agent.snapshot)
+      : patch;
+  const parts = {
+    ...fixedPartsOf(plan, task, policyOf(context, task).tools, item),
+    ...(await contextOf(workspace, plan, task, { origin, changed: changes.map(({ path }) => path) })),
+    followUps: await followUpsOf(db, job.id),
+    changes,
     outside: await outsideToolCalls(db, job.id, {
       afterTurn: task.item > 0 ? task.fromTurn : 0,
       most: MOST_OUTSIDE,
     }),
     checks,
     note: note.text,
-    earlierStint: agent.turns > task.fromTurn ? earlier : null,
-    item,
+  };
+  // The carry-over takes a share of the room that the parts which are never trimmed have left.
+  const left = limits.windowTokens - tokensOf(headOf({ ...parts, diff: '', earlierStint: null }));
+  const room = Math.max(0, Math.floor(BYTES_PER_TOKEN * left));
+  const head = headOf({
+    ...parts,
+    diff: since === '' ? '' : fitDiff(since, Math.min(MOST_DIFF, room * DIFF_SHARE)),
+    earlierStint: before[0]
+      ? { number: before[0].stint, calls: callsOf(before, Math.min(MOST_CALLS, room * CALLS_SHARE)) }
+      : null,
   });
   const test = entriesToTest(note.shown);
-  const reminders = await remindersOf(db, plan, task, { locked: test !== null, restart: false });
+  const reminders = await remindersOf(db, plan, task, { isTested: test !== null, restart: false });
   if (nextTurn(head, [], reminders, limits) === null) {
     const tokens = tokensOf(head) + estimateTokens(reminders.rules.join('\n- '));
     return save((tx) => pauseForPerson(tx, job.id, windowTooSmall(tokens, limits.windowTokens)));
   }
-  await save((tx) =>
-    beginStint(tx, job.id, { number: earlier + 1, task: task.number, fromTurn: agent.turns, head, test }),
-  );
+  await save(async (tx) => {
+    await updateTask(tx, task, { next: task.next });
+    await beginStint(tx, job.id, {
+      number: earlier + 1,
+      task: task.number,
+      fromTurn: agent.turns,
+      head,
+      test,
+    });
+  });
 });
+
+/** The parts of a head that come from the job file. */
+export function fixedPartsOf(
+  plan: Plan,
+  task: Pick<Task, 'phase' | 'values'>,
+  tools: readonly ToolDefinition[],
+  item: HeadParts['item'],
+): Pick<HeadParts, 'tools' | 'briefs' | 'item'> {
+  const phase = phaseOf(plan, task);
+  const specs = tools.map(({ name, description, inputSchema }) => ({
+    name,
+    description,
+    input_schema: aliased(inputSchema).schema,
+  }));
+  // A phase with no item has nothing to fill its brief with.
+  const briefs = [plan.brief ?? '', phase.each !== undefined && !item?.of ? '' : phase.brief];
+  return {
+    tools: [...specs, ...ownTools(plan)],
+    briefs: briefs.map((brief) => fillText(brief, valuesOf(plan, task))),
+    item,
+  };
+}
 
 /** A check may be expected to fail at first, but one that cannot start is most likely the machine's fault. */
 async function canRun({ job, save }: WorkspaceContext, results: Results): Promise<boolean> {
@@ -102,26 +157,4 @@ async function canRun({ job, save }: WorkspaceContext, results: Results): Promis
     });
   });
   return false;
-}
-
-async function contextOf(
-  { agent: { plan }, workspace }: WorkspaceContext,
-  task: Task,
-): Promise<HeadParts['context']> {
-  const found = new Map<string, string>();
-  for (const path of plan.context === undefined ? DEFAULT_CONTEXT : []) {
-    const text = found.size === 0 ? await readText(workspace, path) : null;
-    if (text !== null) found.set(path, text);
-  }
-  for (const named of [...(plan.context ?? []), ...phaseOf(plan, task).context]) {
-    const path = fillText(named, task.values ?? undefined);
-    const text = await readText(workspace, path);
-    if (text === null) {
-      const remedy =
-        'Put it there and accept it with `stint repair <job> --accept`, or take it out of the job file.';
-      throw usageError('no-context-file', `The context file ${path} is not in the workspace.`, remedy);
-    }
-    found.set(path, text);
-  }
-  return [...found].map(([path, text]) => ({ path, text }));
 }

@@ -4,14 +4,12 @@ import { noteText } from '../../core/agent/note.js';
 import { callId, requestsOf, textOf } from '../../core/agent/reply.js';
 import type { Task } from '../../db/agent/agents.js';
 import { noteOf } from '../../db/agent/note.js';
-import { snapshotAt } from '../../db/agent/snapshots.js';
 import { turnsOfStint } from '../../db/agent/stints.js';
 import { getOutput, putOutput } from '../../db/agent/tool-calls.js';
 import type { Db } from '../../db/postgres/query.js';
+import { workSoFar } from './authorship.js';
 import type { WorkspaceContext } from './context.js';
-import { type Outcome, patchForModel, shape } from './workspace/index.js';
-
-const USUAL = { output: 4000, page: 10_000 };
+import { type Outcome, shape } from './workspace/index.js';
 
 /** Shortens an outcome to `room` characters, and stores the full output if anything was cut. */
 export async function shortenAndStore(
@@ -22,7 +20,7 @@ export async function shortenAndStore(
   room = Number.POSITIVE_INFINITY,
 ): Promise<string> {
   const more = `The whole output has the handle "${handle}".`;
-  const text = shape(outcome, { more, limit: Math.min(room, outcome.paged ? USUAL.page : USUAL.output) });
+  const text = shape(outcome, { more, limit: room });
   if (text.includes(more)) await putOutput(tx, jobId, handle, outcome.output);
   return text.trim() === '' ? '(no output)' : text;
 }
@@ -32,9 +30,9 @@ export async function textOfHandle(
   task: Task,
   handle: string,
 ): Promise<string | undefined> {
-  const { db, job, agent, workspace } = context;
+  const { db, job } = context;
   if (handle === 'note') return noteText(await noteOf(db, task));
-  if (handle === 'changes') return patchForModel(workspace, await snapshotAt(db, job.id, 0), agent.snapshot);
+  if (handle === 'changes') return (await workSoFar(context)).patch;
   const stint = /^s(\d{1,9})$/.exec(handle)?.[1];
   if (stint !== undefined) return transcriptOf(db, job.id, Number(stint));
   return /^[\w.]+$/.test(handle) ? getOutput(db, job.id, handle) : undefined;

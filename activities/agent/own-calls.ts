@@ -8,14 +8,19 @@ import {
   parseNoteLeniently,
 } from '../../core/agent/own-tools.js';
 import { grade } from '../../core/agent/restart-test.js';
+import { isVague, unclearIn } from '../../core/agent/wording.js';
 import { agentLimitsOf } from '../../core/jobs/limits.js';
+import { clip } from '../../core/text/clip.js';
+import { oneLine } from '../../core/text/markdown.js';
 import { checksText } from '../../core/windows/agent-head.js';
 import { sleepAgent, type Task, updateAgent, updateTask } from '../../db/agent/agents.js';
+import type { EntryRow } from '../../db/agent/note.js';
 import { addEntry, isNewEvidence, noteOf } from '../../db/agent/note.js';
 import { endStint, markProgress, type Stint, updateStint } from '../../db/agent/stints.js';
 import { interruptJob, isActive } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { Draft, Evidence } from '../../schema/agent/note.js';
+import { commitTask } from './branch.js';
 import { isUntouched } from './checkpoint.js';
 import { type Results, resultsOf } from './checks.js';
 import { isLastTask, type WorkspaceContext } from './context.js';
@@ -109,8 +114,18 @@ async function note(
       );
       if (verified && (await isNewEvidence(tx, entry, evidence))) await markProgress(tx, job.id);
       lines.push(`${idOf(entry)} ${kind}, ${verificationLabel(entry)}${doubt ? `: ${doubt}` : ''}`);
+      const unclear = unclearIn(draft);
+      if (unclear === null) continue;
+      lines.push(`The next stint could not use ${idOf(entry)}: ${unclear}. Replace it with one that does.`);
+      refusals++;
     }
     if (next !== undefined) await updateTask(tx, task, { next });
+    if (next !== undefined && isVague(next)) {
+      lines.push(
+        'The next stint could not act on that next step. Name the file, command or part of the brief.',
+      );
+      refusals++;
+    }
     const text = [...lines, ...faults].join('\n') || 'Noted.';
     return refusals > 0 ? refused('note', 'refused', text) : succeeded('note', text);
   };
@@ -139,15 +154,18 @@ async function evidenceOf(
   };
 }
 
-async function recall({ db, job, task, stint }: ToolContext, answer: InputOf<'recall'>): Promise<ToolEffect> {
-  if (stint.test === null)
-    return async () => succeeded('recall', 'There is no test to pass. All tools are unlocked.');
-  const { verdict, text } = grade(stint.test, answer, await noteOf(db, task));
-  const wrongAnswers = stint.wrongAnswers + (verdict === 'wrong' ? 1 : 0);
+/** After a few wrong answers the test is over, since each has shown the agent the reasons. */
+async function recall({ task, stint }: ToolContext, answer: InputOf<'recall'>): Promise<ToolEffect> {
+  if (stint.test === null) return async () => succeeded('recall', 'There is no test to pass.');
+  const { passed, text } = grade(stint.test, answer);
+  const wrongAnswers = stint.wrongAnswers + Number(!passed);
   return async (tx) => {
-    await updateStint(tx, stint, verdict === 'passed' ? { test: null } : { wrongAnswers });
-    if (wrongAnswers >= MOST_WRONG_ANSWERS) await updateAgent(tx, job.id, { restart: true });
-    return verdict === 'wrong' ? refused('recall', 'wrong', text) : succeeded('recall', text);
+    await updateStint(tx, stint, {
+      wrongAnswers,
+      ...((passed || wrongAnswers >= MOST_WRONG_ANSWERS) && { test: null }),
+    });
+    if (!isVague(answer.next)) await updateTask(tx, task, { next: clip(oneLine(answer.next), 600) });
+    return passed ? succeeded('recall', text) : refused('recall', 'wrong', text);
   };
 }
 
@@ -194,13 +212,15 @@ async function finish(context: ToolContext, { summary }: InputOf<'finish'>): Pro
   const failing = results.filter(({ passed }) => !passed);
   if (failing.length === 0 && !(await isUntouched(context, 'final'))) return null;
 
+  const isDone = failing.length + (await openEntries(context.db, context)).length === 0;
+  const saveCommit = isDone ? await commitTask(context, summary, results) : undefined;
+  if (saveCommit === null) return null;
+
   return async (tx) => {
-    const open = (await noteOf(tx, task)).filter((entry) => {
-      // Open entries that belong to no item were added by a person. They block only the last item.
-      const isOwn = task.item === 0 || entry.task === task.number || isLastTask(agent.plan, task);
-      return entry.kind === 'open' && isOwn && !(entry.question && entry.reason !== null);
-    });
-    if (failing.length + open.length === 0) {
+    await saveCommit?.(tx);
+    // A person may have added one meanwhile.
+    const open = await openEntries(tx, context);
+    if (isDone && open.length === 0) {
       await updateTask(tx, task, { doneTurn: agent.turns, summary });
       await updateAgent(tx, job.id, { idleStints: 0, refusals: 0, countFrom: agent.turns });
       await endStint(tx, job.id);
@@ -214,4 +234,12 @@ async function finish(context: ToolContext, { summary }: InputOf<'finish'>): Pro
       open.length === 0 ? [] : ['Still open in the note; do each, then replace it:', ...open.map(entryLine)];
     return refused('finish', 'not-done', [checksText(failing), ...left].join('\n').trim());
   };
+}
+
+async function openEntries(db: Db, { agent, task }: ToolContext): Promise<EntryRow[]> {
+  return (await noteOf(db, task)).filter((entry) => {
+    // Open entries that belong to no item were added by a person. They block only the last item.
+    const isOwn = task.item === 0 || entry.task === task.number || isLastTask(agent.plan, task);
+    return entry.kind === 'open' && isOwn && !(entry.question && entry.reason !== null);
+  });
 }

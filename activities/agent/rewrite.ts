@@ -1,6 +1,8 @@
 /** Operations on the workspace: accept, restore, revert, show changes and remove snapshots. */
+
 import { randomUUID } from 'node:crypto';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
   getAgent,
@@ -12,19 +14,21 @@ import {
 } from '../../db/agent/agents.js';
 import { revertEntries } from '../../db/agent/note.js';
 import { snapshotAt } from '../../db/agent/snapshots.js';
-import { endStint } from '../../db/agent/stints.js';
+import { endStint, makeLastTurn } from '../../db/agent/stints.js';
 import { markOutcomesUnknownAfter, putOutput } from '../../db/agent/tool-calls.js';
 import { getJob } from '../../db/jobs/jobs.js';
 import type { Services } from '../services.js';
+import { attributedChanges } from './authorship.js';
+import { ensureWorktree } from './branch.js';
 import { type WorkspaceContext, workspaceOf, workspaceStep } from './context.js';
 import { recordToolTurn } from './last-tool-turn.js';
 import { recoverStep } from './recovery.js';
-import { captureSnapshot } from './snapshots.js';
+import { captureAccepted, captureSnapshot } from './snapshots.js';
 import {
   exactPatchFrom,
   ignoredChanges,
-  listChanges,
   patchBetween,
+  removeTree,
   restoreSnapshot,
   revertIgnored,
 } from './workspace/index.js';
@@ -34,6 +38,10 @@ export const rewriteWorkspace = workspaceStep('upkeep', async (context) => {
   const { db, job, agent, workspace, save } = context;
   const { rewrite } = agent;
   if (rewrite === null) return;
+  // A worktree that has been deleted is made again.
+  if (agent.branch !== null && !existsSync(join(workspace.checkout?.worktree ?? '', '.git')))
+    agent.branch.hasWorktree = false;
+  await ensureWorktree(context);
   await mkdir(workspace.root, { recursive: true });
   await recoverStep(context);
   await recordToolTurn(context);
@@ -66,18 +74,14 @@ export const rewriteWorkspace = workspaceStep('upkeep', async (context) => {
   });
 });
 
-/** Ends the stint, since the files that it has read may have changed. */
+/** The stint ends, since the files that it has read may have changed, but first makes the calls that were paid for. */
 async function accept(context: WorkspaceContext): Promise<void> {
-  const { job, agent, workspace, save } = context;
-  const before = agent.snapshot;
-  const saveSnapshot = await captureSnapshot(context, 'accept');
-  const changed = await listChanges(workspace, before, agent.snapshot);
+  const { job, agent, save } = context;
+  const saveAccepted = await captureAccepted(context);
   await save(async (tx) => {
-    await saveSnapshot(tx, changed);
-    await endStint(tx, job.id);
-    const task = await latestTask(tx, job.id);
-    if (task !== undefined) await updateTask(tx, task, { baseline: agent.snapshot });
-    await updateAgent(tx, job.id, { rewrite: null, baseline: agent.snapshot });
+    await saveAccepted(tx);
+    if (!(await makeLastTurn(tx, job.id, agent))) await endStint(tx, job.id);
+    await updateAgent(tx, job.id, { rewrite: null });
   });
 }
 
@@ -88,17 +92,14 @@ export async function compareTurns(
   to: number,
 ): Promise<string> {
   const { db } = services.ledger;
-  const workspace = workspaceOf(services, await getJob(db, jobId), (await getAgent(db, jobId)).plan);
-  const [before, after] = await Promise.all([snapshotAt(db, jobId, from), snapshotAt(db, jobId, to)]);
-  const [ignored, covered, patch] = await Promise.all([
+  const workspace = workspaceOf(services, await getJob(db, jobId), await getAgent(db, jobId));
+  const { before, after, changes, personsOnly } = await attributedChanges(db, jobId, workspace, { from, to });
+  const [ignored, patch] = await Promise.all([
     ignoredChanges(workspace, from, to),
-    listChanges(workspace, before, after),
-    patchBetween(workspace, before, after),
+    patchBetween(workspace, before, after, personsOnly),
   ]);
-  const files = [
-    ...covered,
-    ...ignored.filter(({ path }) => !covered.some((change) => change.path === path)),
-  ];
+  const uncovered = ignored.filter(({ path }) => !changes.some((change) => change.path === path));
+  const files = [...changes, ...uncovered.map((change) => ({ ...change, by: 'agent' }))];
   const handle = `changes-${randomUUID()}`;
   await putOutput(db, jobId, handle, JSON.stringify({ files, patch }));
   return handle;
@@ -107,6 +108,6 @@ export async function compareTurns(
 /** Removes all that is kept for the job beside its workspace, and nothing of the workspace. */
 export async function removeSnapshots(services: Services, jobId: string): Promise<void> {
   const { db } = services.ledger;
-  const { state } = workspaceOf(services, await getJob(db, jobId), (await getAgent(db, jobId)).plan);
-  await rm(state, { recursive: true, force: true, maxRetries: 5 });
+  const { state } = workspaceOf(services, await getJob(db, jobId), await getAgent(db, jobId));
+  await removeTree(state);
 }

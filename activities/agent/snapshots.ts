@@ -1,13 +1,13 @@
 /** Keeps the ledger's snapshot in step with the workspace. */
 
-import { updateAgent } from '../../db/agent/agents.js';
+import { latestTask, updateAgent, updateTask } from '../../db/agent/agents.js';
 import { type EntryRow, unverifyEntries, verifiedEntries } from '../../db/agent/note.js';
 import { type NewSnapshot, recordSnapshot } from '../../db/agent/snapshots.js';
 import { markProgress } from '../../db/agent/stints.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { FileChange } from '../../schema/agent/status.js';
 import type { WorkspaceContext } from './context.js';
-import { type Folders, hashFile, keepIgnored, takeSnapshot } from './workspace/index.js';
+import { type Folders, hashFile, keepIgnored, listChanges, takeSnapshot } from './workspace/index.js';
 
 /**
  * Snapshots the workspace, and returns a function that records the snapshot in the step's transaction. Until then
@@ -49,4 +49,18 @@ export async function staleEntries(
     } else if (changed) stale.push(number);
   }
   return stale;
+}
+
+/** As `captureSnapshot`, for changes that are a person's. They may include the files of a check. */
+export async function captureAccepted(context: WorkspaceContext): Promise<(tx: Db) => Promise<void>> {
+  const { job, agent, workspace } = context;
+  const before = agent.snapshot;
+  const saveSnapshot = await captureSnapshot(context, 'accept');
+  const changed = await listChanges(workspace, before, agent.snapshot);
+  return async (tx) => {
+    await saveSnapshot(tx, changed);
+    const task = await latestTask(tx, job.id);
+    if (task !== undefined) await updateTask(tx, task, { baseline: agent.snapshot });
+    await updateAgent(tx, job.id, { baseline: agent.snapshot });
+  };
 }

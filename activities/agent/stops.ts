@@ -1,7 +1,10 @@
 /** Why an agent job stops early. A paused job waits for a person; a failed one has reached a limit. */
+
+import { FLEET_STOPPED } from '../../core/agent/fleet.js';
 import { resetCounters } from '../../db/agent/agents.js';
-import { interruptJob, isActive, pauseJob } from '../../db/jobs/jobs.js';
+import { getJob, interruptJob, isActive, type Job, pauseJob } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
+import { sendWake } from '../../db/postgres/wakes.js';
 import type { AgentLimits } from '../../schema/agent/limits.js';
 import type { Reason } from '../../schema/jobs/status.js';
 
@@ -88,3 +91,13 @@ export const QUESTION: Reason = {
   message: 'The agent is waiting for an answer.',
   remedy: 'Give it with `stint tell <job> "..."`, or resume the job to let it go on without one.',
 };
+
+/** For what stops every call, such as a refused key or the fleet's budget: no other agent of the fleet could go on. */
+export async function pauseWithFleet(tx: Db, { id, parentId }: Job, reason: Reason): Promise<void> {
+  // The agent of a fleet that has ended, or is paused already, keeps the reason itself.
+  const isFleets =
+    parentId !== null &&
+    ((await pauseJob(tx, parentId, reason)) || (await getJob(tx, parentId)).runState === 'paused');
+  await pauseForPerson(tx, id, isFleets ? FLEET_STOPPED : reason);
+  if (isFleets) await sendWake(tx, parentId);
+}

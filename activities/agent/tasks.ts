@@ -22,7 +22,9 @@ export async function currentTask(
   const index = sibling?.phase ?? (latest?.phase ?? -1) + 1;
   const phase = phaseOf(plan, { phase: index });
 
-  const list = phase.each === undefined ? [] : await readList(context, phase.each, fieldsUsedBy(plan, phase));
+  // A follow-up is about the whole of the work, and has no item.
+  const each = open?.request ? undefined : phase.each;
+  const list = each === undefined ? [] : await readList(context, each, fieldsUsedBy(plan, phase));
   const number = Math.min(list.length, await placeIn(context, list, sibling, open !== undefined));
   const found = list[number - 1];
   const facts = {
@@ -33,14 +35,13 @@ export async function currentTask(
     doneTurn: null,
   };
   const task = await save(async (tx) => {
-    if (phase.each !== undefined)
-      await putOutput(tx, job.id, ITEMS_HANDLE, listingOf(phase.each, list).join('\n'));
+    if (each !== undefined) await putOutput(tx, job.id, ITEMS_HANDLE, listingOf(each, list).join('\n'));
     if (open !== undefined) return updateTask(tx, open, facts).then(() => ({ ...open, ...facts }));
     const place = { jobId: job.id, number: (latest?.number ?? 0) + 1, phase: index, fromTurn: agent.turns };
     return insertTask(tx, { ...place, ...facts, baseline: sibling?.baseline ?? agent.snapshot });
   });
-  if (phase.each === undefined) return { task, item: null };
-  return { task, item: { file: phase.each, number, of: list.length, text: found?.text ?? '' } };
+  if (each === undefined) return { task, item: null };
+  return { task, item: { file: each, number, of: list.length, text: found?.text ?? '' } };
 }
 
 /** The number of the item to work on. Items are matched by content, since adding or removing one shifts the numbers. */

@@ -1,5 +1,7 @@
 /** Runs one tool call: check the rules, record that it started, run it, take a snapshot, save the result. */
 
+import { relative, resolve } from 'node:path';
+import { valueAt } from '../../core/agent/item-fields.js';
 import { isOwnTool } from '../../core/agent/own-tools.js';
 import { escalationFor, repetitionWarning } from '../../core/agent/repetition.js';
 import { callId, requestsOf, type ToolRequest } from '../../core/agent/reply.js';
@@ -9,6 +11,7 @@ import { clip } from '../../core/text/clip.js';
 import { oneLine } from '../../core/text/markdown.js';
 import { roomForResult, tokensOf } from '../../core/windows/agent-ending.js';
 import { latestTask, updateAgent } from '../../db/agent/agents.js';
+import { acceptsBetween } from '../../db/agent/snapshots.js';
 import { getStint, getTurn, markProgress } from '../../db/agent/stints.js';
 import {
   countRepeats,
@@ -26,11 +29,10 @@ import { policyOf, workspaceStep } from './context.js';
 import { recordToolTurn } from './last-tool-turn.js';
 import { shortenAndStore } from './outputs.js';
 import { callOwnTool, refused, type ToolContext } from './own-calls.js';
+import { newInstructions } from './project-context.js';
 import { captureSnapshot } from './snapshots.js';
 import { HELD, pauseForPerson, repeating } from './stops.js';
 import { digestOutcome, gate, keepIgnored, type Outcome, runTool } from './workspace/index.js';
-
-const FINAL_TURN_TOOLS = ['note', 'recall', 'ask', 'finish'];
 
 type Attempt = ToolContext & { request: ToolRequest; toolCall: Omit<NewToolCall, 'state'> };
 
@@ -71,10 +73,10 @@ export const useTool = workspaceStep('work', async (context) => {
     save((tx) => conclude(tx, attempt, refused(toolCall.tried, why, text)));
 
   const effect = policyOf(context, task).tools.find((tool) => tool.name === name)?.effect ?? 'read-only';
-  if (turn.last && !FINAL_TURN_TOOLS.includes(name))
-    return refuse('stint-over', 'Not run: the stint is over.');
-  if (stint.test !== null && (effect !== 'read-only' || name === 'finish'))
-    return refuse('locked', 'Locked until you pass the restart test. Call recall first.');
+  if (name === 'finish' && stint.test?.some(({ kind }) => kind === 'dropped'))
+    return refuse('locked', 'Pass the restart test first: call recall.');
+  if (name === 'write' && (await overwritesPerson(attempt)))
+    return refuse('changed', 'Not written: a person has changed this file since you read it.');
   if (!isOwnTool(name)) return useWorkspaceTool(attempt, effect !== 'read-only', earlier);
 
   const effectOf = await callOwnTool(attempt, name, input);
@@ -127,6 +129,7 @@ async function useWorkspaceTool(
     { ...request, key: `${job.id}-${callId(toolCall)}` },
     signal,
   );
+  toolCall.context = await newInstructions(attempt, outcome);
   const saveSnapshot = writes ? await captureSnapshot(attempt, 'tool') : undefined;
   toolCall.doubtful = toolCall.outside && outcome.failure?.retry === 'unknown';
   await save(async (tx) => {
@@ -143,6 +146,12 @@ async function useWorkspaceTool(
       await markOutcomeKnown(tx, job.id, toolCall.digest);
     await concludeCounted(tx, attempt, outcome, writes);
   });
+}
+
+async function overwritesPerson({ db, job, agent, stint, request }: Attempt): Promise<boolean> {
+  const accepts = await acceptsBetween(db, job.id, { from: stint.fromTurn + 1, to: agent.turns + 1 });
+  const path = relative(job.out, resolve(job.out, String(valueAt(request.input, 'path'))));
+  return accepts.some(({ accepted }) => accepted.some((change) => change.path === path));
 }
 
 /** Every stint has to read files again, so repeated reads are counted only within one stint. */

@@ -33,6 +33,7 @@ import { demandOfBatch, findRoute, routeOrWait } from '../custom/route.js';
 import type { Services } from '../services.js';
 import { hasRecordsToShip } from '../shipments/send.js';
 import { deriveSteps } from './derive.js';
+import { stopSurplusAgents } from './fleet.js';
 
 /** Cut short when a worker brings what the job waits for. */
 const WAIT: BatchAction = { kind: 'wait', seconds: 30 };
@@ -47,6 +48,7 @@ export async function nextBatchAction(
 ): Promise<BatchAction> {
   const { db } = ledger;
   const job = await takeOver(db, jobId, interrupted);
+  if ((await stopSurplusAgents(db, job)) && !isGoing(job)) return { kind: 'wait', seconds: 0.5 };
   if (!hasFolder(KINDS[job.kind])) return filelessAction(ledger, job);
   const generation = await latestGeneration(db, jobId);
   const folder = (task: FolderTask): BatchAction => ({ kind: 'folder', task, ...where(ledger, job) });
@@ -73,6 +75,7 @@ export async function nextBatchAction(
   const revision = await deriveSteps(ledger, job, latest);
   if (revision === null) return AGAIN;
   const pass = unfinishedPass(revision);
+  if (pass?.brief.agent) return fleetAction(ledger, job, pass);
   // Nothing is called in real time while a shipment is out, so no record can be bought both ways.
   if ((await openShipments(db, jobId)).length > 0 || (pass && (await hasRecordsToShip(db, job, pass)))) {
     const route = await routeFor(ledger, job, pass ?? revision.records);
@@ -123,6 +126,7 @@ async function filelessAction(ledger: Ledger, job: Job): Promise<BatchAction> {
     const revision = await deriveSteps(ledger, job, await latestRevision(db, job.id));
     if (revision === null) return AGAIN;
     const pass = unfinishedPass(revision) ?? revision.records;
+    if (pass.brief.agent && !isDone(pass)) return fleetAction(ledger, job, pass);
     const action = await planRound(ledger, job, pass, 0);
     if (action?.kind === 'stints') {
       // Alone, so that only one stint pays to measure the model's tokens.
@@ -141,6 +145,11 @@ async function filelessAction(ledger: Ledger, job: Job): Promise<BatchAction> {
   }
   await updateJob(db, job.id, { settled: true }, inEpoch(job.epoch));
   return { kind: 'end' };
+}
+
+async function fleetAction(ledger: Ledger, job: Job, { brief }: Pass): Promise<BatchAction> {
+  if (await lacksKey(ledger.db, job, brief)) return WAIT;
+  return { kind: 'fleet', ...where(ledger, job), ...(!hasFolder(KINDS[job.kind]) && { diskQueue: null }) };
 }
 
 function unfinishedPass({ retry, passes }: Revision): Pass | undefined {

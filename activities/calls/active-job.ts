@@ -1,7 +1,7 @@
 import { limitsOf } from '../../core/jobs/limits.js';
 import { isCacheable } from '../../core/windows/size.js';
 import type { PaceReport } from '../../db/calls/paces.js';
-import { type Job, setWaiting } from '../../db/jobs/jobs.js';
+import { getJob, type Job, setWaiting } from '../../db/jobs/jobs.js';
 import { renewLeases } from '../../db/jobs/leases.js';
 import type { Ledger } from '../../db/postgres/query.js';
 import type { Reply } from '../../schema/calls/reply.js';
@@ -27,6 +27,8 @@ export class ActiveJob {
   limits: Limits;
   workers = 1;
   readonly #jobId: string;
+  /** The job whose ceilings on the rate of calls apply: the agents of a fleet share the fleet's. */
+  readonly #rateOwner: string;
   readonly #limiter: Limiter;
   readonly #pacers = new Set<Pacer>();
   #waitedForMoney = false;
@@ -41,13 +43,14 @@ export class ActiveJob {
 
   constructor(job: Job, limiter: Limiter) {
     this.#jobId = job.id;
+    this.#rateOwner = job.parentId ?? job.id;
     this.#limiter = limiter;
     this.options = job.options;
     this.limits = limitsOf(job.options);
   }
 
   pacer(endpoint: string, model: string): Pacer {
-    const pacer = this.#limiter.pacer(this.#jobId, endpoint, model);
+    const pacer = this.#limiter.pacer(this.#rateOwner, endpoint, model);
     this.#pacers.add(pacer);
     return pacer;
   }
@@ -79,8 +82,16 @@ export class ActiveJob {
     const inUse = Math.max(this.#granted, this.slots.inUse);
     const { job, held, slots, workers, warmer } = await renewLeases(ledger, claim, ids, inUse, this.#news());
     for (const [id, tell] of leases) tell(job, held.includes(id));
+    const { requestsPerMinute, inputTokensPerMinute, outputTokensPerMinute } = (
+      job.parentId === null ? job : await getJob(ledger.db, job.parentId)
+    ).options;
     this.options = job.options;
-    this.limits = limitsOf(job.options);
+    this.limits = {
+      ...limitsOf(job.options),
+      requestsPerMinute,
+      inputTokensPerMinute,
+      outputTokensPerMinute,
+    };
     this.workers = workers;
     this.#granted = slots;
     this.#grantedAt = askedAt;

@@ -25,7 +25,9 @@ interface BudgetParts {
   limits(): Limits;
   /** Aborting it ends every wait. `LeaseBudget` aborts it when the lease is lost. */
   stopper: AbortController;
-  pause(reason: Reason): Promise<void>;
+  pause(reason: Reason, isOwnCap?: boolean): Promise<void>;
+  /** The job also spends from its fleet's budget, so it reserves even if it has none of its own. */
+  isInFleet?: boolean;
   /** Called while calls wait for other reservations to settle. */
   onWait?(): void;
 }
@@ -118,7 +120,7 @@ export class LeaseBudget {
     if (this.#parts.stopper.signal.aborted) return;
     for (let [next] = this.#waiters; next !== undefined; [next] = this.#waiters) {
       const covered = budget === this.#grantedUnder && next.dollars <= this.#free;
-      if (budget !== undefined && next.dollars > 0 && !covered) return;
+      if ((budget !== undefined || this.#parts.isInFleet) && next.dollars > 0 && !covered) return;
       this.#free -= next.dollars;
       this.#inFlight += next.dollars;
       this.#waiters.shift()?.wake(true);
@@ -154,7 +156,7 @@ export class LeaseBudget {
         this.#parts.onWait?.();
         return setTimeout(ASK_AGAIN_AFTER);
       case 'exhausted':
-        return pause(budgetReached(answer.budget, answer.spent, least));
+        return pause(budgetReached(answer.budget, answer.spent, least), !answer.isFleets);
       case 'lease-lost':
         return stopper.abort();
     }

@@ -17,7 +17,7 @@ export interface CallTerms {
   /** Null for an agent. */
   passId: number | null;
   /** Stops the job, since no call can be made until a person acts. */
-  pause(reason: Reason): Promise<unknown>;
+  pause(reason: Reason, isOwnCap?: boolean): Promise<unknown>;
   isFailing?(): Promise<boolean>;
 }
 
@@ -40,9 +40,9 @@ export async function withCaller(
   if (needsKeyAt(job, target) && !endpoints.hasKey(target)) return 'declined';
   const stop = (): void => stopper.abort();
   stopper.signal.addEventListener('abort', () => activeJob.slots.dismiss(stopper.signal));
-  async function pause(reason: Reason): Promise<void> {
+  async function pause(reason: Reason, isOwnCap?: boolean): Promise<void> {
     stop();
-    await terms.pause(reason);
+    await terms.pause(reason, isOwnCap);
   }
   const lease = { id: held.id, jobId: job.id, passId };
   const limits = (): Limits => activeJob.limits;
@@ -53,6 +53,7 @@ export async function withCaller(
     limits,
     stopper,
     pause,
+    isInFleet: job.parentId !== null,
     onWait: () => activeJob.waitForMoney(),
   });
   const wait = (reason: Reason): Promise<boolean> => setWaiting(ledger.db, job.id, job.epoch, reason);

@@ -14,6 +14,8 @@ import { columns } from '../view/text.js';
 
 type ChangesFlags = Flags & { from?: number; to?: number; stat?: boolean; log?: boolean };
 
+const AUTHORS = { agent: '', person: '(by a person)', both: '(also by a person)' };
+
 export function changes(name: string, flags: ChangesFlags): Promise<number> {
   return withJob(name, 'offer', async ({ session }, jobId) => {
     const found = await client.changes(session, jobId, flags);
@@ -30,13 +32,7 @@ export function changes(name: string, flags: ChangesFlags): Promise<number> {
       );
     else if (files.length === 0) note('No file has changed.');
     else if (flags.stat || flags.log)
-      print(
-        plain(
-          columns(
-            files.map(({ kind, path, accepted }) => [kind, path, accepted ? '(also by a person)' : '']),
-          ),
-        ),
-      );
+      print(plain(columns(files.map(({ kind, path, by }) => [kind, path, AUTHORS[by]]))));
     // A patch that goes to a file or a pipe must keep its bytes.
     else process.stdout.write(process.stdout.isTTY ? patch.split('\t').map(plain).join('\t') : patch);
     return EXIT.ok;

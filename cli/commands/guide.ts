@@ -1,3 +1,4 @@
+import { writeDecisions } from '../../client/agent/decisions.js';
 import * as client from '../../client/agent/guide.js';
 import { status } from '../../client/jobs/watch.js';
 import { idOf, isVerified } from '../../core/agent/note.js';
@@ -8,10 +9,12 @@ import { type Flags, plain, result, note as say } from '../output.js';
 import { type Context, withJob } from '../services.js';
 import { callText, noteView } from '../view/agent.js';
 import { jobName } from '../view/status.js';
+import { shortPath } from '../view/text.js';
 
 type NoteFlags = Flags &
   Partial<Record<EntryKind, string>> & {
     history?: boolean;
+    decisions?: string | true;
     reason?: string;
     replaces?: string[];
     remove?: string[];
@@ -27,6 +30,19 @@ export function note(name: string, flags: NoteFlags): Promise<number> {
   const add = kind && { kind, text: flags[kind], reason, replaces };
   return withJob(name, 'offer', async ({ session }, jobId) => {
     if (add || remove) await client.editNote(session, jobId, { add, remove });
+    if (flags.decisions !== undefined) {
+      const files = await writeDecisions(
+        session,
+        jobId,
+        flags.decisions === true ? undefined : flags.decisions,
+      );
+      const text =
+        files.length === 0
+          ? 'The note has no decision that is not on file.'
+          : files.map((file) => `Wrote ${shortPath(file)}`).join('\n');
+      result(flags, { files }, plain(text));
+      return EXIT.ok;
+    }
     const found = await client.readNote(session, jobId, history);
     const entries = found.entries.map(({ jobId: _job, ...entry }) => ({
       id: idOf(entry),
@@ -54,7 +70,11 @@ export function tell(
     }
     const told = await client.tell(context.session, jobId, words.join(' '), answer);
     const answered = told.answered === null ? '' : `Question ${told.answered} is answered. `;
-    result(flags, told, `${answered}As rule ${told.rule}, it will be in every window from the next call on.`);
+    const effect =
+      told.rule === null
+        ? 'The job was complete, so this has started a follow-up, with its note and its work so far.'
+        : `As rule ${told.rule}, it will be in every window from the next call on.`;
+    result(flags, told, answered + effect);
     return suggest(context, jobId);
   });
 }

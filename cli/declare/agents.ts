@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
+import { Option } from 'commander';
 import { addLimitFlags, addNotifyFlag, PROVIDER, repeated, wholeNumber, wholeNumberOrZero } from './flags.js';
 import { action, DETACH, type Declare } from './parts.js';
 
-const JOB = ['<job>', "the job's id, a unique prefix of it, or its workspace"] as const;
+const JOB = ['<job>', "the job's id, a unique prefix of it, or its workspace or branch"] as const;
 const CALL = [
   '[call]',
   'the id of the call that you have seen, such as t12.1 (default: the one that waits)',
@@ -12,10 +13,20 @@ export function addAgent(command: Declare): void {
   const agent = command(
     'agent',
     'Run a long task with tools; the same command again goes on with the job',
-    'agent job.yaml',
+    'agent "Fix the failing tests" --check "pytest -q"',
+    'agent "Add a --verbose flag" --branch',
     'agent job.yaml --workspace ~/code/shop --budget 25 --detach',
   )
-    .argument('<job.yaml>', 'the job file')
+    .argument('<task...>', 'the task, or a job file')
+    .option(
+      '--check <command>',
+      "must pass for the job to be done; may be repeated (default: the project's tests)",
+      repeated,
+    )
+    .option('--rule <text>', 'a rule, restated last in every window; may be repeated', repeated)
+    .option('--branch [name]', 'work in a separate worktree, and commit to this branch')
+    .addOption(new Option('--no-branch').hideHelp())
+    .option('--estimate', 'show the checks, the items and the first window, and stop')
     .option('--workspace <dir>', 'the folder to work in, which names the job (default: this one)')
     .option(...PROVIDER)
     .option('--model <id>', "in place of the job file's (default: claude-sonnet-5-6)")
@@ -26,6 +37,16 @@ export function addAgent(command: Declare): void {
   addLimitFlags(agent, { kinds: ['agent'] }).action(
     action(async () => (await import('../commands/agent.js')).agent),
   );
+  command(
+    'init',
+    "Write an agent's job file for this project",
+    'init',
+    'init "Upgrade to React 19" --out upgrade.yaml',
+  )
+    .argument('[task...]', 'the task')
+    .option('--workspace <dir>', "the project's folder (default: this one)")
+    .option('--out <file>', 'the file to write (default: stint.yaml in that folder)')
+    .action(action(async () => (await import('../commands/agent.js')).init));
 }
 
 export function addGuiding(program: Command, command: Declare): void {
@@ -42,6 +63,10 @@ export function addGuiding(program: Command, command: Declare): void {
     'note . --remove n7',
   )
     .option('--history', 'show every entry there has been')
+    .option(
+      '--decisions [dir]',
+      'write its decisions as architecture decision records (default: in docs/adr)',
+    )
     .option('--done <text>', 'add work that is finished')
     .option('--closed <text>', 'add a decision that is settled')
     .option('--dropped <text>', 'add a path not to take')
@@ -52,7 +77,7 @@ export function addGuiding(program: Command, command: Declare): void {
     .action(action(async () => (await guide()).note));
   onJob(
     'tell',
-    'Add a rule, word for word, or answer a question',
+    'Add a rule, answer a question, or start a follow-up to a complete job',
     "tell . 'Use pnpm, not npm.'",
     "tell . --answer n4 'Keep the old endpoint.'",
   )

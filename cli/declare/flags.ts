@@ -114,7 +114,11 @@ const AGENT_FLAGS: LimitFlag[] = [
   ['--budget <usd>', 'the most that the job may spend; it ends there (default: 10)', dollars],
   ['--max-tokens <n>', 'the longest reply, thinking included (default: 8192)', wholeNumber],
   ['--timeout <seconds>', "the deadline of a call's first try (default: 205)", positiveNumber],
-  ['--window-tokens <n>', 'the largest window, at which a stint ends (default: 32000)', wholeNumber],
+  [
+    '--window-tokens <n>',
+    'the largest window, at which a stint ends (default: by the model, up to 100000)',
+    wholeNumber,
+  ],
   ['--turns <n>', "an agent's model calls (default: 2000)", wholeNumber],
   ['--minutes <n>', "an agent's time in calls, tools and waits (default: 1440)", positiveNumber],
   ['--stint-turns <n>', "the most turns in an agent's stint (default: 40)", wholeNumber],

@@ -40,7 +40,7 @@ export function addProbe(command: Declare): void {
     .optionsGroup('The grid:')
     .option(
       '--tasks <t,..>',
-      'needle, distractors, chain, indirect, prohibition, restated, control (default: all)',
+      'needle, distractors, chain, indirect, prohibition, restated, aggregate, control (default: all)',
       items,
     )
     .option('--lengths <n,..>', 'tokens in a window (default: 5000,50000,100000)', lengths)

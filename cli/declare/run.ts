@@ -44,6 +44,7 @@ export function addRun(command: Declare): void {
       'give each record one of these labels; @FILE reads them, one to a line',
       (text) => (text.startsWith('@') ? text : text.split(',')),
     )
+    .option('--workspace <dir>', 'the git repository that an agent step works on (default: this folder)')
     .option('--until <step>', "stop after this one of the job file's steps")
     .option('--rule <text>', 'a rule, restated last in every window; may be repeated', repeated)
     .option(...PROVIDER)

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { LabelCounts } from '../../client/jobs/watch.js';
+import { AGENTS_WAITING, FLEET_HEADINGS, fleetTable } from '../../core/agent/fleet.js';
 import { originsText } from '../../core/answers/origins.js';
 import { RESULTS_FILE } from '../../core/jobs/folder-marker.js';
 import { hasFolder, hasWorkspace, KINDS } from '../../core/jobs/kinds.js';
@@ -8,6 +9,7 @@ import { hasFailures } from '../../core/jobs/state.js';
 import { moment } from '../../core/text/counts.js';
 import { oneLine } from '../../core/text/markdown.js';
 import { dollarText } from '../../core/text/money.js';
+import type { FleetMember } from '../../schema/agent/branch.js';
 import type { OriginCount } from '../../schema/batch/origins.js';
 import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
 import { RESOURCE_NAMES, type Throttle } from '../../schema/calls/rates.js';
@@ -30,7 +32,10 @@ export function stateText(state: JobState): string {
 /** How to name the job in a suggested command. */
 export function jobName(status: JobStatus): string {
   const path = shortPath(status.out);
-  return !hasFolder(KINDS[status.kind]) || path.startsWith('/') || path.startsWith('-')
+  return !hasFolder(KINDS[status.kind]) ||
+    status.agent?.branch ||
+    path.startsWith('/') ||
+    path.startsWith('-')
     ? status.id
     : quoted(path);
 }
@@ -62,9 +67,15 @@ interface Details {
   labels: LabelCounts[];
   origins: OriginCount[];
   ui: string | null;
+  fleet?: FleetMember[];
 }
 
-export function statusText(status: JobStatus, { failures: causes, labels, origins, ui }: Details): string {
+const MOST_AGENTS = 50;
+
+export function statusText(
+  status: JobStatus,
+  { failures: causes, labels, origins, ui, fleet }: Details,
+): string {
   const { groups, checkpoint, steps } = status;
   // A trial that is `ok` may well be wrong, so a probe's are counted in its heat map.
   const recordRows =
@@ -110,7 +121,12 @@ export function statusText(status: JobStatus, { failures: causes, labels, origin
   ];
   const revision = status.revision > 1 ? `, revision ${status.revision},` : '';
   const heading = `Job ${status.id}${revision} ${status.state === 'failed' ? 'has' : 'is'} ${stateText(status.state)}`;
-  return [heading, indent(columns(rows)), reasonText(status), nextMove(status)].filter(Boolean).join('\n');
+  const agents =
+    fleet &&
+    `\n${indent(columns([FLEET_HEADINGS.map(colors.dim), ...fleetTable(fleet, MOST_AGENTS)], [3, 4, 5]))}\n`;
+  return [heading, indent(columns(rows)), agents, reasonText(status), nextMove(status)]
+    .filter(Boolean)
+    .join('\n');
 }
 
 function throttleText({ limit, owner, perMinute }: Throttle): string {
@@ -154,6 +170,8 @@ export function nextMove(status: JobStatus): string {
         return `To undo the change: stint repair ${name}\nTo keep it: stint repair ${name} --accept`;
       return status.checkpoint?.ok ? `To go on: stint resume ${name}` : `To repair it: stint repair ${name}`;
     case 'complete':
+      if (status.agent?.branch?.commit)
+        return `To see its work: git log -p ${status.agent.branch.base.slice(0, 9)}..${status.agent.branch.name}\nTo ask for changes: stint tell ${name} "..."`;
       if (status.agent !== null) return `To see its work: stint changes ${name}`;
       return hasFailures(status) && !KINDS[status.kind].isPreview
         ? `To try the failed records again: stint retry ${name}`
@@ -161,6 +179,7 @@ export function nextMove(status: JobStatus): string {
     case 'waiting':
       return status.reason?.code === 'missing-key' ? `To go on: stint resume ${name}` : '';
     case 'paused':
+      if (status.reason?.code === AGENTS_WAITING) return '';
       if (status.agent !== null && /`stint (approve|tell)/.test(status.reason?.remedy ?? '')) return '';
       return `To go on: stint resume ${name}${status.reason?.code === 'budget' ? ' --budget <dollars>' : ''}`;
     case 'cancelled':

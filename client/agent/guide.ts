@@ -2,10 +2,13 @@
 
 import { z } from 'zod';
 import { idOf, rejectionReason } from '../../core/agent/note.js';
+import { requireNotCheckedOut } from '../../core/environment/git.js';
 import { usageError } from '../../core/errors.js';
 import { hasWorkspace, requireKind } from '../../core/jobs/kinds.js';
-import { getAgent, latestTask, resetCounters, updateAgent } from '../../db/agent/agents.js';
+import { getAgent, insertTask, latestTask, resetCounters, updateAgent } from '../../db/agent/agents.js';
+import { resumeFleetOf } from '../../db/agent/fleet.js';
 import * as notes from '../../db/agent/note.js';
+import { applyControl } from '../../db/jobs/controls.js';
 import { getJob, interruptJob, type Job, lockJob } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
 import { type Draft, draftSchema } from '../../schema/agent/note.js';
@@ -17,13 +20,14 @@ import type { Session } from '../session.js';
 async function change<T>(
   session: Session,
   jobId: string,
-  work: (tx: Db, job: Job) => Promise<{ result: T; settles?: string[] }>,
+  work: (tx: Db, job: Job) => Promise<{ result: T; settles?: string[]; reopened?: boolean }>,
 ): Promise<T & { resumed: boolean }> {
   const changed = await session.ledger.transaction(async (tx) => {
     const job = requireKind(await lockJob(tx, jobId), hasWorkspace);
-    const { result, settles = [] } = await work(tx, job);
-    const resumed = job.runState === 'paused' && settles.includes(job.reason?.code ?? '');
+    const { result, settles = [], reopened = false } = await work(tx, job);
+    const resumed = reopened || (job.runState === 'paused' && settles.includes(job.reason?.code ?? ''));
     if (resumed) await interruptJob(tx, jobId, { runState: 'running', reason: null });
+    if (resumed) await resumeFleetOf(tx, job);
     return { ...result, resumed };
   });
   if (changed.resumed) await session.wake(jobId);
@@ -31,7 +35,8 @@ async function change<T>(
 }
 
 interface Told {
-  rule: number;
+  /** Null if the job was complete, and the words have started a follow-up. */
+  rule: number | null;
   /** The id of the question that it answered. */
   answered: string | null;
   resumed: boolean;
@@ -42,13 +47,9 @@ export function tell(session: Session, jobId: string, text: string, question?: s
   if (text.trim() === '')
     throw usageError('bad-usage', 'The message is empty.', 'Give the rule or the answer, in quotes.');
   return change<Omit<Told, 'resumed'>>(session, jobId, async (tx, job) => {
-    if (job.runState === 'complete') {
-      const remedy = 'Start another with a new job file, or revert this one to an earlier turn first.';
-      throw usageError(
-        'job-complete',
-        `Job ${jobId} is complete, so there is no running agent to tell.`,
-        remedy,
-      );
+    if (job.runState === 'complete' && question === undefined) {
+      await startFollowUp(session, tx, job, text);
+      return { result: { rule: null, answered: null }, reopened: true };
     }
     const open = await notes.openQuestions(tx, jobId);
     const awaited =
@@ -70,6 +71,24 @@ export function tell(session: Session, jobId: string, text: string, question?: s
     const rule = await notes.addRule(tx, jobId, `You asked: ${asked.text} The answer: ${text}`);
     return { result: { rule, answered: idOf(asked) }, settles: asked === awaited ? ['question'] : [] };
   });
+}
+
+/** A new task of the same job, with its note, checks and branch. What its owner has changed since is accepted. */
+async function startFollowUp(session: Session, tx: Db, job: Job, request: string): Promise<void> {
+  const { turns, snapshot, branch } = await getAgent(tx, job.id);
+  if (branch === null) await applyControl(tx, job, { name: 'accept' }, session.settings.host);
+  else if (job.host === session.settings.host) await requireNotCheckedOut(branch.top, job.branch ?? '');
+  const { number = 0, phase = 0, tools } = (await latestTask(tx, job.id)) ?? {};
+  await insertTask(tx, {
+    jobId: job.id,
+    number: number + 1,
+    phase,
+    tools,
+    baseline: snapshot,
+    fromTurn: turns,
+    request,
+  });
+  await resetCounters(tx, job.id);
 }
 
 export async function withdraw(session: Session, jobId: string, number: number): Promise<void> {

@@ -13,6 +13,9 @@ export interface AgentFile extends JobFile {
   defaultModel: boolean;
   /** The file says `checks: none`. */
   unchecked: boolean;
+  branch?: string | boolean;
+  /** It is a task from the command line, which has no file to tell it from another. */
+  isInline?: boolean;
 }
 
 const FORM = {
@@ -21,8 +24,17 @@ const FORM = {
   remedy: 'docs/agents.md lists the keys, and docs/agent.schema.json checks them in an editor.',
 };
 
-export function readAgentFile(path: string): AgentFile {
-  return agentFileOf(parseJobFile(path, FORM), canonical(resolve(path)));
+/** `added` are checks and rules from the command line. */
+export function readAgentFile(
+  path: string,
+  added: Pick<Plan, 'checks' | 'rules'> = { checks: [], rules: [] },
+): AgentFile {
+  const file = parseJobFile(path, FORM);
+  const checks =
+    added.checks.length === 0
+      ? file.checks
+      : [...(file.checks === 'none' ? [] : file.checks), ...added.checks];
+  return agentFileOf({ ...file, checks, rules: [...file.rules, ...added.rules] }, canonical(resolve(path)));
 }
 
 /** From the keys of a job file, as a program gives them. */
@@ -31,7 +43,18 @@ export function agentFileFrom(keys: object): AgentFile {
 }
 
 function agentFileOf(file: z.infer<typeof agentFileSchema>, path: string): AgentFile {
-  const { $schema: _editor, kind: _kind, provider, model, effort, limits, notify, hooks, ...keys } = file;
+  const {
+    $schema: _editor,
+    kind: _kind,
+    provider,
+    model,
+    effort,
+    limits,
+    notify,
+    hooks,
+    branch,
+    ...keys
+  } = file;
   const unchecked = keys.checks === 'none';
   const plan = { ...keys, checks: unchecked ? [] : keys.checks };
   const options = {
@@ -49,6 +72,7 @@ function agentFileOf(file: z.infer<typeof agentFileSchema>, path: string): Agent
   return {
     path,
     ...stored,
+    branch,
     defaultBudget: limits?.budget === undefined,
     defaultModel: model === undefined,
     unchecked,

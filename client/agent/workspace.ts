@@ -4,18 +4,18 @@ import { requireTurn } from '../../core/jobs/controls.js';
 import { hasWorkspace, requireKind } from '../../core/jobs/kinds.js';
 import { diskQueue } from '../../core/temporal/queues.js';
 import { getAgent } from '../../db/agent/agents.js';
-import { acceptedPaths, writingTurns } from '../../db/agent/snapshots.js';
+import { writingTurns } from '../../db/agent/snapshots.js';
 import { takeOutput } from '../../db/agent/tool-calls.js';
 import { getJob } from '../../db/jobs/jobs.js';
-import type { FileChange, Rewrite } from '../../schema/agent/status.js';
+import type { AttributedChange, Rewrite } from '../../schema/agent/status.js';
 import { sendControl } from '../jobs/control.js';
 import type { Session } from '../session.js';
 
 interface Changes {
   from: number;
   to: number;
-  /** `accepted`: a person's change to the file was accepted, and may be part of this. */
-  files: (FileChange & { accepted: boolean })[];
+  /** `accepted`: a person changed the file too. The patch leaves out a file that only a person changed. */
+  files: (AttributedChange & { accepted: boolean })[];
   /** The turns between that changed a file, with their calls. */
   turns: { turn: number; calls: string[] }[];
   patch: string;
@@ -40,11 +40,11 @@ export async function changes(
     from,
     until,
   ]);
-  const found: { files: FileChange[]; patch: string } = JSON.parse(
+  const found: { files: AttributedChange[]; patch: string } = JSON.parse(
     (await takeOutput(db, jobId, handle)) ?? '',
   );
-  const accepted = await acceptedPaths(db, jobId);
-  const files = found.files.map((file) => ({ ...file, accepted: accepted.has(file.path) }));
+
+  const files = found.files.map((file) => ({ ...file, accepted: file.by !== 'agent' }));
   return { from, to, files, turns: await writingTurns(db, jobId, from, to), patch: found.patch };
 }
 

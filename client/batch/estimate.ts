@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { AGENTS_AT_ONCE } from '../../core/agent/fleet.js';
 import { limitsOf } from '../../core/jobs/limits.js';
 import { BATCH_DISCOUNT, costOf } from '../../core/prices.js';
 import { calibrationTokens } from '../../core/probe/grid.js';
@@ -92,6 +93,12 @@ export async function estimateJob(
   }
   const total = (pick: (part: Estimate) => number | null): number => sum(parts, (part) => pick(part) ?? 0);
   const unknown = `The rows of ${new Intl.ListFormat('en-GB').format(guessed)} depend on answers that are not in yet. This assumes one for each row before, and ${ASSUMED_GROUPS} groups for \`by\`.`;
+  const assumed = [
+    ...(guessed.length > 0 ? [unknown] : []),
+    ...(plan?.some(({ brief }) => brief.agent)
+      ? [`An agent takes as many turns as its task needs. This assumes ${AGENT.turns} each.`]
+      : []),
+  ];
   return {
     calls: total(({ calls }) => calls),
     inputTokens: total(({ inputTokens }) => inputTokens),
@@ -99,7 +106,7 @@ export async function estimateJob(
     dollars:
       isUnpriced || parts.every(({ dollars }) => dollars === null) ? null : total(({ dollars }) => dollars),
     seconds: parts.some(({ seconds }) => seconds === null) ? null : total(({ seconds }) => seconds),
-    ...(guessed.length > 0 && { unknown }),
+    ...(assumed.length > 0 && { unknown: assumed.join(' ') }),
   };
 }
 
@@ -134,7 +141,28 @@ function guessWorkload({ by }: Step, rows: number, rowTokens: number, room: numb
   };
 }
 
+/** What a turn adds to the window and reads from the cache, for a small task. */
+const AGENT = {
+  turns: 20,
+  seconds: 10,
+  turn: { input: 0, cacheWrite: 2500, cacheRead: 25_000, output: 600 },
+};
+
+function estimateAgents(brief: Brief, options: Options, rows: number): Estimate {
+  const { turns, seconds, turn } = AGENT;
+  const calls = rows * turns;
+  const price = priceOf({ ...options, ...brief }, brief.model);
+  return {
+    calls,
+    inputTokens: calls * (turn.cacheWrite + turn.cacheRead),
+    outputTokens: calls * turn.output,
+    dollars: price && calls * costOf(price, turn),
+    seconds: Math.ceil(rows / (options.concurrency ?? AGENTS_AT_ONCE)) * turns * seconds,
+  };
+}
+
 function estimatePass(brief: Brief, options: Options, workload: Workload, room: number): Estimate {
+  if (brief.agent !== undefined) return estimateAgents(brief, options, workload.records);
   const fixed = briefTokens(brief);
   const { pack } = limitsOf(options);
   const { records, tokens, longTokens, pieces, members, meanAnswerBytes } = workload;

@@ -19,6 +19,8 @@ import { type JobFile, readJobFile } from '../jobs/job-file.js';
 import { mergeOptions } from '../jobs/options.js';
 import { needsKey } from '../jobs/submit.js';
 import type { Session } from '../session.js';
+import type { FleetTerms } from './fleet.js';
+import { fleetTerms } from './fleet.js';
 import type { Spool } from './spool.js';
 
 export interface Request {
@@ -64,6 +66,7 @@ export interface Plan {
   /** Whether the folder's job already sends to this endpoint, and whether calls there need a key. */
   isSameEndpoint: boolean;
   needsKey: boolean;
+  fleet: FleetTerms;
 }
 
 export function optionsFor(
@@ -79,6 +82,7 @@ export function optionsFor(
       endpoint: owner?.options.endpoint,
       stepEndpoints: owner?.options.stepEndpoints,
       budget: owner?.options.budget,
+      workspace: owner?.options.workspace,
     },
     jobFile: null,
   };
@@ -93,8 +97,10 @@ export async function planFor(session: Session, tx: Db, order: Request): Promise
   const remembered = order.reset ? null : (owner?.jobFile ?? null);
   const jobFile =
     order.jobFile ?? (remembered && existsSync(remembered.path) ? readJobFile(remembered.path) : remembered);
-  const options = await withStepEndpoints(session, tx, optionsFor(session, order, owner, jobFile));
-  const compiled = stepsOf(options, order.until);
+  const given = await withStepEndpoints(session, tx, optionsFor(session, order, owner, jobFile));
+  const compiled = stepsOf(given, order.until);
+  const fleet = await fleetTerms(tx, order, given, compiled?.steps ?? []);
+  const options = { ...given, ...fleet.options };
   const brief = compiled?.steps[0]?.brief ?? briefOf(options);
   requirePrices(options);
   for (const step of compiled?.steps ?? [{ brief }]) requireEffort(step.brief);
@@ -104,13 +110,13 @@ export async function planFor(session: Session, tx: Db, order: Request): Promise
   const target = compiled === null ? brief : targetOf(options);
   const isSameEndpoint = last?.steps.some((step) => endpointId(step.brief) === endpointId(target)) ?? false;
   const keyed = await needsKey(session, tx, target, isSameEndpoint ? owner : undefined);
-  return { owner, last, jobFile, options, brief, compiled, isSameEndpoint, needsKey: keyed };
+  return { owner, last, jobFile, options, brief, compiled, isSameEndpoint, needsKey: keyed, fleet };
 }
 
 /** Pins the endpoint of each other provider that a step names, the first time that one does. */
 async function withStepEndpoints(session: Session, tx: Db, options: Options): Promise<Options> {
   const stepEndpoints = { ...options.stepEndpoints };
-  for (const { provider } of options.steps ?? []) {
+  for (const { agent, provider = agent?.provider } of options.steps ?? []) {
     if (provider === undefined || providerOf({ provider }) === providerOf(options)) continue;
     const { endpoint } = stepEndpoints[provider] ?? requireAccess(session.env, provider);
     stepEndpoints[provider] = {
@@ -121,15 +127,13 @@ async function withStepEndpoints(session: Session, tx: Db, options: Options): Pr
   return Object.keys(stepEndpoints).length === 0 ? options : { ...options, stepEndpoints };
 }
 
+const SET_BY_STINT = ['endpoint', 'defaultBudget', 'stepEndpoints', 'repository', 'agentWindows', 'path'];
+
 export function rememberedOf(order: Request, { options, jobFile }: Plan): Options & { job?: string } {
   const filed: Record<string, unknown> = jobFile?.options ?? {};
   const left = Object.entries(options).filter(
     ([name, value]) =>
-      name !== 'endpoint' &&
-      name !== 'defaultBudget' &&
-      name !== 'stepEndpoints' &&
-      !(name in order.options) &&
-      !isDeepStrictEqual(value, filed[name]),
+      !SET_BY_STINT.includes(name) && !(name in order.options) && !isDeepStrictEqual(value, filed[name]),
   );
   return {
     ...(order.jobFile === null && jobFile !== null && { job: jobFile.path }),

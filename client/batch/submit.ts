@@ -113,7 +113,10 @@ async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Subm
     counts: countsOf(revision.records),
     remembered: rememberedOf(order, plan),
     report,
-    warnings: await warningsFor(tx, revision, { options, env: session.env, taken, carried }),
+    warnings: [
+      ...plan.fleet.warnings,
+      ...(await warningsFor(tx, revision, { options, env: session.env, taken, carried })),
+    ],
     lastReport: (await latestCheckpoint(tx, job.id))?.id ?? 0,
   };
   return {
@@ -130,6 +133,7 @@ async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Subm
       options: {
         ...(isNew ? options : optionsFor(session, order, current, jobFile)),
         stepEndpoints: options.stepEndpoints,
+        ...plan.fleet.options,
         ...cap,
       },
       jobFile,

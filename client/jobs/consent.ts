@@ -50,10 +50,20 @@ export async function requireConsent(db: Db, request: Request): Promise<void> {
 }
 
 /** Consent is matched by these sentences, so each includes every setting whose change should need new consent. */
-function permissionsOf({ options: { notify }, plan }: { options: Options; plan: Plan | null }): string[] {
+function permissionsOf({
+  options,
+  plan,
+}: {
+  options: Options;
+  plan: Pick<Plan, 'sandbox' | 'mcp' | 'setup'> | null;
+}): string[] {
+  const { notify, steps = [] } = options;
+  const ofAgents = steps.flatMap(({ agent }) =>
+    agent ? permissionsOf({ options: { notify: agent.notify }, plan: agent }) : [],
+  );
   const notices =
     notify !== undefined && 'run' in notify ? [`run ${quoted(notify.run)} for each notice`] : [];
-  if (plan === null) return notices;
+  if (plan === null) return [...new Set([...notices, ...ofAgents])];
   const { network, read, write, passEnv, allowUnsandboxed } = plan.sandbox;
   const outside = (paths: string[]): string[] => paths.filter((path) => !globSchema.safeParse(path).success);
   return [

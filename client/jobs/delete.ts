@@ -1,9 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
-import { codeOf, messageOf, type StintError, serviceError } from '../../core/errors.js';
+import { codeOf, messageOf, type StintError, serviceError, usageError } from '../../core/errors.js';
 import { hasWorkspace, KINDS } from '../../core/jobs/kinds.js';
 import { isGoing } from '../../core/jobs/state.js';
 import { diskQueue } from '../../core/temporal/queues.js';
 import { counted } from '../../core/text/counts.js';
+import { membersOf } from '../../db/agent/fleet.js';
 import { anyWorkerOn } from '../../db/hosts/workers.js';
 import {
   type AnswerCounts,
@@ -75,6 +76,13 @@ export async function deleteJob(
   jobId: string,
   { force = false }: DeleteOptions = {},
 ): Promise<Deletion> {
+  const { parentId } = await getJob(session.ledger.db, jobId);
+  if (parentId !== null)
+    throw usageError(
+      'fleet-member',
+      `Job ${jobId} is an agent of job ${parentId}, whose results and spend it is part of.`,
+      `Cancel it, or delete job ${parentId}.`,
+    );
   const warnings: string[] = [];
   const reportProblem: ReportProblem = (problem) => {
     const remedy = 'Try again once that is resolved, or add --force to delete it regardless.';
@@ -88,6 +96,7 @@ export async function deleteJob(
       reportProblem(`Its schedule is still in Temporal: ${messageOf(error)}`),
     );
   await stopAndWait(session, jobId, force);
+  for (const { id } of await membersOf(session.ledger.db, jobId)) await stopAndWait(session, id, force);
   try {
     return {
       ...(await session.ledger.transaction((tx) => remove(session, tx, jobId, reportProblem))),
@@ -118,23 +127,26 @@ async function remove(
   const job = await lockJob(tx, jobId);
   if (job.runState !== 'cancelled' && job.runState !== 'complete')
     throw notDeleted(jobId, 'It was started again meanwhile.', 'Delete it again.');
-  for (const problem of await unfinishedWork(tx, jobId)) reportProblem(problem);
-
-  // Snapshots are removed after the workflow, since a workflow can be restarted if deletion fails, but snapshots cannot
-  // be recovered.
-  await removeWorkflow(session, job).catch((error: unknown) =>
-    reportProblem(`Its workflow is still in Temporal: ${messageOf(error)}`),
-  );
-  const left = hasWorkspace(KINDS[kind]) ? await removeSnapshots(session, tx, job) : null;
-  if (left !== null)
-    reportProblem(`Its snapshots are still in agents/${jobId} under STINT_HOME on ${host}: ${left}`);
+  let snapshots = hasWorkspace(KINDS[kind]);
+  for (const each of [job, ...(await membersOf(tx, jobId))]) {
+    for (const problem of await unfinishedWork(tx, each.id)) reportProblem(problem);
+    // Snapshots are removed after the workflow, since a workflow can be restarted if deletion fails, but snapshots cannot
+    // be recovered.
+    await removeWorkflow(session, each).catch((error: unknown) =>
+      reportProblem(`Its workflow is still in Temporal: ${messageOf(error)}`),
+    );
+    const left = hasWorkspace(KINDS[each.kind]) ? await removeSnapshots(session, tx, each) : null;
+    if (left === null) continue;
+    snapshots = false;
+    reportProblem(`Its snapshots are still in agents/${each.id} under STINT_HOME on ${host}: ${left}`);
+  }
 
   const stored = await storedTotalsOf(tx, jobId);
   const answers = await removeJob(tx, job);
   const samples = (await listJobs(tx)).filter(
     (other) => KINDS[other.kind].isPreview && other.host === host && other.out === out,
   );
-  const snapshots = hasWorkspace(KINDS[kind]) && left === null;
+
   return { job: jobId, kind, out, ...stored, answers, snapshots, samples: samples.map(({ id }) => id) };
 }
 

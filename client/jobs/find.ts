@@ -1,23 +1,36 @@
+import { isWithin } from '../../core/environment/paths.js';
 import { serviceError, usageError } from '../../core/errors.js';
 import type { KindTraits } from '../../core/jobs/kinds.js';
 import { requireKind } from '../../core/jobs/kinds.js';
 import { anyWorkerOn } from '../../db/hosts/workers.js';
-import { getJob, interruptJob, type Job, jobAt, jobsWithPrefix } from '../../db/jobs/jobs.js';
+import {
+  getJob,
+  interruptJob,
+  type Job,
+  jobAt,
+  jobsIn,
+  jobsOnBranch,
+  jobsWithPrefix,
+} from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { Session } from '../session.js';
 import { canonical, markedJob } from './folders.js';
 
-/** The job named by an id, a unique prefix of one, or an output folder. */
+/** The job named by an id, a unique prefix of one, a folder or a branch. */
 export async function findJob(session: Session, name: string): Promise<string> {
   const { db } = session.ledger;
   const inFolder = name === '' ? undefined : await jobOfFolder(db, session.settings.host, canonical(name));
-  if (inFolder !== undefined) return inFolder.id;
+  const { host } = session.settings;
+  const [newest] =
+    name === '' || markedJob(canonical(name)) !== null ? [] : await jobsIn(db, host, canonical(name));
+  const found = newest ?? inFolder ?? (await jobOfBranch(db, host, name));
+  if (found !== undefined) return found.id;
 
   const [first, ...others] = name === '' ? [] : await jobsWithPrefix(db, name);
   if (first === undefined) {
     throw usageError(
       'no-such-job',
-      `No job has the id, output folder or workspace "${name}".`,
+      `No job has the id, output folder, workspace or branch "${name}".`,
       '`stint list` shows the jobs of this ledger.',
     );
   }
@@ -80,5 +93,18 @@ export async function requireWorker({ ledger: { db } }: Session, jobId: string):
     'no-worker',
     `No worker is up on ${host}, which has the job's folder.`,
     'Start one there, and try again.',
+  );
+}
+
+/** Of several repositories that have the branch, the one that the caller is in. */
+async function jobOfBranch(db: Db, host: string, branch: string): Promise<Job | undefined> {
+  const all = await jobsOnBranch(db, host, branch);
+  const here = all.find(({ out }) => isWithin(out, canonical('.')));
+  if (here !== undefined || all.every(({ out }) => out === all[0]?.out)) return here ?? all[0];
+  const choices = all.map(({ id, out }) => `${id} (${out})`).join(', ');
+  throw usageError(
+    'ambiguous-job',
+    `Several repositories have a job on ${branch}: ${choices}.`,
+    'Give its id.',
   );
 }

@@ -7,13 +7,8 @@ import { isObject } from '../../core/json.js';
 import { parseLabels } from '../../core/steps/labels.js';
 import { decodeText } from '../../core/text/decode.js';
 import { jobFileSchema } from '../../schema/batch/job-file.js';
-import {
-  askingSchema,
-  limitsSchema,
-  type Options,
-  readingSchema,
-  stepSchema,
-} from '../../schema/jobs/options.js';
+import { limitsSchema } from '../../schema/jobs/limits.js';
+import { askingSchema, type Options, readingSchema, stepSchema } from '../../schema/jobs/options.js';
 
 export interface JobFile {
   /** Empty for an agent job that a program defines. */

@@ -3,7 +3,8 @@ import { requireLimitsOf } from '../../core/jobs/kinds.js';
 import { getJob, interruptJob, type Job, lockJob, updateJob } from '../../db/jobs/jobs.js';
 import { requirePrices } from '../../providers/terms.js';
 import { agentLimitsSchema } from '../../schema/agent/limits.js';
-import { limitsSchema, type Options } from '../../schema/jobs/options.js';
+import { limitsSchema } from '../../schema/jobs/limits.js';
+import type { Options } from '../../schema/jobs/options.js';
 import type { Session } from '../session.js';
 import { parseOptions } from './options.js';
 

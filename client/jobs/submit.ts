@@ -1,12 +1,10 @@
-/** The one way in which a job of any kind is stored and set going. */
-import { randomBytes } from 'node:crypto';
 import { budgetOf } from '../../core/jobs/limits.js';
 import { isGoing } from '../../core/jobs/state.js';
 import { readSpend } from '../../db/calls/spending.js';
 import { anyWorkerHasKey } from '../../db/hosts/workers.js';
 import { applyControl } from '../../db/jobs/controls.js';
 import type { Job } from '../../db/jobs/jobs.js';
-import { insertJob, lockFolder, lockJob, updateJob } from '../../db/jobs/jobs.js';
+import { insertJob, lockFolder, lockJob, newJobId, updateJob } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
 import { withSavepoint } from '../../db/postgres/query.js';
 import { hasKeyFor, noKeyError } from '../../providers/access.js';
@@ -95,17 +93,13 @@ export async function submitJob<Submission>(
   return stored?.submission ?? null;
 }
 
-export function newJobId(): string {
-  return randomBytes(6).toString('hex');
-}
-
 export function createJob(
   { settings }: Session,
   tx: Db,
   {
     id = newJobId(),
     ...job
-  }: Pick<Job, 'kind' | 'out' | 'options' | 'needsKey'> & Partial<Pick<Job, 'id' | 'jobFile'>>,
+  }: Pick<Job, 'kind' | 'out' | 'options' | 'needsKey'> & Partial<Pick<Job, 'id' | 'jobFile' | 'branch'>>,
 ): Promise<Job> {
   return insertJob(tx, { ...job, id, host: settings.host, runState: 'running' });
 }

@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { serviceError } from '../../core/errors.js';
 import { isAtRest } from '../../core/jobs/state.js';
 import { otherWarning } from '../../core/steps/labels.js';
+import { readFleet } from '../../db/agent/fleet.js';
 import { inSnapshot } from '../../db/batch/export.js';
 import { latestGeneration } from '../../db/batch/generations.js';
 import { latestRevision, resultsPass } from '../../db/batch/passes.js';
@@ -11,6 +12,7 @@ import { getJob, listJobs } from '../../db/jobs/jobs.js';
 import { type JobFilter, jobCursors } from '../../db/jobs/listing.js';
 import { readStatus } from '../../db/jobs/status.js';
 import { isOutage } from '../../db/postgres/connection.js';
+import type { FleetMember } from '../../schema/agent/branch.js';
 import type { OriginCount } from '../../schema/batch/origins.js';
 import type { CheckpointReport, FailureCause, JobStatus } from '../../schema/jobs/status.js';
 import type { Session } from '../session.js';
@@ -152,4 +154,9 @@ export function jobPage(session: Session, filter: JobFilter, limit: number): Pro
     }
     return { jobs, next: found[limit]?.place ?? null };
   });
+}
+
+/** Empty unless the job has an agent step. */
+export function fleet(session: Session, jobId: string): Promise<FleetMember[]> {
+  return readFleet(session.ledger.db, jobId);
 }

@@ -15,6 +15,7 @@ const TASK_TITLES: Record<ProbeTask, string> = {
   indirect: 'a fact that shares no word with the question',
   prohibition: 'a buried rule',
   restated: 'the same rule, restated last',
+  aggregate: 'eight facts to collect from the whole text',
   control: 'no fact, which the model should say',
 };
 

@@ -1,8 +1,11 @@
+import { AGENT_WINDOW } from '../../core/jobs/limits.js';
 import { resultOf } from '../../core/probe/result.js';
 import { latestRevision, type Pass } from '../../db/batch/passes.js';
 import { probesOf, readTrials } from '../../db/batch/probes.js';
 import type { Db } from '../../db/postgres/query.js';
+import { priceOf } from '../../providers/index.js';
 import type { Brief } from '../../schema/batch/brief.js';
+import type { Target } from '../../schema/calls/endpoint.js';
 import type { ProbeResult } from '../../schema/probe/result.js';
 import type { Session } from '../session.js';
 
@@ -40,4 +43,17 @@ export async function beyondSafeLength(
       return `${mayReach} found no safe length for ${target.model}: it failed even the shortest, ${ceiling.length} tokens.`;
   }
   return false;
+}
+
+/** An agent's window, unless the user chooses one: as large as code needs, within what the model reads well. */
+export async function defaultWindowOf(db: Db, target: Target & { model: string }): Promise<number> {
+  // Every model with a list price takes at least 128,000 tokens.
+  const usual = priceOf(target, target.model) === null ? AGENT_WINDOW.unknownModel : AGENT_WINDOW.most;
+  for (const { pass } of await probesOf(db, target)) {
+    const { safeLength = null, ceiling } = (await resultIn(db, pass)) ?? {};
+    const isLimit = ceiling?.cause === 'score' || ceiling?.cause === 'context-window';
+    if (isLimit) return Math.min(AGENT_WINDOW.most, Math.max(AGENT_WINDOW.least, safeLength ?? 0));
+    if (safeLength !== null) return Math.min(AGENT_WINDOW.most, Math.max(usual, safeLength));
+  }
+  return usual;
 }

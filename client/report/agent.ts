@@ -13,6 +13,7 @@ import { LAYERS } from './changes.js';
 import { type Chart, type Lane, timeline } from './chart.js';
 import { checkpointLane, checkpointSection } from './checkpoints.js';
 import { type Content, type Html, html } from './html.js';
+import type { ReportExtras } from './parts.js';
 import { duration, type Figure, figures, section, table, whole } from './parts.js';
 import { repeatsOf, repetitionLane, repetitionSection } from './repetition.js';
 import { cacheChart, inputOf, spendCharts, spendFigures } from './spend.js';
@@ -29,7 +30,7 @@ interface Turn {
   template: Html;
 }
 
-export async function agentReport(db: Db, status: JobStatus): Promise<Content> {
+export async function agentReport(db: Db, status: JobStatus, { diff }: ReportExtras): Promise<Content> {
   const { windowTokens } = agentLimitsOf((await getJob(db, status.id)).options);
   const toolCalls = await toolCallsOfJob(db, status.id);
   const reports = await checkpointsAfter(db, status.id, 0);
@@ -61,6 +62,7 @@ export async function agentReport(db: Db, status: JobStatus): Promise<Content> {
     'Each column is a turn, and each band a stint. Its height is what the endpoint counted, divided among the layers by their bytes.';
   return [
     headline,
+    diff,
     section('Windows', lead, charts),
     turnSection(
       status.id,

@@ -1,14 +1,17 @@
+import { FLEET_HEADINGS, fleetTable } from '../../core/agent/fleet.js';
 import { originsText } from '../../core/answers/origins.js';
 import { isFinished } from '../../core/answers/stop-reasons.js';
 import { codeOf } from '../../core/errors.js';
 import { count, counted, moment, percent, sum } from '../../core/text/counts.js';
 import { dollarText } from '../../core/text/money.js';
+import { readFleet } from '../../db/agent/fleet.js';
 import { countsOf, latestRevision, type Pass, publishedPasses } from '../../db/batch/passes.js';
 import { commonFailures, countOrigins } from '../../db/batch/results.js';
 import { firstAnswered } from '../../db/calls/calls.js';
 import { type Tally, tallyCalls, tallyRecords } from '../../db/calls/tallies.js';
 import { checkpointsAfter } from '../../db/jobs/checkpoints.js';
 import type { Db } from '../../db/postgres/query.js';
+import type { FleetMember } from '../../schema/agent/branch.js';
 import type { OriginCount } from '../../schema/batch/origins.js';
 import type { CheckpointReport, JobStatus } from '../../schema/jobs/status.js';
 import { stepPass } from '../results/steps.js';
@@ -19,6 +22,7 @@ import { type Chart, type Colour, timeline } from './chart.js';
 import { checkpointLane, checkpointSection } from './checkpoints.js';
 import { groupSections } from './groups.js';
 import { type Content, type Html, html } from './html.js';
+import type { ReportExtras } from './parts.js';
 import { duration, figures, section, table } from './parts.js';
 import { columnAt, type Period, periodsOf } from './periods.js';
 import { cacheChart, spendCharts, spendFigures } from './spend.js';
@@ -38,7 +42,7 @@ const MEANINGS: Record<string, string> = {
 const ERRORS = ['busy', 'late', 'broken', 'rejected', 'blocked'];
 
 /** A `by` step's groups come first, since they are what a colleague wants to read. */
-export async function batchReport(db: Db, status: JobStatus, step?: string): Promise<Content> {
+export async function batchReport(db: Db, status: JobStatus, { step }: ReportExtras): Promise<Content> {
   const revision = await latestRevision(db, status.id);
   const published = publishedPasses(revision);
   const latest = revision.plan === null ? undefined : published.at(-1);
@@ -81,6 +85,7 @@ async function runSections(db: Db, status: JobStatus, pass: Pass): Promise<Conte
   return [
     headline,
     status.steps && stepSection(status.steps),
+    fleetSection(await readFleet(db, status.id)),
     recordSection(pass, await countOrigins(db, pass)),
     tallies.length > 0 && activitySection({ status, width, periods, tallies, finishes, reports }),
     await failureSection(db, status, pass),
@@ -108,6 +113,14 @@ function stepSection(steps: NonNullable<JobStatus['steps']>): Html {
     'Steps',
     null,
     table(['Step', 'Model', 'State', 'Rows', 'Done', 'Skipped', 'Failed'], rows, [3, 4, 5, 6]),
+  );
+}
+
+function fleetSection(fleet: FleetMember[]): Content {
+  const lead = html`<code>stint report BRANCH</code> shows one agent's turns and changes.`;
+  return (
+    fleet.length > 0 &&
+    section('Agents', lead, table(FLEET_HEADINGS, fleetTable(fleet, fleet.length), [3, 4, 5]))
   );
 }
 

@@ -37,3 +37,9 @@ export function table(headings: string[], rows: Content[][], right: number[] = [
     (row) => html`<tr>${row.map((cell, at) => html`<td${align(at)}>${cell}</td>`)}</tr>`,
   )}</tbody></table></div>`;
 }
+
+export interface ReportExtras {
+  step: string | undefined;
+  /** An agent's changes. */
+  diff: Content;
+}

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { StintError, usageError } from '../../core/errors.js';
 import { sha256 } from '../../core/hash.js';
-import { jobAt } from '../../db/jobs/jobs.js';
+import { jobAt, newJobId } from '../../db/jobs/jobs.js';
 import type { BatchEstimate } from '../../schema/batch/summaries.js';
 import type { BatchSettings, JobRequest } from '../../schema/http/requests.js';
 import { submitAgent } from '../agent/submit.js';
@@ -9,7 +9,6 @@ import type { Submission } from '../batch/submit.js';
 import { batchEstimate, type Order, submitBatch } from '../batch/submit.js';
 import { canonical } from '../jobs/folders.js';
 import { parseOptions } from '../jobs/options.js';
-import { newJobId } from '../jobs/submit.js';
 import type { Session } from '../session.js';
 import type { ServerAccess } from './access.js';
 import { once, type Started } from './idempotency.js';

@@ -22,7 +22,9 @@ export const OWN_INPUTS = {
   }),
   ask: z.strictObject({ question: entryText, assumption: entryText.optional() }),
   wait: z.strictObject({ seconds: z.number().positive().max(2_592_000) }),
-  finish: z.strictObject({ summary: z.string().default('') }),
+  finish: z.strictObject({
+    summary: z.string().default('').describe('What you changed and why, as in a commit message.'),
+  }),
 } satisfies Record<(typeof OWN_TOOLS)[number], z.ZodType>;
 export type OwnTool = keyof typeof OWN_INPUTS;
 export type InputOf<Name extends OwnTool> = z.infer<(typeof OWN_INPUTS)[Name]>;
@@ -62,7 +64,8 @@ export function parseNoteLeniently(input: unknown): ParsedNote | null {
 export function ownTools({ questions }: Plan): ToolSpec[] {
   const descriptions: Record<OwnTool, string> = {
     note: 'Add to the note. done: work finished. closed: a decision settled. dropped: a path given up. open: work still to do; replace it once it is done. Name a passing check to have an entry verified, or quote a file that it rests on.',
-    recall: 'Take the restart test: state, by entry id, what the note has as done, closed and dropped.',
+    recall:
+      'Take the restart test: say, by entry id, why each dropped path was dropped, and what you will do next.',
     output: 'Read or search, by its handle, something that was too long to show.',
     ask:
       questions === 'wait'

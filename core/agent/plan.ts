@@ -1,3 +1,4 @@
+import type { BranchState, Repository } from '../../schema/agent/branch.js';
 import type { Check } from '../../schema/agent/checks.js';
 import type { Phase, Plan } from '../../schema/agent/job-file.js';
 import type { Rule } from '../../schema/agent/rules.js';
@@ -21,4 +22,17 @@ export function nameOfCheck(check: Check): string {
 
 export function textOfRule(rule: Rule): string {
   return typeof rule === 'string' ? rule : rule.text;
+}
+
+export function newBranchState({ head, ...place }: Repository, mayExist: boolean): BranchState {
+  return {
+    ...place,
+    base: head,
+    commit: head,
+    mayExist,
+    hasWorktree: false,
+    borrowed: [],
+    files: [],
+    conflicts: [],
+  };
 }

@@ -1,80 +1,52 @@
-/** The restart test: before it may write, the agent states what its note says. Code grades it. */
+/**
+ * The restart test: a stint's agent says why each path was dropped, and what it will do next. Code cannot judge a
+ * paraphrase, so it fails only an answer that is missing, empty, or plainly the reason for another path.
+ */
+
 import { z } from 'zod';
 import type { Entry } from '../../schema/agent/note.js';
 import { entryLine, idOf } from './note.js';
+import { isVague, repeats, stems } from './wording.js';
 
-const ids = z.array(z.string()).default([]);
-
-export const recallSchema = z.strictObject({
-  done: ids,
-  closed: ids,
-  dropped: z.array(z.strictObject({ id: z.string(), why: z.string() })).default([]),
-  unknown: ids.describe('Entries of which you are not sure. Say so rather than guess.'),
+export const recallSchema = z.object({
+  dropped: z.array(z.object({ id: z.string(), why: z.string() })).default([]),
+  next: z.string().default('').describe('What you will do next, in a sentence.'),
 });
+
 type Recall = z.infer<typeof recallSchema>;
 
-/** `unsure` does not pass, but does not count as a wrong answer. */
-interface Grade {
-  verdict: 'passed' | 'unsure' | 'wrong';
-  text: string;
-}
-
-/** The entries that a note's test asks about, or null if there are none. */
+/** The dropped entries of a note, or null if it is empty and there is no test. */
 export function entriesToTest(shown: Entry[]): Entry[] | null {
-  const asked = shown.filter(({ kind }) => kind !== 'open');
-  return asked.length === 0 ? null : asked;
+  return shown.length === 0 ? null : shown.filter(({ kind }) => kind === 'dropped');
 }
 
-/** `others` are entries that the test does not ask about. Naming one under its correct kind is not an error. */
-export function grade(asked: Entry[], answer: Recall, others: Entry[] = []): Grade {
-  const stated = [
-    ...answer.done.map((id) => ({ id, kind: 'done', why: '' })),
-    ...answer.closed.map((id) => ({ id, kind: 'closed', why: '' })),
-    ...answer.dropped.map(({ id, why }) => ({ id, kind: 'dropped', why })),
-  ];
-  const wrong = stated.flatMap(({ id, kind, why }) => {
-    const entry = [...asked, ...others].find((each) => idOf(each) === id);
-    if (entry === undefined) return [`The note has no entry ${id.slice(0, 20)}.`];
-    if (entry.kind !== kind) return [`It is ${entry.kind}, not ${kind}: ${entryLine(entry)}`];
-    return kind === 'dropped' && !agrees(why, entry.reason ?? '')
-      ? [`That is not why: ${entryLine(entry)}`]
-      : [];
-  });
-  const unstated = asked.filter((entry) => !stated.some(({ id }) => id === idOf(entry)));
-  const isUnsure = (entry: Entry): boolean => answer.unknown.includes(idOf(entry));
-  const missed = unstated.filter((entry) => !isUnsure(entry));
-  if (wrong.length + unstated.length === 0)
-    return { verdict: 'passed', text: 'Passed. All tools are unlocked.' };
-
-  const lines = unstated.map(
-    (entry) => `${isUnsure(entry) ? 'It is' : 'Left out,'} ${entry.kind}: ${entryLine(entry)}`,
-  );
-  return {
-    verdict: wrong.length + missed.length > 0 ? 'wrong' : 'unsure',
-    text: [
-      'Not passed yet. Read these, then call recall again with the whole answer.',
-      ...wrong,
-      ...lines,
-    ].join('\n'),
-  };
+export function grade(asked: Entry[], answer: Recall): { passed: boolean; text: string } {
+  const dropped = asked.filter(({ kind }) => kind === 'dropped');
+  const [faults, reminders]: [string[], string[]] = [[], []];
+  for (const entry of dropped) {
+    const why = answer.dropped.find(({ id }) => id.trim() === idOf(entry))?.why ?? '';
+    const own = overlap(why, entry);
+    if (own === 0 && (isVague(why) || repeats(why, entry.text)))
+      faults.push(`Say why this was dropped: ${entryLine(entry)}`);
+    else if (own === 0 && dropped.some((other) => overlap(why, other) > 0.5))
+      faults.push(`That is the reason for another path. This one: ${entryLine(entry)}`);
+    else if (own === 0) reminders.push(`As noted: ${entryLine(entry)}`);
+  }
+  if (isVague(answer.next))
+    faults.push('Say in next what you will do: which file, command or part of the brief.');
+  return faults.length === 0
+    ? { passed: true, text: ['Passed.', ...reminders].join('\n') }
+    : {
+        passed: false,
+        text: ['Not passed yet. Call recall again with the whole answer.', ...faults].join('\n'),
+      };
 }
 
-const STOP_WORDS = new Set(
-  'the and for was were that this with not but are has had its because from'.split(' '),
-);
-const words = new Intl.Segmenter('und', { granularity: 'word' });
-
-/** The first letters of each word that carries meaning, so that endings may differ. */
-function stems(text: string): Set<string> {
-  const all = [...words.segment(text.toLowerCase())]
-    .filter((part) => part.isWordLike)
-    .map((part) => part.segment);
-  const meaningful = all.filter((word) => !STOP_WORDS.has(word) && !/^[a-z]{1,2}$/.test(word));
-  return new Set((meaningful.length > 0 ? meaningful : all).map((word) => word.slice(0, 5)));
-}
-
-/** A paraphrase passes if it shares a third of the original reason's words, or four of them. */
-function agrees(why: string, reason: string): boolean {
-  const [given, wanted] = [stems(why), [...stems(reason)]];
-  return wanted.filter((stem) => given.has(stem)).length >= Math.min(4, wanted.length / 3);
+/** The share that an answer has of the words that an entry's reason adds to its text. */
+function overlap(why: string, { text, reason }: Entry): number {
+  const [given, known] = [stems(why), stems(text)];
+  const wanted = [...stems(reason ?? '')].filter((stem) => !known.has(stem));
+  // A reason that a person gave may itself say little, and repeating it is then right.
+  if (wanted.length === 0) return Number(why.trim() !== '');
+  return wanted.filter((stem) => given.has(stem)).length / wanted.length;
 }

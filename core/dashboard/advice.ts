@@ -49,6 +49,11 @@ const KNOWN: Record<string, [why: string | null, remedy: string]> = {
   ],
   'no-message-batches': [null, IN_REAL_TIME],
   tls: [null, "Correct the endpoint's certificate, or the workers' trust in it, then send `resume`."],
+  'agents-waiting': [
+    null,
+    'Each is a child workflow, and says what it needs. The fleet then goes on by itself.',
+  ],
+  'fleet-stopped': [null, BY_ITSELF],
   'checks-failed': [null, GUIDE],
   'no-progress': [null, GUIDE],
   'note-full': [null, 'Shorten it with `stint note <job>`, then send `resume`.'],

@@ -1,5 +1,6 @@
 /** A job's status as the Temporal UI shows it. No record, answer, tool argument or agent's word is let through. */
 
+import type { FleetMember } from '../../schema/agent/branch.js';
 import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
 import type { CheckpointReport, JobStatus } from '../../schema/jobs/status.js';
 import {
@@ -8,6 +9,7 @@ import {
   SEARCH_ATTRIBUTES,
   type View,
 } from '../../schema/temporal/dashboard.js';
+import { FLEET_HEADINGS, fleetTable } from '../agent/fleet.js';
 import { SUMMARIES_FOLDER } from '../jobs/folder-marker.js';
 import { progressText, spendText, stepRows } from '../jobs/progress.js';
 import { count, counted, moment } from '../text/counts.js';
@@ -20,10 +22,16 @@ const FRESH_SECONDS_WITHOUT_ATTRIBUTES = 600;
 const OPEN_SECONDS = 7 * 24 * 3600;
 const BAR_WIDTH = 40;
 const MOST_LISTED = 5;
+const MOST_AGENTS = 50;
 /** A source's name can be a conversation's title. */
 const SUMMARY_FILE = new RegExp(`${SUMMARIES_FOLDER}/.*`, 's');
 
-export function viewOf(status: JobStatus, usable: AttributeName[], now: Date): View {
+export function viewOf(
+  status: JobStatus,
+  usable: AttributeName[],
+  now: Date,
+  fleet: FleetMember[] = [],
+): View {
   const { state, checkpoint, settled, shipments } = status;
   const advice = adviceFor(status);
   const all: Required<Attributes> = {
@@ -43,14 +51,20 @@ export function viewOf(status: JobStatus, usable: AttributeName[], now: Date): V
   const verdict = checkpoint === null ? '' : `; checkpoint: ${checkpoint.ok ? 'ok' : 'failed'}`;
   return {
     headline: `${state}: ${progressText(status)}${verdict}`,
-    details: detailsOf(status, advice, missing, now),
+    details: detailsOf(status, advice, missing, now, fleet),
     attributes: Object.fromEntries(usable.map((name) => [name, all[name]])),
     freshSeconds: isShipped ? FRESH_SECONDS_WHILE_SHIPPED : isAtRest ? restSeconds : FRESH_SECONDS,
     openSeconds: advice?.needsPerson ? OPEN_SECONDS : 0,
   };
 }
 
-function detailsOf(status: JobStatus, advice: Advice | null, missing: string[], now: Date): string {
+function detailsOf(
+  status: JobStatus,
+  advice: Advice | null,
+  missing: string[],
+  now: Date,
+  fleet: FleetMember[],
+): string {
   const state = status.reason?.code === 'approval' ? 'awaiting approval' : status.state;
   const facts = factsOf(status).map(([name = '', value = '']) => `${name.padEnd(12)}${oneLine(value)}`);
   return [
@@ -59,12 +73,29 @@ function detailsOf(status: JobStatus, advice: Advice | null, missing: string[], 
     advice && `**What to do:** ${advice.remedy}`,
     // The UI runs the cells of a Markdown table together.
     ['```', ...facts, '```'].join('\n'),
+    fleet.length > 0 && ['```', ...fleetLines(fleet), '```'].join('\n'),
     `As of ${timeText(now.toISOString())}. Controls are under More Actions, Send an Update, in the UI that \`stint dashboard\` opens.`,
     missing.length > 0 &&
       `**Jobs cannot be filtered by ${missing.join(', ')}** until these search attributes are added to the namespace. The worker's log says why it could not add them.`,
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+/** A branch is named after its record, so each is shown as its agent's job. */
+function fleetLines(fleet: FleetMember[]): string[] {
+  const jobs = new Map(fleet.map(({ branch, job }) => [branch, job]));
+  const rows = [
+    FLEET_HEADINGS.with(1, 'Agent'),
+    ...fleetTable(fleet, MOST_AGENTS, (branch) => jobs.get(branch) ?? ''),
+  ];
+  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widthOf(column)))
+      .join('  ')
+      .trimEnd(),
+  );
 }
 
 function factsOf(status: JobStatus): string[][] {

@@ -4,7 +4,8 @@
  */
 import type { z } from 'zod';
 import { agentJobLimitsSchema } from '../../schema/agent/job-file.js';
-import { limitsSchema, probeLimitsSchema } from '../../schema/jobs/options.js';
+import { limitsSchema } from '../../schema/jobs/limits.js';
+import { probeLimitsSchema } from '../../schema/jobs/options.js';
 import type { JobKind } from '../../schema/jobs/status.js';
 import { JOB_KINDS } from '../../schema/jobs/status.js';
 import type { ControlName, WorkflowType } from '../../schema/temporal/dashboard.js';

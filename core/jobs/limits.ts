@@ -53,10 +53,11 @@ export const AGENT_BUDGET = 10;
 /** Thinking and a whole file must fit in a reply. */
 export const AGENT_MAX_TOKENS = 8192;
 
-const WINDOW_TOKENS = 32_000;
+/** The default window, in tokens. Above `most`, some models cost more for each. */
+export const AGENT_WINDOW = { least: 8000, unknownModel: 32_000, most: 100_000 };
 
-export function agentLimitsOf(given: Given): AgentLimits {
-  const windowTokens = given.windowTokens ?? WINDOW_TOKENS;
+export function agentLimitsOf(given: Given & Pick<Options, 'defaultWindowTokens'>): AgentLimits {
+  const windowTokens = given.windowTokens ?? given.defaultWindowTokens ?? AGENT_WINDOW.unknownModel;
   return {
     turns: given.turns ?? 2000,
     minutes: given.minutes ?? 1440,

@@ -3,7 +3,11 @@ import type { Grid, Place, Trial } from '../../schema/probe/plan.js';
 export function placesOf({ tasks, lengths, depths }: Grid): Place[] {
   return tasks.flatMap((task) =>
     lengths.flatMap((length) =>
-      (task === 'control' ? [null] : depths).map((depth) => ({ task, length, depth })),
+      (task === 'control' || task === 'aggregate' ? [null] : depths).map((depth) => ({
+        task,
+        length,
+        depth,
+      })),
     ),
   );
 }

@@ -150,6 +150,32 @@ function restated(setting: Setting): Puzzle {
   return { ...puzzle, restated: puzzle.facts[0]?.text };
 }
 
+const CRATES = { lost: 8, delivered: 8 };
+
+/** Each stretch of the document has one of the facts to collect, so that reading only a part of it fails. */
+function aggregate({ random, code }: Setting): Puzzle {
+  const lost = Array.from({ length: CRATES.lost }, code);
+  const facts = [
+    ...lost.map((number, at) => ({
+      text: `Crate ${number} was lost.`,
+      depth: (100 * (at + random.fraction())) / CRATES.lost,
+    })),
+    ...Array.from({ length: CRATES.delivered }, () => ({
+      text: `Crate ${code()} was delivered.`,
+      depth: 100 * random.fraction(),
+    })),
+  ];
+  const listed = (codes: string[]): string => [...new Set(codes)].sort().join(', ');
+  return {
+    facts,
+    question:
+      'Which crates were lost? Reply with all of their numbers, separated by commas, and nothing else.',
+    expected: listed(lost),
+    // Here a comma separates two numbers, and never thousands.
+    isCorrect: (reply) => listed(reply.match(/(?<!\d)\d{4}(?!\d)/g) ?? []) === listed(lost),
+  };
+}
+
 export const PUZZLES: Record<ProbeTask, (setting: Setting) => Puzzle> = {
   needle,
   distractors,
@@ -157,5 +183,6 @@ export const PUZZLES: Record<ProbeTask, (setting: Setting) => Puzzle> = {
   indirect,
   prohibition,
   restated,
+  aggregate,
   control,
 };

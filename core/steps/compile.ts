@@ -2,9 +2,11 @@
 
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Step } from '../../schema/batch/steps.js';
+import type { Target } from '../../schema/calls/endpoint.js';
 import type { Options, StepOptions } from '../../schema/jobs/options.js';
 import { usageError } from '../errors.js';
 import { RAW_BLOCK } from '../templates/template.js';
+import { agentBrief } from './agent-step.js';
 import { CITE_RULE } from './citations.js';
 import { discoverCount, discoveryBrief } from './labels.js';
 import type { ColumnUse } from './scope.js';
@@ -50,8 +52,9 @@ export function stepOptions(options: Options, name: string | null): Options {
     each: _each,
     by: _by,
     cite: _cite,
+    agent,
     limits,
-    provider,
+    provider = agent?.provider,
     rules = [],
     ...own
   } = step;
@@ -61,6 +64,7 @@ export function stepOptions(options: Options, name: string | null): Options {
     ...options,
     ...(isElsewhere && { provider, endpoint, model: undefined, fallbackModel: undefined }),
     ...Object.fromEntries(Object.entries({ ...own, ...limits }).filter(([, value]) => value !== undefined)),
+    ...(agent && { model: agent.model ?? (isElsewhere ? undefined : options.model), mode: undefined }),
     rules: [...(options.rules ?? []), ...rules, ...(step.cite ? [CITE_RULE] : [])],
     steps: undefined,
   };
@@ -72,10 +76,16 @@ export interface Compiled {
   columns: ColumnUse[];
 }
 
+/** These know the providers' defaults. */
+interface BriefMakers {
+  briefOf(options: Options): Brief;
+  agentTarget(options: Options): Target & { model: string };
+}
+
 /** `until` is the last step to run. */
 export function compileSteps(
   options: Options,
-  briefOf: (options: Options) => Brief,
+  { briefOf, agentTarget }: BriefMakers,
   until?: string,
 ): Compiled | null {
   const all = listedSteps(options);
@@ -85,12 +95,14 @@ export function compileSteps(
   const scope = new Scope();
   let end = Number.POSITIVE_INFINITY;
   for (const listed of all) {
-    const { name, where, each, by, cite, labels } = listed;
+    const { name, where, each, by, cite, labels, agent } = listed;
     requireSound(listed, all);
     const discover = discoverCount(labels);
     const own = stepOptions(options, name);
     scope.enter(listed);
-    const plain = briefOf({ ...own, ...wordingOf(own, scope.subject(listed), by !== undefined) });
+    const plain = agent
+      ? agentBrief({ ...listed, agent }, { ...own, ...agentTarget(own) }, scope.subject(listed))
+      : briefOf({ ...own, ...wordingOf(own, scope.subject(listed), by !== undefined) });
     const brief: Brief =
       by === undefined ? plain : { combine: 'merge', ...plain, members: cite ? 'cited' : 'plain' };
     scope.check(listed, brief);
@@ -118,7 +130,7 @@ export function compileSteps(
   return { steps: steps.slice(0, end), columns: scope.columns };
 }
 
-function requireSound({ name, by, cite, labels }: StepOptions, all: StepOptions[]): void {
+function requireSound({ name, by, cite, labels, agent, limits }: StepOptions, all: StepOptions[]): void {
   const problem = RESERVED.includes(name)
     ? `"${name}" has another meaning in templates, so it cannot name a step`
     : all.filter((other) => other.name.toLowerCase() === name.toLowerCase()).length > 1
@@ -127,7 +139,9 @@ function requireSound({ name, by, cite, labels }: StepOptions, all: StepOptions[
         ? `The step ${name} has \`cite\`, which needs \`by\` and an answer that is not a label`
         : by !== undefined && discoverCount(labels) !== undefined
           ? `The step ${name} has \`by\`, and labels are discovered only for single rows`
-          : null;
+          : agent === undefined && limits?.concurrency !== undefined
+            ? `The step ${name} has a concurrency, which only a step with \`agent\` can have`
+            : null;
   if (problem !== null) throw usageError('bad-steps', `${problem}.`, 'Correct it in `steps`.');
 }
 

@@ -37,7 +37,7 @@ export function combineOf({ combine, prompt, schema, labels, checks }: Brief): C
  * An answer that was made from pieces is filed under this key together with the way of combining.
  */
 export function keyMaker(brief: Brief): (question: Question) => Buffer {
-  const { layout, model, effort, text, rules, schema, labels, checks, descriptions } = brief;
+  const { layout, model, effort, text, rules, schema, labels, checks, descriptions, agent } = brief;
   const fixed = sha256(
     JSON.stringify([
       layout,
@@ -50,6 +50,8 @@ export function keyMaker(brief: Brief): (question: Question) => Buffer {
       labels,
       checks,
       ...(descriptions ? [descriptions] : []),
+      // An agent's limits change no answer.
+      ...(agent ? [agent.plan] : []),
     ]),
   ).toString('hex');
   return ({ instruction, data, context }) =>

@@ -16,9 +16,11 @@ interface KeyedQuestion {
 export function questionMaker(brief: Brief): (record: StepRow, variables?: Variables) => KeyedQuestion {
   const prompt = compilePrompt(brief.prompt);
   const keyOf = keyMaker(brief);
+  const task = brief.agent?.task.includes('{{') ? compilePrompt(brief.agent.task) : undefined;
   return (record, variables) => {
     const where = record.derived ? `row ${record.index}` : `record ${record.index} of ${record.source}`;
     const question = questionOf(prompt, record, variables, where);
-    return { question, key: keyOf(question), empty: question.blank, tokens: questionTokens(question) };
+    const { blank } = task ? questionOf(task, record, variables, where) : question;
+    return { question, key: keyOf(question), empty: blank, tokens: questionTokens(question) };
   };
 }

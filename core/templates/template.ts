@@ -92,6 +92,18 @@ export function compilePrompt(source: string): Prompt {
   };
 }
 
+/** Renders a template with its values in place, for text that is not a window. */
+export function renderText(source: string, values: Variables): string {
+  const liquid = new Liquid({
+    strictFilters: true,
+    templates: {},
+    timezoneOffset: 0,
+    outputEscape: asText,
+    ...RENDER_LIMITS,
+  });
+  return render(liquid, liquid.parse(source), values, `row ${values.index}`);
+}
+
 function render(liquid: Liquid, template: Template[], values: Variables, where: string): string {
   try {
     return String(liquid.renderSync(template, values)).trim();

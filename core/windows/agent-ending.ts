@@ -8,9 +8,11 @@ import { idOf } from '../agent/note.js';
 import { callId, isReplayed, requestsOf } from '../agent/reply.js';
 import { marginOf } from '../agent/window-size.js';
 import { clip } from '../text/clip.js';
+import { sum } from '../text/counts.js';
 import { oneLine } from '../text/markdown.js';
 import { estimateTokens } from '../text/tokens.js';
 import type { Ending } from './agent.js';
+import { contextBlock } from './agent-head.js';
 
 /** The state that is restated at the end of each window. */
 export interface Reminders {
@@ -18,7 +20,9 @@ export interface Reminders {
   next: string | null;
   dropped: Entry[];
   /** The restart test has yet to be passed. */
-  locked: boolean;
+  isTested: boolean;
+  /** The item, as a tagged block. */
+  item?: string;
   /** End the stint even if its window has room left. */
   restart: boolean;
   /** The model takes system messages in mid-conversation. */
@@ -38,42 +42,69 @@ const RESULT_MARKUP_TOKENS = 30;
 const ESTIMATE_MARGIN = 1.5;
 const MOST_DROPPED = 8;
 const MOST_LISTED = 5;
-/** Unchanged rules are repeated in a system message after this many turns. */
-const RESTATE_EVERY = 8;
 
 const TEST =
-  'Restart test: call recall with the ids of what the note has as done and as closed, and of what was dropped and why. You may read in the same turn. Tools that write are locked until you pass.';
-const FINAL_TURN_PROMPT =
-  'This is the last turn of this stint. Call note now with whatever the next stint must know, and its next step. Only note, ask and finish will run.';
+  'Restart test: call recall with why each dropped path was dropped, in your own words, and what you will do next. Get on with that in the same turn.';
+export const LAST_TURN = 'This is the last turn of this stint.';
+const FINAL_TURN_PROMPT = `${LAST_TURN} Make any edit that you are ready for, then call note with whatever the next stint must know, and its next step.`;
+const MEND_NOTE = `${LAST_TURN} Call note again, to put right what it refused.`;
+const COPY_ORDER = 'Copy names, numbers and quotations from the item above, not from memory.';
+/** The item is given again once this many tokens, or four times its own, have come after it. */
+const ITEM_DISTANCE = 400;
 
 /** Null when the stint is over. */
 export function nextTurn(
   head: Block[],
   turns: EarlierTurn[],
-  reminders: Reminders,
+  given: Reminders,
   { windowTokens, stintTurns }: AgentLimits,
 ): NextTurn | null {
   const before = turns.at(-1);
-  if (before?.last) return null;
+  // Only its writer can mend a note, so a last turn whose note was refused is followed by one more.
+  const mends = before?.last === true && !turns.at(-2)?.last && hasRefusedNote(before);
+  if (before?.last && !mends) return null;
   const known = before?.windowTokens ?? tokensOf(head) + HIDDEN_TOKENS;
-  function attempt(follows: boolean, last: boolean): NextTurn {
-    const whole = closingOf(before === undefined ? null : feedbackOn(before, follows), reminders, last);
+  const reminders = { ...given, item: undefined };
+
+  function attempt(follows: boolean, step: string | null): NextTurn {
+    const turn = follows && before ? before.replyTokens + ESTIMATE_MARGIN * resultTokens(before) : 0;
+    const item = step === null && isItemDue(given.item, turns, known + turn) ? given.item : undefined;
+    const whole = closingOf(
+      before === undefined ? [] : feedbackOn(before, follows),
+      { ...reminders, item },
+      step,
+    );
     // At a stint's start, and after a reply that only paused, there is no tool result, and a user message cannot be
     // empty.
     const isBare = before === undefined || (follows && before.requests === 0);
-    const closing = reminders.takesSystem && !isBare ? withRulesOnlyWhenDue(whole, turns) : whole;
-    const turn = follows && before ? before.replyTokens + ESTIMATE_MARGIN * resultTokens(before) : 0;
-    return { closing, follows, last, tokens: Math.ceil(known + turn + ESTIMATE_MARGIN * tokensOf(closing)) };
+    const closing = reminders.takesSystem && !isBare ? inSystemMessage(whole) : whole;
+    const tokens = Math.ceil(known + turn + ESTIMATE_MARGIN * tokensOf(closing));
+    return { closing, follows, last: step !== null, tokens };
   }
 
   const follows = before !== undefined && isReplayed(before.reply, before.stopReason);
-  const margin = marginOf(windowTokens, tokensOf(closingOf(null, reminders, true)));
-  const usual = attempt(follows, false);
+  const fits = ({ tokens }: NextTurn): boolean => tokens <= windowTokens;
+  if (mends) return [attempt(true, MEND_NOTE)].find(fits) ?? null;
+  const margin = marginOf(windowTokens, tokensOf(closingOf([], reminders, FINAL_TURN_PROMPT)));
+  const usual = attempt(follows, null);
   const due = reminders.restart || turns.length + 1 >= stintTurns;
   if (!due && usual.tokens <= windowTokens - margin) return usual;
   if (before === undefined) return null;
   // A turn too large for the window is left out of it, so that the model always gets a final turn to update the note.
-  return [attempt(follows, true), attempt(false, true)].find(({ tokens }) => tokens <= windowTokens) ?? null;
+  return [attempt(follows, FINAL_TURN_PROMPT), attempt(false, FINAL_TURN_PROMPT)].find(fits) ?? null;
+}
+
+function hasRefusedNote({ toolCalls }: EarlierTurn): boolean {
+  return toolCalls.findLast(({ tried }) => tried.startsWith('note '))?.failed === true;
+}
+
+function isItemDue(item: string | undefined, turns: EarlierTurn[], tokens: number): boolean {
+  const stated = turns.findLast(({ closing }) => closing.some(({ origin }) => origin === 'item')) ?? turns[0];
+  return (
+    item !== undefined &&
+    stated !== undefined &&
+    tokens - stated.windowTokens > Math.max(ITEM_DISTANCE, 4 * estimateTokens(item))
+  );
 }
 
 export function tokensOf(blocks: Block[]): number {
@@ -81,7 +112,7 @@ export function tokensOf(blocks: Block[]): number {
 }
 
 function resultTokens({ toolCalls }: EarlierTurn): number {
-  return toolCalls.reduce((sum, { result }) => sum + estimateTokens(result) + RESULT_MARKUP_TOKENS, 0);
+  return sum(toolCalls, ({ result }) => estimateTokens(result) + RESULT_MARKUP_TOKENS);
 }
 
 /** How many characters the turn's next result may take, so that its results together fit the window. */
@@ -94,7 +125,13 @@ export function roomForResult(turn: EarlierTurn, closingTokens: number, windowTo
 }
 
 /** What the model must be told of its last turn, beyond the results of its calls. */
-function feedbackOn(turn: EarlierTurn, follows: boolean): string | null {
+function feedbackOn(turn: EarlierTurn, follows: boolean): Block[] {
+  const text = remarkOn(turn, follows);
+  const instructions = turn.toolCalls.flatMap(({ context }) => context ?? []).map(contextBlock);
+  return [...(text ? [{ origin: 'result', text } as const] : []), ...instructions];
+}
+
+function remarkOn(turn: EarlierTurn, follows: boolean): string | null {
   const requests = requestsOf(turn.reply, turn.stopReason);
   if (follows) return requests[0]?.id === null ? (turn.toolCalls[0]?.result ?? null) : null;
   if (requests.length > 0) {
@@ -111,21 +148,23 @@ function feedbackOn(turn: EarlierTurn, follows: boolean): string | null {
 }
 
 function closingOf(
-  feedback: string | null,
-  { rules, next, dropped, locked }: Reminders,
-  last: boolean,
+  feedback: Block[],
+  { rules, next, dropped, isTested, item }: Reminders,
+  lastStep: string | null,
 ): Block[] {
-  const step = last ? FINAL_TURN_PROMPT : locked ? TEST : null;
+  const last = lastStep !== null;
+  const step = lastStep ?? (isTested ? TEST : null);
   const paths = dropped.slice(-MOST_DROPPED).map((entry) => `${idOf(entry)} ${shorten(entry.text)}`);
   if (dropped.length > MOST_DROPPED) paths.push(`and ${dropped.length - MOST_DROPPED} more in the note`);
   const parts: [Block['origin'], string | false | null][] = [
-    ['result', feedback],
+    ['item', item ?? null],
+    ['instruction', item !== undefined && COPY_ORDER],
     ['instruction', step],
     ['next', !last && (next === null ? 'Next: go on with the brief.' : `Next, as last noted: ${next}`)],
     ['next', paths.length > 0 && `Dropped, do not retry: ${paths.join('; ')}`],
     ['rules', rules.length > 0 && ['Rules:', ...rules].join('\n- ')],
   ];
-  const present = parts.flatMap(([origin, text]) => (text ? [{ origin, text }] : []));
+  const present = [...feedback, ...parts.flatMap(([origin, text]) => (text ? [{ origin, text }] : []))];
   return present.map(({ origin, text }, at) => ({
     origin,
     text: at < present.length - 1 ? `${text}\n` : text,
@@ -133,20 +172,15 @@ function closingOf(
 }
 
 /**
- * A model that takes system messages may read text after each tool result as an injection. So it gets the rules in a
- * system message, and only when they are due. Text written by the model or a tool never goes into a system message.
+ * A model that takes system messages may read instructions after a tool result as an injection, so it gets them in a
+ * system message. Text written by the model or a tool never goes into one.
  */
-function withRulesOnlyWhenDue(closing: Block[], turns: EarlierTurn[]): ClosingBlock[] {
-  const rulesIn = (blocks: Block[] = []): string | undefined =>
-    blocks.find(({ origin }) => origin === 'rules')?.text;
-  const lastStated = turns.slice(-RESTATE_EVERY).findLast((turn) => rulesIn(turn.closing) !== undefined);
-  const isDue =
-    closing.some(({ origin }) => origin === 'instruction') ||
-    rulesIn(closing) !== rulesIn(lastStated?.closing);
-  return closing.flatMap((block): ClosingBlock[] => {
-    if (block.origin === 'result') return [block];
-    return isDue && block.origin !== 'next' ? [{ ...block, system: true }] : [];
-  });
+function inSystemMessage(closing: Block[]): ClosingBlock[] {
+  return closing
+    .filter(({ origin }) => origin !== 'next')
+    .map((block) =>
+      block.origin === 'result' || block.origin === 'item' ? block : { ...block, system: true },
+    );
 }
 
 function shorten(text: string): string {

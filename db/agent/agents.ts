@@ -1,5 +1,6 @@
-import { and, desc, eq, lt, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, isNotNull, lt, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
+import type { BranchState } from '../../schema/agent/branch.js';
 import type { Plan } from '../../schema/agent/job-file.js';
 import { type Db, only, query } from '../postgres/query.js';
 import { agents, tasks } from '../tables/agent.js';
@@ -11,8 +12,8 @@ function turnCount(jobId: string): SQL<number> {
   return sql`(select coalesce(max(number), 0) from stint.turns where job_id = ${jobId})`;
 }
 
-export async function insertAgent(tx: Db, jobId: string, plan: Plan): Promise<void> {
-  await tx.insert(agents).values({ jobId, plan });
+export async function insertAgent(tx: Db, jobId: string, plan: Plan, branch?: BranchState): Promise<void> {
+  await tx.insert(agents).values({ jobId, plan, branch });
 }
 
 export async function getAgent(db: Db, jobId: string): Promise<Agent> {
@@ -116,4 +117,12 @@ export async function revertTasks(tx: Db, jobId: string, turn: number): Promise<
   await tx.execute(sql`
     update stint.tasks set done_turn = null, summary = null, next = null
     where job_id = ${jobId} and (done_turn is null or done_turn > ${turn})`);
+}
+
+/** What a person has asked for since the job was first complete, in order. */
+export async function followUpsOf(db: Db, jobId: string): Promise<string[]> {
+  const asked = and(eq(tasks.jobId, jobId), isNotNull(tasks.request));
+  return (await db.select().from(tasks).where(asked).orderBy(tasks.number)).map(
+    ({ request }) => request ?? '',
+  );
 }

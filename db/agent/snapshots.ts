@@ -1,5 +1,6 @@
 /** The workspace's snapshots and check results. */
 import { and, desc, eq, inArray, lte, sql } from 'drizzle-orm';
+import type { FileChange } from '../../schema/agent/status.js';
 import { unpackText } from '../postgres/columns.js';
 import { type Db, only, query } from '../postgres/query.js';
 import { checkRuns, snapshots } from '../tables/agent.js';
@@ -25,11 +26,30 @@ export async function snapshotAt(db: Db, jobId: string, turn: number): Promise<s
   return only(await db.select().from(snapshots).where(until).orderBy(desc(snapshots.id)).limit(1)).snapshot;
 }
 
-/** The files in which a person's changes were accepted. */
-export async function acceptedPaths(db: Db, jobId: string): Promise<Set<string>> {
-  const accepts = and(eq(snapshots.jobId, jobId), eq(snapshots.cause, 'accept'));
-  const rows = await db.select().from(snapshots).where(accepts);
-  return new Set(rows.flatMap(({ accepted }) => accepted ?? []).map(({ path }) => path));
+interface Accept {
+  previous: string;
+  snapshot: string;
+  accepted: FileChange[];
+}
+
+/** The person's changes that were accepted after the turn `from`, up to `to`, each with the snapshot before it. */
+export async function acceptsBetween(
+  db: Db,
+  jobId: string,
+  { from, to }: { from: number; to: number },
+): Promise<Accept[]> {
+  const rows = await query<{ previous: string; snapshot: string; accepted: string }>(
+    db,
+    sql`
+      select snapshot, accepted,
+        (select snapshot from stint.snapshots where job_id = ${jobId} and id < accept.id order by id desc limit 1) as previous
+      from stint.snapshots accept
+      where job_id = ${jobId} and cause = 'accept' and turn > ${from} and turn <= ${to} and accepted is not null
+      order by id`,
+  );
+  return rows.flatMap((row) =>
+    row.previous === null ? [] : [{ ...row, accepted: JSON.parse(row.accepted) }],
+  );
 }
 
 export async function putCheckRun(db: Db, run: CheckRun): Promise<void> {

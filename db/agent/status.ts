@@ -16,7 +16,7 @@ export async function readAgentStatus(
   db: Db,
   job: Job,
 ): Promise<{ agent: AgentStatus; done: number; total: number }> {
-  const { plan, turns, milliseconds, wakeAt } = await getAgent(db, job.id);
+  const { plan, turns, milliseconds, wakeAt, branch } = await getAgent(db, job.id);
   const task = await latestTask(db, job.id);
   const total = phasesOf(plan).length;
   const runs = await checkRunsOf(db, job.id, task?.number ?? 0);
@@ -36,6 +36,11 @@ export async function readAgentStatus(
     held: await heldCall(db, job.id),
     questions: questions.map((entry) => ({ id: idOf(entry), text: entry.text, assumption: entry.reason })),
     wakeAt: wakeAt !== null && wakeAt > new Date() ? wakeAt.toISOString() : null,
+    branch: branch && {
+      name: job.branch ?? '',
+      base: branch.base,
+      commit: branch.commit === branch.base ? null : branch.commit,
+    },
   };
   return { agent, done: job.runState === 'complete' ? total : (task?.phase ?? 0), total };
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, gte, inArray, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import { hashText } from '../../core/hash.js';
 import type { Entry } from '../../schema/agent/note.js';
@@ -110,4 +110,24 @@ export function insertTurn(turn: TurnRow, when: SQL): SQL {
       ${turn.follows}, ${turn.last}, ${turn.maxTokens}, ${JSON.stringify(turn.reply)},
       ${packText(turn.stopReason)}, ${turn.requests}, ${turn.windowTokens}, ${turn.replyTokens}
     where ${when}`;
+}
+
+/** Has the stint end once the latest turn's calls are made. False if the stint has had no turn. */
+export async function makeLastTurn(
+  tx: Db,
+  jobId: string,
+  { stint, turns: number }: { stint: number | null; turns: number },
+): Promise<boolean> {
+  const isLatest = and(eq(turns.jobId, jobId), eq(turns.number, number), eq(turns.stint, stint ?? 0));
+  return (await tx.update(turns).set({ last: true }).where(isLatest)).rowCount === 1;
+}
+
+/** The turns of the last stint that had any. */
+export function latestTurns(db: Db, jobId: string): Promise<PastTurn[]> {
+  const latest = sql`(select stint from stint.turns where job_id = ${jobId} order by number desc limit 1)`;
+  return turnsWhere(db, jobId, eq(turns.stint, latest));
+}
+
+export function turnsFrom(db: Db, jobId: string, first: number): Promise<PastTurn[]> {
+  return turnsWhere(db, jobId, gte(turns.number, first));
 }

@@ -19,14 +19,15 @@ export interface Reader {
  */
 export function bestAnswer({ jobId, brief, limits }: Reader, key: SQL): SQL {
   const { fresh, fallbackModel = brief.model, pack = 1 } = limits;
+  // An agent's answer names a branch, which another job must not take for its own.
   const sampled = sql`job_id = any(array(
     select other.id from stint.jobs job join stint.jobs other using (host, out)
-    where job.id = ${jobId} and other.kind = 'sample' and other.options like '%"fresh":true%'))`;
+    where job.id = ${jobId} and other.kind = 'sample' and (${brief.agent !== undefined} or other.options like '%"fresh":true%')))`;
   const allowed = sql`coalesce(model in (${brief.model}, ${fallbackModel}), true) and (${pack > 1} or not packed)`;
   return sql`
     select job_id, combined, model, output from stint.answers
     where answers.key = ${key} and combined in ('', ${combineOf(brief)})
-      and (job_id = ${jobId} or ${allowed} and ${fresh ? sampled : sql`true`})
+      and (job_id = ${jobId} or ${allowed} and ${fresh || brief.agent ? sampled : sql`true`})
     order by job_id = ${jobId} desc, created_at desc limit 1`;
 }
 

@@ -2,8 +2,10 @@
  * A job's spending. A lease reserves a call's worst-case cost before making it, and the commit replaces that with the
  * actual cost. Under a budget, spent plus reserved can increase only here, with the job locked.
  */
-import { eq, type SQL, sql } from 'drizzle-orm';
+
+import { type SQL, sql } from 'drizzle-orm';
 import { budgetOf } from '../../core/jobs/limits.js';
+import { sum } from '../../core/text/counts.js';
 import type { Spend } from '../../schema/jobs/status.js';
 import { lockJob } from '../jobs/jobs.js';
 import { type Db, type Ledger, only, query } from '../postgres/query.js';
@@ -21,7 +23,7 @@ type Reservation =
   | { kind: 'granted'; dollars: number; budget: number | undefined }
   /** The budget is taken up by other reservations, which will probably cost less than they reserved. */
   | { kind: 'wait' }
-  | { kind: 'exhausted'; budget: number; spent: number }
+  | { kind: 'exhausted'; budget: number; spent: number; isFleets: boolean }
   | { kind: 'lease-lost' };
 
 export async function reserve(
@@ -30,9 +32,17 @@ export async function reserve(
   { returning, least, most }: ReservationRequest,
 ): Promise<Reservation> {
   return ledger.transaction(async (tx): Promise<Reservation> => {
-    const budget = budgetOf((await lockJob(tx, lease.jobId)).options);
-    const { spent, reserved } = await balance(tx, lease.jobId);
-    const room = (budget ?? Number.POSITIVE_INFINITY) - spent - reserved + returning;
+    const job = await lockJob(tx, lease.jobId);
+    // An agent of a fleet has its own cap and the fleet's. Its own row is always locked first.
+    const accounts = [];
+    for (const payer of job.parentId === null ? [job] : [job, await lockJob(tx, job.parentId)])
+      accounts.push({
+        budget: budgetOf(payer.options) ?? Number.POSITIVE_INFINITY,
+        isFleets: payer !== job,
+        ...(await balance(tx, payer.id)),
+      });
+    const room =
+      returning + Math.min(...accounts.map(({ budget, spent, reserved }) => budget - spent - reserved));
     const dollars = room >= least ? Math.min(most, room) : 0;
     const held = await query(
       tx,
@@ -41,9 +51,14 @@ export async function reserve(
         where id = ${lease.id} and state = 'held' returning id`,
     );
     if (held.length === 0) return { kind: 'lease-lost' };
-    if (budget === undefined || room >= least) return { kind: 'granted', dollars, budget };
-    return spent + least > budget ? { kind: 'exhausted', budget, spent } : { kind: 'wait' };
+    if (room >= least) return { kind: 'granted', dollars, budget: budgetOf(job.options) };
+    const exhausted = accounts.find(({ budget, spent }) => spent + least > budget);
+    return exhausted ? { kind: 'exhausted', ...exhausted } : { kind: 'wait' };
   });
+}
+
+function ofJobOrItsAgents(jobId: string): SQL {
+  return sql`job_id = any(array(select id from stint.jobs where parent_id = ${jobId}) || ${jobId}::text)`;
 }
 
 /** Reads both in one statement, since a commit moves money from reserved to spent. */
@@ -52,8 +67,8 @@ async function balance(db: Db, jobId: string): Promise<{ spent: number; reserved
     await query(
       db,
       sql`
-        select coalesce((select dollars from stint.spending where job_id = ${jobId}), 0) as spent,
-          (select coalesce(sum(reserved), 0) from stint.leases where job_id = ${jobId} and state = 'held') as reserved`,
+        select (select coalesce(sum(dollars), 0) from stint.spending where ${ofJobOrItsAgents(jobId)}) as spent,
+          (select coalesce(sum(reserved), 0) from stint.leases where ${ofJobOrItsAgents(jobId)} and state = 'held') as reserved`,
     ),
   );
 }
@@ -90,18 +105,20 @@ export function addCalls(jobId: string, rows: SQL): SQL {
 
 /** `priced`: whether the price of the job's model is known. Without it, a provider may report what each call cost. */
 export async function readSpend(db: Db, jobId: string, priced: boolean): Promise<Spend> {
-  const [row] = await db.select().from(spending).where(eq(spending.jobId, jobId));
+  const rows = await db.select().from(spending).where(ofJobOrItsAgents(jobId));
+  const total = (name: Exclude<keyof (typeof rows)[number], 'jobId'>): number =>
+    sum(rows, (row) => row[name]);
   return {
-    dollars: priced || (row?.unpricedCalls === 0 && row.dollars > 0) ? (row?.dollars ?? 0) : null,
-    assumed: row?.assumed ?? 0,
-    calls: row?.calls ?? 0,
-    unpricedCalls: row?.unpricedCalls ?? 0,
-    cacheHits: row?.cacheHits ?? 0,
+    dollars: priced || (total('unpricedCalls') === 0 && total('dollars') > 0) ? total('dollars') : null,
+    assumed: total('assumed'),
+    calls: total('calls'),
+    unpricedCalls: total('unpricedCalls'),
+    cacheHits: total('cacheHits'),
     tokens: {
-      input: row?.inputTokens ?? 0,
-      cacheWrite: row?.cacheWriteTokens ?? 0,
-      cacheRead: row?.cacheReadTokens ?? 0,
-      output: row?.outputTokens ?? 0,
+      input: total('inputTokens'),
+      cacheWrite: total('cacheWriteTokens'),
+      cacheRead: total('cacheReadTokens'),
+      output: total('outputTokens'),
     },
   };
 }

@@ -7,6 +7,7 @@ import { KINDS } from '../../core/jobs/kinds.js';
 import { withLimits } from '../../providers/terms.js';
 import type { HeldCall } from '../../schema/agent/status.js';
 import { getAgent, updateAgent } from '../agent/agents.js';
+import { resumeFleetOf } from '../agent/fleet.js';
 import { heldCall } from '../agent/status.js';
 import { decideToolCall } from '../agent/tool-calls.js';
 import { latestGeneration } from '../batch/generations.js';
@@ -42,6 +43,7 @@ export async function applyControl(
   if (rewrite !== undefined) await updateAgent(tx, job.id, { rewrite, undone: null });
   if (decision !== undefined) await decideToolCall(tx, job.id, decision);
   if (change !== undefined) await interruptJob(tx, job.id, change);
+  if (change !== undefined) await resumeFleetOf(tx, job);
   return outcome;
 }
 
@@ -55,7 +57,7 @@ async function factsOf(tx: Db, job: Job, host: string): Promise<ControlFacts> {
     return { job, agent: null, records: { areDone, isFolderLost } };
   }
   const { turns, snapshot, rewrite } = await getAgent(tx, job.id);
-  const newest = (await jobAt(tx, job.host, job.out))?.id ?? job.id;
+  const newest = (await jobAt(tx, job.host, job.out, job.branch))?.id ?? job.id;
   const newerJob = newest === job.id ? null : newest;
   const held = await heldCall(tx, job.id);
   return {

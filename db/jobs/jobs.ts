@@ -1,4 +1,5 @@
-import { and, desc, eq, inArray, ne, type SQL, sql } from 'drizzle-orm';
+import { randomBytes } from 'node:crypto';
+import { and, desc, eq, inArray, isNull, ne, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import { usageError } from '../../core/errors.js';
 import { kindsWhere } from '../../core/jobs/kinds.js';
@@ -44,8 +45,9 @@ export async function observeJob(db: Db, id: string): Promise<Job> {
   return found(await db.update(jobs).set({ seenEpoch: jobs.epoch }).where(eq(jobs.id, id)).returning(), id);
 }
 
+/** Leaves out the agents of fleets, which their batch lists. */
 export async function listJobs(db: Db): Promise<Job[]> {
-  return db.select().from(jobs).orderBy(desc(jobs.createdAt));
+  return db.select().from(jobs).where(isNull(jobs.parentId)).orderBy(desc(jobs.createdAt));
 }
 
 export async function jobsWithPrefix(db: Db, prefix: string): Promise<Job[]> {
@@ -63,9 +65,33 @@ export async function jobOfWorkflow(db: Db, workflowId: string): Promise<Job | u
   )[0];
 }
 
-export async function jobAt(db: Db, host: string, out: string): Promise<Job | undefined> {
-  const here = and(eq(jobs.host, host), eq(jobs.out, out), isNotPreview);
-  return (await db.select().from(jobs).where(here).orderBy(desc(jobs.createdAt)).limit(1))[0];
+/** The newest job that works in a folder itself, or else on that branch of it. */
+export async function jobAt(
+  db: Db,
+  host: string,
+  out: string,
+  branch: string | null = null,
+): Promise<Job | undefined> {
+  const place = and(eq(jobs.out, out), branch === null ? isNull(jobs.branch) : eq(jobs.branch, branch));
+  return (await newestJobs(db, host, place).limit(1))[0];
+}
+
+function newestJobs(db: Db, host: string, which: SQL | undefined) {
+  return db
+    .select()
+    .from(jobs)
+    .where(and(eq(jobs.host, host), isNotPreview, which))
+    .orderBy(desc(jobs.createdAt));
+}
+
+/** The jobs that a person has started in a folder, on a branch or not, newest first. */
+export function jobsIn(db: Db, host: string, out: string): Promise<Job[]> {
+  return newestJobs(db, host, and(eq(jobs.out, out), isNull(jobs.parentId)));
+}
+
+/** Of any repository, newest first. */
+export function jobsOnBranch(db: Db, host: string, branch: string): Promise<Job[]> {
+  return newestJobs(db, host, eq(jobs.branch, branch));
 }
 
 /** Serialises submissions to a folder until the transaction ends. No idle timeout, since reading input may be slow. */
@@ -142,4 +168,8 @@ export async function jobsWithWork(db: Db): Promise<Job[]> {
 export async function stoppedJobs(db: Db): Promise<Job[]> {
   const isStopped = sql`(${jobs.halted} or ${jobs.runState} = 'paused') and not ${hasWork}`;
   return db.select().from(jobs).where(and(isStopped, isNotPreview)).for('share', { skipLocked: true });
+}
+
+export function newJobId(): string {
+  return randomBytes(6).toString('hex');
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, not, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, isNull, not, type SQL, sql } from 'drizzle-orm';
 import type { JobKind, JobState } from '../../schema/jobs/status.js';
 import type { Db } from '../postgres/query.js';
 import { jobs } from '../tables/jobs.js';
@@ -32,7 +32,7 @@ export function jobCursors(
   return db
     .select({ id: jobs.id, place: PLACE })
     .from(jobs)
-    .where(and(kind && eq(jobs.kind, kind), state && mayBe(state), isOnward))
+    .where(and(isNull(jobs.parentId), kind && eq(jobs.kind, kind), state && mayBe(state), isOnward))
     .orderBy(desc(jobs.createdAt), sql`${jobs.id} collate "C" desc`)
     .limit(limit);
 }

@@ -19,7 +19,7 @@ export interface BranchState extends Omit<Repository, 'head'> {
   borrowed: string[];
   /** The paths that its commits change. */
   files: string[];
-  /** The jobs of the same fleet whose branches it cannot be merged with. */
+  /** The commits of the fleet's other branches that it cannot be merged with. */
   conflicts: string[];
 }
 

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { EFFORTS } from '../batch/brief.js';
 import { providerSchema } from '../calls/endpoint.js';
 import { hooksSchema } from '../jobs/custom.js';
+import { limitsSchema } from '../jobs/limits.js';
 import { notifySchema } from '../jobs/notify.js';
-import { limitsSchema } from '../jobs/options.js';
 import { checkSchema } from './checks.js';
 import { agentLimitsSchema } from './limits.js';
 import { globSchema, oneOrMore, ruleSchema } from './rules.js';
@@ -35,7 +35,9 @@ const planShape = {
   checks,
   context: context
     .optional()
-    .describe('Files loaded into every stint. Default: AGENTS.md, or else CLAUDE.md.'),
+    .describe(
+      'Files loaded into every stint. Default: AGENTS.md and CLAUDE.md, with their imports, and skills.',
+    ),
   phases: z.array(phaseSchema).min(1).optional(),
   setup: words.optional().describe('A command that runs once, before the first paid call.'),
   mcp: mcpSchema.default({}),
@@ -51,7 +53,10 @@ const planShape = {
 };
 
 /** What the agent is to do. */
-export type Plan = z.infer<z.ZodObject<typeof planShape>>;
+export type Plan = z.infer<z.ZodObject<typeof planShape>> & {
+  /** In a fleet: the values of the agent's row, which the plan names as fields of its item. */
+  rowValues?: Record<string, string>;
+};
 
 const sharedLimits = limitsSchema.pick({
   budget: true,
@@ -67,22 +72,26 @@ const sharedLimits = limitsSchema.pick({
 /** Every limit that an agent job can have. */
 export const agentJobLimitsSchema = z.strictObject({ ...sharedLimits.shape, ...agentLimitsSchema.shape });
 
+export const agentKeysSchema = z.strictObject({
+  provider: providerSchema.optional(),
+  model: words.optional(),
+  effort: z.enum(EFFORTS).optional().describe('How much the model thinks. Default: medium.'),
+  branch: z
+    .union([z.boolean(), words])
+    .optional()
+    .describe('Work in a worktree, and commit to this branch. `true`: Stint names it.'),
+  ...planShape,
+  checks: z
+    .union([checks, z.literal('none')])
+    .default([])
+    .describe("They decide when the job is done. `none`: the agent's word does."),
+  limits: agentJobLimitsSchema.optional(),
+  notify: notifySchema.optional(),
+  hooks: hooksSchema.optional(),
+});
+
 export const agentFileSchema = z
-  .strictObject({
-    $schema: z.string().optional(),
-    kind: z.literal('agent'),
-    provider: providerSchema.optional(),
-    model: words.optional(),
-    effort: z.enum(EFFORTS).optional().describe('How much the model thinks. Default: medium.'),
-    ...planShape,
-    checks: z
-      .union([checks, z.literal('none')])
-      .default([])
-      .describe("They decide when the job is done. `none`: the agent's word does."),
-    limits: agentJobLimitsSchema.optional(),
-    notify: notifySchema.optional(),
-    hooks: hooksSchema.optional(),
-  })
+  .strictObject({ $schema: z.string().optional(), kind: z.literal('agent'), ...agentKeysSchema.shape })
   .refine((file) => file.brief !== undefined || file.phases !== undefined, {
     path: ['brief'],
     message: 'Give a brief, or phases',
@@ -93,3 +102,5 @@ export const agentFileSchema = z
 export function agentFileJsonSchema(): string {
   return `${JSON.stringify(z.toJSONSchema(agentFileSchema, { io: 'input', target: 'draft-7' }), null, 2)}\n`;
 }
+
+export type AgentKeys = z.infer<typeof agentKeysSchema>;

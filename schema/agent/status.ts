@@ -33,6 +33,8 @@ export interface AgentStatus {
   questions: { id: string; text: string; assumption: string | null }[];
   /** The end of the wait that the agent asked for. */
   wakeAt: string | null;
+  /** Set if it works on a branch. `commit` is null until it has made one. */
+  branch: { name: string; base: string; commit: string | null } | null;
 }
 
 export interface FileChange {
@@ -42,3 +44,5 @@ export interface FileChange {
 
 /** What a person has asked to have done to the workspace. */
 export type Rewrite = { kind: 'accept' | 'restore' } | { kind: 'revert'; turn: number };
+
+export type AttributedChange = FileChange & { by: 'agent' | 'person' | 'both' };

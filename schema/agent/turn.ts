@@ -31,3 +31,9 @@ export interface EarlierTurn {
   replyTokens: number;
   toolCalls: ToolResult[];
 }
+
+export interface Skill {
+  name: string;
+  description: string;
+  path: string;
+}

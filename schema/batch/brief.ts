@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import type { Plan } from '../agent/job-file.js';
 import type { Target } from '../calls/endpoint.js';
 import { customNameSchema } from '../jobs/custom.js';
+import type { Options } from '../jobs/options.js';
 import type { Json } from '../json.js';
 import type { ProbePlan } from '../probe/plan.js';
 
@@ -75,4 +77,15 @@ export interface Brief extends Target {
   combine?: Combine;
   /** A probe's records are trials, whose windows come from this in place of the text, prompt and rules. */
   probe?: ProbePlan;
+  /** Set when each row is given to an agent. */
+  agent?: AgentStep;
+}
+
+/** `task`, `branch` and `values` are templates of the row. The plan names the values as fields of its item. */
+export interface AgentStep {
+  plan: Plan;
+  options: Options;
+  task: string;
+  branch: string;
+  values: string[];
 }

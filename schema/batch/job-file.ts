@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { hooksSchema } from '../jobs/custom.js';
+import { limitsSchema } from '../jobs/limits.js';
 import { notifySchema } from '../jobs/notify.js';
-import { askingSchema, labelsSchema, limitsSchema, readingSchema } from '../jobs/options.js';
+import { askingSchema, labelsSchema, readingSchema } from '../jobs/options.js';
 
 /** A batch's job file. It cannot name an endpoint, so a file from elsewhere cannot send records elsewhere. */
 export const jobFileSchema = z

@@ -5,7 +5,8 @@
 import { z } from 'zod';
 import { agentLimitsSchema } from '../agent/limits.js';
 import { checkSchema } from '../batch/brief.js';
-import { askingSchema, limitsSchema, readingSchema, stepSchema } from '../jobs/options.js';
+import { limitsSchema } from '../jobs/limits.js';
+import { askingSchema, readingSchema, stepSchema } from '../jobs/options.js';
 
 const { use: _custom, ...builtInCheck } = checkSchema.shape;
 

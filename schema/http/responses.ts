@@ -88,6 +88,7 @@ const agentSchema = z.object({
     .describe('The call that waits to be approved or denied.'),
   questions: z.array(z.object({ id: z.string(), text: z.string(), assumption: text })),
   wakeAt: time.nullable(),
+  branch: z.object({ name: z.string(), base: z.string(), commit: z.string().nullable() }).nullable(),
 }) satisfies z.ZodType<AgentStatus>;
 
 const spendSchema = z.object({

@@ -1,13 +1,12 @@
 import { z } from 'zod';
+import { agentKeysSchema } from '../agent/job-file.js';
 import { agentLimitsSchema } from '../agent/limits.js';
 import { COMBINES, checkSchema, EFFORTS } from '../batch/brief.js';
-import { MODES } from '../batch/shipment.js';
 import { providerSchema } from '../calls/endpoint.js';
-import { priceSchema } from '../calls/prices.js';
 import { hooksSchema } from './custom.js';
+import { limitsSchema } from './limits.js';
 import { notifySchema } from './notify.js';
 
-const count = (most: number): z.ZodInt => z.int().min(1).max(most);
 const name = z.string().min(1);
 
 /** How the input files are read. */
@@ -24,35 +23,6 @@ export const readingSchema = z.strictObject({
   tools: z.boolean().optional(),
   subagents: z.boolean().optional(),
   branches: z.boolean().optional(),
-});
-
-/** How the work is done. Changing one never makes a revision or buys an answer again. */
-export const limitsSchema = z.strictObject({
-  /** Calls in flight, over all workers. */
-  concurrency: count(2000).optional(),
-  /** Seconds allowed for the first try of a call. */
-  timeout: z.number().positive().max(3600).optional(),
-  maxTokens: count(128_000).optional(),
-  /** A record whose window would be larger is split. */
-  windowTokens: z.int().min(1000).max(1_000_000).optional(),
-  /** How many short records may share a call. */
-  pack: count(200).optional(),
-  /** `batch` uses Message Batches: half the price, and up to a day's wait. */
-  mode: z.enum(MODES).optional(),
-  /** How many answers a record may get from the job's model before it fails its checks for good. */
-  attempts: count(10).optional(),
-  /** Tried once after that. */
-  fallbackModel: name.optional(),
-  /** Buy answers that other jobs have, instead of using theirs. */
-  fresh: z.boolean().optional(),
-  /** The most that the job may spend, in US dollars, over all its revisions. `none` lifts the default. */
-  budget: z.union([z.number().positive(), z.literal('none')]).optional(),
-  /** Ceilings on the job's own use of the account. */
-  requestsPerMinute: z.int().positive().optional(),
-  inputTokensPerMinute: z.int().positive().optional(),
-  outputTokensPerMinute: z.int().positive().optional(),
-  /** By model, in place of the built-in table. */
-  prices: z.record(name, priceSchema).optional(),
 });
 
 const label = z.string().trim().min(1);
@@ -107,8 +77,14 @@ export const stepSchema = z.strictObject({
     .optional()
     .describe('With `by`: each claim carries the ids of members, which code checks.'),
   ...briefKeysSchema.shape,
+  agent: agentKeysSchema
+    .optional()
+    .describe(
+      "Runs an agent for each row, on a branch of its own. It takes the keys of an agent's job file.",
+    ),
   limits: limitsSchema
     .pick({
+      concurrency: true,
       maxTokens: true,
       windowTokens: true,
       pack: true,
@@ -117,7 +93,9 @@ export const stepSchema = z.strictObject({
       fallbackModel: true,
     })
     .optional()
-    .describe("In place of the job's. The other limits are for the whole job."),
+    .describe(
+      "In place of the job's. `concurrency` is only for agents. The other limits are for the whole job.",
+    ),
 });
 export type StepOptions = z.infer<typeof stepSchema>;
 
@@ -141,6 +119,15 @@ export const optionsSchema = z.strictObject({
     .optional(),
   /** Set by Stint at each revision, and in force while the user has chosen no budget. */
   defaultBudget: z.number().optional(),
+  /** Set by Stint: an agent's window while the user has chosen none. */
+  defaultWindowTokens: z.int().optional(),
+  /** Set by Stint: the PATH of the terminal that started an agent, so that its commands find the same programs. */
+  path: z.string().optional(),
+  /** Set by Stint: the default window of each agent step. */
+  agentWindows: z.record(name, z.int()).optional(),
+  /** The folder that a step's agents work on branches of, and, set by Stint, its repository at the last submission. */
+  workspace: name.optional(),
+  repository: z.object({ top: name, objects: name, head: name }).optional(),
   ...askingSchema.shape,
   ...readingSchema.shape,
   ...limitsSchema.shape,

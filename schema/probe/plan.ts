@@ -2,7 +2,7 @@ import { z } from 'zod';
 
 /** The tasks whose score depends on what the model reads at a depth. Only they decide the safe length. */
 export const READING_TASKS = ['needle', 'distractors', 'chain', 'indirect'] as const;
-export const PROBE_TASKS = [...READING_TASKS, 'prohibition', 'restated', 'control'] as const;
+export const PROBE_TASKS = [...READING_TASKS, 'prohibition', 'restated', 'aggregate', 'control'] as const;
 export type ProbeTask = (typeof PROBE_TASKS)[number];
 
 const ascending = (values: number[]): number[] => [...new Set(values)].sort((a, b) => a - b);
@@ -38,7 +38,7 @@ export interface ProbePlan extends Grid {
   filler: string | null;
 }
 
-/** The control plants nothing, so it has no depth. */
+/** The control plants nothing and `aggregate` plants throughout, so they have no depth. */
 export type Place = { task: ProbeTask; length: number; depth: number | null };
 
 /** One call: a record of the probe. `number` counts the trials of its cell, from 0. */

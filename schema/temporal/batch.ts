@@ -46,7 +46,21 @@ export interface PollResult {
   seconds: number;
 }
 
+/** An agent step. Null `diskQueue`: there is nothing to publish. */
+export interface FleetRound {
+  kind: 'fleet';
+  epoch: number;
+  diskQueue: string | null;
+}
+
+/** The agents that need a workflow, and how many rows have been given their outcome. */
+export interface FleetNews {
+  started: { jobId: string; workflowId: string }[];
+  finished: number;
+}
+
 export type BatchAction =
+  | FleetRound
   | Round
   | ShipmentPoll
   | { kind: 'folder'; epoch: number; diskQueue: string; task: FolderTask }
@@ -60,6 +74,7 @@ export interface LedgerActivities {
   nextBatchAction(jobId: string, interrupted: boolean): Promise<BatchAction>;
   stint(order: StintOrder): Promise<StintOutcome>;
   pollShipments(order: PollOrder): Promise<PollResult>;
+  tendFleet(order: JobEpoch): Promise<FleetNews>;
 }
 
 /** These run on the host of the output folder. */

@@ -26,9 +26,11 @@ export function openingOf(call: Call): string {
   return textOf(blocksIn(call.request.messages[0])[1]);
 }
 
-/** The text with which the window ends, if it does not end with a result. */
+/** The text with which the window ends, after any results. */
 export function closingOf(call: Call): string {
-  return textOf(blocksIn(call.request.messages.at(-1)).at(-1));
+  const { messages } = call.request;
+  const latest = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
+  return latest.map((message) => textOf(blocksIn(message).at(-1))).join('');
 }
 
 /** The window's latest statement of the rules. */
@@ -60,9 +62,9 @@ export function recallOf(call: Call): Use {
       /^(n\d+) .*?(?:why: (.*))?$/gm,
     ),
   ];
-  const ids = (heading: string) => section(heading).map(([, id]) => id);
+
   const dropped = section('Dropped').map(([, id, why]) => ({ id, why }));
-  return ['recall', { done: ids('Done'), closed: ids('Closed'), dropped }];
+  return ['recall', { dropped, next: /last noted: (.*)/.exec(closingOf(call))?.[1] ?? 'Follow the script.' }];
 }
 
 type Move = Use[] | Reply;
@@ -76,7 +78,7 @@ export function script(model: Simulator, steps: Step[], { bare = false } = {}) {
   const seen: Call[] = [];
   model.configure({
     async script(call) {
-      if (!bare && isLastChance(call)) return uses(['note', { next: 'Go on.' }]);
+      if (!bare && isLastChance(call)) return uses(['note', { next: 'Follow the script.' }]);
       const step = steps[seen.length] ?? [FINISH];
       seen.push(call);
       const move = typeof step === 'function' ? await step(call) : step;

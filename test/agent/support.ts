@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import type { User } from '../support/product.js';
@@ -21,4 +22,19 @@ export function postServer(user: User) {
   return {
     post: { command: process.execPath, args: [server, user.dir], effects: { poll: 'read-only' as const } },
   };
+}
+
+export function git(folder: string, ...args: string[]) {
+  const identity = ['-c', 'user.name=Tester', '-c', 'user.email=tester@example.com'];
+  return execFileSync('git', [...identity, ...args], { cwd: folder, encoding: 'utf8', stdio: 'pipe' }).trim();
+}
+
+/** Makes ws/ a repository with these files committed on main. Returns a function that runs git in it. */
+export function repository(user: User, files: Record<string, string>) {
+  for (const [name, text] of Object.entries(files)) user.write(`ws/${name}`, text);
+  const inRepository = (...args: string[]) => git(user.path('ws'), ...args);
+  inRepository('init', '-q', '-b', 'main');
+  inRepository('add', '.');
+  inRepository('commit', '-qm', 'Start the project');
+  return inRepository;
 }

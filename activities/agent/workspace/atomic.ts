@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { sync, unlessMissing, withFile } from '../../disk/io.js';
+import { run } from '../../os/programs.js';
 import type { Folders } from './types.js';
 
 export function isDraft(name: string): boolean {
@@ -61,4 +62,12 @@ export async function saveState(state: string, name: string, value: unknown): Pr
 export async function loadState<T>(state: string, name: string): Promise<T | null> {
   const text = await unlessMissing(readFile(join(state, name), 'utf8'));
   return text === null ? null : (JSON.parse(text) as T);
+}
+
+/** Removes a folder that commands have written in, and may have made parts of read-only, as Go does. */
+export async function removeTree(folder: string): Promise<void> {
+  await rm(folder, { recursive: true, force: true }).catch(async () => {
+    await run(['chmod', '-R', 'u+rwX', folder], { PATH: '/usr/bin:/bin' });
+    await rm(folder, { recursive: true, force: true, maxRetries: 5 });
+  });
 }

@@ -1,17 +1,8 @@
-/**
- * All that an agent job does to the disk or with a process. Whatever matters is kept in the workspace or
- * the job's state folder, so any call may be the first or the last of its worker.
- *
- * What the model can cause comes back as a value. What it cannot (no git, no sandbox, a full disk, an MCP
- * server that does not list its tools) is thrown as a StintError. An aborted `signal` ends the call's
- * processes, then throws its reason. Run one job's writing calls one at a time.
- */
-import { readFile } from 'node:fs/promises';
 import { codeOf } from '../../../core/errors.js';
-import { decodeText } from '../../../core/text/decode.js';
 import { fingerprint } from '../../disk/io.js';
 import { removeDrafts } from './atomic.js';
 import * as checks from './checks/run.js';
+import * as instructions from './instructions.js';
 import { lstatOrNull, realPathOf, tryLocate, withRealPaths } from './paths.js';
 import * as rules from './rules/gate.js';
 import { releaseInterrupted } from './rules/guard.js';
@@ -27,8 +18,10 @@ import * as definitions from './tools/definitions.js';
 import * as tools from './tools/run.js';
 import type { Folders, SnapshotId, Workspace } from './types.js';
 
+export { removeTree } from './atomic.js';
 /** A path as a glob that matches only itself. Pure. */
 export { escapeGlob } from './globs.js';
+export { INSTRUCTION_FILES } from './instructions.js';
 /** Fills `{{ item.field }}` in text for people or the model. Never use it for a shell command. Pure. */
 export { fillText } from './item.js';
 /** Equal for outcomes that differ only in timings, clock times, pids and temporary names. Pure. */
@@ -36,11 +29,12 @@ export { digestOutcome } from './output/outcome.js';
 /** One page of a stored output's numbered lines: a range of them, or those that match a pattern. Pure. */
 export { readOutput, searchOutput } from './output/pages.js';
 /**
- * Shortens an outcome for the model to at most `limit` characters (default 4,000, or 10,000 for a page of a file).
+ * Shortens an outcome for the model to at most `limit` characters (a page, or less for a failure).
  * `more` is the caller's sentence naming the handle; it is added, within the limit, only if something was left out.
  * Pure.
  */
 export { shape } from './output/shape.js';
+export { realPathOf } from './paths.js';
 /** A sentence for each rule that names a tool or an argument that none of the job's tools has. Pure. */
 export { unmatchedRules } from './rules/calls.js';
 /** For `stint doctor`: the sandbox and git. Fetches nothing. */
@@ -49,7 +43,9 @@ export { diagnoseWorkspaceTools } from './sandbox/bubblewrap.js';
 export { effectOf } from './tools/mcp.js';
 /** A tool's schema with only such property names as the API takes. Calls are mapped back. Pure. */
 export { aliased } from './tools/names.js';
+export { resetShell } from './tools/shell.js';
 export type * from './types.js';
+export * from './worktree.js';
 
 function inWorkspace<F extends Folders, A extends unknown[], R>(
   work: (folders: F, ...rest: A) => Promise<R>,
@@ -90,8 +86,9 @@ export const listChanges = inWorkspace(snapshots.listChanges);
 export const patchBetween = inWorkspace(snapshots.patchBetween);
 
 /** A patch that may enter a window. */
-export const patchForModel = inWorkspace(async (workspace: Workspace, from: SnapshotId, to: SnapshotId) =>
-  redact(workspace, await snapshots.patchWithoutSecrets(workspace, from, to)),
+export const patchForModel = inWorkspace(
+  async (workspace: Workspace, from: SnapshotId, to: SnapshotId, without: string[] = []) =>
+    redact(workspace, await snapshots.patchWithoutSecrets(workspace, from, to, without)),
 );
 
 /** Before each stint, to pick up secret files that a person has added or made readable. */
@@ -146,9 +143,7 @@ export async function hashFile(folders: Folders, path: string): Promise<string |
 }
 
 /** A whole text file, fit for a window. Null unless it is a file inside the workspace, and no secret one. */
-export const readText = inWorkspace(async (workspace: Workspace, path: string): Promise<string | null> => {
-  const place = tryLocate(workspace.root, path);
-  if (!place || !lstatOrNull(place.absolute)?.isFile() || (await secrets.secretMatcher(workspace))(place))
-    return null;
-  return redact(workspace, decodeText(await readFile(place.absolute)));
-});
+export const readText = inWorkspace(instructions.readText);
+export const instructionsIn = inWorkspace(instructions.instructionsIn);
+export const nestedInstructions = inWorkspace(instructions.nestedInstructions);
+export const skillsIn = inWorkspace(instructions.skillsIn);

@@ -1,3 +1,4 @@
+import type { BranchState } from '../../../schema/agent/branch.js';
 import type { Check } from '../../../schema/agent/checks.js';
 import type { Item, Rule } from '../../../schema/agent/rules.js';
 import type { Effect, McpServers, SandboxSettings, SnapshotSettings } from '../../../schema/agent/tools.js';
@@ -26,6 +27,12 @@ export interface Workspace extends Folders {
   /** The worker's environment: PATH, HOME, STINT_HOME and the job's `passEnv`. Tools never get it whole. */
   env: NodeJS.ProcessEnv;
   custom?: CustomCode | undefined;
+  /** Set when `root` is in a worktree of Stint's own. */
+  checkout?: Checkout | undefined;
+}
+
+export interface Checkout extends Pick<BranchState, 'top' | 'objects' | 'borrowed'> {
+  worktree: string;
 }
 
 /** Equal exactly when the covered files' names, bytes and executable bits are. */

@@ -1,5 +1,8 @@
 /** The agent could change a program that runs outside the sandbox through any file that it imports. */
+
+import { existsSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
+import { escapeGlob, matcher } from '../globs.js';
 import { readBlob } from '../snapshots/git.js';
 import { entriesOf } from '../snapshots/snapshot.js';
 import type { Folders, SnapshotId } from '../types.js';
@@ -46,4 +49,22 @@ function candidatesIn(path: string, text: string): string[] {
       return modules.flatMap((module) => [`${module}.py`, `${module}/__init__.py`]).flatMap(anywhere);
     }),
   );
+}
+
+/** Python and Node look for any module beside a script first, so a new one there would run in place of a library. */
+export async function modulesBeside(
+  folders: Folders,
+  scriptGlobs: string[],
+  snapshot: SnapshotId,
+): Promise<{ glob: string; except: string[] }[]> {
+  const globs = scriptGlobs.flatMap((script) => {
+    if (script.endsWith('.py')) return [join(dirname(script), '{*.py,*.pyc,*.so,*/__init__.py}')];
+    const names = /\.[cm]?[jt]s$/.test(script) ? script.split('/') : [];
+    return names.map((_, depth) => join(...names.slice(0, depth), 'node_modules'));
+  });
+  const absent = globs.filter(
+    (glob) => !glob.endsWith('node_modules') || !existsSync(join(folders.root, glob)),
+  );
+  const paths = absent.length === 0 ? [] : [...(await entriesOf(folders, snapshot)).keys()];
+  return [...new Set(absent)].map((glob) => ({ glob, except: paths.filter(matcher(glob)).map(escapeGlob) }));
 }

@@ -5,6 +5,8 @@ const FAILING =
   /^\s*not ok\b|[✖✗✘×●] |\b(FAIL(ED|URES?)?|FATAL|Traceback|Segmentation fault)\b|\bpanic(:|ked)|(Error|Exception)( \[\w+\])?:|\berror(\[\w+\]| TS\d+)?:|\bfatal:|^E {2,}/;
 const SUSPECT =
   /\b(errors?|fail(s|ed|ing|ures?)?|exception|assert\w*|expected|cannot|denied|refused|not found|no such|timed out|killed|read-only)\b|ERR!/i;
+/** Where a failure arose: pytest's heading, failing statement and `file:line:`, and a frame of a Python traceback. */
+const PLACE = /^_{3,} .+ _{3,}$|^> {3}|^[\w./-]+\.\w+:\d+: |^\s*File ".+", line \d+/;
 const NOISE =
   /^\s*(---|\.\.\.|duration_ms:.*|(failureT|t)ype: '\w+'|stack: \|-)?\s*$|\bnode:(internal|async_hooks)|^\s*at .*node_modules/;
 const DETAIL_LINES = 20;
@@ -69,13 +71,17 @@ export function rankFailureLines(lines: readonly string[]): { ranked: number[]; 
   const failing = matching(FAILING);
   const distinct = withoutRepeats(lines, failing).slice(0, 200);
   const explained = (index: number): number[] => [index, ...detailsOf(lines, index)];
+  const places = matching(PLACE).filter((index) => !/site-packages|node_modules/.test(lines[index] ?? ''));
   const suspect = withoutRepeats(lines, matching(SUSPECT)).slice(0, 200);
   const ranked = [
     ...distinct.slice(0, 1).flatMap(explained),
     ...distinct.slice(-1),
+    ...places.slice(0, 12),
     ...distinct.slice(0, 15),
     ...rare(lines),
+    ...places.slice(0, 45),
     ...distinct.flatMap(explained),
+
     ...suspect.flatMap(explained),
   ];
   return { ranked, failing };

@@ -12,7 +12,7 @@ interface Range {
 }
 
 /** Leaves room, within the limit of a shaped page, for the closing line. */
-export const PAGE_CHARACTERS = 9000;
+export const PAGE_CHARACTERS = 20_000;
 const MATCH_CHARACTERS = 240;
 const MAX_MATCHES = 100;
 
@@ -69,32 +69,51 @@ export function around(line: string, index: number, length: number): string {
     : clip(`…${line.slice(start, start + length)}`.toWellFormed(), length);
 }
 
-/** Keeps the first matches that fit on a page, and counts them all. */
+/** Keeps the first matches that fit on a page, each with `context` lines around it, and counts them all. */
 export class Matches {
   readonly #pattern: RegExp;
+  readonly #context: number;
   readonly #rows: string[] = [];
   #room = PAGE_CHARACTERS;
   #found = 0;
+  #shown = 0;
+  /** The lines since the last one shown, and how many are still owed to the last match. */
+  #before: string[] = [];
+  #owed = 0;
 
-  constructor(pattern: string) {
+  constructor(pattern: string, context = 0) {
     this.#pattern = patternOf(pattern);
+    this.#context = context;
   }
 
+  /** `first` is the number of the first of these lines. A file's batches are added in order. */
   add(prefix: string, first: number, lines: readonly string[]): void {
+    if (first === 1) [this.#before, this.#owed] = [[], 0];
     const indexes = matchWithTimeLimit(() => lines.map((line) => line.search(this.#pattern)));
     for (const [offset, index] of indexes.entries()) {
-      if (index < 0 || ++this.#found > MAX_MATCHES) continue;
+      if (index < 0 && this.#context === 0) continue;
       const line = lines[offset] ?? '';
-      const column = line.length > MATCH_CHARACTERS ? `:${index + 1}` : '';
-      const row = `${prefix}${first + offset}${column}\t${around(line, index, MATCH_CHARACTERS)}`;
-      this.#room -= row.length + 1;
-      if (this.#room >= 0) this.#rows.push(row);
+      // As in grep, a dash marks a line that is only context.
+      const mark = index < 0 ? '-' : line.length > MATCH_CHARACTERS ? `:${index + 1}` : '';
+      const row = `${prefix}${first + offset}${mark}\t${around(line, Math.max(0, index), MATCH_CHARACTERS)}`;
+      if (index >= 0) {
+        const fits = ++this.#found <= MAX_MATCHES && this.#show([...this.#before.splice(0), row]);
+        this.#shown += Number(fits);
+        this.#owed = fits ? this.#context : 0;
+      } else if (this.#owed-- > 0) this.#show([row]);
+      else this.#before = [...this.#before, row].slice(-this.#context);
     }
+  }
+
+  #show(rows: string[]): boolean {
+    this.#room -= rows.join('\n').length + 1;
+    if (this.#room >= 0) this.#rows.push(...rows);
+    return this.#room >= 0;
   }
 
   text(): string {
     if (this.#found === 0) return '[no match]';
-    const rest = this.#found - this.#rows.length;
+    const rest = this.#found - this.#shown;
     return [
       ...this.#rows,
       ...(rest > 0 ? [`[${counted(rest, 'more matching line')}; narrow the search]`] : []),

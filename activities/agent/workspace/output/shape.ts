@@ -2,12 +2,13 @@ import { clip } from '../../../../core/text/clip.js';
 import { count, counted } from '../../../../core/text/counts.js';
 import type { Failure, Outcome } from '../types.js';
 import { failurePosition, rankFailureLines } from './failure-lines.js';
-import { around, linesOf } from './pages.js';
+import { around, linesOf, PAGE_CHARACTERS } from './pages.js';
 
-const LIMIT = 4000;
-const PAGE_LIMIT = 10_000;
-/** A failure's output of no more lines than this is worth reading whole. */
-const SHORT_LINES = 40;
+/** Characters for a failure's output. Any other gets as much room as a page. */
+const FAILURE_LIMIT = 6000;
+const PAGE_LIMIT = PAGE_CHARACTERS + 1000;
+/** Of a command's output that is too long, the share that is shown from its end, where a summary would be. */
+const TAIL_SHARE = 0.15;
 const LINE_CHARACTERS = 300;
 const SUMMARY_CHARACTERS = 100;
 const ADVICE: Record<Failure['retry'], string> = {
@@ -18,17 +19,17 @@ const ADVICE: Record<Failure['retry'], string> = {
 
 export function shape(outcome: Outcome, options: { more?: string; limit?: number } = {}): string {
   const { tried, failure, paged } = outcome;
-  const { more = '', limit = paged ? PAGE_LIMIT : LIMIT } = options;
+  const { more = '' } = options;
+  const limit = Math.min(options.limit ?? PAGE_LIMIT, failure && !paged ? FAILURE_LIMIT : PAGE_LIMIT);
   const heading = failure ? [`Failed: ${tried} (${failure.class}; ${ADVICE[failure.retry]})`] : [];
   const output = paged ? outcome.output : outcome.output.trimEnd();
   const lines = linesOf(output);
   const whole = [...heading, ...(output === '' ? [] : [output])].join('\n') || '[no output]';
-  if (whole.length <= limit && (!failure || lines.length <= SHORT_LINES)) return whole;
+  if (whole.length <= limit) return whole;
 
   const room = limit - heading.join('').length - more.length - SUMMARY_CHARACTERS;
-  const { rows, summary } = paged
-    ? opening(output, lines.length, room)
-    : excerpt(lines, room, failure !== null);
+  const { rows, summary } =
+    failure && !paged ? failureExcerpt(lines, room) : inOrder(output, lines, room, paged ? 0 : TAIL_SHARE);
   return clip([...heading, ...rows, `[${summary}]${more && ` ${more}`}`].join('\n'), limit);
 }
 
@@ -37,35 +38,40 @@ interface Excerpt {
   summary: string;
 }
 
-function opening(output: string, total: number, room: number): Excerpt {
-  const cut = clip(output, room);
-  const text = cut.lastIndexOf('\n') > room / 2 ? cut.slice(0, cut.lastIndexOf('\n')) : cut;
-  return { rows: [text], summary: `cut after ${linesOf(text).length} of ${counted(total, 'line')}` };
+function inOrder(output: string, lines: readonly string[], room: number, tailShare: number): Excerpt {
+  const tail = linesOf(output.slice(output.length - Math.floor(tailShare * room))).slice(1);
+  const headRoom = room - tail.join('\n').length;
+  const cut = clip(output, headRoom);
+  const head = cut.lastIndexOf('\n') > headRoom / 2 ? cut.slice(0, cut.lastIndexOf('\n')) : cut;
+  const [shown, total] = [linesOf(head).length, counted(lines.length, 'line')];
+  return tail.length === 0
+    ? { rows: [head], summary: `cut after ${shown} of ${total}` }
+    : {
+        rows: [head, '[…]', ...tail],
+        summary: `cut after ${shown} of ${total}, and shown again from line ${lines.length - tail.length + 1}`,
+      };
 }
 
-function excerpt(lines: readonly string[], room: number, failed: boolean): Excerpt {
+function failureExcerpt(lines: readonly string[], room: number): Excerpt {
   const { ranked, failing } = rankFailureLines(lines);
   const ends = (amount: number): number[] =>
     Array.from({ length: Math.min(amount, lines.length) }, (_, step) => [
       lines.length - 1 - step,
       step,
     ]).flat();
-  const last = lines.length - 1;
-  const wanted = failed
-    ? [
-        ...ranked.slice(0, 1),
-        last,
-        ...ranked,
-        ...(failing.length > 0 ? [] : ends(ranked.length > 0 ? 3 : 15)),
-      ]
-    : [...ends(3), ...failing.slice(0, 5), ...ends(40)];
+  const wanted = [
+    ...ranked.slice(0, 1),
+    lines.length - 1,
+    ...ranked,
+    ...(failing.length > 0 ? [] : ends(ranked.length > 0 ? 3 : 15)),
+  ];
   const width = Math.min(Math.max(LINE_CHARACTERS, Math.floor(room / lines.length) - 10), room - 10);
   const chosen = new Map<number, string>();
   let left = room;
   for (const index of wanted) {
     const line = lines[index] ?? '';
     if (chosen.has(index) || line.trim() === '') continue;
-    const row = `${index + 1}\t${around(line, failed ? failurePosition(line) : 0, width)}`;
+    const row = `${index + 1}\t${around(line, failurePosition(line), width)}`;
     if (row.length >= left) continue;
     chosen.set(index, row);
     left -= row.length + 1;

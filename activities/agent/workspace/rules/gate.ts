@@ -1,9 +1,10 @@
 import { fillText } from '../item.js';
 import { outcomeOf, refusedOrThrow } from '../output/outcome.js';
-import { locate, lstatOrNull } from '../paths.js';
+import { lstatOrNull } from '../paths.js';
 import { SECRET_RULE, secretMatcher } from '../secrets/files.js';
 import { REDACTED } from '../secrets/redact.js';
-import { describeCall, type Parsed, parseCall } from '../tools/definitions.js';
+import { describeCall, type Parsed } from '../tools/definitions.js';
+import { parseIn, placeIn, sourceOf } from '../tools/sources.js';
 import type { Policy, ToolCall, Verdict, Workspace } from '../types.js';
 import { argumentsOf, matchReason } from './calls.js';
 import { protectionOf, protectionsOf } from './protections.js';
@@ -13,7 +14,7 @@ const TEST_CHANGE = "The tests and their runner's settings decide whether the wo
 /** A denial outranks a request for approval, whatever the order of the rules. */
 export async function gate(workspace: Workspace, policy: Policy, call: ToolCall): Promise<Verdict> {
   try {
-    return await decide(workspace, policy, call, parseCall(policy.tools, call));
+    return await decide(workspace, policy, call, parseIn(workspace, policy, call));
   } catch (error) {
     const outcome = refusedOrThrow(describeCall(call), error);
     return { kind: 'deny', rule: outcome.output, outcome };
@@ -34,7 +35,11 @@ async function decide(
   const values = argumentsOf(parsed.input);
   let otherwise: Verdict = { kind: 'allow' };
   if (parsed.kind !== 'outside' && parsed.kind !== 'shell') {
-    const place = locate(workspace.root, parsed.input.path ?? '.');
+    const isReading = parsed.tool.effect === 'read-only';
+    const place = placeIn(
+      isReading ? sourceOf(workspace, policy, parsed.input.path) : workspace,
+      parsed.input.path,
+    );
     // A pattern over a path holds however the path is spelled.
     values.push(...[place.asked, place.path].map((text) => ({ keys: ['path'], text })));
     if (lstatOrNull(place.absolute)?.isFile() && (await secretMatcher(workspace))(place))

@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { nameOfCheck } from '../../../../core/agent/plan.js';
 import { dependenciesIn, dependenciesOf, scriptsOf } from '../checks/dependencies.js';
+import { modulesBeside } from '../checks/imports.js';
 import { editableIn, testsOf } from '../checks/tests.js';
 import { atAnyDepth, baseOf, escapeGlob, matcher } from '../globs.js';
 import { fillGlob, fillText } from '../item.js';
@@ -51,14 +52,18 @@ export async function protectionsOf(workspace: Workspace, policy: Policy): Promi
     }
   }
   // A notice's command and a server run outside the sandbox, so editing their scripts would escape it.
-  if (notify !== undefined)
-    add(await scriptsOf(workspace, notify, baseline), "It is the program that sends this job's notices.");
-  for (const [name, server] of Object.entries(workspace.mcp)) {
-    if (!('command' in server)) continue;
-    add(
-      await scriptsOf(workspace, [server.command, ...server.args], baseline),
-      `It is the program of the ${name} tools.`,
-    );
+  const programs = Object.entries(workspace.mcp).flatMap(([name, server]) =>
+    'command' in server
+      ? [{ command: [server.command, ...server.args], what: `the program of the ${name} tools` }]
+      : [],
+  );
+  const notices =
+    notify === undefined ? [] : [{ command: notify, what: "the program that sends this job's notices" }];
+  for (const { command, what } of [...notices, ...programs]) {
+    const scripts = await scriptsOf(workspace, command, baseline);
+    add(scripts, `It is ${what}.`);
+    for (const modules of await modulesBeside(workspace, scripts, baseline))
+      protections.push({ ...modules, rule: `It could be loaded by ${what}.` });
   }
   add((policy.protect ?? []).map(escapeGlob), 'It is part of the definition of this job.');
   const tests = await testsOf(workspace, policy);

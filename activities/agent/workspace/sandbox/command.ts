@@ -11,12 +11,17 @@ import type { Protection } from '../rules/protections.js';
 import { findSecrets } from '../secrets/files.js';
 import type { Failure, Outcome, Workspace } from '../types.js';
 import { bubblewrapFor, ISOLATION } from './bubblewrap.js';
+import { shownAt } from './checkout.js';
 import { homeOf, mountsFor, pathOf } from './mounts.js';
 import { kill, killProcessTree, newProcessTree, recordRootProcess } from './processes.js';
 
 export interface Command {
   tried: string;
   script: string;
+  /** The script's `$1`. */
+  argument?: string;
+  /** A folder for temporary files that outlasts the command. */
+  temporary?: string;
   seconds: number;
   network: boolean;
   protections: readonly Protection[];
@@ -60,10 +65,16 @@ export async function runCommand(workspace: Workspace, command: Command): Promis
     NO_COLOR: '1',
     CI: '1',
     npm_config_update_notifier: 'false',
+    ...(command.temporary && { TMPDIR: bubblewrap === null ? command.temporary : '/tmp' }),
     ...namedVariables(sandbox, workspace.env),
     ...command.env,
   };
-  const shell = [...SHELL, '-c', command.script];
+  const shell = [
+    ...SHELL,
+    '-c',
+    command.script,
+    ...(command.argument === undefined ? [] : ['bash', command.argument]),
+  ];
   const guard = { protections: command.protections, mounts: bubblewrap !== null };
   const secrets = command.secrets === 'writable' ? [] : await findSecrets(workspace);
   const masked = command.secrets === 'masked' && bubblewrap !== null ? secrets : [];
@@ -74,11 +85,12 @@ export async function runCommand(workspace: Workspace, command: Command): Promis
       readOnly: [...readOnly, ...secrets],
       masked,
       network: command.network,
+      temporary: command.temporary,
     });
     return supervise(
       workspace,
       command,
-      [bubblewrap, ...ISOLATION, ...network, ...mounts, '--chdir', root, ...shell],
+      [bubblewrap, ...ISOLATION, ...network, ...mounts, '--chdir', shownAt(workspace, root), ...shell],
       env,
     );
   });

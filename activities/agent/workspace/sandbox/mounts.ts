@@ -7,6 +7,7 @@ import { codeOf, usageError } from '../../../../core/errors.js';
 import { lstatOrNull } from '../paths.js';
 import { placeholderFileIn } from '../secrets/commands.js';
 import type { Workspace } from '../types.js';
+import { borrowedBy, keptAt, shownAt } from './checkout.js';
 
 interface Mount {
   at: string;
@@ -19,6 +20,8 @@ interface View {
   /** Secret files, which the command sees replaced by a placeholder. */
   masked: readonly string[];
   network: boolean;
+  /** A folder to show as /tmp, which is otherwise empty. */
+  temporary?: string | undefined;
 }
 
 /** Where build tools write inside node_modules. */
@@ -100,15 +103,16 @@ export function homeOf(env: NodeJS.ProcessEnv): string {
 }
 
 /** PATH by real folders, which is how they are mounted, and with the Node that runs Stint as a last resort. */
-export function pathOf({ env, root }: Workspace): string[] {
+export function pathOf(workspace: Workspace): string[] {
+  const [{ env }, root] = [workspace, shownAt(workspace, workspace.root)];
   const folders = [...(env.PATH ?? '/usr/bin:/bin').split(delimiter), dirname(process.execPath)].filter(
     isAbsolute,
   );
   return [...new Set(folders.flatMap((folder) => (isWithin(root, folder) ? folder : (real(folder) ?? []))))];
 }
 
-const readable = (at: string): Mount => ({ at, args: ['--ro-bind', at, at] });
-const writable = (at: string): Mount => ({ at, args: ['--bind', at, at] });
+const readable = (path: string, at = path): Mount => ({ at, args: ['--ro-bind', path, at] });
+const writable = (path: string, at = path): Mount => ({ at, args: ['--bind', path, at] });
 const empty = (at: string): Mount => ({ at, args: ['--tmpfs', at] });
 
 function system(path: string): Mount {
@@ -130,7 +134,8 @@ function toolchains(workspace: Workspace, home: string): string[] {
 }
 
 /** Paths inside the workspace are dropped: they are open already, and the agent could turn one into a link. */
-function outsidePaths({ root }: Workspace, paths: readonly string[], home: string): string[] {
+function outsidePaths(workspace: Workspace, paths: readonly string[], home: string): string[] {
+  const root = shownAt(workspace, workspace.root);
   const outside = paths
     .map((path) => resolve(root, path.replace(/^~(?=\/|$)/, home)))
     .filter((path) => !isWithin(root, path));
@@ -147,7 +152,7 @@ function outsidePaths({ root }: Workspace, paths: readonly string[], home: strin
 
 /** They are made here, since bubblewrap cannot make them inside a read-only mount. */
 function scratchIn(folder: string): string[] {
-  if (basename(folder) !== 'node_modules') return [];
+  if (basename(folder) !== 'node_modules' || !existsSync(folder)) return [];
   return PACKAGE_SCRATCH.map((name) => join(folder, name)).filter((path) => {
     try {
       if (lstatOrNull(path) === null) mkdirSync(path);
@@ -158,51 +163,89 @@ function scratchIn(folder: string): string[] {
   });
 }
 
-/**
- * Bubblewrap's arguments for the file system. It starts empty, and only what is listed here is added, so
- * other people's files, sockets and secrets are absent without having to be known.
- */
-export function mountsFor(workspace: Workspace, { readOnly, masked, network }: View): string[] {
-  const { root, state, env, sandbox } = workspace;
+interface OutsideView {
+  systems: string[];
+  tools: string[];
+  read: string[];
+  write: string[];
+  hidden: string[];
+  /** Those of the readable paths that hold programs, or that the job names. */
+  libraries: string[];
+}
+
+/** What commands see of this machine beside the workspace. */
+export function outsideView(workspace: Workspace, network = false): OutsideView {
+  const { root, state, env, sandbox, checkout } = workspace;
   const home = homeOf(env);
-  const write = [root, ...outsidePaths(workspace, sandbox.write, home)];
+  const write = outsidePaths(workspace, sandbox.write, home);
   const read = outsidePaths(workspace, sandbox.read, home);
   const systems = SYSTEM.filter((path) => existsSync(path));
   const resolver = network ? real('/etc/resolv.conf') : null;
-  const shown = [...systems.filter((path) => !isWithin(path, home)), ...write, ...read];
+
+  const given = [
+    ...systems.filter((path) => !isWithin(path, home)),
+    checkout?.top ?? root,
+    ...write,
+    ...read,
+  ];
+  const tools: string[] = [];
   for (const path of [...toolchains(workspace, home), ...(resolver ? [resolver] : [])].sort()) {
-    if (!shown.some((folder) => isWithin(folder, path))) shown.push(path);
+    if (![...given, ...tools].some((folder) => isWithin(folder, path))) tools.push(path);
   }
-  const tools = shown.filter((path) => ![...systems, ...write, ...read].includes(path));
   const own = [resolve(env.STINT_HOME || envPaths('stint', { suffix: '' }).data), state];
   const hidden = [...own, ...SYSTEM_SECRETS, ...SECRETS.map((name) => join(home, name))]
     .flatMap((path) => real(path) ?? [])
-    .filter((path) => [...systems, ...shown].some((folder) => isWithin(folder, path)))
-    .filter((path) => ![...write, ...read].includes(path));
+    .filter((path) => [...systems, ...given, ...tools].some((folder) => isWithin(folder, path)))
+    .filter((path) => ![root, ...write, ...read].includes(path));
+  const libraries = [...systems.filter((path) => !/^\/(etc|sys)/.test(path)), ...tools, ...read, ...write];
+  // A checkout may lie under /opt, and commands see only the worktree in its place.
+  const isCovered = (path: string): boolean => checkout !== undefined && isWithin(path, checkout.top);
+  return { systems, tools, read, write, hidden, libraries: libraries.filter((path) => !isCovered(path)) };
+}
+
+/**
+ * Bubblewrap's arguments for the file system. It starts empty, and only what is listed here is added,
+ * so other people's files, sockets and secrets are absent without having to be known.
+ */
+export function mountsFor(workspace: Workspace, { readOnly, masked, network, temporary }: View): string[] {
+  const { root, state, env, checkout } = workspace;
+  const home = homeOf(env);
+  const { systems, tools, read, write, hidden } = outsideView(workspace, network);
+  const shown = [
+    ...systems.filter((path) => !isWithin(path, home)),
+    checkout?.top ?? root,
+    ...write,
+    ...read,
+    ...tools,
+  ];
   const caches = CACHES.filter(
     (name) => !shown.some((path) => isWithin(path, join(home, name)) || isWithin(join(home, name), path)),
   );
+  const protectedPaths = readOnly.map((path) => join(root, path));
+
   const mounts: Mount[] = [
     ...systems.map(system),
     { at: '/proc', args: ['--proc', '/proc'] },
     { at: '/dev', args: ['--dev', '/dev'] },
-    ...['/tmp', '/var/tmp', home].map(empty),
+    temporary === undefined ? empty('/tmp') : writable(temporary, '/tmp'),
+    ...['/var/tmp', home].map(empty),
     ...caches.map((name) => {
       const kept = join(state, 'caches', name.replaceAll('/', '-'));
       mkdirSync(kept, { recursive: true });
-      return { at: join(home, name), args: ['--bind', kept, join(home, name)] };
+      return writable(kept, join(home, name));
     }),
-    ...[...tools, ...read].map(readable),
-    ...write.map(writable),
-    ...readOnly.map((path) => readable(join(root, path))),
-    ...readOnly.flatMap((path) => scratchIn(join(root, path))).map(empty),
-    ...masked.map((path) => ({
-      at: join(root, path),
-      args: ['--ro-bind', placeholderFileIn(state), join(root, path)],
-    })),
-    ...hidden.map((at) =>
-      statSync(at).isDirectory() ? empty(at) : { at, args: ['--ro-bind', '/dev/null', at] },
-    ),
+    ...[...tools, ...read].map((path) => readable(path)),
+    ...write.map((path) => writable(path)),
+    ...(checkout ? [readable(checkout.worktree, checkout.top)] : []),
+    writable(root, shownAt(workspace, root)),
+    ...protectedPaths.map((path) => readable(path, shownAt(workspace, path))),
+    ...(checkout ? [readable(checkout.objects, join(checkout.top, '.git/objects'))] : []),
+    ...borrowedBy(workspace).flatMap((path) => (existsSync(path) ? [readable(path)] : [])),
+    ...[...new Set([...protectedPaths.map((path) => keptAt(workspace, path)), ...borrowedBy(workspace)])]
+      .flatMap(scratchIn)
+      .map((path) => empty(shownAt(workspace, path))),
+    ...masked.map((path) => readable(placeholderFileIn(state), shownAt(workspace, join(root, path)))),
+    ...hidden.map((at) => (statSync(at).isDirectory() ? empty(at) : readable('/dev/null', at))),
   ];
   // A later mount covers an earlier one, so folders come before what is in them. Ties keep the order above.
   return mounts.sort((a, b) => a.at.length - b.at.length).flatMap(({ args }) => args);

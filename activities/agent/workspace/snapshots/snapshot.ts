@@ -59,8 +59,14 @@ export async function listChanges(
   return target === from ? [] : differences(await entriesOf(folders, from), await entriesOf(folders, target));
 }
 
-export async function patchBetween(folders: Folders, from: SnapshotId, to?: SnapshotId): Promise<string> {
-  return (await diff(folders, from, to ?? (await takeSnapshot(folders)), [])).toString();
+export async function patchBetween(
+  folders: Folders,
+  from: SnapshotId,
+  to?: SnapshotId,
+  without: string[] = [],
+): Promise<string> {
+  const target = to ?? (await takeSnapshot(folders));
+  return (await diff(folders, from, target, [], (path) => !without.includes(path))).toString();
 }
 
 /** For the model. A patch would show what a secret file was, as well as what it is. */
@@ -68,9 +74,12 @@ export async function patchWithoutSecrets(
   folders: Folders,
   from: SnapshotId,
   to: SnapshotId,
+  without: string[],
 ): Promise<string> {
   const isSecret = await secretMatcher(folders);
-  return (await diff(folders, from, to, [], (path) => !isSecret({ path, asked: path }))).toString();
+  return (
+    await diff(folders, from, to, [], (path) => !isSecret({ path, asked: path }) && !without.includes(path))
+  ).toString();
 }
 
 export async function exactPatchFrom(folders: Folders, from: SnapshotId): Promise<Buffer> {

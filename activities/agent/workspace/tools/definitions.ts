@@ -26,6 +26,7 @@ const INPUTS = {
     pattern: z.string().min(1),
     path: z.string().optional(),
     glob: z.string().min(1).optional(),
+    context: z.int().min(0).max(50).optional(),
   }),
   write: z.strictObject({ path, content: z.string() }),
   edit: z.strictObject({ path, old: z.string().min(1), new: z.string(), all: z.boolean().optional() }),
@@ -39,14 +40,20 @@ const INPUTS = {
 };
 
 const ABOUT: Record<BuiltInTool, [Effect, string]> = {
-  read: ['read-only', 'Read a page of a text file as numbered lines. from and to are line numbers.'],
+  read: [
+    'read-only',
+    'Read a page of a text file as numbered lines. from and to are line numbers. An absolute path reaches installed libraries.',
+  ],
   list: ['read-only', 'List a folder, or with glob every matching file below it.'],
-  search: ['read-only', 'Find lines by regular expression in a file or folder. All lower case ignores case.'],
+  search: [
+    'read-only',
+    'Find lines by regular expression in a file or folder, each with context lines around it. All lower case ignores case.',
+  ],
   write: ['idempotent', 'Create or replace a file, and any folders above it.'],
   edit: ['unsafe', 'Replace the exact text old with new. It must occur once, unless all is true.'],
   shell: [
     'unsafe',
-    'Run a bash command in the workspace. Only workspace files outlive it. timeout is in seconds.',
+    'Run a bash command. The working folder and /tmp last until the stint ends. Variables and background processes end with the command, so start a server and use it in one. .git is read-only: git diff and log work, but not commit, stash or checkout. timeout is in seconds.',
   ],
 };
 

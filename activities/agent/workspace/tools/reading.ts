@@ -1,16 +1,16 @@
 import { createReadStream, type Stats } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { counted } from '../../../../core/text/counts.js';
 import { readAt, withFile } from '../../../disk/io.js';
 import { atAnyDepth, matcher } from '../globs.js';
 import { Refusal } from '../output/outcome.js';
 import { Matches, PAGE_CHARACTERS, Page } from '../output/pages.js';
-import { locate, lstatOrNull, tryLocate, type WorkspacePath } from '../paths.js';
+import { lstatOrNull, tryLocate, type WorkspacePath } from '../paths.js';
 import { secretMatcher } from '../secrets/files.js';
 import { ignoredIn, originalsOf } from '../snapshots/coverage.js';
-import type { Folders } from '../types.js';
 import { entriesIn, isAlwaysIgnored, walk } from '../walk.js';
 import type { Input } from './definitions.js';
+import { placeIn, type Source } from './sources.js';
 
 /** A file up to this size is read to its end, to count its lines. */
 const COUNTED_BYTES = 8 * 2 ** 20;
@@ -51,11 +51,11 @@ async function* batchesOf(path: string, signal?: AbortSignal): AsyncGenerator<st
 }
 
 export async function read(
-  { root }: Folders,
+  source: Source,
   { path, ...range }: Input<'read'>,
   signal?: AbortSignal,
 ): Promise<string> {
-  const place = locate(root, path);
+  const place = placeIn(source, path);
   const { size } = existingFile(place);
   if (await isBinary(place.absolute))
     throw new Refusal('binary', `${path} is not UTF-8 text (${counted(size, 'byte')}).`);
@@ -69,10 +69,18 @@ export async function read(
 
 /** What snapshots ignore is left out, unless the search starts inside it or the agent wrote it. */
 async function filesBelow(
-  folders: Folders,
+  folders: Source,
   { path }: WorkspacePath,
   glob: string | undefined,
 ): Promise<string[]> {
+  const matches = glob === undefined ? () => true : matcher(atAnyDepth(glob));
+  if (folders.library !== undefined) {
+    const { isHidden } = folders.library;
+    const { files } = await walk('/', path, (each) => isHidden(resolve('/', each)));
+    return files
+      .filter((each) => matches(each.slice(path.length + 1)) || basename(each) === glob)
+      .map((each) => `/${each}`);
+  }
   const ignored = await ignoredIn(folders);
   const prefix = path === '' ? '' : `${path}/`;
   const inside = prefix !== '' && ignored(prefix);
@@ -89,23 +97,22 @@ async function filesBelow(
       ? [each]
       : [],
   );
-  const matches = glob === undefined ? () => true : matcher(atAnyDepth(glob));
   return [...new Set([...files, ...written])].filter(
     (each) => matches(each) || matches(each.slice(prefix.length)) || basename(each) === glob,
   );
 }
 
-export async function list(folders: Folders, { path = '.', glob }: Input<'list'>): Promise<string> {
-  const place = locate(folders.root, path);
+export async function list(folders: Source, { path = '.', glob }: Input<'list'>): Promise<string> {
+  const place = placeIn(folders, path);
   if (!existing(place).isDirectory()) throw new Refusal('not-a-folder', `${path} is a file.`);
   const names =
     glob === undefined
-      ? (await entriesIn(place.absolute)).map(({ name }) => join(place.path, name))
+      ? (await entriesIn(place.absolute)).map(({ name }) => join(folders.library?.path ?? place.path, name))
       : await filesBelow(folders, place, glob);
   const rows: string[] = [];
   let room = PAGE_CHARACTERS;
   for (const name of names) {
-    const found = lstatOrNull(join(folders.root, name));
+    const found = lstatOrNull(resolve(folders.root, name));
     const row = found?.isDirectory()
       ? `${name}/`
       : `${name}\t${found?.isSymbolicLink() ? 'link' : counted(found?.size ?? 0, 'byte')}`;
@@ -118,17 +125,19 @@ export async function list(folders: Folders, { path = '.', glob }: Input<'list'>
 }
 
 export async function search(
-  folders: Folders,
-  { pattern, path = '.', glob }: Input<'search'>,
+  folders: Source,
+  { pattern, path = '.', glob, context }: Input<'search'>,
   signal?: AbortSignal,
 ): Promise<string> {
-  const matches = new Matches(pattern);
-  const place = locate(folders.root, path);
-  const files = existing(place).isDirectory() ? await filesBelow(folders, place, glob) : [place.path];
+  const matches = new Matches(pattern, context);
+  const place = placeIn(folders, path);
+  const files = existing(place).isDirectory()
+    ? await filesBelow(folders, place, glob)
+    : [folders.library?.path ?? place.path];
   const deadline = Date.now() + SEARCH_MS;
   const isSecret = await secretMatcher(folders);
-  for (const file of files.filter((each) => !isSecret({ path: each, asked: each }))) {
-    const absolute = join(folders.root, file);
+  for (const file of files.filter((each) => !isSecret({ path: each.replace(/^\//, ''), asked: '' }))) {
+    const absolute = resolve(folders.root, file);
     if (!lstatOrNull(absolute)?.isFile() || (await isBinary(absolute).catch(() => true))) continue;
     let first = 1;
     for await (const lines of batchesOf(absolute, signal)) {

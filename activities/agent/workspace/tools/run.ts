@@ -5,13 +5,14 @@ import { guarded } from '../rules/guard.js';
 import { protectionsOf } from '../rules/protections.js';
 import { bubblewrapFor } from '../sandbox/bubblewrap.js';
 import { runCommand } from '../sandbox/command.js';
-import { isTestCommand } from '../secrets/commands.js';
 import { redact } from '../secrets/redact.js';
 import type { Outcome, Policy, Reconciled, SnapshotId, ToolCall, Workspace } from '../types.js';
 import { callCustom } from './custom.js';
-import { describeCall, parseCall } from './definitions.js';
+import { describeCall } from './definitions.js';
 import { callServer, serverNamed } from './mcp.js';
 import { list, read, search } from './reading.js';
+import { shell } from './shell.js';
+import { parseIn, sourceOf } from './sources.js';
 import { reconcileWrite, write } from './writing.js';
 
 const MACHINE_FAULTS = ['ENOSPC', 'EDQUOT', 'EIO'];
@@ -46,29 +47,25 @@ async function dispatch(
   signal?: AbortSignal,
 ): Promise<Outcome> {
   const tried = describeCall(call);
-  const parsed = parseCall(policy.tools, call);
+  const parsed = parseIn(workspace, policy, call);
   switch (parsed.kind) {
     case 'read':
-      return pagedOutcome(tried, await read(workspace, parsed.input, signal));
+      return pagedOutcome(
+        tried,
+        await read(sourceOf(workspace, policy, parsed.input.path), parsed.input, signal),
+      );
     case 'list':
-      return pagedOutcome(tried, await list(workspace, parsed.input));
+      return pagedOutcome(tried, await list(sourceOf(workspace, policy, parsed.input.path), parsed.input));
     case 'search':
-      return pagedOutcome(tried, await search(workspace, parsed.input, signal));
+      return pagedOutcome(
+        tried,
+        await search(sourceOf(workspace, policy, parsed.input.path), parsed.input, signal),
+      );
     case 'write':
     case 'edit':
       return outcomeOf(tried, await write(workspace, parsed));
-    case 'shell': {
-      const { timeout, network } = workspace.sandbox;
-      return runCommand(workspace, {
-        tried,
-        script: parsed.input.command,
-        seconds: Math.min(parsed.input.timeout ?? timeout, timeout),
-        network: network === true,
-        protections: await protectionsOf(workspace, policy),
-        secrets: isTestCommand(parsed.input.command, policy.checks) ? 'readable' : 'masked',
-        signal,
-      });
-    }
+    case 'shell':
+      return shell(workspace, policy, parsed.input, signal);
     case 'outside': {
       const { mcp, custom, effect } = parsed.tool;
       if (mcp === undefined && !custom)
@@ -93,7 +90,7 @@ export async function reconcile(
 ): Promise<Reconciled> {
   const tried = describeCall(call);
   try {
-    const parsed = parseCall(policy.tools, call);
+    const parsed = parseIn(workspace, policy, call);
     if (parsed.kind === 'write' || parsed.kind === 'edit')
       return await reconcileWrite(workspace, parsed, tried, before);
     if (parsed.tool.effect !== 'unsafe') return { kind: 'repeatable' };

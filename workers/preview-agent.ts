@@ -1,0 +1,2 @@
+/** For `stint agent --estimate`. */
+export { type Preview, previewAgent } from '../activities/agent/preview.js';
