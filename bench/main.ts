@@ -6,6 +6,7 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { agentBenchmark } from './agent.js';
 import { writeCorpus } from './corpus.js';
+import { fleetBenchmark } from './fleet.js';
 import { limiterBenchmark } from './limiter.js';
 import { memoryBenchmark } from './memory.js';
 import { millionBenchmark } from './million.js';
@@ -31,6 +32,7 @@ const BENCHMARKS: Record<string, (plan: Plan) => Promise<void>> = {
   splitting: splittingBenchmark,
   memory: memoryBenchmark,
   agent: agentBenchmark,
+  fleet: fleetBenchmark,
   steps: stepsBenchmark,
 };
 

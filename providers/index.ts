@@ -1,7 +1,8 @@
 /** The table of providers, and what the rest of Stint asks of a job's own. */
 
 import { withoutDate } from '../core/prices.js';
-import type { Brief, Effort } from '../schema/batch/brief.js';
+import type { Brief } from '../schema/batch/brief.js';
+import type { Effort } from '../schema/calls/effort.js';
 import type { ProviderName, Target } from '../schema/calls/endpoint.js';
 import { BUILTIN_ENDPOINT, EXTRACTIVE_MODEL } from '../schema/calls/endpoint.js';
 import type { Price } from '../schema/calls/prices.js';

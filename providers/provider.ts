@@ -1,7 +1,8 @@
 /** What a provider supplies. Only `connect` may load an SDK, since every command loads the rest. */
 
 import type { Env } from '../core/environment/settings.js';
-import type { Effort, JsonSchema } from '../schema/batch/brief.js';
+import type { JsonSchema } from '../schema/batch/brief.js';
+import type { Effort } from '../schema/calls/effort.js';
 import type { Access, EnvVariables } from '../schema/calls/endpoint.js';
 import type { Price } from '../schema/calls/prices.js';
 import type { Prompt, ToolSpec } from '../schema/calls/prompt.js';

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { commitMessage, trailerOf } from '../../core/agent/commit-message.js';
 import { requireNotCheckedOut, runGit, tipOf } from '../../core/environment/git.js';
 import { usageError } from '../../core/errors.js';
+import type { Task } from '../../db/agent/agents.js';
 import { updateAgent } from '../../db/agent/agents.js';
 import { branchesOfFleet } from '../../db/agent/fleet.js';
 import { noteOf } from '../../db/agent/note.js';
@@ -11,10 +12,9 @@ import { snapshotAt } from '../../db/agent/snapshots.js';
 import { interruptJob } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { BranchState } from '../../schema/agent/branch.js';
-import type { Results } from './checks.js';
+
 import type { WorkspaceContext } from './context.js';
 import { phaseOf, valuesOf } from './context.js';
-import type { ToolContext } from './own-calls.js';
 import { captureAccepted } from './snapshots.js';
 import {
   borrow,
@@ -113,9 +113,9 @@ async function isUnrecorded({ job }: WorkspaceContext, { state }: OnBranch, tip:
  * the worktree is then made again with their commits, and the checks run on the whole.
  */
 export async function commitTask(
-  context: ToolContext,
+  context: WorkspaceContext & { task: Task },
   summary: string,
-  checks: Results,
+  checks: { name: string }[],
 ): Promise<((tx: Db) => Promise<void>) | null> {
   const branch = branchOf(context);
   if (branch === null) return async () => {};

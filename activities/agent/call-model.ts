@@ -1,8 +1,8 @@
 /** One turn's call: build the window from the ledger, send it, and commit the reply with the call. */
 
+import { AGENT_MAX_TOKENS, agentLimitsOf } from '../../core/agent/limits.js';
 import { requestsOf } from '../../core/agent/reply.js';
 import { targetOf } from '../../core/endpoint.js';
-import { AGENT_MAX_TOKENS, agentLimitsOf } from '../../core/jobs/limits.js';
 import { estimateTokens } from '../../core/text/tokens.js';
 import { agentPrompt } from '../../core/windows/agent.js';
 import { nextTurn } from '../../core/windows/agent-ending.js';

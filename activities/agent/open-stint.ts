@@ -1,10 +1,10 @@
 /** Builds a stint's first window: the workspace's changes, the checks' results, and only then the note. */
 
+import { agentLimitsOf } from '../../core/agent/limits.js';
 import { fitNote } from '../../core/agent/note.js';
 import { ownTools } from '../../core/agent/own-tools.js';
 import { entriesToTest } from '../../core/agent/restart-test.js';
 import { windowTooSmall } from '../../core/agent/window-size.js';
-import { agentLimitsOf } from '../../core/jobs/limits.js';
 import { BYTES_PER_TOKEN, estimateTokens } from '../../core/text/tokens.js';
 import { callsOf, fitDiff, isNextStale } from '../../core/windows/agent-carry-over.js';
 import { nextTurn, tokensOf } from '../../core/windows/agent-ending.js';

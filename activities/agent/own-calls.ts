@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { agentLimitsOf } from '../../core/agent/limits.js';
 import { entryLine, idOf, rejectionReason, verificationLabel } from '../../core/agent/note.js';
 import {
   type InputOf,
@@ -9,7 +10,6 @@ import {
 } from '../../core/agent/own-tools.js';
 import { grade } from '../../core/agent/restart-test.js';
 import { isVague, unclearIn } from '../../core/agent/wording.js';
-import { agentLimitsOf } from '../../core/jobs/limits.js';
 import { clip } from '../../core/text/clip.js';
 import { oneLine } from '../../core/text/markdown.js';
 import { checksText } from '../../core/windows/agent-head.js';

@@ -2,11 +2,11 @@
 
 import { relative, resolve } from 'node:path';
 import { valueAt } from '../../core/agent/item-fields.js';
+import { agentLimitsOf } from '../../core/agent/limits.js';
 import { isOwnTool } from '../../core/agent/own-tools.js';
 import { escalationFor, repetitionWarning } from '../../core/agent/repetition.js';
 import { callId, requestsOf, type ToolRequest } from '../../core/agent/reply.js';
 import { sha256 } from '../../core/hash.js';
-import { agentLimitsOf } from '../../core/jobs/limits.js';
 import { clip } from '../../core/text/clip.js';
 import { oneLine } from '../../core/text/markdown.js';
 import { roomForResult, tokensOf } from '../../core/windows/agent-ending.js';

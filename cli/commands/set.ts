@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { setLimits } from '../../client/jobs/limits.js';
 import { status } from '../../client/jobs/watch.js';
+import { agentLimitsOf } from '../../core/agent/limits.js';
 import { isLimitOf } from '../../core/jobs/kinds.js';
-import { agentLimitsOf, limitsOf } from '../../core/jobs/limits.js';
+import { limitsOf } from '../../core/jobs/limits.js';
 import { PRICES_DATE } from '../../core/prices.js';
 import { dollarText } from '../../core/text/money.js';
 import { priceOf } from '../../providers/index.js';

@@ -1,7 +1,8 @@
 import type { Note } from '../../client/agent/guide.js';
 import type { ShownCall } from '../../client/agent/turns.js';
+import { agentLimitsOf } from '../../core/agent/limits.js';
 import { entryLine, noteText } from '../../core/agent/note.js';
-import { agentLimitsOf, budgetOf } from '../../core/jobs/limits.js';
+import { budgetOf } from '../../core/jobs/limits.js';
 import { costOf } from '../../core/prices.js';
 import { clip } from '../../core/text/clip.js';
 import { count } from '../../core/text/counts.js';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { z } from 'zod';
-import { AGENT_BUDGET, AGENT_MAX_TOKENS } from '../../core/jobs/limits.js';
+import { AGENT_BUDGET, AGENT_MAX_TOKENS } from '../../core/agent/limits.js';
 import { defaultModel } from '../../providers/terms.js';
 import { agentFileSchema, agentJobLimitsSchema, type Plan } from '../../schema/agent/job-file.js';
 import { canonical } from '../jobs/folders.js';

@@ -2,8 +2,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { globSync } from 'tinyglobby';
+import { AGENT_BUDGET } from '../../core/agent/limits.js';
 import { codeOf, messageOf, usageError } from '../../core/errors.js';
-import { AGENT_BUDGET } from '../../core/jobs/limits.js';
 
 export interface TestCommand {
   command: string;

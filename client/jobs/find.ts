@@ -96,12 +96,14 @@ export async function requireWorker({ ledger: { db } }: Session, jobId: string):
   );
 }
 
-/** Of several repositories that have the branch, the one that the caller is in. */
+/** Of several repositories that have the branch, the one that the caller is in or above. */
 async function jobOfBranch(db: Db, host: string, branch: string): Promise<Job | undefined> {
   const all = await jobsOnBranch(db, host, branch);
-  const here = all.find(({ out }) => isWithin(out, canonical('.')));
-  if (here !== undefined || all.every(({ out }) => out === all[0]?.out)) return here ?? all[0];
-  const choices = all.map(({ id, out }) => `${id} (${out})`).join(', ');
+  const cwd = canonical('.');
+  const near = all.filter(({ out }) => isWithin(out, cwd) || isWithin(cwd, out));
+  const found = near.length > 0 ? near : all;
+  if (found.every(({ out }) => out === found[0]?.out)) return found[0];
+  const choices = found.map(({ id, out }) => `${id} (${out})`).join(', ');
   throw usageError(
     'ambiguous-job',
     `Several repositories have a job on ${branch}: ${choices}.`,

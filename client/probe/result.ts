@@ -1,4 +1,4 @@
-import { AGENT_WINDOW } from '../../core/jobs/limits.js';
+import { AGENT_WINDOW } from '../../core/agent/limits.js';
 import { resultOf } from '../../core/probe/result.js';
 import { latestRevision, type Pass } from '../../db/batch/passes.js';
 import { probesOf, readTrials } from '../../db/batch/probes.js';

@@ -1,4 +1,4 @@
-import { agentLimitsOf } from '../../core/jobs/limits.js';
+import { agentLimitsOf } from '../../core/agent/limits.js';
 import { count, counted, percent, sum } from '../../core/text/counts.js';
 import { dollarText } from '../../core/text/money.js';
 import { type PastToolCall, toolCallsOfJob } from '../../db/agent/history.js';

@@ -7,9 +7,9 @@ import type { Target } from '../../schema/calls/endpoint.js';
 import { EXTRACTIVE_MODEL } from '../../schema/calls/endpoint.js';
 import type { Options, StepOptions } from '../../schema/jobs/options.js';
 import { branchName } from '../agent/branch-name.js';
+import { AGENT_BUDGET, AGENT_MAX_TOKENS } from '../agent/limits.js';
 import type { StintError } from '../errors.js';
 import { usageError } from '../errors.js';
-import { AGENT_BUDGET, AGENT_MAX_TOKENS } from '../jobs/limits.js';
 import { renderText, variablesOf } from '../templates/template.js';
 
 export const AGENT_OUTPUT: JsonSchema = {

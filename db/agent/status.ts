@@ -1,7 +1,7 @@
+import { agentLimitsOf } from '../../core/agent/limits.js';
 import { idOf } from '../../core/agent/note.js';
 import { nameOfPhase, phasesOf } from '../../core/agent/plan.js';
 import { callId, requestsOf } from '../../core/agent/reply.js';
-import { agentLimitsOf } from '../../core/jobs/limits.js';
 import { type AgentStatus, type HeldCall, ITEMS_HANDLE } from '../../schema/agent/status.js';
 import type { Job } from '../jobs/jobs.js';
 import { type Db, only } from '../postgres/query.js';

@@ -1,5 +1,5 @@
 import { withoutDate } from '../../core/prices.js';
-import type { Effort } from '../../schema/batch/brief.js';
+import type { Effort } from '../../schema/calls/effort.js';
 import type { Price } from '../../schema/calls/prices.js';
 
 /** Anthropic's list prices. Those of Mythos 5.2 are assumed to be Fable's, and the cache prices of 5.6 those of 5.5. */

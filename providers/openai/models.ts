@@ -1,5 +1,5 @@
 import { withoutDate } from '../../core/prices.js';
-import type { Effort } from '../../schema/batch/brief.js';
+import type { Effort } from '../../schema/calls/effort.js';
 import type { Price } from '../../schema/calls/prices.js';
 
 /** OpenAI's list prices, as third parties quote them. That of gpt-5.6-sol is without its promotion. */

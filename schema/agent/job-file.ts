@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { EFFORTS } from '../batch/brief.js';
+import { EFFORTS } from '../calls/effort.js';
 import { providerSchema } from '../calls/endpoint.js';
 import { hooksSchema } from '../jobs/custom.js';
 import { limitsSchema } from '../jobs/limits.js';

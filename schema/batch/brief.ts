@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Plan } from '../agent/job-file.js';
+import type { AgentKeys, Plan } from '../agent/job-file.js';
+import type { Effort } from '../calls/effort.js';
 import type { Target } from '../calls/endpoint.js';
 import { customNameSchema } from '../jobs/custom.js';
-import type { Options } from '../jobs/options.js';
 import type { Json } from '../json.js';
 import type { ProbePlan } from '../probe/plan.js';
 
@@ -44,10 +44,6 @@ export const checkSchema = z
 export type Check = z.infer<typeof checkSchema>;
 export type JsonSchema = Record<string, Json>;
 
-/** `none` is as little thinking as the model allows. */
-export const EFFORTS = ['none', 'low', 'medium', 'high'] as const;
-export type Effort = (typeof EFFORTS)[number];
-
 /** How the answers for the pieces of a long record become one: `join` in code, or `merge` by the model. */
 export const COMBINES = ['join', 'merge'] as const;
 export type Combine = (typeof COMBINES)[number];
@@ -84,7 +80,7 @@ export interface Brief extends Target {
 /** `task`, `branch` and `values` are templates of the row. The plan names the values as fields of its item. */
 export interface AgentStep {
   plan: Plan;
-  options: Options;
+  options: Pick<AgentKeys, 'effort' | 'notify' | 'hooks'> & AgentKeys['limits'];
   task: string;
   branch: string;
   values: string[];

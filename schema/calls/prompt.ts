@@ -1,6 +1,7 @@
 /** A request in no provider's format. Window assembly makes one, and a provider encodes it. */
 
-import type { Effort, JsonSchema } from '../batch/brief.js';
+import type { JsonSchema } from '../batch/brief.js';
+import type { Effort } from './effort.js';
 import type { Content } from './reply.js';
 import type { Block } from './window.js';
 

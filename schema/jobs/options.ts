@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { agentKeysSchema } from '../agent/job-file.js';
 import { agentLimitsSchema } from '../agent/limits.js';
-import { COMBINES, checkSchema, EFFORTS } from '../batch/brief.js';
+import { COMBINES, checkSchema } from '../batch/brief.js';
+import { EFFORTS } from '../calls/effort.js';
 import { providerSchema } from '../calls/endpoint.js';
 import { hooksSchema } from './custom.js';
 import { limitsSchema } from './limits.js';

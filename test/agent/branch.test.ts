@@ -27,7 +27,7 @@ test('one line fixes a project on a branch while its owner works in the checkout
 }) => {
   const git = project(user);
   const first = script(model, [
-    [shell('git log --format=%s; git status --short --branch; pwd; git stash')],
+    [shell('git log --format=%s; git status --short --branch; pwd; git commit --allow-empty -m x')],
     () => {
       user.write('ws/TODO.txt', 'Mine.\n');
       return [
@@ -111,7 +111,7 @@ test('one line fixes a project on a branch while its owner works in the checkout
     ),
   );
   expect(user.read('ws/docs/adr/0002-negating-b-in-the-callers.md')).toMatch(
-    /Rejected[^]*There are forty of them/,
+    /Rejected[\s\S]*There are forty of them/,
   );
   expect(await decisions()).toEqual([]);
 });
@@ -171,7 +171,7 @@ test('careless starts are refused with their cause, and init and --estimate cost
   const { code, stdout } = await user.stint('agent ws/stint.yaml --workspace ws --estimate');
   expect(code).toBe(0);
   expect(stdout).toMatch(
-    /<brief>\nFix "sum": it subtracts\n[^]*Use tabs\.[^]*Checks +npm test\nBranch +stint\/stint-[^]*of 100,000 tokens/,
+    /<brief>\nFix "sum": it subtracts\n[\s\S]*Use tabs\.[\s\S]*Checks +npm test\nBranch +stint\/stint-[\s\S]*of 100,000 tokens/,
   );
   expect(await refusal('status', 'ws', '--json')).toBe('no-such-job');
   expect(model.calls).toEqual([]);

@@ -76,12 +76,9 @@ test('a correction at turn 12 is in force in every window to turn 90, behind a p
     expect(rulesOf(call)).toBe(call.sequence > 12 ? `- ${RULE}\n- ${CORRECTION}` : `- ${RULE}`);
     if (call.sequence > 1) expect(call.usage?.cache_read_input_tokens).toBeGreaterThan(500);
   }
-  // Nothing follows a result in the user's turn, and the rules come in a system message now and then.
+  // Nothing follows a result in the user's turn, and the rules come last, in a system message.
   const later = model.calls.filter((call) => !isFirstOfStint(call));
-  const stating = later.filter((call) => closingOf(call) !== '');
-  expect(new Set(stating.map(({ request }) => request.messages.at(-1)?.role))).toEqual(new Set(['system']));
-  expect(stating.length).toBeGreaterThan(later.length / 9);
-  expect(stating.length).toBeLessThan(later.length / 4);
+  expect(new Set(later.map(({ request }) => request.messages.at(-1)?.role))).toEqual(new Set(['system']));
   expect(later.map(({ text }) => text).join()).not.toMatch(/Rules:|Next/);
   const prefixes = new Set(
     model.calls.map(({ request: { system, tools, messages } }) =>
@@ -117,7 +114,7 @@ test.for([
   expect(model.calls.map((call) => call.text.endsWith(RULE))).toEqual([true, true, true]);
 });
 
-test('after a restart nothing is written until the dropped path and its reason are stated', async ({
+test("a restart shows what the note rests on, and asks for the dropped path's reason before the job may finish", async ({
   user,
   model,
 }) => {
@@ -140,16 +137,8 @@ test('after a restart nothing is written until the dropped path and its reason a
       ],
       [write('b.txt', 'changed\n')],
       ...[1, 2, 3, 4].map((n) => [read('a.txt', { to: n })]),
-      [write('late.txt', 'x'), ['note', { next: 'Pin the driver.' }]],
-      [write('driver.txt', 'upgraded'), read('a.txt')],
-      [
-        ['recall', { done: ['n2', 'n3', 'n4'], dropped: [{ id: 'n1', why: 'It seemed slow' }] }],
-        write('driver.txt', 'x'),
-      ],
-      [
-        ['recall', { done: ['n2', 'n3', 'n4'], unknown: ['n1'] }],
-        ['output', { handle: 's1', pattern: 'changed' }],
-      ],
+      [['note', { next: 'Pin the driver.' }]],
+      [FINISH, ['output', { handle: 's1', pattern: 'changed' }]],
       (call) => [recallOf(call), write('driver.txt', 'pinned')],
     ],
     { bare: true },
@@ -161,7 +150,6 @@ test('after a restart nothing is written until the dropped path and its reason a
     /n2 done, remembered, quoting a.txt: "one"\nn3 done, remembered, quoting b.txt: "two"\nn4 done, remembered: a.txt does not hold/,
   );
   expect(isLastChance(agent.call(6))).toBe(true);
-  expect(user.exists('ws/late.txt')).toBe(false);
 
   const restarted = agent.call(7);
   expect(isFirstOfStint(restarted)).toBe(true);
@@ -174,12 +162,7 @@ test('after a restart nothing is written until the dropped path and its reason a
   expect(closingOf(restarted)).toMatch(
     /Restart test.*last noted: Pin the driver.\nDropped, do not retry: n1 Upgrade the driver/s,
   );
-  expect(resultsOf(agent.call(8))).toEqual([
-    expect.stringContaining('Locked'),
-    expect.stringContaining('one'),
-  ]);
-  expect(agent.after(8)).toMatch(/That is not why: n1.*Locked/s);
-  expect(agent.after(9)).toMatch(/It is dropped: n1.*t2.1 write/s);
+  expect(agent.after(7)).toMatch(/restart test first.*t2.1 write/s);
   expect(user.read('ws/driver.txt')).toBe('pinned');
 });
 

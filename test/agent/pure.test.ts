@@ -1,5 +1,8 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { branchName } from '../../core/agent/branch-name.js';
 import { parseItems } from '../../core/agent/items.js';
 import { fitNote, rejectionReason } from '../../core/agent/note.js';
 import { grade, recallSchema } from '../../core/agent/restart-test.js';
@@ -63,21 +66,35 @@ test("a decision is not undone without a reason, nor a person's by the agent", (
   expect(rejectionReason(replacing('n9'), live, 'agent')).toContain('no entry n9');
 });
 
-const WHY = { id: 'n3', why: 'locking the orders table would take an hour' };
 test.for([
-  ['passed', { done: ['n1'], closed: ['n2'], dropped: [WHY] }],
-  ['unsure', { done: ['n1'], closed: ['n2'], unknown: ['n3'] }],
-  ['wrong', { done: ['n1'], closed: ['n2'] }],
-  ['wrong', { done: ['n1', 'n3'], closed: ['n2'] }],
-  ['wrong', { done: ['n1', 'n7'], closed: ['n2'], dropped: [WHY] }],
-  ['wrong', { done: ['n1'], closed: ['n2'], dropped: [{ id: 'n3', why: 'it was not for the best' }] }],
-] as const)('the restart test is %s for %j', ([verdict, answer]) => {
+  [true, 'locking the orders table would take an hour', 'Add the index concurrently'],
+  [true, 'checkout would be down for too long', 'Add the index concurrently'],
+  [true, 'Die Kasse wäre zu lange gesperrt', 'Index anlegen'],
+  [false, 'it did not work', 'Add the index concurrently'],
+  [false, 'production lacks that kernel', 'Add the index concurrently'],
+  [false, undefined, 'Add the index concurrently'],
+  [false, 'locking the orders table would take an hour', 'Continue with the next step'],
+] as const)('the restart test passes (%s) for the reason %j and the next step %j', ([passed, why, next]) => {
   const asked = [
-    entry(1, 'done'),
-    entry(2, 'closed', 'agreed'),
+    entry(2, 'dropped', 'Production lacks the kernel'),
     entry(3, 'dropped', 'The migration locks the orders table for an hour'),
   ];
-  expect(grade(asked, recallSchema.parse(answer)).verdict).toBe(verdict);
+  const dropped = [{ id: 'n2', why: 'our kernel is too old' }, ...(why ? [{ id: 'n3', why }] : [])];
+  expect(grade(asked, recallSchema.parse({ dropped, next })).passed).toBe(passed);
+});
+
+test('a name for a branch is one that git takes', () => {
+  fc.assert(
+    fc.property(
+      fc.string({ unit: fc.constantFrom(...'ab./-@{ ~^:?*[\\é中😀', '.lock'), maxLength: 12 }),
+      (text) => {
+        const name = branchName(text);
+        if (name !== '') execFileSync('git', ['check-ref-format', `refs/heads/${name}`]);
+        expect(branchName(name)).toBe(name);
+      },
+    ),
+    { seed: 1, numRuns: 200 },
+  );
 });
 
 test('items are read from sections, list entries, JSON and lines', () => {

@@ -93,7 +93,7 @@ test('the shell shows what succeeded in order, keeps its folder and /tmp for a s
   expect(found).toMatch(/^src\/big\.py:199-\t.*\nsrc\/big\.py:200\t.*\nsrc\/big\.py:201-\t.*$/);
   expect(library).toContain('1\t#!');
   expect(outside).toContain('outside the workspace');
-  expect(resultsOf(call(4)).at(-1)).toMatch(/README\.md[^]*No such file/);
+  expect(resultsOf(call(4)).at(-1)).toMatch(/README\.md[\s\S]*No such file/);
 });
 
 test('a stint that wrote no note is carried over by code, and its last turn may edit', async ({
@@ -113,7 +113,7 @@ test('a stint that wrote no note is carried over by code, and its last turn may 
   expect((await user.stint(AGENT)).code).toBe(0);
   expect(isLastChance(call(2))).toBe(true);
   expect(openingOf(call(3))).toMatch(
-    /<diff>[^]*-old\n\+new[^]*\+late[^]*<last_stint>[^]*Wrote 1 line to a\.txt[^]*echo 3 passed.*: ok\n {2}3 passed/,
+    /<diff>[\s\S]*-old\n\+new[\s\S]*\+late[\s\S]*<last_stint>[\s\S]*Wrote 1 line to a\.txt[\s\S]*echo 3 passed.*: ok\n {2}3 passed/,
   );
   expect(call(3).text).not.toContain('Rewrite a.txt');
 });
@@ -144,7 +144,7 @@ test('a vague note is mended by its writer, and the restart test takes a paraphr
   expect(resultsOf(call(3))[0]).toContain('could not use n1');
   expect(closingOf(call(3))).toContain('Call note again');
   expect(resultsOf(call(5))).toEqual([
-    expect.stringMatching(/Say why[^]*Say in next/),
+    expect.stringMatching(/Say why[\s\S]*Say in next/),
     'Wrote 1 line to a.txt.',
     expect.stringContaining('restart test'),
   ]);
@@ -160,7 +160,7 @@ test('the item is given again once it is far behind', async ({ user, model }) =>
   const { call } = script(model, [[read('long.txt')], [read('README.md')]]);
   expect((await user.stint(AGENT)).code).toBe(0);
   expect(closingOf(call(1))).toMatch(
-    /^<item>\nInvoice 4471-B\n<\/item>\nCopy names[^]*Rules:\n- Be exact\.$/,
+    /^<item>\nInvoice 4471-B\n<\/item>\nCopy names[\s\S]*Rules:\n- Be exact\.$/,
   );
   expect(closingOf(call(2))).toBe('Rules:\n- Be exact.');
   expect(call(2).request.messages.at(-1)?.role).toBe('system');

@@ -9,7 +9,13 @@ import { fileURLToPath } from 'node:url';
 import which from 'which';
 import { cacheOf } from '../../core/environment/downloads.js';
 
-export const MODEL = 'smollm2-360m';
+const MODELS = {
+  'smollm2-360m': ['HuggingFaceTB/SmolLM2-360M-Instruct', 'a10cc1512eabd3dde888204e902eca88bddb4951'],
+  'smollm2-1.7b': ['HuggingFaceTB/SmolLM2-1.7B-Instruct', '31b70e2e869a7173562077fd711b654946d38674'],
+};
+
+/** `LLAMA_MODEL=smollm2-1.7b` chooses the larger. */
+export const MODEL = process.env.LLAMA_MODEL === 'smollm2-1.7b' ? 'smollm2-1.7b' : 'smollm2-360m';
 export const CONTEXT_TOKENS = 8192;
 export const SLOTS = 4;
 
@@ -17,7 +23,7 @@ export const SLOTS = 4;
 type Quantisation = 'Q8_0' | 'Q4_0';
 
 const BUILD = '9222';
-const WEIGHTS = ['HuggingFaceTB/SmolLM2-360M-Instruct', 'a10cc1512eabd3dde888204e902eca88bddb4951'];
+
 const CONVERTER_NEEDS = ['gguf==0.19.0', 'huggingface_hub', 'ml_dtypes', 'safetensors'];
 
 const cache = join(cacheOf(process.env), 'real');
@@ -52,7 +58,7 @@ function weights(quantisation: Quantisation): string {
     const converting = join(cache, 'converting');
     const [full, small] = [join(converting, 'f16.gguf'), join(converting, 'quantised.gguf')];
     mkdirSync(converting, { recursive: true });
-    run(join(programs(), 'python'), beside('convert.py'), ...WEIGHTS, full);
+    run(join(programs(), 'python'), beside('convert.py'), ...MODELS[MODEL], full);
     execFileSync(join(programs(), 'llama-quantize'), [full, small, quantisation], { stdio: 'pipe' });
     renameSync(small, path);
     rmSync(converting, { recursive: true });

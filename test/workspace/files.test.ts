@@ -27,7 +27,7 @@ test('a large file is read a page at a time, and the pages add up to the file', 
   }
   expect(seen).toEqual(lines);
   expect((await job.call('read', { path: 'big.txt', from: 7, to: 7 })).output).toMatch(/^7\tline 7 é\n\[/);
-  expect((await job.call('read', { path: 'wide.json' })).output).toContain('more from 1, column 8999]');
+  expect((await job.call('read', { path: 'wide.json' })).output).toContain('more from 1, column 19999]');
   expect((await job.call('read', { path: 'wide.json', column: 20_000 })).output).toBe('1\txEND');
   expect((await job.call('search', { pattern: 'END' })).output).toMatch(/^wide.json:1:20001\t…x+END$/);
 });

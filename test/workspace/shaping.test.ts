@@ -79,3 +79,21 @@ test('a digest ignores timings, but not results', () => {
   expect(run(12, 4)).toBe(run(873, 4));
   expect(run(12, 4)).not.toBe(run(12, 5));
 });
+
+test("a long pytest run shows each failure's test, statement, file and line", () => {
+  const failure = (n: number) => [
+    `____________________ test_total_${n} ____________________`,
+    ...Array.from(
+      { length: 60 },
+      (_, at) => `        cart.add(item_${String.fromCharCode(97 + (at % 26))}, quantity=${at})`,
+    ),
+    `>       assert cart.total() == ${n}`,
+    `E       assert 0 == ${n}`,
+    '',
+    `tests/test_cart.py:${100 * n}: AssertionError`,
+  ];
+  const output = [...[1, 2, 3, 4, 5].flatMap(failure), '5 failed, 20 passed in 0.31s'].join('\n');
+  const shown = shape({ tried: 'shell pytest', output, failure: { class: 'exit 1', retry: 'no' } });
+  expect(shown.length).toBeLessThan(output.length / 2);
+  for (const line of failure(5).filter((each) => /^\S/.test(each))) expect(shown).toContain(line);
+});
