@@ -1,5 +1,6 @@
 /** The package's one entry point. docs/library.md describes what it exports. */
 export { StintError } from '../core/errors.js';
+export type { FleetMember } from '../schema/agent/branch.js';
 export type { Evaluation } from '../schema/batch/evaluation.js';
 export type { Hit } from '../schema/jobs/search.js';
 export type { JobStatus } from '../schema/jobs/status.js';

@@ -10,6 +10,8 @@ import { counted } from '../text/counts.js';
 import { oneLine } from '../text/markdown.js';
 
 const LOOKS = ['read', 'list', 'search', 'output'];
+/** Stint's own lines in a result, which were about that stint. */
+const OWN_REMARK = /^\[(working folder: |[\d,]+ of [\d,]+ lines shown|cut after )/;
 const RESULT_LINES = 3;
 const LINE_CHARACTERS = 200;
 
@@ -21,7 +23,7 @@ export function callsOf(turns: EarlierTurn[], characters: number): string {
       const [name = ''] = call.tried.split(' ');
       if (name === 'recall' || (name === 'note' && !call.failed)) return [];
       if (LOOKS.includes(name) && !call.failed) return [`${callId(call)} ${call.tried}`];
-      const lines = call.result.split('\n').filter((line) => line.trim() !== '');
+      const lines = call.result.split('\n').filter((line) => line.trim() !== '' && !OWN_REMARK.test(line));
       const isReport = (name === 'write' || name === 'edit') && !call.failed;
       if (isReport) return [`${callId(call)} ${shorten(lines[0] ?? '')}`];
       const ending = lines
@@ -43,7 +45,7 @@ export function callsOf(turns: EarlierTurn[], characters: number): string {
   );
   const omitted = entries.length - kept.length;
   return [
-    `These calls were made, and need no repeating${omitted > 0 ? ` (${omitted} earlier ones are left out)` : ''}:`,
+    `These calls were made. What they did stands, so do not do it again${omitted > 0 ? ` (${omitted} earlier ones are left out)` : ''}:`,
     ...kept,
   ].join('\n');
 }

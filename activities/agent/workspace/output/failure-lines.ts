@@ -6,7 +6,7 @@ const FAILING =
 const SUSPECT =
   /\b(errors?|fail(s|ed|ing|ures?)?|exception|assert\w*|expected|cannot|denied|refused|not found|no such|timed out|killed|read-only)\b|ERR!/i;
 /** Where a failure arose: pytest's heading, failing statement, error and `file:line:`, and a frame of a Python traceback. */
-const PLACE = /^_{3,} .+ _{3,}$|^[>E] {3}|^[\w./-]+\.\w+:\d+: |^\s*File ".+", line \d+/;
+const PLACE = /^_{3,} .+ _{3,}$|^> {3}|^E {3,7}\S|^[\w./-]+\.\w+:\d+: |^\s*File ".+", line \d+/;
 const NOISE =
   /^\s*(---|\.\.\.|duration_ms:.*|(failureT|t)ype: '\w+'|stack: \|-)?\s*$|\bnode:(internal|async_hooks)|^\s*at .*node_modules/;
 const DETAIL_LINES = 20;

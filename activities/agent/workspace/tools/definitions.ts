@@ -53,7 +53,7 @@ const ABOUT: Record<BuiltInTool, [Effect, string]> = {
   edit: ['unsafe', 'Replace the exact text old with new. It must occur once, unless all is true.'],
   shell: [
     'unsafe',
-    'Run a bash command. The working folder and /tmp last until the stint ends. Variables and background processes end with the command, so start a server and use it in one. .git is read-only: git diff and log work, but not commit, stash or checkout. timeout is in seconds.',
+    'Run a bash command. The working folder and /tmp last until the stint ends; the paths of other tools always start at the root. Variables and background processes end with the command, so start a server and use it in one. .git is read-only: git diff and log work, but not commit, stash or checkout. timeout is in seconds.',
   ],
 };
 
