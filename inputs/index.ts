@@ -1,5 +1,6 @@
 import { type StintError, usageError } from '../core/errors.js';
 import type { InputRecord } from '../schema/batch/record.js';
+import { DocumentQueue } from './documents/queue.js';
 import { readFeed } from './feed.js';
 import { Unreadable } from './files/file.js';
 import { findFiles } from './files/find.js';
@@ -9,7 +10,9 @@ import { isFileError, Survey, TAKEOUT_REMEDY } from './survey.js';
 import { requireKnownEncoding } from './text/decode.js';
 import type { Feed, InputOptions, InputReport } from './types.js';
 
-export type { Feed, FileReport, InputOptions, InputReport } from './types.js';
+export { splitPdf } from './documents/split.js';
+export type { PageRange } from './documents/types.js';
+export type { Feed, FileReport, InputOptions, InputReport, ReadProgress } from './types.js';
 
 /**
  * Reads files, folders, globs and `-`, or a feed, into records, always in the same order. `records` can be iterated once,
@@ -32,12 +35,21 @@ async function* read(
   requireKnownEncoding(options.encoding);
   const scratch = new Scratch();
   const unpacker = new Unpacker(scratch, report.ignored, options);
+  const documents = new DocumentQueue(options);
   async function* files(): AsyncGenerator<Unpacked> {
     for (const found of await findFiles(inputs, options, report.ignored)) yield* unpacker.unpack(found);
   }
   try {
     const survey = new Survey(scratch, options);
-    const steps = await survey.steps(files());
+    const surveyed = await survey.steps(files());
+    const steps = surveyed.map((step) =>
+      'document' in step
+        ? {
+            ...step,
+            drafts: documents.add(step.file, step.document, surveyed.length === 1 && step.file.named),
+          }
+        : step,
+    );
     report.warnings.push(...survey.warnings);
     let index = 0;
     let firstSkipError: StintError | undefined;
@@ -51,8 +63,8 @@ async function* read(
       try {
         for await (const drafts of step.drafts()) {
           counts.records += drafts.length;
-          for (const { id, conversation, role, time, text, fields, chat } of drafts) {
-            yield { index: index++, id, source, conversation, role, time, text, fields, chat };
+          for (const { id, conversation, role, time, text, fields, chat, ...ofDocument } of drafts) {
+            yield { index: index++, id, source, conversation, role, time, text, fields, chat, ...ofDocument };
           }
         }
       } catch (error) {
@@ -70,8 +82,10 @@ async function* read(
       report.files.push(counts);
       report.warnings.push(...step.reading.warnings);
     }
+    report.warnings.push(...documents.warnings());
     if (index === 0) throw firstSkipError ?? noRecords(report);
   } finally {
+    documents.close();
     await Promise.all([unpacker.close(), scratch.close()]);
   }
 }
@@ -98,6 +112,6 @@ function noRecords({ files, ignored, warnings }: InputReport): StintError {
     ].join(' '),
     takeout
       ? TAKEOUT_REMEDY
-      : 'Name a JSONL, JSON, CSV, TSV, xlsx, Parquet or text file, a chat export, or a folder or zip of them.',
+      : 'Name a JSONL, JSON, CSV, TSV, xlsx, Parquet or text file, a document, a chat export, or a folder or zip of them.',
   );
 }

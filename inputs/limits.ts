@@ -13,6 +13,13 @@ export const LIMITS = {
   expansion: 200,
   expansionFloor: 512 * MB,
   pipeSize: 32 * 1024 * MB,
+  /** Bytes of a PDF, Word document, web page or image. */
+  documentSize: 256 * MB,
+  documentPages: 10_000,
+  /** The process that parses a document may use this much memory, for `documentSeconds` plus `pageSeconds` a page. */
+  documentMemory: 1536 * MB,
+  documentSeconds: 60,
+  pageSeconds: 1,
 } as const;
 
 export function megabytes(bytes: number): string {

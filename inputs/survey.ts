@@ -6,16 +6,17 @@ import { coworkTaskOf, hasTranscriptsOnDisk, isAuditLog } from './chats/cowork.j
 import type { ChatFile } from './chats/formats.js';
 import { Conversations } from './chats/merge.js';
 import { SideFiles } from './chats/side-files.js';
+import type { DocumentFormat } from './documents/types.js';
 import { extensionOf, type InputFile, Unreadable } from './files/file.js';
 import type { Scratch } from './files/store.js';
 import type { Unpacked } from './files/unpack.js';
 import { detect, UNKNOWN_FORMAT } from './readers/index.js';
-import type { Content } from './readers/reader.js';
+import { type Content, TABLE_EXTENSION } from './readers/reader.js';
 import { Reading } from './reading.js';
 import { BAD_ENCODING } from './text/decode.js';
 import type { Draft, InputOptions } from './types.js';
 
-type Outcome = { drafts(): AsyncIterable<Draft[]> } | { ignored: string };
+type Outcome = { drafts(): AsyncIterable<Draft[]> } | { document: DocumentFormat } | { ignored: string };
 
 /** What to do with one file. */
 type Step = { file: InputFile; reading: Reading } & Outcome;
@@ -48,6 +49,8 @@ export class Survey {
   /** Cowork tasks, by the name of their folder: those with messages, and their titles. */
   readonly #tasks = new Set<string>();
   readonly #titles = new Map<string, string | undefined>();
+  /** Web pages, without their extensions. A browser saves a page's frames and pictures in a folder named after it. */
+  readonly #pages = new Set<string>();
 
   constructor(scratch: Scratch, options: InputOptions) {
     this.#options = options;
@@ -88,6 +91,8 @@ export class Survey {
       return { kind: 'error', error: error as StintError } as const;
     });
     this.#sideFiles.noteFile(file.path);
+    if (content.kind === 'document' && content.format === 'html')
+      this.#pages.add(file.path.replace(/\.\w+$/, ''));
     if (content.kind === 'chat' && !isAuditLog(file.path)) await this.#read(content.chat, file, reading);
     // Claude Code's desktop sessions are described in the same way, but are not Cowork's.
     if (content.kind === 'task' && !file.path.includes('/claude-code-sessions/')) {
@@ -112,10 +117,15 @@ export class Survey {
     if (content.kind === 'task')
       return { ignored: "the description of a task, whose messages are in the task's folder" };
     if (content.kind === 'chat') return this.#chatOutcome(file, reading);
-    const isSideFile = !file.named && this.#sideFiles.has(file.path);
+    const isSideFile = !file.named && this.#sideFiles.has(file.path, content.kind === 'document');
+    if (
+      !file.named &&
+      this.#pages.has(/^(.*)[_-](files|Dateien|fichiers|archivos)\//.exec(file.path)?.[1] ?? '')
+    )
+      return { ignored: 'a part of a saved web page' };
     if (content.kind === 'error' && content.error instanceof Unreadable) {
       // The extension suggests records, so the user is warned that it was skipped.
-      const suggestsRecords = /^(jsonl?|ndjson|[ct]sv|xls[xb]?|parquet)$/.test(extensionOf(file));
+      const suggestsRecords = TABLE_EXTENSION.test(extensionOf(file));
       if (suggestsRecords && !isSideFile && !/^(empty|a hidden file|one JSON)/.test(content.error.what)) {
         this.warnings.push(`${content.error.message} It was not read. ${content.error.remedy}`.trim());
       }
@@ -125,6 +135,7 @@ export class Survey {
     if (
       content.kind === 'error' &&
       content.error.code === BAD_ENCODING &&
+      !file.included &&
       !READ_AS_TEXT.test(extensionOf(file))
     )
       return { ignored: UNKNOWN_FORMAT };
@@ -134,6 +145,7 @@ export class Survey {
     if (isSideFile || (settings && !file.named))
       return { ignored: 'a side file of a chat export (name it to read it)' };
     if (content.kind === 'records') return { drafts: content.drafts };
+    if (content.kind === 'document') return { document: content.format };
     return {
       drafts() {
         throw content.error;

@@ -6,9 +6,14 @@ export interface InputOptions {
   sheet?: string;
   /** The encoding of text files that are not Unicode. Left out, it is detected. */
   encoding?: string;
+  /** CSV and xlsx: how many of the first rows that are not empty are the header. Left out, it is detected. */
   headerRows?: number;
+  /** Globs. In a folder or archive only the files that match are read, source code and images too. */
   include?: string[];
+  /** Documents: a record per page, not per file. */
   perPage?: boolean;
+  /** The SQL whose rows are read from a `postgres://` input. */
+  query?: string;
   skipBad?: boolean;
   /** Text and Markdown: a record per line, not per file. */
   perLine?: boolean;
@@ -26,6 +31,15 @@ export interface InputOptions {
   root?: string;
   /** Read for the input `-`. */
   stdin?: NodeJS.ReadableStream;
+  /** A folder that keeps the text of parsed documents for the next reading. It is made when first needed. */
+  cache?: string;
+  /** Called after each document. */
+  onProgress?: (progress: ReadProgress) => void;
+}
+
+export interface ReadProgress {
+  done: number;
+  total: number;
 }
 
 export interface FileReport {
@@ -50,6 +64,9 @@ export interface InputReport {
 
 /** A record before it is given its index and source. */
 export type Draft = Omit<InputRecord, 'index' | 'source'>;
+
+/** The parts of a draft that a text or a document lacks. */
+export const UNLABELLED = { id: null, conversation: null, role: null, time: null, chat: null };
 
 /** Records from a program, in place of files. Each item is a string or an object. */
 export interface Feed {

@@ -12,9 +12,15 @@ rmSync(at('dist'), { recursive: true, force: true });
 execFileSync(process.execPath, [at('node_modules/typescript/bin/tsc')], { cwd: at(''), stdio: 'inherit' });
 
 // Most of a short command's time would otherwise go on finding and reading a thousand small modules.
+// The parsers' bundle holds the 1 MB that they need of @cantoo/pdf-lib, so its 32 MB are only a development dependency.
 await build({
   absWorkingDir: at(''),
-  entryPoints: ['cli/main.ts', 'workers/main.ts', 'workers/stack/main.ts'],
+  entryPoints: [
+    'cli/main.ts',
+    'workers/main.ts',
+    'workers/stack/main.ts',
+    'inputs/documents/parsers/main.ts',
+  ],
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

@@ -6,8 +6,8 @@ import type { InputRecord } from '../../schema/batch/record.js';
 import type { Reading } from '../../schema/jobs/options.js';
 import { EXIT } from '../exit.js';
 import { colors, type Flags, note, printError, warn } from '../output.js';
-import { inputTable } from '../view/inputs.js';
-import { count } from '../view/text.js';
+import { inputTable, readProgress } from '../view/inputs.js';
+import { count, counted } from '../view/text.js';
 
 /** A terminal is shown only the first records; a pipe gets them all. */
 const MOST_IN_TERMINAL = 20;
@@ -18,15 +18,18 @@ export function inspect(inputs: string[], flags: Flags & Reading): Promise<numbe
 }
 
 async function show(inputs: string[], { json, ...reading }: Flags & Reading): Promise<number> {
-  const { records, report } = readInputs(inputs, { ...reading, stdin: process.stdin });
+  const progress = readProgress();
+  const { records, report } = readInputs(inputs, {
+    ...reading,
+    stdin: process.stdin,
+    onProgress: progress.show,
+  });
   const most = process.stdout.isTTY && !json ? MOST_IN_TERMINAL : Number.POSITIVE_INFINITY;
   let total = 0;
   for await (const record of records) {
     if (total++ >= most) continue;
-    const { index, id, source, conversation, role, time, text, fields } = record;
-    const line = json
-      ? JSON.stringify({ index, id, source, conversation, role, time, text, fields })
-      : preview(record);
+    const line = json ? asJson(record) : preview(record);
+    if (process.stdout.isTTY) progress.clear();
     if (!process.stdout.write(`${line}\n`)) await once(process.stdout, 'drain');
   }
   if (total > most) note(colors.dim(`… and ${count(total - most)} more; --json shows every record whole`));
@@ -35,10 +38,18 @@ async function show(inputs: string[], { json, ...reading }: Flags & Reading): Pr
   return EXIT.ok;
 }
 
-function preview({ index, id, role, text }: InputRecord): string {
+/** An attachment is described, with its size in place of its bytes. */
+function asJson({ chat, attachment, ...record }: InputRecord): string {
+  return JSON.stringify({
+    ...record,
+    attachment: attachment && { ...attachment, bytes: attachment.bytes.length },
+  });
+}
+
+function preview({ index, id, source, role, text, attachment, error }: InputRecord): string {
   const label = role === null ? id : role;
-  const line = oneLine(
-    `[${index}] ${label === null ? '' : `${label}: `}${text.slice(0, 1000).trim() || '(empty)'}`,
-  );
+  const attached = attachment && `(${source} is attached: ${counted(attachment.pages, 'page')})`;
+  const content = [error && `(not read) ${error}`, attached, text.slice(0, 1000).trim()].filter(Boolean);
+  const line = oneLine(`[${index}] ${label === null ? '' : `${label}: `}${content.join(' ') || '(empty)'}`);
   return clip(line, (process.stdout.columns || 160) - 1);
 }

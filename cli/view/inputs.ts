@@ -1,13 +1,40 @@
-import type { FileReport, InputReport } from '../../client/inspect.js';
+import type { FileReport, InputReport, ReadProgress } from '../../client/inspect.js';
 import { sum } from '../../core/text/counts.js';
 import { oneLine } from '../../core/text/markdown.js';
-import { colors } from '../output.js';
+import { colors, note } from '../output.js';
 import { columns, count, counted, indent } from './text.js';
 
 /** Past this many files, the table has a row for each format instead. */
 const MOST_FILES = 12;
 const MOST_NAMED = 2;
 const SOURCE_WIDTH = 40;
+
+/** In a log, progress is a line at most this often. */
+const LOG_INTERVAL = 10_000;
+
+/** Shows how many documents have been read. In a terminal it is one line, which goes when the last is done. */
+export function readProgress(): { show(progress: ReadProgress): void; clear(): void } {
+  const isLive = process.stderr.isTTY && process.env.TERM !== 'dumb';
+  let isShown = false;
+  let logged = Date.now();
+  function clear(): void {
+    if (isShown) process.stderr.write('\r\x1b[K');
+    isShown = false;
+  }
+  function show({ done, total }: ReadProgress): void {
+    clear();
+    if (done === total) return;
+    const line = `Read ${count(done)} of ${counted(total, 'document')}`;
+    if (isLive) {
+      process.stderr.write(line);
+      isShown = true;
+    } else if (Date.now() - logged >= LOG_INTERVAL) {
+      note(line);
+      logged = Date.now();
+    }
+  }
+  return { show, clear };
+}
 
 /** The closing table: what was read, what was skipped, and why. */
 export function inputTable({ files, ignored }: InputReport): string {

@@ -79,7 +79,7 @@ export class SideFiles {
   }
 
   /** Call only once every file has been noted. */
-  has(path: string): boolean {
+  has(path: string, isDocument: boolean): boolean {
     const saw = (...formats: ChatFormat[]): boolean => formats.some((format) => this.#formats.has(format));
     if (saw('chatgpt', 'claude-ai') && ACCOUNT_FILES.test(path)) return true;
     if (saw('claude-code', 'cowork', 'codex') && SESSION_FILES.test(path)) return true;
@@ -88,7 +88,10 @@ export class SideFiles {
     for (let end = path.lastIndexOf('/'); end > 0; end = path.lastIndexOf('/', end - 1)) {
       const [folder, inside] = [path.slice(0, end), path.slice(end + 1)];
       if (this.#roots.has(folder) || (this.#portals.has(folder) && inside.includes('/'))) return true;
+      if (isDocument && this.#geminiFolders.has(folder) && /gemini[^/]*$/i.test(folder)) return true;
       if (!this.#exports.has(folder)) continue;
+      // Uploads and generated pictures also turn up under their own names.
+      if (isDocument && this.#marked.has(folder)) return true;
       if (UPLOADS.test(inside) || (this.#marked.has(folder) && /^[^/]+\.json$/.test(inside))) return true;
     }
     return false;

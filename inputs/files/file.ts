@@ -9,6 +9,8 @@ export interface InputFile {
   path: string;
   /** Named on the command line, so that being unreadable is an error. */
   named: boolean;
+  /** Matched by --include or a glob, so that it is read even if it is source code or an image. */
+  included: boolean;
   unpackLimit: UnpackLimit;
   bytes(): AsyncIterable<Buffer>;
   open(): Promise<OpenStore>;

@@ -7,8 +7,9 @@ import { sum } from '../../core/text/counts.js';
 import { LIMITS, megabytes } from '../limits.js';
 import type { InputOptions, InputReport } from '../types.js';
 import { type Compression, compressionOf, decompress } from './compression.js';
-import { firstBytes, type InputFile, UnpackLimit, Unreadable } from './file.js';
+import { extensionOf, firstBytes, type InputFile, UnpackLimit, Unreadable } from './file.js';
 import { type Found, withSlashes } from './find.js';
+import { includeTest, isArchiveName, NOT_INCLUDED } from './include.js';
 import { isOpenedWithin } from './root.js';
 import { OUTPUT_FOLDER, OUTPUT_MARKER, reasonToSkip, Sources, safePath } from './sources.js';
 import { chunksOf, type OpenStore, type Scratch, type Store, storeOf } from './store.js';
@@ -58,11 +59,13 @@ export class Unpacker {
   readonly #scratch: Scratch;
   readonly #ignored: InputReport['ignored'];
   readonly #options: InputOptions;
+  readonly #isIncluded: ReturnType<typeof includeTest>;
 
   constructor(scratch: Scratch, ignored: InputReport['ignored'], options: InputOptions) {
     this.#scratch = scratch;
     this.#ignored = ignored;
     this.#options = options;
+    this.#isIncluded = includeTest(options.include);
   }
 
   async *unpack(found: Found): AsyncGenerator<Unpacked> {
@@ -78,6 +81,7 @@ export class Unpacker {
       source,
       path: withSlashes(found.path),
       named: found.named,
+      included: found.included,
       unpackLimit: new UnpackLimit(source, piped?.size ?? found.size ?? 0),
       open,
       async *bytes() {
@@ -126,13 +130,16 @@ export class Unpacker {
   }
 
   async #openZip(file: InputFile): Promise<ZipEntry[] | ZipDocument> {
+    // Known by name, so that a damaged one is a fault of that file, where a damaged archive stops the reading.
+    const named = DOCUMENTS.find(({ type }) => type === extensionOf(file) && type !== 'xlsx');
+    if (named) return named;
     const { listZip } = await import('./zip.js');
     const store = await file.open();
     let kept = false;
     try {
       const entries = await listZip(store, file.source);
-      file.unpackLimit.spend(sum(entries, (entry) => entry.size));
       const document = DOCUMENTS.find(({ entry }) => entries.some(({ name }) => entry.test(name)));
+      if (document?.type !== 'docx') file.unpackLimit.spend(sum(entries, (entry) => entry.size));
       kept = document === undefined;
       return document ?? entries;
     } finally {
@@ -158,16 +165,25 @@ export class Unpacker {
     for (const entry of entries) {
       const source = nesting.prefix + entry.name;
       const skipped = skippedFolder(entry.name, outputs);
+      const within = nesting.prefix === '' ? basename(archive.source) : nesting.within;
+      const included = this.#isIncluded?.(source, within);
       if (skipped) {
         if (!reported.has(skipped.folder))
           this.#ignored.push({ source: nesting.prefix + skipped.folder, reason: skipped.reason });
         reported.add(skipped.folder);
+      } else if (
+        included === false &&
+        !isArchiveName(source) &&
+        !this.#isIncluded?.(archive.source, within)
+      ) {
+        this.#ignored.push({ source, reason: NOT_INCLUDED });
       } else if (entry.unreadable) {
         this.#ignored.push({ source, reason: entry.unreadable });
       } else {
         const path = `${archive.path}/${entry.name}`;
-        yield* this.#unwrap(this.#streamed({ ...archive, source, path, named: false }, entry.bytes), {
-          within: nesting.prefix === '' ? basename(archive.source) : nesting.within,
+        const file = { ...archive, source, path, named: false, included: included === true };
+        yield* this.#unwrap(this.#streamed(file, entry.bytes), {
+          within,
           depth: nesting.depth + 1,
           prefix: `${source}/`,
         });

@@ -5,10 +5,11 @@ import type { Unpacked } from '../files/unpack.js';
 import type { Reading } from '../reading.js';
 import { badEncoding, decode, encodingOf, readSample } from '../text/decode.js';
 import { readCsv } from './csv.js';
+import { readDocx, readImage, readPdf } from './documents.js';
 import { readHtml } from './html.js';
 import { readJson } from './json.js';
 import { readParquet } from './parquet.js';
-import type { Content, DecodedText, Reader } from './reader.js';
+import { type Content, type DecodedText, HEAD_SIZE, type Reader } from './reader.js';
 import { readText } from './text.js';
 import { readXlsx } from './xlsx.js';
 
@@ -16,15 +17,16 @@ import { readXlsx } from './xlsx.js';
 export const READERS = {
   xlsx: readXlsx,
   parquet: readParquet,
+  pdf: readPdf,
+  docx: readDocx,
+  image: readImage,
   json: readJson,
   html: readHtml,
   csv: readCsv,
   text: readText,
 } satisfies Record<string, Reader>;
 
-export const UNKNOWN_FORMAT = 'not a table, a chat export, or a .txt or .md file';
-
-const HEAD_CHARACTERS = 256 * 1024;
+export const UNKNOWN_FORMAT = 'not a table, a document or a chat export (--include reads it as text)';
 
 /** Finds a file's reader and sets `reading.report.format`, or throws `Unreadable`. */
 export async function detect(unpacked: Unpacked, reading: Reading): Promise<Content> {
@@ -45,7 +47,7 @@ export async function detect(unpacked: Unpacked, reading: Reading): Promise<Cont
 }
 
 async function decodeFile({ file, magic, document }: Unpacked, reading: Reading): Promise<DecodedText> {
-  if (document) throw new Unreadable(file.source, document.what, 'Save it as xlsx, CSV or plain text first.');
+  if (document) throw new Unreadable(file.source, document.what, 'Save it as xlsx, CSV, PDF or docx first.');
   refuseKnownBinary(file.source, magic);
   const mayBeBinary = hasManyControls(magic);
   const encoding = encodingOf(mayBeBinary ? magic : await readSample(file), reading);
@@ -56,7 +58,7 @@ async function decodeFile({ file, magic, document }: Unpacked, reading: Reading)
   let head = '';
   for await (const chunk of text()) {
     head += head === '' && !/\S/.test(chunk) ? '' : chunk;
-    if (head.length >= HEAD_CHARACTERS) break;
+    if (head.length >= HEAD_SIZE) break;
   }
   if (head === '') throw new Unreadable(file.source, 'empty', 'Check the export or command that made it.');
   // Tabs stay, since a TSV file may open with an empty cell.

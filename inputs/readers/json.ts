@@ -27,6 +27,7 @@ import {
   CSV_EXTENSIONS,
   type DecodedText,
   MARKDOWN_EXTENSIONS,
+  PAGE_EXTENSION,
   TEXT_EXTENSIONS,
 } from './reader.js';
 
@@ -42,7 +43,7 @@ const CHAT_KEYS = ['mapping', 'chat_messages', 'conversation_turns', 'parentUuid
 /** Reads JSON, JSONL and the chat exports that are written in them. */
 export async function readJson(candidate: Candidate): Promise<Content | undefined> {
   const { file, extension, reading } = candidate;
-  if (MARKDOWN_EXTENSIONS.includes(extension)) return undefined;
+  if (MARKDOWN_EXTENSIONS.includes(extension) || PAGE_EXTENSION.test(extension)) return undefined;
   const { head: start, text } = await candidate.decode();
   const namedJson = extension === 'json' || JSON_LINES.test(extension);
   const head = namedJson ? start.replace(/^```\w*\s+/, '') : start;
@@ -69,6 +70,7 @@ export async function readJson(candidate: Candidate): Promise<Content | undefine
   // Prose and CSV can open like JSON, but then do not go on like it.
   const doubtful = broken || (layout.kind !== 'lines' && parsed.length < values.length);
   if (doubtful && [...TEXT_EXTENSIONS, ...CSV_EXTENSIONS].includes(extension)) return undefined;
+  if (doubtful && file.included && !namedJson) return undefined;
   if (doubtful && !/^\s*[[{]/.test(head)) {
     const { sniffDialect } = await import('../tables/csv.js');
     if (sniffDialect(head, reading.options.textField).certain) return undefined;

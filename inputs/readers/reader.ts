@@ -1,4 +1,5 @@
 import type { ChatFile } from '../chats/formats.js';
+import type { DocumentFormat } from '../documents/types.js';
 import type { Unpacked } from '../files/unpack.js';
 import type { Reading } from '../reading.js';
 import type { Draft } from '../types.js';
@@ -27,11 +28,17 @@ export interface DecodedText {
 /** What a reader found. `format` is the name that the input report shows. */
 export type Content = { format: string } & (
   | { kind: 'records'; drafts(): AsyncIterable<Draft[]>; singleObject?: boolean }
+  | { kind: 'document'; format: DocumentFormat }
   | { kind: 'chat'; chat: ChatFile }
   /** Cowork's description of a task, which holds the title and no messages. */
   | { kind: 'task'; title: string | undefined }
 );
 
+export const HEAD_SIZE = 256 * 1024;
+
+export const TABLE_EXTENSION = /^(jsonl?|ndjson|[ct]sv|xls[xb]?|parquet)$/;
+export const PAGE_EXTENSION = /^(x?html?|shtml)$/;
+export const WORD_EXTENSIONS = ['docx', 'docm', 'dotx'];
 export const MARKDOWN_EXTENSIONS = ['md', 'markdown', 'mdx'];
 export const TEXT_EXTENSIONS = ['txt', 'text', 'rst', ...MARKDOWN_EXTENSIONS];
 export const CSV_EXTENSIONS = ['csv', 'tsv', 'tab'];

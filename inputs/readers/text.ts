@@ -2,12 +2,10 @@ import { usageError } from '../../core/errors.js';
 import { LIMITS, megabytes } from '../limits.js';
 import type { Reading } from '../reading.js';
 import { splitLines } from '../text/lines.js';
-import type { Draft } from '../types.js';
+import { type Draft, UNLABELLED } from '../types.js';
 import { type Candidate, type Content, MARKDOWN_EXTENSIONS, TEXT_EXTENSIONS } from './reader.js';
 
-const UNLABELLED = { id: null, conversation: null, role: null, time: null, chat: null };
-
-/** The last resort. In a folder it takes only files named as text, so that source code is left out. */
+/** The last resort. In a folder it takes source code and the like only if it is included. */
 export async function readText({
   file,
   extension,
@@ -16,8 +14,8 @@ export async function readText({
 }: Candidate): Promise<Content | undefined> {
   const { head, text } = await decode();
   if (!TEXT_EXTENSIONS.includes(extension)) {
-    if (!file.named) return undefined;
-    if (!reading.options.perLine && head.trim().includes('\n'))
+    if (!file.named && !file.included) return undefined;
+    if (file.named && !reading.options.perLine && head.trim().includes('\n'))
       reading.warn(
         'read as one text record. Pass --per-line for a record per line, or --text-field for a table.',
       );

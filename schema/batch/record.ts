@@ -18,10 +18,26 @@ export interface InputRecord {
   fields: { [name: string]: Json };
   /** Set only for a message of a chat export. */
   chat: { format: string; title: string | null } | null;
+  /** For a document of several pages: the offset in `text` at which each begins. One with no text begins where the next does. */
+  pages?: number[];
+  /** An image, or a PDF with pages that only a model that sees can read. `text` has what the other pages say. */
+  attachment?: Attachment;
+  /** Why the document could not be read, with its name and a remedy. Its `text` is empty. */
+  error?: string;
+}
+
+/** An image or a PDF that is sent as itself. */
+export interface Attachment {
+  mediaType: string;
+  bytes: Uint8Array;
+  pages: number;
+  /** For an image, in pixels. */
+  width?: number;
+  height?: number;
 }
 
 /** What a step works on: a record, or something derived from earlier rows. */
-export interface StepRow extends InputRecord {
+export interface StepRow extends Omit<InputRecord, 'error'> {
   /** The messages that came before it, if the job shows those to the model. */
   context: string | null;
   derived?: Derived;
