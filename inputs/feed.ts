@@ -1,34 +1,21 @@
-import { messageOf, usageError } from '../core/errors.js';
-import type { InputRecord } from '../schema/batch/record.js';
+import { messageOf } from '../core/errors.js';
 import { safePath } from './files/sources.js';
 import { LIMITS } from './limits.js';
-import { Reading } from './reading.js';
+import { type LoneTable, Reading } from './reading.js';
 import { jsonRows } from './tables/json.js';
 import { rowsToDrafts } from './tables/rows.js';
 import type { Line } from './text/lines.js';
-import type { Feed, InputOptions, InputReport } from './types.js';
+import type { Feed, InputOptions } from './types.js';
 
 const BATCH_ITEMS = 200;
 const BATCH_CHARACTERS = 1 << 20;
 
 /** Reads a program's items as the lines of a JSONL file would be read. An error from the iterator passes through. */
-export async function* readFeed(
-  { source: name, items }: Feed,
-  options: InputOptions,
-  report: InputReport,
-): AsyncGenerator<InputRecord> {
-  const source = safePath(name);
-  const reading = new Reading(source, options);
-  const counts = reading.report;
-  counts.format = 'items';
+export function readFeed({ source, items }: Feed, options: InputOptions): LoneTable {
+  const reading = new Reading(safePath(source), options);
+  reading.report.format = 'items';
   const rows = jsonRows(linesOf(items, reading), reading, { strings: true });
-  for await (const drafts of rowsToDrafts(rows, reading)) {
-    for (const draft of drafts) yield { ...draft, index: counts.records++, source };
-  }
-  if (counts.records === 0)
-    throw usageError('input-empty', 'The input holds no records.', 'Give at least one string or object.');
-  report.files.push(counts);
-  report.warnings.push(...reading.warnings);
+  return { reading, drafts: rowsToDrafts(rows, reading), ifEmpty: 'Give at least one string or object.' };
 }
 
 /** An item is copied as it arrives, since its producer may go on to change it. */

@@ -1,21 +1,24 @@
 import { type StintError, usageError } from '../core/errors.js';
 import type { InputRecord } from '../schema/batch/record.js';
+import { isDatabaseUrl, readDatabase } from './database.js';
 import { DocumentQueue } from './documents/queue.js';
 import { readFeed } from './feed.js';
 import { Unreadable } from './files/file.js';
 import { findFiles } from './files/find.js';
 import { Scratch } from './files/store.js';
 import { type Unpacked, Unpacker } from './files/unpack.js';
+import type { LoneTable } from './reading.js';
 import { isFileError, Survey, TAKEOUT_REMEDY } from './survey.js';
 import { requireKnownEncoding } from './text/decode.js';
 import type { Feed, InputOptions, InputReport } from './types.js';
 
+export { isDatabaseUrl, withoutPassword } from './database.js';
 export { splitPdf } from './documents/split.js';
 export type { PageRange } from './documents/types.js';
 export type { Feed, FileReport, InputOptions, InputReport, ReadProgress } from './types.js';
 
 /**
- * Reads files, folders, globs and `-`, or a feed, into records, always in the same order. `records` can be iterated once,
+ * Reads files, folders, globs and `-`, a database's query, or a feed, into records, always in the same order. `records` can be iterated once,
  * and throws a usage error for bad input or for none. `report` is complete once `records` is exhausted.
  */
 export function readInputs(
@@ -23,8 +26,21 @@ export function readInputs(
   options: InputOptions = {},
 ): { records: AsyncIterable<InputRecord>; report: InputReport } {
   const report: InputReport = { files: [], ignored: [], warnings: [] };
-  const records = Array.isArray(inputs) ? read(inputs, options, report) : readFeed(inputs, options, report);
-  return { records, report };
+  if (!Array.isArray(inputs)) return { records: readTable(() => readFeed(inputs, options), report), report };
+  if (options.query !== undefined || inputs.some(isDatabaseUrl))
+    return { records: readTable(() => readDatabase(inputs, options), report), report };
+  return { records: read(inputs, options, report), report };
+}
+
+async function* readTable(open: () => LoneTable, report: InputReport): AsyncGenerator<InputRecord> {
+  const { reading, drafts, ifEmpty } = open();
+  const { source, report: counts } = reading;
+  for await (const batch of drafts) {
+    for (const { id, ...draft } of batch) yield { index: counts.records++, id, source, ...draft };
+  }
+  if (counts.records === 0) throw usageError('input-empty', 'The input holds no records.', ifEmpty);
+  report.files.push(counts);
+  report.warnings.push(...reading.warnings);
 }
 
 async function* read(

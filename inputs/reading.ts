@@ -1,8 +1,16 @@
 import { type StintError, usageError } from '../core/errors.js';
 import { megabytes } from './limits.js';
-import type { FileReport, InputOptions } from './types.js';
+import type { Draft, FileReport, InputOptions } from './types.js';
 
-const UNITS: Record<string, string> = { xlsx: 'row', parquet: 'row', items: 'item' };
+const UNITS: Record<string, string> = { xlsx: 'row', parquet: 'row', postgres: 'row', items: 'item' };
+
+/** An input that is one table and no file: a program's items, or the rows of a query. */
+export interface LoneTable {
+  reading: Reading;
+  drafts: AsyncIterable<Draft[]>;
+  /** The remedy, should it have no rows. */
+  ifEmpty: string;
+}
 
 /** The state of reading one file: the options, and the report of what was read and skipped. */
 export class Reading {

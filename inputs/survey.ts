@@ -94,6 +94,7 @@ export class Survey {
     if (content.kind === 'document' && content.format === 'html')
       this.#pages.add(file.path.replace(/\.\w+$/, ''));
     if (content.kind === 'chat' && !isAuditLog(file.path)) await this.#read(content.chat, file, reading);
+    if (content.kind === 'titles') this.#conversations.rename(content.titles);
     // Claude Code's desktop sessions are described in the same way, but are not Cowork's.
     if (content.kind === 'task' && !file.path.includes('/claude-code-sessions/')) {
       this.#titles.set(posix.basename(file.path, '.json'), content.title);
@@ -116,8 +117,12 @@ export class Survey {
   #outcome({ file, reading, content }: Detected): Outcome {
     if (content.kind === 'task')
       return { ignored: "the description of a task, whose messages are in the task's folder" };
+    if (content.kind === 'titles')
+      return { ignored: "the titles of Codex's sessions, whose messages are in sessions/" };
     if (content.kind === 'chat') return this.#chatOutcome(file, reading);
-    const isSideFile = !file.named && this.#sideFiles.has(file.path, content.kind === 'document');
+    const isSideFile =
+      !file.named &&
+      (this.#sideFiles.has(file.path) || (content.kind === 'document' && file.inExport === true));
     if (
       !file.named &&
       this.#pages.has(/^(.*)[_-](files|Dateien|fichiers|archivos)\//.exec(file.path)?.[1] ?? '')

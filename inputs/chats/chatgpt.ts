@@ -1,6 +1,7 @@
 import { isObject } from '../../core/json.js';
 import type { Reading } from '../reading.js';
-import { type JsonObject, parseOrUndefined } from '../text/json.js';
+import type { JsonObject } from '../text/json.js';
+import { canvasText, isResearch, partsOf, reportText } from './chatgpt-answers.js';
 import {
   asId,
   asObject,
@@ -13,12 +14,20 @@ import {
   nonBlank,
   SKIPPED,
 } from './conversation.js';
+import { withoutMarkup } from './openai-markup.js';
 import { walkTree } from './tree.js';
+import { reportUnknown } from './unknown.js';
 
 type MessageBody = Pick<Message, 'role' | 'text' | 'attachments'>;
 
 const THINKING = ['thoughts', 'reasoning_recap'];
 const TOOL_KINDS = ['code', 'execution_output', 'tether_quote', 'tether_browsing_display', 'sonic_webpage'];
+const HIDDEN_KINDS = [
+  'user_editable_context',
+  'model_editable_context',
+  'app_pairing_content',
+  'system_error',
+];
 
 function nodesOf(entry: JsonObject): JsonObject[] {
   return Object.values(asObject(entry.mapping)).filter(isObject);
@@ -44,15 +53,26 @@ export function chatgptConversation(entry: JsonObject, reading: Reading): Conver
   });
   const started = asTime(entry.create_time ?? entry.inserted_at);
   const messages: Message[] = [];
+  /** Several messages can carry one report. */
+  const reports = new Set<string>();
+  let researched = false;
   for (const { node, active } of walkTree(nodes, asId(entry.current_node))) {
     if (!isObject(node.message)) continue;
-    const body = 'fragments' in node.message ? fragments(node.message) : read(node.message);
+    researched ||= isResearch(node.message);
+    const report = withoutMarkup(reportText(node.message), reading);
+    let body: MessageBody | string | undefined = { role: 'assistant', text: report };
+    if (report === '')
+      body = 'fragments' in node.message ? fragments(node.message) : read(node.message, reading);
+    if (typeof body === 'object' && body.role === 'assistant' && reports.has(`${active} ${body.text}`))
+      body = SKIPPED.duplicate;
+    if (report !== '') reports.add(`${active} ${report}`);
     if (typeof body === 'string') reading.skip(body);
-    else {
+    else if (body !== undefined) {
       const time = node.time ?? messages.at(-1)?.time ?? started;
       messages.push({ id: node.id, time, otherBranch: !active, ...body });
     }
   }
+  if (researched && reports.size === 0) reading.skip('deep research whose report is not in the export');
   return {
     id: asId(entry.conversation_id) ?? asId(entry.id) ?? derivedId(messages, started),
     title: nonBlank(entry.title) ?? null,
@@ -61,17 +81,17 @@ export function chatgptConversation(entry: JsonObject, reading: Reading): Conver
   };
 }
 
-/** What the message says, or why it is skipped. */
-function read(message: JsonObject): MessageBody | string {
+/** What the message says, or why it is skipped. Undefined if it has been reported as unknown. */
+function read(message: JsonObject, reading: Reading): MessageBody | string | undefined {
   const { role } = asObject(message.author);
   const content = asObject(message.content);
   const metadata = asObject(message.metadata);
   const kind = nonBlank(content.content_type) ?? 'text';
   const recipient = nonBlank(message.recipient) ?? 'all';
-  const parts = Array.isArray(content.parts) ? content.parts : [content.parts ?? content.text];
-  // Spoken words are the `text` of an object among the parts; images are objects with none.
-  const text = joined(parts.map((part) => nonBlank(isObject(part) ? part.text : part)));
+  const { parts, text } = partsOf(message);
   if (THINKING.includes(kind)) return SKIPPED.thinking;
+  const canvas = role === 'assistant' ? canvasText(message) : '';
+  if (canvas !== '') return { role: 'assistant', text: withoutMarkup(canvas, reading) };
   if (role === 'tool' || (role === 'assistant' && (recipient !== 'all' || TOOL_KINDS.includes(kind)))) {
     const output = text || nonBlank(content.result);
     if (!output) return SKIPPED.blank;
@@ -81,11 +101,13 @@ function read(message: JsonObject): MessageBody | string {
   const hidden =
     metadata.is_visually_hidden_from_conversation === true || metadata.is_user_system_message === true;
   if ((role !== 'user' && role !== 'assistant') || hidden || recipient !== 'all') return SKIPPED.hidden;
-  if (kind === 'user_editable_context' || kind === 'model_editable_context') return SKIPPED.hidden;
+  if (HIDDEN_KINDS.includes(kind)) return SKIPPED.hidden;
   if (kind !== 'text' && kind !== 'multimodal_text')
-    return `messages of kind ${JSON.stringify(kind.slice(0, 40))}`;
+    return reportUnknown(reading, kind, content)
+      ? undefined
+      : `messages of kind ${JSON.stringify(kind.slice(0, 40))}`;
   const attachments = asObjects(metadata.attachments).flatMap((file) => nonBlank(file.name) ?? []);
-  const visible = role === 'assistant' ? withoutCitations(text) : text;
+  const visible = role === 'assistant' ? withoutMarkup(text, reading) : text;
   if (/\S/.test(visible)) return { role, text: visible, attachments };
   return attachments.length > 0 || parts.some(isObject) ? SKIPPED.attachmentOnly : SKIPPED.blank;
 }
@@ -97,16 +119,4 @@ function fragments(message: JsonObject): MessageBody | string {
     );
   if (of('REQUEST')) return { role: 'user', text: of('REQUEST') };
   return of('RESPONSE') ? { role: 'assistant', text: of('RESPONSE') } : SKIPPED.blank;
-}
-
-/** An `entity` span is a name in the sentence, so its name stays. */
-function withoutCitations(text: string): string {
-  return text
-    .replace(/【[\d:]+†[^【】]*】/g, '')
-    .replace(/\ue200([^\ue200\ue201]*)\ue201/g, (_, span: string) => {
-      const [label, body = ''] = span.split('\ue202');
-      const entity = label?.endsWith('entity') ? parseOrUndefined(body) : undefined;
-      return (Array.isArray(entity) && nonBlank(entity[1])) || '';
-    })
-    .replace(/[\ue200-\ue206]/g, '');
 }

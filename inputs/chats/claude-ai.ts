@@ -1,8 +1,10 @@
 import { isObject } from '../../core/json.js';
+import type { Json } from '../../schema/json.js';
 import type { Reading } from '../reading.js';
 import type { JsonObject } from '../text/json.js';
 import {
   asId,
+  asObject,
   asObjects,
   asTime,
   type Conversation,
@@ -15,8 +17,17 @@ import {
   toolBlockText,
 } from './conversation.js';
 import { type TreeNode, walkTree } from './tree.js';
+import { reportUnknown } from './unknown.js';
 
-const PLACEHOLDER = /(```\s)?This block is not supported[^\n`]*(\s```)?/g;
+/** What the export writes where the app would draw something. */
+const PLACEHOLDER =
+  /(```\s)?(This block is not supported|Viewing artifacts created via the Analysis Tool)[^\n`]*(\s```\n?)?/g;
+const CITATION_TAG = /<(?:\w+:)?cite index="[^"]*">([^<]*)<\/(?:\w+:)?cite>/g;
+/** A long paste is stored as an attachment with no name, or with one that the app made up. */
+const PASTE = /^(paste(d[ _-](text|content))?([ _-]\d+)?(\.txt)?)?$/i;
+const SPOKEN_BLOCKS: Json[] = ['text', 'voice_note'];
+const KNOWN_BLOCKS =
+  /^(text|voice_note|(redacted_)?thinking|injected_prompt_block|token_budget|flag|\w*tool_(use|result))$/;
 
 export function claudeAiConversation(entry: JsonObject, reading: Reading): Conversation | undefined {
   if (!Array.isArray(entry.chat_messages)) return undefined;
@@ -61,23 +72,33 @@ function read(message: JsonObject, common: Omit<Message, 'role' | 'text'>, readi
   const blocks = asObjects(message.content);
   const thoughts = blocks.filter((block) => block.type === 'thinking');
   reading.skip(SKIPPED.thinking, thoughts.length);
-  const tools = blocks.flatMap((block) => nonBlank(toolBlockText(block)) ?? []);
-  let text = joined(blocks.map((block) => (block.type === 'text' ? nonBlank(block.text) : undefined)));
-  if (text === '') {
+  for (const block of blocks) {
+    const type = nonBlank(block.type) ?? '';
+    if (!KNOWN_BLOCKS.test(type)) reportUnknown(reading, type, block);
+  }
+  const tools = blocks.flatMap((block) =>
+    artifactText(block) ? [] : (nonBlank(toolBlockText(block)) ?? []),
+  );
+  const spoken = blocks.map((block) =>
+    SPOKEN_BLOCKS.includes(block.type ?? null) ? nonBlank(block.text) : undefined,
+  );
+  const artifacts = blocks.map(artifactText);
+  let text = joined(spoken.map((words, position) => words ?? artifacts[position]));
+  if (joined(spoken) === '') {
     // `message.text` concatenates all blocks, including hidden ones such as thinking.
     const hidden = blocks.flatMap((block) => nonBlank(block.thinking ?? block.prompt ?? block.text) ?? []);
     const flat = nonBlank(message.text) ?? '';
     text = hidden.reduce((rest, part) => rest.replace(part, ''), flat).replace(PLACEHOLDER, '');
-    if (text !== flat) text = text.trim();
+    text = joined([text === flat ? text : text.trim(), ...artifacts]);
   }
-  if (role === 'assistant') {
-    text = replaceSpans(replaceSpans(text, 'antThinking'), 'antArtifact', (span) => {
-      const [opening = '', title = 'untitled'] = /^<[^>]*?\btitle="([^"]*)"[^>]*>|^<[^>]*>/.exec(span) ?? [];
-      tools.push(`artifact: ${span.slice(opening.length, span.lastIndexOf('<')).trim()}`);
-      return `[Artifact: ${title}]`;
-    });
-  }
-  const files = [...asObjects(message.attachments), ...asObjects(message.files)];
+  if (role === 'assistant') text = withoutMarkup(text);
+  const pastes = asObjects(message.attachments).filter(
+    (file) => PASTE.test(nonBlank(file.file_name) ?? '') && nonBlank(file.extracted_content),
+  );
+  text = joined([...pastes.map((paste) => nonBlank(paste.extracted_content)), text]);
+  const files = [...asObjects(message.attachments), ...asObjects(message.files)].filter(
+    (file) => !pastes.includes(file),
+  );
   const attachments = [...new Set(files.flatMap((file) => nonBlank(file.file_name) ?? []))];
   const calls = tools.map(
     (call, n): Message => ({ ...common, id: `${common.id}:${n}`, role: 'tool', text: call }),
@@ -85,4 +106,25 @@ function read(message: JsonObject, common: Omit<Message, 'role' | 'text'>, readi
   if (/\S/.test(text)) return [{ ...common, role, text, attachments }, ...calls];
   if (calls.length === 0) reading.skip(files.length > 0 ? SKIPPED.attachmentOnly : SKIPPED.blank);
   return calls;
+}
+
+/** The text of an artifact, a delivered file or a drafted message. An edit gives only its new text. */
+function artifactText({ type, name, input }: JsonObject): string | undefined {
+  if (type !== 'tool_use') return undefined;
+  const { content, new_str, file_text, path, variants } = asObject(input);
+  if (/artifact/.test(nonBlank(name) ?? '')) return nonBlank(content) ?? nonBlank(new_str);
+  if (nonBlank(path)?.includes('/outputs/')) return nonBlank(file_text) ?? nonBlank(new_str);
+  return nonBlank(name)?.startsWith('message_compose')
+    ? joined(asObjects(variants).map(({ body }) => nonBlank(body)))
+    : undefined;
+}
+
+/** Old replies hold their thinking and their artifacts in tags. */
+function withoutMarkup(reply: string): string {
+  const text = replaceSpans(replaceSpans(reply, 'antThinking'), 'antArtifact', (span) =>
+    span.slice(span.indexOf('>') + 1, span.lastIndexOf('<')).trim(),
+  )
+    .replace(PLACEHOLDER, '')
+    .replace(CITATION_TAG, '$1');
+  return text === reply ? reply : text.trim();
 }

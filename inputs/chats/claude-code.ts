@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { isObject } from '../../core/json.js';
 import type { Json } from '../../schema/json.js';
 import type { Reading } from '../reading.js';
 import type { JsonObject } from '../text/json.js';
+import { OTHER_ORIGINS, promptOf, TYPED_ORIGINS, textsOf, typedIntoTool } from './claude-code-prompt.js';
 import {
   asId,
   asObject,
@@ -15,16 +15,15 @@ import {
   joined,
   type Message,
   nonBlank,
-  replaceSpans,
   SKIPPED,
   toolBlockText,
 } from './conversation.js';
 import { coworkTaskOf } from './cowork.js';
+import { reportUnknown } from './unknown.js';
 
-/** Text in the user's turn that the user did not write. */
-const INJECTED =
-  /^\s*(<(local-command-|bash-std|task-notification|user-prompt-submit-hook|teammate-message)|\[Request interrupted|Caveat: The messages below were generated)/;
-const INJECTED_SPANS = ['system-reminder', 'ide_opened_file', 'ide_selection'];
+const BOOKKEEPING =
+  /^(system|attachment|progress|summary|result|queue-operation|last-prompt|tag|pr-link|bridge-session|atis-latch|(\w+-)?(mode|title)|agent-\w+|file-history-\w+|[\w-]+[-_](snapshot|state|event|summary|progress))$/;
+const KNOWN_BLOCKS = /^(text|image|document|(redacted_)?thinking|\w*tool_(use|result|reference))$/;
 const TITLES = { 'custom-title': 'customTitle', 'ai-title': 'aiTitle' };
 
 /** A line of a Claude Code or Cowork transcript, or of a Cowork audit log. */
@@ -108,15 +107,26 @@ class Transcript {
     if (speaks) this.#turn(line, node);
     else if (attachment.type === 'queued_command' && !attachment.isMeta) {
       const text = attachment.commandMode === 'task-notification' ? '' : promptOf(attachment.prompt);
-      if (text) this.#addMessage(line, node, { role: 'user', text });
-      else this.#reading.skip(SKIPPED.hidden);
+      if (text === '') this.#reading.skip(SKIPPED.hidden);
+      else if (this.#isTyped(attachment.origin ?? line.origin, text))
+        this.#addMessage(line, node, { role: 'user', text });
     } else {
       for (const [kind, field] of Object.entries(TITLES)) {
         if (type === kind) this.#titles.set(kind, nonBlank(line[field]) ?? '');
       }
       if (type === 'summary') this.#summaries.push(line);
-      this.#reading.skip(SKIPPED.bookkeeping);
+      if (BOOKKEEPING.test(type) || !reportUnknown(this.#reading, type, line))
+        this.#reading.skip(SKIPPED.bookkeeping);
     }
+  }
+
+  /** Counts a turn that a person did not type. Older transcripts give no origin. */
+  #isTyped(origin: Json | undefined, text: string): boolean {
+    const kind = nonBlank(asObject(origin).kind ?? origin) ?? 'human';
+    if (TYPED_ORIGINS.includes(kind)) return true;
+    if (OTHER_ORIGINS.test(kind)) this.#reading.skip(SKIPPED.hidden);
+    else reportUnknown(this.#reading, kind, { text });
+    return false;
   }
 
   #turn(line: JsonObject, node: Node): void {
@@ -130,8 +140,17 @@ class Transcript {
     const marked = ['isMeta', 'isCompactSummary', 'isSynthetic', 'isApiErrorMessage'].some(
       (mark) => line[mark],
     );
-    const written = joined(textsOf(content));
-    const text = line.type === 'user' ? promptOf(content) : written;
+    for (const block of blocks) {
+      const type = nonBlank(block.type) ?? '';
+      if (!KNOWN_BLOCKS.test(type)) reportUnknown(this.#reading, type, block);
+    }
+    // A plan is shown as the answer, but travels as the input of a tool.
+    const plans = blocks.map(({ name, input }) =>
+      name === 'ExitPlanMode' ? nonBlank(asObject(input).plan) : undefined,
+    );
+    const intoTool = line.type === 'user' ? typedIntoTool(line) : '';
+    const written = joined([intoTool, ...textsOf(content), ...plans]);
+    const text = line.type === 'user' ? joined([intoTool, promptOf(content)]) : written;
     if (written === '') {
       const images = blocks.some((block) => block.type === 'image' || block.type === 'document');
       if (tools.length + thoughts.length === 0)
@@ -139,7 +158,7 @@ class Transcript {
     } else if (marked || model === '<synthetic>' || text === '') this.#reading.skip(SKIPPED.hidden);
     else if (line.type === 'assistant') this.#reply(line, node, { id: asId(id), text });
     else if (line.isReplay && this.#prompts.has(text)) this.#reading.skip(SKIPPED.duplicate);
-    else {
+    else if (this.#isTyped(line.origin, text)) {
       this.#prompts.add(text);
       this.#addMessage(line, node, { role: 'user', text });
       // A command such as /exit can hang off an old line without anything having been rewound.
@@ -205,27 +224,4 @@ class Transcript {
 
 function sessionOf(line: JsonObject): string | undefined {
   return asId(line.sessionId) ?? asId(line.session_id);
-}
-
-function textsOf(content: Json | undefined): (string | undefined)[] {
-  if (!Array.isArray(content)) return [nonBlank(content)];
-  return content.map((block) =>
-    isObject(block) && block.type === 'text' ? nonBlank(block.text) : undefined,
-  );
-}
-
-/** What the person typed, or '' if they typed none of it. */
-function promptOf(content: Json | undefined): string {
-  return joined(
-    textsOf(content).map((written = '') => {
-      const text = INJECTED_SPANS.reduce((rest, tag) => replaceSpans(rest, tag), written);
-      if (INJECTED.test(text)) return '';
-      const inside = (tag: string): string =>
-        text.split(`<${tag}>`, 2)[1]?.split(`</${tag}>`, 1)[0]?.trim() ?? '';
-      if (/^\s*<bash-input>/.test(text)) return `!${inside('bash-input')}`;
-      if (!/^\s*<command-(name|message|args)>/.test(text)) return text;
-      const name = inside('command-name').replace(/^\/?(?=.)/, '/');
-      return `${name} ${inside('command-args')}`.trim();
-    }),
-  );
 }

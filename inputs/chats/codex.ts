@@ -1,6 +1,7 @@
 import { isObject } from '../../core/json.js';
 import type { Json } from '../../schema/json.js';
-import type { JsonObject } from '../text/json.js';
+import { type JsonObject, parseOrUndefined } from '../text/json.js';
+import { promptOf, wrappingTagOf } from './codex-prompt.js';
 import {
   asId,
   asObject,
@@ -16,11 +17,16 @@ import {
   SKIPPED,
   toolText,
 } from './conversation.js';
+import { withoutMarkup } from './openai-markup.js';
+import { reportUnknown } from './unknown.js';
 
-const INJECTED =
-  /^\s*(# AGENTS\.md|<\/?(environment_context|user_instructions|permissions instructions|turn_aborted|skill|subagent_notification|user_shell_command|image)[\s>])/;
-/** The editor extension puts the open files above this heading. */
-const REQUEST = '## My request for Codex:';
+const BOOKKEEPING =
+  /^(session_meta|turn_context|world_state|compact\w+|context_compaction|ghost_snapshot|token_\w+|inter_agent_\w+|agent_message)$/;
+/** Events that hold text, but none that was said. */
+const STATUS_EVENT =
+  /reasoning|error|warning|notice|background|review|^(undo|turn|task|thread|plan|exec|patch|mcp|collab|realtime|hook)|_(begin|end|delta)$/i;
+/** Another agent's message is stored as the assistant's. */
+const FROM_AGENT = /^(Message Type: [A-Z_]+\nTask name: |\{"author":"[^"]*","recipient":)/;
 const EVENT_ROLES = new Map<Json | undefined, 'user' | 'assistant'>([
   ['user_message', 'user'],
   ['UserMessage', 'user'],
@@ -38,38 +44,75 @@ export function isCodexLine(line: JsonObject): boolean {
 
 /** Turns are logged twice. Response items are the fuller record, so events serve only a file that has none. */
 export async function* readCodex({ entries, path, reading }: JsonChat): AsyncGenerator<Conversation> {
-  const items: Message[] = [];
+  let items: Message[] = [];
   const events: Message[] = [];
   const headers: JsonObject[] = [];
+  /** The blocks of each user's item that may have been typed. */
+  const prompts = new Map<Message, string[]>();
   let title: string | undefined;
   for await (const { line, entry } of entries) {
     const payload = isObject(entry.payload) ? entry.payload : entry;
     const type = nonBlank(payload.type) ?? '';
     const common = { id: String(line), time: asTime(entry.timestamp) ?? asTime(headers[0]?.timestamp) };
     const addMessage = (into: Message[], role: Json | undefined, texts: (string | undefined)[]): void => {
-      const text = joined(role === 'user' ? texts.map(promptOf) : texts);
-      if ((role === 'user' || role === 'assistant') && text) into.push({ ...common, role, text });
-      else reading.skip(joined(texts) ? SKIPPED.hidden : SKIPPED.blank);
+      const blocks = texts.map((text = '') => {
+        if (role === 'assistant') return FROM_AGENT.test(text) ? '' : withoutMarkup(text, reading);
+        return role === 'user' ? promptOf(text) : '';
+      });
+      if (joined(blocks) === '') {
+        reading.skip(joined(texts) || texts.length === 0 ? SKIPPED.hidden : SKIPPED.blank);
+        return;
+      }
+      const message: Message = {
+        ...common,
+        role: role === 'user' ? role : 'assistant',
+        text: joined(blocks),
+      };
+      into.push(message);
+      if (role === 'user' && into === items) prompts.set(message, blocks);
     };
     if (entry.type === 'event_msg') {
       const item = type === 'item_completed' ? asObject(payload.item) : payload;
       const role = EVENT_ROLES.get(item.type);
       if (role) addMessage(events, role, textsOf(item.message ?? item.content));
-      else reading.skip(SKIPPED.bookkeeping);
+      else if (
+        STATUS_EVENT.test(type) ||
+        !reportUnknown(reading, type, [payload.message ?? payload.text ?? null])
+      )
+        reading.skip(SKIPPED.bookkeeping);
       if (type === 'thread_name_updated') title = nonBlank(payload.thread_name);
       if (type === 'thread_rolled_back')
         for (const stream of [items, events]) rollBack(stream, payload.num_turns);
-    } else if (type === 'message') addMessage(items, payload.role, textsOf(payload.content));
+    } else if (type === 'message')
+      addMessage(
+        items,
+        payload.role,
+        payload.role === 'user' ? ownTextsOf(payload) : textsOf(payload.content),
+      );
     else if (type === 'reasoning') reading.skip(SKIPPED.thinking);
     else if (/_(call|output|result)$/.test(type)) {
-      if (reading.options.tools) items.push({ ...common, role: 'tool', text: callText(payload) });
+      if (notesOf(payload) !== '') items.push({ ...common, role: 'user', text: notesOf(payload) });
+      else if (reading.options.tools) items.push({ ...common, role: 'tool', text: callText(payload) });
       else reading.skip(SKIPPED.tools);
     } else {
       const isHeader = entry.type === 'session_meta' || (line === 1 && 'id' in entry);
       if (isHeader && items.length + events.length === 0) headers.push(payload);
-      reading.skip(SKIPPED.bookkeeping);
+      const kind = entry.type === 'response_item' ? type : (nonBlank(entry.type) ?? '');
+      if (isHeader || BOOKKEEPING.test(kind) || !reportUnknown(reading, kind, payload))
+        reading.skip(SKIPPED.bookkeeping);
     }
   }
+
+  // Codex keeps adding kinds of injected block. One that the person typed would also be logged as an event.
+  for (const [message, blocks] of prompts) {
+    const isTyped = (text: string): boolean => {
+      const tag = wrappingTagOf(text);
+      if (tag === undefined || events.some((event) => event.text.includes(text.trim()))) return true;
+      return !reportUnknown(reading, tag, { text });
+    };
+    message.text = joined(blocks.filter(isTyped));
+  }
+  items = items.filter((message) => message.text !== '' || message.role === 'tool');
 
   const complete = items.some((message) => message.role !== 'tool');
   if (complete) reading.skip(SKIPPED.duplicate, events.length);
@@ -98,10 +141,24 @@ function textsOf(content: Json | undefined): (string | undefined)[] {
     : [nonBlank(content)];
 }
 
-function promptOf(text = ''): string {
-  if (INJECTED.test(text)) return '';
-  const request = text.startsWith('# Context from my IDE') ? text.indexOf(REQUEST) : -1;
-  return request === -1 ? text : text.slice(request + REQUEST.length).trim();
+/** Newer files say of each block of a message who wrote it, as in `user.text` or `agents_md.instructions`. */
+function ownTextsOf({
+  content,
+  internal_chat_message_metadata_passthrough: metadata,
+}: JsonObject): (string | undefined)[] {
+  const { content_item_kinds: kinds } = asObject(metadata);
+  const texts = textsOf(content);
+  if (!Array.isArray(kinds) || kinds.length !== texts.length) return texts;
+  return texts.filter((_, position) => !/^(?!user\.)\w+\./.test(nonBlank(kinds[position]) ?? ''));
+}
+
+/** The notes that a person typed beside their answers to the model's questions, which come back as a tool's output. */
+function notesOf({ output }: JsonObject): string {
+  const { answers } = asObject(
+    typeof output === 'string' && output.startsWith('{"answers"') ? parseOrUndefined(output) : null,
+  );
+  const given = Object.values(asObject(answers)).flatMap((question) => asObject(question).answers);
+  return joined(given.map((answer) => /^user_note: ([\s\S]*)/.exec(nonBlank(answer) ?? '')?.[1]));
 }
 
 function callText(item: JsonObject): string {

@@ -88,6 +88,7 @@ function* activityOf(html: string, reading: Reading): Generator<Activity> {
       .trim(),
     time,
     replies: reply && last ? [markup(reply, last)] : [],
+    subtitles: [],
     links: [
       ...above.flatMap((line) => line.links),
       ...DomUtils.findAll((element) => element.name === 'a', notes).map((link) => link.attribs.href ?? ''),

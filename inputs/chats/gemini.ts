@@ -14,6 +14,7 @@ import {
   nonBlank,
   SKIPPED,
 } from './conversation.js';
+import { reportUnknown } from './unknown.js';
 
 /** One record of Google's My Activity, from its JSON or its HTML. */
 export interface Activity {
@@ -22,13 +23,19 @@ export interface Activity {
   time: string | null;
   /** As HTML. */
   replies: string[];
+  /** The lines under the title, which for a canvas are its text. */
+  subtitles: string[];
   links: string[];
   attachments: string[];
 }
 
 const PREFIX =
-  /^(Prompted|Said|Asked|Eingegebener\sPrompt:|送信したメッセージ:|Wysłano\szapytanie:|Has\sdicho:|Υποβλήθηκε\sτο\sερώτημα|Requête\s:)(\s|$)/;
-const NOT_A_PROMPT = /^(Used|Gave\sfeedback|Selected\spreferred\sdraft)\b/;
+  /^(Prompted|Branched|Live\sPrompt|Added\schat\sfrom\slink:|Said|Asked|Eingegebener\sPrompt:|送信したメッセージ:|Wysłano\szapytanie:|Has\sdicho:|Υποβλήθηκε\sτο\sερώτημα|Requête\s:)(\s|$)/;
+const NOT_A_PROMPT = /^(Used|Gave\sfeedback|Cleared\sprevious\sfeedback|Selected\spreferred\sdraft)\b/;
+/** The product's name is not translated. */
+const CANVAS = /^[^\n]{0,40}\bGemini\sCanvas\b/;
+/** Citations, and the addresses that stand where the app draws a picture or a card. */
+const MARKUP = /\[cite_(start|end)\]| ?\[cite: ?[\d, -]+\]|https?:\/\/googleusercontent\.com\/\w+\/\d+/g;
 
 /** Matches Search and Chrome history too, so that this reader skips them. As a table they would go to the model. */
 export function isActivity({ title, time, header, products }: JsonObject): boolean {
@@ -52,6 +59,7 @@ async function* jsonActivities(entries: JsonChat['entries']): AsyncGenerator<Act
       title: nonBlank(entry.title) ?? '',
       time: asTime(entry.time),
       replies: asObjects(entry.safeHtmlItem).map((item) => nonBlank(item.html) ?? ''),
+      subtitles: strings(asObjects(entry.subtitles).map(({ name }) => name)),
       links: strings(
         asObjects(entry.details).map((detail) => detail.url),
         entry.titleUrl,
@@ -68,7 +76,7 @@ export async function* geminiConversations(
   attachments: Set<string>,
 ): AsyncGenerator<Conversation> {
   const { htmlText } = await import('./html-text.js');
-  const exchanges: { chat: string | undefined; prompt: string; reply: string; activity: Activity }[] = [];
+  const exchanges: { chat: string | undefined; prompt?: string; reply: string; activity: Activity }[] = [];
   for await (const activity of activities) {
     if (!/gemini|\bbard\b/i.test(activity.product)) {
       reading.skip(SKIPPED.otherProducts);
@@ -76,14 +84,27 @@ export async function* geminiConversations(
     }
     for (const name of activity.attachments) attachments.add(name);
     const chats = [...new Set(activity.links.flatMap((link) => chatOf(link) ?? []))];
-    const replies = activity.replies.map(htmlText);
+    const replies = activity.replies.map((html) => htmlText(html).replace(MARKUP, '').trim());
     const prefix = PREFIX.exec(activity.title)?.[0];
+    if (prefix === undefined && CANVAS.test(activity.title)) {
+      // In HTML the canvas follows its title, in the same cell.
+      const [, ...lines] = activity.title.split('\n');
+      const reply = joined([lines.join('\n').trim(), ...activity.subtitles, ...replies]);
+      if (reply) exchanges.push({ chat: chats[0], reply, activity: { ...activity, replies: [] } });
+      else reading.skip(SKIPPED.blank);
+      continue;
+    }
     // A title in a language not listed stays whole: cutting it at a colon would damage some prompts.
     if (
       prefix === undefined &&
       (NOT_A_PROMPT.test(activity.title) || (!joined(replies) && chats.length === 0))
     ) {
-      reading.skip('feedback and other activity');
+      const [verb = ''] = activity.title.split(/\s/, 1);
+      if (
+        NOT_A_PROMPT.test(activity.title) ||
+        !reportUnknown(reading, verb, [activity.title, activity.subtitles])
+      )
+        reading.skip('feedback and other activity');
       continue;
     }
     const common = {
@@ -101,7 +122,7 @@ export async function* geminiConversations(
   const repeats = new Map<string, number>();
   for (const { chat, prompt, reply, activity } of exchanges) {
     // The HTML keeps neither fractions of a second nor runs of spaces, and must give the JSON's ids.
-    const content = digest(activity.time?.slice(0, 19), prompt.replace(/\s+/g, ''));
+    const content = digest(activity.time?.slice(0, 19), (prompt ?? reply).replace(/\s+/g, ''));
     const repeat = repeats.get(content) ?? 0;
     repeats.set(content, repeat + 1);
     const exchange = repeat === 0 ? content : `${content}-${repeat}`;
@@ -118,8 +139,9 @@ export async function* geminiConversations(
         ...said,
       });
     };
-    if (/\S/.test(prompt)) addMessage({ role: 'user', text: prompt, attachments: activity.attachments });
-    else reading.skip(activity.attachments.length > 0 ? SKIPPED.attachmentOnly : SKIPPED.blank);
+    if (nonBlank(prompt)) addMessage({ role: 'user', text: prompt ?? '', attachments: activity.attachments });
+    else if (prompt !== undefined)
+      reading.skip(activity.attachments.length > 0 ? SKIPPED.attachmentOnly : SKIPPED.blank);
     if (reply) addMessage({ role: 'assistant', text: reply });
   }
   yield* conversations.values();

@@ -1,5 +1,6 @@
 import { byCodeUnit } from '../files/sources.js';
 import type { Scratch, Store } from '../files/store.js';
+import { listAt } from '../lists.js';
 import type { Reading } from '../reading.js';
 import type { JsonObject } from '../text/json.js';
 import type { Draft } from '../types.js';
@@ -31,6 +32,7 @@ export class Conversations {
   readonly #byId = new Map<string, Version[]>();
   readonly #byFile = new Map<Reading, Version[]>();
   readonly #owners = new Map<string, Version[]>();
+  readonly #titles = new Map<string, string>();
 
   constructor(scratch: Scratch) {
     this.#scratch = scratch;
@@ -68,6 +70,11 @@ export class Conversations {
     listAt(this.#byFile, reading).push(version);
   }
 
+  /** Takes titles that are kept apart from their conversations, by conversation id. */
+  rename(titles: Map<string, string>): void {
+    for (const [id, title] of titles) this.#titles.set(id, title);
+  }
+
   /** Call once, after the last `add`. */
   resolveDuplicates(): void {
     const conversations = [...this.#byId.values()];
@@ -94,7 +101,7 @@ export class Conversations {
       reading.skip(SKIPPED.duplicate, conversation.messages.length - messages.length);
       const chat = {
         format: reading.report.format,
-        title: title ?? conversation.title ?? titleFromPrompt(messages),
+        title: title ?? this.#titles.get(conversation.id) ?? conversation.title ?? titleFromPrompt(messages),
       };
       yield messages.map((message) => ({
         id: message.id,
@@ -166,10 +173,4 @@ function fieldsOf({ attachments, subagent, otherBranch }: Message, title: string
     ...(subagent ? { subagent } : {}),
     ...(otherBranch ? { otherBranch } : {}),
   };
-}
-
-function listAt<K, V>(lists: Map<K, V[]>, key: K): V[] {
-  const list = lists.get(key) ?? [];
-  lists.set(key, list);
-  return list;
 }

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { EXPORT_MARKERS } from '../files/export-folders.js';
 import type { JsonObject } from '../text/json.js';
 import type { ChatFormat } from './formats.js';
 
@@ -9,8 +10,6 @@ const ROOTS = [
   // A copy of `.claude/projects/<project>`, whose name is the working folder's with dashes for slashes.
   /^(.*\/projects\/(-|[A-Z]--)[^/]*)\//,
 ];
-/** Files by which an unpacked ChatGPT or Claude.ai export is known. */
-const MARKERS = /^(user\.json|users\.json|export_manifest\.json|chat\.html)$/;
 const ACCOUNT_FILES =
   /\/(users?|user_settings|projects|memories|shared_conversations|message_feedback|model_comparisons|export_manifest|group_chats|shopping|sora)\.json$|\/(projects|memories|light_metadata)-\d+\.zip\//;
 const UPLOADS =
@@ -59,7 +58,7 @@ export class SideFiles {
   #stems: Set<string> | undefined;
 
   noteFile(path: string): void {
-    if (MARKERS.test(posix.basename(path))) this.#marked.add(posix.dirname(path));
+    if (EXPORT_MARKERS.test(posix.basename(path))) this.#marked.add(posix.dirname(path));
   }
 
   noteChat(path: string, format: ChatFormat): void {
@@ -79,7 +78,7 @@ export class SideFiles {
   }
 
   /** Call only once every file has been noted. */
-  has(path: string, isDocument: boolean): boolean {
+  has(path: string): boolean {
     const saw = (...formats: ChatFormat[]): boolean => formats.some((format) => this.#formats.has(format));
     if (saw('chatgpt', 'claude-ai') && ACCOUNT_FILES.test(path)) return true;
     if (saw('claude-code', 'cowork', 'codex') && SESSION_FILES.test(path)) return true;
@@ -88,10 +87,7 @@ export class SideFiles {
     for (let end = path.lastIndexOf('/'); end > 0; end = path.lastIndexOf('/', end - 1)) {
       const [folder, inside] = [path.slice(0, end), path.slice(end + 1)];
       if (this.#roots.has(folder) || (this.#portals.has(folder) && inside.includes('/'))) return true;
-      if (isDocument && this.#geminiFolders.has(folder) && /gemini[^/]*$/i.test(folder)) return true;
       if (!this.#exports.has(folder)) continue;
-      // Uploads and generated pictures also turn up under their own names.
-      if (isDocument && this.#marked.has(folder)) return true;
       if (UPLOADS.test(inside) || (this.#marked.has(folder) && /^[^/]+\.json$/.test(inside))) return true;
     }
     return false;

@@ -11,6 +11,8 @@ export interface InputFile {
   named: boolean;
   /** Matched by --include or a glob, so that it is read even if it is source code or an image. */
   included: boolean;
+  /** In a chat export's own folder, where a document or an image is an upload. */
+  inExport?: boolean;
   unpackLimit: UnpackLimit;
   bytes(): AsyncIterable<Buffer>;
   open(): Promise<OpenStore>;

@@ -6,6 +6,7 @@ import picomatch from 'picomatch';
 import { isWithin } from '../../core/environment/paths.js';
 import { codeOf, messageOf, usageError } from '../../core/errors.js';
 import type { InputOptions, InputReport } from '../types.js';
+import { inExportTest } from './export-folders.js';
 import { GITIGNORED, Gitignore } from './gitignore.js';
 import { includeTest, isArchiveName, NOT_INCLUDED } from './include.js';
 import { requireWithin } from './root.js';
@@ -21,6 +22,7 @@ export interface Found {
   within: string;
   named: boolean;
   included: boolean;
+  inExport?: boolean;
   /** Null for a pipe. */
   size: number | null;
 }
@@ -29,6 +31,7 @@ export interface Found {
 interface Walk {
   root: string;
   gitignore: Gitignore | undefined;
+  isInExport: (path: string) => boolean;
   /** For a glob: whether it matches the file itself, and not only a folder above it. */
   matches?: (name: string) => boolean;
 }
@@ -79,6 +82,14 @@ class Finder {
     try {
       stats = await stat(input === '' ? '' : path);
     } catch (error) {
+      // An address is not repeated, since it may hold a password.
+      const [scheme] = /^[a-z][\w+:-]+:\/\//i.exec(input) ?? [];
+      if (scheme)
+        throw usageError(
+          'input-not-found',
+          `Stint does not read ${scheme} addresses.`,
+          'Save it as a file, or give a postgres:// address.',
+        );
       if (/[*?[{]/.test(typed)) return this.#glob(typed);
       const missing = codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
       throw usageError(
@@ -93,7 +104,7 @@ class Finder {
     if (stats.isDirectory()) {
       // Data is often kept out of git, so a folder that is merely named is read whatever .gitignore says.
       const gitignore = this.#isIncluded && new Gitignore(path, allowedRoot);
-      await this.#visit(path, { root: path, gitignore });
+      await this.#visit(path, { root: path, gitignore, isInExport: inExportTest(path) });
     } else await this.#namedFile(path, stats);
     return this.#found;
   }
@@ -131,7 +142,12 @@ class Finder {
       );
     }
     // Without `dot`, so that a wildcard does not ask for the files of a folder such as .ssh.
-    const walk = { root, gitignore: new Gitignore(root, this.#allowedRoot), matches: picomatch(rest) };
+    const walk = {
+      root,
+      gitignore: new Gitignore(root, this.#allowedRoot),
+      isInExport: inExportTest(root),
+      matches: picomatch(rest),
+    };
     for (const match of matches.sort(byCodeUnit)) {
       const path = resolve(root, match);
       let blocked = false;
@@ -144,7 +160,7 @@ class Finder {
   }
 
   async #visit(path: string, walk: Walk): Promise<void> {
-    const { root, gitignore, matches } = walk;
+    const { root, gitignore, isInExport, matches } = walk;
     const name = nameOf(path, root);
     let children: string[];
     try {
@@ -161,7 +177,16 @@ class Finder {
         else if (!stats.isFile()) this.#ignore(name, 'not a regular file');
         else if (this.#isIncluded && !included && !isArchiveName(name)) this.#ignore(name, NOT_INCLUDED);
         else if (gitignore?.ignores(path, false)) this.#ignore(name, GITIGNORED);
-        else this.#add(key, { path, name, within, named: false, included, size: stats.size });
+        else
+          this.#add(key, {
+            path,
+            name,
+            within,
+            named: false,
+            included,
+            inExport: isInExport(path),
+            size: stats.size,
+          });
         return;
       }
       if (this.#folders.has(key) || (await this.#skipsFolder(path, walk))) return;

@@ -1,12 +1,14 @@
 import { createReadStream } from 'node:fs';
 import { open as openFile } from 'node:fs/promises';
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { deflateRawSync } from 'node:zlib';
 import { codeOf, usageError } from '../../core/errors.js';
 import { sum } from '../../core/text/counts.js';
 import { LIMITS, megabytes } from '../limits.js';
+import { listAt } from '../lists.js';
 import type { InputOptions, InputReport } from '../types.js';
 import { type Compression, compressionOf, decompress } from './compression.js';
+import { inExportTest } from './export-folders.js';
 import { extensionOf, firstBytes, type InputFile, UnpackLimit, Unreadable } from './file.js';
 import { type Found, withSlashes } from './find.js';
 import { includeTest, isArchiveName, NOT_INCLUDED } from './include.js';
@@ -49,7 +51,7 @@ const DOCUMENTS: ZipDocument[] = [
   { type: 'odf', entry: /^META-INF\/manifest\.xml$/, what: 'an OpenDocument file' },
   { type: 'epub', entry: /^META-INF\/container\.xml$/, what: 'an EPUB book' },
   { type: 'iwork', entry: /^Index\/Document\.iwa$/, what: 'a Numbers or Pages document' },
-  { type: 'xlsx', entry: /^xl\/workbook\d*\.xml$/i, what: 'an Excel workbook' },
+  { type: 'xlsx', entry: /^(xl\/)?workbook\d*\.xml$/i, what: 'an Excel workbook' },
 ];
 
 /** Opens gzip, zstd and zip. What it yields stays readable until `close`. */
@@ -82,6 +84,7 @@ export class Unpacker {
       path: withSlashes(found.path),
       named: found.named,
       included: found.included,
+      inExport: found.inExport,
       unpackLimit: new UnpackLimit(source, piped?.size ?? found.size ?? 0),
       open,
       async *bytes() {
@@ -138,7 +141,10 @@ export class Unpacker {
     let kept = false;
     try {
       const entries = await listZip(store, file.source);
-      const document = DOCUMENTS.find(({ entry }) => entries.some(({ name }) => entry.test(name)));
+      const has = (entry: RegExp): boolean => entries.some(({ name }) => entry.test(name));
+      const isWorkbook =
+        has(/^_rels\/\.rels$/) && (extensionOf(file) === 'xlsx' || has(/(book|sheet)[^/]*\.xml$/i));
+      const document = DOCUMENTS.find(({ type, entry }) => has(entry) || (type === 'xlsx' && isWorkbook));
       if (document?.type !== 'docx') file.unpackLimit.spend(sum(entries, (entry) => entry.size));
       kept = document === undefined;
       return document ?? entries;
@@ -161,6 +167,9 @@ export class Unpacker {
       });
       return;
     }
+    const listings = new Map<string, string[]>();
+    for (const { name } of entries) listAt(listings, dirname(name)).push(basename(name));
+    const isInExport = inExportTest('.', (folder) => listings.get(folder) ?? []);
     const reported = new Set<string>();
     for (const entry of entries) {
       const source = nesting.prefix + entry.name;
@@ -181,7 +190,8 @@ export class Unpacker {
         this.#ignored.push({ source, reason: entry.unreadable });
       } else {
         const path = `${archive.path}/${entry.name}`;
-        const file = { ...archive, source, path, named: false, included: included === true };
+        const inExport = archive.inExport || isInExport(entry.name);
+        const file = { ...archive, source, path, named: false, included: included === true, inExport };
         yield* this.#unwrap(this.#streamed(file, entry.bytes), {
           within,
           depth: nesting.depth + 1,

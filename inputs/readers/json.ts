@@ -65,6 +65,17 @@ export async function readJson(candidate: Candidate): Promise<Content | undefine
     return { kind: 'chat', format, chat: { format, conversations } };
   }
 
+  const [first] = values;
+  if (isObject(first) && 'thread_name' in first && /\/session_index\.jsonl[^/]*$/.test(file.path)) {
+    // A session that is renamed gets a later line.
+    const titles = new Map<string, string>();
+    for await (const { entry } of objectsOf(entries(LIMITS.recordSize), reading)) {
+      const [id, title] = [nonBlank(entry.id), nonBlank(entry.thread_name)];
+      if (id && title) titles.set(id, title);
+    }
+    return { kind: 'titles', format: 'codex', titles };
+  }
+
   const parsed = values.filter((value) => value !== undefined);
   const broken = parsed.length === 0 && !/^\s*\[\s*\]\s*$/.test(head);
   // Prose and CSV can open like JSON, but then do not go on like it.

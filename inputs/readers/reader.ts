@@ -32,6 +32,8 @@ export type Content = { format: string } & (
   | { kind: 'chat'; chat: ChatFile }
   /** Cowork's description of a task, which holds the title and no messages. */
   | { kind: 'task'; title: string | undefined }
+  /** Codex's list of the names of its sessions, by their ids. */
+  | { kind: 'titles'; titles: Map<string, string> }
 );
 
 export const HEAD_SIZE = 256 * 1024;

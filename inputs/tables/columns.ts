@@ -35,6 +35,13 @@ export function normalizeName(name: string): string {
     .replace(/[^\p{L}\p{N}]/gu, '');
 }
 
+/** A repeated name becomes `name (2)`. */
+export function distinctName(typed: string, taken: string[]): string {
+  let name = typed;
+  for (let copy = 2; taken.includes(name); copy++) name = `${typed} (${copy})`;
+  return name;
+}
+
 function lastWord(name: string): string {
   const parts = name.replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2').match(/[\p{L}\p{N}]+/gu);
   return parts?.at(-1)?.toLowerCase() ?? '';
@@ -134,6 +141,8 @@ function guessText(
   const empty = emptyTextColumn(columns, candidates);
   if (candidates.length === 1 && empty === undefined) return candidates[0] ?? null;
   if (reading.options.textOptional) return null;
+  // A list of dates or numbers with no header has nothing else to read.
+  if (names.length === 1 && names[0] === 'column 1') return names[0];
   if (empty !== undefined) {
     const rows = sample.length === 1 ? 'row' : `${count(sample.length)} rows`;
     throw usageError(

@@ -1,7 +1,9 @@
 import type { Reading } from '../reading.js';
 import { isFence } from '../text/lines.js';
 import type { Draft } from '../types.js';
-import { filled, findHeader, type GridRow, HEADER_SAMPLE, isNumeric } from './header.js';
+import { distinctName } from './columns.js';
+import { filled, type GridRow, HEADER_SAMPLE, isNumeric } from './header.js';
+import { headerRowsOf } from './header-rows.js';
 import { type Row, rowsToDrafts, withFirstBatchOf } from './rows.js';
 
 const TOTAL = /^(grand\s+)?(totals?|sum|summe|gesamt|totaal|totale|合計|合计):?$/i;
@@ -28,17 +30,16 @@ async function* gridRows(
   let total: GridRow | undefined;
   let units: GridRow | undefined;
   let isFenced = false;
-  for await (let batch of withFirstBatchOf(HEADER_SAMPLE, withoutLeadingBlanks(batches, reading))) {
+  const leading = { blanks: 0 };
+  for await (let batch of withFirstBatchOf(HEADER_SAMPLE, withoutLeadingBlanks(batches, leading))) {
     if (table === undefined) {
-      const header = findHeader(batch.slice(0, HEADER_SAMPLE), reading.options.textField);
-      if (header === undefined) continue;
-      const above = batch.slice(0, header.at).filter((row) => filled(row.cells).length > 0);
+      const { start, end, names } = headerRowsOf(batch.slice(0, HEADER_SAMPLE), leading.blanks, reading);
+      const above = batch.slice(0, start).filter((row) => filled(row.cells).length > 0);
+      reading.skip('empty rows', leading.blanks);
       reading.skip('rows above the header', above.length);
-      const names = header.missing ? undefined : batch[header.at]?.cells;
-      if (header.missing)
-        reading.warn('it has no header row, so its fields are "column 1", "column 2" and so on.');
-      batch = batch.slice(header.missing ? header.at : header.at + 1);
-      if (!header.missing && isUnits(batch.slice(0, HEADER_SAMPLE))) units = batch[0];
+      reading.skip('header rows after the first', Math.max(0, end - start - 1));
+      batch = batch.slice(end);
+      if (names && isUnits(batch.slice(0, HEADER_SAMPLE))) units = batch[0];
       isFenced = above.some((row) => isFence(row.cells[0] ?? ''));
       table = new Table(names, batch.slice(0, HEADER_SAMPLE), { reading, strict });
     }
@@ -83,13 +84,13 @@ function isUnits([first, ...rest]: GridRow[]): boolean {
 
 async function* withoutLeadingBlanks(
   batches: AsyncIterable<GridRow[]>,
-  reading: Reading,
+  leading: { blanks: number },
 ): AsyncGenerator<GridRow[]> {
   let started = false;
   for await (const batch of batches) {
     const start: number = started ? 0 : batch.findIndex((row) => filled(row.cells).length > 0);
     started = start !== -1;
-    reading.skip('empty rows', started ? start : batch.length);
+    leading.blanks += started ? start : batch.length;
     if (started) yield batch.slice(start);
   }
 }
@@ -113,7 +114,7 @@ class Table {
     this.#strict = how.strict;
   }
 
-  add({ line, cells }: GridRow, rows: Row[], skipReason?: string): void {
+  add({ line, cells, merges = [] }: GridRow, rows: Row[], skipReason?: string): void {
     const header = this.#header;
     // Files joined with `cat` repeat their header.
     if (header.length > 1 && header.every((name, column) => name === (cells[column] ?? '').trim())) {
@@ -130,6 +131,12 @@ class Table {
       );
       return;
     }
+    // A heading or a total that is merged across the table is no value of the columns that it covers.
+    if (skipReason === undefined && merges.length > 0 && filled(cells).length > 1) {
+      for (const { left, right } of merges)
+        for (let column = left + 1; column <= right && header[column]; column++)
+          cells[column] = cells[left] ?? '';
+    }
     const fields: [string, string][] = [];
     for (let column = 0; column < Math.max(cells.length, header.length); column++) {
       const cell = cells[column] ?? '';
@@ -140,12 +147,8 @@ class Table {
 
   #name(column: number): string {
     const names = this.#names;
-    while (names.length <= column) {
-      const typed = this.#header[names.length] || `column ${names.length + 1}`;
-      let name = typed;
-      for (let copy = 2; names.includes(name); copy++) name = `${typed} (${copy})`;
-      names.push(name);
-    }
+    while (names.length <= column)
+      names.push(distinctName(this.#header[names.length] || `column ${names.length + 1}`, names));
     return names[column] ?? '';
   }
 }

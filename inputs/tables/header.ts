@@ -4,6 +4,15 @@ import { isKnownName, normalizeName } from './columns.js';
 export interface GridRow {
   line: number;
   cells: string[];
+  /** A sheet's merged cells that cover this row. Each one's value is in its left column. */
+  merges?: Merge[];
+}
+
+/** Columns count from 0, and `bottom` is a row's `line`. */
+export interface Merge {
+  left: number;
+  right: number;
+  bottom: number;
 }
 
 interface Header {
@@ -100,15 +109,32 @@ function isSheetGap(previous: GridRow | undefined, line: number): boolean {
   );
 }
 
-/** Whether the first row is like those below it: a number above numbers, or a sentence. */
+/** Whether the first row is like those below it: a number above numbers, a date or code above its like, or a sentence. */
 function isData([first, ...rest]: GridRow[]): boolean {
   const cells = first?.cells ?? [];
   const sentence = (cell: string): boolean => /\S\s+\S+\s+\S+\s+\S/.test(cell) && !/[?:]/.test(cell);
-  if (filled(cells).length === 1) return filled(cells).some((cell) => sentence(cell) || /[.!]$/.test(cell));
+  const isLikeThoseBelow = (cell: string, column: number): boolean => {
+    const below = filled(rest.map((row) => row.cells[column] ?? ''));
+    const isValue = /^(\S+@\S+\.\S+|https?:\/\/\S+)$/.test(cell);
+    const isCode = /\d\d/.test(cell) && /\D/.test(cell) && cell.length > 4;
+    return (
+      isValue || (isCode && below.length > 0 && below.every((other) => shapeOf(other) === shapeOf(cell)))
+    );
+  };
+  if (cells.some(isLikeThoseBelow)) return true;
+  if (filled(cells).length === 1 && filled(cells).some((cell) => sentence(cell) || /[.!]$/.test(cell)))
+    return true;
   return cells.some(
     (cell, column) =>
       isNumeric(cell) &&
       (column === 0 || !/^(19|20)\d\d\b/.test(cell)) &&
       filled(rest.map((row) => row.cells[column] ?? '')).every(isNumeric),
   );
+}
+
+function shapeOf(cell: string): string {
+  return cell
+    .trim()
+    .replace(/\p{L}+/gu, 'a')
+    .replace(/\d+/g, '9');
 }

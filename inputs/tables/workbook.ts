@@ -1,7 +1,7 @@
 // Not exceljs: its streaming reader garbled 74 of 20,000 cells of Japanese text.
 import { posix } from 'node:path';
 import { Parser } from 'htmlparser2';
-import { format, getFormatDateInfo, isDateFormat } from 'numfmt';
+import { format, getFormatDateInfo, isDateFormat, isValidFormat } from 'numfmt';
 import { detectEncoding } from '../../core/text/decode.js';
 import { damaged, firstBytes } from '../files/file.js';
 import type { ZipEntry } from '../files/zip.js';
@@ -9,6 +9,7 @@ import { LIMITS } from '../limits.js';
 import type { Reading } from '../reading.js';
 import { decode } from '../text/decode.js';
 import type { GridRow } from './header.js';
+import { columnIndex, fillingDown, mergesOf } from './merges.js';
 
 export interface Sheet {
   name: string;
@@ -26,6 +27,19 @@ interface XmlHandlers {
 
 const MOST_COLUMNS = 16_384;
 const DAYS_FROM_1900_TO_1904 = 1462;
+/** Built-in formats of numbers. The file does not say which currency 5 to 8, 42 and 44 show, so those have none. */
+const NUMBER_PATTERNS: Record<number, string> = {
+  1: '0',
+  2: '0.00',
+  9: '0%',
+  10: '0.00%',
+  12: '# ?/?',
+  13: '# ??/??',
+  3: '#,##0',
+  4: '#,##0.00',
+  ...Object.fromEntries([5, 6, 37, 38, 41, 42].map((id) => [id, '#,##0;(#,##0)'])),
+  ...Object.fromEntries([7, 8, 39, 40, 43, 44].map((id) => [id, '#,##0.00;(#,##0.00)'])),
+};
 
 /** The sheets of an xlsx file. Their rows stream; only the shared strings are held in memory. */
 export async function openWorkbook(entries: ZipEntry[], reading: Reading): Promise<Sheet[]> {
@@ -34,16 +48,28 @@ export async function openWorkbook(entries: ZipEntry[], reading: Reading): Promi
   const read = async (entry: ZipEntry | undefined, handlers: XmlHandlers): Promise<void> => {
     if (entry) for await (const _ of readXml(entry, handlers, reading));
   };
-  const book = entries.find((entry) => /^xl\/workbook\d*\.xml$/i.test(entry.name));
-  const links: { id: string; type: string; entry: ZipEntry | undefined }[] = [];
-  await read(part(`xl/_rels/${posix.basename(book?.name ?? '')}.rels`), {
-    open(tag, { Id = '', Type = '', Target = '' }) {
-      const entry = part(posix.resolve('/xl', Target).slice(1));
-      if (tag === 'Relationship') links.push({ id: Id, type: posix.basename(Type), entry });
-    },
-  });
+  const linksOf = async (
+    name: string,
+  ): Promise<{ id: string; type: string; entry: ZipEntry | undefined }[]> => {
+    const { dir, base } = posix.parse(name);
+    const links: Awaited<ReturnType<typeof linksOf>> = [];
+    await read(part(posix.join(dir, '_rels', `${base}.rels`)), {
+      open(tag, { Id = '', Type = '', Target = '' }) {
+        const entry = part(posix.resolve('/', dir, Target).slice(1));
+        if (tag === 'Relationship') links.push({ id: Id, type: posix.basename(Type), entry });
+      },
+    });
+    return links;
+  };
+  // The package's own links say where its workbook is, which need not be under xl/.
+  const book =
+    (await linksOf('')).find(({ type }) => type === 'officeDocument')?.entry ??
+    entries.find((entry) => /(^|\/)workbook\d*\.xml$/i.test(entry.name));
+  if (!book) throw damaged(reading.source, 'xlsx', 'its list of sheets is missing');
+  const links = await linksOf(book.name);
   const linked = (type: string): ZipEntry | undefined =>
-    links.find((link) => link.type === type)?.entry ?? part(`xl/${type}.xml`);
+    links.find((link) => link.type === type)?.entry ??
+    part(posix.join(posix.dirname(book.name), `${type}.xml`));
 
   const strings: string[] = [];
   const shared = new RichText();
@@ -91,6 +117,7 @@ async function* sheetRows(
   reading: Reading,
 ): AsyncGenerator<GridRow[]> {
   const rows: GridRow[] = [];
+  const fillDown = fillingDown(await mergesOf(textOf(entry, reading)));
   const inline = new RichText();
   let row: GridRow = { line: 0, cells: [] };
   let cell: Attributes = {};
@@ -116,7 +143,7 @@ async function* sheetRows(
     },
     close(tag, text) {
       if (tag === 'v') value = text;
-      else if (tag === 'row') rows.push(row);
+      else if (tag === 'row') rows.push(fillDown(row));
       else if (tag !== 'c') inline.close(tag, text);
       else {
         if (formula && value === '' && cell.t !== 'str') {
@@ -159,13 +186,16 @@ async function* readXml(entry: ZipEntry, handlers: XmlHandlers, reading: Reading
     },
     { xmlMode: true },
   );
-  // XML is UTF-8 unless it opens with a byte-order mark.
-  const encoding = detectEncoding(await firstBytes(entry, 4)) ?? 'utf-8';
-  for await (const chunk of decode(entry.bytes(), encoding, reading.source)) {
+  for await (const chunk of textOf(entry, reading)) {
     parser.write(chunk);
     yield;
   }
   if (depth > 0) throw damaged(reading.source, 'xlsx', `${entry.name} stops early`);
+}
+
+/** XML is UTF-8 unless it opens with a byte-order mark. */
+async function* textOf(entry: ZipEntry, reading: Reading): AsyncGenerator<string> {
+  yield* decode(entry.bytes(), detectEncoding(await firstBytes(entry, 4)) ?? 'utf-8', reading.source);
 }
 
 /** Joins the runs of a cell's text, leaving out the phonetic guides of Japanese Excel. */
@@ -191,12 +221,12 @@ function unescaped(text: string): string {
 
 function columnOf(reference: string | undefined): number | undefined {
   const letters = /^[A-Z]+/.exec(reference ?? '')?.[0];
-  if (letters === undefined) return undefined;
-  return [...letters].reduce((column, letter) => column * 26 + letter.charCodeAt(0) - 64, 0) - 1;
+  return letters === undefined ? undefined : columnIndex(letters);
 }
 
-/** Only whether a built-in format is a date or a time matters here. */
+/** Of a built-in date or time, only which of the two it is matters here. */
 function builtInPattern(id: number): string {
+  if (id in NUMBER_PATTERNS) return NUMBER_PATTERNS[id] ?? 'General';
   if (id === 22) return 'yyyy-mm-dd hh:mm';
   if (id === 46) return '[h]:mm:ss';
   if ([18, 19, 20, 21, 32, 33, 45, 47].includes(id)) return 'hh:mm:ss';
@@ -205,14 +235,20 @@ function builtInPattern(id: number): string {
     : 'General';
 }
 
-/** Dates become ISO 8601, and a format such as `00000` keeps the zeros of an id. Others are ignored. */
+/** Dates become ISO 8601, and other numbers are as the sheet shows them. */
 function numberStyle(pattern: string, epoch: number): (typed: string) => string {
   const options = { throws: false, nbsp: false };
-  if (/^("[^"]*")?0[0\\ -]*0$/.test(pattern)) {
-    return (typed) =>
-      /^\d{1,15}$/.test(typed) ? format(pattern, Number(typed), options) : plainNumber(typed);
+  // An exponent would cut a long id short.
+  if (/^(General|@|)$|E[+-]0/i.test(pattern) || !isValidFormat(pattern)) return plainNumber;
+  if (!isDateFormat(pattern)) {
+    // A currency's locale picks its sign, and not the separators, which are alike in the whole sheet.
+    const local = pattern.replace(/(\[\$[^\]-]*)-[^\]]*\]/g, '$1]');
+    return (typed) => {
+      const shown = Math.abs(Number(typed)) < 1e15 ? format(local, Number(typed), options) : '';
+      // A format can pad a number to line it up, or hide it.
+      return shown.trim().replace(/ {2,}/g, ' ') || plainNumber(typed);
+    };
   }
-  if (!isDateFormat(pattern)) return plainNumber;
   const { year, month, day } = getFormatDateInfo(pattern);
   return (typed) => {
     const days = Number(typed);

@@ -52,9 +52,9 @@ describe('Claude.ai', () => {
         '<antThinking>Hm</antThinking>Here:\n<antArtifact title="Plan">steps</antArtifact>',
       ),
     ]);
-    expect((await readJson([chat])).texts).toEqual(['Asked', 'Flat', 'Here:\n[Artifact: Plan]']);
+    expect((await readJson([chat])).texts).toEqual(['Asked', 'Flat', 'Here:\nsteps']);
     const calls = (await readJson([chat], { tools: true })).said.filter((line) => line.startsWith('tool'));
-    expect(calls).toEqual(['tool: repl: {"code":"1"}', 'tool: artifact: steps']);
+    expect(calls).toEqual(['tool: repl: {"code":"1"}']);
   });
 
   test('blank conversations and prompts of only an attachment are counted', async () => {

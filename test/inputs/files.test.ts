@@ -99,11 +99,10 @@ describe('finding files', () => {
   });
 
   test.each([
-    ['a.png', PNG, 'an image'],
-    ['a.pdf', '%PDF-1.7\n', 'a PDF'],
-    ['a.docx', zip({ 'word/document.xml': '<w/>' }), 'a Word document'],
+    ['a.png', PNG, 'image'],
+    ['a.pptx', 'PK\x03\x04 cut short', 'a PowerPoint presentation'],
     ['a.xls', Buffer.from('d0cf11e0a1b11ae1', 'hex'), 'Office file'],
-    ['a.html', '<!doctype html><p>hi', 'a web page'],
+    ['a.tsv', '<!doctype html><p>hi', 'a web page'],
     ['a.csv', Buffer.from(Array.from({ length: 500 }, (_, n) => (n * 37 + 5) % 256)), 'a binary file'],
     ['a.jsonl', '\n \n', 'empty'],
   ])('%s is reported in a folder, and an error when named', async (name, content, what) => {

@@ -86,8 +86,11 @@ export const escapeXml = (text: string) => text.replace(/[&<>"]/g, (c) => `&#${c
 /** A cell is text, null for none, or the attributes and content of its element. */
 type Cell = string | null | [attributes: string, content: string];
 
-/** Style 1 is a date, 2 a date and time, 3 the format `000`. */
-export function xlsx(sheets: Record<string, Cell[][]>, { inline = false, date1904 = false } = {}) {
+/** Style 1 is a date, 2 a date and time, 3 the format `000`, and those from 4 are `formats`. */
+export function xlsx(
+  sheets: Record<string, Cell[][]>,
+  { inline = false, date1904 = false, merges = [] as string[], formats = [] as (string | number)[] } = {},
+) {
   const strings: string[] = [];
   const text = (value: string) =>
     `<t xml:space="preserve">${escapeXml(value).replace(/_(?=x)|[^\P{Cc}\n\t]/gu, (c) => `_x${c.charCodeAt(0).toString(16).padStart(4, '0')}_`)}</t>`;
@@ -102,9 +105,10 @@ export function xlsx(sheets: Record<string, Cell[][]>, { inline = false, date190
       ? ''
       : `<row r="${r + 1}">${cells.map((value, c) => cell(value, String.fromCharCode(65 + c) + (r + 1))).join('')}</row>`;
   const names = Object.keys(sheets);
+  const styles = [0, 14, 22, '000', ...formats];
   const parts = Object.values(sheets).map((rows, n) => [
     `xl/worksheets/s${n}.xml`,
-    `<?xml version="1.0"?><worksheet><sheetData>${rows.map(row).join('')}</sheetData></worksheet>`,
+    `<?xml version="1.0"?><worksheet><sheetData>${rows.map(row).join('')}</sheetData><mergeCells>${merges.map((ref) => `<mergeCell ref="${ref}"/>`).join('')}</mergeCells></worksheet>`,
   ]);
   return zip({
     ...Object.fromEntries(parts),
@@ -112,6 +116,7 @@ export function xlsx(sheets: Record<string, Cell[][]>, { inline = false, date190
     'xl/_rels/workbook.xml.rels': `<Relationships>${names.map((_, n) => `<Relationship Id="r${n}" Target="worksheets/s${n}.xml"/>`).join('')}</Relationships>`,
     'xl/sharedStrings.xml': `<sst>${strings.map((value) => `<si>${text(value)}</si>`).join('')}</sst>`,
     'xl/styles.xml':
-      '<styleSheet><numFmts><numFmt numFmtId="164" formatCode="000"/></numFmts><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="22"/><xf numFmtId="164"/></cellXfs></styleSheet>',
+      `<styleSheet><numFmts>${styles.map((style, n) => (typeof style === 'string' ? `<numFmt numFmtId="${164 + n}" formatCode="${escapeXml(style)}"/>` : '')).join('')}</numFmts>` +
+      `<cellXfs>${styles.map((style, n) => `<xf numFmtId="${typeof style === 'string' ? 164 + n : style}"/>`).join('')}</cellXfs></styleSheet>`,
   });
 }

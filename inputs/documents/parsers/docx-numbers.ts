@@ -1,6 +1,6 @@
 /** Word stores no clause numbers, only the rules for them. Mammoth would number every run of a list from 1. */
 import { DomUtils, parseDocument } from 'htmlparser2';
-import { textRun } from './docx-xml.js';
+import { PAGE_BREAK, textRun } from './docx-xml.js';
 
 type Element = ReturnType<typeof DomUtils.findAll>[number];
 
@@ -33,6 +33,7 @@ const ROMAN = Object.entries({
   iv: 4,
   i: 1,
 });
+const OPENS_PAGE = new RegExp(`^(<(?!/w:p>)[^<>]*>)*${PAGE_BREAK}`);
 const NO_LIST = '<w:numPr><w:ilvl w:val="0"/><w:numId w:val="0"/></w:numPr>';
 
 /** Writes each numbered paragraph's number into its text. Bulleted lists are left to mammoth. */
@@ -50,7 +51,7 @@ export function withListNumbers(body: string, parts: Map<string, string>): strin
   };
   // A tracked change holds the paragraph's earlier properties inside its present ones.
   const current = body.replace(/<w:pPrChange\s[^<>]*[^/]>.*?<\/w:pPrChange>/gs, '');
-  return current.replace(/<w:pPr>(.*?)<\/w:pPr>/gs, (whole, properties: string) => {
+  return current.replace(/<w:pPr>(.*?)<\/w:pPr>/gs, (whole, properties: string, at: number) => {
     const own = (tag: string): string | undefined =>
       new RegExp(`<${tag} w:val="([^"]*)"`).exec(properties)?.[1];
     const property = (tag: string): string | undefined => own(tag) ?? ofStyle(own('w:pStyle') ?? '', tag);
@@ -58,7 +59,9 @@ export function withListNumbers(body: string, parts: Map<string, string>): strin
     const isDeleted = properties.includes('<w:del ');
     const label = list && !isDeleted && nextLabel(list, Number(property('w:ilvl') ?? 0));
     if (!label) return whole;
-    const escaped = label.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
+    // The number belongs on the page where its paragraph's text starts.
+    const opensPage = OPENS_PAGE.test(current.slice(at + whole.length, at + whole.length + 2000));
+    const escaped = (opensPage ? PAGE_BREAK : '') + label.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
     return `<w:pPr>${properties.replace(/<w:numPr>.*?<\/w:numPr>/s, '')}${NO_LIST}</w:pPr>${textRun(`${escaped} `)}`;
   });
 }
