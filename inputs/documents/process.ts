@@ -3,7 +3,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { installed } from '../../core/environment/installation.js';
 import { messageOf, serviceError } from '../../core/errors.js';
 import { LIMITS, megabytes } from '../limits.js';
-import type { ParseRequest, ParseResult } from './types.js';
+import type { ParseRequest, ParseResult, ParserMessage } from './types.js';
 
 export const PARSER_PROGRAM = installed('dist/inputs/documents/parsers/main.js');
 
@@ -42,9 +42,12 @@ export class ParserProcess {
         this.close();
         settle({ refusal: { what, remedy: REMEDY }, stopped: true });
       };
-      const onMessage = (message: ParseResult | 'page'): void => {
+      const onMessage = (message: ParserMessage): void => {
         if (message === 'page') seconds += pageSeconds;
-        else settle(message);
+        if (typeof message === 'string') return;
+        // What a large document leaves behind must not count against the next one.
+        if (message.rss > documentMemory / 3) this.close();
+        settle(message.result);
       };
       // The watchdog ends the process with SIGKILL, and V8 with SIGABRT when its heap is full.
       const onExit = (code: number | null, signal: string | null): void =>
@@ -91,7 +94,12 @@ export class ParserProcess {
         );
       };
       child
-        .once('message', () => resolve(child))
+        .once('message', () => {
+          // While it is idle, it does not keep a program alive that has stopped reading.
+          child.unref();
+          child.channel?.unref();
+          resolve(child);
+        })
         .on('error', (error) => fail(messageOf(error)))
         .once('exit', (code, signal) => fail(signal ?? `exit code ${code}`));
     });

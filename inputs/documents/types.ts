@@ -32,5 +32,8 @@ export interface Refusal {
 
 export type ParseResult = { parts: Part[] } | { refusal: Refusal };
 
+/** From a parser process. `rss` is the memory that it holds once it has a result. */
+export type ParserMessage = 'ready' | 'page' | { result: ParseResult; rss: number };
+
 /** `pageDone` earns the document more time, so a parser calls it after each page. */
 export type Parser = (request: ParseRequest, pageDone: () => void) => Promise<Part[]>;

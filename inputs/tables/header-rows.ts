@@ -39,7 +39,10 @@ export function headerRowsOf(sample: GridRow[], skipped: number, reading: Readin
     );
     return { start: at, end: at, names: undefined };
   }
-  let [start, end] = [at, at + 1];
+  const idsAt = sample
+    .slice(at, at + 5)
+    .findIndex(({ cells }) => cells.some((cell) => QUALTRICS_ID.test(cell)));
+  let [start, end] = [at, at + 1 + Math.max(0, idsAt)];
   while (numberOf(start - 1) === numberOf(start) - 1 && isGroupRow(sample[start - 1], sample[start])) start--;
   while (continuesHeader(sample.slice(start, end), sample.slice(end))) end++;
   const names = namesOf(sample.slice(start, end));
@@ -75,7 +78,6 @@ function continuesHeader(header: GridRow[], [row, ...rest]: GridRow[]): boolean 
   const last = header.at(-1);
   if (row === undefined || last === undefined || filled(row.cells).length === 0) return false;
   const { cells } = row;
-  if ([row, rest[0]].some((other) => other?.cells.some((cell) => QUALTRICS_ID.test(cell)))) return true;
   const merges = header.flatMap(({ merges = [] }) => merges);
   if (merges.some(({ bottom }) => bottom >= row.line)) return true;
   const isSplit = ({ left, right, bottom }: (typeof merges)[number]): boolean =>

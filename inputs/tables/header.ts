@@ -24,6 +24,7 @@ interface Header {
 }
 
 export const HEADER_SAMPLE = 60;
+const ADDRESS = /^([^\s@]+@[^\s@]+|https?:\/\/\S+)$/;
 
 export function filled(cells: string[]): string[] {
   return cells.filter((cell) => cell.trim() !== '');
@@ -115,11 +116,9 @@ function isData([first, ...rest]: GridRow[]): boolean {
   const sentence = (cell: string): boolean => /\S\s+\S+\s+\S+\s+\S/.test(cell) && !/[?:]/.test(cell);
   const isLikeThoseBelow = (cell: string, column: number): boolean => {
     const below = filled(rest.map((row) => row.cells[column] ?? ''));
-    const isValue = /^(\S+@\S+\.\S+|https?:\/\/\S+)$/.test(cell);
+    if (ADDRESS.test(cell)) return below.every((other) => ADDRESS.test(other));
     const isCode = /\d\d/.test(cell) && /\D/.test(cell) && cell.length > 4;
-    return (
-      isValue || (isCode && below.length > 0 && below.every((other) => shapeOf(other) === shapeOf(cell)))
-    );
+    return isCode && below.length > 0 && below.every((other) => shapeOf(other) === shapeOf(cell));
   };
   if (cells.some(isLikeThoseBelow)) return true;
   if (filled(cells).length === 1 && filled(cells).some((cell) => sentence(cell) || /[.!]$/.test(cell)))

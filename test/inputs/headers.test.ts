@@ -12,6 +12,7 @@ describe('a header of several rows', () => {
 
   test.each([
     ['Qualtrics', `${qualtrics}${ids}2026-05-01,R_1,It came late`, answer],
+    ['Qualtrics with an empty row', `${qualtrics},,\n${ids}2026-05-01,R_1,It came late`, answer],
     ['Qualtrics with no row of ids', `${qualtrics}2026-05-01,R_1,It came late`, answer],
     [
       'SurveyMonkey',

@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { test } from '../support/product.js';
+import { png } from './documents.js';
 
 test('inspect shows what would be submitted and what was skipped, and starts no service', async ({
   user,
@@ -39,4 +40,20 @@ test('inspect shows what would be submitted and what was skipped, and starts no 
     stderr: expect.stringContaining('empty'),
   });
   expect((await user.stint('down --json')).json).toEqual({ stopped: false });
+});
+
+test('inspect describes an attachment, and names a document that cannot be read', async ({ user }) => {
+  user.write('a.png', png(3, 2));
+  user.write('b.pdf', 'Access denied');
+  const { stdout, stderr } = await user.stint('inspect a.png b.pdf --json');
+  expect(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toMatchObject([
+    { attachment: { mediaType: 'image/png', bytes: png(3, 2).length, width: 3, height: 2 } },
+    { text: '', error: expect.stringContaining('b.pdf is a truncated or damaged PDF') },
+  ]);
+  expect(stderr).toContain('Warning: b.pdf is');
 });

@@ -4,7 +4,7 @@ import { installed } from '../../../core/environment/installation.js';
 import { messageOf } from '../../../core/errors.js';
 import { sum } from '../../../core/text/counts.js';
 import { LIMITS, megabytes } from '../../limits.js';
-import type { ParseRequest, ParseResult, Parser } from '../types.js';
+import type { ParseRequest, ParseResult, Parser, ParserMessage } from '../types.js';
 import { Refused } from './parts.js';
 
 const PARSERS: Record<ParseRequest['parser'], { name: string; load(): Promise<Parser> }> = {
@@ -15,11 +15,15 @@ const PARSERS: Record<ParseRequest['parser'], { name: string; load(): Promise<Pa
   split: { name: 'PDF', load: async () => (await import('./pdf-pages.js')).parseRanges },
 };
 
+function send(message: ParserMessage): void {
+  process.send?.(message);
+}
+
 async function answer(request: ParseRequest): Promise<ParseResult> {
   const { name, load } = PARSERS[request.parser];
   const parse = await load();
   try {
-    const parts = await parse(request, () => process.send?.('page'));
+    const parts = await parse(request, () => send('page'));
     if (sum(parts, ({ text }) => text.length) <= LIMITS.recordSize) return { parts };
     const what = `longer than the limit of ${megabytes(LIMITS.recordSize)} of text`;
     return { refusal: { what, remedy: 'Split it.' } };
@@ -36,12 +40,14 @@ async function answer(request: ParseRequest): Promise<ParseResult> {
 
 const workerData = { memory: Number(process.argv[2]), parent: process.ppid };
 new Worker(installed('dist/inputs/documents/parsers/watchdog.js'), { workerData }).unref();
+// Ctrl-C reaches this process too. It ends with its parent instead, which would take the signal for a crash.
+process.on('SIGINT', () => {}).on('SIGTERM', () => {});
 // pdf.js leaves rejected promises behind for the damaged parts of a file that it goes on to read.
 process.on('unhandledRejection', () => {});
 process.on('message', (request: ParseRequest) =>
   answer(request).then(
-    (result) => process.send?.(result),
+    (result) => send({ result, rss: process.memoryUsage.rss() }),
     () => process.exit(1),
   ),
 );
-process.send?.('ready');
+send('ready');

@@ -4,7 +4,8 @@ import { DomUtils } from 'htmlparser2';
 type Element = ReturnType<typeof DomUtils.findAll>[number];
 
 const PARAGRAPH = { leadingLineBreaks: 2, trailingLineBreaks: 2 };
-const BLOCKS = 'address caption dd details dl dt fieldset figcaption figure legend summary'.split(' ');
+const BLOCKS =
+  'address caption center dd details dl dt fieldset figcaption figure legend summary textarea'.split(' ');
 const LAYOUT = /^(table|h[1-6]|pre)$/;
 
 const heading: FormatCallback = (element, walk, builder) => {

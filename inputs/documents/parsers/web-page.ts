@@ -18,7 +18,7 @@ const MARGIN =
   /\b(header|footer|aside|banner|contentinfo|nav(bar|igation)?|menu|breadcrumbs?|sidebar|pagination)\b/i;
 
 export const parseWebPage: Parser = async ({ bytes, encoding }) => {
-  const page = parseDocument(decodePage(Buffer.from(bytes), encoding));
+  const page = parseDocument(decodePage(Buffer.from(bytes), encoding), { recognizeSelfClosing: true });
   const [title] = DomUtils.findAll(
     ({ name, parent }) => name === 'title' && !isIn(parent, 'svg'),
     page.children,
