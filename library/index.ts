@@ -1,7 +1,7 @@
 /** The package's one entry point. docs/library.md describes what it exports. */
 export { StintError } from '../core/errors.js';
 export type { Evaluation } from '../schema/batch/evaluation.js';
-export type { Hit } from '../schema/jobs/search.js';
+export type { Hit, Shown } from '../schema/jobs/search.js';
 export type { JobStatus } from '../schema/jobs/status.js';
 export type { Json } from '../schema/json.js';
 export type { AnswerCheck, Hook, Tool, Worker, WorkspaceCheck } from './custom.js';

@@ -4,11 +4,12 @@ import { batchEstimate, type Submission, submitBatch } from '../client/batch/sub
 import { findJob, requireKindOf } from '../client/jobs/find.js';
 import { list, status } from '../client/jobs/watch.js';
 import { search } from '../client/results/search/index.js';
+import { show } from '../client/results/show.js';
 import { usageError } from '../core/errors.js';
 import { hasRecords } from '../core/jobs/kinds.js';
 import { allAccess } from '../providers/access.js';
 import type { BatchEstimate } from '../schema/batch/summaries.js';
-import type { Hit, SearchRequest } from '../schema/jobs/search.js';
+import type { Hit, SearchRequest, Shown, ShowRequest } from '../schema/jobs/search.js';
 import type { JobStatus } from '../schema/jobs/status.js';
 import type { Json } from '../schema/json.js';
 import { homeOf } from '../workers/stack/home.js';
@@ -98,9 +99,24 @@ export class Stint {
     return this.#link.use('offer', ({ session }) => list(session));
   }
 
-  /** The best hits first. A query has words, "exact phrases", OR and -exclusions. */
-  search(query: string, filters: Omit<SearchRequest, 'query'> = {}): Promise<Hit[]> {
-    return this.#link.use('offer', ({ session }) => search(session, { ...filters, query }));
+  /** The best hits first. Any word may match, unless `all` is set; "exact phrases" must, and -words must not. */
+  search(
+    query: string,
+    options: Omit<SearchRequest, 'query'> & { signal?: AbortSignal } = {},
+  ): Promise<Hit[]> {
+    const link = this.#link;
+    return link.use(
+      'offer',
+      ({ session, signal }) => search(session, { ...options, query }, { signal, onProgress: link.log }),
+      options.signal,
+    );
+  }
+
+  /** A hit's record, whole, among those around it. */
+  show(job: string, index: number, options: Omit<ShowRequest, 'index'> = {}): Promise<Shown> {
+    return this.#link.use('offer', async ({ session }) =>
+      show(session, await findJob(session, job), { ...options, index }),
+    );
   }
 
   /** Runs, in this process, the steps of any job that names this code. Such a job waits while no worker has it. */

@@ -1,25 +1,13 @@
-import * as client from '../../client/results/search/index.js';
+import { findHits, type SearchRequest } from '../../client/results/search/index.js';
 import { DEFAULT_LIMIT, parseRequest } from '../../client/results/search/request.js';
 import { usageError } from '../../core/errors.js';
+import { spellingsText } from '../../core/search/labels.js';
 import { EXIT } from '../exit.js';
-import { colors, type Flags, note, result } from '../output.js';
+import { colors, type Flags, note, plain, print, result } from '../output.js';
 import { withServices } from '../services.js';
-import { hitText } from '../view/hits.js';
-import { count } from '../view/text.js';
+import { hitsText, showCommand } from '../view/hits.js';
 
-const FIRST_NOTE_MS = 1000;
-const NEXT_NOTE_MS = 5000;
-
-function indexingNotes(): client.OnIndexing {
-  let due = Date.now() + FIRST_NOTE_MS;
-  return ({ job, done, total }) => {
-    if (Date.now() < due) return;
-    due = Date.now() + NEXT_NOTE_MS;
-    note(colors.dim(`Indexing job ${job}: ${count(done)} of ${count(total)} records`));
-  };
-}
-
-export function search(words: string[], flags: Flags & Omit<client.SearchRequest, 'query'>): Promise<number> {
+export function search(words: string[], flags: Flags & Omit<SearchRequest, 'query'>): Promise<number> {
   // Unknown options are let through to here, since -word is an exclusion.
   const unknown = words.find((word) => /^--\S+$/.test(word));
   if (unknown !== undefined) {
@@ -32,10 +20,14 @@ export function search(words: string[], flags: Flags & Omit<client.SearchRequest
   const request = { ...flags, query: words.join(' ') };
   parseRequest(request);
   return withServices(async ({ session }) => {
-    const hits = await client.search(session, request, indexingNotes());
-    result(flags, hits, hits.length === 0 ? 'No hits.' : hits.map(hitText).join('\n\n'));
-    if (!flags.json && hits.length === DEFAULT_LIMIT && flags.limit === undefined)
-      note(colors.dim(`\nThese are the best ${DEFAULT_LIMIT}; --limit shows more.`));
+    const onProgress = (line: string): void => note(colors.dim(plain(line)));
+    const { hits, groups, spellings } = await findHits(session, request, { onProgress });
+    result(flags, hits, hits.length === 0 ? 'No hits.' : hitsText(groups));
+    if (spellings.length > 0) (flags.json ? note : print)(spellingsText(spellings));
+    if (flags.json || hits[0] === undefined) return EXIT.ok;
+    const isCut = hits.length === DEFAULT_LIMIT && flags.limit === undefined;
+    const more = isCut ? `These are the best ${DEFAULT_LIMIT}; --limit shows more. ` : '';
+    note(colors.dim(`\n${more}To open the first: ${showCommand(hits[0])}`));
     return EXIT.ok;
   });
 }

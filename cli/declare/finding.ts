@@ -9,21 +9,43 @@ export function addFinding(program: Command, command: Declare): void {
 
   command(
     'search',
-    'Find records by the words of their summary or text, best first',
-    'search rotate key --job summaries',
+    'Find records by the words or the meaning of their text and summary, best first',
+    'search what was that pasta recipe with anchovies --job index',
+    'search the trip that we called off --similar',
+    'search rotate key --all',
     `search '"connection refused"' postgres OR mysql -docker`,
     'search 数据库 --role user --since 2025-03 --json',
   )
     .argument('<query...>', 'words, \'"exact phrases"\', OR, and -words to exclude')
     .allowUnknownOption()
+    .option('--all', 'only records that have every word')
+    .option('--similar', 'also match by meaning, with a local model (a 58 MB download on first use)')
     .option('--job <job>', `${JOB[1]} (default: every job)`)
     .option('--step <name>', 'with --job, only this step (default: every step)')
     .option('--source <name>', 'only sources whose name contains this')
+    .option('--conversation <id>', 'only this conversation')
     .option('--role <role>', 'only this role, such as user or assistant')
     .option('--since <date>', 'from this year, month, day or time, such as 2025-03-14 (UTC)')
     .option('--until <date>', 'up to and including this one')
     .option('--limit <n>', 'the most hits to show (default: 20)', wholeNumber)
     .action(action(async () => (await import('../commands/search.js')).search));
+
+  command('show', 'Open a hit among the messages around it', 'show index 412', 'show index 412 --around 10')
+    .argument(...JOB)
+    .argument('<index>', "the number in the hit's brackets", wholeNumberOrZero)
+    .option('--around <n>', 'how many records to show on each side (default: 2)', wholeNumberOrZero)
+    .option('--step <name>', "the hit's step (default: the input's records)")
+    .option('--group', 'the index is that of a conversation or group in index.md')
+    .action(action(async () => (await import('../commands/show.js')).show));
+
+  command(
+    'mcp',
+    'Let an agent search and read your jobs, as an MCP server on stdio',
+    'mcp',
+    'mcp --job index',
+  )
+    .option('--job <job>', 'a job that it may see; may be repeated (default: every job)', repeated)
+    .action(action(async () => (await import('../commands/mcp.js')).mcp));
 
   command(
     'export',

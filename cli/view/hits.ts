@@ -1,10 +1,12 @@
-import type { Hit, Segment } from '../../client/results/search/index.js';
 import { marksText } from '../../core/answers/origins.js';
+import { dotted, label, MATCHED_TEXT, timeLabel } from '../../core/search/labels.js';
+import { asText } from '../../core/templates/template.js';
 import { oneLine } from '../../core/text/markdown.js';
+import type { Hit, Segment, Shown, ShownRecord } from '../../schema/jobs/search.js';
 import { colors, plain } from '../output.js';
-import { indent } from './text.js';
+import { indent, quoted, shortPath } from './text.js';
 
-const LONGEST_LABEL = 100;
+type Heading = Omit<Shown, 'records' | 'previous' | 'next'>;
 
 function marked(segments: Segment[]): string {
   const mark = (text: string): string =>
@@ -15,28 +17,78 @@ function marked(segments: Segment[]): string {
     .trim();
 }
 
-function label(text: string | null): string {
-  const line = oneLine(text ?? '');
-  return line.length > LONGEST_LABEL ? `${line.slice(0, LONGEST_LABEL).toWellFormed()}…` : line;
+function jobName({ job, folder }: Heading): string {
+  return folder === null ? job : shortPath(folder);
 }
 
-export function hitText(hit: Hit): string {
+function placeText(row: Heading): string {
+  return dotted([
+    label(row.source),
+    `job ${jobName(row)}`,
+    row.step === null ? '' : `step ${label(row.step)}`,
+  ]);
+}
+
+function headingText(row: Heading): string {
+  const name = label(row.title ?? row.conversation);
+  return dotted([name && colors.bold(name), colors.dim(placeText(row))]);
+}
+
+/** The command that opens a row. */
+export function showCommand(row: Heading): string {
+  const which = row.step !== null ? ` --step ${quoted(row.step)}` : row.kind === 'group' ? ' --group' : '';
+  return `stint show ${quoted(jobName(row))} ${row.index}${which}`;
+}
+
+/** `first` is the hit whose heading it stands under. */
+function hitText(hit: Hit, first: Hit): string {
   const isGroup = hit.kind === 'group';
-  const name = isGroup ? `[${hit.conversation === null ? 'group' : 'conversation'}]` : `[${hit.index}]`;
+  const name = isGroup ? `[group ${hit.index}]` : `[${hit.index}]`;
   const summary =
     marked(hit.highlights.summary) || (hit.status === 'ok' ? '' : colors.dim(`(${hit.status})`));
   const speaker = isGroup ? marked(hit.highlights.title) : label(hit.role);
   const text = marked(hit.highlights.text);
   const about = [
-    isGroup ? '' : label(hit.title ?? hit.conversation),
-    label(hit.time?.replace(/^(\d{4}-\d\d-\d\d)T(\d\d:\d\d)[:.\d]*Z$/, '$1 $2 UTC') ?? null),
-    label(hit.source),
+    MATCHED_TEXT[hit.matched],
+    timeLabel(hit.time),
     hit.id === null ? '' : `id ${label(hit.id)}`,
-    `job ${hit.job}`,
+    placeText(hit) === placeText(first) ? '' : placeText(hit),
   ];
   return [
     `${colors.cyan(name)} ${speaker === '' ? '' : `${speaker}: `}${summary}${colors.dim(marksText(hit))}`,
     ...(text === '' || text === summary ? [] : [indent(text)]),
-    indent(colors.dim(about.filter(Boolean).join(' · '))),
+    indent(colors.dim(dotted(about))),
   ].join('\n');
+}
+
+/** Each conversation's hits under one heading. */
+export function hitsText(groups: Hit[][]): string {
+  return groups
+    .map((hits) => {
+      const first = hits[0] as Hit;
+      return [headingText(first), ...hits.map((hit) => hitText(hit, first))].join('\n');
+    })
+    .join('\n\n');
+}
+
+function recordText(record: ShownRecord, isWanted: boolean): string {
+  const { index, role, time, id, text, summary, status } = record;
+  const name = `${isWanted ? '> ' : ''}[${index}]`;
+  const about = colors.dim(dotted([timeLabel(time), id === null ? '' : `id ${label(id)}`]));
+  const answer =
+    summary === null ? `(${status})` : `Summary: ${oneLine(asText(summary))}${marksText(record)}`;
+  const lines = text.replaceAll('\r\n', '\n').replaceAll('\t', '    ').trimEnd();
+  return [
+    `${colors.cyan(isWanted ? colors.bold(name) : name)} ${dotted([label(role), about])}`.trimEnd(),
+    indent(plain(lines)),
+    ...(isWanted && asText(summary) !== text ? [indent(colors.dim(answer))] : []),
+  ].join('\n');
+}
+
+export function shownText(shown: Shown): string {
+  const isEntry = shown.kind === 'group' && shown.step === null;
+  return [
+    headingText(shown) + (isEntry ? `\n${oneLine(asText(shown.summary))}` : ''),
+    ...shown.records.map((record) => recordText(record, !isEntry && record.index === shown.index)),
+  ].join('\n\n');
 }

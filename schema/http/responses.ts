@@ -5,6 +5,7 @@ import { MODES, type ShipmentStatus } from '../batch/shipment.js';
 import type { BatchEstimate, RevisionSummary, Sample } from '../batch/summaries.js';
 import { providerSchema } from '../calls/endpoint.js';
 import { RESOURCES } from '../calls/rates.js';
+import { type Hit, MATCHED, type Shown } from '../jobs/search.js';
 import {
   type CheckpointReport,
   JOB_KINDS,
@@ -204,27 +205,54 @@ export const resultPageSchema = z
 
 const segments = z.array(z.object({ text: z.string(), match: z.boolean() }));
 
+const headingShape = {
+  kind: z.enum(['record', 'group']),
+  job: z.string(),
+  folder: text.describe("The job's output folder. Null for a sample."),
+  step: text,
+  index: count,
+  source: z.string(),
+  conversation: text,
+  title: text,
+  summary: json,
+};
+
+const messageShape = {
+  id: text,
+  role: text,
+  time: text,
+  status: z.enum([...RECORD_STATUSES, 'pending']),
+  ...marksShape,
+};
+
 const hitSchema = z
   .object({
-    kind: z.enum(['record', 'group']),
-    job: z.string(),
-    step: text,
-    index: count,
-    id: text,
-    source: z.string(),
-    conversation: text,
-    title: text,
-    role: text,
-    time: text,
-    status: z.enum([...RECORD_STATUSES, 'pending']),
-    summary: json,
-    ...marksShape,
+    ...headingShape,
+    ...messageShape,
     rank: z.number().describe('Comparable only within one search.'),
+    matched: z.enum(MATCHED).describe('It has all the words, some of them, or only their meaning.'),
     highlights: z.object({ title: segments, summary: segments, text: segments }),
   })
-  .meta({ id: 'Hit' });
+  .meta({ id: 'Hit' }) satisfies z.ZodType<Hit>;
 
-export const hitsSchema = z.object({ hits: z.array(hitSchema) }).meta({ id: 'Hits' });
+export const hitsSchema = z
+  .object({
+    hits: z.array(hitSchema),
+    spellings: z.array(z.string()).describe("With no hits: words that are spelt nearly like the query's."),
+    unembedded: count.describe(
+      'With `similar`: records that were matched only by words, since they await embedding.',
+    ),
+  })
+  .meta({ id: 'Hits' });
+
+export const shownSchema = z
+  .object({
+    ...headingShape,
+    records: z.array(z.object({ index: count, ...messageShape, text: z.string(), summary: json })),
+    previous: count.nullable().describe('The nearest earlier record that is left out.'),
+    next: count.nullable().describe('The nearest later one.'),
+  })
+  .meta({ id: 'Shown' }) satisfies z.ZodType<Shown>;
 
 export const estimateSchema = z
   .object({

@@ -1,11 +1,15 @@
-import { createWriteStream, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { setTimeout } from 'node:timers/promises';
-import { fingerprint } from '../../activities/disk/io.js';
 import { onPath, run } from '../../activities/os/programs.js';
-import { cacheOf, condaArguments } from '../../core/environment/downloads.js';
-import { proxiedFetch } from '../../core/environment/proxy.js';
+import {
+  cacheOf,
+  condaArguments,
+  downloadVerified,
+  FETCH_MS,
+  fetchFailure,
+  verified,
+} from '../../core/environment/downloads.js';
 import { messageOf, serviceError, usageError } from '../../core/errors.js';
 import type { Context } from './children.js';
 import { listIfPresent, moveDurably } from './home.js';
@@ -22,7 +26,6 @@ interface TemporalProgram {
 
 export const INSTALL_TEMPORAL =
   'Install the Temporal CLI (`brew install temporal`, or see https://docs.temporal.io/cli), set STINT_TEMPORAL_BIN to it, or name a server with TEMPORAL_ADDRESS.';
-const FETCH_MS = 15 * 60_000;
 const TRIES = 3;
 
 /** Named by its version, so that a release which pins another fetches it. */
@@ -120,12 +123,8 @@ export async function sourcesOf(
   if (archiveHash) {
     sources.set(site, async (draft, signal) => {
       const archive = join(draft, 'archive.tar.gz');
-      const response = await proxiedFetch(`${site}/v${version}/temporal_cli_${version}_${PLATFORM}.tar.gz`, {
-        signal,
-      });
-      if (!response.ok) throw new Error(`HTTP status ${response.status}`);
-      await pipeline(response.body ?? [], createWriteStream(archive));
-      await verified(archive, archiveHash);
+      const url = `${site}/v${version}/temporal_cli_${version}_${PLATFORM}.tar.gz`;
+      await downloadVerified(url, archive, archiveHash, signal);
       await run(
         ['tar', '-xzf', archive, '--no-same-owner', '-C', draft, 'temporal'],
         serverEnvironment(env),
@@ -135,12 +134,6 @@ export async function sourcesOf(
     });
   }
   return sources;
-}
-
-async function verified(path: string, sha256: string): Promise<string> {
-  const found = await fingerprint(path);
-  if (found !== sha256) throw new Error(`its SHA-256 is ${found}, not the pinned ${sha256}`);
-  return path;
 }
 
 /** Only a program that has been verified, and has then run, is moved into place. */
@@ -165,8 +158,7 @@ async function fetchInto(
         moveDurably(fetched, path);
         return { path, version };
       } catch (error) {
-        // fetch says only "fetch failed", and keeps the reason in the cause.
-        failures.set(name, messageOf(error instanceof TypeError ? (error.cause ?? error) : error));
+        failures.set(name, fetchFailure(error));
       } finally {
         for (const entry of listIfPresent(cache).filter((each) => each.startsWith('temporal-draft-'))) {
           rmSync(join(cache, entry), { recursive: true, force: true, maxRetries: 3 });

@@ -1,31 +1,11 @@
-import type { Phrase } from '../../../db/search/query.js';
-import { lexemesOf, type Word, wordsOf } from '../../../db/search/words.js';
+import { type Phrase, type Span, spansOf } from '../../../core/search/query.js';
 import type { Segment } from '../../../schema/jobs/search.js';
-
-/** Where a phrase matches in a text. */
-interface Span {
-  start: number;
-  end: number;
-  phrase: Phrase;
-}
 
 const MOST_SPANS = 2000;
 
-function spansOf(text: string, phrases: Phrase[]): Span[] {
-  const longest = Math.max(...phrases.map((phrase) => phrase.length));
-  const recent: Word[] = [];
+function firstSpans(text: string, phrases: Phrase[]): Span[] {
   const spans: Span[] = [];
-  const fits = (word: Word | undefined, wanted: string[]): boolean =>
-    word !== undefined && lexemesOf(word).some((lexeme) => wanted.includes(lexeme));
-  for (const word of wordsOf(text)) {
-    if (recent.push(word) > longest) recent.shift();
-    for (const phrase of phrases) {
-      const first = recent.length - phrase.length;
-      if (phrase.every((wanted, at) => fits(recent[first + at], wanted)))
-        spans.push({ start: recent[first]?.start ?? 0, end: word.end, phrase });
-    }
-    if (spans.length >= MOST_SPANS) break;
-  }
+  for (const span of spansOf(text, phrases)) if (spans.push(span) >= MOST_SPANS) break;
   return spans.sort((a, b) => a.start - b.start);
 }
 
@@ -50,7 +30,7 @@ function cutAt(text: string, at: number): number {
 
 /** About `length` characters around the best match, or the opening if nothing matches. */
 export function highlight(text: string, phrases: Phrase[], length: number): Segment[] {
-  const spans = spansOf(text, phrases);
+  const spans = firstSpans(text, phrases);
   const lead = Math.floor(length / 4);
   const best = bestSpan(spans, length - lead);
   const from = cutAt(text, Math.min((best?.start ?? 0) - lead, text.length - length));

@@ -1,10 +1,17 @@
 import { usageError } from '../../../core/errors.js';
-import type { Criteria } from '../../../db/search/matches.js';
-import { parseQuery } from '../../../db/search/query.js';
-import { parseTime } from '../../../db/search/time.js';
+import { parseQuery, type Query } from '../../../core/search/query.js';
+import { parseTime } from '../../../core/search/time.js';
 import type { SearchRequest } from '../../../schema/jobs/search.js';
 
 export const DEFAULT_LIMIT = 20;
+
+export interface Criteria extends Pick<SearchRequest, 'source' | 'conversation' | 'role'> {
+  query: Query;
+  /** Epoch milliseconds. */
+  since?: number;
+  before?: number;
+  limit: number;
+}
 
 /** From the first millisecond of what was typed to the first after it. */
 function periodOf(typed: string, name: string): { start: number; end: number } {
@@ -25,8 +32,8 @@ function periodOf(typed: string, name: string): { start: number; end: number } {
 }
 
 /** Throws a usage error for a request that cannot be searched. Needs no services. */
-export function parseRequest(request: SearchRequest): Omit<Criteria, 'passes'> {
-  const { source, role, limit = DEFAULT_LIMIT } = request;
+export function parseRequest(request: SearchRequest): Criteria {
+  const { source, conversation, role, limit = DEFAULT_LIMIT } = request;
   const since = request.since === undefined ? undefined : periodOf(request.since, 'since').start;
   const before = request.until === undefined ? undefined : periodOf(request.until, 'until').end;
   if (since !== undefined && before !== undefined && since >= before) {
@@ -35,5 +42,5 @@ export function parseRequest(request: SearchRequest): Omit<Criteria, 'passes'> {
   if (!Number.isSafeInteger(limit) || limit < 1) {
     throw usageError('bad-limit', `The limit cannot be ${limit}.`, 'Give a whole number, 1 or more.');
   }
-  return { query: parseQuery(request.query), source, role, since, before, limit };
+  return { query: parseQuery(request.query, request.all), source, conversation, role, since, before, limit };
 }

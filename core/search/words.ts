@@ -1,21 +1,18 @@
 /**
- * Text to lexemes. Postgres's own parser is not used: what it makes of a text depends on the database's locale, it
+ * Text to words and terms. Postgres's own parser is not used: what it makes of a text depends on the database's locale, it
  * drops stop words, and it takes a sentence of Chinese for one word. Intl.Segmenter is about six times slower, and
  * splits text differently from the stored index.
  */
 import { stem } from 'porter2';
 
-/** Part of every document's hash. Raise it when the lexemes of any text change. */
-export const WORDS_VERSION = 1;
-
 export interface Word {
   /** Offsets into the text, in UTF-16 code units. */
   start: number;
   end: number;
-  /** Without case or accents. Never holds a quote or a backslash. */
+  /** Without case or accents. */
   form: string;
-  /** `~` and the English stem, where that differs from the form. */
-  stem: string | null;
+  /** The form's English (Snowball) stem, or the form itself. */
+  stem: string;
   /** In a script without spaces, where each character is a word: this one and the next. */
   pair: string | null;
 }
@@ -47,7 +44,7 @@ const PLAIN_LETTERS: Record<string, string> = {
   ı: 'i',
   ς: 'σ',
 };
-/** Keeps a pair within the 2,046 bytes of a lexeme, however its characters expand. */
+/** Bounds a term's size, however its characters expand. */
 const LONGEST_FORM = 200;
 
 function fold(typed: string): string {
@@ -71,8 +68,7 @@ function spellingOf(typed: string): Spelling {
   let spelling = spellings.get(typed);
   if (spelling === undefined) {
     const form = fold(typed);
-    const root = /^[a-z]{3,}$/.test(form) ? stem(form) : form;
-    spelling = { form, stem: root === form ? null : `~${root}` };
+    spelling = { form, stem: /^[a-z]{3,}$/.test(form) ? stem(form) : form };
     if (spellings.size >= CACHE_SIZE) spellings.clear();
     spellings.set(typed, spelling);
   }
@@ -96,7 +92,13 @@ export function* wordsOf(text: string): Generator<Word> {
   if (previous !== undefined) yield previous;
 }
 
-export function lexemesOf({ form, stem, pair }: Word): string[] {
-  const other = stem ?? pair;
-  return other === null ? [form] : [form, other];
+/** Adds to `counts` how often each term occurs: each word's stem, and each pair. Returns the number of words. */
+export function countTerms(text: string, counts: Map<string, number>): number {
+  let length = 0;
+  for (const { stem, pair } of wordsOf(text)) {
+    counts.set(stem, (counts.get(stem) ?? 0) + 1);
+    if (pair !== null) counts.set(pair, (counts.get(pair) ?? 0) + 1);
+    length++;
+  }
+  return length;
 }
