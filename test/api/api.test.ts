@@ -70,7 +70,13 @@ test('a batch is uploaded, followed, controlled, read and repaired', async ({ us
     results: [{ source: expect.stringMatching(/^früh \[1\]\.jsonl/) }, { id: 'c1' }],
   });
 
-  expect((await api.call(`GET /v1/search?query=quokka&job=${id}`)).json.hits).toMatchObject([{ id: 'c1' }]);
+  const { hits } = (await api.call(`GET /v1/search?query=quokka+unheardof&job=${id}`)).json;
+  expect(hits).toMatchObject([{ id: 'c1', matched: 'some' }]);
+  const misspelt = await api.call(`GET /v1/search?query=quokka+qoukka&all=true&job=${id}`);
+  expect(misspelt.json).toEqual({ hits: [], spellings: [expect.stringMatching(/^quokka/i)], unembedded: 0 });
+  const shown = await api.call(`GET /v1/jobs/${id}/show/${hits[0].index}?around=0`);
+  expect(shown.json.records).toMatchObject([{ id: 'c1', text: expect.stringMatching(/quokka/i) }]);
+  expect((await api.call(`GET /v1/jobs/${id}/show/999`)).json.error.code).toBe('no-such-record');
   const window = await api.call(`GET ${job}/windows/3`);
   expect(JSON.stringify(window.json.request)).toBe(model.calls.find((call) => numberOf(call) === 3)?.body);
   expect((await api.call(`GET ${job}/windows/31`)).status).toBe(404);

@@ -129,6 +129,12 @@ test('results stream while the job runs, and the reader may leave, abort, or fin
   expect((await job.wait()).state).toBe('complete');
   expect(user.results()[0].output).toEqual({ n: 0 });
   expect(await stint.search('"depot 4"', { job: job.id })).toMatchObject([{ id: 'm4' }]);
+  expect(await stint.search('depot unheardof', { job: job.id, all: true })).toEqual([]);
+  expect((await stint.show(job.id, 4, { around: 1 })).records.map(({ id }) => id)).toEqual([
+    'm3',
+    'm4',
+    'm5',
+  ]);
   expect((await stint.job(user.path('out'))).id).toBe(job.id);
 
   const stalled = await stint.submit({ ...options, checks: [{ use: 'absent' }] });

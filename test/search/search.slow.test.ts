@@ -1,36 +1,28 @@
 import { sql } from 'drizzle-orm';
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { type SearchRequest, search } from '../../client/results/search/index.js';
 import { parseRequest } from '../../client/results/search/request.js';
-import { query } from '../../db/postgres/query.js';
+import { SEGMENT_RECORDS } from '../../core/search/segment.js';
 import { isLedgerQuiet, unindexedPasses } from '../../db/search/backlog.js';
-import { searchedPasses } from '../../db/search/indexing.js';
-import { matchStatement, usingIndexes } from '../../db/search/matches.js';
 import { errors, reply } from '../simulator/index.js';
 import { messages, numberOf, test, type User } from '../support/product.js';
 import { gate, until } from '../support/wait.js';
-import { sessionOf } from './session.js';
+import { index, indexRows, searcher } from './searcher.js';
 
-async function searcher(user: User) {
-  const session = await sessionOf(user);
-  const hits = (query: string, more: Partial<SearchRequest> = {}) =>
-    search(session, { query, job: user.path('out'), limit: 5000, ...more });
-  const ids = async (...args: Parameters<typeof hits>) => (await hits(...args)).map((hit) => hit.id).sort();
-  return { session, hits, ids };
-}
-
-async function index(user: User, texts: Record<string, string>) {
-  user.write(
-    'in.jsonl',
-    Object.entries(texts).map(([id, text]) => ({ id, text })),
+/** Those of its records, in order. */
+async function segmentsOf(user: User, job: string): Promise<number[]> {
+  const rows = await user.sql(
+    `select segment.id from stint.search_segments segment
+       join stint.passes on passes.id = pass_id join stint.revisions on revisions.id = revision_id
+     where job_id = $1 and kind = 'records' order by first`,
+    [job],
   );
-  const run = await user.stint('run in.jsonl --out out --model extractive --json');
-  expect(run.code).toBe(0);
-  return { job: run.json.id as string, ...(await searcher(user)) };
+  return rows.map(({ id }) => id);
 }
 
-test('words, phrases, OR and exclusions find what they should, in any script', async ({ user }) => {
+test('with all words required, words, phrases, OR and exclusions find what they should, in any script', async ({
+  user,
+}) => {
   const filler = Array.from({ length: 60_000 }, (_, n) => `the w${n}`).join(' ');
   const { ids, hits } = await index(user, {
     keys: 'We rotated the signing keys yesterday.',
@@ -81,7 +73,21 @@ test('words, phrases, OR and exclusions find what they should, in any script', a
     [`"${run(400, 300)}"`, ['long']],
     ...[430, 470, 490, 497, 499].map((from): [string, string[]] => [`"${run(from, 60)}"`, ['long']]),
   ];
-  for (const [query, found] of expected) expect(await ids(query), query.slice(0, 60)).toEqual(found);
+  for (const [query, found] of expected)
+    expect(await ids(query, { all: true }), query.slice(0, 60)).toEqual(found);
+
+  const byAnyWord: [string, string[]][] = [
+    ['alpha docker', ['key', 'long']],
+    ['alpha docker -omega', ['key']],
+    ['docker "signing keys"', ['keys']],
+    ['docker "signing key"', []],
+    ['rotate -"key"', ['keys']],
+    ['rotate -key', []],
+    ['"signing keys" OR docker alpha', ['key', 'keys']],
+    ['哪个数据库最好', ['chinese']],
+    ['京都', []],
+  ];
+  for (const [query, found] of byAnyWord) expect(await ids(query), query).toEqual(found);
 
   const [deep] = await hits('w31234');
   expect(deep?.highlights.text).toEqual([
@@ -126,7 +132,7 @@ test('any word of a text finds it and is marked, and no query breaks the search'
   );
 });
 
-test('the command ranks summaries first, filters, and prints nothing that a terminal would act on', async ({
+test('the command searches summaries, filters, and prints nothing that a terminal would act on', async ({
   user,
   model,
 }) => {
@@ -146,8 +152,17 @@ test('the command ranks summaries first, filters, and prints nothing that a term
 
   const all = (await user.stint('search refunds -april --json')).json;
   expect(all).toHaveLength(3);
-  expect(all[0]).toMatchObject({
-    ...{ kind: 'record', job, index: 1, id: 'summary', conversation: null, role: 'Agent' },
+  expect(all.find(({ id }: { id: string }) => id === 'summary')).toMatchObject({
+    ...{
+      kind: 'record',
+      job,
+      folder: user.path('out'),
+      matched: 'all',
+      index: 1,
+      id: 'summary',
+      conversation: null,
+      role: 'Agent',
+    },
     ...{
       source: expect.stringContaining('a.jsonl'),
       time: '2025-03-15 00:30+02:00',
@@ -195,43 +210,43 @@ test('hits follow a job as it runs, is retried, revised and deleted', async ({ u
   await user.stint('retry out');
   expect(await ids('okapi')).toEqual(['m2']);
 
-  const documents = async () =>
-    (
-      await user.sql(
-        'select xmin::text || ctid::text as version from stint.search_documents where job_id = $1',
-        [job],
-      )
-    ).map((row) => row.version);
-  const before = await documents();
-  expect(before).toHaveLength(4);
   user.write('in.jsonl', messages(4, 1));
   await user.stint('run in.jsonl --out out');
   expect(await ids('parcel')).toEqual(['m1', 'm2', 'm3', 'm4']);
   expect(await hits('z3')).toMatchObject([{ id: 'm3', index: 2 }]);
-  const after = await documents();
-  expect(after).toHaveLength(4);
-  expect(after.filter((version) => before.includes(version))).toHaveLength(3);
+  const segments = await segmentsOf(user, job);
+  expect(segments).toHaveLength(1);
 
   await user.sql('delete from stint.jobs where id = $1', [job]);
-  expect(await documents()).toEqual([]);
+  expect(await user.sql('select from stint.search_buckets where segment_id = any($1)', [segments])).toEqual(
+    [],
+  );
   expect(await ids('okapi', { job: undefined })).toEqual([]);
 });
 
-test('searches that meet index a job once, and look words up in the index', async ({ user }) => {
-  const texts = Object.fromEntries(Array.from({ length: 2500 }, (_, n) => [`r${n}`, `Crate c${n % 50}.`]));
-  const { job, ids, session } = await index(user, texts);
-  const found = await Promise.all([1, 2, 3, 4].map((n) => ids(`crate c${n}`)));
-  expect(found.map((some) => some.length)).toEqual([50, 50, 50, 50]);
-  expect(await user.sql('select from stint.search_documents where job_id = $1', [job])).toHaveLength(50);
+test('searches that meet index a job once, and a revision keeps the segments that it leaves unchanged', async ({
+  user,
+}) => {
+  const rows = Array.from({ length: SEGMENT_RECORDS + 4 }, (_, n) => ({
+    id: `r${n}`,
+    conversation: n < SEGMENT_RECORDS - 2 ? 'early' : 'late',
+    text: `Crate c${n % 50}.`,
+  }));
+  rows[SEGMENT_RECORDS - 1].text = 'Where is the walrus?';
+  const { job, ids, hits } = await indexRows(user, rows);
+  const found = await Promise.all([1, 2, 3, 4].map((n) => ids(`crate c${n}`, { all: true })));
+  expect(found.map((some) => some.length)).toEqual([82, 82, 82, 82]);
+  // The first record of the second segment has credit from the last of the first.
+  const best = await hits(`walrus c${SEGMENT_RECORDS % 50}`, { limit: 2 });
+  expect(best.map(({ index }) => index)).toEqual([SEGMENT_RECORDS - 1, SEGMENT_RECORDS]);
+  // Every record but one has both words, so all are read before the answer is known.
+  expect(await ids('"crate crate"', { limit: 1 })).toEqual([]);
 
-  const passes = await searchedPasses(session.ledger.db, job);
-  const statement = matchStatement({ ...parseRequest({ query: 'c7 -box', role: 'user' }), passes });
-  const rows = await usingIndexes(session.ledger, (tx) => query(tx, sql`explain ${statement}`));
-  const plan = rows.flatMap((row) => Object.values(row as object)).join('\n');
-  expect(plan).toContain('Bitmap Index Scan on search_whole_words');
-  expect(plan).toContain('Bitmap Index Scan on search_part_words');
-  expect(plan).toContain('search_entries_hash_index');
-  expect(plan).not.toContain('Seq Scan');
+  const before = await segmentsOf(user, job);
+  await indexRows(user, [...rows, { id: 'new', conversation: 'late', text: 'A narwhal.' }]);
+  expect(await ids('narwhal')).toEqual(['new']);
+  const after = await segmentsOf(user, job);
+  expect(after.map((id) => before.includes(id))).toEqual([true, false]);
 });
 
 test('an idle worker indexes what has finished, but not while a job runs or is submitted', async ({
@@ -252,7 +267,7 @@ test('an idle worker indexes what has finished, but not while a job runs or is s
   held.open();
   await slow.done;
   await until(async () => (await backlog()).length === 0);
-  expect(await user.sql('select from stint.search_documents where job_id = $1', [job])).toHaveLength(2);
+  expect(await segmentsOf(user, job)).toHaveLength(1);
   expect(await ids('walrus')).toEqual(['first']);
 
   expect(await isLedgerQuiet(ledger.db)).toBe(true);

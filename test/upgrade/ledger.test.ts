@@ -132,6 +132,13 @@ describe.for(releases())('the ledger and folders of $version', (release) => {
     );
   });
 
+  test('its search index is built again, and answers a question', async () => {
+    const [hit] = await machine.stint('search which kettles were unheardof --job scheduled');
+    expect(hit).toMatchObject({ matched: 'some', folder: machine.path('scheduled') });
+    const { records } = await machine.stint(`show scheduled ${hit.index} --around 0`);
+    expect(records).toMatchObject([{ index: hit.index, text: expect.stringContaining('Kettle') }]);
+  });
+
   test('a run of its schedule buys only the record that is new', async () => {
     const [{ job: id }] = await machine.stint('schedule list');
     const job = jobs.find((each) => each.id === id) as RecordedJob;
