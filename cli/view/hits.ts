@@ -1,3 +1,4 @@
+import { markedJob } from '../../client/jobs/folders.js';
 import { marksText } from '../../core/answers/origins.js';
 import { dotted, label, MATCHED_TEXT, timeLabel } from '../../core/search/labels.js';
 import { asText } from '../../core/templates/template.js';
@@ -17,8 +18,13 @@ function marked(segments: Segment[]): string {
     .trim();
 }
 
+/** By its folder, unless that has gone, is on another machine, or now holds another job. */
 function jobName({ job, folder }: Heading): string {
-  return folder === null ? job : shortPath(folder);
+  try {
+    return folder !== null && markedJob(folder) === job ? shortPath(folder) : job;
+  } catch {
+    return job;
+  }
 }
 
 function placeText(row: Heading): string {

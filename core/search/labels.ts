@@ -9,6 +9,7 @@ export const MATCHED_TEXT: Record<Matched, string> = {
   all: 'all words',
   some: 'some words',
   meaning: 'meaning only',
+  neighbour: 'follows a match',
 };
 
 /** A title, a name or an id, short and on one line. */

@@ -10,18 +10,20 @@ export interface Match {
 }
 
 /** The function returns null for a record that lacks a required phrase, or has an excluded one. */
-export function matcherOf({ clauses, required, excluded }: Query): (record: Searchable) => Match | null {
+export function matcherOf({
+  clauses,
+  required,
+  excluded,
+}: Query): (record: Searchable, hasMeaning: boolean) => Match | null {
   const wanted = clauses.flat().flatMap((phrase) => (phrase.exact ? [phrase] : [phrase, ...partsOf(phrase)]));
   const phrases = [...wanted, ...excluded];
-  return ({ speaker, title, summary, text }) => {
+  return ({ speaker, title, summary, text }, hasMeaning) => {
     const present = new Set<Phrase>();
     for (const field of [speaker, title, summary, text])
       for (const { phrase } of spansOf(field, phrases)) present.add(phrase);
     const hasOneOf = (some: Phrase[]): boolean => some.some((phrase) => present.has(phrase));
     if (hasOneOf(excluded) || !required.every(hasOneOf)) return null;
-    return {
-      matched: clauses.every(hasOneOf) ? 'all' : present.size > 0 ? 'some' : 'meaning',
-      found: [...present],
-    };
+    if (present.size === 0) return { matched: hasMeaning ? 'meaning' : 'neighbour', found: [] };
+    return { matched: clauses.every(hasOneOf) ? 'all' : 'some', found: [...present] };
   };
 }

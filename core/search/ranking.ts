@@ -22,6 +22,8 @@ export interface Ranking {
   /** Minus infinity for a record that cannot be a hit. */
   scores: Float32Array;
   rarities: Map<string, number>;
+  /** Whether the record at a position is near the query in meaning. */
+  hasMeaning(position: number): boolean;
 }
 
 /** `postings` has every term of the query. `cosines` is NaN for a record without a vector. */
@@ -31,7 +33,7 @@ export function rank(
   postings: Map<string, Postings>,
   cosines?: Float32Array,
 ): Ranking {
-  const { links, inScope, allowed } = collection;
+  const { lengths, links, inScope, allowed } = collection;
   const { scores: byWords, rarities } = wordScores(scoredTerms(query), collection, postings);
   let own = byWords;
   if (cosines !== undefined) {
@@ -40,14 +42,24 @@ export function rank(
   }
   const scores = withNeighbours(own, links);
   const possible = possibleMatches(query, postings, scores.length);
+  const hasMeaning = (at: number): boolean => cosines !== undefined && (cosines[at] as number) > LEAST_COSINE;
+  // Several words may be a question, whose answer need have none of them. One word asks where it occurs.
+  const takesAnswers = query.clauses.length > 1;
   for (let at = 0; at < scores.length; at++) {
-    const matches = (byWords[at] as number) > 0 || (cosines?.[at] ?? 0) > LEAST_COSINE;
+    const before = at - (links[at] as number);
+    const isAnswer =
+      takesAnswers && (byWords[before] as number) > 0 && possible[before] === 0 && lengths[at] !== 0;
+    const matches = (byWords[at] as number) > 0 || isAnswer || hasMeaning(at);
     if (!matches || allowed[at] === 0 || possible[at] !== query.required.length) scores[at] = -Infinity;
   }
-  return { scores, rarities };
+  return { scores, rarities, hasMeaning };
 }
 
-function wordScores(terms: string[], { lengths, inScope }: Collection, all: Map<string, Postings>): Ranking {
+function wordScores(
+  terms: string[],
+  { lengths, inScope }: Collection,
+  all: Map<string, Postings>,
+): Omit<Ranking, 'hasMeaning'> {
   const unpacked = Float64Array.from({ length: 256 }, (_, byte) => unpackLength(byte));
   let [total, words] = [0, 0];
   for (let at = 0; at < lengths.length; at++) {

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import type { Word } from './words.js';
+import { type Word, wordsOf } from './words.js';
 
 const MOST_SUGGESTED = 3;
 
@@ -8,18 +8,24 @@ export function slipsAllowed({ form }: Word): number {
   return form.length < 3 ? 0 : form.length < 6 ? 1 : 2;
 }
 
-/** Two letters that have changed places count as one slip. */
-function slips(typed: string, term: string): number {
-  const letters = (text: string): string => [...text].sort().join('');
-  const edits = distance(typed, term);
-  return edits === 2 && letters(typed) === letters(term) ? 1 : edits;
+/** A slip in a word's ending keeps the ending from being stemmed, so each correction is stemmed by itself. */
+function stemsOneSlipFrom(form: string): Set<string> {
+  const corrections = Array.from({ length: form.length + 1 }, (_, at) => {
+    const [head, tail] = [form.slice(0, at), form.slice(at)];
+    const swapped = head + tail.slice(1, 2) + tail.slice(0, 1) + tail.slice(2);
+    return ['', ...'abcdefghijklmnopqrstuvwxyz']
+      .flatMap((letter) => [head + letter + tail, head + letter + tail.slice(1)])
+      .concat(swapped);
+  });
+  return new Set([...wordsOf(corrections.flat().join(' '))].map(({ stem }) => stem));
 }
 
-/** The terms that are nearest to a word, in the order given. */
+/** Of `terms`, those that are nearest to a word, in the order given. */
 export function nearestTerms(word: Word, terms: string[]): string[] {
-  const near = terms
-    .map((term) => ({ term, slips: Math.min(slips(word.form, term), slips(word.stem, term)) }))
-    .filter(({ slips }) => slips <= slipsAllowed(word));
-  const fewest = Math.min(...near.map(({ slips }) => slips));
-  return near.flatMap(({ term, slips }) => (slips === fewest ? [term] : [])).slice(0, MOST_SUGGESTED);
+  const oneSlip = stemsOneSlipFrom(word.form);
+  const slipsTo = (term: string): number =>
+    oneSlip.has(term) ? 1 : Math.min(distance(word.form, term), distance(word.stem, term));
+  const slips = terms.map(slipsTo);
+  const fewest = slips.reduce((a, b) => Math.min(a, b), slipsAllowed(word));
+  return terms.filter((_, at) => slips[at] === fewest).slice(0, MOST_SUGGESTED);
 }

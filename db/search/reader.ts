@@ -126,8 +126,8 @@ export class IndexReader {
     return cosines;
   }
 
-  /** The terms of about this length that share a letter with the start of a word, commonest first. */
-  async termsLike(word: string, shortest: number, longest: number): Promise<string[]> {
+  /** The terms that start nearly as a word does, those in most segments first. */
+  async termsLike(word: string, longest: number): Promise<string[]> {
     const [first = '', second = ''] = word;
     const rows = await query<{ term: string }>(
       this.#db,
@@ -137,7 +137,7 @@ export class IndexReader {
           where segment_id = any(${column(this.#segments, 'int', ({ id }) => id)})
         ) listed
         where (left(term, 1) in (${first}, ${second}) or substr(term, 2, 1) in (${first}, ${second}))
-          and length(term) between ${shortest} and ${longest}
+          and length(term) <= ${longest}
         group by term order by count(*) desc, term`,
     );
     return rows.map((row) => row.term);

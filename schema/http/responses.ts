@@ -231,7 +231,9 @@ const hitSchema = z
     ...headingShape,
     ...messageShape,
     rank: z.number().describe('Comparable only within one search.'),
-    matched: z.enum(MATCHED).describe('It has all the words, some of them, or only their meaning.'),
+    matched: z
+      .enum(MATCHED)
+      .describe('It has all the words, some, or only their meaning, or follows a message that has some.'),
     highlights: z.object({ title: segments, summary: segments, text: segments }),
   })
   .meta({ id: 'Hit' }) satisfies z.ZodType<Hit>;

@@ -28,8 +28,8 @@ export interface Segment {
   match: boolean;
 }
 
-/** How much of the query a hit has: all its words, some of them, or only its meaning. */
-export const MATCHED = ['all', 'some', 'meaning'] as const;
+/** How much of the query a hit has: all its words, some, only its meaning, or nothing but the message before it. */
+export const MATCHED = ['all', 'some', 'meaning', 'neighbour'] as const;
 export type Matched = (typeof MATCHED)[number];
 
 export interface Hit extends Marks {

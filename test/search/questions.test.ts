@@ -41,7 +41,12 @@ test('a question finds its messages by rare words, speakers and neighbours, and 
   expect((await best('What did Ines adopt?', { conversation: 'holiday' }))[0]).toBe('holiday2');
   expect((await best('What did Tomas adopt?', { conversation: 'holiday' }))[0]).toBe('holiday1');
   expect(await best('user')).toEqual(['holiday3']);
-  expect(await best('garlic anchovy')).toEqual(['dinner2', 'dinner3', 'holiday3']);
+  expect(await best('garlic anchovy')).toEqual(['dinner2', 'dinner3', 'holiday3', 'dinner4']);
+  expect(await best('anchovy')).toEqual(['dinner2']);
+  expect(await hits('pasta recipe', { role: 'assistant' })).toMatchObject([
+    { id: 'dinner3', matched: 'neighbour' },
+  ]);
+  expect(await best('pasta recipe -anchovy')).toEqual([]);
   expect(await best('garlic garden', { role: 'ASSISTANT' })).toEqual(['dinner3']);
 
   expect((await user.stint('search garlic capers lisbon --job out --role assistant')).stdout).toBe(

@@ -4,7 +4,9 @@ import { PostingsWriter, packLength, readPostings, unpackLength } from '../../co
 import { parseQuery, scoredTerms, withoutOperators } from '../../core/search/query.js';
 import { bestPositions, rank } from '../../core/search/ranking.js';
 import { linksOf, SEGMENT_RECORDS, SegmentBuilder } from '../../core/search/segment.js';
+import { nearestTerms } from '../../core/search/spelling.js';
 import { cosinesWith, DIMENSIONS, packVector } from '../../core/search/vectors.js';
+import { wordsOf } from '../../core/search/words.js';
 
 test('postings are read as they were written', () => {
   const entry = fc.tuple(
@@ -88,7 +90,8 @@ test('a score is BM25, or its standardised sum with the cosine, plus 0.3 of each
       for (const [at, { conversation }] of messages.entries()) {
         const thread = [...messages.keys()].filter((other) => messages[other].conversation === conversation);
         const beside = (step: number) => own[thread[thread.indexOf(at) + step]] ?? 0;
-        const expected = similar || bm25[at] > 0 ? own[at] + 0.3 * (beside(-1) + beside(1)) : -Infinity;
+        const isHit = similar || bm25[at] > 0 || bm25[thread[thread.indexOf(at) - 1]] > 0;
+        const expected = isHit ? own[at] + 0.3 * (beside(-1) + beside(1)) : -Infinity;
         expect(scores[at]).toBeCloseTo(expected, 3);
       }
     }),
@@ -111,4 +114,12 @@ test('a question has no operators', () => {
     required: [],
     excluded: [],
   });
+});
+
+test('a misspelt word is nearest to the stem of the word that was meant', () => {
+  const terms = [...wordsOf('baked bakery documentation postgres tea the офисе')].map(({ stem }) => stem);
+  const nearest = [...wordsOf('bakrey documentaiton postgers hte афисе walrus')].map((word) =>
+    nearestTerms(word, terms),
+  );
+  expect(nearest).toEqual([['bakeri'], ['document'], ['postgr'], ['the'], ['офисе'], []]);
 });

@@ -177,7 +177,7 @@ test('the command searches summaries, filters, and prints nothing that a termina
   expect(await ids('refund', { since: '2025-03-14', until: '2025-03-14' })).toEqual(['summary', 'text']);
   expect(await ids('refund', { since: '2025-03-14T23:00' })).toEqual(['epoch', 'text']);
   expect(await ids('refund', { until: '2024' })).toEqual([]);
-  expect(await ids('wants back')).toEqual(['summary']);
+  expect(await ids('wants back', { all: true })).toEqual(['summary']);
   expect(await ids('"refund they"')).toEqual([]);
 
   expect(await user.stint('search unheardof')).toMatchObject({ code: 0, stdout: 'No hits.\n' });

@@ -42,14 +42,18 @@ export async function bestCandidates(
   const terms = new Set([...query.clauses.flat(), ...query.excluded].flatMap(termsOf));
   const postings = await reader.postingsOf([...terms]);
   const cosines = vector && (await reader.cosinesWith(vector, collection.inScope));
-  const { scores, rarities } = rank(query, collection, postings, cosines);
+  const { scores, rarities, hasMeaning } = rank(query, collection, postings, cosines);
 
   const match = matcherOf(query);
   const checked: Candidate[] = [];
   for (const positions of batchesOf(scores, 2 * limit)) {
-    const places = positions.map((at) => ({ ...reader.placeOf(at), rank: scores[at] as number }));
+    const places = positions.map((at) => ({
+      ...reader.placeOf(at),
+      rank: scores[at] as number,
+      isNear: hasMeaning(at),
+    }));
     for (const row of await readPlaces(db, places)) {
-      const found = match(searchableOf(row.pass.kind, row));
+      const found = match(searchableOf(row.pass.kind, row), row.isNear);
       if (found !== null) checked.push({ ...row, ...found });
     }
     if (withoutCopies(checked).length >= limit) break;

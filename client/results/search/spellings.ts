@@ -20,8 +20,7 @@ export async function nearestSpellings(db: Db, reader: IndexReader, query: Query
   for (const word of words
     .filter(({ stem }) => known.get(stem)?.positions.length === 0)
     .slice(0, MOST_WORDS)) {
-    const slips = slipsAllowed(word);
-    const like = await reader.termsLike(word.form, word.stem.length - slips, word.form.length + slips);
+    const like = await reader.termsLike(word.form, word.form.length + slipsAllowed(word));
     for (const term of nearestTerms(word, like)) terms.add(term);
   }
 
