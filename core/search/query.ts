@@ -1,4 +1,5 @@
 import { usageError } from '../errors.js';
+import { jointTermsOf } from './terms.js';
 import { type Word, wordsOf } from './words.js';
 
 /** Consecutive words. A word that is typed without quotes, such as `max_tokens`, can be several. */
@@ -81,9 +82,25 @@ export function partsOf({ words, exact }: Phrase): Phrase[] {
   });
 }
 
-/** The terms under which the index lists every record that has the phrase. */
 export function termsOf(phrase: Phrase): string[] {
   return partsOf(phrase).flatMap(({ words: [word] }) => (word ? [word.pair ?? word.stem] : []));
+}
+
+/** Every record that has the phrase is listed under all of these. */
+export function listedTerms(phrase: Phrase): string[] {
+  return [...new Set([...termsOf(phrase), ...jointTermsOf(phrase.words)])];
+}
+
+/** Every term whose postings a query needs. */
+export function termsToRead(query: Query): string[] {
+  const { required, excluded } = query;
+  return [
+    ...new Set([
+      ...scoredTerms(query),
+      ...required.flat().flatMap(listedTerms),
+      ...excluded.flatMap(termsOf),
+    ]),
+  ];
 }
 
 /** The terms that a record is scored by, each once. */

@@ -1,7 +1,7 @@
 /** Scores every searched record at once. Records are numbered by position, with the searched passes end to end. */
 import { rarity, termWeight } from './bm25.js';
 import { type Postings, unpackLength } from './postings.js';
-import { type Phrase, type Query, scoredTerms, termsOf } from './query.js';
+import { listedTerms, type Phrase, type Query, scoredTerms, termsOf } from './query.js';
 
 /** The share of each neighbour's score that a message gets, since an answer seldom repeats its question's words. */
 const NEIGHBOUR_CREDIT = 0.3;
@@ -26,7 +26,7 @@ export interface Ranking {
   hasMeaning(position: number): boolean;
 }
 
-/** `postings` has every term of the query. `cosines` is NaN for a record without a vector. */
+/** `postings` has the query's `termsToRead`. `cosines` is NaN for a record without a vector. */
 export function rank(
   query: Query,
   collection: Collection,
@@ -125,7 +125,9 @@ function possibleMatches(
   size: number,
 ): Int16Array {
   const holders = (phrase: Phrase): Int32Array =>
-    [...new Set(termsOf(phrase))].map((term) => (all.get(term) as Postings).positions).reduce(intersection);
+    listedTerms(phrase)
+      .map((term) => (all.get(term) as Postings).positions)
+      .reduce(intersection);
   const met = new Int16Array(size);
   for (const [before, clause] of required.entries())
     for (const phrase of clause)

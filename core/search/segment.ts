@@ -2,7 +2,8 @@
 import { sha256 } from '../hash.js';
 import { PostingsWriter, packLength } from './postings.js';
 import { embeddedText, type Searchable } from './searchable.js';
-import { countTerms } from './words.js';
+import { jointHalfOf, jointOf, jointTerm } from './terms.js';
+import { wordsOf } from './words.js';
 
 /** Raise it when any text's terms, a stored form or the embedding model changes. Every segment is then built again. */
 export const INDEX_VERSION = 2;
@@ -10,26 +11,28 @@ export const SEGMENT_RECORDS = 4096;
 /** How far apart two messages of a conversation can be, among those of others, and still be neighbours. */
 export const NEIGHBOUR_REACH = 255;
 
-const BUCKETS = 512;
 /** How much is split into words between two pauses. */
 const SLICE_CHARACTERS = 1 << 20;
 const EMBEDDING_KEY_BYTES = 12;
 
-/** A segment's terms are stored a few dozen to a row, since a row for each would cost more than the postings. */
-export function bucketOf(term: string): number {
-  let hash = 0;
-  for (let at = 0; at < term.length; at++) hash = Math.imul(hash ^ term.charCodeAt(at), 0x01000193) + 1;
-  return ((hash ^ (hash >>> 15)) >>> 0) % BUCKETS;
+/** A term's postings so far, and how often the record that is being added has it. */
+interface Tally {
+  writer: PostingsWriter;
+  count: number;
 }
 
 export class SegmentBuilder {
-  readonly postings = new Map<string, PostingsWriter>();
   /** For each record, as `packLength` gives it. */
   readonly lengths: number[] = [];
   /** For each record, the hash under which its vector is filed. Null if it has no text. */
   readonly embeddingKeys: (Buffer | null)[] = [];
+  readonly #tallies = new Map<string, Tally>();
+  readonly #joints: Tally[] = [];
   readonly #pause: () => Promise<unknown>;
   #sincePause = 0;
+  /** Of the record that is being added. */
+  #counted: Tally[] = [];
+  #length = 0;
 
   /** `pause` is awaited often, so that a huge text does not block the process. */
   constructor(pause: () => Promise<unknown>) {
@@ -37,35 +40,62 @@ export class SegmentBuilder {
   }
 
   async add(record: Searchable): Promise<void> {
-    const counts = new Map<string, number>();
-    let length = countTerms(record.speaker, counts) + countTerms(record.title, counts);
-    for (const slice of slicesOf(record.text)) {
-      length += countTerms(slice, counts);
-      this.#sincePause += slice.length;
-      if (this.#sincePause < SLICE_CHARACTERS) continue;
-      this.#sincePause = 0;
-      await this.#pause();
-    }
-    // A summary adds only what the text lacks. Otherwise a short message, which its summary repeats, would count twice.
-    const summarised = new Map<string, number>();
-    countTerms(record.summary, summarised);
-    for (const [term, count] of summarised) {
-      if (counts.has(term)) continue;
-      counts.set(term, count);
-      length += count;
-    }
-
-    for (const [term, count] of counts) {
-      let writer = this.postings.get(term);
-      if (writer === undefined) {
-        writer = new PostingsWriter();
-        this.postings.set(term, writer);
+    for (const field of ['speaker', 'title', 'text', 'summary'] as const) {
+      let jointHalf: number | null = null;
+      for (const slice of slicesOf(record[field])) {
+        // A summary adds only what the text lacks. Otherwise a short message, which its summary repeats, would count twice.
+        jointHalf = this.#countWords(slice, jointHalf, field === 'summary');
+        this.#sincePause += slice.length;
+        if (this.#sincePause < SLICE_CHARACTERS) continue;
+        this.#sincePause = 0;
+        await this.#pause();
       }
-      writer.add(this.lengths.length, count);
     }
-    this.lengths.push(packLength(length));
+    for (const tally of this.#counted) {
+      tally.writer.add(this.lengths.length, tally.count);
+      tally.count = 0;
+    }
+    this.lengths.push(packLength(this.#length));
+    [this.#counted, this.#length] = [[], 0];
     const embedded = embeddedText(record);
     this.embeddingKeys.push(embedded === '' ? null : sha256(embedded).subarray(0, EMBEDDING_KEY_BYTES));
+  }
+
+  /** Each term, and its postings in their stored form. */
+  postings(): [string, Buffer][] {
+    return [...this.#tallies].map(([term, { writer }]) => [term, writer.bytes()]);
+  }
+
+  /** Takes the joint half of the word before the text, and returns that of its last word. */
+  #countWords(text: string, before: number | null, onlyNew: boolean): number | null {
+    for (const word of wordsOf(text)) {
+      if (this.#count(this.#tallyOf(word.stem), onlyNew)) this.#length++;
+      if (word.pair !== null) this.#count(this.#tallyOf(word.pair), onlyNew);
+      const half = jointHalfOf(word);
+      if (before !== null && half !== null) {
+        const joint = jointOf(before, half);
+        this.#joints[joint] ??= this.#tallyOf(jointTerm(joint));
+        this.#count(this.#joints[joint], true);
+      }
+      before = half;
+    }
+    return before;
+  }
+
+  #count(tally: Tally, onlyNew: boolean): boolean {
+    if (tally.count === 0) this.#counted.push(tally);
+    else if (onlyNew) return false;
+    tally.count++;
+    return true;
+  }
+
+  #tallyOf(term: string): Tally {
+    let tally = this.#tallies.get(term);
+    if (tally === undefined) {
+      tally = { writer: new PostingsWriter(), count: 0 };
+      this.#tallies.set(term, tally);
+    }
+    return tally;
   }
 }
 

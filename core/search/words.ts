@@ -75,11 +75,18 @@ function spellingOf(typed: string): Spelling {
   return spelling;
 }
 
+function nextWord(text: string, from: number): RegExpExecArray | null {
+  WORD.lastIndex = from;
+  return WORD.exec(text);
+}
+
 export function* wordsOf(text: string): Generator<Word> {
   // Each word is yielded one step late, because its `pair` needs the next word.
   let previous: Word | undefined;
   let previousUnspaced = false;
-  for (const { 0: typed, 1: unspaced, index: start } of text.matchAll(WORD)) {
+  // matchAll would copy the pattern for each text, which costs more than a short text does.
+  for (let match = nextWord(text, 0); match !== null; match = nextWord(text, match.index + match[0].length)) {
+    const { 0: typed, 1: unspaced, index: start } = match;
     const { form, stem } = spellingOf(typed);
     if (form === '') continue;
     if (previous !== undefined) {
@@ -90,15 +97,4 @@ export function* wordsOf(text: string): Generator<Word> {
     previousUnspaced = unspaced !== undefined;
   }
   if (previous !== undefined) yield previous;
-}
-
-/** Adds to `counts` how often each term occurs: each word's stem, and each pair. Returns the number of words. */
-export function countTerms(text: string, counts: Map<string, number>): number {
-  let length = 0;
-  for (const { stem, pair } of wordsOf(text)) {
-    counts.set(stem, (counts.get(stem) ?? 0) + 1);
-    if (pair !== null) counts.set(pair, (counts.get(pair) ?? 0) + 1);
-    length++;
-  }
-  return length;
 }

@@ -1,7 +1,8 @@
 /** Reads the index of some passes as one collection. Use it within a snapshot, since segments are replaced. */
 import { sql } from 'drizzle-orm';
 import { type Postings, readPostings } from '../../core/search/postings.js';
-import { bucketOf, type Facet } from '../../core/search/segment.js';
+import type { Facet } from '../../core/search/segment.js';
+import { bucketOf } from '../../core/search/terms.js';
 import { cosinesWith, DIMENSIONS } from '../../core/search/vectors.js';
 import { column, type Db, query } from '../postgres/query.js';
 import type { Place } from './rows.js';
@@ -137,7 +138,7 @@ export class IndexReader {
           where segment_id = any(${column(this.#segments, 'int', ({ id }) => id)})
         ) listed
         where (left(term, 1) in (${first}, ${second}) or substr(term, 2, 1) in (${first}, ${second}))
-          and length(term) <= ${longest}
+          and left(term, 1) <> ' ' and length(term) <= ${longest}
         group by term order by count(*) desc, term`,
     );
     return rows.map((row) => row.term);

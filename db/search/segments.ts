@@ -3,7 +3,6 @@ import { and, eq, type SQL, sql } from 'drizzle-orm';
 import { sha256 } from '../../core/hash.js';
 import { searchableOf } from '../../core/search/searchable.js';
 import {
-  bucketOf,
   facetOf,
   INDEX_VERSION,
   linksOf,
@@ -11,6 +10,7 @@ import {
   SEGMENT_RECORDS,
   SegmentBuilder,
 } from '../../core/search/segment.js';
+import { bucketOf } from '../../core/search/terms.js';
 import { parseTime } from '../../core/search/time.js';
 import type { Step } from '../../schema/batch/steps.js';
 import { OUTPUT } from '../batch/results.js';
@@ -67,27 +67,27 @@ export async function updateSegment(tx: Db, pass: SearchedPass, first: number): 
       where pass_id in (${supersededPasses(pass.jobId)}) and first = ${first} and digest = ${digest} limit 1)`);
   if (taken.rowCount !== 0 || rows.length === 0) return;
 
-  const { postings, lengths, embeddingKeys } = await build(tx, pass, rows);
+  const built = await build(tx, pass, rows);
   const segment = await tx
     .insert(searchSegments)
     .values({
       ...{ passId: pass.id, first, digest, pending: rows.filter((row) => row.pending).length },
-      lengths: Buffer.from(lengths),
+      lengths: Buffer.from(built.lengths),
       links: Buffer.from(links),
       source: facetOf(rows.map((row) => unpackText(row.source))),
       conversation: facetOf(rows.map((row) => unpackOptional(row.conversation))),
       role: facetOf(rows.map((row) => unpackOptional(row.role))),
       time: facetOf(rows.map((row) => (row.time === null ? null : parseTime(row.time)))),
-      embeddingKeys: column(embeddingKeys, 'bytea', (key) => key),
+      embeddingKeys: column(built.embeddingKeys, 'bytea', (key) => key),
     })
     .returning({ id: searchSegments.id });
-  const terms = [...postings];
+  const terms = built.postings();
   await tx.execute(sql`
     insert into stint.search_buckets (segment_id, bucket, terms, postings)
     select ${only(segment).id}, bucket, array_agg(term), array_agg(postings) from unnest(
       ${column(terms, 'int', ([term]) => bucketOf(term))},
       ${column(terms, 'text', ([term]) => term)},
-      ${column(terms, 'bytea', ([, writer]) => writer.bytes())}
+      ${column(terms, 'bytea', ([, bytes]) => bytes)}
     ) as listed(bucket, term, postings)
     group by bucket`);
 }

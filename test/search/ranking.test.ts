@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { scoreTexts } from '../../core/search/bm25.js';
 import { PostingsWriter, packLength, readPostings, unpackLength } from '../../core/search/postings.js';
-import { parseQuery, scoredTerms, withoutOperators } from '../../core/search/query.js';
+import { listedTerms, parseQuery, scoredTerms, withoutOperators } from '../../core/search/query.js';
 import { bestPositions, rank } from '../../core/search/ranking.js';
 import { linksOf, SEGMENT_RECORDS, SegmentBuilder } from '../../core/search/segment.js';
 import { nearestTerms } from '../../core/search/spelling.js';
@@ -63,6 +64,8 @@ test('a score is BM25, or its standardised sum with the cosine, plus 0.3 of each
           return sum + (idf * count * 2.2) / (count + 0.3 + (0.9 * words.length) / meanLength);
         }, 0),
       );
+      const texts = messages.map(({ words }) => words.join(' '));
+      expect(scoreTexts('Reds, blue?', texts)).toEqual(bm25.map((score) => expect.closeTo(score, 6)));
       const cosines = messages.map(({ cosine }) => cosine);
       const own = similar ? standard(bm25).map((score, at) => score + standard(cosines)[at]) : bm25;
 
@@ -72,7 +75,7 @@ test('a score is BM25, or its standardised sum with the cosine, plus 0.3 of each
         await builder.add({ speaker: '', title: '', summary: words[0], text: words.join(' ') });
       const query = parseQuery('reds blue');
       const postings = scoredTerms(query).map((term) => {
-        const bytes = builder.postings.get(term)?.bytes() ?? Buffer.alloc(0);
+        const bytes = new Map(builder.postings()).get(term) ?? Buffer.alloc(0);
         return [term, readPostings([{ start: 0, bytes }])] as const;
       });
       const every = new Uint8Array(messages.length).fill(1);
@@ -122,4 +125,22 @@ test('a misspelt word is nearest to the stem of the word that was meant', () => 
     nearestTerms(word, terms),
   );
   expect(nearest).toEqual([['bakeri'], ['document'], ['postgr'], ['the'], ['офисе'], []]);
+});
+
+test('a record is listed under every term that any run of its words is looked up by', async () => {
+  const unit = fc.constantFrom('to', 'be', 'Running', 'é', '猫', '京', 'c++', '🚀', ' ', ' ', '\n', '-', '.');
+  await fc.assert(
+    fc.asyncProperty(
+      fc.string({ unit, size: 'medium' }),
+      fc.constantFrom('text', 'summary'),
+      async (text, field) => {
+        const builder = new SegmentBuilder(async () => {});
+        await builder.add({ speaker: 'Be', title: '', text: 'to', summary: '', [field]: text });
+        const listed = builder.postings().map(([term]) => term);
+        expect(listed).toEqual(
+          expect.arrayContaining(listedTerms({ words: [...wordsOf(text)], exact: true })),
+        );
+      },
+    ),
+  );
 });

@@ -239,7 +239,7 @@ test('searches that meet index a job once, and a revision keeps the segments tha
   // The first record of the second segment has credit from the last of the first.
   const best = await hits(`walrus c${SEGMENT_RECORDS % 50}`, { limit: 2 });
   expect(best.map(({ index }) => index)).toEqual([SEGMENT_RECORDS - 1, SEGMENT_RECORDS]);
-  // Every record but one has both words, so all are read before the answer is known.
+  // Nearly every record has the phrase's terms, so all are read before the answer is known.
   expect(await ids('"crate crate"', { limit: 1 })).toEqual([]);
 
   const before = await segmentsOf(user, job);

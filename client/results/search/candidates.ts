@@ -1,6 +1,6 @@
 /** From the index to the best rows: all are scored, and then the best are read until enough have been checked. */
 import { type Match, matcherOf } from '../../../core/search/match.js';
-import { termsOf } from '../../../core/search/query.js';
+import { termsToRead } from '../../../core/search/query.js';
 import { bestPositions, type Collection, rank } from '../../../core/search/ranking.js';
 import { searchableOf } from '../../../core/search/searchable.js';
 import type { Db } from '../../../db/postgres/query.js';
@@ -39,8 +39,7 @@ export async function bestCandidates(
 ): Promise<{ candidates: Candidate[]; rarities: Map<string, number> }> {
   const { query, limit } = criteria;
   const collection = await collectionOf(reader, criteria);
-  const terms = new Set([...query.clauses.flat(), ...query.excluded].flatMap(termsOf));
-  const postings = await reader.postingsOf([...terms]);
+  const postings = await reader.postingsOf(termsToRead(query));
   const cosines = vector && (await reader.cosinesWith(vector, collection.inScope));
   const { scores, rarities, hasMeaning } = rank(query, collection, postings, cosines);
 
