@@ -5,6 +5,7 @@ import { DocumentQueue } from './documents/queue.js';
 import { readFeed } from './feed.js';
 import { Unreadable } from './files/file.js';
 import { findFiles } from './files/find.js';
+import { NOT_INCLUDED } from './files/include.js';
 import { Scratch } from './files/store.js';
 import { type Unpacked, Unpacker } from './files/unpack.js';
 import type { LoneTable } from './reading.js';
@@ -107,6 +108,10 @@ async function* read(
 }
 
 function noRecords({ files, ignored, warnings }: InputReport): StintError {
+  if (files.length === 0 && ignored.length > 0 && ignored.every(({ reason }) => reason === NOT_INCLUDED)) {
+    const remedy = "Quote a pattern that is relative to the folder, as in --include 'src/**/*.ts'.";
+    return usageError('input-empty', 'No file matches --include.', remedy);
+  }
   const reasons = [
     ...files.map(({ source, skipped, conversations }) => {
       const counts = skipped.map(({ reason, count }) => `${reason}: ${count}`).join('; ');

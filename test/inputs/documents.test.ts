@@ -286,6 +286,9 @@ describe('--include and quoted globs', () => {
     expect((await read([`${root}/**/*`])).texts).toEqual(['Read me', ...wanted, '<div>view</div>']);
     expect((await read([`${root}/data/*.txt`])).texts).toEqual(['row']);
     expect((await read([root])).texts).toEqual(['Read me', 'row']);
+    expect(await refusal(read([join(root, 'src')], { include: ['*.py'] }))).toContain(
+      'No file matches --include',
+    );
   });
 
   test('read images, in archives too, but nothing that came with a chat export', async () => {
