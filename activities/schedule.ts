@@ -6,6 +6,7 @@ import { cancellationSignal, getClient, log } from '@temporalio/activity';
 import { ScheduleNotFoundError } from '@temporalio/client';
 import { z } from 'zod';
 import { installed } from '../core/environment/installation.js';
+import { settingsVariables } from '../core/environment/settings.js';
 import { failuresOf, isAtRest } from '../core/jobs/state.js';
 import { diskQueue } from '../core/temporal/queues.js';
 import { scheduleId } from '../core/temporal/schedules.js';
@@ -48,9 +49,7 @@ export async function rereadInput({ ledger, settings, draining }: Services, jobI
   const inherited = Object.entries(process.env).filter(([name]) => !/^(ANTHROPIC|TEMPORAL)_/.test(name));
   const env = {
     ...Object.fromEntries(inherited),
-    STINT_DATABASE_URL: settings.databaseUrl,
-    TEMPORAL_ADDRESS: settings.temporal.address,
-    STINT_HOST: settings.host,
+    ...settingsVariables(settings),
   };
   const args = [installed('dist/cli/main.js'), 'schedule', 'reread', jobId, '--json'];
   const signal = untilStopped(draining);

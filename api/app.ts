@@ -9,6 +9,7 @@ import { codeOf, messageOf, usageError } from '../core/errors.js';
 import { errorSchema } from '../schema/http/responses.js';
 import { requireToken } from './auth.js';
 import { explain, invalid, SEE_OPENAPI, unavailable } from './errors.js';
+import { addAsk } from './routes/ask.js';
 import { addBatches } from './routes/batches.js';
 import { addControls } from './routes/controls.js';
 import { addEvents } from './routes/events.js';
@@ -55,6 +56,7 @@ export function createApp(service: Service): App {
     addResults,
     addBatches,
     addSearch,
+    addAsk,
     addControls,
     addWindows,
     addHealth,

@@ -2,6 +2,7 @@
 export { StintError } from '../core/errors.js';
 export type { FleetMember } from '../schema/agent/branch.js';
 export type { Evaluation } from '../schema/batch/evaluation.js';
+export type { Answer } from '../schema/jobs/ask.js';
 export type { Hit, Shown } from '../schema/jobs/search.js';
 export type { JobStatus } from '../schema/jobs/status.js';
 export type { Json } from '../schema/json.js';

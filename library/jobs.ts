@@ -2,8 +2,7 @@
 
 import { decide, tell } from '../client/agent/guide.js';
 import { evaluate } from '../client/eval/index.js';
-import { formatOf } from '../client/export/format.js';
-import { exportJob } from '../client/export/index.js';
+import { destinationOf, exportJob } from '../client/export/index.js';
 import { listRevisions } from '../client/export/revisions.js';
 import * as control from '../client/jobs/control.js';
 import { deleteJob } from '../client/jobs/delete.js';
@@ -40,14 +39,13 @@ export function batchJob<Output>(link: Link, id: string, schema?: Schema<Output>
         const job = against?.job === undefined ? undefined : await findJob(session, against.job);
         return evaluate(session, id, { ...request, against: against && { ...against, job } });
       }),
-    export: ({ out, format, signal: given, ...order }) =>
+    export: ({ signal: given, ...order }) =>
       link.use(
         'offer',
         ({ session, signal }) =>
           exportJob(session, id, {
             ...order,
-            to: out,
-            format: formatOf(format, typeof out === 'string' ? out : undefined),
+            ...destinationOf(order),
             signal,
           }),
         given,

@@ -3,16 +3,18 @@ import { sampleAnswers, sampleOf } from '../client/batch/sample.js';
 import { batchEstimate, type Submission, submitBatch } from '../client/batch/submit.js';
 import { findJob, requireKindOf } from '../client/jobs/find.js';
 import { list, status } from '../client/jobs/watch.js';
+import { ask } from '../client/results/ask.js';
 import { search } from '../client/results/search/index.js';
 import { show } from '../client/results/show.js';
+import { homeOf } from '../core/environment/home.js';
 import { usageError } from '../core/errors.js';
 import { hasRecords } from '../core/jobs/kinds.js';
 import { allAccess } from '../providers/access.js';
 import type { BatchEstimate } from '../schema/batch/summaries.js';
+import type { Answer, AskRequest } from '../schema/jobs/ask.js';
 import type { Hit, SearchRequest, Shown, ShowRequest } from '../schema/jobs/search.js';
 import type { JobStatus } from '../schema/jobs/status.js';
 import type { Json } from '../schema/json.js';
-import { homeOf } from '../workers/stack/home.js';
 import { customCodeOf } from './code.js';
 import type { Worker, WorkerOptions } from './custom.js';
 import { agentJob, batchJob } from './jobs.js';
@@ -109,6 +111,25 @@ export class Stint {
       'offer',
       ({ session, signal }) => search(session, { ...options, query }, { signal, onProgress: link.log }),
       options.signal,
+    );
+  }
+
+  /** Answers from the few records that bear on the question. `answer` is null unless a checked quote supports it. */
+  ask(
+    question: string,
+    options: Omit<AskRequest, 'question'> & { signal?: AbortSignal } = {},
+  ): Promise<Answer> {
+    const link = this.#link;
+    const { signal: given, ...request } = options;
+    return link.use(
+      'offer',
+      ({ session, signal }) =>
+        ask(
+          session,
+          { ...request, question },
+          { signal, onProgress: link.log, beforeCall: () => link.replaceKey() },
+        ),
+      given,
     );
   }
 

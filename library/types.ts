@@ -92,6 +92,7 @@ export type Result<Output = string> = Pick<
   | 'earlierBrief'
   | 'from'
   | 'item'
+  | 'retrieved'
   | 'key'
   | 'count'
   | 'failed'
@@ -138,10 +139,16 @@ export interface ResultsOptions extends Abortable {
 }
 
 export interface ExportOptions extends Abortable, Pick<ResultsOptions, 'step' | 'revision'> {
-  /** The path of a file, or a stream, which is left open. */
-  out: string | Writable;
+  /** The path of a file or, for `files`, a folder. Or a stream, which is left open. */
+  out?: string | Writable;
+  /** In place of `out`: a postgres:// address, and the table to make or replace there. */
+  to?: string;
+  table?: string;
+  /** Only the rows with one of these. */
+  status?: readonly string[];
+  label?: readonly string[];
   /** By default that of the file's extension, or JSONL. */
-  format?: 'jsonl' | 'csv' | 'xlsx' | 'md';
+  format?: 'jsonl' | 'csv' | 'xlsx' | 'md' | 'files';
 }
 
 /** A sample that has come to rest. */

@@ -1,5 +1,6 @@
 /** Reads a stored window back, in whichever provider's format it is. */
 
+import { counted } from '../core/text/counts.js';
 import { estimateTokens } from '../core/text/tokens.js';
 import { isGap } from '../core/windows/frame.js';
 import type { ToolSpec } from '../schema/calls/prompt.js';
@@ -24,7 +25,11 @@ export function layOut(frame: string, texts: string[]): Layout {
     if (typeof node !== 'object' || node === null) return;
     if (isGap(node)) {
       for (const origin of node.$blocks) {
-        const text = texts[sections.length] ?? '';
+        const stored = texts[sections.length] ?? '';
+        const text =
+          origin === 'attachment'
+            ? `(a file of ${counted(Buffer.byteLength(stored, 'base64'), 'byte')})`
+            : stored;
         sections.push({
           origin,
           role: origin === 'reply' ? 'assistant' : role,

@@ -15,6 +15,7 @@ export function introductionOf({ kind, out, host }: Job): { staticSummary: strin
     batch: `A batch that writes to ${place}.`,
     sample: `A sample for ${place}.`,
     agent: `An agent that works in ${place}.`,
+    question: `A question to ${place}.`,
     probe: 'A probe of a model.',
   };
   // Outside code, the UI curls the quotes of an example.

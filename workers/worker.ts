@@ -10,6 +10,7 @@ import type { Sender } from '../activities/dashboard/control.js';
 import { dashboardActivities } from '../activities/dashboard/index.js';
 import { diskActivities, ledgerActivities } from '../activities/index.js';
 import { notify } from '../activities/notify.js';
+import { homeOf } from '../core/environment/home.js';
 import { installed } from '../core/environment/installation.js';
 import { hasTemporalCredentials, type Settings } from '../core/environment/settings.js';
 import { codeOf, messageOf } from '../core/errors.js';
@@ -34,7 +35,6 @@ import type { Monitored } from './monitor/server.js';
 import { watchJobs, watchSteps } from './monitor/steps.js';
 import { keepSchedules } from './schedules.js';
 import { SearchAttributes } from './search-attributes.js';
-import { homeOf } from './stack/home.js';
 import { Sweeper } from './sweeper.js';
 
 const BUNDLE = installed('dist/workflows/bundle.js');

@@ -1,6 +1,11 @@
 /** The context that each step on the workspace's host runs in. */
+
 import { delimiter, isAbsolute, join, normalize, relative } from 'node:path';
 import { phasesOf } from '../../core/agent/plan.js';
+import { installed } from '../../core/environment/installation.js';
+import type { Settings } from '../../core/environment/settings.js';
+import { settingsVariables } from '../../core/environment/settings.js';
+import { pickVariables } from '../../core/environment/variables.js';
 import { StintError } from '../../core/errors.js';
 import { isGoing } from '../../core/jobs/state.js';
 import { type Agent, getAgent, type Task } from '../../db/agent/agents.js';
@@ -10,6 +15,7 @@ import { holdsLease, renewLease } from '../../db/jobs/leases.js';
 import type { Db, Ledger } from '../../db/postgres/query.js';
 import type { Phase, Plan } from '../../schema/agent/job-file.js';
 import type { Item } from '../../schema/agent/rules.js';
+import type { McpServer } from '../../schema/agent/tools.js';
 import type { AgentAction } from '../../schema/temporal/agent.js';
 import type { JobEpoch } from '../../schema/temporal/batch.js';
 import type { HeldLease } from '../calls/leases.js';
@@ -46,8 +52,21 @@ export function stateOf({ home }: Pick<Services, 'home'>, jobId: string): string
   return join(home, 'agents', jobId);
 }
 
+/** `stint mcp` in a process of its own, since workers may not import the client. */
+function indexServer(settings: Settings, job: string): McpServer {
+  return {
+    command: process.execPath,
+    args: [installed('dist/cli/main.js'), 'mcp', '--job', job],
+    env: { ...settingsVariables(settings), ...pickVariables(process.env, ['STINT_HOME', 'STINT_CACHE']) },
+    passEnv: [],
+    writes: [],
+    effects: { search: 'read-only', show: 'read-only', jobs: 'read-only' },
+    timeout: 600,
+  };
+}
+
 export function workspaceOf(
-  services: Pick<Services, 'home' | 'custom'>,
+  services: Pick<Services, 'home' | 'custom'> & Partial<Pick<Services, 'settings'>>,
   job: Pick<Job, 'id' | 'out' | 'options'>,
   { plan, branch }: Pick<Agent, 'plan' | 'branch'>,
 ): Workspace {
@@ -69,7 +88,10 @@ export function workspaceOf(
     snapshots,
     secrets: [...secrets, ...named.map((path) => `!/${escapeGlob(normalize(path))}`)],
     sandbox,
-    mcp,
+    mcp:
+      plan.index === undefined || !services.settings
+        ? mcp
+        : { ...mcp, index: indexServer(services.settings, plan.index) },
     env: { ...process.env, PATH },
     custom: services.custom,
   };
@@ -158,7 +180,7 @@ export function checksOfTask(plan: Plan, task: Task): Phase['checks'] {
 }
 
 /** Includes the job's and later phases' checks, so that no phase can change the files that they depend on. */
-export function policyOf({ job, agent: { plan }, origin }: WorkspaceContext, task: Task): Policy {
+export function policyOf({ job, agent: { plan }, origin, workspace }: WorkspaceContext, task: Task): Policy {
   const phase = phaseOf(plan, task);
   const jobFile = relative(job.out, job.jobFile?.path || '/');
   const isInside = !jobFile.startsWith('../') && jobFile !== '..' && !isAbsolute(jobFile);
@@ -170,7 +192,7 @@ export function policyOf({ job, agent: { plan }, origin }: WorkspaceContext, tas
   const { notify } = job.options;
   // A tool's effect comes from the current job file, not from what was stored when the phase began.
   const tools = ((task.tools ?? []) as ToolDefinition[]).map((tool) =>
-    tool.mcp ? { ...tool, effect: effectOf(plan.mcp[tool.mcp.server], tool.mcp.tool) } : tool,
+    tool.mcp ? { ...tool, effect: effectOf(workspace.mcp[tool.mcp.server], tool.mcp.tool) } : tool,
   );
   return {
     tools,

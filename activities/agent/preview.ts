@@ -77,7 +77,10 @@ export async function previewAgent(folder: string, plan: Plan, options: Options)
       agentLimitsOf(options),
     );
     const window = [...head, ...(turn?.closing ?? [])];
-    const hasOthers = Object.keys(plan.mcp).length > 0 || names?.some((name) => typeof name !== 'string');
+    const hasOthers =
+      Object.keys(plan.mcp).length > 0 ||
+      plan.index !== undefined ||
+      names?.some((name) => typeof name !== 'string');
     return {
       checks: [...phasesOf(plan).flatMap(({ checks }) => checks), ...plan.checks].map(nameOfCheck),
       window,

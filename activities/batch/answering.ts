@@ -18,6 +18,7 @@ import {
   success,
   type Task,
   tasksFor,
+  withAttachment,
 } from './task.js';
 
 /** Finishes the pending records of a stint's range, or as many as it can before the stint is stopped. */
@@ -41,7 +42,10 @@ export async function answerRange(given: StintContext): Promise<void> {
   async function feed(): Promise<void> {
     for (const pack of packs) {
       if (!(await context.caller.wantsMore())) return;
-      started.push(answer(pack).catch(onFault));
+      const loaded = pack[0]?.question.attached
+        ? [await withAttachment(context.db, context.lease.jobId, pack[0])]
+        : pack;
+      started.push(answer(loaded).catch(onFault));
     }
   }
   await feed().catch(onFault);
@@ -67,7 +71,9 @@ async function unanswered({ db, lease, brief, limits, committer }: StintContext)
 
 async function answerAlone(context: CheckedContext, task: Task): Promise<void> {
   const { brief, checker, committer, lease } = context;
-  const combined = task.tokens > roomFor(context) ? combineOf(brief) : '';
+  const { attached } = task.question;
+  const isSplit = attached ? attached.parts.length > 1 : task.tokens > roomFor(context);
+  const combined = isSplit ? combineOf(brief) : '';
   const last: LastStep | null = combined === '' ? task : await answerInPieces(context, task, combined);
   if (last === null) return;
   const entry = (answered: Answered): Entry =>

@@ -125,9 +125,18 @@ async function* sourcePages(
 async function* singleRows(derivation: Derivation): AsyncGenerator<Draft> {
   const { step, revision } = derivation;
   const source = only(revision.steps.slice(step.source));
+  // A document that could not be read fails in the first step that has lines.
   for await (const page of sourcePages(derivation, step.source))
     for (const parent of page)
-      for (const { row, skipped } of rowsFrom(step, source, parent)) yield { ...row, skipped };
+      if (source.isInput && parent.error !== null)
+        yield {
+          ...parent,
+          derived: { from: [parent.index], scope: {} },
+          error: parent.error,
+          output: undefined,
+          carried: undefined,
+        };
+      else for (const { row, skipped } of rowsFrom(step, source, parent)) yield { ...row, skipped };
 }
 
 async function* groupRows(derivation: Derivation): AsyncGenerator<Draft> {
@@ -204,7 +213,14 @@ async function* keyed(
       yield packRecord(row, { key: NO_KEY, empty: false, tokens: 0, groupIndex: null, skipped, error: made });
       continue;
     }
-    const filing: Filing = { key: made.key, empty: made.empty, tokens: made.tokens, groupIndex: null };
+    const filing: Filing = {
+      key: made.key,
+      empty: made.empty,
+      tokens: made.tokens,
+      retrieved: made.retrieved,
+      error: made.error,
+      groupIndex: null,
+    };
     const correction = correctionOf(row, made.question);
     if (typeof correction === 'object')
       Object.assign(filing, { key: correction.key, empty: false, corrected: true });

@@ -28,7 +28,7 @@ export function* intoPacks(tasks: Iterable<Task>, size: number, room: number): G
   const packs: Task[][] = [];
   const open = new Map<string, { pack: Task[]; tokens: number }>();
   for (const task of tasks) {
-    if (task.earlier !== undefined || task.tokens > room / SHORT) {
+    if (task.earlier !== undefined || task.question.attached || task.tokens > room / SHORT) {
       packs.push([task]);
       continue;
     }

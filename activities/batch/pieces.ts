@@ -1,6 +1,6 @@
 import type { Judged } from '../../core/answers/json-schema.js';
 import { briefTokens, keyMaker } from '../../core/templates/brief.js';
-import { questionTokens, shownText } from '../../core/templates/template.js';
+import { ATTACHED, questionTokens, shownText } from '../../core/templates/template.js';
 import { BYTES_PER_TOKEN } from '../../core/text/tokens.js';
 import { recordPrompt } from '../../core/windows/batch.js';
 import { splitLines, splitText } from '../../core/windows/split.js';
@@ -39,7 +39,10 @@ export async function answerPieces(
   if (parts === null)
     return { error: 'the instruction leaves no room in the window for the record; raise --window-tokens' };
   const keyOf = keyMaker(brief);
-  const pieces = parts.texts.map(parts.with).map((question) => ({ question, key: keyOf(question) }));
+  const pieces = (questionsByPages(whole) ?? parts.texts.map(parts.with)).map((question) => ({
+    question,
+    key: keyOf(question),
+  }));
   const keys = pieces.map((piece) => piece.key);
   const known = await findAnswers(db, { jobId: lease.jobId, brief, limits: limits() }, keys);
   const asked = new Map<string, Promise<Answered | null>>();
@@ -71,8 +74,25 @@ export async function answerPieces(
   return { ...parts, answers };
 }
 
+/** An attachment was split by page when it was read. */
+function questionsByPages({ attached, ...question }: Question): Question[] | undefined {
+  return attached?.parts.map((part) => ({
+    ...question,
+    attached: { ...attached, hash: part.block, parts: [part] },
+  }));
+}
+
 /** Splits the longest value, repeating the others; or all of them as one, if the others are long too. */
 function partsOf(question: Question, room: number, split: typeof splitText): Omit<Pieces, 'answers'> | null {
+  const { attached, ...plain } = question;
+  if (attached !== undefined)
+    return {
+      texts: attached.parts.map(() => '\n\n'),
+      with: (value) => ({
+        ...plain,
+        data: [...plain.data.filter(({ value: own }) => own !== ATTACHED), { name: 'text', value }],
+      }),
+    };
   if (question.data.length === 0) return null;
   const longest = question.data.reduce((a, b) => (b.value.length > a.value.length ? b : a));
   const whole: Datum = {

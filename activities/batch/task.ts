@@ -1,7 +1,9 @@
 import { keyMaker } from '../../core/templates/brief.js';
+import { withExcerpt } from '../../core/templates/retrieve.js';
 import { compilePrompt, questionOf, questionTokens } from '../../core/templates/template.js';
 import { findAnswers, type Reader } from '../../db/batch/answers.js';
 import type { StoredRecord } from '../../db/batch/records.js';
+import { readBlocks } from '../../db/calls/calls.js';
 import type { Finish, Provenance, StintLease } from '../../db/calls/commit.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { Brief } from '../../schema/batch/brief.js';
@@ -26,6 +28,7 @@ export interface Task {
   key: Buffer;
   question: Question;
   tokens: number;
+  source: string;
   /** Set for a straggler from a shipment: what was wrong with its answer, or null if it had none of its own. */
   earlier?: Fault | null;
 }
@@ -60,12 +63,19 @@ export function* tasksFor(
   const keyOf = keyMaker(brief);
   for (const record of records) {
     const { index, key } = record;
-    const question = questionOf(prompt, record);
+    const question = withExcerpt(questionOf(prompt, record), record.retrieved);
     // A job stored by 0.1.0 may have the text in the request that its key names, and must go on making that one.
     const text = { name: 'text', value: record.text };
     if (question.data.length === 0 && keyOf({ ...question, data: [text] }).equals(key))
       question.data.push(text);
-    yield { index, key, question, tokens: questionTokens(question), earlier: stragglers?.get(index) };
+    yield {
+      index,
+      key,
+      source: record.source,
+      question,
+      tokens: questionTokens(question),
+      earlier: stragglers?.get(index),
+    };
   }
 }
 
@@ -81,6 +91,20 @@ export function success(
   };
 }
 
-export function failure({ index }: Task, error: string): Entry {
+/** Attachments are large, so each is read only when its call is next. */
+export async function withAttachment(db: Db, jobId: string, task: Task): Promise<Task> {
+  const { attached } = task.question;
+  if (attached === undefined) return task;
+  const blocks = await readBlocks(
+    db,
+    jobId,
+    attached.parts.map(({ block }) => block),
+  );
+  const parts = attached.parts.map((part) => ({ ...part, data: blocks.get(part.block) }));
+  return { ...task, question: { ...task.question, attached: { ...attached, parts } } };
+}
+
+export function failure({ index, source, question }: Task, why: string): Entry {
+  const error = question.attached ? `${source}, sent as an attachment: ${why}` : why;
   return { finishes: [{ index, error }] };
 }

@@ -1,6 +1,7 @@
 import { hashText } from '../../core/hash.js';
 import type { StoredRecord } from '../../db/batch/records.js';
 import type { StoredBlock } from '../../db/calls/blocks.js';
+import type { Block } from '../../schema/calls/window.js';
 
 /** Remembers which texts the ledger has, or will have before anything that refers to them. */
 export class BlockStore {
@@ -8,6 +9,14 @@ export class BlockStore {
 
   alreadyStored({ text, textHash }: Pick<StoredRecord, 'text' | 'textHash'>): void {
     this.#hashes.set(text, textHash);
+  }
+
+  /** A window as it is stored. An attachment's block was stored with its record, and is too large to remember. */
+  hashesOf(frame: string, blocks: Block[], toStore: StoredBlock[]): Buffer {
+    const hashes = blocks.map(({ origin, text }) =>
+      origin === 'attachment' ? hashText(text) : this.hashOf(text, toStore),
+    );
+    return Buffer.concat([this.hashOf(frame, toStore), ...hashes]);
   }
 
   /** A text that is new is added to `toStore`. */

@@ -74,8 +74,11 @@ export class Committer {
     if (call !== undefined) {
       const { frame, blocks } = call.window;
       const shared = this.#before && sharedStart(this.#before, call.window);
-      const texts = [frame.slice(shared?.frame), ...blocks.slice(shared?.blocks).map((block) => block.text)];
-      const window = Buffer.concat(texts.map((text) => this.blocks.hashOf(text, next.blocks)));
+      const window = this.blocks.hashesOf(
+        frame.slice(shared?.frame),
+        blocks.slice(shared?.blocks),
+        next.blocks,
+      );
       next.calls.push({ ...call, number: ++this.#calls, window, shared });
     }
     if (turn !== undefined) next.turn = { ...turn, call: this.#calls };

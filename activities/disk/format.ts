@@ -33,10 +33,11 @@ export function resultLine(record: FinishedRecord): string {
     key,
     count,
     failed,
+    retrieved,
     corrected,
     earlierBrief,
   } = record;
-  return `${jsonLine({ index, id, source, status, output, duplicateOf, error, from, item, key, count, failed, corrected, earlierBrief })}\n`;
+  return `${jsonLine({ index, id, source, status, output, duplicateOf, error, from, item, key, count, failed, retrieved, corrected, earlierBrief })}\n`;
 }
 
 /** How a record's line begins, whatever its outcome. */

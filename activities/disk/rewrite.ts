@@ -56,7 +56,11 @@ export async function rewriteFor(folder: Folder, cause: Cause): Promise<void> {
   const revision = await latestRevision(ledger.db, job.id);
   const names =
     revision.plan === null
-      ? fileNames(await sourcesOf(ledger.db, revision.records.id), revision.groupBy !== null)
+      ? fileNames(
+          await sourcesOf(ledger.db, revision.records.id),
+          revision.groupBy !== null,
+          old?.files.map(({ path }) => path),
+        )
       : stepFileNames(revision.plan);
   const oldPaths = [
     ...(old?.files.map((file) => file.path) ?? []),

@@ -44,9 +44,8 @@ export class ShipmentBuilder {
     this.#dollars += worstCase;
     this.native ||= window.enforcesSchema;
     this.body.push(request);
-    const texts = [window.frame, ...window.blocks.map((block) => block.text)];
     this.requests.push({
-      window: Buffer.concat(texts.map((text) => this.store.hashOf(text, this.blocks))),
+      window: this.store.hashesOf(window.frame, window.blocks, this.blocks),
       worstCase,
       records: pack.map(({ index, key, question }) => ({
         index,

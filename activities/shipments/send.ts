@@ -20,7 +20,7 @@ import {
 import { ProviderError } from '../../providers/errors.js';
 import { encode, packSize, priceOf } from '../../providers/index.js';
 import { intoPacks, packPrompt } from '../batch/packs.js';
-import { splitAnswered, tasksFor } from '../batch/task.js';
+import { splitAnswered, tasksFor, withAttachment } from '../batch/task.js';
 import { worstCase } from '../calls/budget.js';
 import { MOST_REQUESTS, ShipmentBuilder } from './builder.js';
 import { type ShipmentContext, underLease } from './context.js';
@@ -130,7 +130,8 @@ async function load(
     if (finishes.length > 0)
       await commit(db, lease, { number: ++commits, blocks: [], calls: [], answers: [], finishes });
     for (const record of records) builder.store.alreadyStored(record);
-    for (const pack of intoPacks(tasksFor(brief, unanswered), size, roomIn(job, pass))) {
+    for (const tasks of intoPacks(tasksFor(brief, unanswered), size, roomIn(job, pass))) {
+      const pack = await Promise.all(tasks.map((task) => withAttachment(db, job.id, task)));
       const window = encode(brief, packPrompt(brief, pack, { maxTokens, enforceSchema, batched: true }));
       const dollars = price === null ? 0 : worstCase(scaled(price, BATCH_DISCOUNT), window);
       if (!builder.add(window, pack, dollars)) return dollars;

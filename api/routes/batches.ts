@@ -8,6 +8,7 @@ import { answersOf } from '../../client/eval/rows.js';
 import type { Format } from '../../client/export/format.js';
 import { exportJob } from '../../client/export/index.js';
 import { listRevisions } from '../../client/export/revisions.js';
+import { rowFilter } from '../../client/export/rows.js';
 import { requireJob } from '../../client/jobs/find.js';
 import { evaluationSchema } from '../../schema/batch/evaluation.js';
 import { revisionsSchema, sampleSchema } from '../../schema/http/responses.js';
@@ -21,6 +22,11 @@ const TYPES: Record<Format, string> = {
   xlsx: 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
   md: 'text/markdown',
 };
+
+const list = z
+  .string()
+  .transform((text) => [text])
+  .optional();
 
 export function addBatches(app: App, service: Service): void {
   const { session } = service;
@@ -91,14 +97,19 @@ export function addBatches(app: App, service: Service): void {
       summary: "Download a batch's original columns with each row's status and output",
       request: {
         params: JOB,
-        query: z.strictObject({ ...part, format: z.enum(Object.keys(TYPES) as Format[]).default('jsonl') }),
+        query: z.strictObject({
+          ...part,
+          format: z.enum(Object.keys(TYPES) as Format[]).default('jsonl'),
+          status: list.describe('Only rows with one of these statuses, separated by commas.'),
+          label: list.describe('Only rows with one of these labels.'),
+        }),
       },
       responses: { 200: file, ...errors(404, 409) },
     },
     async (c) => {
       const [{ id }, order] = [c.req.valid('param'), c.req.valid('query')];
-      // A wrong kind, step or revision is refused while a status code can still say so.
-      await answersOf(session.ledger.db, id, order);
+      // A wrong kind, step, revision or filter is refused while a status code can still say so.
+      rowFilter((await answersOf(session.ledger.db, id, order)).pass.brief, order);
       return stream(c, service, {
         type: TYPES[order.format],
         chunks(signal) {

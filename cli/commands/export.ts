@@ -1,12 +1,14 @@
-import { formatOf } from '../../client/export/format.js';
 import * as client from '../../client/export/index.js';
+import type { RowFilter } from '../../client/export/rows.js';
 import { usageError } from '../../core/errors.js';
 import { EXIT } from '../exit.js';
-import { type Flags, result, warn } from '../output.js';
+import { type Flags, plain, result, warn } from '../output.js';
 import { withJob } from '../services.js';
 import { counted, shortPath } from '../view/text.js';
 
-interface ExportFlags extends Flags {
+interface ExportFlags extends Flags, RowFilter {
+  to?: string;
+  table?: string;
   format?: string;
   out?: string;
   revision?: number;
@@ -30,24 +32,25 @@ async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Prom
 
 export function exportJob(name: string, flags: ExportFlags): Promise<number> {
   const file = flags.out === '-' ? undefined : flags.out;
-  const order = { format: formatOf(flags.format, file), revision: flags.revision, step: flags.step };
+  const order = { ...flags, ...client.destinationOf({ ...flags, out: file ?? process.stdout }) };
+  const isPiped = order.to === process.stdout;
   const remedy = 'Name a file with --out.';
-  if (file === undefined && flags.json && order.format !== 'jsonl')
+  if (isPiped && flags.json && order.format !== 'jsonl')
     throw usageError(
       'bad-usage',
       `--json keeps stdout for JSON, so ${order.format} cannot go there.`,
       remedy,
     );
-  if (file === undefined && order.format === 'xlsx' && process.stdout.isTTY)
+  if (isPiped && order.format === 'xlsx' && process.stdout.isTTY)
     throw usageError('bad-usage', 'A terminal cannot show a workbook.', remedy);
 
   return withJob(name, 'offer', async ({ session }, jobId) => {
-    const exported = await (file === undefined
-      ? client.exportJob(session, jobId, { ...order, to: process.stdout })
-      : interruptibly((signal) => client.exportJob(session, jobId, { ...order, to: file, signal })));
+    const exported = await (isPiped
+      ? client.exportJob(session, jobId, order)
+      : interruptibly((signal) => client.exportJob(session, jobId, { ...order, signal })));
     for (const warning of exported.warnings) warn(warning);
-    if (exported.file !== null)
-      result(flags, exported, `Wrote ${counted(exported.records, 'record')} to ${shortPath(exported.file)}`);
+    const place = exported.file === null ? `the table ${plain(flags.table ?? '')}` : shortPath(exported.file);
+    if (!isPiped) result(flags, exported, `Wrote ${counted(exported.records, 'record')} to ${place}`);
     return EXIT.ok;
   });
 }

@@ -1,6 +1,6 @@
 import { basename, join, relative, resolve } from 'node:path';
 import type { Submission } from '../../client/batch/submit.js';
-import { markedJob } from '../../client/jobs/folders.js';
+import { markedJob, storedInputs } from '../../client/jobs/folders.js';
 import { labelsFrom, readJobFile } from '../../client/jobs/job-file.js';
 import { parseOptions } from '../../client/jobs/options.js';
 import { usageError } from '../../core/errors.js';
@@ -11,7 +11,7 @@ import { EXIT } from '../exit.js';
 import { type Flags, note, result, warn } from '../output.js';
 import { withServices } from '../services.js';
 import { requireKey, submitIfAgreed } from '../submit.js';
-import { inputTable } from '../view/inputs.js';
+import { inputTable, readProgress } from '../view/inputs.js';
 import { announcement, changesText, estimateText, rememberedText } from '../view/submission.js';
 
 interface RunFlags extends Flags, Options {
@@ -28,8 +28,14 @@ interface RunFlags extends Flags, Options {
   dropCorrections?: boolean;
 }
 
-export async function run(inputs: string[], flags: RunFlags): Promise<number> {
-  const { json, detach, yes, out = defaultOut(inputs), job, rule: rules, ...rest } = flags;
+export async function run(named: string[], flags: RunFlags): Promise<number> {
+  if (named.length === 0 && flags.out === undefined)
+    throw usageError(
+      'bad-usage',
+      'No input was named.',
+      "Name files, folders or globs, or give --out alone to read a job's input again.",
+    );
+  const { json, detach, yes, out = defaultOut(named, flags.query), job, rule: rules, ...rest } = flags;
   const { sample, until, estimate, prune, dropCorrections, reset, ...given } = rest;
   if (sample !== undefined && detach) {
     throw usageError(
@@ -42,11 +48,13 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
     options: parseOptions({ ...given, rules, labels: labelsFrom(given.labels, '.') }),
     jobFile: job === undefined ? null : readJobFile(job),
   };
-  if (!estimate && markedJob(out) === null)
+  if (!estimate && named.length > 0 && markedJob(out) === null)
     await requireKey('batch', { ...asked.jobFile?.options, ...asked.options });
   limitHeapGrowth();
 
+  const progress = readProgress();
   function show(submission: Submission): boolean {
+    progress.clear();
     const { counts, changes, model, report, warnings } = submission;
     note(inputTable(report));
     for (const warning of [...report.warnings, ...warnings]) warn(warning);
@@ -77,8 +85,20 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
     import('../../client/jobs/watch.js'),
   ]);
   return withServices(async (context) => {
-    const [{ submitBatch }, { follow }, { followSample }, { status }] = await loading;
-    const order = { inputs, out, ...asked, sample, until, estimate, prune, dropCorrections, reset };
+    const [{ rememberedInputs, submitBatch }, { follow }, { followSample }, { status }] = await loading;
+    const inputs = named.length > 0 ? named : await rememberedInputs(context.session, out);
+    const order = {
+      inputs,
+      out,
+      onProgress: progress.show,
+      ...asked,
+      sample,
+      until,
+      estimate,
+      prune,
+      dropCorrections,
+      reset,
+    };
     const submission = await submitIfAgreed<Submission>({
       yes,
       detach,
@@ -96,9 +116,14 @@ export async function run(inputs: string[], flags: RunFlags): Promise<number> {
 }
 
 /** Named after the first input, and different for inputs that only share its name. */
-function defaultOut(inputs: string[]): string {
+function defaultOut(given: string[], query = ''): string {
+  const inputs = storedInputs(given);
   const [first = '-'] = inputs;
   const name = first === '-' ? 'stdin' : basename(resolve(first.replace(/[*?[{].*/s, '') || '.'));
-  const mark = sha256(JSON.stringify(inputs.map((input) => relative('', input)))).toString('hex', 0, 2);
+  const mark = sha256(JSON.stringify(inputs.map((input) => relative('', input))) + query).toString(
+    'hex',
+    0,
+    2,
+  );
   return join('stint-out', `${name.replace(/(?<=.)(\.\w{1,7}){1,2}$/, '')}-${mark}`);
 }

@@ -8,6 +8,7 @@ import {
 import { status } from '../../client/jobs/watch.js';
 import { Session } from '../../client/session.js';
 import { settingsFrom } from '../../core/environment/settings.js';
+import { pickVariables } from '../../core/environment/variables.js';
 import { EXIT, exitCodeOf } from '../exit.js';
 import { type Flags, note, result } from '../output.js';
 import { startStack, withJob, withServices } from '../services.js';
@@ -77,7 +78,10 @@ export function remove(name: string, flags: Flags): Promise<number> {
 
 /** A worker runs this in a child process, passing its own database and Temporal settings. */
 export async function reread(jobId: string): Promise<number> {
-  const session = await Session.open(await settingsFrom(process.env), {});
+  const session = await Session.open(
+    await settingsFrom(process.env),
+    pickVariables(process.env, ['STINT_HOME']),
+  );
   await rereadInput(session, jobId).finally(() => session.close());
   return EXIT.ok;
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { repeated, STEP, wholeNumber, wholeNumberOrZero } from './flags.js';
+import { PROVIDER, repeated, STEP, wholeNumber, wholeNumberOrZero } from './flags.js';
 import { action, DETACH, type Declare, JOB } from './parts.js';
 
 const REVISION = ['--revision <n>', 'an earlier revision (default: the latest)', wholeNumber] as const;
@@ -48,14 +48,43 @@ export function addFinding(program: Command, command: Declare): void {
     .action(action(async () => (await import('../commands/mcp.js')).mcp));
 
   command(
+    'ask',
+    'Answer a question from the records that bear on it, with citations',
+    'ask "Which pasta recipe had anchovies?"',
+    'ask "Why did we drop Redis?" --job index --similar --json',
+  )
+    .argument('<question...>', 'the question')
+    .option('--job <job>', `${JOB[1]} (default: every job)`)
+    .option('--similar', 'also find passages by meaning')
+    .option('--since <date>', 'only records from this year, month or day')
+    .option('--until <date>', 'up to and including this one')
+    .option('--limit <n>', 'the most passages to send (default: 8)', wholeNumber)
+    .option(...PROVIDER)
+    .option('--model <id>', "the model (default: that of the best passage's job)")
+    .action(action(async () => (await import('../commands/ask.js')).ask));
+
+  command(
     'export',
     "Write a job's original columns with each record's status and output",
     'export summaries --out summaries.xlsx',
-    'export summaries --format csv --revision 1',
+    'export triage --label billing --format csv',
+    'export french --format files --out docs-fr',
+    'export triage --to postgres://ann@db/shop --table triage',
   )
     .argument(...JOB)
-    .option('--format <format>', "jsonl, csv, xlsx or md (default: the file's extension, or jsonl)")
-    .option('--out <file>', 'the file to write (default: stdout)')
+    .option(
+      '--format <format>',
+      'jsonl, csv, xlsx, md, or files: one for each answer (default: by --out, or jsonl)',
+    )
+    .option('--out <file>', 'the file, or folder of files, to write (default: stdout)')
+    .option('--to <url>', 'a postgres:// database to write the answers to')
+    .option('--table <name>', 'the table to make or replace there')
+    .option(
+      '--status <status>',
+      'only rows that are ok, duplicate, empty, skipped, failed or pending; may be repeated',
+      repeated,
+    )
+    .option('--label <label>', 'only rows with this label; may be repeated', repeated)
     .option(...STEP)
     .option(...REVISION)
     .action(action(async () => (await import('../commands/export.js')).exportJob));

@@ -31,6 +31,7 @@ export function addReadingFlags(command: Command): Command {
     .optionsGroup('Reading the input:')
     .option('--text-field <name>', 'the field that holds the text (default: guessed)')
     .option('--id-field <name>', 'the field that holds the id (default: guessed)')
+    .option('--query <sql>', 'the rows to read from a postgres:// input')
     .option('--sheet <name>', 'the sheet of a workbook to read')
     .option('--encoding <name>', 'the encoding of text files, such as windows-1250 (default: detected)')
     .option(

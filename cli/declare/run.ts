@@ -20,7 +20,10 @@ export function addRun(command: Declare): void {
     'run invoices/ --out totals --job examples/extract.yaml --budget 5',
     'run notes.jsonl --model extractive',
   )
-    .argument('<input...>', 'files, folders or globs; - for stdin')
+    .argument(
+      '[input...]',
+      "files, folders or globs; - for stdin; a postgres:// address (default: --out's last input)",
+    )
     .option(
       '--out <dir>',
       'the output folder, which names the job and remembers its options (default: one in stint-out/)',

@@ -4,7 +4,7 @@ import { AGENT_BUDGET, AGENT_MAX_TOKENS } from '../../core/agent/limits.js';
 import { defaultModel } from '../../providers/terms.js';
 import { agentFileSchema, agentJobLimitsSchema, type Plan } from '../../schema/agent/job-file.js';
 import { canonical } from '../jobs/folders.js';
-import { type JobFile, parseGiven, parseJobFile } from '../jobs/job-file.js';
+import { type JobFile, parseGiven, parseJobFile, withIndexPath } from '../jobs/job-file.js';
 
 export interface AgentFile extends JobFile {
   plan: Plan;
@@ -56,7 +56,7 @@ function agentFileOf(file: z.infer<typeof agentFileSchema>, path: string): Agent
     ...keys
   } = file;
   const unchecked = keys.checks === 'none';
-  const plan = { ...keys, checks: unchecked ? [] : keys.checks };
+  const plan = { ...withIndexPath(keys, path), checks: unchecked ? [] : keys.checks };
   const options = {
     provider,
     model: model ?? defaultModel({}, 'agent'),

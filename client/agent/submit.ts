@@ -10,7 +10,7 @@ import { requireNotCheckedOut, tipOf } from '../../core/environment/git.js';
 import { isWithin } from '../../core/environment/paths.js';
 import type { Env } from '../../core/environment/settings.js';
 import { type StintError, usageError } from '../../core/errors.js';
-import { hasWorkspace, KINDS, requireLimitsOf } from '../../core/jobs/kinds.js';
+import { hasRecords, hasWorkspace, KINDS, requireLimitsOf } from '../../core/jobs/kinds.js';
 import { clip } from '../../core/text/clip.js';
 import { oneLine } from '../../core/text/markdown.js';
 import { BYTES_PER_TOKEN, estimateTokens } from '../../core/text/tokens.js';
@@ -35,6 +35,7 @@ import type { Plan } from '../../schema/agent/job-file.js';
 import { EXTRACTIVE_MODEL } from '../../schema/calls/endpoint.js';
 import type { Options } from '../../schema/jobs/options.js';
 import { type Consent, requireConsent } from '../jobs/consent.js';
+import { findJob, requireKindOf } from '../jobs/find.js';
 import { canonical, markedJob } from '../jobs/folders.js';
 import { mergeOptions } from '../jobs/options.js';
 import type { Draft, SubmitOrder } from '../jobs/submit.js';
@@ -153,6 +154,8 @@ async function draft(session: Session, tx: Db, order: AgentOrder): Promise<Draft
     return { submission, job: owner, isNew: false, keyed: [], terms: () => null };
   }
   if (outcome !== 'attached') requireSound(file);
+  if (file.plan.index !== undefined)
+    await requireKindOf(session, await findJob(session, file.plan.index), hasRecords);
   const listing = owner === undefined ? firstItems(file.plan, workspace) : undefined;
   const { warnings, ...terms } = await termsOf(session, tx, order, owner);
   const branch = owner === undefined ? await newBranch(order) : null;

@@ -6,7 +6,7 @@ import type { Compiled } from '../../core/steps/compile.js';
 import { latestRevision, type Revision } from '../../db/batch/passes.js';
 import type { Job } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
-import type { Feed } from '../../inputs/index.js';
+import type { Feed, ReadProgress } from '../../inputs/index.js';
 import { requireAccess } from '../../providers/access.js';
 import { providerOf } from '../../providers/index.js';
 import { briefOf, requireEffort, requirePrices, stepsOf } from '../../providers/terms.js';
@@ -51,6 +51,7 @@ export interface Request {
   consent?: Consent;
   /** Keeps what was read, for an order that may be submitted again. */
   spool?: Spool;
+  onProgress?: (progress: ReadProgress) => void;
 }
 
 export interface Plan {
@@ -127,7 +128,15 @@ async function withStepEndpoints(session: Session, tx: Db, options: Options): Pr
   return Object.keys(stepEndpoints).length === 0 ? options : { ...options, stepEndpoints };
 }
 
-const SET_BY_STINT = ['endpoint', 'defaultBudget', 'stepEndpoints', 'repository', 'agentWindows', 'path'];
+const SET_BY_STINT = [
+  'endpoint',
+  'defaultBudget',
+  'stepEndpoints',
+  'repository',
+  'agentWindows',
+  'path',
+  'lastInput',
+];
 
 export function rememberedOf(order: Request, { options, jobFile }: Plan): Options & { job?: string } {
   const filed: Record<string, unknown> = jobFile?.options ?? {};

@@ -2,6 +2,7 @@
 
 import type { Revision } from '../../db/batch/passes.js';
 import { conversationsOf, streamRecords } from '../../db/batch/records.js';
+import type { StoredBlock } from '../../db/calls/blocks.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { InputRecord, StepRow } from '../../schema/batch/record.js';
 
@@ -11,6 +12,9 @@ const MOST_OPEN_CONVERSATIONS = 10_000;
 
 /** `carriedKey`: its key in the last revision, if its conversation has left the input. */
 export type Kept = { carriedKey?: Buffer };
+
+/** A record of the input, ready to be stored. `blocks` hold its attachment. */
+export type InputRow = InputRecord & StepRow & Kept & { blocks?: StoredBlock[] };
 
 export interface Carried {
   conversations: number;
@@ -43,7 +47,7 @@ export async function* withCarried(
 export async function* withContext(
   records: AsyncIterable<InputRecord & Kept>,
   count: number,
-): AsyncGenerator<StepRow & Kept> {
+): AsyncGenerator<InputRow> {
   // A table can interleave its conversations. The map's order is that of their last message.
   const recent = new Map<string, string[]>();
   for await (const record of records) {
@@ -62,9 +66,38 @@ export async function* withContext(
 }
 
 /** Spelt out, since a spread that adds a property is several times slower. */
-function placed(record: InputRecord & Kept, context: string | null): StepRow & Kept {
-  const { index, id, source, conversation, role, time, text, fields, chat, carriedKey } = record;
-  return { index, id, source, conversation, role, time, text, fields, chat, carriedKey, context };
+function placed(record: InputRecord & Kept, context: string | null): InputRow {
+  const {
+    index,
+    id,
+    source,
+    conversation,
+    role,
+    time,
+    text,
+    fields,
+    chat,
+    carriedKey,
+    pages,
+    attachment,
+    error,
+  } = record;
+  return {
+    index,
+    id,
+    source,
+    conversation,
+    role,
+    time,
+    text,
+    fields,
+    chat,
+    carriedKey,
+    pages,
+    attachment,
+    error,
+    context,
+  };
 }
 
 function contextLine({ role, text }: InputRecord): string {

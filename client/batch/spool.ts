@@ -33,8 +33,15 @@ export class Spool {
     let lines = '';
     try {
       for await (const record of records) {
+        const { attachment } = record;
+        const stored = attachment
+          ? {
+              ...record,
+              attachment: { ...attachment, bytes: Buffer.from(attachment.bytes).toString('base64') },
+            }
+          : record;
         // `readLines` ends a line at these too.
-        lines += `${JSON.stringify(record).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')}\n`;
+        lines += `${JSON.stringify(stored).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')}\n`;
         if (lines.length > WRITE_EVERY) {
           await this.#file.appendFile(lines);
           lines = '';
@@ -47,7 +54,10 @@ export class Spool {
   }
 
   async *#replay(): AsyncGenerator<InputRecord> {
-    for await (const line of this.#file?.readLines({ start: 0, autoClose: false }) ?? [])
-      yield JSON.parse(line);
+    for await (const line of this.#file?.readLines({ start: 0, autoClose: false }) ?? []) {
+      const record = JSON.parse(line);
+      if (record.attachment) record.attachment.bytes = Buffer.from(record.attachment.bytes, 'base64');
+      yield record;
+    }
   }
 }

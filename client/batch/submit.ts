@@ -1,3 +1,5 @@
+import { resolve } from 'node:path';
+import { usageError } from '../../core/errors.js';
 import { KINDS } from '../../core/jobs/kinds.js';
 import { needsKeyAt, readingOf } from '../../core/jobs/limits.js';
 import { matches } from '../../core/steps/rows.js';
@@ -9,13 +11,12 @@ import { countsOf, latestRevision } from '../../db/batch/passes.js';
 import { comparePasses } from '../../db/batch/records.js';
 import { latestCheckpoint } from '../../db/jobs/checkpoints.js';
 import { type Db, withSavepoint } from '../../db/postgres/query.js';
-import { type InputReport, readInputs } from '../../inputs/index.js';
-import type { StepRow } from '../../schema/batch/record.js';
+import { type InputReport, isDatabaseUrl, readInputs } from '../../inputs/index.js';
 import type { BatchEstimate, Changes } from '../../schema/batch/summaries.js';
 import type { Options } from '../../schema/jobs/options.js';
 import type { Counts } from '../../schema/jobs/status.js';
 import { jobOfFolder } from '../jobs/find.js';
-import { canonical, requireOutside, requireWritable } from '../jobs/folders.js';
+import { canonical, parseCacheOf, requireOutside, requireWritable, storedInputs } from '../jobs/folders.js';
 import type { Draft, Quote, SubmitOrder } from '../jobs/submit.js';
 import { createJob, quoteFor, submitJob } from '../jobs/submit.js';
 import type { Session } from '../session.js';
@@ -23,7 +24,8 @@ import { untilAborted } from './abort.js';
 import { estimateJob, isUnpricedHosted } from './estimate.js';
 import { withKnownFields } from './field-names.js';
 import { optionsFor, type Plan, planFor, type Request, rememberedOf } from './plan.js';
-import { type Carried, type Kept, spread, withCarried, withContext } from './records.js';
+import type { InputRow } from './records.js';
+import { type Carried, spread, withCarried, withContext } from './records.js';
 import { type StoredRevision, storeRevision } from './revision.js';
 import { warningsFor } from './warnings.js';
 
@@ -66,7 +68,7 @@ async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Subm
   const isNew = existing === undefined;
 
   const dropped = order.dropCorrections === true && (await dropCorrections(tx, job.id));
-  const { records, report, carried } = readOrder(tx, order, plan);
+  const { records, report, carried } = readOrder(session, tx, order, plan);
   const destination = {
     tx,
     jobId: job.id,
@@ -134,6 +136,7 @@ async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Subm
         ...(isNew ? options : optionsFor(session, order, current, jobFile)),
         stepEndpoints: options.stepEndpoints,
         ...plan.fleet.options,
+        lastInput: lastInputOf(order),
         ...cap,
       },
       jobFile,
@@ -143,14 +146,20 @@ async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Subm
 }
 
 function readOrder(
+  session: Session,
   tx: Db,
   order: Order,
   { options, brief, compiled, last }: Plan,
-): { records: AsyncIterable<StepRow & Kept>; report: InputReport; carried: Carried } {
+): { records: AsyncIterable<InputRow>; report: InputReport; carried: Carried } {
   const prompts = compiled?.columns.map(({ wording }) => wording.prompt ?? '') ?? [brief.prompt];
   const textOptional = !prompts.some((prompt) => compilePrompt(prompt).readsText);
   const { records, report } = (order.spool?.read ?? readInputs)(order.inputs, {
     ...readingOf(options),
+    // The folder remembers its query, which is of no use for files.
+    query:
+      Array.isArray(order.inputs) && order.inputs.some(isDatabaseUrl) ? options.query : order.options.query,
+    cache: order.bounds === undefined ? parseCacheOf(session, order.out) : undefined,
+    onProgress: order.onProgress,
     textOptional,
     exclude: [order.out, ...(order.bounds?.exclude ?? [])],
     root: order.bounds?.root,
@@ -171,9 +180,28 @@ function readOrder(
   if (order.sample === undefined) return { records: all, report, carried };
   const makeQuestion = questionMaker(brief);
   const [first] = compiled?.steps ?? [];
-  const isWanted = (record: StepRow): boolean =>
-    Boolean(first?.isInput) || (matches(first?.where, variablesOf(record)) && !makeQuestion(record).empty);
+  const isWanted = (record: InputRow): boolean =>
+    Boolean(first?.isInput || record.attachment) ||
+    (matches(first?.where, variablesOf(record)) && !makeQuestion(record).empty);
   return { records: spread(all, order.sample, isWanted), report, carried };
+}
+
+function lastInputOf({ inputs, bounds }: Order): Options['lastInput'] {
+  if (!Array.isArray(inputs) || inputs.includes('-') || bounds !== undefined) return undefined;
+  return { inputs: storedInputs(inputs), cwd: process.cwd() };
+}
+
+/** What the folder's last run read, for a run that names no input. */
+export async function rememberedInputs(session: Session, out: string): Promise<string[]> {
+  const job = await jobOfFolder(session.ledger.db, session.settings.host, canonical(out));
+  const { inputs, cwd } = job?.options.lastInput ?? {};
+  if (inputs === undefined || cwd === undefined)
+    throw usageError(
+      'bad-usage',
+      `${out} remembers no input${job ? ', since its last run named no files' : ', since it has no job'}.`,
+      'Name the files, folders or globs to read.',
+    );
+  return inputs.map((input) => (isDatabaseUrl(input) || cwd === process.cwd() ? input : resolve(cwd, input)));
 }
 
 export function batchEstimate({ counts, estimate }: Submission): BatchEstimate {

@@ -25,6 +25,6 @@ export function formatOf(named: string | undefined, file: string | undefined): F
   throw usageError(
     'bad-format',
     named === undefined ? `No format has the extension .${name}.` : `There is no format "${named}".`,
-    `Give --format one of ${names.join(', ')}.`,
+    `Give --format one of ${names.join(', ')} or files.`,
   );
 }

@@ -50,10 +50,7 @@ function originalsOf(record: ExportedRecord): Record<string, Json> {
 function columnsOf(record: ExportedRecord): Record<string, Json> {
   const { id, source, conversation, role, time, text, fields } = record;
   if (record.chat !== null) return { id, source, conversation, title: null, role, time, text, ...fields };
-  const isTextFile = Object.entries(fields).every(
-    ([name, value]) => name === 'line' && typeof value === 'number',
-  );
-  return isTextFile ? { source, ...fields, text } : fields;
+  return isOfTextFile(record) ? { source, ...fields, text } : fields;
 }
 
 function outcomeOf({
@@ -94,10 +91,14 @@ class Columns {
   }
 }
 
-type Read = () => AsyncIterable<ExportedRecord[]>;
+/** `evidence` has more columns, which follow those of the answer. */
+export type ExportedRow = ExportedRecord & { evidence?: Record<string, Json> };
+
+export type Read = () => AsyncIterable<ExportedRow[]>;
 
 export async function tableOf(read: Read): Promise<Table> {
   const [originals, outcomes, plain, outputs] = [new Columns(), new Columns(), new Columns(), new Columns()];
+  const evidence = new Columns();
   let rowCount = 0;
   let firstSource: string | undefined;
   let severalSources = false;
@@ -115,6 +116,7 @@ export async function tableOf(read: Read): Promise<Table> {
       severalOrigins ||= origin !== null && origin !== 'model';
       originals.add(original);
       outcomes.add(outcomeOf(record));
+      evidence.add(record.evidence ?? {});
       if (fields !== undefined) outputs.add(fields);
       else if (output !== null) plain.add({ output });
     }
@@ -128,7 +130,9 @@ export async function tableOf(read: Read): Promise<Table> {
   ];
   const stintColumns = outcomes.list().filter(({ name }) => !omitted.includes(name));
   const [wholeOutput, outputFields] = [plain.list(), outputs.list()];
-  function rowOf(record: ExportedRecord): Cell[] {
+  const evidenceColumns = evidence.list();
+
+  function rowOf(record: ExportedRow): Cell[] {
     const { output } = record;
     const outcome = outcomeOf(record);
     const original = originalsOf(record);
@@ -138,6 +142,7 @@ export async function tableOf(read: Read): Promise<Table> {
       ...stintColumns.map(({ name }) => own(outcome, name)),
       ...wholeOutput.map(() => (fields === undefined ? output : null)),
       ...outputFields.map(({ name }) => own(fields, name) ?? null),
+      ...evidenceColumns.map(({ name }) => own(record.evidence, name) ?? null),
     ];
   }
   async function* pages(): AsyncGenerator<Cell[][]> {
@@ -149,12 +154,17 @@ export async function tableOf(read: Read): Promise<Table> {
     ...inputColumns,
     ...withUniqueNames([...stintColumns, ...wholeOutput], 'stint_', taken),
     ...withUniqueNames(outputFields, 'output_', taken),
+    ...withUniqueNames(evidenceColumns, 'stint_', taken),
   ];
   return { columns, rowCount, pages: pages() };
 }
 
 /** Prefixes a name until no earlier column has it, in any case: spreadsheets and databases ignore case. */
-function withUniqueNames(columns: Column[], prefix: string, taken: Set<string>): Column[] {
+export function withUniqueNames<Named extends { name: string }>(
+  columns: Named[],
+  prefix: string,
+  taken: Set<string>,
+): Named[] {
   return columns.map((column) => {
     let { name } = column;
     while (taken.has(name.toLowerCase())) name = prefix + name;
@@ -166,4 +176,14 @@ function withUniqueNames(columns: Column[], prefix: string, taken: Set<string>):
 /** Whether a spreadsheet could take the text for a formula. Some skip leading space or read full-width signs. */
 export function isFormula(text: string): boolean {
   return /^[\s\0]*[=+\-@＝＋－＠]/.test(text) && !/^[+-](\d+([.,]\d+)*|\.\d+)(e[+-]?\d+)?%?$/i.test(text);
+}
+
+/** Whether the record is a file, or a line or page of one, and not a row of a table. */
+export function isOfTextFile({ fields, chat }: ExportedRecord): boolean {
+  return (
+    chat === null &&
+    Object.entries(fields).every(
+      ([name, value]) => (name === 'line' || name === 'page') && typeof value === 'number',
+    )
+  );
 }

@@ -55,7 +55,7 @@ function permissionsOf({
   plan,
 }: {
   options: Options;
-  plan: Pick<Plan, 'sandbox' | 'mcp' | 'setup'> | null;
+  plan: Pick<Plan, 'sandbox' | 'mcp' | 'setup' | 'index'> | null;
 }): string[] {
   const { notify, steps = [] } = options;
   const ofAgents = steps.flatMap(({ agent }) =>
@@ -69,6 +69,9 @@ function permissionsOf({
   return [
     ...notices,
     ...Object.entries(plan.mcp).map(([name, server]) => serverPermission(name, server)),
+    ...(plan.index === undefined
+      ? []
+      : [`let the agent search and read the records of ${quoted(plan.index)}`]),
     ...(allowUnsandboxed ? ["run the agent's commands as you, where there is no sandbox"] : []),
     ...(network === true ? ['open the network to every command'] : []),
     ...(network === 'setup' && plan.setup ? [`open the network to ${quoted(plan.setup)}`] : []),

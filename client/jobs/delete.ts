@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { codeOf, messageOf, type StintError, serviceError, usageError } from '../../core/errors.js';
 import { hasWorkspace, KINDS } from '../../core/jobs/kinds.js';
@@ -22,6 +23,7 @@ import type { Db } from '../../db/postgres/query.js';
 import { openShipments } from '../../db/shipments/shipments.js';
 import type { JobKind } from '../../schema/jobs/status.js';
 import type { Session } from '../session.js';
+import { parseCacheOf } from './folders.js';
 import { removeSchedule } from './schedules.js';
 
 const TIMEOUT_MS = 30_000;
@@ -142,6 +144,8 @@ async function remove(
   }
 
   const stored = await storedTotalsOf(tx, jobId);
+  if (KINDS[kind].folder === 'output folder')
+    await rm(parseCacheOf(session, out), { recursive: true, force: true });
   const answers = await removeJob(tx, job);
   const samples = (await listJobs(tx)).filter(
     (other) => KINDS[other.kind].isPreview && other.host === host && other.out === out,

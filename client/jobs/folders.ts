@@ -2,8 +2,11 @@
 
 import { accessSync, constants, existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { homeOf } from '../../core/environment/home.js';
 import { isWithin } from '../../core/environment/paths.js';
+import type { Env } from '../../core/environment/settings.js';
 import { usageError } from '../../core/errors.js';
+import { sha256 } from '../../core/hash.js';
 import {
   INDEX_FILE,
   MARKER_FILE,
@@ -12,6 +15,7 @@ import {
   RESULTS_FILE,
   SUMMARIES_FOLDER,
 } from '../../core/jobs/folder-marker.js';
+import { isDatabaseUrl, withoutPassword } from '../../inputs/database.js';
 
 /** The absolute path with symlinks resolved. It need not exist. */
 export function canonical(path: string): string {
@@ -62,4 +66,14 @@ export function requireOutside(inputs: string[], folder: string): void {
     `${inside} is in the output folder, which is never read as input.`,
     'Give --out a folder of its own.',
   );
+}
+
+/** Where the text of the documents that were read for an output folder is kept, until its job is deleted. */
+export function parseCacheOf({ env }: { env: Env }, out: string): string {
+  return join(homeOf(env), 'parsed', sha256(out).toString('hex', 0, 12));
+}
+
+/** Inputs as they may be stored or shown. */
+export function storedInputs(inputs: string[]): string[] {
+  return inputs.map((input) => (isDatabaseUrl(input) ? withoutPassword(input) : input));
 }

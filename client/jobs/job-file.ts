@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { type Document, isCollection, isNode, isPair, isScalar, LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
@@ -9,6 +9,7 @@ import { decodeText } from '../../core/text/decode.js';
 import { jobFileSchema } from '../../schema/batch/job-file.js';
 import { limitsSchema } from '../../schema/jobs/limits.js';
 import { askingSchema, type Options, readingSchema, stepSchema } from '../../schema/jobs/options.js';
+import { canonical } from './folders.js';
 
 export interface JobFile {
   /** Empty for an agent job that a program defines. */
@@ -39,6 +40,7 @@ export function readJobFile(path: string): JobFile {
     remedy: 'docs/job-files.md lists the keys, and docs/job.schema.json checks them in an editor.',
   });
   const { $schema: _editor, kind: _kind, input, limits, ...asking } = file;
+  for (const step of asking.steps ?? []) if (step.agent) step.agent = withIndexPath(step.agent, path);
   return { path: resolve(path), options: { ...asking, ...input, ...limits } };
 }
 
@@ -159,4 +161,10 @@ function offsetOf(document: Document, keys: PropertyKey[]): number {
     node = isPair(item) ? item.value : item;
   }
   return offset;
+}
+
+/** An agent's `index` may be a folder, from the job file's own. A worker needs its whole path. */
+export function withIndexPath<Keys extends { index?: string }>(keys: Keys, jobFile: string): Keys {
+  const folder = keys.index && resolve(dirname(jobFile), keys.index);
+  return folder && existsSync(folder) ? { ...keys, index: canonical(folder) } : keys;
 }

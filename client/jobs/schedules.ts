@@ -11,7 +11,7 @@ import type { ScheduleStatus } from '../../schema/jobs/schedule.js';
 import { type Order, type Submission, submitBatch } from '../batch/submit.js';
 import type { Session } from '../session.js';
 import { jobOfFolder, requireWorker } from './find.js';
-import { canonical } from './folders.js';
+import { canonical, storedInputs } from './folders.js';
 
 interface Recurrence {
   /** Relative to this process's working folder. */
@@ -28,9 +28,11 @@ const AS_REMEMBERED = { options: {}, jobFile: null } satisfies Partial<Order>;
 /** Sets the schedule of a folder's job, replacing any other. `preview` is what a run would do now. */
 export async function addSchedule(
   session: Session,
-  recurrence: Recurrence,
+  given: Recurrence,
 ): Promise<{ schedule: ScheduleStatus; preview: Submission }> {
   const { ledger } = session;
+  // A scheduled run has no password but that of ~/.pgpass or the stack's PGPASSWORD, so the trial has no other either.
+  const recurrence = { ...given, inputs: storedInputs(given.inputs) };
   const { inputs, cron, timeZone } = recurrence;
   const preview = await previewRun(session, recurrence);
   const { jobId } = preview;

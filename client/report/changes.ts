@@ -10,7 +10,11 @@ export const LAYERS: { name: string; colour: Colour; origins: Origin[] }[] = [
   { name: 'System and tools', colour: 'grey', origins: ['system', 'tools'] },
   { name: 'Brief', colour: 'blue', origins: ['brief'] },
   { name: 'Note', colour: 'violet', origins: ['note', 'next'] },
-  { name: 'Source material', colour: 'teal', origins: ['context', 'item', 'record', 'changes', 'checks'] },
+  {
+    name: 'Source material',
+    colour: 'teal',
+    origins: ['context', 'item', 'record', 'attachment', 'changes', 'checks'],
+  },
   { name: 'Transcript', colour: 'amber', origins: ['reply', 'result', 'markup'] },
   { name: 'Rules', colour: 'red', origins: ['rules', 'instruction'] },
 ];

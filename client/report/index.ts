@@ -16,6 +16,7 @@ import { probeReport } from './probe.js';
 const REPORTS: Record<JobKind, (db: Db, status: JobStatus, more: ReportExtras) => Promise<Content>> = {
   batch: batchReport,
   sample: batchReport,
+  question: batchReport,
   probe: probeReport,
   agent: agentReport,
 };

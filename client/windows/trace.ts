@@ -120,6 +120,7 @@ const NAMES: Record<Origin, string> = {
   markup: 'the markup',
   context: 'the context',
   record: 'a record',
+  attachment: 'an attachment',
   instruction: 'the instruction',
   rules: 'the rules',
   changes: 'the list of changes',

@@ -4,7 +4,7 @@ import type { Json } from '../../schema/json.js';
 import { usageError } from '../errors.js';
 import { isObject } from '../json.js';
 import { citationFault, memberIds } from '../steps/citations.js';
-import { asText, compilePrompt } from '../templates/template.js';
+import { ATTACHED, asText, compilePrompt } from '../templates/template.js';
 import { TOO_SLOW, withTimeLimit } from '../time-limit.js';
 import { hasUnsafeInteger, jsonIn, labelIn, withoutThinking } from './extract.js';
 import { compileSchema, type Judged, PATTERN_MILLISECONDS } from './json-schema.js';
@@ -173,8 +173,26 @@ function faultOf(text: string, check: Check, inRecord: (text: string) => boolean
   if (maxLength !== undefined && length > maxLength)
     return `must have at most ${maxLength} characters, not ${length}`;
   if (maxWords !== undefined && words > maxWords) return `must have at most ${maxWords} words, not ${words}`;
-  if (quoted && !inRecord(text)) return 'must be quoted word for word from the record';
+  // Code cannot read a scan, so an export marks its quotes as unchecked.
+  if (quoted && !inRecord(text) && !inRecord(ATTACHED)) return 'must be quoted word for word from the record';
   return pattern === undefined ? null : patternFault(pattern, text);
+}
+
+/** The page, from 1, on which a quote begins. Null if the text does not have it. */
+export function pageFinder(text: string, starts: number[]): (quote: string) => number | null {
+  const pages = starts.map((start, at) => wording(text.slice(start, starts[at + 1])));
+  const whole = pages.filter(Boolean).join(' ');
+  return (quote) => {
+    let offset = whole.indexOf(wording(quote));
+    if (offset < 0) return null;
+    return (
+      1 +
+      pages.findIndex((page) => {
+        offset -= page === '' ? 0 : page.length + 1;
+        return offset < 0;
+      })
+    );
+  };
 }
 
 /** Models straighten or curl quotation marks and dashes as they copy, which changes no word. */
@@ -191,7 +209,7 @@ function squeeze(text: string): string {
 }
 
 /** The values at a dotted path, through any lists. Null and absent ones are left out. */
-function valuesAt(output: Json, field: string | undefined): Json[] {
+export function valuesAt(output: Json, field: string | undefined): Json[] {
   const spread = (value: Json | undefined): Json[] =>
     Array.isArray(value) ? value.flatMap(spread) : value === null || value === undefined ? [] : [value];
   return (field?.split('.') ?? []).reduce(

@@ -60,3 +60,8 @@ export async function settingsFrom(env: Env): Promise<Settings> {
 export function hasTemporalCredentials({ temporal: { apiKey, tls } }: Settings): boolean {
   return Boolean(apiKey) || (typeof tls === 'object' && Boolean(tls?.clientCertPair));
 }
+
+/** For a child `stint` process that is to use the same services. */
+export function settingsVariables({ databaseUrl, temporal, host }: Settings): Record<string, string> {
+  return { STINT_DATABASE_URL: databaseUrl, TEMPORAL_ADDRESS: temporal.address ?? '', STINT_HOST: host };
+}

@@ -46,6 +46,15 @@ export const KINDS: Record<JobKind, KindTraits> = {
     limits: limitsSchema,
     controls: ALWAYS,
   },
+  question: {
+    noun: 'a question',
+    workflow: 'batch',
+    folder: null,
+    unit: 'record',
+    isPreview: true,
+    limits: limitsSchema,
+    controls: ALWAYS,
+  },
   probe: {
     noun: 'a probe',
     workflow: 'batch',
@@ -81,8 +90,8 @@ export function requireKind<Job extends Named>(job: Job, isFor: (traits: KindTra
   if (traits.isPreview && isFor(KINDS.batch))
     throw usageError(
       'sample',
-      `Job ${job.id} is a sample, which has no files.`,
-      'Run the sample again: only what failed is sent.',
+      `Job ${job.id} is ${traits.noun}, which has no files.`,
+      'Run it again: only what failed is sent.',
     );
   throw usageError(
     'wrong-kind',
@@ -94,6 +103,9 @@ export function requireKind<Job extends Named>(job: Job, isFor: (traits: KindTra
 export const hasRecords = ({ unit }: KindTraits): boolean => unit === 'record';
 export const hasWorkspace = ({ folder }: KindTraits): boolean => folder === 'workspace';
 export const hasFolder = ({ folder }: KindTraits): boolean => folder !== null;
+
+/** A question's record only repeats passages of other jobs. */
+export const isSearched = (traits: KindTraits): boolean => hasRecords(traits) && traits !== KINDS.question;
 
 /** A sample has records too, but no results.jsonl. */
 export const hasResults = (traits: KindTraits): boolean => hasRecords(traits) && hasFolder(traits);

@@ -27,15 +27,15 @@ const RESERVED = [
   'count',
   'failed',
 ];
-export const ONLY_IN_A_STEP = ['prompt', 'schema', 'labels', 'checks', 'combine'] as const;
+export const ONLY_IN_A_STEP = ['prompt', 'schema', 'labels', 'checks', 'combine', 'retrieve'] as const;
 
 /** The steps that the options list. Labels to discover make a step of a plain batch. */
 export function listedSteps(options: Options): StepOptions[] | undefined {
-  const { steps, prompt, labels, checks, combine } = options;
+  const { steps, prompt, labels, checks, combine, retrieve } = options;
   if (steps === undefined)
     return discoverCount(labels) === undefined
       ? undefined
-      : [{ name: 'label', prompt, labels, checks, combine }];
+      : [{ name: 'label', prompt, labels, checks, combine, retrieve }];
   const misplaced = [...ONLY_IN_A_STEP, 'groupBy' as const].find((key) => options[key] !== undefined);
   if (misplaced === undefined) return steps;
   const remedy = `Put it in one of the steps${misplaced === 'groupBy' ? ', as `by`' : ''}. If the folder remembers it from an earlier run, add --reset.`;
@@ -130,7 +130,10 @@ export function compileSteps(
   return { steps: steps.slice(0, end), columns: scope.columns };
 }
 
-function requireSound({ name, by, cite, labels, agent, limits }: StepOptions, all: StepOptions[]): void {
+function requireSound(
+  { name, by, cite, labels, agent, limits, retrieve }: StepOptions,
+  all: StepOptions[],
+): void {
   const problem = RESERVED.includes(name)
     ? `"${name}" has another meaning in templates, so it cannot name a step`
     : all.filter((other) => other.name.toLowerCase() === name.toLowerCase()).length > 1
@@ -139,9 +142,11 @@ function requireSound({ name, by, cite, labels, agent, limits }: StepOptions, al
         ? `The step ${name} has \`cite\`, which needs \`by\` and an answer that is not a label`
         : by !== undefined && discoverCount(labels) !== undefined
           ? `The step ${name} has \`by\`, and labels are discovered only for single rows`
-          : agent === undefined && limits?.concurrency !== undefined
-            ? `The step ${name} has a concurrency, which only a step with \`agent\` can have`
-            : null;
+          : retrieve && (by ?? agent) !== undefined
+            ? `The step ${name} has \`retrieve\`, which is only for single rows that a model answers`
+            : agent === undefined && limits?.concurrency !== undefined
+              ? `The step ${name} has a concurrency, which only a step with \`agent\` can have`
+              : null;
   if (problem !== null) throw usageError('bad-steps', `${problem}.`, 'Correct it in `steps`.');
 }
 

@@ -41,7 +41,7 @@ export function matches(where: Step['where'], variables: Variables, ifUnknown = 
 /** The rows that one row of `source` gives rise to. Their indexes are for the caller to set. */
 export function rowsFrom(step: Step, source: Step, parent: SourceRow): { row: StepRow; skipped: boolean }[] {
   if (!source.isInput && !hasAnswer(parent)) return [];
-  const { index, id, conversation, role, time, fields, chat } = parent;
+  const { index, id, conversation, role, time, fields, chat, pages, attached } = parent;
   const scope = { ...parent.derived?.scope, ...(source.name !== null && { [source.name]: parent.output }) };
   // A group's text is its members' lines, which no later step sees.
   const text = source.kind === 'groups' ? '' : parent.text;
@@ -56,6 +56,8 @@ export function rowsFrom(step: Step, source: Step, parent: SourceRow): { row: St
     text,
     fields,
     chat,
+    pages,
+    attached,
     context,
     derived: { from: [index], scope: { ...scope, ...more } },
   });

@@ -81,7 +81,11 @@ export class Scope {
         'Name what to show of each, such as {{ item }} or {{ text }}.',
       );
     if (!this.#hasColumns) return;
-    const wording = { prompt: brief.prompt, brief: brief.text, rules: brief.rules };
+    const wording = {
+      prompt: [brief.prompt, brief.retrieve?.query].filter(Boolean).join('\n'),
+      brief: brief.text,
+      rules: brief.rules,
+    };
     this.columns.push({ step: name, wording, paths: this.#paths, others: [...this.#shapes.keys(), ...own] });
   }
 

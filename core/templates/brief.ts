@@ -54,8 +54,12 @@ export function keyMaker(brief: Brief): (question: Question) => Buffer {
       ...(agent ? [agent.plan] : []),
     ]),
   ).toString('hex');
-  return ({ instruction, data, context }) =>
-    sha256(fixed + JSON.stringify([instruction, data.map(({ name, value }) => [name, value]), context]));
+  return ({ instruction, data, context, attached }) =>
+    sha256(
+      fixed +
+        JSON.stringify([instruction, data.map(({ name, value }) => [name, value]), context]) +
+        (attached?.hash ?? ''),
+    );
 }
 
 /** The preamble, the record's tags, and the line about a rejected answer. */

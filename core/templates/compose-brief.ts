@@ -7,6 +7,7 @@ import { limitsOf } from '../jobs/limits.js';
 import { labelsOf } from '../steps/labels.js';
 import { estimateTokens } from '../text/tokens.js';
 import { briefTokens, SUMMARY_BRIEF } from './brief.js';
+import { retrievalOf } from './retrieve.js';
 
 /** The least of a window that must be left for the record. */
 const LEAST_ROOM = 300;
@@ -31,6 +32,7 @@ export function composeBrief(options: Options & Target & { model: string }): Bri
     checks,
     ...(descriptions && { descriptions }),
     ...(options.combine && { combine: options.combine }),
+    ...(options.retrieve && { retrieve: retrievalOf(options.retrieve) }),
   };
 
   if (schema !== null && labels !== null) {

@@ -3,6 +3,7 @@ import type { Datum, Question } from '../../schema/batch/question.js';
 import type { Derived, InputRecord, StepRow } from '../../schema/batch/record.js';
 import type { Json } from '../../schema/json.js';
 import { messageOf, usageError } from '../errors.js';
+import { sum } from '../text/counts.js';
 import { estimateTokens } from '../text/tokens.js';
 
 export type Variables = Record<string, Json>;
@@ -17,7 +18,9 @@ interface Prompt {
 }
 
 /** Every column under its own name and in snake case, below the names that every record has and a step's scope. */
-export function variablesOf(record: Omit<InputRecord, 'chat'> & { derived?: Derived }): Variables {
+export function variablesOf(
+  record: Omit<InputRecord, 'chat' | 'error' | 'attachment'> & { derived?: Derived },
+): Variables {
   const variables: Variables = Object.create(null);
   for (const [name, value] of Object.entries(record.fields)) variables[snakeCase(name)] = value;
   Object.assign(variables, record.fields);
@@ -151,13 +154,21 @@ export function shownText({ data, instruction }: Question): string {
 }
 
 /** About how many tokens a question adds to the fixed parts of a window. */
-export function questionTokens({ instruction, data, context }: Question): number {
+export function questionTokens({ instruction, data, context, attached }: Question): number {
   const tagged = data.reduce(
     (sum, { name, value }) => sum + estimateTokens(value) + estimateTokens(name) * 2 + 6,
     0,
   );
-  return estimateTokens(instruction) + tagged + (context === null ? 0 : estimateTokens(context) + 60);
+  return (
+    estimateTokens(instruction) +
+    tagged +
+    sum(attached?.parts ?? [], ({ tokens }) => tokens) +
+    (context === null ? 0 : estimateTokens(context) + 60)
+  );
 }
+
+/** Stands for the text of a record that is sent as an attachment. */
+export const ATTACHED = '(the attached file)';
 
 /** What is asked about a row. A group carries its own question, which was made from its members'. */
 export function questionOf(
@@ -167,7 +178,16 @@ export function questionOf(
   where?: string,
 ): Question & { blank: boolean } {
   const own = row.derived?.question;
-  if (own === undefined) return prompt.apply(variables ?? variablesOf(row), row.context, where);
+  if (own === undefined) {
+    const values = variables ?? variablesOf(row);
+    const { attached } = row;
+    if (attached === undefined || !prompt.readsText) return prompt.apply(values, row.context, where);
+    // A PDF holds the text of its other pages too, so that is not sent twice.
+    return {
+      ...prompt.apply(Object.assign(Object.create(null), values, { text: ATTACHED }), row.context, where),
+      attached,
+    };
+  }
   const data = own.data.map((datum, at) =>
     at === own.data.length - 1 ? { ...datum, value: row.text } : datum,
   );

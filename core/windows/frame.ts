@@ -1,3 +1,4 @@
+import type { AttachmentPart } from '../../schema/calls/prompt.js';
 import type { Block, Gap, Origin, Window } from '../../schema/calls/window.js';
 import type { Json } from '../../schema/json.js';
 
@@ -39,6 +40,13 @@ export class BlockList {
   text(blocks: Block[]): Gap {
     for (const { origin, text } of blocks) this.blocks.push({ origin, text: text.toWellFormed() });
     return { $blocks: blocks.map((block) => block.origin) };
+  }
+
+  /** `prefix` makes a data URL of it. */
+  attachment({ data, tokens, mostTokens }: AttachmentPart, prefix?: string): Gap {
+    const start = prefix === undefined ? [] : this.text([{ origin: 'markup', text: prefix }]).$blocks;
+    this.blocks.push({ origin: 'attachment', text: data, size: { tokens, mostTokens } });
+    return { $blocks: [...start, 'attachment'] };
   }
 
   json(origin: Origin, value: unknown): Gap {

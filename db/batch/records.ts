@@ -5,6 +5,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { hashText } from '../../core/hash.js';
 import { BYTES_PER_TOKEN } from '../../core/text/tokens.js';
+import type { TextRange } from '../../schema/batch/question.js';
 import type { StepRow } from '../../schema/batch/record.js';
 import type { Changes } from '../../schema/batch/summaries.js';
 import type { RecordStatus } from '../../schema/jobs/status.js';
@@ -33,6 +34,7 @@ export interface Filing {
   groupIndex: number | null;
   corrected?: boolean;
   carried?: Carried;
+  retrieved?: TextRange[];
 }
 
 /** A record as it is stored: its text once, by its hash, and its other fields as JSON. */
@@ -41,6 +43,8 @@ export interface NewRecord extends StoredBlock {
   filing: Filing;
   textField: string | null;
   fields: string;
+  /** Its attachment. */
+  blocks?: StoredBlock[];
 }
 
 export interface Range {
@@ -53,7 +57,7 @@ export const NO_KEY = Buffer.alloc(0);
 
 /** The columns that are fixed at submission. */
 export const INPUT_COLUMNS: SQL = sql`index, id, source, conversation, role, time, text_hash, fields, text_field,
-  chat, context, group_index, tokens, key, derived`;
+  chat, context, group_index, tokens, key, derived, parts`;
 
 export function packRecord(record: StepRow, filing: Filing): NewRecord {
   const { text } = record;
@@ -65,7 +69,7 @@ export function packRecord(record: StepRow, filing: Filing): NewRecord {
 
 export async function insertRecords(tx: Db, jobId: string, passId: number, rows: NewRecord[]): Promise<void> {
   await tx.execute(sql`
-    with texts as (${insertBlocks(jobId, rows)})
+    with texts as (${insertBlocks(jobId, [...rows, ...rows.flatMap(({ blocks = [] }) => blocks)])})
     insert into stint.records
       (pass_id, ${INPUT_COLUMNS}, corrected, carried, error, status)
     select ${passId}, * from unnest(
@@ -84,11 +88,16 @@ export async function insertRecords(tx: Db, jobId: string, passId: number, rows:
       ${column(rows, 'int', ({ filing }) => filing.tokens)},
       ${column(rows, 'bytea', ({ filing }) => filing.key)},
       ${column(rows, 'text', ({ record }) => (record.derived ? JSON.stringify(record.derived) : null))},
+      ${column(rows, 'text', partsOf)},
       ${column(rows, 'int', ({ filing }) => Number(filing.corrected === true))}::boolean[],
       ${column(rows, 'text', ({ filing }) => filing.carried ?? null)},
       ${column(rows, 'text', ({ filing }) => packOptional(filing.error ?? null))},
       ${column(rows, 'text', ({ filing }) => statusOf(filing))}
     )`);
+}
+
+function partsOf({ record: { pages, attached }, filing: { retrieved } }: NewRecord): string | null {
+  return pages || attached || retrieved ? JSON.stringify({ pages, attached, retrieved }) : null;
 }
 
 function statusOf({ error, skipped, empty }: Filing): RecordStatus | 'pending' {
@@ -171,6 +180,7 @@ export interface RecordRow {
   corrected: boolean;
   carried: Carried | null;
   derived: string | null;
+  parts: string | null;
   status: RecordStatus | 'pending';
 }
 
@@ -197,6 +207,7 @@ export function unpackRecord(row: RecordRow): StoredRecord {
     carried: row.carried,
     status: row.status,
     derived: row.derived === null ? undefined : JSON.parse(row.derived),
+    ...(row.parts !== null && JSON.parse(row.parts)),
   };
 }
 

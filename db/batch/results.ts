@@ -43,6 +43,7 @@ interface Row extends Marked {
   duplicate_of: number | null;
   error: string | null;
   derived: string | null;
+  parts: string | null;
   fields: string | null;
 }
 
@@ -64,7 +65,7 @@ export async function readFinished(
     db,
     sql`
       with page as materialized (
-        select index, id, source, role, status, duplicate_of, error, corrected, carried, ${OUTPUT} as output,
+        select index, id, source, role, status, duplicate_of, error, corrected, carried, parts, ${OUTPUT} as output,
           ${name === null ? sql`null::text` : sql`derived`} as derived, ${name !== null && kind === 'groups' ? sql`fields` : sql`null`} as fields
         from stint.records record
         where ${inPage} and index < coalesce(
@@ -88,6 +89,7 @@ export async function readFinished(
       error: unpackOptional(row.error),
       role: unpackOptional(row.role),
       ...(name !== null && lineageOf(row)),
+      ...(row.parts?.includes('"retrieved"') && { retrieved: JSON.parse(row.parts).retrieved }),
       ...marksOf(row),
     });
   }

@@ -1,5 +1,6 @@
 /** Stores the rows of a new pass. */
 
+import { sum } from '../../core/text/counts.js';
 import type { Db } from '../postgres/query.js';
 import type { Reader } from './answers.js';
 import { finishCarried, reuseAnswers } from './answers.js';
@@ -29,7 +30,7 @@ export async function writeRows(
   try {
     for await (const row of rows) {
       chunk.push(row);
-      characters += row.text.length + row.fields.length;
+      characters += row.text.length + row.fields.length + sum(row.blocks ?? [], ({ text }) => text.length);
       if (chunk.length >= CHUNK_ROWS || characters >= CHUNK_CHARACTERS) await flush();
     }
     await flush();

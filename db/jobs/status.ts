@@ -72,6 +72,7 @@ type Work = Counts &
 const WORK: Record<JobKind, (db: Db, job: Job, isCalling: boolean) => Promise<Work>> = {
   batch: batchWork,
   sample: batchWork,
+  question: batchWork,
   probe: batchWork,
   agent: agentWork,
 };

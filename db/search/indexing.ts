@@ -5,7 +5,7 @@
  * never replaces a newer.
  */
 import { eq, type SQL, sql } from 'drizzle-orm';
-import { hasRecords, hasResults, kindsWhere } from '../../core/jobs/kinds.js';
+import { hasResults, isSearched, kindsWhere } from '../../core/jobs/kinds.js';
 import { INDEX_VERSION, SEGMENT_RECORDS } from '../../core/search/segment.js';
 import { column, type Db, type Ledger, query } from '../postgres/query.js';
 import { searchPasses } from '../tables/search.js';
@@ -36,7 +36,7 @@ export function standings(ofJobs: SQL): SQL {
         case when jobs.kind in ${kindsWhere(hasResults)} then out end as folder,
         concat_ws(' ', ${INDEX_VERSION}::int, total, (select max(id) from stint.generations where job_id = jobs.id)) as stamp
       from stint.jobs join stint.passes on revision_id = ${LATEST_REVISION}
-      where passes.kind in ('records', 'rows', 'groups') and jobs.kind in ${kindsWhere(hasRecords)} and ${ofJobs}
+      where passes.kind in ('records', 'rows', 'groups') and jobs.kind in ${kindsWhere(isSearched)} and ${ofJobs}
     )
     select pass.*, indexed.compared, indexed.done as "indexedDone"
     from pass left join stint.search_passes indexed on indexed.pass_id = pass.id and indexed.stamp = pass.stamp

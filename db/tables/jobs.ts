@@ -13,7 +13,7 @@ import { sql } from 'drizzle-orm';
 import type { AnyPgColumn } from 'drizzle-orm/pg-core';
 import { boolean, check, index, integer, primaryKey, text, unique } from 'drizzle-orm/pg-core';
 import type { Brief, Combine } from '../../schema/batch/brief.js';
-import type { Derived } from '../../schema/batch/record.js';
+import type { Derived, StepRow } from '../../schema/batch/record.js';
 import type { LabelSet, Step } from '../../schema/batch/steps.js';
 import type { Options } from '../../schema/jobs/options.js';
 import type { JobKind, Reason, RecordStatus, RunState } from '../../schema/jobs/status.js';
@@ -152,6 +152,8 @@ export const records = stint.table(
     /** The index of its group's record in the `groups` pass. */
     groupIndex: integer(),
     derived: jsonText().$type<Derived>(),
+    /** A document's pages and attachment, and the parts that `retrieve` chose. */
+    parts: jsonText().$type<Pick<StepRow, 'pages' | 'attached' | 'retrieved'>>(),
     /** About how many tokens it adds to a window. */
     tokens: integer().notNull(),
     /** Empty for a row that has no request, because its template failed. */

@@ -40,6 +40,13 @@ export function encodeMessages(prompt: Prompt): Window {
   }
 
   function encodeMessage(message: Message): Json {
+    if (message.role === 'user' && message.attachments !== undefined) {
+      const files = message.attachments.map((file) => ({
+        type: file.mediaType === 'application/pdf' ? 'document' : 'image',
+        source: { type: 'base64', media_type: file.mediaType, data: list.attachment(file) },
+      }));
+      return { role: 'user', content: [...files, ...message.parts.map(encodePart)] };
+    }
     if (message.role !== 'assistant') return { role: message.role, content: encodeParts(message.parts) };
     // The API gives blank text, and will not take it back.
     const kept = message.content.filter(

@@ -2,14 +2,20 @@ import { textOf } from '../../core/agent/reply.js';
 import { isObject } from '../../core/json.js';
 import { BlockList } from '../../core/windows/frame.js';
 import { MOST_UNSTREAMED_TOKENS } from '../../core/windows/size.js';
-import type { Prompt, ToolSpec } from '../../schema/calls/prompt.js';
+import type { AttachmentPart, Prompt, ToolSpec } from '../../schema/calls/prompt.js';
 import type { Content } from '../../schema/calls/reply.js';
 import type { Block, Window } from '../../schema/calls/window.js';
 import type { Json } from '../../schema/json.js';
 import { isHosted, isOpenAi, isOpenRouter } from './credentials.js';
 import { contentOf, messageSchema } from './decode.js';
 import { responseFormat } from './json-schema.js';
-import { isOpenAiModel, isReasoningModel, mostOutputTokens, reasoningEffort } from './models.js';
+import {
+  imageTokenFactor,
+  isOpenAiModel,
+  isReasoningModel,
+  mostOutputTokens,
+  reasoningEffort,
+} from './models.js';
 
 /** A chat template adds text of its own: a default system prompt, and instructions for tools and formats. */
 const HIDDEN_TOKENS = { plain: 128, withTools: 1024 };
@@ -17,7 +23,7 @@ const LEAST_CACHED_TOKENS = 1024;
 
 type Turn =
   | { role: 'assistant'; content: Content }
-  | { role: 'system' | 'user' | 'tool'; callId?: string; blocks: Block[] };
+  | { role: 'system' | 'user' | 'tool'; callId?: string; blocks: Block[]; attachments?: AttachmentPart[] };
 
 export function encodeChat(prompt: Prompt, endpoint: string): Window {
   const { model, effort, schema, tools, batched } = prompt;
@@ -26,8 +32,23 @@ export function encodeChat(prompt: Prompt, endpoint: string): Window {
   const format = schema && responseFormat(schema);
   const list = new BlockList();
 
+  function encodeAttachment(file: AttachmentPart): Json {
+    const factor = imageTokenFactor(model);
+    const url = list.attachment(
+      { ...file, mostTokens: factor * file.mostTokens },
+      `data:${file.mediaType};base64,`,
+    );
+    return file.mediaType === 'application/pdf'
+      ? { type: 'file', file: { filename: 'record.pdf', file_data: url } }
+      : { type: 'image_url', image_url: { url } };
+  }
+
   function encodeTurn(turn: Turn): Json {
     if (turn.role === 'assistant') return list.json('reply', assistantMessage(turn.content));
+    if (turn.attachments !== undefined) {
+      const files = turn.attachments.map(encodeAttachment);
+      return { role: turn.role, content: [...files, { type: 'text', text: list.text(turn.blocks) }] };
+    }
     const id = turn.callId && { tool_call_id: list.text([{ origin: 'markup', text: turn.callId }]) };
     return { role: turn.role, ...id, content: list.text(turn.blocks) };
   }
@@ -76,7 +97,12 @@ function turnsOf({ system, messages }: Prompt, takesUserAfterTool: boolean): Tur
         });
       } else if (last?.role === 'user' || (last?.role === 'tool' && !takesUserAfterTool))
         last.blocks = [...last.blocks, { origin: 'markup', text: '\n\n' }, ...part.blocks];
-      else turns.push({ role: 'user', blocks: part.blocks });
+      else
+        turns.push({
+          role: 'user',
+          blocks: part.blocks,
+          attachments: message.role === 'user' ? message.attachments : undefined,
+        });
     }
   }
   return turns;

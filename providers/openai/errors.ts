@@ -12,6 +12,11 @@ const MEANINGS: [RegExp, ApiFailure['meaning']][] = [
   [/\bserver_is_overloaded\b/, 'overload'],
   [/\b(context_length_exceeded|exceed_context_size_error)\b|input token count.*exceeds/, 'too-long'],
   [/API key (not valid|expired)/, 'bad-key'],
+  // llama.cpp, Ollama and OpenRouter, for a model that cannot see. They answer 500 or 404, as if all calls would fail.
+  [
+    /image input is not supported|unsupported content\[\]\.type|missing data required for image|support image input/,
+    'invalid',
+  ],
 ];
 
 /** A reasoning model that uses up a small limit before it writes anything gets a 400 in place of a reply. */

@@ -87,3 +87,8 @@ export function effortUsed(model: string, effort: Effort): Effort {
 export function agentEffort(model: string): Effort {
   return isReasoningModel(model) && versionOf(model) < 5.4 ? 'medium' : 'none';
 }
+
+/** gpt-4o-mini counts up to 48,000 tokens for an image, which is ten times the most of any other model. */
+export function imageTokenFactor(model: string): number {
+  return model.startsWith('gpt-4o-mini') ? 10 : 1;
+}

@@ -30,7 +30,7 @@ export function leastTokens(text: string): number {
 
 /** Leaves out what an honest chat template may drop: tools, call ids, and the reasoning in earlier replies. */
 function certainText({ origin, text }: Block): string {
-  if (origin !== 'reply') return origin === 'tools' || origin === 'markup' ? '' : text;
+  if (origin !== 'reply') return ['tools', 'markup', 'attachment'].includes(origin) ? '' : text;
   const inputs = contentIn(JSON.parse(text))?.flatMap(({ input }) => Object.values(input ?? {})) ?? [];
   return inputs.filter((value) => typeof value === 'string').join(' ');
 }

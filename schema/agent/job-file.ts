@@ -41,6 +41,9 @@ const planShape = {
   phases: z.array(phaseSchema).min(1).optional(),
   setup: words.optional().describe('A command that runs once, before the first paid call.'),
   mcp: mcpSchema.default({}),
+  index: words
+    .optional()
+    .describe("A batch's output folder or id. The agent gets the read-only tools of `stint mcp` for it."),
   sandbox: sandboxSchema.prefault({}),
   snapshots: snapshotsSchema.optional(),
   secrets: oneOrMore(words)

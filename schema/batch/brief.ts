@@ -71,6 +71,8 @@ export interface Brief extends Target {
   labelsFor?: string;
   /** Absent unless the user chose: see `combineOf`. */
   combine?: Combine;
+  /** Of a long record, only this many passages are sent: those that match `query`, or else the question. */
+  retrieve?: { passages: number; query?: string };
   /** A probe's records are trials, whose windows come from this in place of the text, prompt and rules. */
   probe?: ProbePlan;
   /** Set when each row is given to an agent. */

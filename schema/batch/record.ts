@@ -1,5 +1,5 @@
 import type { Json } from '../json.js';
-import type { Question } from './question.js';
+import type { Attached, Question, TextRange } from './question.js';
 
 /** One unit of a batch's input. */
 export interface InputRecord {
@@ -37,7 +37,10 @@ export interface Attachment {
 }
 
 /** What a step works on: a record, or something derived from earlier rows. */
-export interface StepRow extends Omit<InputRecord, 'error'> {
+export interface StepRow extends Omit<InputRecord, 'error' | 'attachment'> {
+  attached?: Attached;
+  /** With `retrieve`: the parts of a long value that are sent. */
+  retrieved?: TextRange[];
   /** The messages that came before it, if the job shows those to the model. */
   context: string | null;
   derived?: Derived;

@@ -20,8 +20,17 @@ export interface ResultPart {
   cached?: boolean;
 }
 
+/** An image or a PDF, which goes before the text of its message. */
+export interface AttachmentPart {
+  mediaType: string;
+  /** In base64. */
+  data: string;
+  tokens: number;
+  mostTokens: number;
+}
+
 export type Message =
-  | { role: 'user'; parts: (TextPart | ResultPart)[] }
+  | { role: 'user'; parts: (TextPart | ResultPart)[]; attachments?: AttachmentPart[] }
   | { role: 'system'; parts: TextPart[] }
   | { role: 'assistant'; content: Content };
 

@@ -5,6 +5,7 @@ export const ORIGINS = [
   'markup',
   'context',
   'record',
+  'attachment',
   'instruction',
   'rules',
   'tools',
@@ -21,6 +22,8 @@ export type Origin = (typeof ORIGINS)[number];
 export interface Block {
   origin: Origin;
   text: string;
+  /** For an attachment, whose size in bytes says little of its tokens. */
+  size?: { tokens: number; mostTokens: number };
 }
 
 /** Stands in a frame for a string: that many of the following blocks, joined. With `json`, for what it parses to. */

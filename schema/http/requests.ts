@@ -25,6 +25,7 @@ const BRIEF_KEYS = {
   labels: true,
   effort: true,
   combine: true,
+  retrieve: true,
 } as const;
 
 const stepShape = stepSchema.pick({
@@ -54,7 +55,7 @@ export const settingsSchema = z
       .max(100_000)
       .optional()
       .describe('Answer only this many records, and publish nothing.'),
-    input: readingSchema.optional(),
+    input: readingSchema.omit({ query: true }).optional(),
     limits: limitsSchema.optional(),
   })
   .meta({

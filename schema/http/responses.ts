@@ -181,6 +181,10 @@ const resultSchema = z
     status: z.enum(RECORD_STATUSES),
     from: z.array(count).optional().describe('The rows of the step before that it came from.'),
     item: json.optional().describe('After `each`.'),
+    retrieved: z
+      .array(z.tuple([count, count]))
+      .optional()
+      .describe('With `retrieve`: the offsets of the parts that were sent.'),
     key: json.optional().describe('After `by`, as are `count` and `failed`.'),
     count: count.optional(),
     failed: count.optional(),

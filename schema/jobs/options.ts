@@ -16,6 +16,7 @@ export const readingSchema = z.strictObject({
   idField: name.optional(),
   sheet: name.optional(),
   encoding: name.optional(),
+  query: name.optional(),
   headerRows: z.int().min(0).max(20).optional(),
   include: z.array(name).optional(),
   perPage: z.boolean().optional(),
@@ -45,6 +46,8 @@ export const labelsSchema = z.union([
     .describe('Each label with its description.'),
 ]);
 
+const passages = z.int().min(1).max(200);
+
 /** What one step asks of the model. */
 export const briefKeysSchema = z.strictObject({
   provider: providerSchema.optional(),
@@ -58,6 +61,17 @@ export const briefKeysSchema = z.strictObject({
   effort: z.enum(EFFORTS).optional(),
   /** How the answers for the pieces of a long record become one. */
   combine: z.enum(COMBINES).optional(),
+  retrieve: z
+    .union([
+      z.boolean(),
+      passages,
+      name,
+      z.strictObject({ query: name.optional(), passages: passages.optional() }),
+    ])
+    .optional()
+    .describe(
+      'Send only the passages of a long record that bear on the question: true, how many, or what to look for.',
+    ),
 });
 
 const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
@@ -124,6 +138,8 @@ export const optionsSchema = z.strictObject({
   defaultWindowTokens: z.int().optional(),
   /** Set by Stint: the PATH of the terminal that started an agent, so that its commands find the same programs. */
   path: z.string().optional(),
+  /** Set by Stint: what the last run read, and from which folder. It holds no password. */
+  lastInput: z.object({ inputs: z.array(z.string()), cwd: z.string() }).optional(),
   /** Set by Stint: the default window of each agent step. */
   agentWindows: z.record(name, z.int()).optional(),
   /** The folder that a step's agents work on branches of, and, set by Stint, its repository at the last submission. */

@@ -1,5 +1,6 @@
 import type { AgentStatus } from '../agent/status.js';
 import type { Marks } from '../batch/origins.js';
+import type { TextRange } from '../batch/question.js';
 import type { Mode, ShipmentStatus } from '../batch/shipment.js';
 import type { GroupFields } from '../batch/steps.js';
 import type { ProviderName } from '../calls/endpoint.js';
@@ -7,7 +8,7 @@ import type { Usage } from '../calls/prices.js';
 import type { Throttle } from '../calls/rates.js';
 import type { Json } from '../json.js';
 
-export const JOB_KINDS = ['batch', 'sample', 'agent', 'probe'] as const;
+export const JOB_KINDS = ['batch', 'sample', 'agent', 'probe', 'question'] as const;
 export type JobKind = (typeof JOB_KINDS)[number];
 
 export const JOB_STATES = [
@@ -49,6 +50,8 @@ export interface Result extends Marks, Partial<GroupFields> {
   from?: number[];
   /** After `each`. */
   item?: Json;
+  /** With `retrieve`: the parts of the record that were sent, as offsets in its text. */
+  retrieved?: TextRange[];
   /** Only where a program asks for it, and never in a file. */
   input?: { text: string; fields: Record<string, Json> };
 }

@@ -40,6 +40,8 @@ function identityOf(block: Block): string {
   return sortedJson([block.tool_use_id, block.is_error ?? false, blocksOf(block.content).map(identityOf)]);
 }
 
+const CHARS_A_PAGE = 2500;
+
 function charsIn(block: Block): number {
   switch (block.type) {
     case 'text':
@@ -51,8 +53,14 @@ function charsIn(block: Block): number {
     case 'thinking':
     case 'redacted_thinking':
       return 0;
+    // An image or a page costs the same whatever its bytes.
     default:
-      return JSON.stringify(block.source).length;
+      return (
+        CHARS_A_PAGE *
+        (Buffer.from(String(block.source.data), 'base64')
+          .toString('latin1')
+          .match(/\/Type\s*\/Page\b/g)?.length ?? 1)
+      );
   }
 }
 

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { cacheOf } from '../../core/environment/downloads.js';
+import { homeOf } from '../../core/environment/home.js';
 import { messageOf, StintError } from '../../core/errors.js';
 import type { Finding, Verdict } from '../../schema/finding.js';
 import { childrenOf } from './children.js';
 import { sendRequest } from './control.js';
 import { pingPostgres, pingTemporal } from './external.js';
-import { checkHome, homeOf, lockOf, unusableHome } from './home.js';
+import { checkHome, lockOf, unusableHome } from './home.js';
 import { holderOf } from './lock.js';
 import { logOf } from './logs.js';
 import { findPostgres, majorOfData } from './postgres-programs.js';

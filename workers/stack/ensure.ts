@@ -1,7 +1,7 @@
+import { homeOf } from '../../core/environment/home.js';
 import { installed } from '../../core/environment/installation.js';
 import { serviceError } from '../../core/errors.js';
 import { type EnsureOptions, type Request, type StackInfo, sendRequest } from './control.js';
-import { homeOf } from './home.js';
 import { autostartEnabled, checkPlatform, externalServicesIn, externalUi } from './settings.js';
 
 // Other processes run the built files, even when this one was loaded from source.

@@ -12,15 +12,9 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join, resolve } from 'node:path';
-import envPaths from 'env-paths';
 import { codeOf, messageOf, usageError } from '../../core/errors.js';
 
-const defaults = envPaths('stint', { suffix: '' });
 const FOLDERS = ['run', 'run/children', 'logs', 'postgres', 'temporal'];
-
-export function homeOf(env: NodeJS.ProcessEnv): string {
-  return resolve(env.STINT_HOME || defaults.data);
-}
 
 /** The supervisor's lock; see lock.ts. */
 export function lockOf(home: string): string {

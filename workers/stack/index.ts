@@ -1,9 +1,9 @@
 // Every command imports this module, so whatever a running stack does not need is loaded on demand.
 
+import { homeOf } from '../../core/environment/home.js';
 import type { Finding } from '../../schema/finding.js';
 import { type EnsureOptions, type StackInfo, sendRequest } from './control.js';
 import { ensureStackWith, unsupervised, WORKER_ENTRY } from './ensure.js';
-import { homeOf } from './home.js';
 
 export type { EnsureOptions, StackInfo };
 

@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import { closeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { homeOf } from '../../core/environment/home.js';
 import { messageOf, serviceError } from '../../core/errors.js';
 import { type EnsureOptions, type StackInfo, unresponsive } from './control.js';
-import { homeOf, lockOf, prepareHome } from './home.js';
+import { lockOf, prepareHome } from './home.js';
 import { holderOf } from './lock.js';
 import { logOf, openLog } from './logs.js';
 import { idleLimitMs, supervisorEnvironment } from './settings.js';

@@ -2,9 +2,10 @@
 import { existsSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
+import { homeOf } from '../../core/environment/home.js';
 import { messageOf, StintError } from '../../core/errors.js';
 import { type Reply, type Request, SOCKET } from './control.js';
-import { homeOf, lockOf } from './home.js';
+import { lockOf } from './home.js';
 import { tryLock } from './lock.js';
 import { log, trimLogs } from './logs.js';
 import { until } from './processes.js';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
+import { homeOf } from '../../core/environment/home.js';
 import { usageError } from '../../core/errors.js';
-import { homeOf } from './home.js';
 
 /** The external services that the environment names. Null stands for the embedded one. */
 export interface ExternalServices {

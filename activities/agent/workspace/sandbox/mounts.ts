@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import envPaths from 'env-paths';
+import { homeOf as stintHomeOf } from '../../../../core/environment/home.js';
 import { isWithin } from '../../../../core/environment/paths.js';
 import { codeOf, usageError } from '../../../../core/errors.js';
 import { lstatOrNull } from '../paths.js';
@@ -192,7 +192,7 @@ export function outsideView(workspace: Workspace, network = false): OutsideView 
   for (const path of [...toolchains(workspace, home), ...(resolver ? [resolver] : [])].sort()) {
     if (![...given, ...tools].some((folder) => isWithin(folder, path))) tools.push(path);
   }
-  const own = [resolve(env.STINT_HOME || envPaths('stint', { suffix: '' }).data), state];
+  const own = [stintHomeOf(env), state];
   const hidden = [...own, ...SYSTEM_SECRETS, ...SECRETS.map((name) => join(home, name))]
     .flatMap((path) => real(path) ?? [])
     .filter((path) => [...systems, ...given, ...tools].some((folder) => isWithin(folder, path)))
