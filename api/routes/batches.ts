@@ -104,7 +104,7 @@ export function addBatches(app: App, service: Service): void {
           label: list.describe('Only rows with one of these labels.'),
         }),
       },
-      responses: { 200: file, ...errors(404, 409) },
+      responses: { 200: file, ...errors(404, 409, 422) },
     },
     async (c) => {
       const [{ id }, order] = [c.req.valid('param'), c.req.valid('query')];

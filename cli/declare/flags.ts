@@ -41,7 +41,7 @@ export function addReadingFlags(command: Command): Command {
     )
     .option(
       '--include <glob>',
-      'in a folder, read these files, such as source code or images; may be repeated',
+      'in a folder, read only these files, such as source code or images; may be repeated',
       repeated,
     );
   addSwitch(command, 'per-page', 'documents: a record for each page, not each file');

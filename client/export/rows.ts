@@ -68,7 +68,7 @@ export function evidenceOf(
     const numbers = found.map((page) => only ?? page);
     const name = field ?? 'output';
     evidence[`${name}_page`] = numbers.length > 1 ? numbers : (numbers[0] ?? null);
-    evidence[`${name}_checked`] = found.length === 0 ? null : !found.includes(null);
+    if (attached !== undefined && found.includes(null)) evidence[`${name}_unchecked`] = true;
   }
   return evidence;
 }

@@ -99,6 +99,8 @@ export async function deleteJob(
     );
   await stopAndWait(session, jobId, force);
   for (const { id } of await membersOf(session.ledger.db, jobId)) await stopAndWait(session, id, force);
+  for (const { id, options } of await listJobs(session.ledger.db))
+    if (options.quotes?.includes(jobId)) warnings.push(...(await deleteJob(session, id, { force })).warnings);
   try {
     return {
       ...(await session.ledger.transaction((tx) => remove(session, tx, jobId, reportProblem))),

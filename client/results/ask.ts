@@ -52,7 +52,12 @@ export async function ask(session: Session, request: AskRequest, options: AskOpt
 
   const jobId = await submit(
     session,
-    { ...ASK_OPTIONS, ...target, prices: index.options.prices },
+    {
+      ...ASK_OPTIONS,
+      ...target,
+      prices: index.options.prices,
+      quotes: [...new Set(records.map(({ job }) => job))],
+    },
     index.out,
     { question, text: passagesText(records, question) },
     options,

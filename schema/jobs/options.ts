@@ -140,6 +140,8 @@ export const optionsSchema = z.strictObject({
   path: z.string().optional(),
   /** Set by Stint: what the last run read, and from which folder. It holds no password. */
   lastInput: z.object({ inputs: z.array(z.string()), cwd: z.string() }).optional(),
+  /** Set by Stint: the jobs whose records a question holds passages of. */
+  quotes: z.array(z.string()).optional(),
   /** Set by Stint: the default window of each agent step. */
   agentWindows: z.record(name, z.int()).optional(),
   /** The folder that a step's agents work on branches of, and, set by Stint, its repository at the last submission. */

@@ -185,6 +185,21 @@ test("a halt keeps the turn that was paid for, but its write does not overwrite 
   expect(openingOf(call(1))).not.toContain('+Mine.');
 });
 
+test('where a server has less context than the default window, the window shrinks and the job goes on', async ({
+  user,
+  model,
+}) => {
+  setUp(user, {}, Object.fromEntries([0, 1, 2, 3, 4, 5, 6, 7].map((n) => [`${n}.txt`, lines(250)])));
+  model.configure({ contextWindow: 24_000 });
+  script(
+    model,
+    [0, 1, 2, 3, 4, 5, 6, 7].map((n) => [read(`${n}.txt`)]),
+  );
+  const run = await user.stint(`${AGENT} --max-tokens 1000`);
+  expect(run.code, run.stderr).toBe(0);
+  expect(model.calls.filter(({ outcome }) => outcome === 'rejected').length).toBe(1);
+});
+
 test('stint/testing shows what the window holds at turn 60', async ({ user }) => {
   user.write('ws/log.txt', lines(100));
   const job = {

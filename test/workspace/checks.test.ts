@@ -226,6 +226,13 @@ test("a notice's script is protected, and so are a later phase's check files tha
   expect(await writable(job, ['tell.sh', 'grade.sh', 'test/old.js', ...fresh])).toEqual(fresh);
 });
 
+test('no module can be planted beside a script that runs outside the sandbox', async () => {
+  const job = await jobWith({ 'ops/tell.py': '', 'ops/old.py': '' });
+  Object.assign(job.policy, { notify: 'python3 ops/tell.py' });
+  const free = ['ops/old.py', 'ops/notes.md', 'json.py'];
+  expect(await writable(job, ['ops/json.py', 'ops/os/__init__.py', ...free])).toEqual(free);
+});
+
 test('a value is compared whole, whether it is wrapped or fenced, under its name as written', async () => {
   const source = `## Bug
 - **Spec basis:** Totals are rounded
