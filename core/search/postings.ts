@@ -39,7 +39,10 @@ export function readPostings(stored: { start: number; bytes: Uint8Array }[]): Po
   const [positions, counts] = [new Int32Array(most), new Uint16Array(most)];
   let size = 0;
   for (const { start, bytes } of stored) {
-    let [position, value, shift, isCount] = [start, 0, 0, false];
+    let position = start;
+    let value = 0;
+    let shift = 0;
+    let isCount = false;
     for (let at = 0; at < bytes.length; at++) {
       const byte = bytes[at] as number;
       value |= (byte & 127) << shift;

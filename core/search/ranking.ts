@@ -1,4 +1,5 @@
 /** Scores every searched record at once. Records are numbered by position, with the searched passes end to end. */
+import { sum } from '../text/counts.js';
 import { rarity, termWeight } from './bm25.js';
 import { type Postings, unpackLength } from './postings.js';
 import { listedTerms, type Phrase, type Query, scoredTerms, termsOf } from './query.js';
@@ -33,7 +34,7 @@ export function rank(
   postings: Map<string, Postings>,
   cosines?: Float32Array,
 ): Ranking {
-  const { lengths, links, inScope, allowed } = collection;
+  const { links, inScope } = collection;
   const { scores: byWords, rarities } = wordScores(scoredTerms(query), collection, postings);
   let own = byWords;
   if (cosines !== undefined) {
@@ -41,18 +42,29 @@ export function rank(
     own = standardised(byWords, inScope).map((score, at) => score + (byMeaning[at] as number));
   }
   const scores = withNeighbours(own, links);
-  const possible = possibleMatches(query, postings, scores.length);
-  const hasMeaning = (at: number): boolean => cosines !== undefined && (cosines[at] as number) > LEAST_COSINE;
+  dropNonHits(scores, query, collection, possibleMatches(query, postings, scores.length), byWords, cosines);
+  return { scores, rarities, hasMeaning: (at) => (cosines?.[at] ?? 0) > LEAST_COSINE };
+}
+
+function dropNonHits(
+  scores: Float32Array,
+  query: Query,
+  { lengths, links, allowed }: Collection,
+  possible: Int16Array,
+  byWords: Float32Array,
+  cosines: Float32Array | undefined,
+): void {
+  const required = query.required.length;
   // Several words may be a question, whose answer need have none of them. One word asks where it occurs.
   const takesAnswers = query.clauses.length > 1;
   for (let at = 0; at < scores.length; at++) {
     const before = at - (links[at] as number);
-    const isAnswer =
-      takesAnswers && (byWords[before] as number) > 0 && possible[before] === 0 && lengths[at] !== 0;
-    const matches = (byWords[at] as number) > 0 || isAnswer || hasMeaning(at);
-    if (!matches || allowed[at] === 0 || possible[at] !== query.required.length) scores[at] = -Infinity;
+    const matches =
+      (byWords[at] as number) > 0 ||
+      (takesAnswers && (byWords[before] as number) > 0 && possible[before] === 0 && lengths[at] !== 0) ||
+      (cosines !== undefined && (cosines[at] as number) > LEAST_COSINE);
+    if (!matches || allowed[at] === 0 || possible[at] !== required) scores[at] = -Infinity;
   }
-  return { scores, rarities, hasMeaning };
 }
 
 function wordScores(
@@ -60,23 +72,29 @@ function wordScores(
   { lengths, inScope }: Collection,
   all: Map<string, Postings>,
 ): Omit<Ranking, 'hasMeaning'> {
-  const unpacked = Float64Array.from({ length: 256 }, (_, byte) => unpackLength(byte));
-  let [total, words] = [0, 0];
-  for (let at = 0; at < lengths.length; at++) {
-    if (inScope[at] === 0) continue;
-    total++;
-    words += unpacked[lengths[at] as number] as number;
-  }
-  const relative = unpacked.map((length) => (length * total) / Math.max(1, words));
+  const ofLength = [...lengthCounts(lengths, inScope).entries()];
+  const total = sum(ofLength, ([, count]) => count);
+  const words = sum(ofLength, ([byte, count]) => count * unpackLength(byte));
+  const relative = Float64Array.from(ofLength, ([byte]) => (unpackLength(byte) * total) / Math.max(1, words));
   const scores = new Float32Array(lengths.length);
   const rarities = new Map<string, number>();
   for (const term of terms) {
     const postings = all.get(term) as Postings;
-    const weight = rarity(countWithin(postings.positions, inScope), total);
+    const holders =
+      total === lengths.length ? postings.positions.length : countWithin(postings.positions, inScope);
+    const weight = rarity(holders, total);
     rarities.set(term, weight);
     addTerm(scores, postings, weight, lengths, relative);
   }
   return { scores, rarities };
+}
+
+/** How many records in scope have each packed length. */
+function lengthCounts(lengths: Uint8Array, inScope: Uint8Array): Int32Array {
+  const counts = new Int32Array(256);
+  for (let at = 0; at < lengths.length; at++)
+    (counts[lengths[at] as number] as number) += inScope[at] as number;
+  return counts;
 }
 
 function countWithin(positions: Int32Array, inScope: Uint8Array): number {
@@ -102,8 +120,8 @@ function addTerm(
 /** In standard deviations from the mean, so that scores on different scales can be added. NaN counts as the mean. */
 function standardised(values: Float32Array, inScope: Uint8Array): Float32Array {
   const known = values.filter((value, at) => inScope[at] === 1 && !Number.isNaN(value));
-  const mean = known.reduce((sum, value) => sum + value, 0) / known.length;
-  const deviation = Math.sqrt(known.reduce((sum, value) => sum + (value - mean) ** 2, 0) / known.length);
+  const mean = known.reduce((total, value) => total + value, 0) / known.length;
+  const deviation = Math.sqrt(known.reduce((total, value) => total + (value - mean) ** 2, 0) / known.length);
   return values.map((value) => (deviation > 0 && !Number.isNaN(value) ? (value - mean) / deviation : 0));
 }
 
