@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { EXPORT_MARKERS } from '../files/export-folders.js';
 import type { JsonObject } from '../text/json.js';
 import type { ChatFormat } from './formats.js';
 
@@ -9,8 +10,6 @@ const ROOTS = [
   // A copy of `.claude/projects/<project>`, whose name is the working folder's with dashes for slashes.
   /^(.*\/projects\/(-|[A-Z]--)[^/]*)\//,
 ];
-/** Files by which an unpacked ChatGPT or Claude.ai export is known. */
-const MARKERS = /^(user\.json|users\.json|export_manifest\.json|chat\.html)$/;
 const ACCOUNT_FILES =
   /\/(users?|user_settings|projects|memories|shared_conversations|message_feedback|model_comparisons|export_manifest|group_chats|shopping|sora)\.json$|\/(projects|memories|light_metadata)-\d+\.zip\//;
 const UPLOADS =
@@ -59,7 +58,7 @@ export class SideFiles {
   #stems: Set<string> | undefined;
 
   noteFile(path: string): void {
-    if (MARKERS.test(posix.basename(path))) this.#marked.add(posix.dirname(path));
+    if (EXPORT_MARKERS.test(posix.basename(path))) this.#marked.add(posix.dirname(path));
   }
 
   noteChat(path: string, format: ChatFormat): void {
