@@ -82,8 +82,20 @@ export async function obtainModel(
 async function fetchRuntime(draft: string, env: Env, signal: AbortSignal): Promise<void> {
   const { name, version, sha256, files } = RUNTIME;
   const run = (program: string, ...args: string[]): Promise<unknown> =>
-    promisify(execFile)(program, args, { cwd: draft, env, signal });
-  const packing = ['--pack-destination=.', '--ignore-scripts', '--dry-run=false', '--loglevel=error'];
+    promisify(execFile)(program, args, { cwd: draft, env, signal }).catch(
+      (error: Error & { stderr?: string }) => {
+        // npm's first lines name the cause, and a stack trace follows.
+        const cause = error.stderr?.trim().split('\n', 4).join('; ').replaceAll('npm error ', '');
+        throw new Error(cause || error.message, { cause: error });
+      },
+    );
+  const packing = [
+    '--pack-destination=.',
+    '--ignore-scripts',
+    '--dry-run=false',
+    '--loglevel=error',
+    '--color=false',
+  ];
   await run('npm', 'pack', `${name}@${version}`, ...packing);
   const archive = await verified(join(draft, `${name}-${version}.tgz`), sha256);
   const members = files.map((file) => `package/dist/${file}`);

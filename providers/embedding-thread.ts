@@ -20,15 +20,28 @@ interface Runtime {
   };
 }
 
-const read = (name: string): Buffer => readFileSync(join(workerData, name));
-const runtime: Runtime = await import(pathToFileURL(join(workerData, 'ort.wasm.bundle.min.mjs')).href);
-runtime.env.wasm.numThreads = 1;
-runtime.env.wasm.wasmBinary = read('ort-wasm-simd-threaded.wasm');
-const model = await runtime.InferenceSession.create(read('model_quantized.onnx'));
-const tokenizer = new Tokenizer(JSON.parse(read('tokenizer.json').toString()), {});
+interface Loaded {
+  runtime: Runtime;
+  model: Awaited<ReturnType<Runtime['InferenceSession']['create']>>;
+  tokenizer: Tokenizer;
+}
+
+async function load(folder: string): Promise<Loaded> {
+  const read = (name: string): Buffer => readFileSync(join(folder, name));
+  const runtime: Runtime = await import(pathToFileURL(join(folder, 'ort.wasm.bundle.min.mjs')).href);
+  runtime.env.wasm.numThreads = 1;
+  runtime.env.wasm.wasmBinary = read('ort-wasm-simd-threaded.wasm');
+  const model = await runtime.InferenceSession.create(read('model_quantized.onnx'));
+  return { runtime, model, tokenizer: new Tokenizer(JSON.parse(read('tokenizer.json').toString()), {}) };
+}
+
+/** Set by the first task, since a thread that fails as it starts would leave that task unanswered. */
+let loaded: Loaded | undefined;
 
 /** One text at a time: in a batch, this quantised model's vector for a text depends on the other texts. */
 export default async function embed(text: string): Promise<Float32Array> {
+  loaded ??= await load(workerData);
+  const { runtime, model, tokenizer } = loaded;
   const ids: number[] = tokenizer.encode(text.toWellFormed()).ids;
   // The last token marks the end, and stays.
   ids.splice(MOST_TOKENS - 1, ids.length - MOST_TOKENS);

@@ -30,15 +30,18 @@ export class IndexReader {
   readonly #db: Db;
   readonly #segments: Segment[];
 
-  /** The newest pass comes first, so that it wins a tie. */
+  /** `passes` are oldest first. The newest job comes first, and in a job its records, since the first wins a tie. */
   static async open(db: Db, passes: SearchedPass[]): Promise<IndexReader> {
     // A table is searched the moment that it is written, when the planner still takes it for empty.
     await db.execute(sql`set local enable_seqscan = off; set local work_mem = '64MB'`);
+    const latest = new Map(passes.map(({ jobId, id }) => [jobId, id]));
+    const ordered = passes.toSorted((a, b) => (latest.get(b.jobId) ?? 0) - (latest.get(a.jobId) ?? 0));
     const rows = await query<Omit<Segment, 'pass' | 'start'> & { pass_id: number }>(
       db,
       sql`
         select id, pass_id, first, lengths, links from stint.search_segments
-        where pass_id = any(${column(passes, 'int', (pass) => pass.id)}) order by pass_id desc, first`,
+        join unnest(${column(ordered, 'int', (pass) => pass.id)}) with ordinality as pass(pass_id, place) using (pass_id)
+        order by place, first`,
     );
     const byId = new Map(passes.map((pass) => [pass.id, pass]));
     let [passStart, size] = [0, 0];

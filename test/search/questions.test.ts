@@ -7,6 +7,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { expect, onTestFinished } from 'vitest';
 import { findHits } from '../../client/results/search/index.js';
 import { bestPassages } from '../../client/results/search/passages.js';
+import { modelFolder } from '../../providers/embedding-model.js';
 import type { Hit, Shown } from '../../schema/jobs/search.js';
 import { test, type User } from '../support/product.js';
 import { until } from '../support/wait.js';
@@ -92,7 +93,9 @@ test('a conversation that is in two jobs appears once, with its hits together', 
   expect(await older.ids('walrus', { role: 'user' })).toEqual(['tusks0']);
 });
 
-test('only a search by meaning fetches the model, and a wrong download is not kept', async ({ user }) => {
+test('only a search by meaning fetches the model, a wrong download is not kept, and a damaged one is named', async ({
+  user,
+}) => {
   await indexRows(user, HOLIDAY);
   const asked: (string | undefined)[] = [];
   const hub = createServer((request, response) => {
@@ -120,6 +123,10 @@ test('only a search by meaning fetches the model, and a wrong download is not ke
   expect(asked).toEqual(['/Xenova/all-MiniLM-L6-v2/resolve/main/tokenizer.json']);
   expect(readdirSync(user.path('cache'))).toEqual([]);
   expect(await user.sql('select from stint.search_similar_jobs')).toEqual([]);
+
+  mkdirSync(modelFolder(env), { recursive: true });
+  const { code, json } = await user.stint('search puppy --job out --similar --json', env);
+  expect([code, json.error.remedy]).toEqual([1, expect.stringContaining(`Remove ${modelFolder(env)}`)]);
 });
 
 // On a new machine this fetches the model into the cache, as the stack does Temporal.
