@@ -1,9 +1,10 @@
-// npm run bench -- [INPUT] [--only NAME,...] [--runs N]
+// npm run bench -- [INPUT] [--only NAME,...] [--runs N] [--questions DIR]
 
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { postgresBenchmark } from 'bench/postgres';
 import { agentBenchmark } from './agent.js';
 import { writeCorpus } from './corpus.js';
 import { fleetBenchmark } from './fleet.js';
@@ -14,6 +15,8 @@ import { packingBenchmark } from './packing.js';
 import { recoveryBenchmark } from './recovery.js';
 import type { Plan } from './rig.js';
 import { scaleBenchmark } from './scale.js';
+import { searchQualityBenchmark } from './search-quality.js';
+import { searchScaleBenchmark } from './search-scale.js';
 import { splittingBenchmark } from './splitting.js';
 import { startBenchmark } from './start.js';
 import { stepsBenchmark } from './steps.js';
@@ -34,6 +37,9 @@ const BENCHMARKS: Record<string, (plan: Plan) => Promise<void>> = {
   agent: agentBenchmark,
   fleet: fleetBenchmark,
   steps: stepsBenchmark,
+  questions: searchQualityBenchmark,
+  search: searchScaleBenchmark,
+  postgres: postgresBenchmark,
 };
 
 /** The others need Python, or test a limit rather than compare speeds. */
@@ -41,7 +47,11 @@ const BY_DEFAULT = ['throughput', 'recovery', 'start'];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { only: { type: 'string' }, runs: { type: 'string', default: '1' } },
+  options: {
+    only: { type: 'string' },
+    runs: { type: 'string', default: '1' },
+    questions: { type: 'string' },
+  },
 });
 const chosen = (values.only?.split(',') ?? BY_DEFAULT).map((name) => {
   const benchmark = BENCHMARKS[name];
@@ -59,7 +69,11 @@ console.log(
 try {
   for (const { name, benchmark } of chosen) {
     console.log(`\n${name}`);
-    await benchmark({ input, runs: Number(values.runs) });
+    await benchmark({
+      input,
+      runs: Number(values.runs),
+      questions: values.questions && resolve(process.env.INIT_CWD ?? '', values.questions),
+    });
   }
 } finally {
   rmSync(scratch, { recursive: true });

@@ -18,6 +18,8 @@ const TSX = ['--import', import.meta.resolve('tsx')];
 export interface Plan {
   input: string;
   runs: number;
+  /** A folder of meetings and questions about them. */
+  questions?: string;
 }
 
 export interface Model {
