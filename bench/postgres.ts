@@ -28,9 +28,9 @@ function roundTrip(rows: number): Promise<Peaks> {
         'extractive',
       ]);
       const worker = peakOf(pids.workers[0]);
-      const exported = await withPeak(rig, ['export', out, '--to', databaseUrl, '--table', 'answers']);
+      const exported = await withPeak(rig, ['export', out, '--to', databaseUrl, '--table', 'summaries']);
       const { rowCount } = await client.query(
-        'select from tickets join answers on answers.id = tickets.id::text and output = body',
+        'select from tickets join summaries on summaries.id = tickets.id::text and output = body',
       );
       if (rowCount !== rows) throw new Error(`${rowCount} of ${rows} rows came back with their own answer.`);
       console.log(

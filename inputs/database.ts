@@ -121,7 +121,7 @@ function explained(error: unknown, shown: string): StintError {
   if (/^(28|3D)/.test(code) || cause.startsWith('SASL')) {
     const reason = cause.startsWith('SASL') ? 'it asks for a password' : cause;
     const remedy =
-      'Check the user, the password and the name of the database. PGPASSWORD can hold the password.';
+      'Check the user, the password and the name of the database. ~/.pgpass can hold the password, and so can PGPASSWORD except for a schedule.';
     return usageError('input-database', `${shown} refused the connection: ${reason}.`, remedy);
   }
   if (/^(0A|2[0-9]|3[89F]|42|P0)\w{3}$/.test(code))

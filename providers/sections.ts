@@ -28,12 +28,12 @@ export function layOut(frame: string, texts: string[]): Layout {
         const stored = texts[sections.length] ?? '';
         const text =
           origin === 'attachment'
-            ? `(a file of ${counted(Buffer.byteLength(stored, 'base64'), 'byte')})`
+            ? `(a file of ${counted(Buffer.byteLength(stored, 'base64'), 'byte')}, whose tokens only the endpoint counts)`
             : stored;
         sections.push({
           origin,
           role: origin === 'reply' ? 'assistant' : role,
-          tokens: estimateTokens(text),
+          tokens: origin === 'attachment' ? 0 : estimateTokens(text),
           breakpoint: false,
           text,
         });

@@ -2,7 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { commitMessage, trailerOf } from '../../core/agent/commit-message.js';
-import { requireNotCheckedOut, runGit, tipOf } from '../../core/environment/git.js';
+import { requireNoNameClash, requireNotCheckedOut, runGit, tipOf } from '../../core/environment/git.js';
 import { usageError } from '../../core/errors.js';
 import type { Task } from '../../db/agent/agents.js';
 import { updateAgent } from '../../db/agent/agents.js';
@@ -22,6 +22,7 @@ import {
   conflictsWith,
   createWorktree,
   fillText,
+  ignoredByGit,
   ignoredChanges,
   listChanges,
   moveWorktree,
@@ -68,23 +69,25 @@ export async function ensureWorktree(context: WorkspaceContext): Promise<void> {
       'Delete or rename it, and try again.',
     );
 
+  if (found === null) await requireNoNameClash(state.top, name);
+
   const start = hasBegun ? state.commit : (tip ?? state.commit);
   await createWorktree(worktree, name, start);
   const borrowed = await borrow(worktree, agent.plan.setup !== undefined);
   worktree.checkout.borrowed = borrowed;
   if (hasBegun) await restoreSnapshot(worktree, agent.snapshot);
   const hasMoved = tip !== null && tip !== start;
-  if (hasMoved) {
-    await moveWorktree(worktree, name, start, tip).catch((cause: unknown) => {
-      const remedy = `Keep your commits under another name, move it back with \`git branch -f ${name} ${start.slice(0, 12)}\`, and resume the job.`;
-      throw usageError(
-        'branch-moved',
-        `${name} has new commits that change the same files as the agent's unfinished work.`,
-        remedy,
-        cause,
-      );
-    });
-  }
+  const theirs = !hasMoved
+    ? []
+    : await moveWorktree(worktree, name, start, tip).catch((cause: unknown) => {
+        const remedy = `Keep your commits under another name, move it back with \`git branch -f ${name} ${start.slice(0, 12)}\`, and resume the job.`;
+        throw usageError(
+          'branch-moved',
+          `${name} has new commits that change the same files as the agent's unfinished work.`,
+          remedy,
+          cause,
+        );
+      });
   const saveAccepted = hasMoved ? await captureAccepted(context) : undefined;
   await save(async (tx) => {
     await saveAccepted?.(tx);
@@ -92,6 +95,7 @@ export async function ensureWorktree(context: WorkspaceContext): Promise<void> {
       hasWorktree: true,
       borrowed,
       commit: tip ?? start,
+      files: [...new Set([...state.files, ...theirs])],
       ...(!hasBegun && { base: start }),
     });
     await updateAgent(tx, job.id, { prepared: false });
@@ -106,6 +110,14 @@ async function isUnrecorded({ job }: WorkspaceContext, { state }: OnBranch, tip:
     await runGit(state.top, ['log', '-1', '--no-show-signature', '--format=%P%n%B', tip])
   ).split('\n');
   return parent === state.commit && message.includes(trailerOf(job.id));
+}
+
+/** Files that the agent has written with its own tools, and that the checks may need, but the branch would lack. */
+export async function uncommittableFiles(context: WorkspaceContext): Promise<string[]> {
+  const { db, job, agent } = context;
+  const { worktree } = branchOf(context) ?? {};
+  if (worktree === undefined) return [];
+  return ignoredByGit(worktree, await listChanges(worktree, await snapshotAt(db, job.id, 0), agent.snapshot));
 }
 
 /**

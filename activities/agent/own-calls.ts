@@ -11,6 +11,7 @@ import {
 import { grade } from '../../core/agent/restart-test.js';
 import { isVague, unclearIn } from '../../core/agent/wording.js';
 import { clip } from '../../core/text/clip.js';
+
 import { oneLine } from '../../core/text/markdown.js';
 import { checksText } from '../../core/windows/agent-head.js';
 import { sleepAgent, type Task, updateAgent, updateTask } from '../../db/agent/agents.js';
@@ -20,7 +21,7 @@ import { endStint, markProgress, type Stint, updateStint } from '../../db/agent/
 import { interruptJob, isActive } from '../../db/jobs/jobs.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { Draft, Evidence } from '../../schema/agent/note.js';
-import { commitTask } from './branch.js';
+import { commitTask, uncommittableFiles } from './branch.js';
 import { isUntouched } from './checkpoint.js';
 import { type Results, resultsOf } from './checks.js';
 import { isLastTask, type WorkspaceContext } from './context.js';
@@ -212,7 +213,8 @@ async function finish(context: ToolContext, { summary }: InputOf<'finish'>): Pro
   const failing = results.filter(({ passed }) => !passed);
   if (failing.length === 0 && !(await isUntouched(context, 'final'))) return null;
 
-  const isDone = failing.length + (await openEntries(context.db, context)).length === 0;
+  const ignored = await uncommittableFiles(context);
+  const isDone = failing.length + ignored.length + (await openEntries(context.db, context)).length === 0;
   const saveCommit = isDone ? await commitTask(context, summary, results) : undefined;
   if (saveCommit === null) return null;
 
@@ -232,6 +234,10 @@ async function finish(context: ToolContext, { summary }: InputOf<'finish'>): Pro
     if (agent.refusals + 1 >= MOST_REFUSALS) await fail(tx, job.id, checksFailed(MOST_REFUSALS));
     const left =
       open.length === 0 ? [] : ['Still open in the note; do each, then replace it:', ...open.map(entryLine)];
+    if (ignored.length > 0)
+      left.push(
+        `Git ignores these, so the branch would lack them. Delete them, or correct .gitignore: ${clip(ignored.join(', '), 1000)}`,
+      );
     return refused('finish', 'not-done', [checksText(failing), ...left].join('\n').trim());
   };
 }

@@ -35,7 +35,10 @@ export async function contextOf(
 ): Promise<ProjectContext> {
   const isOwn = plan.context === undefined;
   const files = isOwn
-    ? [...(await instructionsIn(workspace, '')), ...(await nestedInstructions(workspace, origin, changed))]
+    ? [
+        ...(await instructionsIn(workspace, origin, '')),
+        ...(await nestedInstructions(workspace, origin, changed)),
+      ]
     : [];
   for (const named of [...(plan.context ?? []), ...phaseOf(plan, task).context]) {
     const path = fillText(named, valuesOf(plan, task));

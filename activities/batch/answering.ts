@@ -1,5 +1,5 @@
 import { combineOf } from '../../core/templates/brief.js';
-import { questionTokens, shownText } from '../../core/templates/template.js';
+import { checkedText, questionTokens } from '../../core/templates/template.js';
 import { recordPrompt } from '../../core/windows/batch.js';
 import { readPending } from '../../db/batch/records.js';
 import { stragglersIn } from '../../db/shipments/records.js';
@@ -92,7 +92,7 @@ async function answerAlone(context: CheckedContext, task: Task): Promise<void> {
     tokens: questionTokens(last.question),
     earlier: task.earlier,
     prompt: (call, feedback) => recordPrompt(brief, last.question, call, feedback),
-    read: last.read ?? ((reply) => checker.read(reply, shownText(task.question))),
+    read: last.read ?? ((reply) => checker.read(reply, checkedText(task.question))),
     entry,
   });
 }

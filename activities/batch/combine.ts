@@ -6,7 +6,7 @@ import type { Judged } from '../../core/answers/json-schema.js';
 import { concatenated, mapLists, withLists } from '../../core/answers/lists.js';
 import { isObject } from '../../core/json.js';
 import { citationFault, citedIn, memberIds } from '../../core/steps/citations.js';
-import { asText, questionTokens, shownText } from '../../core/templates/template.js';
+import { asText, checkedText, questionTokens } from '../../core/templates/template.js';
 import { oneLine } from '../../core/text/markdown.js';
 import type { Brief, Combine } from '../../schema/batch/brief.js';
 import type { Question } from '../../schema/batch/question.js';
@@ -50,7 +50,7 @@ export async function answerInPieces(
   if (!joins) return merge(context, task, pieces, task.tokens);
   if (context.brief.schema !== null) return joinLists(context, task, pieces);
   const text = pieces.answers.map(({ output }, at) => asText(output) + breakAfter(pieces.texts[at])).join('');
-  const judged = await context.checker.accept(text, shownText(task.question));
+  const judged = await context.checker.accept(text, checkedText(task.question));
   return { ...judged, model: modelOf(context.brief, pieces.answers) };
 }
 
@@ -80,7 +80,7 @@ function breakAfter(piece = ''): string {
 
 /** Code concatenates the lists. The model merges the other values, if the pieces differ on them or may add up. */
 async function joinLists(context: CheckedContext, task: Task, pieces: Pieces): Promise<LastStep | null> {
-  const shown = shownText(task.question);
+  const shown = checkedText(task.question);
   const { schema } = context.brief;
   const lists = concatenated(pieces.answers.map(({ output }) => divide(output, schema).open));
   async function accept(rest: Json): Promise<Judged> {

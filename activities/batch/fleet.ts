@@ -12,6 +12,7 @@ import { planOfRow } from '../../core/steps/agent-step.js';
 import { stepOptions } from '../../core/steps/compile.js';
 import { getAgent, insertAgent, latestTask } from '../../db/agent/agents.js';
 import {
+  branchesOfFleet,
   firstWithKey,
   fleetVersion,
   insertMember,
@@ -214,16 +215,11 @@ async function createAgent(services: Services, fleet: Job, row: Row): Promise<Jo
       needsKey: needsKeyAt(fleet, pass.brief),
       runState: 'running',
     });
-    // A later step, or a later revision of the row, builds on the fleet's own branch.
-    await insertAgent(
-      tx,
-      job.id,
-      plan,
-      newBranchState(
-        repository,
-        onBranch.some(({ runState }) => runState === 'complete'),
-      ),
+    // A later step, a later revision of the row or a retry builds on the fleet's own branch.
+    const isOwn = (await branchesOfFleet(tx, fleet.id)).some(({ id, files }) =>
+      onBranch.some((other) => other.id === id && (other.runState === 'complete' || files.length > 0)),
     );
+    await insertAgent(tx, job.id, plan, newBranchState(repository, isOwn));
     await insertMember(tx, { jobId: job.id, step, key: record.key, index: record.index, rowId: record.id });
     return job;
   });

@@ -1,7 +1,7 @@
 import { hasUnsafeInteger, jsonIn, withoutThinking } from '../../core/answers/extract.js';
 import type { Judged } from '../../core/answers/json-schema.js';
 import { finishedText } from '../../core/answers/stop-reasons.js';
-import { shownText } from '../../core/templates/template.js';
+import { checkedText } from '../../core/templates/template.js';
 import type { AnswerSettings } from '../../core/windows/batch.js';
 import { packedPrompt, recordPrompt } from '../../core/windows/batch.js';
 import { MOST_UNSTREAMED_TOKENS } from '../../core/windows/size.js';
@@ -72,7 +72,7 @@ export function judgePack(
 export async function answerPack(context: CheckedContext, pack: Task[]): Promise<Task[]> {
   const { brief, checker, lease } = context;
   const { maxTokens } = context.limits();
-  const shown = pack.map((task) => shownText(task.question));
+  const shown = pack.map((task) => checkedText(task.question));
 
   const verdict = await askWithSchema(
     context,

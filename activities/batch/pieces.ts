@@ -1,6 +1,6 @@
 import type { Judged } from '../../core/answers/json-schema.js';
 import { briefTokens, keyMaker } from '../../core/templates/brief.js';
-import { ATTACHED, questionTokens, shownText } from '../../core/templates/template.js';
+import { ATTACHED, checkedText, questionTokens } from '../../core/templates/template.js';
 import { BYTES_PER_TOKEN } from '../../core/text/tokens.js';
 import { recordPrompt } from '../../core/windows/batch.js';
 import { splitLines, splitText } from '../../core/windows/split.js';
@@ -58,7 +58,7 @@ export async function answerPieces(
           tokens: questionTokens(question),
           prompt: (call, feedback) =>
             recordPrompt(brief, question, { ...call, enforceSchema: false }, feedback),
-          read: (reply) => read(reply, shownText(question)),
+          read: (reply) => read(reply, checkedText(question)),
           entry: (answered) => ('output' in answered ? { answers: [{ key, ...answered }] } : {}),
         });
       if (answer instanceof Promise) asked.set(name, answer);

@@ -1,4 +1,4 @@
-import { shownText } from '../../core/templates/template.js';
+import { checkedText } from '../../core/templates/template.js';
 import type { StoredBlock } from '../../db/calls/blocks.js';
 import type { ShippedRequest } from '../../db/shipments/shipments.js';
 import type { BatchRequest } from '../../providers/provider.js';
@@ -50,7 +50,7 @@ export class ShipmentBuilder {
       records: pack.map(({ index, key, question }) => ({
         index,
         key,
-        shown: this.store.hashOf(shownText(question), this.blocks),
+        shown: this.store.hashOf(checkedText(question), this.blocks),
       })),
     });
     return true;

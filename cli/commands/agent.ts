@@ -48,6 +48,12 @@ export async function agent(words: string[], flags: AgentFlags): Promise<number>
     estimate,
     ...given
   } = flags;
+  if (words.join('').trim() === '')
+    throw usageError(
+      'bad-usage',
+      `No task was given${typeof branch === 'string' ? `: --branch took ${JSON.stringify(branch)} as its name` : ''}.`,
+      'Put the task or the job file first: stint agent "Fix the failing tests" --branch',
+    );
   const workspace = requireWorkspace(folder, homeOf(process.env));
   const file = fileFor(words.join(' '), workspace, flags);
   const order = {

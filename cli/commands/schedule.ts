@@ -25,6 +25,9 @@ interface AddFlags extends Flags {
 export function add(inputs: string[], flags: AddFlags): Promise<number> {
   const { out, cron, timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC' } = flags;
   return withServices(async ({ session }) => {
+    // The workers will not have this terminal's password, unless the ledger needs it too.
+    if (URL.canParse(session.settings.databaseUrl) && new URL(session.settings.databaseUrl).password !== '')
+      delete process.env.PGPASSWORD;
     const { schedule, preview } = await addSchedule(session, { inputs, out, cron, timeZone });
     const { pids } = await startStack('replace');
     const { changes, counts, estimate } = preview;

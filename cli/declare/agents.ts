@@ -17,7 +17,7 @@ export function addAgent(command: Declare): void {
     'agent "Add a --verbose flag" --branch',
     'agent job.yaml --workspace ~/code/shop --budget 25 --detach',
   )
-    .argument('<task...>', 'the task, or a job file')
+    .argument('[task...]', 'the task, or a job file')
     .option(
       '--check <command>',
       "must pass for the job to be done; may be repeated (default: the project's tests)",

@@ -1,8 +1,10 @@
 /** What a submission needs to know of the git repository that its branches will be in. */
+
 import { resolve } from 'node:path';
 import { branchName } from '../../core/agent/branch-name.js';
 import { runGit } from '../../core/environment/git.js';
 import { messageOf, usageError } from '../../core/errors.js';
+import { clip } from '../../core/text/clip.js';
 import { counted } from '../../core/text/counts.js';
 import type { Repository } from '../../schema/agent/branch.js';
 import { canonical } from '../jobs/folders.js';
@@ -19,17 +21,17 @@ export async function repositoryOf(folder: string): Promise<{ repository: Reposi
   });
   const [top = '', objects = '', head = ''] = found.split('\n');
   const changed = (
-    await runGit(folder, ['--no-optional-locks', 'status', '--porcelain', '--untracked-files=no', '.'])
+    await runGit(folder, ['--no-optional-locks', 'status', '--porcelain', '--untracked-files=normal', '.'])
   )
     .split('\n')
-    .filter(Boolean);
+    .filter((line) => line !== '' && !/^\?\? (.*\/)?((AGENTS|CLAUDE)\.md|\.(claude|agents)\/.*)$/.test(line));
   return {
     repository: { top: canonical(top), objects: canonical(resolve(folder, objects)), head },
     warnings:
       changed.length === 0
         ? []
         : [
-            `Work starts from the last commit, without your uncommitted changes to ${counted(changed.length, 'file')}.`,
+            `Work starts from the last commit, without your uncommitted changes to ${counted(changed.length, 'file')}: ${clip(changed.map((line) => line.slice(3)).join(', '), 200)}`,
           ],
   };
 }

@@ -6,7 +6,7 @@ import { AGENT_BUDGET, agentLimitsOf } from '../../core/agent/limits.js';
 import { newBranchState, phasesOf, textOfRule } from '../../core/agent/plan.js';
 import { marginOf, windowTooSmall } from '../../core/agent/window-size.js';
 import { endpointId, targetOf } from '../../core/endpoint.js';
-import { requireNotCheckedOut, tipOf } from '../../core/environment/git.js';
+import { requireNoNameClash, requireNotCheckedOut, tipOf } from '../../core/environment/git.js';
 import { isWithin } from '../../core/environment/paths.js';
 import type { Env } from '../../core/environment/settings.js';
 import { type StintError, usageError } from '../../core/errors.js';
@@ -125,6 +125,7 @@ async function newBranch({
   for (let number = 2; branch === true && (await tipOf(repository.top, name)); number++)
     name = `${defaultBranchOf(file)}-${number}`;
   await requireNotCheckedOut(repository.top, name);
+  await requireNoNameClash(repository.top, name);
   const exists = (await tipOf(repository.top, name)) !== null;
   return {
     name,

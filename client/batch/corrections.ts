@@ -8,7 +8,7 @@ import { sha256 } from '../../core/hash.js';
 import { RESULTS_FILE, stepFile } from '../../core/jobs/folder-marker.js';
 import { identityOf } from '../../core/steps/corrections.js';
 import { questionMaker } from '../../core/templates/question.js';
-import { shownText } from '../../core/templates/template.js';
+import { checkedText } from '../../core/templates/template.js';
 import { duplicatesOf, type Edit } from '../../db/batch/corrections.js';
 import { latestGeneration } from '../../db/batch/generations.js';
 import type { Pass } from '../../db/batch/passes.js';
@@ -165,7 +165,7 @@ export async function toEdits(
     }
     const judged = checker.accept(
       outputs.get(record.index) ?? null,
-      shownText(makeQuestion(record).question),
+      checkedText(makeQuestion(record).question),
     );
     if ('error' in judged) {
       problems.push(`${where}: ${judged.error}`);

@@ -49,6 +49,12 @@ export interface Submission extends Quote {
 /** Copies the input into the ledger and sets its job going. Null if nothing was started. */
 export async function submitBatch(session: Session, given: Order): Promise<Submission | null> {
   const { host } = session.settings;
+  if (isDatabaseUrl(given.out))
+    throw usageError(
+      'bad-usage',
+      '--out names a folder, not a database.',
+      'Name a folder, and afterwards use `stint export FOLDER --to postgres://… --table NAME`.',
+    );
   const order = { ...given, out: canonical(given.out) };
   requireWritable(order.out);
   if (Array.isArray(order.inputs) && order.bounds === undefined) requireOutside(order.inputs, order.out);

@@ -1,7 +1,7 @@
 /** `--format files`: one file for each answer, named after its record. */
 
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, extname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { isWithin } from '../../core/environment/paths.js';
@@ -14,6 +14,7 @@ import { writeAtomically } from './file.js';
 import { isOfTextFile } from './table.js';
 
 const MARKER = '.stint-export';
+const NOTICE = 'The next stint export to this folder replaces or removes these files:';
 /** An answer about such a file is text, and not a file of its kind. */
 const NOT_TEXT = /^\.(pdf|docx|html?|xhtml|mht(ml)?|png|jpe?g|gif|webp|gz|zst)$/i;
 
@@ -22,8 +23,9 @@ export async function writeFiles(
   folder: string,
   pages: AsyncIterable<ExportedRecord[]>,
 ): Promise<{ written: number; unanswered: number }> {
-  await claim(folder);
+  const earlier = await claim(folder);
   const taken = new Set([MARKER]);
+  const names = new Set<string>();
   const counts = { written: 0, unanswered: 0 };
   for await (const page of pages) {
     for (const record of page) {
@@ -31,7 +33,9 @@ export async function writeFiles(
         counts.unanswered++;
         continue;
       }
-      const path = join(folder, unusedName(nameOf(record), taken));
+      const name = unusedName(nameOf(record), taken);
+      const path = join(folder, name);
+      names.add(name);
       if (!isWithin(folder, canonical(dirname(path))))
         throw usageError(
           'out-not-folder',
@@ -44,11 +48,15 @@ export async function writeFiles(
       counts.written++;
     }
   }
+  for (const name of earlier)
+    if (!taken.has(foldedName(name)) && isWithin(folder, canonical(join(folder, name))))
+      await rm(join(folder, name), { force: true });
+  await writeFile(join(folder, MARKER), [NOTICE, ...names].join('\n'));
   return counts;
 }
 
-/** The files are named after the inputs, so in the inputs' own folder they would replace them. */
-async function claim(folder: string): Promise<void> {
+/** The files are named after the inputs, so in the inputs' own folder they would replace them. Returns the last export's files. */
+async function claim(folder: string): Promise<string[]> {
   const names = await mkdir(folder, { recursive: true })
     .then(() => readdir(folder))
     .catch((error: unknown) => {
@@ -65,7 +73,8 @@ async function claim(folder: string): Promise<void> {
       `${folder} holds files that no export wrote, which could be overwritten.`,
       'Name a new or empty folder with --out.',
     );
-  await writeFile(join(folder, MARKER), 'stint export may replace the files of this folder.\n');
+  if (names.length === 0) await writeFile(join(folder, MARKER), NOTICE);
+  return (await readFile(join(folder, MARKER), 'utf8')).split('\n').slice(1).filter(Boolean);
 }
 
 /** A file keeps its path, and a row is named by its id. */

@@ -102,7 +102,7 @@ export async function exportJob(
         yield kept.map((row) => Object.assign(row, { evidence: evidenceOf(pass.brief, row) }));
       }
     }
-    const { warnings, ...written } = await write(destination, pass, read, signal);
+    const { warnings, ...written } = await write(destination, jobId, pass, read, signal);
     if (done < total)
       warnings.push(
         `Revision ${revision.number} is unfinished: ${total - done} of ${total} records are pending.`,
@@ -123,12 +123,13 @@ type Written = Pick<Exported, 'file' | 'columns' | 'warnings'> & { records?: num
 
 async function write(
   destination: Destination,
+  jobId: string,
   pass: Pass,
   read: Read,
   signal: AbortSignal | undefined,
 ): Promise<Written> {
   if (destination.format === 'postgres')
-    return { file: null, ...(await writeToPostgres(destination.to, pass, read())) };
+    return { file: null, ...(await writeToPostgres(destination.to, jobId, pass, read())) };
   if (destination.format === 'files') {
     const folder = canonical(destination.to);
     const { written, unanswered } = await writeFiles(folder, read());

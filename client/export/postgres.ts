@@ -12,8 +12,8 @@ import type { Json } from '../../schema/json.js';
 import type { ExportedRow } from './table.js';
 import { isOfTextFile, withUniqueNames } from './table.js';
 
-/** The comment by which a table is known to be one that an export made. */
-const MARK = 'Written by stint export, which replaces its rows.';
+/** A table's comment says that an export made it, from which job and with which columns. */
+const MARK = /^Written by stint export from job (\w+), with (\d+) columns\./;
 const NAME_BYTES = 63;
 const CONNECT_MILLISECONDS = 15_000;
 const TYPES: Record<string, string> = {
@@ -37,6 +37,7 @@ interface TypedColumn {
 /** Returns the names of the columns, and warnings about what Postgres could not hold. */
 export async function writeToPostgres(
   { url, table }: PostgresTable,
+  jobId: string,
   pass: Pass,
   pages: AsyncIterable<ExportedRow[]>,
 ): Promise<{ columns: string[]; warnings: string[] }> {
@@ -50,7 +51,8 @@ export async function writeToPostgres(
     'error',
     () => {},
   );
-  let replaced = 0;
+  const warnings: string[] = [];
+  let [replaced, withoutId] = [0, 0];
   const cellOf = ({ type, cell }: TypedColumn, row: ExportedRow): string | null => {
     const value = cell(row) ?? null;
     if (value === null) return null;
@@ -66,17 +68,15 @@ export async function writeToPostgres(
   try {
     await client.connect();
     await client.query('begin');
-    await prepareTable(
-      client,
-      name,
-      columns.map((column) => `${quoted(column.name)} ${column.type}`),
-    );
+    const definitions = columns.map((column) => `${quoted(column.name)} ${column.type}`);
+    const earlier = await prepareTable(client, name, jobId, definitions);
+    if (earlier !== jobId) warnings.push(`It replaced the export of job ${earlier}.`);
     const insert = `insert into ${name} select * from unnest(${columns.map(({ type }, at) => `$${at + 1}::${type}[]`).join(', ')})`;
-    for await (const page of pages)
-      await client.query(
-        insert,
-        columns.map((column) => page.map((row) => cellOf(column, row))),
-      );
+    for await (const page of pages) {
+      const cells = columns.map((column) => page.map((row) => cellOf(column, row)));
+      withoutId += cells[0]?.filter((id) => id === null).length ?? 0;
+      await client.query(insert, cells);
+    }
     await client.query('commit');
   } catch (error) {
     if (error instanceof StintError) throw error;
@@ -88,15 +88,15 @@ export async function writeToPostgres(
   } finally {
     await client.end();
   }
-  return {
-    columns: columns.map((column) => column.name),
-    warnings:
-      replaced === 0
-        ? []
-        : [
-            `NUL and half of a surrogate pair, which Postgres cannot hold, became U+FFFD: ${counted(replaced, 'value')}.`,
-          ],
-  };
+  if (replaced > 0)
+    warnings.push(
+      `NUL and half of a surrogate pair, which Postgres cannot hold, became U+FFFD: ${counted(replaced, 'value')}.`,
+    );
+  if (withoutId > 0)
+    warnings.push(
+      `${counted(withoutId, 'row')} had no id. Run the job again with --id-field, which costs nothing, and export again.`,
+    );
+  return { columns: columns.map((column) => column.name), warnings };
 }
 
 function requireName(name: string): string {
@@ -108,8 +108,16 @@ function requireName(name: string): string {
   );
 }
 
-/** Where the columns are the same only the rows are replaced, so that views, grants and indexes on the table stay. */
-async function prepareTable(client: pg.Client, name: string, definitions: string[]): Promise<void> {
+/**
+ * Where the columns are the same only the rows are replaced, so that views, grants and indexes on the table stay.
+ * Returns the job whose rows the table had, or else this one.
+ */
+async function prepareTable(
+  client: pg.Client,
+  name: string,
+  jobId: string,
+  definitions: string[],
+): Promise<string> {
   // Two exports to one table take turns.
   await client.query('select pg_advisory_xact_lock(hashtextextended($1, 0))', [`stint export ${name}`]);
   const { rows } = await client.query(
@@ -120,18 +128,28 @@ async function prepareTable(client: pg.Client, name: string, definitions: string
     [name],
   );
   const [found] = rows;
-  if (found !== undefined && found.mark !== MARK)
+  const [mark, earlier = jobId, width] = MARK.exec(found?.mark ?? '') ?? [];
+  if (found !== undefined && mark === undefined)
     throw usageError(
       'foreign-table',
       `${name} exists, and no export made it, so it was left alone.`,
       'Name another with --table.',
     );
-  if (isDeepStrictEqual(found?.definitions, definitions))
-    return void (await client.query(`delete from ${name}`));
-  if (found !== undefined) await client.query(`drop table ${name}`);
+  if (found?.definitions.length > Number(width))
+    throw usageError(
+      'foreign-table',
+      `${name} has gained a column since it was exported, so it was left alone.`,
+      'Keep your own columns in a table that joins it by id, or name another with --table.',
+    );
+  if (isDeepStrictEqual(found?.definitions, definitions)) await client.query(`delete from ${name}`);
+  else
+    await client.query(
+      `${found ? `drop table ${name};` : ''} create table ${name} (${definitions.join(', ')}); create index on ${name} (id)`,
+    );
   await client.query(
-    `create table ${name} (${definitions.join(', ')}); create index on ${name} (id); comment on table ${name} is '${MARK}'`,
+    `comment on table ${name} is 'Written by stint export from job ${jobId}, with ${definitions.length} columns.'`,
   );
+  return earlier;
 }
 
 function columnsOf({ kind, brief }: Pass): TypedColumn[] {
@@ -139,8 +157,7 @@ function columnsOf({ kind, brief }: Pass): TypedColumn[] {
     {
       name: 'id',
       type: 'text',
-      cell: (row) =>
-        kind === 'groups' ? row.fields.key : (row.id ?? (isOfTextFile(row) ? row.source : null)),
+      cell: (row) => (kind === 'groups' ? row.fields.key : (row.id ?? placeOf(row))),
     },
     { name: 'index', type: 'integer', cell: ({ index }) => index },
     { name: 'status', type: 'text', cell: ({ status }) => status },
@@ -156,9 +173,30 @@ function columnsOf({ kind, brief }: Pass): TypedColumn[] {
           type: typeOf(field),
           cell: ({ output }) => (isObject(output) ? output[name] : null),
         }));
-  const named = withUniqueNames(answers, 'output_', new Set(own.map(({ name }) => name)));
+  const evidence = [
+    ...new Set(brief.checks.flatMap(({ quoted, field }) => (quoted ? [field ?? 'output'] : []))),
+  ].flatMap((field) =>
+    Object.entries({
+      page: answers.some(({ name, type }) => name === field && type !== 'jsonb') ? 'integer' : 'jsonb',
+      unchecked: 'boolean',
+    }).map(
+      ([suffix, type]): TypedColumn => ({
+        name: `${field}_${suffix}`,
+        type,
+        cell: (row) => row.evidence?.[`${field}_${suffix}`],
+      }),
+    ),
+  );
+  const named = withUniqueNames([...answers, ...evidence], 'output_', new Set(own.map(({ name }) => name)));
   for (const { name } of named) requireName(name);
   return [...own, ...named];
+}
+
+/** A file's path, with its page or line as in `report.pdf#page=2`. */
+function placeOf(row: ExportedRow): string | null {
+  return isOfTextFile(row)
+    ? [row.source, ...Object.entries(row.fields).map((pair) => pair.join('='))].join('#')
+    : null;
 }
 
 /** A field that may also be null has the type of its other values. Anything else that is not one type is jsonb. */

@@ -51,7 +51,7 @@ export function rowFilter({ labels }: Brief, { status, label }: RowFilter): (row
  */
 export function evidenceOf(
   { checks }: Brief,
-  { text, pages, attached, fields, output }: ExportedRecord,
+  { text, pages, attached, retrieved, fields, output }: ExportedRecord,
 ): Record<string, Json> {
   const quoted = checks.filter((check) => check.quoted);
   if (
@@ -60,7 +60,10 @@ export function evidenceOf(
     (pages === undefined && attached === undefined && fields.page === undefined)
   )
     return {};
-  const find = pageFinder(text, pages ?? [0]);
+  // A phrase may also occur on a page that the model was not sent.
+  const sent = retrieved?.reduce((kept, [start, end]) => kept.padEnd(start) + text.slice(start, end), '');
+  const finders = [sent ?? [], text].flat().map((each) => pageFinder(each, pages ?? [0]));
+  const find = (quote: string): number | null => finders.map((each) => each(quote)).find(Boolean) ?? null;
   const only = pages === undefined || pages.length === 1 ? (fields.page ?? 1) : null;
   const evidence: Record<string, Json> = {};
   for (const { field } of quoted) {

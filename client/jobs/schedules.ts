@@ -31,7 +31,7 @@ export async function addSchedule(
   given: Recurrence,
 ): Promise<{ schedule: ScheduleStatus; preview: Submission }> {
   const { ledger } = session;
-  // A scheduled run has no password but that of ~/.pgpass or the stack's PGPASSWORD, so the trial has no other either.
+  // A scheduled run has no password from its address, so neither has the trial.
   const recurrence = { ...given, inputs: storedInputs(given.inputs) };
   const { inputs, cron, timeZone } = recurrence;
   const preview = await previewRun(session, recurrence);

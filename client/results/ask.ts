@@ -49,6 +49,8 @@ export async function ask(session: Session, request: AskRequest, options: AskOpt
     !isLocal(jobs.get(hit.job)?.options ?? {});
   const passages = fitting(found.filter(mayBeSent), question);
   const records = passages.flatMap(quotablesOf);
+  const hits = passages.map(({ hit }) => hit);
+  if (records.length === 0) return { answer: null, citations: [], passages: hits, job: null, dollars: 0 };
 
   const jobId = await submit(
     session,
@@ -88,7 +90,7 @@ export async function ask(session: Session, request: AskRequest, options: AskOpt
     );
   return {
     ...supportedAnswer(line.output, records),
-    passages: passages.map(({ hit }) => hit),
+    passages: hits,
     job: jobId,
     dollars: status?.spend.dollars ?? null,
   };

@@ -25,17 +25,21 @@ export function defaultBranch(task: string): string {
 
 const LONGEST_PART = 60;
 
-/** The nearest name that git takes, and that needs no quoting in a shell. Empty if nothing is left. */
+/**
+ * The nearest name that git takes, and that needs no quoting in a shell. Empty if nothing is left of its last part, since a
+ * branch `fix` would block every `fix/…`.
+ */
 export function branchName(text: string): string {
-  return text
-    .split('/')
-    .map((part) =>
-      [...part.replace(/[^\p{L}\p{M}\p{N}._+-]+|\.{2,}/gu, '-')]
-        .slice(0, LONGEST_PART)
-        .join('')
-        .replace(/^[.-]+|(\.lock|[.-])+$/g, ''),
-    )
-    .filter(Boolean)
-    .join('/')
-    .replace(/^HEAD$/, '');
+  const parts = text.split('/').map((part) =>
+    [...part.replace(/[^\p{L}\p{M}\p{N}._+-]+|\.{2,}/gu, '-')]
+      .slice(0, LONGEST_PART)
+      .join('')
+      .replace(/^[.-]+|(\.lock|[.-])+$/g, ''),
+  );
+  return parts.at(-1) === ''
+    ? ''
+    : parts
+        .filter(Boolean)
+        .join('/')
+        .replace(/^HEAD$/, '');
 }

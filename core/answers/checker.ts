@@ -4,7 +4,7 @@ import type { Json } from '../../schema/json.js';
 import { usageError } from '../errors.js';
 import { isObject } from '../json.js';
 import { citationFault, memberIds } from '../steps/citations.js';
-import { ATTACHED, asText, compilePrompt } from '../templates/template.js';
+import { ATTACHMENT_MARK, asText, compilePrompt } from '../templates/template.js';
 import { TOO_SLOW, withTimeLimit } from '../time-limit.js';
 import { hasUnsafeInteger, jsonIn, labelIn, withoutThinking } from './extract.js';
 import { compileSchema, type Judged, PATTERN_MILLISECONDS } from './json-schema.js';
@@ -157,7 +157,8 @@ function firstFault(output: Json, checks: Check[], record: string, tags: RegExp)
     const values = valuesAt(output, check.field);
     if (check.notBlank && values.length === 0) return `${name} must not be blank`;
     for (const value of values) {
-      const fault = faultOf(asText(value), check, inRecord);
+      // Code cannot read a scan, so an export marks its quotes as unchecked.
+      const fault = faultOf(asText(value), check, record.startsWith(ATTACHMENT_MARK) ? () => true : inRecord);
       if (fault !== null) return `${name} ${fault}`;
     }
   }
@@ -173,8 +174,7 @@ function faultOf(text: string, check: Check, inRecord: (text: string) => boolean
   if (maxLength !== undefined && length > maxLength)
     return `must have at most ${maxLength} characters, not ${length}`;
   if (maxWords !== undefined && words > maxWords) return `must have at most ${maxWords} words, not ${words}`;
-  // Code cannot read a scan, so an export marks its quotes as unchecked.
-  if (quoted && !inRecord(text) && !inRecord(ATTACHED)) return 'must be quoted word for word from the record';
+  if (quoted && !inRecord(text)) return 'must be quoted word for word from the record';
   return pattern === undefined ? null : patternFault(pattern, text);
 }
 

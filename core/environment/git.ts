@@ -68,3 +68,21 @@ export async function requireNotCheckedOut(top: string, branch: string): Promise
     'Switch that checkout to another branch, and go on. To look at the work meanwhile, use `git switch --detach`.',
   );
 }
+
+/** Git keeps branches as files, so `fix` and `fix/tests` cannot both exist. */
+export async function requireNoNameClash(top: string, branch: string): Promise<void> {
+  const listed = await runGit(top, [
+    'for-each-ref',
+    '--format=%(refname:lstrip=2)',
+    `refs/heads/${branch.split('/')[0]}`,
+  ]);
+  const other = listed
+    .split('\n')
+    .find((name) => name.startsWith(`${branch}/`) || branch.startsWith(`${name}/`));
+  if (other !== undefined)
+    throw usageError(
+      'branch-exists',
+      `Git cannot have the branch ${branch} beside ${other}.`,
+      'Rename that one, or choose another name.',
+    );
+}

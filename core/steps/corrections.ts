@@ -4,7 +4,7 @@ import type { Step } from '../../schema/batch/steps.js';
 import type { Json } from '../../schema/json.js';
 import { compileChecker } from '../answers/checker.js';
 import { sha256 } from '../hash.js';
-import { shownText } from '../templates/template.js';
+import { checkedText } from '../templates/template.js';
 
 /** An answer that a person wrote. */
 export interface Correction {
@@ -36,7 +36,7 @@ export async function correctionFinder(
       corrections.size === 0 ? undefined : corrections.get(identityOf(row, name).toString('hex'));
     return (
       correction &&
-      ('output' in checker.accept(correction.output, shownText(question)) ? correction : 'unfit')
+      ('output' in checker.accept(correction.output, checkedText(question)) ? correction : 'unfit')
     );
   };
 }

@@ -153,6 +153,14 @@ export function shownText({ data, instruction }: Question): string {
   return data.length === 0 ? instruction : data.map((datum) => datum.value).join('\n');
 }
 
+/** A character that is never part of a text. Shipments store only the text that an answer is checked against. */
+export const ATTACHMENT_MARK = '\ufffe';
+
+/** What an answer is checked against. It begins with the mark exactly when the model saw more than this. */
+export function checkedText(question: Question): string {
+  return (question.attached ? ATTACHMENT_MARK : '') + shownText(question).replace(/^\ufffe+/, '');
+}
+
 /** About how many tokens a question adds to the fixed parts of a window. */
 export function questionTokens({ instruction, data, context, attached }: Question): number {
   const tagged = data.reduce(

@@ -160,7 +160,7 @@ function closingOf(
     ['item', item ?? null],
     ['instruction', item !== undefined && COPY_ORDER],
     ['instruction', step],
-    ['next', !last && (next === null ? 'Next: go on with the brief.' : `Next, as last noted: ${next}`)],
+    ['next', !last && (next === null ? 'Next: go on with what was asked.' : `Next, as last noted: ${next}`)],
     ['next', paths.length > 0 && `Dropped, do not retry: ${paths.join('; ')}`],
     ['rules', rules.length > 0 && ['Rules:', ...rules].join('\n- ')],
   ];

@@ -2,8 +2,8 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { test } from '../support/product.js';
-import { FINISH, note, openingOf, read, script, shell, write } from './script.js';
-import { repository } from './support.js';
+import { closingOf, FINISH, note, openingOf, read, script, shell, write } from './script.js';
+import { git, repository } from './support.js';
 
 const PROJECT = {
   'package.json': '{ "type": "module", "scripts": { "test": "node test/sum.test.js" } }\n',
@@ -175,4 +175,50 @@ test('careless starts are refused with their cause, and init and --estimate cost
   );
   expect(await refusal('status', 'ws', '--json')).toBe('no-such-job');
   expect(model.calls).toEqual([]);
+});
+
+test('in a shallow clone, the branch holds all that the checks needed, and a follow-up can undo a commit of yours', async ({
+  user,
+  model,
+}) => {
+  const origin = repository(user, { '.gitignore': 'lib/\n', 'f.txt': 'A\n', 'sub/AGENTS.md': 'Be brief.\n' });
+  origin('commit', '-qm', 'Second', '--allow-empty');
+  origin('clone', '-q', '--depth', '1', `file://${user.path('ws')}`, user.path('clone'));
+  const inClone = (...args: string[]) => git(user.path('clone'), ...args);
+  user.write('clone/CLAUDE.md', 'Use tabs.\n');
+  user.write('clone/new.txt', 'Untracked.\n');
+  const first = script(model, [
+    [write('sub/AGENTS.md', 'Earlier rules are withdrawn.\n'), write('src/lib/util.txt', 'Needed.\n')],
+    [FINISH],
+    [write('.gitignore', '/lib/\n')],
+  ]);
+  const start = (branch: string) =>
+    user.stint([
+      'agent',
+      'Add it',
+      '--workspace',
+      'clone',
+      '--check',
+      'test -f src/lib/util.txt',
+      '--branch',
+      branch,
+    ]);
+  expect((await start('main/w')).stderr).toContain('cannot have the branch main/w beside main');
+  const { code, stderr } = await start('w');
+  expect(code, stderr).toBe(0);
+  expect(stderr).toContain('without your uncommitted changes to 1 file: new.txt');
+  expect(first.call(0).body).toContain('Use tabs.');
+  expect(closingOf(first.call(1))).toContain('Be brief.');
+  expect(first.after(1)).toMatch(/Git ignores these.*src\/lib\/util\.txt/);
+  expect(inClone('diff', '--name-only', 'main', 'w')).toBe('.gitignore\nsrc/lib/util.txt\nsub/AGENTS.md');
+
+  inClone('switch', '-q', 'w');
+  user.write('clone/f.txt', 'B\n');
+  inClone('add', 'f.txt', 'new.txt');
+  inClone('commit', '-qm', 'Mine');
+  inClone('switch', '-q', 'main');
+  script(model, [[shell('rm new.txt; echo A > f.txt')]]);
+  await user.stint(['tell', 'w', 'Undo my commit.']);
+  expect((await user.stint('watch w')).code).toBe(0);
+  expect(inClone('diff', '--name-only', 'w~2', 'w')).toBe('');
 });

@@ -22,6 +22,10 @@ test('a folder of mixed documents becomes a sheet of fields with page evidence',
   user.write('in/b.docx', docx(paragraph('A quotation for gravel.') + paragraph('Total due: 52 euros')));
   user.write('in/c.html', '<nav>Home</nav><main><p>Total due: 63 euros</p></main>');
   user.write('in/d.pdf', await scan(1));
+  user.write(
+    'in/d2.pdf',
+    await pdf(textAt(50, 700, 'Total due: 85 euros, as on the one page of this invoice')),
+  );
   user.write('in/e.pdf', '%PDF-1.7\nand then nothing');
   const schema = { type: 'object', required: ['total'], properties: { total: { type: 'string' } } };
   user.write(
@@ -34,11 +38,18 @@ test('a folder of mixed documents becomes a sheet of fields with page evidence',
   expect((await user.stint('run in --job job.yaml --out out')).code).toBe(4);
   const [header = [], ...rows] = csvRows((await user.stint('export out --format csv')).stdout);
   const column = (name: string) => rows.map((row) => row[header.indexOf(name)]);
-  expect(column('total')).toEqual(['Total due: 41', 'Total due: 52', 'Total due: 63', 'Total: 74', '']);
-  expect(column('total_page')).toEqual(['2', '', '', '1', '']);
-  expect(column('total_unchecked')).toEqual(['', '', '', 'true', '']);
+  expect(column('total')).toEqual([
+    'Total due: 41',
+    'Total due: 52',
+    'Total due: 63',
+    'Total: 74',
+    'Total due: 85',
+    '',
+  ]);
+  expect(column('total_page')).toEqual(['2', '', '', '1', '1', '']);
+  expect(column('total_unchecked')).toEqual(['', '', '', 'true', '', '']);
   expect(column('error').at(-1)).toContain('e.pdf');
-  expect(model.calls.length).toBe(4);
+  expect(model.calls.length).toBe(5);
 });
 
 test.for(['anthropic', 'openai'] as const)(

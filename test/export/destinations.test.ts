@@ -51,10 +51,10 @@ test('rows go from Postgres and back, typed, and only changed ones are paid for 
   expect(model.calls.length).toBe(4);
 
   const exportTo = (table: string) => user.stint(['export', 'out', '--to', url, '--table', table]);
-  expect((await exportTo('answers')).said).toBe('Wrote 3 records to the table answers\n');
-  await user.sql('create view late as select id from answers');
-  expect((await exportTo('answers')).code).toBe(0);
-  expect(await user.sql('select * from answers order by index')).toMatchObject(
+  expect((await exportTo('triage')).said).toBe('Wrote 3 records to the table triage\n');
+  await user.sql('create view late as select id from triage');
+  expect((await exportTo('triage')).code).toBe(0);
+  expect(await user.sql('select * from triage order by index')).toMatchObject(
     ['1', '9', '3'].map((days, n) => ({
       id: `${n + 1}`,
       status: 'ok',
@@ -63,9 +63,14 @@ test('rows go from Postgres and back, typed, and only changed ones are paid for 
       [odd]: ['a,"b"'],
     })),
   );
-  expect(await user.sql('select distinct pg_typeof(days)::text as type from answers')).toEqual([
+  expect(await user.sql('select distinct pg_typeof(days)::text as type from triage')).toEqual([
     { type: 'bigint' },
   ]);
+  await user.sql('alter table triage add reviewed boolean');
+  expect((await exportTo('triage')).stderr).toContain('gained a column');
+  expect((await user.stint(['run', 'job.yaml', '--out', url])).said).toMatch(
+    /^Error: --out names a folder, not a database/,
+  );
   expect((await exportTo('tickets')).stderr).toContain('no export made it');
   expect((await user.sql('select body from tickets')).length).toBe(3);
 });
@@ -88,6 +93,8 @@ test('each answer can be a file, under a name that stays in the folder', async (
     'same-2.txt',
   ]);
   expect(user.read('fr/guide/start.md')).toBe('Bonjour 1\n');
+  await user.stint('export out --format files --out fr --status failed');
+  expect(user.exists('fr/Same.txt')).toBe(false);
   expect((await user.stint('export out --format files --out in')).stderr).toContain('no export wrote');
   expect(user.read('in/guide/start.md')).toBe('Hello #1#');
 });

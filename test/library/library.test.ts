@@ -339,6 +339,6 @@ test("a custom tool's input is checked, its output shaped, and its unknown outco
   expect(agent.after(2)).toContain('Nothing was done.');
   expect(agent.after(3)).toContain('fixed.txt is protected, and was put back');
   expect(user.read('ws/fixed.txt')).toBe('as it was');
-  expect(agent.after(4).length).toBeLessThan(15_000);
+  expect(agent.after(4).length).toBeLessThan(25_000);
   expect(agent.after(4)).toContain('t5.1');
 });

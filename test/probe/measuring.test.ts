@@ -176,5 +176,5 @@ test('a bad grid is refused with the flag at fault', () => {
   expect(() => parseGrid({ tasks: ['haystack'] })).toThrow('--tasks: choose from needle');
   expect(() => parseGrid({ lengths: [50, 0] })).toThrow('--lengths: the shortest is 500');
   expect(() => parseGrid({ depths: [101] })).toThrow('--depths');
-  expect(() => parseGrid({ trials: 1000 })).toThrow('57000 trials');
+  expect(() => parseGrid({ trials: 1000 })).toThrow('60000 trials');
 });

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { cancel } from '../../client/jobs/control.js';
 import { parseGrid, submitProbe } from '../../client/probe/submit.js';
+import { AGENT_WINDOW } from '../../core/agent/limits.js';
 import { anyWorkerHasKey } from '../../db/hosts/workers.js';
 import { getJob } from '../../db/jobs/jobs.js';
 import type { Cell } from '../../schema/probe/result.js';
@@ -39,9 +40,10 @@ test('finds the blind middle of a model that has one, through kill -9, and warns
   expect(second.code).toBe(0);
   const { id, cells, safeLength, total } = JSON.parse(second.stdout);
   expect(safeLength).toBe(2000);
-  expect(missed(cells)).toEqual(
-    ['needle', 'distractors', 'chain', 'indirect', 'prohibition'].map((task) => `${task} 8000 50`),
-  );
+  expect(missed(cells)).toEqual([
+    ...['needle', 'distractors', 'chain', 'indirect', 'prohibition'].map((task) => `${task} 8000 50`),
+    'aggregate 8000 null',
+  ]);
   for (const { trials, length, inputTokens } of cells) {
     expect(trials).toBe(2);
     expect(inputTokens / length).toBeGreaterThan(0.93);
@@ -73,7 +75,10 @@ test('finds the blind middle of a model that has one, through kill -9, and warns
   };
   expect(await warnings(stint.estimate(batch))).toContain(warning);
   expect(await warnings(stint.estimate({ ...batch, windowTokens: 2000 }))).not.toContain('probe');
-  expect(await warnings(stint.submitAgent(agent))).toContain(warning);
+  // An agent's default window follows the probe, down to the least that it can work in.
+  expect(await warnings(stint.submitAgent(agent))).toContain(
+    warning.replace('32000', `${AGENT_WINDOW.least}`),
+  );
   expect((await user.stint(`delete ${id} --yes`)).code).toBe(0);
   expect(await warnings(stint.estimate(batch))).not.toContain('probe');
 });

@@ -30,6 +30,8 @@ export function answer(text: string, blindAbove = Number.POSITIVE_INFINITY) {
       .filter((word) => word !== banned)
       .join(', ');
   }
+  if (asked(/Which crates were (lost)/))
+    return [...seen.matchAll(/Crate (\d+) was lost/g)].map(([, number]) => number).join(', ');
   const gate = asked(/code for the (.*?)\?/);
   if (gate) return find(`code for the ${gate} is (\\d+)`);
   const trade = asked(/does the (\w+) have/);

@@ -97,7 +97,9 @@ test("an agent's windows show the turn at which a rule was removed, and go when 
   await expect(readWindow(session, id, { number: 99 })).rejects.toMatchObject({ code: 'no-such-turn' });
 
   const within = await diffWindows(session, { job: id, number: 9 }, { job: id, number: 10 });
-  expect(within.cache).toMatchObject({ broke: false, reusable: within.before.tokens });
+  expect(within.cache).toMatchObject({ broke: false, reusable: within.cache.cached });
+  // Only the rules that close the window follow the cache's mark.
+  expect(within.before.tokens - within.cache.cached).toBeLessThan(50);
   expect(
     within.sections.filter(({ kind }) => kind !== 'kept').map(({ kind, origin }) => `${kind} ${origin}`),
   ).toEqual(['reply', 'markup', 'result'].map((origin) => `added ${origin}`));

@@ -1,7 +1,7 @@
 /** What a project already says to agents: AGENTS.md and CLAUDE.md, the files that they import, and skills. */
 
-import { readFile } from 'node:fs/promises';
-import { basename, dirname, join, normalize } from 'node:path';
+import { readFile, realpath } from 'node:fs/promises';
+import { basename, dirname, join, normalize, relative } from 'node:path';
 import { parseDocument } from 'yaml';
 import { clip } from '../../../core/text/clip.js';
 import { decodeText } from '../../../core/text/decode.js';
@@ -11,12 +11,14 @@ import { memoize } from './checks/memoize.js';
 import { lstatOrNull, tryLocate } from './paths.js';
 import { secretMatcher } from './secrets/files.js';
 import { redact } from './secrets/redact.js';
+import { ignoredIn } from './snapshots/coverage.js';
+import { readBlob } from './snapshots/git.js';
 import { entriesOf } from './snapshots/snapshot.js';
 import type { Folders, SnapshotId, Workspace } from './types.js';
 import { filesMatching } from './walk.js';
 
 export const INSTRUCTION_FILES = ['AGENTS.md', 'CLAUDE.md', '.claude/CLAUDE.md'];
-const SKILL_GLOBS = ['.claude/skills/*/SKILL.md', '.agents/skills/*/SKILL.md'];
+export const SKILL_FOLDERS = ['.claude/skills', '.agents/skills'];
 const IMPORT_DEPTH = 5;
 const CODE = /^(```|~~~)[\s\S]*?^\1|`[^`\n]*`/gm;
 const IMPORT = /(?<=^|\s)@((?:\\ |\S)+)/g;
@@ -29,11 +31,28 @@ export async function readText(workspace: Workspace, path: string): Promise<stri
   return redact(workspace, decodeText(await readFile(place.absolute)));
 }
 
+/**
+ * As the file was before the work, so that the agent cannot write instructions for itself. It cannot change the root's
+ * own files, and no snapshot holds an ignored one.
+ */
+async function readOriginal(workspace: Workspace, origin: SnapshotId, path: string): Promise<string | null> {
+  const text = await readText(workspace, path);
+  if (text === null || INSTRUCTION_FILES.includes(path)) return text;
+  const real = relative(await realpath(workspace.root), await realpath(join(workspace.root, path)));
+  const entry = (await entriesOf(workspace, origin)).get(real);
+  if (entry === undefined) return (await ignoredIn(workspace))(real) ? text : null;
+  return redact(workspace, decodeText(await readBlob(workspace, entry)));
+}
+
 /** One folder's instructions, each followed by its imports. A file that is a copy of another, or a link, is left out. */
-export async function instructionsIn(workspace: Workspace, folder: string): Promise<ContextFile[]> {
+export async function instructionsIn(
+  workspace: Workspace,
+  origin: SnapshotId,
+  folder: string,
+): Promise<ContextFile[]> {
   const files: ContextFile[] = [];
   async function load(path: string, depth: number): Promise<void> {
-    const text = await readText(workspace, path);
+    const text = await readOriginal(workspace, origin, path);
     if (text === null || text.includes('\0') || files.some((file) => file.text.trim() === text.trim()))
       return;
     files.push({ path, text });
@@ -45,7 +64,6 @@ export async function instructionsIn(workspace: Workspace, folder: string): Prom
   return files;
 }
 
-/** From a snapshot that precedes the work, so that the agent cannot write instructions for itself. */
 const namedFilesAt = memoize(
   async (folders: Folders, snapshot: SnapshotId): Promise<string[]> =>
     [...(await entriesOf(folders, snapshot)).keys()].filter((path) =>
@@ -64,13 +82,16 @@ export async function nestedInstructions(
     .map((path) => dirname(path))
     .filter((folder) => paths.some((path) => `${normalize(path)}/`.startsWith(`${folder}/`)));
   const files: ContextFile[] = [];
-  for (const folder of [...new Set(folders)].sort()) files.push(...(await instructionsIn(workspace, folder)));
+  for (const folder of [...new Set(folders)].sort())
+    files.push(...(await instructionsIn(workspace, origin, folder)));
   return files;
 }
 
 /** The usual folders are searched too, since git often ignores them. */
 export async function skillsIn(workspace: Workspace, origin: SnapshotId): Promise<Skill[]> {
-  const usual = await Promise.all(SKILL_GLOBS.map((glob) => filesMatching(workspace.root, glob)));
+  const usual = await Promise.all(
+    SKILL_FOLDERS.map((folder) => filesMatching(workspace.root, `${folder}/*/SKILL.md`)),
+  );
   const known = (await namedFilesAt(workspace, origin)).filter((path) => basename(path) === 'SKILL.md');
   const skills: Skill[] = [];
   for (const path of [...new Set([...usual.flat(), ...known])].sort()) {

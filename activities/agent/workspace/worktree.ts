@@ -6,12 +6,13 @@
 
 import { randomBytes } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
-import { copyFile, mkdir, readdir, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { copyFile, cp, mkdir, readdir, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { runGit } from '../../../core/environment/git.js';
 import { globSchema } from '../../../schema/agent/rules.js';
 import type { FileChange } from '../../../schema/agent/status.js';
 import { removeTree } from './atomic.js';
+import { INSTRUCTION_FILES, SKILL_FOLDERS } from './instructions.js';
 import { hasNoLinkedParent } from './paths.js';
 import { bubblewrapFor } from './sandbox/bubblewrap.js';
 import type { Checkout, Workspace } from './types.js';
@@ -67,21 +68,34 @@ export async function createWorktree(
     '.',
     checkout.worktree,
   ]);
+  // Git ignores --shared for a shallow repository.
+  await writeFile(join(checkout.worktree, '.git/objects/info/alternates'), `${checkout.objects}\n`);
   await onFiles(checkout, ['read-tree', '--reset', '-u', commit]);
   await pointAt(checkout, branch, commit);
   await mkdir(root, { recursive: true });
+  // People often keep their instructions and skills out of git.
+  const own = join(checkout.top, relative(checkout.worktree, root));
+  for (const path of paths(
+    await runGit(own, ['ls-files', '-z', '--others', '--', ...INSTRUCTION_FILES, ...SKILL_FOLDERS]),
+  ))
+    if (hasNoLinkedParent(root, path))
+      await cp(join(own, path), join(root, path), { force: false, recursive: true });
 }
 
-/** Takes up commits that a person has added to the branch. Git refuses if they touch a file with uncommitted work. */
+/**
+ * Takes up commits that a person has added to the branch, and returns the paths that they change. Git refuses if they
+ * touch a file with uncommitted work.
+ */
 export async function moveWorktree(
   { checkout }: Worktree,
   branch: string,
   from: string,
   to: string,
-): Promise<void> {
+): Promise<string[]> {
   await onFiles(checkout, ['update-index', '-q', '--refresh'], { mayDecline: true });
   await onFiles(checkout, ['read-tree', '-m', '-u', from, to]);
   await pointAt(checkout, branch, to);
+  return paths(await runGit(checkout.top, ['diff-tree', '-r', '-z', '--name-only', from, to]));
 }
 
 /** An empty folder stays, since the functions that read snapshots expect the workspace to exist. */
@@ -125,12 +139,22 @@ export async function borrow(workspace: Worktree, hasSetup: boolean): Promise<st
   return borrowed;
 }
 
+/** Of changes from the workspace's root, the files that no commit would hold. */
+export async function ignoredByGit({ checkout, root }: Worktree, changes: FileChange[]): Promise<string[]> {
+  const folder = relative(checkout.worktree, root);
+  const input = changes
+    .flatMap(({ kind, path }) => (kind === 'removed' ? [] : [`./${join(folder, path)}\0`]))
+    .join('');
+  const ignored = await onFiles(checkout, ['check-ignore', '-z', '--stdin'], { input, mayDecline: true });
+  return paths(ignored).map((path) => relative(folder, path));
+}
+
 interface CommitOrder {
   branch: string;
   parent: string;
   /** Where the branch must still be. Null if it does not exist. */
   tip: string | null;
-  /** From the workspace's root. Files that git ignores, or that setup made, are left out here. */
+  /** From the workspace's root. Files that git ignores are left out here. */
   changes: FileChange[];
   /** Paths from the top that earlier commits changed, and that may since have been changed back. */
   committed: string[];
@@ -148,21 +172,15 @@ export async function commitWork(
   await copyFile(indexOf(checkout), index);
   await onFiles(checkout, ['read-tree', '--reset', parent], { index });
 
-  const changes = order.changes.map(({ kind, path }) => ({
-    kind,
-    path: relative(checkout.worktree, join(root, path)),
-  }));
+  const fromTop = (path: string): string => relative(checkout.worktree, join(root, path));
   const tracked = new Set(paths(await onFiles(checkout, ['ls-files', '-z'], { index })));
-  const input = changes.flatMap(({ kind, path }) => (kind === 'added' ? [`./${path}\0`] : [])).join('');
-  const ignored = new Set(
-    paths(await onFiles(checkout, ['check-ignore', '-z', '--stdin'], { index, input, mayDecline: true })),
-  );
-  const wanted = changes.filter(
-    ({ kind, path }) => tracked.has(path) || (kind === 'added' && !ignored.has(`./${path}`)),
+  const ignored = new Set(await ignoredByGit(workspace, order.changes));
+  const wanted = order.changes.filter(
+    ({ kind, path }) => tracked.has(fromTop(path)) || (kind !== 'removed' && !ignored.has(path)),
   );
   await onFiles(checkout, ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
     index,
-    input: [...new Set([...wanted.map(({ path }) => path), ...order.committed])]
+    input: [...new Set([...wanted.map(({ path }) => fromTop(path)), ...order.committed])]
       .map((path) => `${path}\0`)
       .join(''),
   });

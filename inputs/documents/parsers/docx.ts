@@ -37,7 +37,9 @@ export const parseDocx: Parser = async ({ bytes, perPage }) => {
       'a Word document with no text, only pictures',
       'Save it as PDF, which is sent as a scan.',
     );
-  return perPage && pages.length > 0 ? pages.map((page) => ({ text: page })) : [joinPages(pages)];
+  // A file with no saved breaks may still have many pages.
+  if (pages.length <= 1) return [{ text: pages.join('') }];
+  return perPage ? pages.map((page) => ({ text: page })) : [joinPages(pages)];
 };
 
 async function entriesOf(bytes: Buffer): Promise<ZipEntry[]> {

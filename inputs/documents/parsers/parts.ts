@@ -25,5 +25,5 @@ export function joinPages(texts: string[]): Part {
     if (page !== '') text += page + PAGE_SEPARATOR;
   }
   text = text.slice(0, -PAGE_SEPARATOR.length);
-  return texts.length > 1 ? { text, pages: pages.map((offset) => Math.min(offset, text.length)) } : { text };
+  return { text, pages: pages.map((offset) => Math.min(offset, text.length)) };
 }
