@@ -78,7 +78,12 @@ async function runSections(db: Db, status: JobStatus, pass: Pass): Promise<Conte
       value: tallies.some(({ timed }) => timed > 0)
         ? rateText(sum(finishes, ({ records }) => records) / seconds)
         : '–',
-      note: seconds === 0 ? 'no call was made' : `over ${duration(seconds)} of calls`,
+      note:
+        seconds > 0
+          ? `over ${duration(seconds)} of calls`
+          : status.spend.calls > 0
+            ? 'only its agents made calls'
+            : 'no call was made',
     },
     ...spendFigures(status),
   ]);
@@ -248,7 +253,11 @@ async function failureSection(db: Db, { id }: JobStatus, pass: Pass): Promise<Ht
   const rows: Content[][] = causes.map((cause) => [count(cause.count), cause.error, cause.first]);
   if (others > 0) rows.push([count(others), html`<span class="faint">other causes</span>`, null]);
   const lead = html`<code>stint window ${id} ${causes[0]?.first}${name && ` --step ${name}`}</code> shows what the model was sent for a record.`;
-  return section('Failures by cause', lead, table(['Records', 'Cause', 'First record'], rows, [0, 2]));
+  return section(
+    'Failures by cause',
+    pass.brief.agent ? null : lead,
+    table(['Records', 'Cause', 'First record'], rows, [0, 2]),
+  );
 }
 
 function outcomeSection(tallies: Tally[]): Html {

@@ -118,7 +118,7 @@ test('a change that the agent did not make halts the job until it is restored or
   const agent = script(model, [
     [shell('echo formatted > a.txt')],
     meddle('a.txt', write('b.txt', 'b\n')),
-    meddle('mine.txt', write('stale.txt', 'x')),
+    meddle('mine.txt', write('paid.txt', 'x')),
     [write('c.txt', 'c\n'), note({ kind: 'done', text: 'Wrote c' })],
   ]);
   const halted = await user.stint(AGENT);
@@ -135,7 +135,7 @@ test('a change that the agent did not make halts the job until it is restored or
   expect((await user.stint('watch ws')).code).toBe(3);
   await user.stint('repair ws --accept');
   expect((await user.stint('watch ws')).code).toBe(0);
-  expect([isFirstOfStint(agent.call(3)), user.exists('ws/stale.txt')]).toEqual([true, false]);
+  expect([isFirstOfStint(agent.call(3)), user.exists('ws/paid.txt')]).toEqual([true, true]);
   expect(openingOf(agent.call(3))).toContain('added mine.txt');
 
   const { json: changes } = await user.stint('changes ws --json');
@@ -146,8 +146,9 @@ test('a change that the agent did not make halts the job until it is restored or
     ['b.txt', false],
     ['c.txt', false],
     ['mine.txt', true],
+    ['paid.txt', false],
   ]);
-  expect(changes.turns.map(({ turn }: { turn: number }) => turn)).toEqual([1, 2, 4]);
+  expect(changes.turns.map(({ turn }: { turn: number }) => turn)).toEqual([1, 2, 3, 4]);
   expect((await user.stint('changes ws --to 1')).stdout).toMatch(/-original\n\+formatted\n$/);
 
   user.write('ws/later.txt', 'mine\n');

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { shell, write } from '../agent/script.js';
+import { script, shell, write } from '../agent/script.js';
 import { reply } from '../simulator/index.js';
 import { test } from '../support/product.js';
 import { until } from '../support/wait.js';
@@ -9,6 +9,28 @@ import { eachAgent, FLEET, setUpFleet, tickets } from './fleet-support.js';
 
 const part = (n: number) => write(`parts/T${n}.txt`, `part ${n}\n`);
 const fleetOf = ({ stdout }: { stdout: string }) => JSON.parse(stdout).fleet;
+
+test('a retry builds on the phase that a failed agent committed, and an id that names no branch fails alone', async ({
+  user,
+  model,
+}) => {
+  const phases = [
+    { name: 'first', brief: 'Begin.', checks: [{ run: 'true' }] },
+    { name: 'second', brief: 'Go on.', checks: [{ run: 'test -f done.txt' }] },
+  ];
+  const git = setUpFleet(user, [{ id: '???', text: 'Odd.' }, ...tickets(1)], {
+    phases,
+    checks: [{ run: 'true' }],
+    limits: { turns: 4 },
+  });
+  script(model, [[part(0)]]);
+  expect((await user.stint(FLEET)).code).toBe(4);
+  expect(git('branch', '--format=%(refname:short)')).toBe('fix/T0\nmain');
+  script(model, [[write('done.txt', 'Done.\n')]]);
+  await user.stint('retry out');
+  expect(user.results()).toMatchObject([{ error: expect.stringContaining('has no name') }, { status: 'ok' }]);
+  expect(git('diff', '--name-only', 'main', 'fix/T0')).toBe('done.txt\nparts/T0.txt');
+});
 
 test('each row gets a checked branch; a failure is retried alone, conflicts are marked, and a later step has the outputs', async ({
   user,

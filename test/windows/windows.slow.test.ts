@@ -102,11 +102,11 @@ test("an agent's windows show the turn at which a rule was removed, and go when 
   expect(within.before.tokens - within.cache.cached).toBeLessThan(50);
   expect(
     within.sections.filter(({ kind }) => kind !== 'kept').map(({ kind, origin }) => `${kind} ${origin}`),
-  ).toEqual(['reply', 'markup', 'result'].map((origin) => `added ${origin}`));
+  ).toEqual(['reply', 'markup', 'result', 'rules'].map((origin) => `added ${origin}`));
   const across = (await user.stint(`diff ws ${gone}`)).stdout;
   expect(across).toMatch(/^changed {2}note .*\n(.*\n)* {2}\+ .*Took the steps before/m);
   expect(across).toMatch(/^dropped .*reply ×22/m);
-  expect(across).toContain('The cached prefix broke at "note"');
+  expect(across).toContain('The cached prefix broke at "checks"');
 
   // Turn 19 has ten more turns in its window than turn 9, and takes no more room.
   const stored = await user.sql(
