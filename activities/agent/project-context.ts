@@ -18,6 +18,7 @@ import {
   instructionsIn,
   nestedInstructions,
   type Outcome,
+  outerInstructions,
   readText,
   skillsIn,
   type ToolDefinition,
@@ -36,6 +37,7 @@ export async function contextOf(
   const isOwn = plan.context === undefined;
   const files = isOwn
     ? [
+        ...(await outerInstructions(workspace)),
         ...(await instructionsIn(workspace, origin, '')),
         ...(await nestedInstructions(workspace, origin, changed)),
       ]

@@ -33,8 +33,8 @@ export function agentRows({
 }: AgentStatus): string[][] {
   const line = (text: string): string => clip(oneLine(text), 200);
 
-  // The first line of a failure is advice for the model.
-  const found = (text: string): string => text.replace(/^Failed: .*\n/, '');
+  // The first line of a failure is advice for the model, and line numbers and banners would crowd out the rest.
+  const found = (text: string): string => text.replace(/^Failed: .*\n|^\d+\t|[=_]{4,}/gm, '');
   const results = checks.map(({ name, passed, text }) =>
     passed
       ? `${colors.green('pass')} ${line(name)}`

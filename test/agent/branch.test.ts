@@ -222,3 +222,17 @@ test('in a shallow clone, the branch holds all that the checks needed, and a fol
   expect((await user.stint('watch w')).code).toBe(0);
   expect(inClone('diff', '--name-only', 'w~2', 'w')).toBe('');
 });
+
+test("in one folder of a repository, the agent is given the root's instructions too", async ({ user }) => {
+  repository(user, { 'AGENTS.md': 'Sign every file.\n', 'shop/AGENTS.md': 'Use cents.\n' });
+  const { stdout } = await user.stint([
+    'agent',
+    'Add it',
+    '--workspace',
+    'ws/shop',
+    '--check',
+    'true',
+    '--estimate',
+  ]);
+  expect(stdout).toMatch(/Sign every file.*Use cents/s);
+});

@@ -145,5 +145,6 @@ export async function hashFile(folders: Folders, path: string): Promise<string |
 /** A whole text file, fit for a window. Null unless it is a file inside the workspace, and no secret one. */
 export const readText = inWorkspace(instructions.readText);
 export const instructionsIn = inWorkspace(instructions.instructionsIn);
+export const outerInstructions = inWorkspace(instructions.outerInstructions);
 export const nestedInstructions = inWorkspace(instructions.nestedInstructions);
 export const skillsIn = inWorkspace(instructions.skillsIn);

@@ -64,6 +64,24 @@ export async function instructionsIn(
   return files;
 }
 
+/** Where the workspace is one folder of a repository, those of the folders above it, the outermost first. */
+export async function outerInstructions(workspace: Workspace): Promise<ContextFile[]> {
+  const { root } = workspace;
+  const paths: string[] = [];
+  for (let folder = root; lstatOrNull(join(folder, '.git')) === null; ) {
+    if (folder === dirname(folder)) return [];
+    folder = dirname(folder);
+    paths.unshift(...INSTRUCTION_FILES.map((name) => join(folder, name)));
+  }
+  const files: ContextFile[] = [];
+  for (const path of paths.filter((each) => lstatOrNull(each)?.isFile()))
+    files.push({
+      path: relative(root, path),
+      text: await redact(workspace, decodeText(await readFile(path))),
+    });
+  return files;
+}
+
 const namedFilesAt = memoize(
   async (folders: Folders, snapshot: SnapshotId): Promise<string[]> =>
     [...(await entriesOf(folders, snapshot)).keys()].filter((path) =>
