@@ -50,9 +50,9 @@ export async function kept<Raw>({ out }: Lab, name: string, measure: () => Promi
 /** One call, not through Stint. `tokens` is the size of the window and the reply together. */
 export async function ask(
   { endpoint, model }: Lab,
-  request: { system: string; messages: Anthropic.MessageParam[]; max_tokens: number },
-): Promise<{ text: string; tokens: number }> {
-  const { content, usage } = await new Anthropic({
+  request: Omit<Anthropic.MessageCreateParamsNonStreaming, 'model'>,
+): Promise<{ text: string; tokens: number; isWhole: boolean }> {
+  const { content, usage, stop_reason } = await new Anthropic({
     baseURL: endpoint,
     apiKey: 'none',
     maxRetries: 0,
@@ -60,5 +60,6 @@ export async function ask(
   return {
     text: content.map((block) => (block.type === 'text' ? block.text : '')).join(''),
     tokens: usage.input_tokens + (usage.cache_read_input_tokens ?? 0) + usage.output_tokens,
+    isWhole: stop_reason === 'end_turn',
   };
 }

@@ -9,11 +9,13 @@ import { measureCount } from './count.js';
 import type { Lab } from './lab.js';
 import { measureRules } from './rules.js';
 import { measureSummaries } from './summaries.js';
+import { measureWindow } from './window.js';
 
 const MEASUREMENTS: Record<string, (lab: Lab) => Promise<void>> = {
   count: measureCount,
   rules: measureRules,
   summaries: measureSummaries,
+  window: measureWindow,
 };
 
 const { values, positionals } = parseArgs({

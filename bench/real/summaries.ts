@@ -9,7 +9,7 @@ import { mean } from './statistics.js';
 const FOR_THE_MODEL = 40;
 const PACK = 4;
 
-interface Abstract extends Item {
+export interface Abstract extends Item {
   source: string;
   summaries: string[];
 }
@@ -24,10 +24,13 @@ const METRICS: Record<string, (summary: string, reference: string) => number> = 
   'ROUGE-L': (summary, reference) => rougeL(summary, reference, { tokenizer, segmenter: (text) => [text] }),
 };
 
+export function readAbstracts(lab: Lab): Abstract[] {
+  const all = parseLines<Abstract>(readCorpus(lab, 'reference-summaries.jsonl.gz'));
+  return all.filter(({ source }) => source === 'scitldr');
+}
+
 export async function measureSummaries(lab: Lab): Promise<void> {
-  const all = parseLines<Abstract>(readCorpus(lab, 'reference-summaries.jsonl.gz')).filter(
-    ({ source }) => source === 'scitldr',
-  );
+  const all = readAbstracts(lab);
   const some = all.slice(0, FOR_THE_MODEL);
   const batch = (name: string, abstracts: Abstract[], flags: string[], model = lab.model): Promise<Batch> =>
     kept(lab, name, () => runBatch({ ...lab, model }, abstracts, flags));
@@ -66,7 +69,7 @@ function row(abstracts: Abstract[], summaries: Summaries, baseline: Summaries): 
 }
 
 /** F1 out of 100, against the reference that suits it best. */
-function best(metric: string, summary: string, { summaries }: Abstract): number {
+export function best(metric: string, summary: string, { summaries }: Abstract): number {
   if (tokenizer(summary).length < 2) return 0;
   return 100 * Math.max(...summaries.map((reference) => METRICS[metric]?.(summary, reference) ?? 0));
 }

@@ -37,8 +37,18 @@ export function combineOf({ combine, prompt, schema, labels, checks }: Brief): C
  * An answer that was made from pieces is filed under this key together with the way of combining.
  */
 export function keyMaker(brief: Brief): (question: Question) => Buffer {
+  const fixed = hashOfBrief(brief);
+  return ({ instruction, data, context, attached }) =>
+    sha256(
+      fixed +
+        JSON.stringify([instruction, data.map(({ name, value }) => [name, value]), context]) +
+        (attached?.hash ?? ''),
+    );
+}
+
+function hashOfBrief(brief: Brief): string {
   const { layout, model, effort, text, rules, schema, labels, checks, descriptions, agent } = brief;
-  const fixed = sha256(
+  return sha256(
     JSON.stringify([
       layout,
       endpointId(brief),
@@ -54,12 +64,12 @@ export function keyMaker(brief: Brief): (question: Question) => Buffer {
       ...(agent ? [agent.plan] : []),
     ]),
   ).toString('hex');
-  return ({ instruction, data, context, attached }) =>
-    sha256(
-      fixed +
-        JSON.stringify([instruction, data.map(({ name, value }) => [name, value]), context]) +
-        (attached?.hash ?? ''),
-    );
+}
+
+/** A job keeps its layout while its brief is otherwise the same, since a new one would buy every answer again. */
+export function withStoredLayout(brief: Brief, stored: Brief | undefined): Brief {
+  const kept = { ...brief, layout: stored?.layout ?? brief.layout };
+  return stored !== undefined && hashOfBrief(kept) === hashOfBrief(stored) ? kept : brief;
 }
 
 /** The preamble, the record's tags, and the line about a rejected answer. */

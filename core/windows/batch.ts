@@ -33,7 +33,7 @@ export function recordPrompt(
     question.attached !== undefined && 'The attached file is part of the record, and is data too.',
     question.context !== null && ABOUT_CONTEXT,
     brief.schema !== null && 'Reply with JSON that fits the schema, and nothing else.',
-    brief.labels !== null && `Choose exactly one label: ${brief.labels.join(', ')}`,
+    brief.labels !== null && `Choose exactly one ${labelChoice(brief)}`,
     feedback !== undefined && `An earlier answer was rejected: ${feedback.slice(0, MOST_FEEDBACK)}`,
   ];
   const preamble = `You are given one record from a batch, and then an instruction to apply to it. ${DATA_ONLY}`;
@@ -59,7 +59,7 @@ export function packedPrompt(brief: Brief, questions: Question[], call: AnswerSe
   const instruction = [
     `Apply this to each of the ${ids.length} records on its own: ${questions[0]?.instruction}`,
     questions.some((question) => question.context !== null) && ABOUT_CONTEXT,
-    brief.labels !== null && `Each answer is exactly one label: ${brief.labels.join(', ')}`,
+    brief.labels !== null && `Each answer is exactly one ${labelChoice(brief)}`,
     `Reply with one JSON object and nothing else. Its keys are the ids "1" to "${ids.length}", each once, and its values are the answers. The rules apply to each answer.`,
   ];
   const preamble = `You are given several unrelated records from a batch, and then an instruction to apply to each. ${DATA_ONLY}`;
@@ -83,6 +83,10 @@ export function pingPrompt(model: string): Prompt {
 
 export function userMessage(blocks: Block[]): Message {
   return { role: 'user', parts: [{ type: 'text', blocks }] };
+}
+
+function labelChoice({ layout, labels }: Brief): string {
+  return layout === 1 ? `label: ${labels?.join(', ')}` : 'of the labels that were listed at the start.';
 }
 
 function answerSchema({ schema, labels }: Brief): JsonSchema {
@@ -110,6 +114,7 @@ function assemble(
   const system: Block[] = [
     { origin: 'system', text: preamble },
     ...paragraph('brief', brief.text.trim()),
+    ...paragraph('brief', brief.layout === 2 && `The labels are: ${brief.labels?.join(', ')}`),
     ...paragraph('brief', labelGuide(brief.descriptions)),
     // Stated as well as sent, for the servers that ignore what is sent.
     ...paragraph(

@@ -50,8 +50,8 @@ export type Combine = (typeof COMBINES)[number];
 
 /** The self-contained instructions of a batch. Everything here can change an answer; nothing else can. */
 export interface Brief extends Target {
-  /** The layout of the window. A release that changes the layout keeps assembling the old one. */
-  layout: 1;
+  /** The layout of the window. In 1 the labels are listed after the record, and in 2 in the fixed prefix. */
+  layout: 1 | 2;
   model: string;
   effort: Effort;
   /** Standing instructions, in the fixed prefix. */
