@@ -1,4 +1,4 @@
-import { ApplicationFailure, heartbeat, log } from '@temporalio/activity';
+import { ApplicationFailure, activityInfo, heartbeat, log } from '@temporalio/activity';
 import { codeOf, messageOf, StintError, serviceError } from '../core/errors.js';
 import { getJob, setWaiting } from '../db/jobs/jobs.js';
 import { isOutage, withoutQuery } from '../db/postgres/connection.js';
@@ -24,6 +24,9 @@ import { onlyInDeletion, onlyOwnPass, withPrivateErrors } from './guards.js';
 import { awaitOutcome, awaitTurn, rereadInput } from './schedule.js';
 import type { Services } from './services.js';
 import { pollShipments } from './shipments/poll.js';
+
+/** How late a heartbeat may be, where the timeout is long enough to allow that. */
+const HEARTBEAT_MARGIN = 10_000;
 
 export function ledgerActivities(
   services: Services,
@@ -72,7 +75,8 @@ function activity<Args extends unknown[], Result>(
   work: (services: Services, ...args: Args) => Promise<Result>,
 ): (...args: Args) => Promise<Result> {
   return async (...args) => {
-    const beat = setInterval(() => heartbeat(), 1000);
+    const { heartbeatTimeoutMs = 0 } = activityInfo();
+    const beat = setInterval(() => heartbeat(), Math.max(1000, heartbeatTimeoutMs - HEARTBEAT_MARGIN));
     try {
       return await work(services, ...args);
     } catch (error) {

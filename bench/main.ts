@@ -1,9 +1,13 @@
-// npm run bench -- [INPUT] [--only NAME,...] [--runs N] [--questions DIR]
+// npm run bench -- [INPUT] [--only NAME,...] [--runs N] [--questions DIR] [--baseline CLONE]
 
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { jobsBenchmark } from './jobs.js';
+import { resumeBenchmark } from './resume.js';
+import { revisionsBenchmark } from './revisions.js';
+import { workersBenchmark } from './workers.js';
 import { agentBenchmark } from './agent.js';
 import { writeCorpus } from './corpus.js';
 import { fleetBenchmark } from './fleet.js';
@@ -21,12 +25,17 @@ import { splittingBenchmark } from './splitting.js';
 import { startBenchmark } from './start.js';
 import { stepsBenchmark } from './steps.js';
 import { throughputBenchmark } from './throughput.js';
-import { toolsBenchmark } from './tools.js';
+import { repeatsBenchmark, toolsBenchmark } from './tools.js';
 
 const BENCHMARKS: Record<string, (plan: Plan) => Promise<void>> = {
   throughput: throughputBenchmark,
   tools: toolsBenchmark,
+  repeats: repeatsBenchmark,
   recovery: recoveryBenchmark,
+  resume: resumeBenchmark,
+  jobs: jobsBenchmark,
+  workers: workersBenchmark,
+  revisions: revisionsBenchmark,
   start: startBenchmark,
   scale: scaleBenchmark,
   million: millionBenchmark,
@@ -51,6 +60,7 @@ const { values, positionals } = parseArgs({
     only: { type: 'string' },
     runs: { type: 'string', default: '1' },
     questions: { type: 'string' },
+    baseline: { type: 'string' },
   },
 });
 const chosen = (values.only?.split(',') ?? BY_DEFAULT).map((name) => {
@@ -73,6 +83,7 @@ try {
       input,
       runs: Number(values.runs),
       questions: values.questions && resolve(process.env.INIT_CWD ?? '', values.questions),
+      baseline: values.baseline && resolve(process.env.INIT_CWD ?? '', values.baseline),
     });
   }
 } finally {

@@ -20,6 +20,8 @@ export interface Plan {
   runs: number;
   /** A folder of meetings and questions about them. */
   questions?: string;
+  /** A built clone of another version, which some benchmarks also run. */
+  baseline?: string;
 }
 
 export interface Model {
@@ -52,7 +54,8 @@ export interface Rig {
 }
 
 /** Runs `use` with an embedded stack of its own, already up. */
-export async function withRig<T>(use: (rig: Rig) => Promise<T>): Promise<T> {
+export async function withRig<T>(use: (rig: Rig) => Promise<T>, clone = at('')): Promise<T> {
+  const command = join(clone, 'dist/cli/main.js');
   const root = mkdtempSync(join(tmpdir(), 'stint-bench-'));
   const envOf = (model?: Model): NodeJS.ProcessEnv => ({
     ...process.env,
@@ -63,13 +66,13 @@ export async function withRig<T>(use: (rig: Rig) => Promise<T>): Promise<T> {
     path: (name) => join(root, name),
     async stint(args, model) {
       const started = performance.now();
-      const { stdout } = await promisify(execFile)(process.execPath, [at('dist/cli/main.js'), ...args], {
+      const { stdout } = await promisify(execFile)(process.execPath, [command, ...args], {
         env: envOf(model),
       });
       return { stdout, seconds: (performance.now() - started) / 1000 };
     },
     start: (args, model) =>
-      spawn(process.execPath, [at('dist/cli/main.js'), ...args], {
+      spawn(process.execPath, [command, ...args], {
         env: envOf(model),
         stdio: ['ignore', 'pipe', 'ignore'],
       }),

@@ -14,21 +14,29 @@ const KILLED_RECORDS = 2000;
 
 export async function toolsBenchmark(plan: Plan): Promise<void> {
   await race(plan, [{ name: '200 ms model', latency, peers: TOOLS }]);
-  await withRig(async (rig) => {
-    writeCorpus(rig.path('in.jsonl'), KILLED_RECORDS);
-    const needed = await writeWork(rig.path('in.jsonl'), rig.path('work.json'));
-    console.log(`${needed} generated messages, kill -9 halfway, and the same command again:`);
-    for (const who of [...TOOLS, 'Stint' as const]) {
-      await withModel({ latency }, async (model) => {
+  await countRepeats([...TOOLS, 'Stint']);
+}
+
+export function repeatsBenchmark({ runs }: Plan): Promise<void> {
+  return countRepeats(Array(runs).fill('Stint'));
+}
+
+async function countRepeats(contenders: (Peer | 'Stint')[]): Promise<void> {
+  console.log(`${KILLED_RECORDS} generated messages, kill -9 halfway, and the same command again:`);
+  for (const who of contenders) {
+    await withRig((rig) =>
+      withModel({ latency }, async (model) => {
+        writeCorpus(rig.path('in.jsonl'), KILLED_RECORDS);
+        const needed = await writeWork(rig.path('in.jsonl'), rig.path('work.json'));
         const isHalfway = async (): Promise<boolean> => (await model.stats()).calls > needed / 2;
         const answers = await (who === 'Stint'
           ? killStint(rig, model, isHalfway)
           : killPeer(who, rig, model, isHalfway));
         const repeated = (await model.stats()).calls - needed;
         console.log(`  ${who}: ${repeated} calls repeated, ${needed - answers} lines lost`);
-      });
-    }
-  });
+      }),
+    );
+  }
 }
 
 /** A peer is one process, so to be fair Stint loses all of its own, Postgres and Temporal included. */

@@ -1,6 +1,7 @@
 import { openSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { isatty, ReadStream, WriteStream } from 'node:tty';
+import { usageError } from '../core/errors.js';
 
 /** Either may be redirected, as by `2>&1 | tee`, while a person is still there. */
 export function hasTerminal(): boolean {
@@ -29,4 +30,11 @@ export async function ask(question: string): Promise<string | null> {
   input.destroy();
   output.destroy();
   return answer;
+}
+
+/** Throws unless a person agrees to what `plan` says would go. */
+export async function confirmRemoval(plan: string, question: string): Promise<void> {
+  const answer = await ask(`${plan}\n${question} [y/N] `);
+  if (answer === null) throw usageError('not-confirmed', plan, 'Add --yes to go ahead.');
+  if (!isYes(answer)) throw usageError('not-confirmed', 'Nothing was deleted.', 'Answer y, or add --yes.');
 }

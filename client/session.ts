@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { grpcProxyArgs } from '../core/environment/proxy.js';
 import type { Env, Settings } from '../core/environment/settings.js';
 import { causesOf, codeOf, messageOf, serviceError } from '../core/errors.js';
@@ -9,11 +10,13 @@ import { openLedger } from '../db/postgres/connection.js';
 import { requireKnownVersion } from '../db/postgres/migrate.js';
 import type { Ledger } from '../db/postgres/query.js';
 import { sendWake } from '../db/postgres/wakes.js';
+import { Polling } from './jobs/polling.js';
 
 export { isOutage, withoutQuery } from '../db/postgres/connection.js';
 
 const GRPC_UNAVAILABLE = 14;
 const VERSION_CHECK_EVERY = 2000;
+const SUBMISSIONS_AT_ONCE = 6;
 
 /** A caller's connections. Temporal's is opened on first use, since most work needs only the ledger. */
 export class Session {
@@ -21,6 +24,9 @@ export class Session {
   readonly settings: Settings;
   /** The caller's environment, which has its credentials. */
   readonly env: Env;
+  readonly polling: Polling;
+  /** Submissions take turns, since each holds a connection while it reads its input, and others must be left some. */
+  readonly inTurn: LimitFunction = pLimit(SUBMISSIONS_AT_ONCE);
   #temporal: Promise<Client> | undefined;
 
   static async open(settings: Settings, env: Env, onLockWait?: () => void): Promise<Session> {
@@ -31,6 +37,7 @@ export class Session {
     this.ledger = ledger;
     this.settings = settings;
     this.env = env;
+    this.polling = new Polling(ledger.db);
   }
 
   /** Runs `work` with a session whose writes and wake notifications are all in one transaction. */

@@ -8,6 +8,7 @@ import * as control from '../client/jobs/control.js';
 import { deleteJob } from '../client/jobs/delete.js';
 import { findJob } from '../client/jobs/find.js';
 import { setLimits } from '../client/jobs/limits.js';
+import { pruneJob } from '../client/jobs/prune.js';
 import { startRepair } from '../client/jobs/repair.js';
 import { fleet, status, watch } from '../client/jobs/watch.js';
 import { streamResults } from '../client/results/read.js';
@@ -52,6 +53,7 @@ export function batchJob<Output>(link: Link, id: string, schema?: Schema<Output>
       ),
     fleet: () => link.use('offer', ({ session }) => fleet(session, id)),
     revisions: () => link.use('offer', ({ session }) => listRevisions(session, id)),
+    prune: (options) => link.use('offer', ({ session }) => pruneJob(session, id, options)),
   };
 }
 

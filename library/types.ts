@@ -4,7 +4,7 @@ import type { z } from 'zod';
 import type { FleetMember } from '../schema/agent/branch.js';
 import type { agentFileSchema, agentJobLimitsSchema } from '../schema/agent/job-file.js';
 import type { EvalRequest, Evaluation } from '../schema/batch/evaluation.js';
-import type { Exported, RevisionSummary, Sample } from '../schema/batch/summaries.js';
+import type { Exported, Pruned, PruneOptions, RevisionSummary, Sample } from '../schema/batch/summaries.js';
 import type { ProviderName } from '../schema/calls/endpoint.js';
 import type { limitsSchema } from '../schema/jobs/limits.js';
 import type { askingSchema, Options, Reading, StepOptions, stepSchema } from '../schema/jobs/options.js';
@@ -168,6 +168,8 @@ export interface BatchJob<Output = string> extends Job<BatchLimits> {
   export(options: ExportOptions): Promise<Exported>;
   /** Oldest first. */
   revisions(): Promise<RevisionSummary[]>;
+  /** Removes old revisions and their windows, without asking. Every answer stays. */
+  prune(options?: PruneOptions): Promise<Pruned>;
   /** The agents of its agent steps. `stint.job(member.job)` gives one to guide. */
   fleet(): Promise<FleetMember[]>;
 }

@@ -29,7 +29,9 @@ function fail(cause: unknown): void {
 
 async function handle(message: ToWorker): Promise<void> {
   if (message.type === 'start') {
-    started = settingsFrom(process.env).then((settings) => startWorker(settings, message.keys, message.seat));
+    started = settingsFrom(process.env).then((settings) =>
+      startWorker(settings, message.keys, { seat: message.seat }),
+    );
     const worker = await started;
     ready = worker;
     tell({ type: 'ready' });

@@ -20,7 +20,9 @@ import {
   pauseJob,
   stoppedJobs,
 } from '../db/jobs/jobs.js';
+import { jobsWithSilentLeases } from '../db/jobs/leases.js';
 import type { Ledger } from '../db/postgres/query.js';
+import { Admission } from './admission.js';
 import { introductionOf } from './introduction.js';
 
 /** Asking Temporal about each job is slower, so it is done only every so many sweeps. */
@@ -39,7 +41,9 @@ export class Sweeper {
   readonly #temporal: Client;
   readonly #host: string;
   readonly #build: string;
+  readonly #admission: Admission;
   #sweeps = 0;
+  #silent = new Set<string>();
   #lagging = new Set<string>();
   /** How often each workflow has been woken since it last read the ledger. */
   #ignoredWakes = new Map<string, number>();
@@ -50,6 +54,7 @@ export class Sweeper {
     this.#host = host;
     this.#ledger = ledger;
     this.#temporal = temporal;
+    this.#admission = new Admission(ledger.db, (job) => this.#wakeOrReplace(job));
   }
 
   /** `patient` leaves a job for one sweep, since its signal is most likely on the way. */
@@ -65,8 +70,9 @@ export class Sweeper {
     for (const job of behind) {
       const change = `${job.id} ${job.epoch}`;
       if (manner === 'patient' && !before.has(change)) this.#lagging.add(change);
-      else await this.#wakeOrReplace(job);
+      else if (!this.#admission.offer(job)) await this.#wakeOrReplace(job);
     }
+    if (manner === 'patient') await this.#interruptSilent(jobs);
     if (manner === 'patient' && this.#sweeps++ % AUDIT_EVERY > 0) return;
     for (const job of jobs) {
       if (job.host !== this.#host) await this.#adopt(job);
@@ -106,7 +112,7 @@ export class Sweeper {
   /** Passes a client's notice on. If that fails, a later sweep does. */
   relay(jobId: string): void {
     getJob(this.#ledger.db, jobId)
-      .then((job) => this.#wake(job))
+      .then((job) => (this.#admission.offer(job) ? undefined : this.#wake(job)))
       .catch(() => {});
   }
 
@@ -119,6 +125,20 @@ export class Sweeper {
     const isStuck = ignored >= MOST_IGNORED_WAKES;
     await this.#wake(job, isStuck ? 'TERMINATE_EXISTING' : 'USE_EXISTING');
     this.#ignoredWakes.set(lastRead(job), isStuck ? 0 : ignored + 1);
+  }
+
+  /** Leases that are silent at two sweeps in a row belong to a dead worker. At one, Postgres may only have been slow. */
+  async #interruptSilent(jobs: Job[]): Promise<void> {
+    const { db } = this.#ledger;
+    const before = this.#silent;
+    this.#silent = new Set(
+      await jobsWithSilentLeases(
+        db,
+        jobs.map(({ id }) => id),
+      ),
+    );
+    for (const job of jobs.filter(({ id }) => before.has(id) && this.#silent.has(id)))
+      if (await interruptJob(db, job.id, {}, inEpoch(job.epoch))) await this.#wake(job);
   }
 
   /** Machines get renamed. A job whose folder is here, and whose host has no worker, is this host's. */

@@ -38,7 +38,7 @@ import { SearchAttributes } from './search-attributes.js';
 import { Sweeper } from './sweeper.js';
 
 const BUNDLE = installed('dist/workflows/bundle.js');
-/** A running batch keeps four going on one queue and one on the other. They wait far more than they work. */
+/** A running batch keeps a few going on one queue and one on the other. They wait far more than they work. */
 const MOST_ACTIVITIES = 4000;
 const SWEEP_EVERY = 2000;
 const SWEEPS_PER_SCHEDULE_CHECK = 5;
@@ -58,11 +58,19 @@ export interface RunningWorker extends Monitored {
   readonly stopped: Promise<void>;
 }
 
-/**
- * Starts the worker of this process. Workers that share a `seat` succeed one another, so each takes over
- * from the last at once instead of waiting for its leases to lapse.
- */
-export async function startWorker(settings: Settings, keys: Access[], seat?: string): Promise<RunningWorker> {
+interface WorkerOptions {
+  /** Workers that share one succeed one another, so each takes over at once instead of waiting for leases to lapse. */
+  seat?: string;
+  /** The most calls in flight, across all jobs. */
+  maxCalls?: number;
+}
+
+/** Starts the worker of this process. */
+export async function startWorker(
+  settings: Settings,
+  keys: Access[],
+  { seat, maxCalls }: WorkerOptions = {},
+): Promise<RunningWorker> {
   limitHeapGrowth();
   const log = startLogging();
   const [ledger, connection] = await Promise.all([connectLedger(settings), connectTemporal(settings)]);
@@ -82,11 +90,11 @@ export async function startWorker(settings: Settings, keys: Access[], seat?: str
     worker: id,
     home: homeOf(process.env),
     endpoints,
-    leases: new Leases(ledger, id, draining.signal),
+    leases: new Leases(ledger, id, draining.signal, maxCalls),
     draining: draining.signal,
   };
   const announce = (): Promise<void> =>
-    announceWorker(ledger.db, { id, host, endpoints: endpoints.withKeys() });
+    announceWorker(ledger.db, { id, host, maxCalls, endpoints: endpoints.withKeys() });
 
   const sweeper = new Sweeper(ledger, temporal, host, sha256(readFileSync(BUNDLE)).toString('hex', 0, 6));
   const unreachable = (error: unknown): void =>
@@ -166,7 +174,6 @@ export async function startWorker(settings: Settings, keys: Access[], seat?: str
       if (mustRecheck) await interruptAll(ledger.db);
       mustRecheck = false;
       await listen();
-      await announce();
       void attributes.check();
       await sweeper.sweep(manner);
       await sendNotices();
@@ -180,11 +187,13 @@ export async function startWorker(settings: Settings, keys: Access[], seat?: str
       drain();
     }
   }
+  async function repeat(work: () => Promise<void>): Promise<void> {
+    for (await setTimeout(SWEEP_EVERY); !draining.signal.aborted; await setTimeout(SWEEP_EVERY)) await work();
+  }
+  // In a loop of its own, or a sweep of many jobs would make the worker seem gone. The sweep reports an outage.
+  void repeat(() => announce().catch(() => {}));
   await tend('prompt');
-  void (async () => {
-    for (await setTimeout(SWEEP_EVERY); !draining.signal.aborted; await setTimeout(SWEEP_EVERY))
-      await tend('patient');
-  })();
+  void repeat(() => tend('patient'));
   const indexer = new Indexer(ledger, log, draining.signal);
   void indexer.run();
   log.info({ worker: id, host }, 'worker ready');

@@ -14,6 +14,12 @@ const NO_RETRY: ActivityOptions = {
   cancellationType: ActivityCancellationType.ABANDON,
 };
 
+/**
+ * For the activities that fill a running job's time, since Temporal Cloud bills each heartbeat. A dead worker is still
+ * noticed within seconds, by its leases in the ledger.
+ */
+export const FEW_HEARTBEATS: ActivityOptions = { heartbeatTimeout: '30 seconds' };
+
 /** Every worker on a custom queue may have stopped. After the timeout the workflow asks the ledger for another. */
 export function routedTo({ customQueue }: Route): ActivityOptions {
   return customQueue === undefined ? {} : { taskQueue: customQueue, scheduleToStartTimeout: '6 seconds' };

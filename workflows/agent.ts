@@ -1,5 +1,5 @@
 import type { AgentAction, WorkspaceTask } from '../schema/temporal/agent.js';
-import { afterCheckpoint, onAnyWorker, onHost, routedTo } from './activities.js';
+import { afterCheckpoint, FEW_HEARTBEATS, onAnyWorker, onHost, routedTo } from './activities.js';
 import { type Ending, runJobLoop, wait } from './job-loop.js';
 
 const LABELS: Partial<Record<WorkspaceTask, string>> = {
@@ -22,10 +22,16 @@ export function agent(jobId: string, afterInterruption = true): Promise<string> 
         next = await onAnyWorker(afterCheckpoint(action.verdict)).nextAgentAction(jobId, interrupted);
         return 'done';
       case 'call':
-        next = await onAnyWorker(`turn ${action.turn}`).callModel({ jobId, epoch: action.epoch });
+        next = await onAnyWorker(`turn ${action.turn}`, FEW_HEARTBEATS).callModel({
+          jobId,
+          epoch: action.epoch,
+        });
         return 'done';
       case 'workspace': {
-        const host = onHost(action.diskQueue, LABELS[action.task] ?? `turn ${action.turn}`, routedTo(action));
+        const host = onHost(action.diskQueue, LABELS[action.task] ?? `turn ${action.turn}`, {
+          ...FEW_HEARTBEATS,
+          ...routedTo(action),
+        });
         next = await host[action.task]({ jobId, epoch: action.epoch });
         return 'done';
       }

@@ -4,8 +4,8 @@ import { workflowInfo } from '@temporalio/workflow';
 const MOST_EVENTS = 1000;
 
 /** Whether this run should start nothing more, and continue as new once what it has started has ended. */
-export function isHistoryFull(): boolean {
-  return workflowInfo().continueAsNewSuggested || hasOverflowed(1);
+export function isHistoryFull(times = 1): boolean {
+  return workflowInfo().continueAsNewSuggested || hasOverflowed(times);
 }
 
 /** Whether the history has reached `times` times its limit, as it can while a slow step is under way. */

@@ -1,4 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
+import { lanesFor } from '../../core/calls/concurrency.js';
 import { hasFolder, KINDS } from '../../core/jobs/kinds.js';
 import { needsKeyAt } from '../../core/jobs/limits.js';
 import { isGoing } from '../../core/jobs/state.js';
@@ -17,7 +18,8 @@ import {
 } from '../../db/batch/passes.js';
 import { pendingRanges } from '../../db/batch/records.js';
 import { foldRetry } from '../../db/batch/retries.js';
-import { anyWorkerHasKey } from '../../db/hosts/workers.js';
+import { customWorkersUp } from '../../db/hosts/custom-workers.js';
+import { anyWorkerHasKey, countWorkers } from '../../db/hosts/workers.js';
 import { inEpoch, interruptJob, type Job, observeJob, setWaiting, updateJob } from '../../db/jobs/jobs.js';
 import { countStints, revokeExpired } from '../../db/jobs/leases.js';
 import type { Db, Ledger } from '../../db/postgres/query.js';
@@ -29,7 +31,7 @@ import type { Route } from '../../schema/jobs/custom.js';
 import type { Reason } from '../../schema/jobs/status.js';
 import type { BatchAction, FolderTask } from '../../schema/temporal/batch.js';
 import { waitForHooks } from '../custom/hooks.js';
-import { demandOfBatch, findRoute, routeOrWait } from '../custom/route.js';
+import { customQueue, demandOfBatch, findRoute, routeOrWait } from '../custom/route.js';
 import type { Services } from '../services.js';
 import { hasRecordsToShip } from '../shipments/send.js';
 import { deriveSteps } from './derive.js';
@@ -90,7 +92,7 @@ export async function nextBatchAction(
   if (seconds === null) return folder('finish');
   // A round without stints only publishes, so that the files do not wait for a hook.
   return generation.cursor < sum(publishedPasses(revision), (each) => each.total)
-    ? { kind: 'stints', passId, ranges: [], ...where(ledger, job) }
+    ? { kind: 'stints', passId, ranges: [], lanes: 1, ...where(ledger, job) }
     : { kind: 'wait', seconds };
 }
 
@@ -198,12 +200,19 @@ async function planRound(
 
   // A concurrency that is left unset may grow, and then needs records to work on.
   const { concurrency = 32, pack = 1 } = stepOptions(job.options, pass.name);
-  const size = pack * Math.min(Math.ceil(2000 / pack), Math.max(32, 8 * concurrency));
+  const workers = Math.max(1, Math.min(concurrency, await countCallers(ledger, job, pass, route)));
+  const lanes = lanesFor(workers);
+  const size = pack * Math.min(Math.ceil(2000 / pack), Math.max(32, Math.ceil((8 * concurrency) / workers)));
   const from = { passId: pass.id, index: pass.kind === 'records' ? published : 0 };
-  const ranges = await pendingRanges(db, from, { size, bytes: 8 << 20, ranges: 200 });
+  const ranges = await pendingRanges(db, from, { size, bytes: 8 << 20, ranges: Math.max(200, 8 * lanes) });
   return ranges.length === 0
     ? null
-    : { kind: 'stints', passId: pass.id, ranges, ...where(ledger, job), ...route };
+    : { kind: 'stints', passId: pass.id, ranges, lanes, ...where(ledger, job), ...route };
+}
+
+async function countCallers({ id, db }: Ledger, job: Job, { brief }: Pass, route: Route): Promise<number> {
+  if (route.customQueue === undefined) return countWorkers(db, needsKeyAt(job, brief) ? brief : undefined);
+  return (await customWorkersUp(db)).filter((worker) => customQueue(id, worker) === route.customQueue).length;
 }
 
 /** Where a pass's calls can be made. Null if no worker has the code or the key that they need. */

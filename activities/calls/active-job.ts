@@ -17,10 +17,14 @@ const GRANT_LASTS = 4000;
 /** The cache can be read once the first response starts, which is long before a slow one ends. */
 const LONGEST_WARMING = 10_000;
 
+/** Starts a call once the worker is under its cap on calls in flight. */
+export type CallCap = <T>(call: () => Promise<T>) => Promise<T>;
+
 /** One worker's part in one job: its stints draw on the same slots, and their leases are renewed together. */
 export class ActiveJob {
   readonly slots = new Slots();
   readonly health = new Health();
+  readonly underCap: CallCap;
   /** What each lease, by its id, is told after a renewal. */
   readonly leases = new Map<number, (job: Job, isHeld: boolean) => void>();
   options: Options;
@@ -41,7 +45,8 @@ export class ActiveJob {
   #firstWindowAt = Number.POSITIVE_INFINITY;
   #answered = false;
 
-  constructor(job: Job, limiter: Limiter) {
+  constructor(job: Job, limiter: Limiter, underCap: CallCap) {
+    this.underCap = underCap;
     this.#jobId = job.id;
     this.#rateOwner = job.parentId ?? job.id;
     this.#limiter = limiter;

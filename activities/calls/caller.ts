@@ -12,6 +12,7 @@ import type { ActiveJob } from './active-job.js';
 import type { LeaseBudget } from './budget.js';
 import type { Call, Committer, Entry } from './committer.js';
 import { LONGEST_WAIT } from './health.js';
+import type { Permit } from './limits/pacer.js';
 
 const MOST_STRIKES = 6;
 
@@ -142,12 +143,22 @@ export class Caller {
     return sent?.reply;
   }
 
-  /** The cost is reserved last, so that a takeover does not charge for a call still waiting on the rate limiter. */
   async #send(window: Window, indexes: number[], seconds: number): Promise<Sent | null> {
-    const { activeJob, budget, target, model, stop } = this.#parts;
+    const { activeJob, target, stop } = this.#parts;
     const permit = await activeJob.pacer(endpointId(target), window.model).admit(window, activeJob, stop);
     if (permit === null) return null;
     if (!('settle' in permit)) return { reply: permit };
+    return activeJob.underCap(() => this.#sendPermitted(permit, window, indexes, seconds));
+  }
+
+  /** The cost is reserved last, so that a takeover does not charge for a call that is still waiting its turn. */
+  async #sendPermitted(
+    permit: Permit,
+    window: Window,
+    indexes: number[],
+    seconds: number,
+  ): Promise<Sent | null> {
+    const { activeJob, budget, model, stop } = this.#parts;
     // The process may have been frozen while it waited. If so, wait for the next lease renewal to say whether to go on.
     while (activeJob.slots.hasExpired && !stop.aborted) await setTimeout(100);
     const settle = await budget.take(window);

@@ -1,12 +1,13 @@
 /** Work under a lease: it is taken, renewed while the work runs, and released. */
 import { EventEmitter, setMaxListeners } from 'node:events';
+import pLimit from 'p-limit';
 import { isCleared } from '../../core/jobs/state.js';
 import type { Job } from '../../db/jobs/jobs.js';
 import type { PassRange } from '../../db/jobs/leases.js';
 import { deleteLease, releaseLease, takeLease } from '../../db/jobs/leases.js';
 import type { Ledger } from '../../db/postgres/query.js';
 import type { JobEpoch } from '../../schema/temporal/batch.js';
-import { ActiveJob } from './active-job.js';
+import { ActiveJob, type CallCap } from './active-job.js';
 import { Limiter } from './limits/limiter.js';
 
 const RENEW_EVERY = 500;
@@ -44,13 +45,16 @@ export interface HeldLease {
 /** A worker's leases. Those of one job are renewed together. */
 export class Leases {
   readonly #limiter: Limiter;
+  readonly #underCap: CallCap;
   readonly #byJob = new Map<string, ActiveJob>();
   readonly #idle = new EventEmitter().setMaxListeners(0);
   readonly #ledger: Ledger;
   readonly #worker: string;
   readonly #draining: AbortSignal;
 
-  constructor(ledger: Ledger, worker: string, draining: AbortSignal) {
+  /** `maxCalls` caps the worker's calls in flight, across its jobs. */
+  constructor(ledger: Ledger, worker: string, draining: AbortSignal, maxCalls?: number) {
+    this.#underCap = maxCalls === undefined ? (call) => call() : pLimit(maxCalls);
     this.#limiter = new Limiter(ledger);
     this.#ledger = ledger;
     this.#worker = worker;
@@ -72,7 +76,7 @@ export class Leases {
     );
     if (taken === null) return null;
     const known = this.#byJob.get(jobId);
-    const activeJob = known ?? new ActiveJob(taken.job, this.#limiter);
+    const activeJob = known ?? new ActiveJob(taken.job, this.#limiter, this.#underCap);
     const lease = {
       ...taken,
       activeJob,

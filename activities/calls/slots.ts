@@ -11,7 +11,7 @@ interface Waiter {
  * Admits one job's calls on one worker, lowest record first so that publishing keeps moving.
  *
  * A call's slot is free as soon as its reply arrives, before it is committed. Calls that are in flight or awaiting
- * commit, which are all that a crash can lose, never exceed twice the limit.
+ * commit, which are all that a crash can lose, exceed the limit by at most a tenth.
  */
 export class Slots {
   #limit = 0;
@@ -21,8 +21,9 @@ export class Slots {
   #waiters: Waiter[] = [];
   readonly #feeders = new Map<AbortSignal, () => void>();
 
-  get limit(): number {
-    return this.#limit;
+  /** How many replies can await their commit without holding up a call. */
+  get spare(): number {
+    return Math.floor(this.#limit / 10);
   }
 
   /** The most that may be in flight until the limit next changes. */
@@ -85,7 +86,7 @@ export class Slots {
 
   #admit(): void {
     if (this.hasExpired) return;
-    while (this.#inFlight < this.#limit && this.#unsaved < 2 * this.#limit) {
+    while (this.#inFlight < this.#limit && this.#unsaved < this.#limit + this.spare) {
       const waiter = this.#waiters.shift();
       if (waiter === undefined) return;
       this.#inFlight++;

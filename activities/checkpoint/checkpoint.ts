@@ -1,13 +1,14 @@
 import { setTimeout } from 'node:timers/promises';
 import { serviceError } from '../../core/errors.js';
+import { saveFileSegments } from '../../db/batch/file-segments.js';
 import { type Cursors, latestGeneration, markChecked, readCursors } from '../../db/batch/generations.js';
 import { insertCheckpoint, latestCheckpoint } from '../../db/jobs/checkpoints.js';
 import { getJob, inEpoch, interruptJob, lockJob, updateJob } from '../../db/jobs/jobs.js';
 import type { Ledger } from '../../db/postgres/query.js';
-import type { CheckpointReport, Findings, Trigger } from '../../schema/jobs/status.js';
+import type { CheckpointReport, Trigger } from '../../schema/jobs/status.js';
 import type { JobEpoch } from '../../schema/temporal/batch.js';
 import type { Services } from '../services.js';
-import { compare } from './compare.js';
+import { type Comparison, compare, resumesByHashes } from './compare.js';
 
 /**
  * Compares the ledger with the disk, keeps the report, and halts the job on a discrepancy.
@@ -28,7 +29,7 @@ export async function checkpoint(
 export async function record(
   ledger: Ledger,
   cursors: Cursors,
-  findings: Findings,
+  { findings, segments }: Comparison,
   out: string,
 ): Promise<CheckpointReport | null> {
   const { jobId, id } = cursors.generation;
@@ -36,14 +37,18 @@ export async function record(
     const job = await lockJob(tx, jobId);
     if (job.out !== out || (await latestGeneration(tx, jobId))?.id !== id) return null;
     const report = await insertCheckpoint(tx, jobId, findings);
-    if (report.ok) await markChecked(tx, cursors);
-    // Do not halt if a repair is pending, since it will fix these discrepancies.
-    else if (!job.halted && job.rebuild !== 'repair') await interruptJob(tx, jobId, { halted: true });
+    if (report.ok) {
+      await markChecked(tx, cursors);
+      await saveFileSegments(tx, id, segments);
+    } else if (!job.halted && job.rebuild !== 'repair') {
+      // A pending repair will fix these discrepancies, so it needs no halt.
+      await interruptJob(tx, jobId, { halted: true });
+    }
     return report;
   });
 }
 
-/** The full checkpoint that must pass in each epoch before any stint starts. */
+/** The checkpoint that must pass in each epoch before any stint starts. It reads every byte of the files. */
 export async function checkpointBeforeWork({ ledger }: Services, { jobId, epoch }: JobEpoch): Promise<void> {
   const job = await getJob(ledger.db, jobId);
   if (job.epoch !== epoch) return;
@@ -51,12 +56,17 @@ export async function checkpointBeforeWork({ ledger }: Services, { jobId, epoch 
   if (report?.ok) await updateJob(ledger.db, jobId, { checkedEpoch: epoch }, inEpoch(epoch));
 }
 
-/** Reads what has been published since the last checkpoint, and the size of every file. */
+/**
+ * Reads what has been published since the last checkpoint, and the size of every file. If the job resumed by hashes,
+ * the first of these is a full one, so that the ledger is audited beside the calls and not before them.
+ */
 export async function checkIncrement({ ledger }: Services, { jobId, epoch }: JobEpoch): Promise<void> {
   const generation = await latestGeneration(ledger.db, jobId);
-  const hasGrown = generation !== undefined && generation.checked < generation.cursor;
-  if (hasGrown && (await getJob(ledger.db, jobId)).epoch === epoch)
-    await checkpoint(ledger, jobId, 'periodic');
+  if (generation === undefined || generation.checked >= generation.cursor) return;
+  if ((await getJob(ledger.db, jobId)).epoch !== epoch) return;
+  const isAudit =
+    resumesByHashes(generation) && (await latestCheckpoint(ledger.db, jobId))?.trigger === 'resume';
+  await checkpoint(ledger, jobId, isAudit ? 'audit' : 'periodic');
 }
 
 export async function verify({ ledger }: Services, jobId: string): Promise<number> {

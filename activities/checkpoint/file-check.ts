@@ -1,4 +1,6 @@
+import { createHash } from 'node:crypto';
 import type { FileHandle } from 'node:fs/promises';
+import type { FileSegment } from '../../db/batch/file-segments.js';
 import type { OutputFile } from '../../db/batch/generations.js';
 import { type Discrepancy, LEDGER_BEHIND } from '../../schema/jobs/status.js';
 import { readAt, unlessMissing, withFile } from '../disk/io.js';
@@ -25,6 +27,8 @@ export class FileCheck {
   /** Where the next line should be on disk. It differs from `#bytes` after a line is lost or added. */
   #position: number;
   #givenUp = false;
+  readonly #start: number;
+  readonly #segmentHash = createHash('sha256');
 
   constructor(claim: OutputFile, path: string, size: number | null, scope: 'full' | 'incremental') {
     this.#claim = claim;
@@ -32,6 +36,7 @@ export class FileCheck {
     this.#size = size ?? 0;
     this.#bytes = scope === 'full' ? 0 : claim.checkedBytes;
     this.#hash = scope === 'full' ? Buffer.alloc(0) : claim.checkedHash;
+    this.#start = this.#bytes;
     this.#position = this.#bytes;
     if (size === null) this.#giveUp(null, 'file missing', this.#extent(), 'no file');
     else if (size < this.#position) this.#giveUp(null, 'file cut short', this.#extent(), `${size} bytes`);
@@ -40,6 +45,11 @@ export class FileCheck {
   /** Whether there are bytes on disk still to be accounted for. */
   get hasMore(): boolean {
     return !this.#givenUp && this.#position < this.#size;
+  }
+
+  /** The claimed bytes that were compared. Call it once, after `end`. */
+  segment(): FileSegment {
+    return { path: this.#claim.path, start: this.#start, end: this.#bytes, hash: this.#segmentHash.digest() };
   }
 
   async feed(lines: Line[]): Promise<void> {
@@ -90,6 +100,7 @@ export class FileCheck {
   /** Up to the cursor the file must equal the ledger. */
   async #compareClaimed(file: FileHandle, lines: Line[]): Promise<void> {
     const expected = joinLines(lines);
+    this.#segmentHash.update(expected);
     if ((await this.#read(file, this.#position, expected.length)).equals(expected)) {
       this.#position += expected.length;
       return;

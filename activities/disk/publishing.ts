@@ -1,7 +1,8 @@
 /** The activities that write the ledger's results to the output folder. */
 
 import { StintError } from '../../core/errors.js';
-import { sealGeneration } from '../../db/batch/generations.js';
+import { latestGeneration, sealGeneration } from '../../db/batch/generations.js';
+import { shareRows } from '../../db/batch/shared-rows.js';
 import { getJob, inEpoch, updateJob } from '../../db/jobs/jobs.js';
 import { countStints } from '../../db/jobs/leases.js';
 import type { JobEpoch } from '../../schema/temporal/batch.js';
@@ -65,7 +66,11 @@ export async function finish(services: Services, order: JobEpoch): Promise<void>
       if (current) await sealGeneration(tx, order.jobId);
       return current;
     });
-    if (completed) await markSettled(folder);
+    if (!completed) return;
+    const generation = await latestGeneration(folder.ledger.db, order.jobId);
+    if (generation !== undefined && generation.cause !== 'first')
+      await folder.commit((tx) => shareRows(tx, order.jobId, generation.revisionId));
+    await markSettled(folder);
   });
 }
 

@@ -173,7 +173,12 @@ async function rollForward(folder: Folder): Promise<void> {
       discrepancies,
     };
     await folder.checkLease();
-    await record(folder.ledger, cursors, { trigger: 'rewrite', ...findings }, folder.job.out);
+    await record(
+      folder.ledger,
+      cursors,
+      { findings: { trigger: 'rewrite', ...findings }, segments: [] },
+      folder.job.out,
+    );
     return;
   }
 

@@ -121,7 +121,7 @@ async function load(
 
   let commits = 0;
   for (const indexes of inPages(wanted, size * Math.ceil(READ_AT_ONCE.records / size))) {
-    const records = await readRecords(db, job.id, pass.id, indexes);
+    const records = await readRecords(db, job.id, pass, indexes);
     const { wanted: unanswered, finishes } = await splitAnswered(
       db,
       { jobId: job.id, brief, limits },

@@ -1,21 +1,15 @@
 import { type Deletion, type DeletionPlan, deleteJob, planDeletion } from '../../client/jobs/delete.js';
-import { usageError } from '../../core/errors.js';
 import { hasWorkspace, KINDS } from '../../core/jobs/kinds.js';
 import { EXIT } from '../exit.js';
 import { type Flags, note, result, warn } from '../output.js';
 import { withJob } from '../services.js';
-import { ask, isYes } from '../terminal.js';
-import { count, counted, shortPath } from '../view/text.js';
+import { confirmRemoval } from '../terminal.js';
+import { bytesText, counted, shortPath } from '../view/text.js';
 
 export function remove(name: string, flags: Flags & { yes?: boolean; force?: boolean }): Promise<number> {
   return withJob(name, 'offer', async ({ session }, jobId) => {
     const plan = await planDeletion(session, jobId);
-    if (!flags.yes) {
-      const answer = await ask(`${planText(plan)}\nDelete it? [y/N] `);
-      if (answer === null) throw usageError('not-confirmed', planText(plan), 'Add --yes to go ahead.');
-      if (!isYes(answer))
-        throw usageError('not-confirmed', 'Nothing was deleted.', 'Answer y, or add --yes.');
-    }
+    if (!flags.yes) await confirmRemoval(planText(plan), 'Delete it?');
     if (plan.active || plan.shipments > 0) note('Cancelling the job, and waiting for its calls to end.');
     const deletion = await deleteJob(session, jobId, flags);
     for (const warning of deletion.warnings) warn(warning);
@@ -29,8 +23,7 @@ function contentsText({ kind, turns, records, revisions, calls, bytes }: Deletio
     KINDS[kind].unit === 'turn'
       ? counted(turns, 'turn')
       : `${counted(records, 'record')} in ${counted(revisions, 'revision')}`;
-  const size = bytes < 1e6 ? `${count(Math.ceil(bytes / 1e3))} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
-  return `${work}, ${counted(calls, 'call')} and ${size} of text`;
+  return `${work}, ${counted(calls, 'call')} and ${bytesText(bytes)} of text`;
 }
 
 function planText(plan: DeletionPlan): string {

@@ -8,14 +8,14 @@ import { onInterrupts } from '../interrupt.js';
 import { type Flags, printError, result } from '../output.js';
 import { startStack } from '../services.js';
 
-export async function worker(flags: Flags & { metrics?: ListenAddress }): Promise<number> {
+export async function worker(flags: Flags & { metrics?: ListenAddress; maxCalls?: number }): Promise<number> {
   const { env } = process;
   // First, so that a port which is taken stops the command before it has disturbed any job.
   const monitor = flags.metrics && (await startMonitor(flags.metrics));
   const isStandalone = env.STINT_DATABASE_URL && env.TEMPORAL_ADDRESS;
   const settings = await (isStandalone ? settingsFrom(env) : settingsOf(await startStack('offer')));
 
-  const running = await startWorker(settings, allAccess(env));
+  const running = await startWorker(settings, allAccess(env), { maxCalls: flags.maxCalls });
   monitor?.watch(running);
   onInterrupts(running.drain);
   process.on('SIGTERM', running.drain);

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addLimitFlags } from './flags.js';
+import { addLimitFlags, wholeNumber } from './flags.js';
 import { action, DETACH, type Declare, JOB } from './parts.js';
 
 export function addControls(program: Command, command: Declare): void {
@@ -56,6 +56,17 @@ export function addControls(program: Command, command: Declare): void {
       'keep the answers that you edited in results.jsonl, as corrections, or your changes to a workspace',
     )
     .action(action(async () => (await control()).repair));
+  onJob(
+    'prune',
+    "Free the space of a batch's old revisions and their windows; every answer stays",
+    'prune summaries --estimate',
+    'prune summaries --keep 7 --windows --yes',
+  )
+    .option('--keep <n>', 'how many of the latest revisions stay (default: 1)', wholeNumber)
+    .option('--windows', 'remove the windows of those that stay, too')
+    .option('--estimate', 'print the space before and after, and stop')
+    .option('-y, --yes', 'do not ask first')
+    .action(action(async () => (await import('../commands/prune.js')).prune));
   onJob(
     'delete',
     'Remove a job, and all that is stored for it and that no other job uses. Its folder stays.',

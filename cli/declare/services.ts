@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { ListenAddress } from '../../workers/monitor/server.js';
-import { PROVIDER, positiveNumber, wholeNumberOrZero } from './flags.js';
+import { PROVIDER, positiveNumber, wholeNumber, wholeNumberOrZero } from './flags.js';
 import { action, type Declare } from './parts.js';
 import { addSchedules } from './schedules.js';
 
@@ -35,6 +35,11 @@ export function addServices(program: Command, command: Declare): void {
     .option('--listen <address>', 'the address; 0.0.0.0 opens it to other machines', address, '127.0.0.1')
     .action(action(async () => (await import('../commands/dashboard.js')).dashboard));
   command('worker', 'Run another worker in the foreground', 'worker', 'worker --metrics 9464')
+    .option(
+      '--max-calls <n>',
+      'the most calls that it has in flight, across all jobs (default: no cap)',
+      wholeNumber,
+    )
     .option(
       '--metrics <[host:]port>',
       'serve /metrics, /healthz and /readyz there (default host: 127.0.0.1)',

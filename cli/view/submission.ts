@@ -6,6 +6,7 @@ import { asText } from '../../core/templates/template.js';
 import { clip } from '../../core/text/clip.js';
 import { oneLine } from '../../core/text/markdown.js';
 import { dollarText } from '../../core/text/money.js';
+import { SUGGESTED_PACK } from '../../schema/batch/summaries.js';
 import { plain } from '../output.js';
 import { count, counted, quoted, shortPath } from './text.js';
 
@@ -44,7 +45,17 @@ export function estimateText({ estimate, model, budget, isDefaultBudget }: Quote
       : `about ${prettyMilliseconds(seconds * 1000, { unitCount: 2 })}`;
   const change = isDefaultBudget ? '; --budget changes that' : '';
   const cap = budget === null ? '' : ` The job pauses at its budget of ${dollarText(budget)}${change}.`;
-  return `Estimate: ${counted(calls, 'call')} to ${plain(model)}, ${tokens}, ${cost}, ${time}.${cap}${estimate.unknown ? `\n${estimate.unknown}` : ''}`;
+  return `Estimate: ${counted(calls, 'call')} to ${plain(model)}, ${tokens}, ${cost}, ${time}.${cap}${cheaperText(estimate)}${estimate.unknown ? `\n${estimate.unknown}` : ''}`;
+}
+
+function cheaperText({ cheaper }: Quote['estimate']): string {
+  const ways = [
+    cheaper?.batch !== undefined &&
+      `${dollarText(cheaper.batch)} with --mode batch, which takes up to 24 hours`,
+    cheaper?.pack !== undefined &&
+      `${dollarText(cheaper.pack)} with --pack ${SUGGESTED_PACK}, which puts several records in a call`,
+  ].filter(Boolean);
+  return ways.length === 0 ? '' : `\nIt would cost ${ways.join(', or ')}.`;
 }
 
 export function announcement({ jobId, outcome }: Submission, out: string): string {

@@ -30,3 +30,7 @@ export function columns(rows: string[][], right: number[] = []): string {
 export function indent(text: string): string {
   return text.replace(/^(?=.)/gm, '  ');
 }
+
+export function bytesText(bytes: number): string {
+  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}

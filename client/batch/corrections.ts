@@ -157,7 +157,7 @@ export async function toEdits(
   const [makeQuestion, checker] = [questionMaker(pass.brief), await compileChecker(pass.brief)];
   const edits = new Map<string, Edit>();
   const problems: string[] = [];
-  for (const record of await readRecords(db, jobId, pass.id, [...outputs.keys()])) {
+  for (const record of await readRecords(db, jobId, pass, [...outputs.keys()])) {
     const where = `record ${record.index}${record.id === null ? '' : ` (${record.id})`}`;
     if (record.key.length === 0 || record.status === 'skipped') {
       problems.push(`${where}: it was never asked, so it has no answer to correct`);

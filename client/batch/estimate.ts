@@ -19,6 +19,7 @@ import type { Db } from '../../db/postgres/query.js';
 import { effortUsed, packSize, priceOf, providerOf } from '../../providers/index.js';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { Step } from '../../schema/batch/steps.js';
+import { type BatchEstimate, SUGGESTED_PACK } from '../../schema/batch/summaries.js';
 import { BUILTIN_ENDPOINT } from '../../schema/calls/endpoint.js';
 import type { Options } from '../../schema/jobs/options.js';
 import type { ProbePlan, Trial } from '../../schema/probe/plan.js';
@@ -34,6 +35,8 @@ export interface Estimate {
   seconds: number | null;
   /** In a job with steps: what had to be assumed, because it depends on answers that are not in yet. */
   unknown?: string;
+  /** What it would cost in other ways, where that is much less. */
+  cheaper?: BatchEstimate['cheaper'];
 }
 
 /** Tokens in an answer, until the ledger has some to measure. */
@@ -55,6 +58,11 @@ export async function estimateJob(
 ): Promise<Estimate> {
   const { plan, records, passes } = revision;
   const parts: Estimate[] = [];
+  const work: PassWork[] = [];
+  function add(step: PassWork): void {
+    work.push(step);
+    parts.push(estimatePass(step));
+  }
   const labelSets = await readLabelSets(db, revision.jobId);
   let isUnpriced = false;
   const guessed: string[] = [];
@@ -74,7 +82,7 @@ export async function estimateJob(
     const room = limitsOf(own).windowTokens - briefTokens(step.brief);
     if (pass !== undefined) {
       const workload = await workloadOf(db, pass.id, room);
-      parts.push(estimatePass(step.brief, own, workload, room));
+      add({ brief: step.brief, options: own, workload, room });
       changed = step.isInput ? await changedRecords(db, revision, before) : workload.records;
       rows = pass.total - (step.isInput ? 0 : pass.skipped);
     } else if (step.name !== null) {
@@ -85,7 +93,7 @@ export async function estimateJob(
         rowTokens,
         room,
       );
-      parts.push(estimatePass(step.brief, own, workload, room));
+      add({ brief: step.brief, options: own, workload, room });
       if (workload.records > 0) guessed.push(step.name);
       if (step.by !== undefined) [changed, rows] = [workload.records, ASSUMED_GROUPS];
     }
@@ -99,12 +107,15 @@ export async function estimateJob(
       ? [`An agent takes as many turns as its task needs. This assumes ${AGENT.turns} each.`]
       : []),
   ];
+  const dollars =
+    isUnpriced || parts.every((part) => part.dollars === null) ? null : total((part) => part.dollars);
+  const cheaper = dollars === null || isSample ? undefined : cheaperWays(work, dollars);
   return {
     calls: total(({ calls }) => calls),
     inputTokens: total(({ inputTokens }) => inputTokens),
     outputTokens: total(({ outputTokens }) => outputTokens),
-    dollars:
-      isUnpriced || parts.every(({ dollars }) => dollars === null) ? null : total(({ dollars }) => dollars),
+    dollars,
+    ...(cheaper && { cheaper }),
     seconds: parts.some(({ seconds }) => seconds === null) ? null : total(({ seconds }) => seconds),
     ...(assumed.length > 0 && { unknown: assumed.join(' ') }),
   };
@@ -117,7 +128,7 @@ export function isUnpricedHosted(brief: Brief, { prices }: Options): boolean {
 
 async function changedRecords(db: Db, { records }: Revision, before: Revision | undefined): Promise<number> {
   if (before === undefined) return records.total;
-  return sum(Object.values(await comparePasses(db, before.records.id, records.id)), Number);
+  return sum(Object.values(await comparePasses(db, before.records, records)), Number);
 }
 
 /** For a step whose rows are not known yet: so many rows, or the groups of so many members. */
@@ -161,7 +172,30 @@ function estimateAgents(brief: Brief, options: Options, rows: number): Estimate 
   };
 }
 
-function estimatePass(brief: Brief, options: Options, workload: Workload, room: number): Estimate {
+interface PassWork {
+  brief: Brief;
+  options: Options;
+  workload: Workload;
+  room: number;
+}
+
+/** The cost with each of the options that the job does not use yet, if that saves a tenth and at least a cent. */
+function cheaperWays(work: PassWork[], dollars: number): Estimate['cheaper'] {
+  function costWith(change: (pass: PassWork) => Options): number | undefined {
+    const cost = sum(
+      work,
+      (pass) => estimatePass({ ...pass, options: { ...pass.options, ...change(pass) } }).dollars ?? 0,
+    );
+    return dollars - cost >= Math.max(0.01, dollars / 10) ? cost : undefined;
+  }
+  const batch = work.every(({ brief }) => providerOf(brief).hasBatches)
+    ? costWith(() => ({ mode: 'batch' }))
+    : undefined;
+  const pack = costWith(({ options }) => ({ pack: options.pack ?? SUGGESTED_PACK }));
+  return (batch ?? pack) === undefined ? undefined : { batch, pack };
+}
+
+function estimatePass({ brief, options, workload, room }: PassWork): Estimate {
   if (brief.agent !== undefined) return estimateAgents(brief, options, workload.records);
   const fixed = briefTokens(brief);
   const { pack } = limitsOf(options);

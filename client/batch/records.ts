@@ -39,7 +39,7 @@ export async function* withCarried(
 
   carried.conversations = gone.size;
   const indexes = [...gone.values()].flat();
-  for await (const record of streamRecords(db, previous.jobId, previous.records.id, indexes))
+  for await (const record of streamRecords(db, previous.jobId, previous.records, indexes))
     yield { ...record, index: index++, carriedKey: record.key };
 }
 

@@ -116,8 +116,7 @@ async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Subm
     ...quote,
     outcome: isNew ? 'created' : taken.isNew ? 'revised' : 'attached',
     revision: revision.number,
-    changes:
-      taken.isNew && previous ? await comparePasses(tx, previous.records.id, revision.records.id) : null,
+    changes: taken.isNew && previous ? await comparePasses(tx, previous.records, revision.records) : null,
     counts: countsOf(revision.records),
     remembered: rememberedOf(order, plan),
     report,

@@ -24,7 +24,7 @@ export interface Comparer {
 
 /** The tally of one of the two. A request is paid for once, however many rows share it. */
 async function sideOf(db: Db, { revision, pass }: Answers) {
-  const costs = await costsByKey(db, revision.jobId, pass.id);
+  const costs = await costsByKey(db, revision.jobId, pass);
   const side = { job: revision.jobId, revision: revision.number, model: pass.brief.model };
   let dollars: number | null = 0;
   let correct = 0;

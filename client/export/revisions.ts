@@ -19,7 +19,7 @@ export async function listRevisions(session: Session, jobId: string): Promise<Re
         createdAt: revision.createdAt.toISOString(),
         model: revision.records.brief.model,
         ...countsOf(revision.records),
-        changes: before ? await comparePasses(tx, before.records.id, revision.records.id) : null,
+        changes: before ? await comparePasses(tx, before.records, revision.records) : null,
       });
       before = revision;
     }

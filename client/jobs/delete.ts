@@ -190,7 +190,7 @@ async function unfinishedWork(db: Db, jobId: string): Promise<string[]> {
 /** Null once they are gone, or else why they are not. */
 async function removeSnapshots(session: Session, tx: Db, { id, host }: Job): Promise<string | null> {
   const { ledger } = session;
-  if (!(await anyWorkerOn(ledger.db, host))) return 'no worker is up there.';
+  if (!(await anyWorkerOn(tx, host))) return 'no worker is up there.';
   await markBeingDeleted(tx, id);
   return session
     .execute('removeSnapshots', 'delete', [id, diskQueue(ledger.id, host)], TIMEOUT_MS)

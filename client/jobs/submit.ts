@@ -81,14 +81,16 @@ export async function submitJob<Submission>(
       await applyControl(tx, current, { name: 'resume', isSubmission: true }, session.settings.host);
     return drafted;
   }
-  const stored = await session.ledger.transaction(async (tx) => {
-    await lockFolder(tx, place.host, place.out);
-    return withSavepoint(
-      tx,
-      () => store(tx),
-      (drafted) => drafted !== null,
-    );
-  });
+  const stored = await session.inTurn(() =>
+    session.ledger.transaction(async (tx) => {
+      await lockFolder(tx, place.host, place.out);
+      return withSavepoint(
+        tx,
+        () => store(tx),
+        (drafted) => drafted !== null,
+      );
+    }),
+  );
   if (stored !== null) await session.wake(stored.job.id);
   return stored?.submission ?? null;
 }

@@ -16,10 +16,8 @@ import type { FleetMember } from '../../schema/agent/branch.js';
 import type { OriginCount } from '../../schema/batch/origins.js';
 import type { CheckpointReport, FailureCause, JobStatus } from '../../schema/jobs/status.js';
 import type { Session } from '../session.js';
+import { POLL_EVERY } from './polling.js';
 
-export const POLL_EVERY = 200;
-/** Once every record is done, only the last checkpoint is left as a rule. */
-const ENDING = { lasts: 2000, pollEvery: 30 };
 /** Long enough for Postgres to be restarted and recover. */
 const PATIENCE = 45_000;
 
@@ -96,7 +94,7 @@ export async function* watch(
   signal?: AbortSignal,
 ): AsyncGenerator<Update> {
   let seen = since;
-  let busyAt = Date.now();
+  const untilDue = session.polling.follow(jobId, signal);
   async function read(): Promise<Update> {
     const current = await status(session, jobId);
     const hasNews = (current.checkpoint?.id ?? 0) > seen;
@@ -110,9 +108,7 @@ export async function* watch(
     seen = update.reports.at(-1)?.id ?? seen;
     yield update;
     if (isAtRest(update.status)) return;
-    const { done, total } = update.status;
-    if (done < total) busyAt = Date.now();
-    await setTimeout(done === total && Date.now() - busyAt < ENDING.lasts ? ENDING.pollEvery : POLL_EVERY);
+    await untilDue();
   }
 }
 

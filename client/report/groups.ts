@@ -88,7 +88,7 @@ async function quotesOf(db: Db, revision: Revision, pass: Pass, group: Group): P
   }
   const source = sourcePass(revision, pass);
   if (source.kind !== 'groups' && quotes.size > 0)
-    for await (const row of streamRecords(db, revision.jobId, source.id, group.derived?.from ?? [])) {
+    for await (const row of streamRecords(db, revision.jobId, source, group.derived?.from ?? [])) {
       const quote = quotes.get(citationId(row, group.derived?.firstSource));
       if (quote !== undefined) quote.record ??= { source: row.source, text: row.text };
     }

@@ -1,10 +1,8 @@
-/** A batch's results, read from the ledger in input order: the lines of results.jsonl, from any machine. */
-import { setTimeout } from 'node:timers/promises';
 import { usageError } from '../../core/errors.js';
 import { hasResults } from '../../core/jobs/kinds.js';
 import { isAtRest } from '../../core/jobs/state.js';
 import { requireStepName } from '../../core/steps/compile.js';
-import { revisionsOf } from '../../db/batch/export.js';
+import { inSnapshot, revisionsOf } from '../../db/batch/export.js';
 import type { Pass } from '../../db/batch/passes.js';
 import { getRevision, type Revision, resultsPass } from '../../db/batch/passes.js';
 import { readRecords } from '../../db/batch/records.js';
@@ -12,7 +10,7 @@ import { readResults } from '../../db/batch/results.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { JobStatus, Result } from '../../schema/jobs/status.js';
 import { requireKindOf } from '../jobs/find.js';
-import { POLL_EVERY, status, throughOutages } from '../jobs/watch.js';
+import { status, throughOutages } from '../jobs/watch.js';
 import type { Session } from '../session.js';
 import { stepPass } from './steps.js';
 
@@ -45,15 +43,16 @@ export async function resultsPage(
   jobId: string,
   { from = 0, revision: wanted, step, input, limit }: ResultsOrder & { limit?: number } = {},
 ): Promise<ResultsPage> {
-  const { db } = session.ledger;
   requireIndex(from);
   await requireKindOf(session, jobId, hasResults);
-  const revision = await findRevision(db, jobId, wanted);
-  const pass = stepPass(revision, step);
-  const { total } = pass;
-  const results = await readPage(db, jobId, pass, { from, limit, input });
-  const next = from + results.length;
-  return { revision: revision.number, total, results, next: next < total ? next : null };
+  return inSnapshot(session.ledger, async (db) => {
+    const revision = await findRevision(db, jobId, wanted);
+    const pass = stepPass(revision, step);
+    const { total } = pass;
+    const results = await readPage(db, jobId, pass, { from, limit, input });
+    const next = from + results.length;
+    return { revision: revision.number, total, results, next: next < total ? next : null };
+  });
 }
 
 /**
@@ -66,17 +65,17 @@ export async function* streamResults(
   jobId: string,
   order: ResultsOrder & { follow?: boolean; signal?: AbortSignal; onWait?(job: JobStatus): void } = {},
 ): AsyncGenerator<Result[]> {
-  const { db } = session.ledger;
   const { follow, signal } = order;
   let { from = 0 } = order;
   requireIndex(from);
   await requireKindOf(session, jobId, hasResults);
-  const { id, number, steps } = await findRevision(db, jobId, order.revision);
+  const { id, number, steps } = await findRevision(session.ledger.db, jobId, order.revision);
   requireStepName(order.step, steps);
   let total = Number.POSITIVE_INFINITY;
   let readPassId: number | undefined;
 
-  async function read(): Promise<Result[]> {
+  // In a snapshot, since a later revision may take this one's rows over at any moment.
+  async function read(db: Db): Promise<Result[]> {
     // A step has no pass until the one before it is done, and gets a new one when that is retried.
     const revision = await getRevision(db, id);
     const pass =
@@ -100,8 +99,9 @@ export async function* streamResults(
 
   // The status is read before the page that it judges, so an answer that lands between them is not missed.
   let before: JobStatus | undefined;
+  const untilDue = session.polling.follow(jobId, signal);
   while (from < total) {
-    const page = await throughOutages(jobId, read, signal);
+    const page = await throughOutages(jobId, () => inSnapshot(session.ledger, read), signal);
     from += page.length;
     if (page.length > 0) {
       before = undefined;
@@ -111,7 +111,7 @@ export async function* streamResults(
       if (before !== undefined) {
         requireProgress(before, number, from);
         order.onWait?.(before);
-        await setTimeout(POLL_EVERY);
+        await untilDue();
       }
       before = await throughOutages(jobId, () => status(session, jobId), signal);
     }
@@ -141,7 +141,7 @@ async function readPage(
   const rows = await readRecords(
     db,
     jobId,
-    pass.id,
+    pass,
     results.map(({ index }) => index),
   );
   return rows.map(({ text, fields }, at) => ({ ...(results[at] as Result), input: { text, fields } }));

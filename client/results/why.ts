@@ -32,7 +32,7 @@ export function why(
   const { index } = order;
   return inSnapshot(session.ledger, async (db) => {
     const { revision, pass: start } = await answersOf(db, jobId, order);
-    const [row] = await readRecords(db, jobId, start.id, [index]);
+    const [row] = await readRecords(db, jobId, start, [index]);
     if (row === undefined)
       throw usageError(
         'no-such-record',
@@ -45,12 +45,12 @@ export function why(
     let [pass, indexes] = [start, [index]];
     while (pass.step > 0) {
       const parents = new Set<number>();
-      for await (const { derived } of streamRecords(db, jobId, pass.id, indexes))
+      for await (const { derived } of streamRecords(db, jobId, pass, indexes))
         for (const parent of derived?.from ?? []) parents.add(parent);
       [pass, indexes] = [sourcePass(revision, pass), [...parents].sort((a, b) => a - b)];
       if (pass.name !== null) lineage.steps.push({ step: pass.name, indexes });
     }
-    for await (const record of streamRecords(db, jobId, pass.id, indexes)) {
+    for await (const record of streamRecords(db, jobId, pass, indexes)) {
       lineage.records.push({
         ...exampleOf(record),
         source: record.source,

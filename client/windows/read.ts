@@ -106,7 +106,7 @@ async function findRecord(db: Db, { id, kind }: Job, place: Place): Promise<Foun
   const [unit, pass] = place.group
     ? (['group', indexPass(revision)] as const)
     : (['record', stepPass(revision, place.step)] as const);
-  const [record] = pass ? await callsOfRecords(db, { jobId: id, passId: pass.id }, place.number) : [];
+  const [record] = pass ? await callsOfRecords(db, { jobId: id, pass }, place.number) : [];
   if (record === undefined) {
     throw usageError(
       `no-such-${unit}`,
@@ -136,11 +136,12 @@ async function noWindow(db: Db, jobId: string, unit: string, record: RecordCalls
       `\`stint status ${jobId}\` shows how far the job has got.`,
     );
   if (status === 'empty' || status === 'skipped') return because(`it is ${status}, so no call was made`);
-  if (answeredBy === null) return because('it failed before any call was made');
+  if (answeredBy === null)
+    return because('it failed before any call was made, or its windows have been pruned');
   const isGone = (await jobsWithPrefix(db, answeredBy)).length === 0;
   return because(
     isGone
       ? `its answer came from job ${answeredBy}, which has been deleted with its windows`
-      : 'no model wrote its answer',
+      : 'no model wrote its answer, or its windows have been pruned',
   );
 }

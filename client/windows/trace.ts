@@ -91,7 +91,7 @@ async function traceRecords(db: Db, jobId: string, pattern: RegExp): Promise<Fin
   for (const { id, number: revision } of await revisionsOf(db, jobId)) {
     const origins = new Set<Origin>();
     const searchedBefore = found.searched;
-    for await (const { index, layouts } of recordWindows(db, jobId, (await getRevision(db, id)).records.id)) {
+    for await (const { index, layouts } of recordWindows(db, jobId, (await getRevision(db, id)).records)) {
       found.searched++;
       const seen = layouts
         .map(({ sections }) => findPhrase(pattern, sections))

@@ -1,4 +1,6 @@
 /** Every window of a job, in order, with only a stint or a page of records in memory. */
+
+import type { Pass } from '../../db/batch/passes.js';
 import { type CallKey, callsOfAgent, callsOfRecords, readCalls } from '../../db/calls/calls.js';
 import { joinParts, type Outline } from '../../db/calls/outlines.js';
 import { type Db, only } from '../../db/postgres/query.js';
@@ -57,8 +59,8 @@ interface RecordWindows {
 }
 
 /** Records for which no call was made are left out. */
-export async function* recordWindows(db: Db, jobId: string, passId: number): AsyncGenerator<RecordWindows> {
-  const records = (await callsOfRecords(db, { jobId, passId })).filter(({ calls }) => calls.length > 0);
+export async function* recordWindows(db: Db, jobId: string, pass: Pass): AsyncGenerator<RecordWindows> {
+  const records = (await callsOfRecords(db, { jobId, pass })).filter(({ calls }) => calls.length > 0);
   const nameOf = ({ leaseId, number }: CallKey): string => `${leaseId} ${number}`;
   for (let from = 0; from < records.length; from += PAGE_RECORDS) {
     const page = records.slice(from, from + PAGE_RECORDS);

@@ -1,6 +1,7 @@
 /** How many calls a job has in flight, and how its workers share them. */
 import type { Options } from '../../schema/jobs/options.js';
 import { limitsOf } from '../jobs/limits.js';
+import { sum } from '../text/counts.js';
 
 /** The upper limit of automatic concurrency. */
 const MOST_CONCURRENCY = 512;
@@ -16,9 +17,31 @@ export function growthLimit(present: number, milliseconds: number): number {
   return Math.min(MOST_CONCURRENCY, milliseconds >= GROW_EVERY ? Math.ceil(GROWTH * present) : present);
 }
 
-/** An even share for the worker at `rank`, but no more than the others have left free. */
-export function slotsFor(rank: number, held: number[], concurrency: number): number {
-  const taken = held.reduce((total, slots, at) => total + (at === rank ? 0 : slots), 0);
-  const fair = Math.floor(concurrency / held.length) + (rank < concurrency % held.length ? 1 : 0);
-  return Math.max(0, Math.min(fair, concurrency - taken));
+/** What a worker holds of a job's concurrency, and its own cap. */
+export interface Share {
+  slots: number;
+  maxCalls: number | null;
+}
+
+/** An even share for the worker at `rank` of what capped workers cannot use, but no more than the others have left free. */
+export function slotsFor(rank: number, workers: Share[], concurrency: number): number {
+  const taken = sum(workers.toSpliced(rank, 1), ({ slots }) => slots);
+  const smallestFirst = workers
+    .map(({ maxCalls }, at) => ({ at, most: maxCalls ?? concurrency }))
+    .sort((a, b) => a.most - b.most);
+  let left = concurrency;
+  for (const [nth, { at, most }] of smallestFirst.entries()) {
+    const share = Math.min(most, Math.ceil(left / (workers.length - nth)));
+    if (at === rank) return Math.max(0, Math.min(share, concurrency - taken));
+    left -= share;
+  }
+  return 0;
+}
+
+/**
+ * How many stints run at once. A worker needs a second to go on with while a slow call ends the first, and a third
+ * because Temporal does not deal them out evenly.
+ */
+export function lanesFor(workers: number): number {
+  return Math.max(4, 3 * workers);
 }

@@ -3,6 +3,7 @@ import type { Correction } from '../../core/steps/corrections.js';
 import { column, type Db, only, query } from '../postgres/query.js';
 import { corrections } from '../tables/jobs.js';
 import { deletePassesAfter, type Revision, recount } from './passes.js';
+import { unshareRows } from './shared-rows.js';
 
 /** A correction, and the published records that it is for. */
 export type Edit = Correction & { step: number; indexes: number[] };
@@ -34,6 +35,7 @@ export async function applyCorrections(tx: Db, revision: Revision): Promise<void
   const { step } = only(await query<{ step: number | null }>(tx, first));
   const records = step === null ? undefined : revision.passes[step];
   if (records === undefined) return;
+  await unshareRows(tx, revision.id, records.step);
   await tx.execute(sql`
     with given as (
       select key, unnest(awaiting) as index from stint.corrections where job_id = ${jobId} and step = ${step}

@@ -3,6 +3,7 @@ import type { Json } from '../../schema/json.js';
 import { column, type Db, query } from '../postgres/query.js';
 import type { Reader } from './answers.js';
 import { bestAnswer } from './answers.js';
+import { rowsOf, type StoredPass } from './shared-rows.js';
 
 /** What the model made of a request whose row a person has since corrected. It has no output if it failed. */
 export interface Uncorrected {
@@ -37,7 +38,11 @@ export async function answersBeforeCorrection(
  * What each request cost the jobs whose answers a pass has, by the job's id and the key in hex. Records that were
  * packed share their call's cost evenly. Null where the price is unknown.
  */
-export async function costsByKey(db: Db, jobId: string, passId: number): Promise<Map<string, number | null>> {
+export async function costsByKey(
+  db: Db,
+  jobId: string,
+  pass: StoredPass,
+): Promise<Map<string, number | null>> {
   const rows = await query<{ name: string; dollars: number | null }>(
     db,
     sql`
@@ -47,7 +52,7 @@ export async function costsByKey(db: Db, jobId: string, passId: number): Promise
         from stint.leases lease
           join stint.call_records made on made.lease_id = lease.id
           join stint.calls call on (call.lease_id, call.number) = (made.lease_id, made.call)
-        where lease.job_id in (select coalesce(answered_by, ${jobId}) from stint.records where pass_id = ${passId})
+        where lease.job_id in (select coalesce(answered_by, ${jobId}) from ${rowsOf(pass)} record where pass_id = ${pass.id})
       ) shares group by job_id, key`,
   );
   return new Map(rows.map(({ name, dollars }) => [name, dollars]));

@@ -8,6 +8,7 @@ import { revisions } from '../tables/jobs.js';
 import type { Pass } from './passes.js';
 import { type RecordRow, type StoredRecord, textOf, unpackRecord } from './records.js';
 import { OUTPUT, ofAnswer, originOf } from './results.js';
+import { rowsOf } from './shared-rows.js';
 
 export interface ExportedRecord extends StoredRecord {
   status: RecordStatus | 'pending';
@@ -50,17 +51,19 @@ export function revisionsOf(db: Db, jobId: string): Promise<{ id: number; number
 export async function* exportedRecords(
   db: Db,
   jobId: string,
-  { id: passId, brief }: Pass,
+  pass: Pass,
   only?: RecordStatus,
 ): AsyncGenerator<ExportedRecord[]> {
+  const { id: passId, brief, baseId, total } = pass;
   for (let from = 0; ; ) {
+    const last = from + PAGE_RECORDS - 1;
     const rows = await query<Row>(
       db,
       sql`
         with page as materialized (
           select record.*, ${textOf(jobId)} as text, ${OUTPUT} as output,
             ${originOf(brief.model)} as origin, ${ofAnswer(sql`model`)} as model
-          from stint.records record
+          from ${rowsOf(pass, from, last)} record
           where pass_id = ${passId} and index >= ${from} ${only ? sql`and status = ${only}` : sql``}
           order by index limit ${PAGE_RECORDS}
         )
@@ -70,8 +73,9 @@ export async function* exportedRecords(
           from page
         ) sized where coalesce(before, 0) < ${PAGE_BYTES} order by index`,
     );
-    if (rows.length === 0) return;
-    from = (rows.at(-1)?.index ?? 0) + 1;
+    from = (rows.at(-1)?.index ?? last) + 1;
+    // Shared rows are read a range at a time, and a range may have none with the status.
+    if (rows.length === 0 && (baseId === null || from >= total)) return;
     yield rows.map((row) => ({
       ...unpackRecord(row),
       status: row.status,

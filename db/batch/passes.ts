@@ -4,6 +4,7 @@ import type { Step } from '../../schema/batch/steps.js';
 import type { Counts } from '../../schema/jobs/status.js';
 import { type Db, only, query } from '../postgres/query.js';
 import { passes, revisions } from '../tables/jobs.js';
+import { unshareRows } from './shared-rows.js';
 
 export type Pass = typeof passes.$inferSelect;
 
@@ -99,6 +100,7 @@ export async function insertPass(
 
 /** For when a step's answers have changed: what was derived from them is derived again, and any retry is over. */
 export async function deletePassesAfter(tx: Db, revisionId: number, step: number): Promise<void> {
+  await unshareRows(tx, revisionId, step + 1);
   await tx
     .delete(passes)
     .where(and(eq(passes.revisionId, revisionId), or(gt(passes.step, step), eq(passes.kind, 'retry'))));

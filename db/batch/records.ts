@@ -14,6 +14,7 @@ import { insertBlocks, type StoredBlock } from '../calls/blocks.js';
 import { packOptional, packText, unpackOptional, unpackText } from '../postgres/columns.js';
 import { column, type Db, only, query } from '../postgres/query.js';
 import type { Carried } from '../tables/jobs.js';
+import { rowsOf, type StoredPass } from './shared-rows.js';
 
 export type StoredRecord = StepRow & {
   key: Buffer;
@@ -233,16 +234,18 @@ export async function readPending(
 export async function readRecords(
   db: Db,
   jobId: string,
-  passId: number,
+  pass: StoredPass,
   indexes: number[],
 ): Promise<StoredRecord[]> {
+  const wanted = column(indexes, 'int', (index) => index);
+  const found =
+    pass.baseId === null
+      ? sql`unnest(${wanted}) as wanted(index),
+          lateral (select * from stint.records where pass_id = ${pass.id} and index = wanted.index offset 0) record`
+      : sql`${rowsOf(pass, Math.min(...indexes), Math.max(0, ...indexes))} record where index = any(${wanted})`;
   const rows = await query<RecordRow>(
     db,
-    sql`
-      select record.*, ${textOf(jobId)} as text
-      from unnest(${column(indexes, 'int', (index) => index)}) as wanted(index),
-        lateral (select * from stint.records where pass_id = ${passId} and index = wanted.index offset 0) record
-      order by record.index`,
+    sql`select record.*, ${textOf(jobId)} as text from ${found} order by record.index`,
   );
   return rows.map(unpackRecord);
 }
@@ -253,12 +256,12 @@ const RECORDS_AT_ONCE = 500;
 export async function* streamRecords(
   db: Db,
   jobId: string,
-  passId: number,
+  pass: StoredPass,
   indexes: number[],
 ): AsyncGenerator<StoredRecord> {
   const sorted = indexes.toSorted((a, b) => a - b);
   for (let from = 0; from < sorted.length; from += RECORDS_AT_ONCE)
-    yield* await readRecords(db, jobId, passId, sorted.slice(from, from + RECORDS_AT_ONCE));
+    yield* await readRecords(db, jobId, pass, sorted.slice(from, from + RECORDS_AT_ONCE));
 }
 
 export interface Conversation {
@@ -284,15 +287,17 @@ export async function conversationsOf(db: Db, passId: number): Promise<Conversat
  * How one pass differs from another. Records with the same id and request are unchanged wherever they are;
  * of the rest, those that share an id (or, lacking one, a position) have changed.
  */
-export async function comparePasses(db: Db, before: number, after: number): Promise<Changes> {
+export async function comparePasses(db: Db, before: StoredPass, after: StoredPass): Promise<Changes> {
+  const keysOf = (pass: StoredPass): SQL =>
+    sql`select pass_id, index, id, key from ${rowsOf(pass)} record where pass_id = ${pass.id}`;
   return only(
     await query<Changes>(
       db,
       sql`
         with surplus as (
           select coalesce('id ' || id, 'at ' || min(index)) as name,
-            sum(case when pass_id = ${after} then 1 else -1 end) as net
-          from stint.records where pass_id in (${before}, ${after}) group by id, key
+            sum(case when pass_id = ${after.id} then 1 else -1 end) as net
+          from (${keysOf(before)} union all ${keysOf(after)}) record group by id, key
         ), named as (
           select sum(greatest(net, 0)) as came, sum(greatest(-net, 0)) as went from surplus group by name
         )

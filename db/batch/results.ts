@@ -6,6 +6,7 @@ import { unpackOptional, unpackText } from '../postgres/columns.js';
 import { type Db, query } from '../postgres/query.js';
 import type { Pass } from './passes.js';
 import type { RecordRow } from './records.js';
+import { rowsOf } from './shared-rows.js';
 
 export type FinishedRecord = Result & { role: string | null };
 
@@ -55,10 +56,11 @@ function lineageOf({ index, derived, fields }: Row): Partial<Result> {
 /** The next page of results from `from`, ending before the first record that is unfinished or absent. */
 export async function readFinished(
   db: Db,
-  { id: passId, name, kind }: Pick<Pass, 'id' | 'name' | 'kind'>,
+  pass: Pick<Pass, 'id' | 'baseId' | 'name' | 'kind'>,
   from: number,
   most = PAGE_RECORDS,
 ): Promise<FinishedRecord[]> {
+  const { id: passId, name, kind } = pass;
   const end = from + Math.min(most, PAGE_RECORDS);
   const inPage = sql`pass_id = ${passId} and index >= ${from} and index < ${end}`;
   const rows = await query<Row>(
@@ -67,7 +69,7 @@ export async function readFinished(
       with page as materialized (
         select index, id, source, role, status, duplicate_of, error, corrected, carried, parts, ${OUTPUT} as output,
           ${name === null ? sql`null::text` : sql`derived`} as derived, ${name !== null && kind === 'groups' ? sql`fields` : sql`null`} as fields
-        from stint.records record
+        from ${rowsOf(pass, from, end)} record
         where ${inPage} and index < coalesce(
           (select min(index) from stint.records where ${inPage} and status = 'pending'), ${end})
       )

@@ -2,6 +2,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { CallFacts } from '../../schema/calls/shown-window.js';
 import type { RecordStatus } from '../../schema/jobs/status.js';
+import { rowsOf, type StoredPass } from '../batch/shared-rows.js';
 import { unpackOptional, unpackText } from '../postgres/columns.js';
 import { column, type Db, query } from '../postgres/query.js';
 import { type Part, type PartRow, partColumns, toPart } from './outlines.js';
@@ -82,10 +83,10 @@ export interface RecordCalls {
   calls: CallKey[];
 }
 
-/** For one record of a pass, or for all of them in order. */
+/** For one record of a pass, or for all of them in order. Calls whose windows have been pruned are left out. */
 export async function callsOfRecords(
   db: Db,
-  { jobId, passId }: { jobId: string; passId: number },
+  { jobId, pass }: { jobId: string; pass: StoredPass },
   index?: number,
 ): Promise<RecordCalls[]> {
   const which: SQL = index === undefined ? sql`true` : sql`index = ${index}::bigint`;
@@ -93,13 +94,14 @@ export async function callsOfRecords(
     db,
     sql`
       with record as materialized (
-        select index, id, status, duplicate_of, answered_by, key from stint.records
-        where pass_id = ${passId} and ${which}
+        select index, id, status, duplicate_of, answered_by, key from ${rowsOf(pass, index, index)} record
+        where pass_id = ${pass.id} and ${which}
       ), link as materialized (
         select job_id, lease_id, call, key from stint.leases lease,
           lateral (select * from stint.call_records where lease_id = lease.id offset 0) link
         where job_id = any(array(select answered_by from record union select ${jobId}::text))
           and ${index === undefined ? sql`true` : sql`key = (select key from record)`}
+          and (select "window" <> '' from stint.calls where lease_id = link.lease_id and number = link.call)
       )
       -- A full join can only be hashed or merged, whatever the statistics say of a new pass.
       select index, min(id) as id, min(status) as status, min(duplicate_of) as "duplicateOf",

@@ -5,7 +5,7 @@ import { jobs } from '../tables/jobs.js';
 
 export type CustomWorker = Omit<typeof customWorkers.$inferSelect, 'seenAt'>;
 
-/** Shorter than an activity's heartbeat timeout, so that a step is not sent again to the worker that died in it. */
+/** Shorter than it takes to notice a lost activity, so that a step is not sent again to the worker that died in it. */
 const isUp = sql`(greatest(${customWorkers.seenAt}, pg_postmaster_start_time()) > now() - interval '5 seconds')`;
 
 /** Workers call this at least every second. True if the worker was not known to be up. */

@@ -9,7 +9,7 @@ export const isUp: SQL = sql`greatest(${workers.seenAt}, pg_postmaster_start_tim
 /** Workers call this every few seconds. */
 export async function announceWorker(
   db: Db,
-  worker: Omit<typeof workers.$inferSelect, 'seenAt'>,
+  worker: Omit<typeof workers.$inferInsert, 'seenAt'>,
 ): Promise<void> {
   await db
     .insert(workers)
@@ -26,8 +26,13 @@ export async function forgetWorkers(db: Db, seat: string): Promise<void> {
   await db.delete(workers).where(sql`${not(isUp)} or starts_with(id, ${`${seat}/`})`);
 }
 
+/** The workers that are up. With a target, only those that hold its key. */
+export function countWorkers(db: Db, target?: Target): Promise<number> {
+  return db.$count(workers, and(isUp, target && sql`${endpointId(target)} = any(endpoints)`));
+}
+
 export async function anyWorkerHasKey(db: Db, target: Target): Promise<boolean> {
-  return (await db.$count(workers, and(isUp, sql`${endpointId(target)} = any(endpoints)`))) > 0;
+  return (await countWorkers(db, target)) > 0;
 }
 
 /** With a null host, whether any worker is up. */

@@ -5,7 +5,7 @@ import { usageError } from '../../core/errors.js';
 import { kindsWhere } from '../../core/jobs/kinds.js';
 import { workflowIdFor } from '../../core/temporal/queues.js';
 import type { Reason } from '../../schema/jobs/status.js';
-import { type Db, only } from '../postgres/query.js';
+import { column, type Db, only, query } from '../postgres/query.js';
 import { jobs } from '../tables/jobs.js';
 
 export type Job = typeof jobs.$inferSelect;
@@ -43,6 +43,15 @@ export async function lockJob(tx: Db, id: string): Promise<Job> {
 /** Reads the job and records that its workflow has seen this epoch, so that the sweep knows that no signal was lost. */
 export async function observeJob(db: Db, id: string): Promise<Job> {
   return found(await db.update(jobs).set({ seenEpoch: jobs.epoch }).where(eq(jobs.id, id)).returning(), id);
+}
+
+/** For each of these jobs, a text that changes when it stops, waits, goes on or comes to rest. */
+export async function stateMarks(db: Db, ids: string[]): Promise<Map<string, string>> {
+  const rows = await query<{ id: string; mark: string }>(
+    db,
+    sql`select id, concat(run_state, halted, settled, reason) as mark from stint.jobs where id = any(${column(ids, 'text', (id) => id)})`,
+  );
+  return new Map(rows.map(({ id, mark }) => [id, mark]));
 }
 
 /** Leaves out the agents of fleets, which their batch lists. */

@@ -1,11 +1,11 @@
 /** Leases are issued here and not by the workflow, whose own tokens a Temporal Reset would replay. */
 import { and, eq, gte, lte, type SQL, sql } from 'drizzle-orm';
-import { slotsFor } from '../../core/calls/concurrency.js';
+import { type Share, slotsFor } from '../../core/calls/concurrency.js';
 import { isCleared } from '../../core/jobs/state.js';
 import type { Range } from '../batch/records.js';
 import { type PaceReport, updatePace } from '../calls/paces.js';
 import { assumeSpent } from '../calls/spending.js';
-import { type Db, type Ledger, only, query } from '../postgres/query.js';
+import { column, type Db, type Ledger, only, query } from '../postgres/query.js';
 import { leases } from '../tables/work.js';
 import { type Job, lockJob } from './jobs.js';
 
@@ -121,21 +121,18 @@ export async function renewLeases(
 ): Promise<Renewal> {
   return ledger.transaction(async (tx) => {
     const job = await lockJob(tx, claim.jobId);
-    const workers = await query<{ worker: string; slots: number }>(
+    const workers = await query<Share & { worker: string }>(
       tx,
       sql`
-        select worker, max(slots) as slots from stint.leases
+        select worker, max(slots) as slots, (select max_calls from stint.workers where id = worker) as "maxCalls"
+        from stint.leases
         where ${heldBy(job.id, 'stint')} group by worker order by min(first)`,
     );
     const rank = workers.findIndex(({ worker }) => worker === claim.worker);
     if (rank === -1) return { job, held: [], slots: 0, workers: workers.length, warmer: null };
     const group = { worker: claim.worker, workers: workers.map(({ worker }) => worker) };
     const { concurrency, warmer } = await updatePace(tx, job, group, news);
-    const slots = slotsFor(
-      rank,
-      workers.map((each) => each.slots),
-      concurrency,
-    );
+    const slots = slotsFor(rank, workers, concurrency);
     // Only leases with a live stint are renewed: one whose release failed must expire.
     const renewedAt = sql`case when id = any(${sql.param(ids)}::int[]) then now() else renewed_at end`;
     const held = await tx
@@ -151,10 +148,26 @@ export async function countStints(db: Db, jobId: string): Promise<number> {
   return db.$count(leases, heldBy(jobId, 'stint'));
 }
 
-/** Revokes the stint leases that nobody is renewing. Time while Postgres was down does not count. */
+/** Time while Postgres was down does not count. */
+function notRenewedFor(seconds: number): SQL {
+  return sql`greatest(renewed_at, pg_postmaster_start_time()) < now() - ${seconds} * interval '1 second'`;
+}
+
+/** The jobs that have a lease of their present epoch which has missed several renewals. */
+export async function jobsWithSilentLeases(db: Db, jobIds: string[]): Promise<string[]> {
+  const rows = await query<{ id: string }>(
+    db,
+    sql`
+      select id from stint.jobs job where id = any(${column(jobIds, 'text', (id) => id)}) and exists (
+        select from stint.leases
+        where job_id = job.id and state = 'held' and kind = 'stint' and epoch = job.epoch and ${notRenewedFor(3)})`,
+  );
+  return rows.map(({ id }) => id);
+}
+
+/** Revokes the stint leases that nobody is renewing. */
 export async function revokeExpired(db: Db, jobId: string): Promise<void> {
-  const lapsed = sql`greatest(renewed_at, pg_postmaster_start_time()) < now() - interval '5 seconds'`;
-  await revoke(db, and(heldBy(jobId, 'stint'), lapsed));
+  await revoke(db, and(heldBy(jobId, 'stint'), notRenewedFor(5)));
 }
 
 /** Revokes what the earlier workers of a supervisor held, without waiting for the leases to expire. */

@@ -31,10 +31,19 @@ export function connectionTo(url: string): pg.ClientConfig {
   };
 }
 
+/** A query may wait this long for a connection. A busy pool is no outage, so that is far longer than connecting may take. */
+const LONGEST_QUEUE = 300_000;
+
 /** Connects, and brings the schema up to date. `onLockWait` is called whenever a query has begun to wait for a lock. */
 export async function openLedger(url: string, onLockWait?: () => void): Promise<Ledger> {
   const pool = new pg.Pool({
-    ...connectionTo(url),
+    connectionTimeoutMillis: LONGEST_QUEUE,
+    // The pool would give each connection its own timeout.
+    Client: class extends pg.Client {
+      constructor() {
+        super(connectionTo(url));
+      }
+    },
     onConnect: (client) => client.query(`${SESSION}; ${declareVersion(knownVersion())}`),
   });
   // A lost connection also fails its query, which is where it is handled.
@@ -90,6 +99,6 @@ export function isOutage(wrapped: unknown): boolean {
   const lost = /^(ECONN|EPIPE|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|EAI_AGAIN)/;
   return (
     lost.test(codeOf(error) ?? '') ||
-    /connection (terminated|error)|trying to connect/i.test(messageOf(error))
+    /connection (terminated|error)|trying to connect|timeout expired/i.test(messageOf(error))
   );
 }

@@ -1,6 +1,6 @@
 // What the ledger claims of the output folder, and what checkpoints found there.
 import { sql } from 'drizzle-orm';
-import { boolean, index, integer, primaryKey, text } from 'drizzle-orm/pg-core';
+import { boolean, foreignKey, index, integer, primaryKey, text } from 'drizzle-orm/pg-core';
 import type { Findings } from '../../schema/jobs/status.js';
 import { anyText, bytea, jsonText } from '../postgres/columns.js';
 import { ofJob, revisions } from './jobs.js';
@@ -50,6 +50,27 @@ export const files = stint.table(
     checkedHash: bytea().notNull().default(sql`''`),
   },
   (table) => [primaryKey({ columns: [table.generationId, table.path] })],
+);
+
+/** Stretches of a file that a checkpoint has found equal to the ledger. They can overlap. */
+export const fileSegments = stint.table(
+  'file_segments',
+  {
+    generationId: integer().notNull(),
+    path: text().notNull(),
+    start: size(),
+    end: size(),
+    /** The SHA-256 of the bytes. */
+    hash: bytea().notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.generationId, table.path, table.start, table.end] }),
+    foreignKey({
+      name: 'file_segments_file_fk',
+      columns: [table.generationId, table.path],
+      foreignColumns: [files.generationId, files.path],
+    }).onDelete('cascade'),
+  ],
 );
 
 export const checkpoints = stint.table(

@@ -116,6 +116,8 @@ export const passes = stint.table(
     reused: counter(),
     /** Records that have failed since the last one was answered. Null while a person has let that go on. */
     failedInARow: integer().default(0),
+    /** Set once it is superseded, to the later pass that stores the rows which the two have in common. */
+    baseId: integer().references((): AnyPgColumn => passes.id),
   },
   (table) => [unique().on(table.revisionId, table.step, table.kind)],
 );
@@ -176,6 +178,25 @@ export const records = stint.table(
     index().on(table.passId, table.groupIndex, table.index).where(sql`group_index is not null`),
     check('answered', sql`(status in ('ok', 'duplicate')) = (answered_by is not null)`),
   ],
+);
+
+/** Runs of a superseded pass's rows that are in its base. Each shift is what a number gains from the one to the other. */
+export const sharedRows = stint.table(
+  'shared_rows',
+  {
+    passId: integer()
+      .notNull()
+      .references(() => passes.id, cascade),
+    first: integer().notNull(),
+    last: integer().notNull(),
+    indexShift: integer().notNull(),
+    groupShift: integer().notNull(),
+    /** Beyond `indexShift`. */
+    duplicateShift: integer().notNull(),
+    /** Of the index of the one row that a row was derived from. */
+    parentShift: integer().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.passId, table.first] })],
 );
 
 /** Successes only, and never changed. `jobId` is the job that paid, which the answer may outlive. */

@@ -116,5 +116,7 @@ export const workers = stint.table('workers', {
   id: text().primaryKey(),
   host: text().notNull(),
   endpoints: text().array().notNull(),
+  /** Its cap on calls in flight, if it has one. */
+  maxCalls: integer(),
   seenAt: now(),
 });

@@ -2,6 +2,8 @@
 import type { Counts, RecordStatus } from '../jobs/status.js';
 import type { Json } from '../json.js';
 
+export const SUGGESTED_PACK = 20;
+
 /** What is left to buy, without retries or any saving from the prompt cache. */
 export interface BatchEstimate {
   records: number;
@@ -16,6 +18,8 @@ export interface BatchEstimate {
   seconds: number | null;
   /** In a job with steps: what had to be assumed. */
   unknown?: string;
+  /** The dollars with `mode: batch`, and with a `pack` of 20, where that is much less. */
+  cheaper?: { batch?: number; pack?: number };
 }
 
 export interface SampleRow {
@@ -50,6 +54,27 @@ export interface RevisionSummary extends Counts {
   model: string;
   /** Against the revision before; null for the first. */
   changes: Changes | null;
+}
+
+/** The size of a job's rows in the ledger, without their indexes. `text` is that of its records and windows. */
+export type StoredBytes = Record<'records' | 'text' | 'calls' | 'answers', number>;
+
+export interface PruneOptions {
+  /** How many of the latest revisions stay. Default: 1. */
+  keep?: number;
+  /** Remove the windows of the revisions that stay, too. */
+  windows?: boolean;
+  /** Only say what would be removed. */
+  estimate?: boolean;
+}
+
+export interface Pruned {
+  job: string;
+  /** How many were removed. */
+  revisions: number;
+  windows: number;
+  before: StoredBytes;
+  after: StoredBytes;
 }
 
 export interface Exported {

@@ -45,7 +45,7 @@ const reportShape = {
   time,
   ok: z.boolean(),
   verdict: z.string(),
-  trigger: z.enum(['start', 'resume', 'periodic', 'publish', 'rewrite', 'final', 'verify']),
+  trigger: z.enum(['start', 'resume', 'audit', 'periodic', 'publish', 'rewrite', 'final', 'verify']),
   turn: count.optional(),
   cursor: count,
   total: count,
@@ -271,6 +271,10 @@ export const estimateSchema = z
     dollars: z.number().nullable().describe("Null when the model's price is unknown."),
     seconds: z.number().nullable().describe('Null in batch mode.'),
     unknown: z.string().optional().describe('In a job with steps: what had to be assumed.'),
+    cheaper: z
+      .object({ batch: z.number().optional(), pack: z.number().optional() })
+      .optional()
+      .describe('The dollars in batch mode, and in packs of 20, where that is much less.'),
     warnings: z.array(z.string()),
   })
   .meta({ id: 'Estimate' }) satisfies z.ZodType<BatchEstimate>;

@@ -77,7 +77,7 @@ export interface Discrepancy {
 export const LEDGER_BEHIND =
   'the ledger is behind the disk, as it is once Postgres is restored from an older backup';
 
-export type Trigger = 'start' | 'resume' | 'periodic' | 'publish' | 'rewrite' | 'final' | 'verify';
+export type Trigger = 'start' | 'resume' | 'audit' | 'periodic' | 'publish' | 'rewrite' | 'final' | 'verify';
 
 export interface Findings {
   trigger: Trigger;

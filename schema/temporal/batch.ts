@@ -28,6 +28,8 @@ export interface Round extends Route {
   diskQueue: string | null;
   passId: number;
   ranges: { first: number; last: number }[];
+  /** How many stints run at once. */
+  lanes: number;
 }
 
 export interface ShipmentPoll extends Route {

@@ -177,3 +177,37 @@ test('repair leaves a paused job paused', async ({ user, model }) => {
   expect(user.read(RESULTS)).toBe(whole);
   expect(model.calls).toHaveLength(calls);
 });
+
+test('a large job resumes by the hashes of its files, and audits its ledger beside the calls', async ({
+  user,
+  model,
+}) => {
+  const steps = stepper(model);
+  const copies = messages(2500).map((row) => ({ ...row, text: 'Parcel #0# is late.' }));
+  user.write('in.jsonl', [...copies, ...messages(200, 2500)]);
+  const { id } = (await user.stint(`${RUN} --detach --json`)).json;
+  await steps.advance(8);
+  await until(() => user.progress().cursor >= 2500);
+  const paused = user.stint('pause out');
+  await user.isSetTo('paused');
+  steps.release();
+  await paused;
+  await user.stint('verify out');
+  const [calls, whole] = [model.calls.length, user.read(RESULTS)];
+
+  user.write(RESULTS, whole.replace('"id":"m30"', '"id":"x30"'));
+  expect((await user.stint('resume out --json')).json.checkpoint.discrepancies).toMatchObject([
+    { file: 'results.jsonl', record: 30, problem: 'line changed' },
+  ]);
+  expect(model.calls).toHaveLength(calls);
+
+  user.write(RESULTS, whole);
+  await user.sql(`update stint.answers set output = '"Altered."' where job_id = $1`, [id]);
+  // The job must outlast one spell of publishing.
+  model.configure({ latency: 1000 });
+  expect((await user.stint('resume out --json')).json).toMatchObject({
+    state: 'halted',
+    checkpoint: { trigger: 'audit' },
+  });
+  expect(model.calls.length).toBeGreaterThan(calls);
+});

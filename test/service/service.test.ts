@@ -78,6 +78,6 @@ test('a job from HTTP outlives one of its three workers, halts on tampering, and
   const inputs = [join(service.data, 'in', 'in.jsonl')];
   writeFileSync(inputs[0], input);
   await checkBatch({ sql: service.sql, calls: model.calls, folder: job.out, inputs });
-  expect(model.calls.length).toBeLessThanOrEqual(RECORDS + 2 * CONCURRENCY);
+  expect(model.calls.length).toBeLessThanOrEqual(RECORDS + 1.1 * CONCURRENCY);
   expect(await workersWith(`kind = 'folder'`)).toEqual([folderHost.worker]);
 });

@@ -32,7 +32,7 @@ interface Terms {
 }
 
 /** Permission to make one call. Call `settle` once: with the reply, or with null if the call was not made. */
-interface Permit {
+export interface Permit {
   /** Returns the reply, turned into a rejection if it shows that the request can never fit. */
   settle(reply: Reply | null, seconds: number): Reply | null;
 }

@@ -126,7 +126,7 @@ class Run {
 
     const { calls } = this.#model;
     const interruptions = fired.filter((fault) => !fault.includes('provider')).length;
-    const allowed = 2 * CONCURRENCY * interruptions;
+    const allowed = Math.floor(1.1 * CONCURRENCY) * interruptions;
     const evidence = { sql: this.#sql, calls, repeats: allowed };
     const repeated = await checkBatch({ ...evidence, folder: this.#path('main'), inputs });
     for (const check of others) await check(evidence, interruptions);

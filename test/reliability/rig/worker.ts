@@ -10,7 +10,7 @@ import { Life, untapped, type Watcher } from './taps.js';
 
 type Activities = ReturnType<typeof ledgerActivities> & ReturnType<typeof diskActivities>;
 
-const NO_TEMPORAL = { heartbeat() {}, log: { info() {}, warn() {} } } as unknown as Context;
+const NO_TEMPORAL = { info: {}, heartbeat() {}, log: { info() {}, warn() {} } } as unknown as Context;
 
 /** The real activities, in this process and with no Temporal. */
 export class Worker {

@@ -47,7 +47,7 @@ async function startBatch(trial: Trial, options: Options) {
     await trial.finish();
     const noZombies = trial.fired.every(({ fault }) => fault !== 'freeze');
     // Only a zombie can have a shipment bought twice: it may send one that its successor has given up on.
-    const each = options.mode === 'batch' ? (noZombies ? 0 : RECORDS.length) : 2 * CONCURRENCY;
+    const each = options.mode === 'batch' ? (noZombies ? 0 : RECORDS.length) : CONCURRENCY;
     await checkBatch({ sql, calls: model.calls, folder, inputs, noZombies, repeats: each * losses(trial) });
   }
   return { jobId: await submit(), folder, records, inputs, submit, check };
