@@ -14,6 +14,7 @@ import { compareTurns, removeSnapshots, rewriteWorkspace } from './agent/rewrite
 import { useTool } from './agent/use-tool.js';
 import { tendFleet } from './batch/fleet.js';
 import { nextBatchAction } from './batch/next-action.js';
+import { startBatch } from './batch/start.js';
 import { stint } from './batch/stint.js';
 import { checkIncrement, verify } from './checkpoint/checkpoint.js';
 import { checkWorkspaceWithVerdict, withVerdict } from './dashboard/verdict.js';
@@ -51,6 +52,7 @@ export function diskActivities(
 ): DiskActivities & WorkspaceActivities & ScheduleHostActivities {
   return {
     checkpoint: activity(services, withFailureInStatus(withVerdict(checkpointAfterCatchUp))),
+    startBatch: activity(services, withFailureInStatus(startBatch)),
     checkIncrement: activity(services, withFailureInStatus(checkIncrement)),
     rewrite: activity(services, withFailureInStatus(withVerdict(rewrite))),
     publish: activity(services, withFailureInStatus(publish)),

@@ -76,9 +76,8 @@ export function agentJob(link: Link, id: string): AgentJob {
 function anyJob(link: Link, id: string, kind: 'batch' | 'agent'): Job<object> {
   const changes = (options: Abortable = {}): AsyncGenerator<JobStatus, void> =>
     link.stream(async function* ({ session, signal }) {
-      const since = (await status(session, id)).checkpoint?.id ?? 0;
       let last = '';
-      for await (const update of watch(session, id, since, signal)) {
+      for await (const update of watch(session, id, Number.POSITIVE_INFINITY, signal)) {
         const now = JSON.stringify(update.status);
         if (now !== last) yield update.status;
         last = now;

@@ -1,5 +1,5 @@
-import type { FolderTask, Verdict } from '../schema/temporal/batch.js';
-import { afterCheckpoint, onAnyWorker, onHost } from './activities.js';
+import type { BatchAction, FolderTask, Verdict } from '../schema/temporal/batch.js';
+import { afterCheckpoint, FEW_HEARTBEATS, onAnyWorker, onHost } from './activities.js';
 import { runFleetRound } from './fleet.js';
 import { type Ending, runJobLoop, wait } from './job-loop.js';
 import { runRound } from './round.js';
@@ -12,12 +12,20 @@ const LABELS: Record<FolderTask, string> = {
   settle: 'update the files after stopping',
 };
 
+const START_LABEL = 'make the folder, and do the job if it is small';
+
 export function batch(jobId: string, afterInterruption = true): Promise<string> {
   let verdict: Verdict | undefined;
   async function take(interrupted: boolean): Promise<Ending> {
     const { nextBatchAction } = onAnyWorker(afterCheckpoint(verdict));
     verdict = undefined;
-    const action = await nextBatchAction(jobId, interrupted);
+    let action: BatchAction | null = await nextBatchAction(jobId, interrupted);
+    if (action.kind === 'folder' && action.isFirst)
+      action = await onHost(action.diskQueue, START_LABEL, FEW_HEARTBEATS).startBatch({
+        jobId,
+        epoch: action.epoch,
+      });
+    if (action === null) return 'interrupted';
     switch (action.kind) {
       case 'end':
         return 'end';

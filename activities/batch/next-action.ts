@@ -53,7 +53,13 @@ export async function nextBatchAction(
   if ((await stopSurplusAgents(db, job)) && !isGoing(job)) return { kind: 'wait', seconds: 0.5 };
   if (!hasFolder(KINDS[job.kind])) return filelessAction(ledger, job);
   const generation = await latestGeneration(db, jobId);
-  const folder = (task: FolderTask): BatchAction => ({ kind: 'folder', task, ...where(ledger, job) });
+  const isFirst = generation === undefined;
+  const folder = (task: FolderTask): BatchAction => ({
+    kind: 'folder',
+    task,
+    isFirst,
+    ...where(ledger, job),
+  });
 
   if (job.rebuild !== null) return folder('rewrite');
   if (!job.halted && (generation === undefined || generation.replaces !== null)) return folder('rewrite');

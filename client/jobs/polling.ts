@@ -27,7 +27,7 @@ export class Polling {
 
   /** Returns a function that waits until it is time to read the job again, or until `signal` is aborted. */
   follow(jobId: string, signal?: AbortSignal): () => Promise<void> {
-    const follower: Follower = { jobId };
+    const follower: Follower = { jobId, mark: '' };
     return () =>
       new Promise((wake) => {
         this.#waiting.set(follower, { since: Date.now(), signal, wake });

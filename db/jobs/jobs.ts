@@ -45,11 +45,11 @@ export async function observeJob(db: Db, id: string): Promise<Job> {
   return found(await db.update(jobs).set({ seenEpoch: jobs.epoch }).where(eq(jobs.id, id)).returning(), id);
 }
 
-/** For each of these jobs, a text that changes when it stops, waits, goes on or comes to rest. */
+/** For each of these jobs, a text that is empty while it runs, and changes when it waits, halts or comes to rest. */
 export async function stateMarks(db: Db, ids: string[]): Promise<Map<string, string>> {
   const rows = await query<{ id: string; mark: string }>(
     db,
-    sql`select id, concat(run_state, halted, settled, reason) as mark from stint.jobs where id = any(${column(ids, 'text', (id) => id)})`,
+    sql`select id, concat(nullif(halted, false), nullif(settled, false), reason) as mark from stint.jobs where id = any(${column(ids, 'text', (id) => id)})`,
   );
   return new Map(rows.map(({ id, mark }) => [id, mark]));
 }

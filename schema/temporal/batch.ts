@@ -65,7 +65,8 @@ export type BatchAction =
   | FleetRound
   | Round
   | ShipmentPoll
-  | { kind: 'folder'; epoch: number; diskQueue: string; task: FolderTask }
+  /** `isFirst`: the job has no files yet. */
+  | { kind: 'folder'; epoch: number; diskQueue: string; task: FolderTask; isFirst?: boolean }
   /** Until the ledger changes, or for `seconds`. */
   | { kind: 'wait'; seconds: number | null }
   | { kind: 'end' };
@@ -81,6 +82,7 @@ export interface LedgerActivities {
 
 /** These run on the host of the output folder. */
 export interface DiskActivities extends Record<FolderTask, (turn: JobEpoch) => Promise<Verdict | undefined>> {
+  startBatch(turn: JobEpoch): Promise<BatchAction | null>;
   /** Publishes for some seconds, or until no stint is running. */
   publish(turn: JobEpoch): Promise<void>;
   checkIncrement(turn: JobEpoch): Promise<void>;

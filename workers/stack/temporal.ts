@@ -41,6 +41,9 @@ export async function prepareTemporal(
     `--db-filename=${DATABASE}`,
     // At the default of 20, each task of a workflow that takes one step at a time waits 50 ms to be seen.
     '--dynamic-config-value=history.transferProcessorMaxPollRPS=1000',
+    // A power cut can then lose the last events, which the ledger makes good, but cannot damage the file.
+    '--sqlite-pragma=journal_mode=WAL',
+    '--sqlite-pragma=synchronous=NORMAL',
   ];
   const retain = [
     path,
