@@ -2,6 +2,7 @@ import { KINDS } from '../../core/jobs/kinds.js';
 import { limitsOfPass } from '../../core/jobs/limits.js';
 import { getPass } from '../../db/batch/passes.js';
 import { inEpoch, pauseJob } from '../../db/jobs/jobs.js';
+import type { Limits, Options } from '../../schema/jobs/options.js';
 import type { StintOrder, StintOutcome } from '../../schema/temporal/batch.js';
 import type { CallTerms } from '../calls/context.js';
 import { withCaller } from '../calls/context.js';
@@ -28,12 +29,19 @@ export async function stint(services: Services, order: StintOrder): Promise<Stin
         isFailing: KINDS[held.job.kind].isPreview ? undefined : () => pauseIfFailing(ledger, lease),
       };
       return withCaller(services, held, terms, (calls) => {
+        let known: { options: Options; limits: Limits } | undefined;
+        // Asked several times for each record, while the options change at most twice a second.
+        function limits(): Limits {
+          const { options } = held.activeJob;
+          if (known?.options !== options) known = { options, limits: limitsOfPass(options, pass) };
+          return known.limits;
+        }
         const context = {
           db,
           lease,
           brief,
           ...calls,
-          limits: () => limitsOfPass(held.activeJob.options, pass),
+          limits,
         };
         return brief.probe === undefined ? answerRange(context) : runTrials(context, brief.probe);
       });

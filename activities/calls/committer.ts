@@ -18,7 +18,7 @@ import type { LeaseBudget } from './budget.js';
 
 /** How long paid answers are held in memory while Postgres is unreachable. */
 const TIMEOUT_MS = 120_000;
-/** A commit costs about as much as ten calls, whatever it holds. So they are this many milliseconds apart. */
+/** A commit costs about as much as a few calls, whatever it holds. So they are this many milliseconds apart. */
 const SPACING = 40;
 
 export type Call = Omit<CallEntry, 'number' | 'window' | 'shared'> & { window: Window };

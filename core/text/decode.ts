@@ -13,10 +13,14 @@ const TIE = 0.9;
 
 /** The passages around bytes beyond ASCII. Given the whole of a mostly English file, the library overlooks them. */
 export function sampleOf(bytes: Buffer): Buffer {
-  const passages = isAscii(bytes)
-    ? null
-    : bytes.toString('latin1').match(/[\t-\r -~]{0,20}[\x80-\xff]+[\t-\r -~]{0,20}/g);
-  return Buffer.from(passages?.join('') ?? '', 'latin1');
+  const text = isAscii(bytes) ? '' : bytes.toString('latin1');
+  let [sample, end] = ['', 0];
+  // One pattern that began with the characters before would be tried twenty times at every byte.
+  for (const { 0: passage, index } of text.matchAll(/[\x80-\xff]+[\t-\r -~]{0,20}/g)) {
+    sample += /[\t-\r -~]*$/.exec(text.slice(Math.max(end, index - 20), index)) + passage;
+    end = index + passage.length;
+  }
+  return Buffer.from(sample, 'latin1');
 }
 
 /** Null when jschardet cannot decide: it has no match, or its best matches read the bytes differently. */

@@ -1,6 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { packText } from '../postgres/columns.js';
-import { column } from '../postgres/query.js';
+import { opaqueColumn } from '../postgres/query.js';
 
 export interface StoredBlock {
   hash: Buffer;
@@ -13,8 +13,8 @@ export function insertBlocks(jobId: string, blocks: StoredBlock[], when: SQL = s
     insert into stint.blocks (job_id, hash, text)
     select ${jobId}, hash, text
     from unnest(
-      ${column(blocks, 'bytea', (block) => block.hash)},
-      ${column(blocks, 'text', (block) => packText(block.text))}
+      ${opaqueColumn(blocks, 'bytea', (block) => block.hash)},
+      ${opaqueColumn(blocks, 'text', (block) => packText(block.text))}
     ) as block(hash, text)
     where ${when}
     order by hash

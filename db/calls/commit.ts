@@ -5,7 +5,7 @@ import type { Json } from '../../schema/json.js';
 import { insertTurn, type TurnRow } from '../agent/stints.js';
 import type { Range } from '../batch/records.js';
 import { packText } from '../postgres/columns.js';
-import { column, type Db, query } from '../postgres/query.js';
+import { type Db, opaqueColumn, query, queryPrepared } from '../postgres/query.js';
 import { insertBlocks, type StoredBlock } from './blocks.js';
 import type { Shared } from './outlines.js';
 import { addCalls } from './spending.js';
@@ -67,6 +67,9 @@ export interface Commit {
   surplus?: number;
 }
 
+/** Planning is most of a commit's cost, so a stint that makes more than this many has the plan kept. */
+const UNPREPARED_COMMITS = 4;
+
 /** `last`: saved, but the job has been interrupted, so the stint should make no more calls. */
 export type Committed = 'saved' | 'last' | 'lease-lost';
 
@@ -80,17 +83,21 @@ export async function commit(db: Db, lease: CallLease, entry: Commit): Promise<C
   const links = calls.flatMap((call) =>
     call.indexes.map((index, at) => ({ index, call: call.number, key: call.keys?.[at] ?? null })),
   );
-  const indexes = column(finishes, 'int', (finish) => finish.index);
-  const answeredBy = column(finishes, 'text', (finish) =>
+  const indexes = opaqueColumn(finishes, 'int', (finish) => finish.index);
+  const answeredBy = opaqueColumn(finishes, 'text', (finish) =>
     'answeredBy' in finish ? finish.answeredBy : null,
   );
-  const combined = column(finishes, 'text', (finish) => ('answeredBy' in finish && finish.combined) || '');
-  const errors = column(finishes, 'text', (finish) => ('error' in finish ? packText(finish.error) : null));
+  const combined = opaqueColumn(
+    finishes,
+    'text',
+    (finish) => ('answeredBy' in finish && finish.combined) || '',
+  );
+  const errors = opaqueColumn(finishes, 'text', (finish) =>
+    'error' in finish ? packText(finish.error) : null,
+  );
   const isNew = sql`exists (select from lease where commits < ${entry.number})`;
 
-  const [row] = await query<{ current: boolean }>(
-    db,
-    sql`
+  const statement = sql`
       with lease as materialized (
         select commits, epoch from stint.leases where id = ${lease.id} and state = 'held' for no key update
       ), new_blocks as (
@@ -99,18 +106,18 @@ export async function commit(db: Db, lease: CallLease, entry: Commit): Promise<C
         insert into stint.calls (lease_id, number, "window", shared_frame, shared_blocks, outcome, input_tokens,
           cache_write_tokens, cache_read_tokens, output_tokens, dollars, assumed, milliseconds)
         select ${lease.id}, * from unnest(
-          ${column(calls, 'int', (call) => call.number)},
-          ${column(calls, 'bytea', (call) => call.window)},
-          ${column(calls, 'int', (call) => call.shared?.frame ?? 0)},
-          ${column(calls, 'int', (call) => call.shared?.blocks ?? 0)},
-          ${column(calls, 'text', (call) => packText(call.outcome))},
-          ${column(calls, 'int', (call) => call.usage.input)},
-          ${column(calls, 'int', (call) => call.usage.cacheWrite)},
-          ${column(calls, 'int', (call) => call.usage.cacheRead)},
-          ${column(calls, 'int', (call) => call.usage.output)},
-          ${column(calls, 'float8', (call) => call.dollars)},
-          ${column(calls, 'int', (call) => Number(call.assumed))}::boolean[],
-          ${column(calls, 'int', (call) => call.milliseconds)}
+          ${opaqueColumn(calls, 'int', (call) => call.number)},
+          ${opaqueColumn(calls, 'bytea', (call) => call.window)},
+          ${opaqueColumn(calls, 'int', (call) => call.shared?.frame ?? 0)},
+          ${opaqueColumn(calls, 'int', (call) => call.shared?.blocks ?? 0)},
+          ${opaqueColumn(calls, 'text', (call) => packText(call.outcome))},
+          ${opaqueColumn(calls, 'int', (call) => call.usage.input)},
+          ${opaqueColumn(calls, 'int', (call) => call.usage.cacheWrite)},
+          ${opaqueColumn(calls, 'int', (call) => call.usage.cacheRead)},
+          ${opaqueColumn(calls, 'int', (call) => call.usage.output)},
+          ${opaqueColumn(calls, 'float8', (call) => call.dollars)},
+          ${opaqueColumn(calls, 'int', (call) => Number(call.assumed))}::boolean[],
+          ${opaqueColumn(calls, 'int', (call) => call.milliseconds)}
         ) where ${isNew}
         returning *
       ), spent as (
@@ -120,18 +127,18 @@ export async function commit(db: Db, lease: CallLease, entry: Commit): Promise<C
         select ${lease.id}, index, call,
           coalesce(key, (select key from stint.records where pass_id = ${lease.passId} and index = link.index))
         from unnest(
-          ${column(links, 'int', (link) => link.index)},
-          ${column(links, 'int', (link) => link.call)},
-          ${column(links, 'bytea', (link) => link.key)}
+          ${opaqueColumn(links, 'int', (link) => link.index)},
+          ${opaqueColumn(links, 'int', (link) => link.call)},
+          ${opaqueColumn(links, 'bytea', (link) => link.key)}
         ) as link(index, call, key) where ${isNew}
       ), new_answers as (
         insert into stint.answers (job_id, key, output, combined, model, packed)
         select ${lease.jobId}, * from unnest(
-          ${column(answers, 'bytea', (answer) => answer.key)},
-          ${column(answers, 'text', (answer) => JSON.stringify(answer.output))},
-          ${column(answers, 'text', (answer) => answer.combined ?? '')},
-          ${column(answers, 'text', (answer) => answer.model ?? null)},
-          ${column(answers, 'int', (answer) => Number(answer.packed === true))}::boolean[]
+          ${opaqueColumn(answers, 'bytea', (answer) => answer.key)},
+          ${opaqueColumn(answers, 'text', (answer) => JSON.stringify(answer.output))},
+          ${opaqueColumn(answers, 'text', (answer) => answer.combined ?? '')},
+          ${opaqueColumn(answers, 'text', (answer) => answer.model ?? null)},
+          ${opaqueColumn(answers, 'int', (answer) => Number(answer.packed === true))}::boolean[]
         ) as answer(key, output, combined, model, packed) where ${isNew}
         order by key on conflict do nothing
       ), targets as materialized (
@@ -163,8 +170,11 @@ export async function commit(db: Db, lease: CallLease, entry: Commit): Promise<C
           reserved = greatest(0, reserved - ${entry.surplus ?? 0} - (select coalesce(sum(dollars), 0) from new_calls))
         where id = ${lease.id} and ${isNew}
       )
-      select epoch = (select epoch from stint.jobs where id = ${lease.jobId}) as current from lease`,
-  );
+      select epoch = (select epoch from stint.jobs where id = ${lease.jobId}) as current from lease`;
+  // A plan suits the size that the tables had when it was made, so it is kept for one pass only.
+  const [row] = await (lease.passId !== null && entry.number > UNPREPARED_COMMITS
+    ? queryPrepared<{ current: boolean }>(db, `commit-${lease.passId}`, statement)
+    : query<{ current: boolean }>(db, statement));
   if (row === undefined) return 'lease-lost';
   return row.current ? 'saved' : 'last';
 }

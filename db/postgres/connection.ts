@@ -38,6 +38,8 @@ const LONGEST_QUEUE = 300_000;
 export async function openLedger(url: string, onLockWait?: () => void): Promise<Ledger> {
   const pool = new pg.Pool({
     connectionTimeoutMillis: LONGEST_QUEUE,
+    // Prepared statements last as long as their connection.
+    maxLifetimeSeconds: 300,
     // The pool would give each connection its own timeout.
     Client: class extends pg.Client {
       constructor() {

@@ -1,5 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
+import { PgDialect } from 'drizzle-orm/pg-core';
 import { binaryArray, type Element } from './arrays.js';
 
 /** The pool, or one transaction. */
@@ -29,6 +30,14 @@ export async function query<Row>(db: Db, statement: SQL): Promise<Row[]> {
   return (await db.execute(statement)).rows as Row[];
 }
 
+const dialect = new PgDialect();
+
+/** As `query`, but each connection plans the statement once and keeps it under `name`, which must stand for one text. */
+export async function queryPrepared<Row>(db: Db, name: string, statement: SQL): Promise<Row[]> {
+  const prepared = db._.session.prepareQuery(dialect.sqlToQuery(statement), undefined, name, false);
+  return ((await prepared.execute()) as { rows: Row[] }).rows;
+}
+
 export function only<Row>(rows: Row[]): Row {
   const [row] = rows;
   if (row === undefined) throw new Error('The ledger lacks a row that it must have.');
@@ -53,3 +62,6 @@ export function column<Item, Type extends keyof Elements>(
   const array = type === 'text' || type === 'bytea' ? binaryArray(type, elements as Element[]) : elements;
   return sql`${sql.param(array)}::${sql.raw(type)}[]`;
 }
+
+/** A `column` whose length the planner cannot see. Otherwise it would plan a prepared statement anew for each length. */
+export const opaqueColumn: typeof column = (items, type, pick) => sql`(select ${column(items, type, pick)})`;
