@@ -13,9 +13,10 @@ import { HTTPException } from 'hono/http-exception';
 import { proxy } from 'hono/proxy';
 import { z } from 'zod';
 import { control } from '../activities/dashboard/control.js';
+import { openingPage } from '../core/dashboard/opening-page.js';
 import { messageOf, usageError } from '../core/errors.js';
 import { KINDS } from '../core/jobs/kinds.js';
-import { attentionLink } from '../core/temporal/links.js';
+import { jobsLink } from '../core/temporal/links.js';
 import { jobOfWorkflow } from '../db/jobs/jobs.js';
 import { withoutQuery } from '../db/postgres/connection.js';
 import type { Ledger } from '../db/postgres/query.js';
@@ -99,7 +100,7 @@ function createApp({ ledger, namespace, host, findUi }: DashboardOptions, passwo
     return next();
   });
   // A page whose address holds a password may not use `fetch`, so the link leads on to one without.
-  app.get('/open', (c) => c.redirect(attentionLink(new URL(c.req.url).origin, namespace)));
+  app.get('/open', (c) => c.html(openingPage(namespace, jobsLink(new URL(c.req.url).origin, namespace))));
   app.post('/api/v1/namespaces/:namespace/workflows/:workflowId/update/:name', async (c) => {
     const { workflowId, name } = c.req.param();
     const update = updateSchema.parse(await c.req.json());

@@ -9,6 +9,7 @@ const NAMES = Object.keys(SEARCH_ATTRIBUTES) as AttributeName[];
 const TYPES = {
   KEYWORD: { number: 2, test: 'STARTS_WITH "a"' },
   INT: { number: 3, test: '< 0' },
+  DOUBLE: { number: 4, test: '< 0.5' },
   BOOL: { number: 5, test: '= true' },
 } as const;
 const INVALID_ARGUMENT = 3;

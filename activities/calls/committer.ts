@@ -15,6 +15,7 @@ import type { Reason } from '../../schema/jobs/status.js';
 import { diskFullReason } from '../disk/room.js';
 import { BlockStore } from './block-store.js';
 import type { LeaseBudget } from './budget.js';
+import type { Slots } from './slots.js';
 
 /** How long paid answers are held in memory while Postgres is unreachable. */
 const TIMEOUT_MS = 120_000;
@@ -31,8 +32,7 @@ export type Entry = Partial<Pick<Commit, 'answers' | 'finishes'>> & {
 
 interface CommitterParts {
   budget: LeaseBudget;
-  /** The number of entries that triggers an immediate commit, since new calls would soon be blocked by them. */
-  eagerAt(): number;
+  slots: Pick<Slots, 'limit' | 'spare'>;
   /** Called when the stint should make no more calls. */
   stop(): void;
   /** Says in the job's status why a commit is held up. */
@@ -53,6 +53,7 @@ export class Committer {
   #commits = 0;
   #calls = 0;
   #entries = 0;
+  #isModelFast = false;
   #sentAt = Number.NEGATIVE_INFINITY;
   #commitNow = (): void => {};
 
@@ -72,6 +73,7 @@ export class Committer {
     this.#open ??= this.#begin();
     const { commit: next, saved } = this.#open;
     if (call !== undefined) {
+      this.#isModelFast = call.milliseconds < 1.5 * SPACING;
       const { frame, blocks } = call.window;
       const shared = this.#before && sharedStart(this.#before, call.window);
       const window = this.blocks.hashesOf(
@@ -84,8 +86,17 @@ export class Committer {
     if (turn !== undefined) next.turn = { ...turn, call: this.#calls };
     next.answers.push(...answers);
     next.finishes.push(...finishes);
-    if (++this.#entries >= this.#parts.eagerAt()) this.#commitNow();
+    if (++this.#entries >= this.#eagerAt()) this.#commitNow();
     return saved;
+  }
+
+  /**
+   * The number of entries that triggers a commit at once, since new calls would soon be blocked by them. If the model is
+   * so fast that the worker is the limit, it is better to make few commits, while half of the slots wait for each.
+   */
+  #eagerAt(): number {
+    const { limit, spare } = this.#parts.slots;
+    return (this.#isModelFast ? limit : spare) / 2;
   }
 
   #begin(): { commit: Commit; saved: Promise<boolean> } {
@@ -107,7 +118,7 @@ export class Committer {
 
   async #gather(): Promise<void> {
     const left = this.#sentAt + SPACING - performance.now();
-    if (left > 0 && this.#entries < this.#parts.eagerAt()) {
+    if (left > 0 && this.#entries < this.#eagerAt()) {
       await new Promise<void>((resolve) => {
         this.#commitNow = resolve;
         void setTimeout(left).then(resolve);

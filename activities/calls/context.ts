@@ -57,8 +57,13 @@ export async function withCaller(
     onWait: () => activeJob.waitForMoney(),
   });
   const wait = (reason: Reason): Promise<boolean> => setWaiting(ledger.db, job.id, job.epoch, reason);
-  const eagerAt = (): number => activeJob.slots.spare / 2;
-  const committer = new Committer(ledger.db, lease, { budget, eagerAt, stop, wait, isFailing });
+  const committer = new Committer(ledger.db, lease, {
+    budget,
+    slots: activeJob.slots,
+    stop,
+    wait,
+    isFailing,
+  });
   const caller = new Caller({
     activeJob,
     committer,

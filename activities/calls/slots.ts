@@ -21,6 +21,10 @@ export class Slots {
   #waiters: Waiter[] = [];
   readonly #feeders = new Map<AbortSignal, () => void>();
 
+  get limit(): number {
+    return this.#limit;
+  }
+
   /** How many replies can await their commit without holding up a call. */
   get spare(): number {
     return Math.floor(this.#limit / 10);

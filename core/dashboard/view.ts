@@ -11,7 +11,7 @@ import {
 } from '../../schema/temporal/dashboard.js';
 import { FLEET_HEADINGS, fleetTable } from '../agent/fleet.js';
 import { SUMMARIES_FOLDER } from '../jobs/folder-marker.js';
-import { progressText, spendText, stepRows } from '../jobs/progress.js';
+import { progressText, shortProgressText, spendText, stepRows } from '../jobs/progress.js';
 import { count, counted, moment } from '../text/counts.js';
 import { oneLine } from '../text/markdown.js';
 import { type Advice, adviceFor } from './advice.js';
@@ -38,6 +38,9 @@ export function viewOf(
     StintKind: status.kind,
     StintState: state,
     StintReason: status.reason?.code ?? null,
+    StintProgress: shortProgressText(status),
+    StintDollars:
+      status.spend.dollars && Number(status.spend.dollars.toFixed(status.spend.dollars < 1 ? 4 : 2)),
     StintAttention: advice?.needsPerson ?? false,
     StintDone: status.done,
     StintTotal: status.total,

@@ -29,6 +29,17 @@ export function progressText(status: JobStatus): string {
     .join(', ');
 }
 
+/** For a column of a list, as in "step 2/4, 40%". */
+export function shortProgressText(status: JobStatus): string {
+  const { agent, steps } = status;
+  if (agent !== null)
+    return `${agent.item === null ? '' : `item ${count(agent.item.number)}/${count(agent.item.of)}, `}turn ${count(agent.turns)}`;
+  const { done, total } = status.pass ?? status;
+  const step = steps?.findIndex(({ state }) => state !== 'done') ?? -1;
+  const where = step === -1 ? status.pass && `${status.pass.kind}, ` : `step ${step + 1}/${steps?.length}, `;
+  return `${where ?? ''}${total === 0 ? 0 : Math.floor((100 * done) / total)}% of ${count(total)}`;
+}
+
 export function spendText({ spend, budget }: JobStatus): string {
   if (spend.dollars === null) return 'cost unknown';
   return `${dollarText(spend.dollars)}${budget === null ? '' : ` of ${dollarText(budget)}`}`;

@@ -8,18 +8,19 @@ const ZONES: Record<string, number | undefined> = {
   ...{ NZST: 12, NZDT: 13, BRT: -3, ART: -3, ADT: -3, EDT: -4, EST: -5, CDT: -5, COT: -5, CST: -6 },
   ...{ MDT: -6, MST: -7, PDT: -7, PST: -8, AKDT: -8, AKST: -9, HST: -10 },
 };
+const LONGEST_LINE = 70;
 const CLOCK = /(\d{1,2})[:.](\d\d)[:.](\d\d)(?!\d)(?!.*\d[:.]\d\d[:.]\d\d)/;
 const ZONE = /(?:(?:GMT|UTC)\s?([+−-])(\d\d?)(?::?(\d\d))?|\b([A-Z]{2,5}))$/;
 
 export function isDateLine(text: string): boolean {
   const line = text.trim();
-  return line.length <= 70 && /(?<!\d)20\d\d(?!\d)/.test(line) && CLOCK.test(line);
+  return line.length <= LONGEST_LINE && /(?<!\d)20\d\d(?!\d)/.test(line) && CLOCK.test(line);
 }
 
 /** A time as Google Takeout prints it, such as "5. Jan. 2026, 15:04:05 MEZ". Null rather than a guess. */
 export function parseLocalTime(text: string): string | null {
   const line = text.replace(/\s+/g, ' ').trim();
-  const clock = CLOCK.exec(line);
+  const clock = line.length <= LONGEST_LINE && CLOCK.exec(line);
   const zone = ZONE.exec(line);
   const date = clock && parseDate(line.slice(0, clock.index));
   if (!clock || !zone || !date) return null;

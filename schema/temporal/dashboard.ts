@@ -5,6 +5,8 @@ export const SEARCH_ATTRIBUTES = {
   StintKind: 'KEYWORD',
   StintState: 'KEYWORD',
   StintReason: 'KEYWORD',
+  StintProgress: 'KEYWORD',
+  StintDollars: 'DOUBLE',
   StintAttention: 'BOOL',
   StintDone: 'INT',
   StintTotal: 'INT',

@@ -1,8 +1,9 @@
 import { expect } from 'vitest';
 import { stringify } from 'yaml';
 import { csvRows } from '../export/read-back.js';
-import { docx, paragraph, pdf, picture, png, textAt } from '../inputs/documents.js';
+import { docx, paragraph, pdf, picture, textAt } from '../inputs/documents.js';
 import { type Call, errors, reply } from '../simulator/index.js';
+import { png } from '../support/png.js';
 import { test } from '../support/product.js';
 import { providerEnv } from '../support/providers.js';
 

@@ -6,7 +6,8 @@ import { describe, expect, test } from 'vitest';
 import { ParserProcess } from '../../inputs/documents/process.js';
 import { type ReadProgress, splitPdf } from '../../inputs/index.js';
 import { LIMITS } from '../../inputs/limits.js';
-import { docx, encrypted, paragraph, pdf, picture, png, run, textAt, wordPart } from './documents.js';
+import { png } from '../support/png.js';
+import { docx, encrypted, paragraph, pdf, picture, run, textAt, wordPart } from './documents.js';
 import { gptTalk } from './exports.js';
 import { folder, json, read, readFile, readFolder, refusal, zip } from './support.js';
 

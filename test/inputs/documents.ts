@@ -1,6 +1,5 @@
-// Builders for small PDFs, Word files and images.
-import { deflateSync } from 'node:zlib';
 import { PDFDocument, type PDFPage } from '@cantoo/pdf-lib';
+import { png } from '../support/png.js';
 import { escapeXml, zip } from './support.js';
 
 type Drawing = (page: PDFPage) => void | Promise<void>;
@@ -33,19 +32,6 @@ export async function encrypted(bytes: Buffer, userPassword: string) {
   const document = await PDFDocument.load(bytes);
   document.encrypt({ userPassword, ownerPassword: 'owner' });
   return Buffer.from(await document.save());
-}
-
-/** A grey image. Nothing here checks a chunk's checksum, so those are zero. */
-export function png(width: number, height: number) {
-  const word = (value: number) => Buffer.from(value.toString(16).padStart(8, '0'), 'hex');
-  const chunk = (type: string, data: Buffer) =>
-    Buffer.concat([word(data.length), Buffer.from(type), data, word(0)]);
-  return Buffer.concat([
-    Buffer.from('89504e470d0a1a0a', 'hex'),
-    chunk('IHDR', Buffer.concat([word(width), word(height), Buffer.of(8, 0, 0, 0, 0)])),
-    chunk('IDAT', deflateSync(Buffer.alloc((width + 1) * height))),
-    chunk('IEND', Buffer.alloc(0)),
-  ]);
 }
 
 export const run = (text: string) => `<w:r><w:t xml:space="preserve">${escapeXml(text)}</w:t></w:r>`;

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
+import { png } from '../support/png.js';
 import { test } from '../support/product.js';
-import { png } from './documents.js';
 
 test('inspect shows what would be submitted and what was skipped, and starts no service', async ({
   user,

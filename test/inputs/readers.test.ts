@@ -4,7 +4,8 @@ import { parquetWriteBuffer } from 'hyparquet-writer';
 import { describe, expect, test } from 'vitest';
 import type { InputOptions } from '../../inputs/index.js';
 import { READERS } from '../../inputs/readers/index.js';
-import { docx, paragraph, pdf, png, textAt } from './documents.js';
+import { png } from '../support/png.js';
+import { docx, paragraph, pdf, textAt } from './documents.js';
 import { card, page } from './exports.js';
 import { jsonl, readFile, readFolder, refusal, xlsx, zip } from './support.js';
 

@@ -47,6 +47,7 @@ export async function startBatch(session: Session, inputs: string[], out: string
     out,
     options,
     jobFile: null,
+    consent: 'all',
     confirm: async () => true,
   });
   if (submission === null) throw new Error('The job was not started.');

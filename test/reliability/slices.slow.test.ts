@@ -15,3 +15,12 @@ test.each(['edits', 'command', 'mail'])(
   (scenario) =>
     expectToSurvive(scenario, Number.POSITIVE_INFINITY, /^freeze at useTool 1: insert into tool_calls/),
 );
+
+test.each([
+  ['small', /^power cut at startBatch 1: write results/],
+  ['steps', /^lost reply at nextBatchAction \d+: insert into passes/],
+  ['attachments', /^crash at stint 1: insert into blocks/],
+  ['fleet', /^lost reply at tendFleet 1: insert into jobs/],
+])('the %s scenario survives a fault at its own work', (scenario, aim) =>
+  expectToSurvive(scenario, Number.POSITIVE_INFINITY, aim),
+);

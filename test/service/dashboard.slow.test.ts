@@ -32,12 +32,18 @@ test('a batch is followed, paused, found, resumed and retried in the Temporal UI
   const { page } = await openPage();
   const ui = await operate(page, await dashboardOf(user));
 
+  const list = page.url();
   await ui.open(job);
   expect(await ui.send('repair')).toContain('The job is not halted');
   expect(await ui.send('pause')).toBeNull();
   rest.open();
   await user.reaches('paused', 'Tickets');
 
+  await until(async () => {
+    await page.goto(list);
+    const row = await page.getByRole('row', { name: job.workflowId }).innerText();
+    return /paused\s+4\d% of 100\s+0\.00\d+\s+0\s+true/.test(row);
+  }, 120_000);
   const attention = /Needs attention: (\S+)/.exec((await user.stint('list')).stderr)?.[1] ?? '';
   await ui.openFrom(attention, job.workflowId);
   const paused = await ui.read(`${user.progress('Tickets').done}/100 records`);

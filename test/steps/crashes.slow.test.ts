@@ -30,5 +30,5 @@ test('a kill in every step leaves the bytes of a clean run', async ({ user, mode
   expect((await user.stint(`${RUN} ${flags}`)).code).toBe(0);
   expect(killed).toHaveLength(5);
   expect(filesOf(user)).toEqual(filesOf(user, 'clean'));
-  expect(model.calls.length - 2 * needed).toBeLessThanOrEqual(5 * 2 * 8);
+  expect(model.calls.length - 2 * needed).toBeLessThanOrEqual(5 * 8);
 }, 400_000);

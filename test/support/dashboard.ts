@@ -38,7 +38,7 @@ export async function sendUpdate(link: string, workflowId: string, name: string,
 /** With the link that `stint dashboard` printed, pages are opened there. */
 export async function operate(page: Page, link?: string) {
   await page.addInitScript(KEEP_STILL);
-  if (link) await page.goto(link);
+  if (link) await page.goto(link).then(() => page.waitForURL(/workflows/));
   const goto = (url: string) =>
     page.goto(link ? url.replace(new URL(url).origin, new URL(link).origin) : url);
   /** The page has each dialog twice, once for narrow screens. */

@@ -20,7 +20,7 @@ const say = (line: string) => console.log(`${elapsed().padStart(8)}  ${line}`);
 const stopper = new AbortController();
 for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stopper.abort());
 
-const { fired, repeated, allowed, doubts } = await chaos({
+const { fired, repeated, allowed, doubts, brokenStreams } = await chaos({
   seed,
   records,
   faults,
@@ -34,5 +34,6 @@ printTally(fired);
 console.log(
   `Seed ${seed}: ${fired.length} faults on ${records} records in ${elapsed()}, and the bytes of a clean run.`,
   `\n${repeated} calls were repeated, of ${allowed} allowed. ${doubts} of the agent's calls needed a person.`,
+  `\n${brokenStreams} streamed replies were broken off.`,
   `\n${tamperings} tamperings were found, and none missed.`,
 );

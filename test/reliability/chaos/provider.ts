@@ -3,6 +3,7 @@ import { type Call, errors, type Reply, reply, type Simulator } from '../../simu
 import { recordsOf } from '../checker/batch.js';
 import { answerByText } from '../jobs.js';
 import type { Random } from '../random.js';
+import type { Workload } from '../workloads.js';
 
 export const STORMS = {
   overload: () => errors.overloaded(),
@@ -46,32 +47,39 @@ export class Provider {
   /** A record that met errors without end would rightly fail. */
   readonly #struck = new Set<string>();
 
-  constructor(
-    model: Simulator,
-    leashes: Record<'main' | 'packed' | 'agent', Leash>,
-    agent: (call: Call) => Reply,
-  ) {
+  readonly main: Leash;
+  readonly leashes: Leash[];
+  brokenStreams = 0;
+
+  constructor(model: Simulator, records: number, company: Workload[]) {
+    this.main = new Leash(records);
+    this.leashes = [...company.map(({ total }) => new Leash(total)), this.main];
     model.configure({
       latency: 20,
       batchEndsAfter: 'never',
       script: async (call) => {
-        if (call.request.tools) {
-          const answer = agent(call);
-          await leashes.agent.hold(call, JSON.stringify(answer).match(/step_\d+/) ?? []);
-          return answer;
+        for (const [at, workload] of company.entries()) {
+          const units = workload.unitsOf(call);
+          if (units.length === 0) continue;
+          const fault = call.batch
+            ? undefined
+            : await this.leashes[at].hold(call, units, undefined, () => this.#breakStream(call));
+          return fault ?? workload.answer(call);
         }
         const texts = recordsOf(call).map(({ text }) => text);
-        const [first = ''] = texts;
-        if (first.includes('Packed')) await leashes.packed.hold(call, texts);
-        if (!first.startsWith('Message')) return answerByText(call);
-
         this.mainCalls++;
         const isLoose = () => this.closed || this.storm.length > 0;
         return (
-          (await leashes.main.hold(call, texts, isLoose, () => this.#strike(first))) ?? answerByText(call)
+          (await this.main.hold(call, texts, isLoose, () => this.#strike(texts[0]))) ?? answerByText(call)
         );
       },
     });
+  }
+
+  /** One streamed reply in four breaks off half way, the first time that it is asked for. */
+  #breakStream({ request, attempt, sequence }: Call): Reply | undefined {
+    if (!request.stream || attempt > 1 || sequence % 4 > 0) return undefined;
+    return this.brokenStreams++ % 2 === 0 ? reply.streamDrop() : reply.streamError();
   }
 
   #strike(text: string): Reply | undefined {

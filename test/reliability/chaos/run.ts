@@ -16,14 +16,16 @@ import { findStack, type StackInfo, stopStack } from '../../../workers/stack/ind
 import { identify, isAlive, type Process, signal } from '../../../workers/stack/processes.js';
 import { type Simulator, startSimulator } from '../../simulator/index.js';
 import { startCommand } from '../../support/command.js';
-import { checkAgent } from '../checker/agent.js';
+import { PROVIDERS, providerEnv } from '../../support/providers.js';
 import { checkBatch } from '../checker/batch.js';
 import type { Sql } from '../checker/evidence.js';
 import * as jobs from '../jobs.js';
 import { Random } from '../random.js';
 import { tamper } from '../tampering.js';
+import type { Workload } from '../workloads.js';
+import { companyFor } from './company.js';
 import { FAULTS, type Fault } from './faults.js';
-import { Leash, Provider } from './provider.js';
+import { Provider } from './provider.js';
 
 const CONCURRENCY = 16;
 const STALL = 300_000;
@@ -36,7 +38,7 @@ export interface Plan {
   tamperings: number;
   /** Faults that have not been reached after this long are left out. */
   minutes?: number;
-  /** Whether a packed job, a job of Message Batches and an agent run under the same faults. */
+  /** Whether a job of every other kind runs under the same faults. */
   company: boolean;
   signal?: AbortSignal;
   say?(line: string): void;
@@ -66,7 +68,7 @@ class Run {
   readonly #model: Simulator;
   readonly #env: NodeJS.ProcessEnv;
   readonly #random: Random;
-  readonly #leashes: Record<'main' | 'packed' | 'agent', Leash>;
+  readonly #company: Record<string, Workload>;
   readonly #provider: Provider;
   readonly #frozen: Process[] = [];
   readonly #woken: Process[] = [];
@@ -83,15 +85,10 @@ class Run {
     this.#root = root;
     this.#model = model;
     this.#random = new Random(plan.seed);
-    const access = { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: 'dummy-key' };
-    this.#env = { ...process.env, ...access, STINT_HOME: join(root, 'home') };
-    const [main, packed, agent] = [plan.records, plan.records / 10, plan.faults.length / 5];
-    this.#leashes = {
-      main: new Leash(main),
-      packed: new Leash(Math.ceil(packed)),
-      agent: new Leash(Math.ceil(agent)),
-    };
-    this.#provider = new Provider(model, this.#leashes, jobs.agentScript(this.#leashes.agent.total));
+    const access = PROVIDERS.map((provider) => providerEnv(provider, model, root));
+    this.#env = Object.assign({}, process.env, ...access, { STINT_HOME: join(root, 'home') });
+    this.#company = plan.company ? companyFor(plan.records, plan.faults.length) : {};
+    this.#provider = new Provider(model, plan.records, Object.values(this.#company));
   }
 
   readonly #sql: Sql = (text, values) =>
@@ -100,7 +97,7 @@ class Run {
   readonly #status = (id: string): Promise<JobStatus> => throughOutages(id, () => status(this.#session, id));
 
   async go() {
-    const { records, faults, tamperings, company, minutes = Number.POSITIVE_INFINITY } = this.#plan;
+    const { records, faults, tamperings, minutes = Number.POSITIVE_INFINITY } = this.#plan;
     const stopAt = Date.now() + minutes * 60_000;
     const fired: Fault[] = [];
     const stack = await connectToStack(this.#env, 'replace');
@@ -110,7 +107,7 @@ class Run {
     const inputs = [this.#path('messages.jsonl')];
     writeCorpus(inputs[0], records);
     const main = await this.#start(inputs, 'main', {});
-    const others = company ? await this.#startCompany() : [];
+    const others = await this.#startCompany();
 
     for (const [at, fault] of faults.entries()) {
       if (Date.now() > stopAt) break;
@@ -120,7 +117,7 @@ class Run {
         await this.#tamperMidway(main, Math.ceil(tamperings / 2));
       await this.#inflict(fault, main);
       fired.push(fault);
-      this.#plan.say?.(`${at + 1}. ${fault}, at record ${this.#leashes.main.answered.size}`);
+      this.#plan.say?.(`${at + 1}. ${fault}, at record ${this.#provider.main.answered.size}`);
     }
     await this.#finish();
 
@@ -129,18 +126,18 @@ class Run {
     const allowed = Math.floor(1.1 * CONCURRENCY) * interruptions;
     const evidence = { sql: this.#sql, calls, repeats: allowed };
     const repeated = await checkBatch({ ...evidence, folder: this.#path('main'), inputs });
-    for (const check of others) await check(evidence, interruptions);
+    for (const check of others) await check(interruptions);
     await this.#compareWithCleanRun(inputs);
     while (this.#tamperings < tamperings) await this.#tamper(() => verify(this.#session, main));
     assert((await verify(this.#session, main)).ok, 'With every change undone, the folder should pass.');
-    return { fired, repeated, allowed, doubts: this.#doubts };
+    return { fired, repeated, allowed, doubts: this.#doubts, brokenStreams: this.#provider.brokenStreams };
   }
 
   async end(): Promise<void> {
     this.#wakeZombies();
     this.#follower?.kill('SIGKILL');
     this.#provider.closed = true;
-    for (const leash of Object.values(this.#leashes)) leash.allowed = Number.POSITIVE_INFINITY;
+    for (const leash of this.#provider.leashes) leash.allowed = Number.POSITIVE_INFINITY;
     await Promise.all([this.#session?.close(), this.#pool?.end()]);
     await stopStack(this.#env);
   }
@@ -156,31 +153,22 @@ class Run {
 
   /** Returns how to check each. */
   async #startCompany() {
-    type Check = (
-      evidence: { sql: Sql; calls: Simulator['calls']; repeats: number },
-      most: number,
-    ) => Promise<unknown>;
-    const agent = await jobs.startAgent(this.#session, this.#root);
-    this.#watched.add(agent.jobId);
-    const checks: Check[] = [(evidence, repeats) => checkAgent({ ...evidence, ...agent, repeats })];
-    for (const [name, options] of [
-      ['Packed', { pack: 8, concurrency: 2 }],
-      ['Shipped', { mode: 'batch' }],
-    ] as const) {
-      const records = jobs.mixedRecords(name, this.#leashes.packed.total);
-      const inputs = [jobs.writeRecords(this.#path(`${name}.jsonl`), records)];
-      await this.#start(inputs, name, options);
-      checks.push((evidence) => checkBatch({ ...evidence, folder: this.#path(name), inputs }));
+    const checks: ((faults: number) => Promise<unknown>)[] = [];
+    for (const [name, workload] of Object.entries(this.#company)) {
+      const { jobId, check } = await workload.start(this.#session, this.#root, this.#path(name));
+      this.#watched.add(jobId);
+      const ownCalls = () => this.#model.calls.filter((call) => workload.unitsOf(call).length > 0);
+      checks.push((faults) => check({ sql: this.#sql, calls: ownCalls() }, faults));
     }
     return checks;
   }
 
   /** Lets the jobs reach a share of their work, and returns while the main one has up to `slack` to go. */
   async #advance(share: number, slack: number): Promise<void> {
-    for (const leash of Object.values(this.#leashes)) leash.allowed = Math.ceil(share * leash.total);
-    if (this.#random.chance(10)) this.#endShipments(this.#leashes.packed.total / 80);
+    for (const leash of this.#provider.leashes) leash.allowed = Math.ceil(share * leash.total);
+    if (this.#random.chance(10)) this.#endShipments(this.#plan.records / 800);
     if (this.#random.chance(30)) this.#wakeZombies();
-    const { main } = this.#leashes;
+    const { main } = this.#provider;
     // One fault in ten comes at once, in the recovery from the last.
     const goal = this.#random.chance(10) ? 1 : main.allowed - this.#random.below(slack);
     await this.#watchUntil(`record ${goal}`, () => main.answered.size >= goal);
@@ -256,7 +244,7 @@ class Run {
   }
 
   async #finish(): Promise<void> {
-    for (const leash of Object.values(this.#leashes)) leash.allowed = Number.POSITIVE_INFINITY;
+    for (const leash of this.#provider.leashes) leash.allowed = Number.POSITIVE_INFINITY;
     this.#model.configure({ batchEndsAfter: 50, latency: 0 });
     this.#endShipments(Number.POSITIVE_INFINITY);
     await this.#watchUntil('every job to complete', (states) =>

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Call } from '../../simulator/index.js';
-import { assertSameText, checkJob, checkSpending, type Evidence, filesUnder } from './evidence.js';
+import { checkFiles, checkJob, checkSpending, type Evidence } from './evidence.js';
 
 export interface BatchEvidence extends Evidence {
   /** JSONL files of `{id, role, text}`. */
@@ -125,22 +125,4 @@ export async function checkBatch(evidence: BatchEvidence): Promise<number> {
   assert(repeated.size <= repeats, `${repeated.size} calls were repeated, of ${repeats} allowed.`);
   assert.equal(JSON.parse(readFileSync(join(folder, '.stint/job.json'), 'utf8')).job, jobId);
   return repeated.size;
-}
-
-async function checkFiles({ sql, folder }: Evidence, jobId: string, files: Map<string, string[]>) {
-  const paths = [...files.keys()].sort();
-  const onDisk = filesUnder(folder).filter((name) => /^(summaries\/|results)/.test(name));
-  assert.deepEqual(onDisk, paths);
-  const cursors = await sql(
-    `select path, records, bytes::int, sealed, replaces from stint.files join stint.generations on id = generation_id
-     where job_id = $1 order by path collate "C"`,
-    [jobId],
-  );
-  const expected = paths.map((path) => {
-    const lines = files.get(path) ?? [];
-    const text = `${lines.join('\n')}\n`;
-    assertSameText(path, readFileSync(join(folder, path), 'utf8'), text);
-    return { path, records: lines.length, bytes: Buffer.byteLength(text), sealed: true, replaces: null };
-  });
-  assert.deepEqual(cursors, expected);
 }

@@ -3,7 +3,7 @@
  * imports nothing of the product, so a fault in the product's rendering or checking cannot hide itself.
  */
 import assert from 'node:assert/strict';
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { QueryResultRow } from 'pg';
 import type { Call } from '../../simulator/index.js';
@@ -65,3 +65,49 @@ export function assertSameText(name: string, found: string, expected: string): v
     `${name}, line ${at + 1}\n  expected: ${JSON.stringify(ours[at])}\n  found:    ${JSON.stringify(theirs[at])}`,
   );
 }
+
+/** The folder has these output files and no others, each with exactly these lines, and the cursors say so. */
+export async function checkFiles({ sql, folder }: Evidence, jobId: string, files: Map<string, string[]>) {
+  const paths = [...files.keys()].sort();
+  const onDisk = filesUnder(folder).filter((name) => /^(summaries\/|steps\/|results)/.test(name));
+  assert.deepEqual(onDisk, paths);
+  const cursors = await sql(
+    `select path, records, bytes::int, sealed, replaces from stint.files
+     join stint.generations on id = generation_id where job_id = $1 order by path collate "C"`,
+    [jobId],
+  );
+  const expected = paths.map((path) => {
+    const lines = files.get(path) ?? [];
+    const text = `${lines.join('\n')}\n`;
+    assertSameText(path, readFileSync(join(folder, path), 'utf8'), text);
+    return { path, records: lines.length, bytes: Buffer.byteLength(text), sealed: true, replaces: null };
+  });
+  assert.deepEqual(cursors, expected);
+}
+
+/** The model's whole answers, for jobs in which each request gets one. `repeats` counts those bought again. */
+export function answersIn({ calls, repeats: most = Number.POSITIVE_INFINITY }: Evidence) {
+  const answers = calls
+    .filter(
+      ({ stopReason, outcome }) => stopReason === 'end_turn' && ['answered', 'abandoned'].includes(outcome),
+    )
+    .map((call) => ({
+      call,
+      said: (call.content ?? []).map((block) => (block.type === 'text' ? block.text : '')).join(''),
+    }));
+  const repeats = answers.length - new Set(answers.map(({ call }) => call.body)).size;
+  assert(repeats <= most, `${repeats} calls were repeated, of ${most} allowed.`);
+  return {
+    repeats,
+    /** What the model said to a request that passes the test. */
+    to(what: string, test: (call: Call) => boolean): string {
+      return answers.find(({ call }) => test(call))?.said ?? assert.fail(`The model never answered ${what}.`);
+    },
+  };
+}
+
+export const jsonLinesOf = (path: string) =>
+  readFileSync(path, 'utf8')
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));

@@ -5,6 +5,7 @@ import { Endpoints } from '../../../activities/calls/endpoints.js';
 import { Leases } from '../../../activities/calls/leases.js';
 import { diskActivities, ledgerActivities } from '../../../activities/index.js';
 import type { Session } from '../../../client/session.js';
+import { jobsWithWork } from '../../../db/jobs/jobs.js';
 import { revokeSupervisorLeases } from '../../../db/jobs/leases.js';
 import { Life, untapped, type Watcher } from './taps.js';
 
@@ -20,6 +21,7 @@ export class Worker {
   readonly #running = new Map<Promise<unknown>, string>();
   /** What a successor does first, or else what the lapse of the leases comes to. */
   readonly loseLeases: () => Promise<void>;
+  readonly workingAgents: (fleetId: string) => Promise<string[]>;
 
   constructor({ ledger, settings }: Session, home: string, watcher: Watcher) {
     this.life = new Life(watcher);
@@ -42,6 +44,8 @@ export class Worker {
     ]);
     this.activities = Object.fromEntries(inLife);
     this.loseLeases = () => revokeSupervisorLeases(ledger.db, seat);
+    this.workingAgents = async (fleetId) =>
+      (await jobsWithWork(ledger.db)).filter(({ parentId }) => parentId === fleetId).map(({ id }) => id);
   }
 
   get running(): number {

@@ -8,6 +8,7 @@ import { errors } from '../../simulator/index.js';
 import { checkAgent } from '../checker/agent.js';
 import { checkBatch } from '../checker/batch.js';
 import * as jobs from '../jobs.js';
+import * as workloads from '../workloads.js';
 import type { Trial } from './trial.js';
 
 const CONCURRENCY = 2;
@@ -25,8 +26,8 @@ export interface Scenario {
 const HARMLESS = ['full disk', 'short write', 'lost reply'];
 const losses = (trial: Trial) => trial.fired.filter(({ fault }) => !HARMLESS.includes(fault)).length;
 
-async function complete(trial: Trial, jobId: string): Promise<void> {
-  const { state, reason, checkpoint } = await trial.drive(jobId, 'batch');
+async function complete(trial: Trial, jobId: string, kind: 'batch' | 'new batch' = 'batch'): Promise<void> {
+  const { state, reason, checkpoint } = await trial.drive(jobId, kind);
   assert.equal(
     state,
     'complete',
@@ -142,12 +143,33 @@ const agent =
     await checkAgent({ ...job, sql, calls: model.calls, repeats: losses(trial) });
   };
 
+function ofWorkload(aims: RegExp, make: (topic: string) => workloads.Workload, kind?: 'new batch'): Scenario {
+  async function run(trial: Trial) {
+    const { session, sql, model, root, topic } = trial.place;
+    const workload = make(topic);
+    mkdirSync(join(root, 'disk'));
+    trial.mount(join(root, 'disk'));
+    model.configure({ script: workload.answer });
+    const { jobId, check } = await workload.start(session, root, join(root, 'disk/out'));
+    trial.arm();
+    await complete(trial, jobId, kind);
+    await trial.finish();
+    await check({ sql, calls: model.calls }, losses(trial));
+  }
+  return { aims, run };
+}
+
 export const SCENARIOS: Record<string, Scenario> = {
   realtime: { aims: /./, run: batch({}) },
   packed: { aims: /^stint/, run: batch({ pack: 2 }) },
   shipped: { aims: /^pollShipments/, run: batch({ mode: 'batch' }) },
 
-  revision: rewrite(/^rewrite/, async ({ place }, { inputs, records, submit }) => {
+  small: ofWorkload(/^startBatch/, (topic) => workloads.batch(topic, 4, {}), 'new batch'),
+  steps: ofWorkload(/^(nextBatchAction|publish|finish)/, (topic) => workloads.steps(topic, 2)),
+  attachments: ofWorkload(/^stint/, (topic) => workloads.attachments(topic, 2)),
+  fleet: ofWorkload(/^(tendFleet|settleWorkspace)/, () => workloads.fleet(1)),
+  // Its last step has the old revision give up the rows that both have.
+  revision: rewrite(/^(rewrite|finish.*shared_rows)/, async ({ place }, { inputs, records, submit }) => {
     const changed = records.with(1, { ...records[1], text: `${place.topic} changed` });
     inputs[0] = jobs.writeRecords(join(place.root, 'renamed.jsonl'), changed);
     await submit();

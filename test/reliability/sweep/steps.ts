@@ -1,20 +1,23 @@
 /** What the workflows do with the ledger's next step, without Temporal. */
 import { setTimeout } from 'node:timers/promises';
 import type { AgentAction } from '../../../schema/temporal/agent.js';
-import type { Round } from '../../../schema/temporal/batch.js';
+import type { JobEpoch, Round } from '../../../schema/temporal/batch.js';
 import type { Worker } from '../rig/worker.js';
 
 export type Ending = 'done' | 'interrupted' | 'waiting' | 'at rest';
 export type TakeStep = (worker: Worker, interrupted: boolean) => Promise<Ending>;
 
-/** `onRound` is told when stints are about to start. */
-export function batchSteps(jobId: string, onRound: () => void): TakeStep {
+/** `onRound` is told when stints are about to start. Unless `startsInOneStep`, a new job's steps are taken singly. */
+export function batchSteps(jobId: string, onRound: () => void, { startsInOneStep = false } = {}): TakeStep {
   return async (worker, interrupted) => {
     const { activities } = worker;
     const step = await activities.nextBatchAction(jobId, interrupted);
     if (step.kind === 'end') return 'at rest';
     if (step.kind === 'wait') return step.seconds === null ? 'at rest' : 'waiting';
     const turn = { jobId, epoch: step.epoch };
+    if (step.kind === 'folder' && step.isFirst && startsInOneStep)
+      return (await activities.startBatch(turn)) === null ? 'interrupted' : 'done';
+    if (step.kind === 'fleet') return runFleet(worker, turn);
     if (step.kind === 'folder') return activities[step.task](turn).then(() => 'done');
     if (step.kind === 'stints') {
       onRound();
@@ -51,6 +54,17 @@ function runRound({ activities }: Worker, jobId: string, { epoch, passId, ranges
   }).finally(() => {
     isOver = true;
   });
+}
+
+/** Each agent that is at work is taken to its end, before the fleet looks at them. */
+async function runFleet(worker: Worker, turn: JobEpoch): Promise<Ending> {
+  for (const agentId of await worker.workingAgents(turn.jobId)) {
+    const takeStep = agentSteps(agentId);
+    for (let isFirst = true; (await takeStep(worker, isFirst)) !== 'at rest'; isFirst = false);
+  }
+  const { finished } = await worker.activities.tendFleet(turn);
+  if (finished > 0) await worker.activities.publish(turn);
+  return 'done';
 }
 
 export function agentSteps(jobId: string): TakeStep {

@@ -78,13 +78,16 @@ export class Trial {
   }
 
   /** Takes a job's steps until it is at rest, replacing each worker that dies or freezes. */
-  async drive(jobId: string, kind: 'batch' | 'agent'): Promise<JobStatus> {
+  async drive(jobId: string, kind: 'batch' | 'new batch' | 'agent'): Promise<JobStatus> {
     const onRound = () =>
       assert(
         this.#full?.medium !== 'file' || this.#full.failures === 0,
         'Stints were started on a full disk.',
       );
-    const takeStep = kind === 'agent' ? agentSteps(jobId) : batchSteps(jobId, onRound);
+    const takeStep =
+      kind === 'agent'
+        ? agentSteps(jobId)
+        : batchSteps(jobId, onRound, { startsInOneStep: kind === 'new batch' });
     const errors: string[] = [];
     for (let [steps, interrupted] = [0, true]; steps < MOST_STEPS; steps++) {
       const worker = this.#workers.at(-1) ?? this.#startWorker();
