@@ -17,6 +17,8 @@ import type { Reason } from '../../schema/jobs/status.js';
 /** Extra to reserve, as a share of the calls in flight. More saves round trips, but a takeover counts it as spent. */
 const SLACK = 0.25;
 const ASK_AGAIN_AFTER = 100;
+/** Dollars that are only the error of adding and subtracting. */
+const ROUNDING = 1e-10;
 
 interface BudgetParts {
   ledger: Ledger;
@@ -105,7 +107,7 @@ export class LeaseBudget {
   async close(): Promise<number> {
     await this.#reserving;
     const dollars = this.#inFlight + this.#unsaved;
-    return dollars > 1e-10 ? dollars : 0;
+    return dollars > ROUNDING ? dollars : 0;
   }
 
   #fund(dollars: number): Promise<boolean> {
@@ -131,7 +133,11 @@ export class LeaseBudget {
     try {
       // Yield first, so that calls which start in the same tick share one reservation request.
       await setTimeout(0);
-      while (this.#waiters.length > 0 && !this.#parts.stopper.signal.aborted) await this.#reserveMore();
+      // A grant can come after the calls that asked for it have ended. No commit would then give it back, and another
+      // lease's calls could wait for it for ever, in the slots that this lease needs in order to spend it.
+      const isIdle = (): boolean => this.#inFlight < ROUNDING && this.#free > ROUNDING;
+      while ((this.#waiters.length > 0 || isIdle()) && !this.#parts.stopper.signal.aborted)
+        await this.#reserveMore();
       for (const waiter of this.#waiters.splice(0)) waiter.wake(false);
     } catch (error) {
       for (const waiter of this.#waiters.splice(0)) waiter.fail(error);
@@ -156,7 +162,9 @@ export class LeaseBudget {
         this.#parts.onWait?.();
         return setTimeout(ASK_AGAIN_AFTER);
       case 'exhausted':
-        return pause(budgetReached(answer.budget, answer.spent, least), !answer.isFleets);
+        return least > 0
+          ? pause(budgetReached(answer.budget, answer.spent, least), !answer.isFleets)
+          : undefined;
       case 'lease-lost':
         return stopper.abort();
     }

@@ -1,6 +1,10 @@
 import { expect } from 'vitest';
+import { LeaseBudget } from '../../activities/calls/budget.js';
+import { limitsOf } from '../../core/jobs/limits.js';
 import { costOf } from '../../core/prices.js';
-import { priceOf } from '../../providers/index.js';
+import { pingPrompt } from '../../core/windows/batch.js';
+import { openLedger } from '../../db/postgres/connection.js';
+import { encode, priceOf } from '../../providers/index.js';
 import { reply, type Simulator } from '../simulator/index.js';
 import { messages, numberOf, test } from '../support/product.js';
 import { gate, until } from '../support/wait.js';
@@ -103,4 +107,48 @@ test('an unknown price is shown as unknown, and refuses a budget until it is giv
     prices: { local: { input: 0.5, output: 2 } },
   });
   expect((await user.stint('set out --budget none')).stdout).toMatch(/--budget +none/);
+});
+
+test('a grant that arrives after its calls have ended is given back', async ({ user }) => {
+  user.write('in.jsonl', messages(1));
+  const { id: jobId, endpoint, model } = (await user.stint('run in.jsonl --out out --budget 5 --json')).json;
+  const [{ id }] = await user.sql(
+    `insert into stint.leases (job_id, kind, epoch, worker) values ($1, 'stint', 0, 'test') returning id`,
+    [jobId],
+  );
+  const ledger = await openLedger((await user.stack()).databaseUrl);
+  const [asked, granted] = [gate(), gate()];
+  let requests = 0;
+  async function transaction(work) {
+    if (++requests === 2) {
+      asked.open();
+      await granted.opened;
+    }
+    return ledger.transaction(work);
+  }
+  const budget = new LeaseBudget({
+    ledger: { ...ledger, transaction },
+    lease: { id, jobId },
+    target: { endpoint },
+    limits: () => limitsOf({ budget: 5 }),
+    stopper: new AbortController(),
+    pause: async () => {},
+  });
+  const window = encode({ endpoint }, pingPrompt(model));
+  const unbilled = { kind: 'busy', message: '', maybeBilled: false } as const;
+
+  const first = await budget.take(window);
+  const second = budget.take(window);
+  await asked.opened;
+  first(unbilled);
+  (await second)(unbilled);
+  granted.open();
+  await budget.close();
+  await ledger.close();
+  expect(
+    await user.sql(
+      'delete from stint.leases where id = $1 returning round(reserved::numeric, 9)::float8 as reserved',
+      [id],
+    ),
+  ).toEqual([{ reserved: 0 }]);
 });
