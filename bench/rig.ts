@@ -59,8 +59,8 @@ export async function withRig<T>(use: (rig: Rig) => Promise<T>, clone = at('')):
   const root = mkdtempSync(join(tmpdir(), 'stint-bench-'));
   const envOf = (model?: Model): NodeJS.ProcessEnv => ({
     ...process.env,
-    ...model?.env,
     STINT_HOME: join(root, 'home'),
+    ...model?.env,
   });
   const rig: Rig = {
     path: (name) => join(root, name),

@@ -133,7 +133,7 @@ async function load(
       packRecord({ ...blank, ...message, index: from + at }, filing),
     );
     const earlier = inserting;
-    inserting = insertRecords(ledger.db, jobId, pass.id, rows);
+    inserting = ledger.db.execute(insertRecords(jobId, pass.id, rows)).then(() => {});
     await earlier;
   }
   await inserting;

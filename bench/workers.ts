@@ -5,8 +5,8 @@ import { withModel, withRig } from './rig.js';
 
 const CAP = 16;
 const MOST_WORKERS = 8;
-/** A minute's work for each. */
-const RECORDS_A_WORKER = 60 * CAP;
+/** Forty seconds of work for each. */
+const RECORDS_A_WORKER = 40 * CAP;
 
 export async function workersBenchmark(): Promise<void> {
   const one = await recordsASecond(1);
@@ -23,7 +23,7 @@ function recordsASecond(count: number): Promise<number> {
         TEMPORAL_ADDRESS: temporalAddress,
         STINT_AUTOSTART: 'off',
       };
-      const env = { ...model.env, ...services };
+      const env = { ...model.env, ...services, STINT_HOME: rig.path('elsewhere') };
       const workers = Array.from({ length: count }, () =>
         rig.start(['worker', '--max-calls', String(CAP)], { env }),
       );

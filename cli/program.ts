@@ -44,5 +44,5 @@ export function createProgram(): Command {
   addFinding(program, command);
   addWindows(program, command);
   addServices(program, command);
-  return program;
+  return program.commandsGroup('Help:').helpCommand(true);
 }

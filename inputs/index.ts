@@ -1,4 +1,5 @@
 import { type StintError, usageError } from '../core/errors.js';
+import { sum } from '../core/text/counts.js';
 import type { InputRecord } from '../schema/batch/record.js';
 import { isDatabaseUrl, readDatabase } from './database.js';
 import { DocumentQueue } from './documents/queue.js';
@@ -68,6 +69,7 @@ async function* read(
         : step,
     );
     report.warnings.push(...survey.warnings);
+    report.bytes = sum([...new Set(steps.map(({ file }) => file.unpackLimit))], ({ size }) => size);
     let index = 0;
     let firstSkipError: StintError | undefined;
     for (const step of steps) {

@@ -56,6 +56,8 @@ export interface FileReport {
 }
 
 export interface InputReport {
+  /** The size of the files on disk, known before the first record. Absent for a query or a feed. */
+  bytes?: number;
   files: FileReport[];
   /** Files that were not read, and why. */
   ignored: { source: string; reason: string }[];

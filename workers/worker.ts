@@ -15,7 +15,8 @@ import { installed } from '../core/environment/installation.js';
 import { hasTemporalCredentials, type Settings } from '../core/environment/settings.js';
 import { codeOf, messageOf } from '../core/errors.js';
 import { sha256 } from '../core/hash.js';
-import { diskQueue, jobQueue } from '../core/temporal/queues.js';
+import { diskQueue, jobQueue, workerQueue } from '../core/temporal/queues.js';
+import { dropAbandonedLoads } from '../db/batch/loads.js';
 import { announceWorker, forgetWorker, forgetWorkers } from '../db/hosts/workers.js';
 import { interruptAll, retryMissingKeys } from '../db/jobs/jobs.js';
 import { revokeSupervisorLeases } from '../db/jobs/leases.js';
@@ -143,6 +144,12 @@ export async function startWorker(
       activities: diskActivities(services),
       interceptors: { activity: [watchSteps(log, metrics), watchJobs(log, ledger.db)] },
     }),
+    Worker.create({
+      ...common,
+      taskQueue: workerQueue(ledger.id, id),
+      activities: { stint: ledgerActivities(services).stint },
+      interceptors: { activity: [watchSteps(log, metrics)] },
+    }),
   ]);
   await registering;
   const running = Promise.all(workers.map((worker) => worker.run()));
@@ -194,6 +201,7 @@ export async function startWorker(
   void repeat(() => announce().catch(() => {}));
   await tend('prompt');
   void repeat(() => tend('patient'));
+  void repeat(() => dropAbandonedLoads(ledger).catch(() => {}));
   const indexer = new Indexer(ledger, log, draining.signal);
   void indexer.run();
   log.info({ worker: id, host }, 'worker ready');

@@ -20,9 +20,13 @@ const NO_RETRY: ActivityOptions = {
  */
 export const FEW_HEARTBEATS: ActivityOptions = { heartbeatTimeout: '30 seconds' };
 
-/** Every worker on a custom queue may have stopped. After the timeout the workflow asks the ledger for another. */
+/** Every worker on such a queue may have stopped. After the timeout the workflow asks the ledger for another. */
+export function onQueue(taskQueue: string | null): ActivityOptions {
+  return taskQueue === null ? {} : { taskQueue, scheduleToStartTimeout: '6 seconds' };
+}
+
 export function routedTo({ customQueue }: Route): ActivityOptions {
-  return customQueue === undefined ? {} : { taskQueue: customQueue, scheduleToStartTimeout: '6 seconds' };
+  return onQueue(customQueue ?? null);
 }
 
 export function onAnyWorker(

@@ -1,8 +1,7 @@
 import { sleep } from '@temporalio/workflow';
 import { count } from '../core/text/counts.js';
-import type { Route } from '../schema/jobs/custom.js';
 import type { Round, StintOrder } from '../schema/temporal/batch.js';
-import { FEW_HEARTBEATS, onAnyWorker, onHost, routedTo } from './activities.js';
+import { FEW_HEARTBEATS, onAnyWorker, onHost, onQueue } from './activities.js';
 import { hasOverflowed, isHistoryFull } from './history.js';
 
 /** Beyond this many lanes the history may grow in proportion, so that each lane gets several ranges in a run. */
@@ -15,12 +14,12 @@ const ROUND_OVERFLOW = 2;
 export async function runRound(jobId: string, round: Round): Promise<'done' | 'interrupted'> {
   const order = { jobId, epoch: round.epoch };
   const ranges = [...round.ranges];
-  let { lanes } = round;
+  let lanes = round.lanes.length;
   const histories = Math.max(1, lanes / LANES_FOR_A_HISTORY);
 
-  async function lane(): Promise<boolean> {
+  async function lane(queue: string | null): Promise<boolean> {
     for (let range = ranges.shift(); range !== undefined; range = ranges.shift()) {
-      if (!(await runStint({ ...order, passId: round.passId, ...range }, round))) return false;
+      if (!(await runStint({ ...order, passId: round.passId, ...range }, queue))) return false;
       if (isHistoryFull(histories)) break;
     }
     lanes--;
@@ -37,17 +36,17 @@ export async function runRound(jobId: string, round: Round): Promise<'done' | 'i
     return false;
   }
 
-  const branches = [...Array.from({ length: round.lanes }, lane), publisher()];
+  const branches = [...round.lanes.map(lane), publisher()];
   return new Promise((resolve, reject) => {
     for (const branch of branches) branch.then((whole) => whole || resolve('interrupted'), reject);
     Promise.all(branches).then(() => resolve('done'), reject);
   });
 }
 
-async function runStint(order: StintOrder, route: Route): Promise<boolean> {
+async function runStint(order: StintOrder, queue: string | null): Promise<boolean> {
   const activities = onAnyWorker(`records ${count(order.first)}–${count(order.last)}`, {
     ...FEW_HEARTBEATS,
-    ...routedTo(route),
+    ...onQueue(queue),
   });
   for (let declines = 0; declines < MOST_DECLINES; declines++) {
     const outcome = await activities.stint(order);

@@ -4,7 +4,7 @@ import { hasFolder, KINDS } from '../../core/jobs/kinds.js';
 import { needsKeyAt } from '../../core/jobs/limits.js';
 import { isGoing } from '../../core/jobs/state.js';
 import { stepOptions } from '../../core/steps/compile.js';
-import { diskQueue } from '../../core/temporal/queues.js';
+import { diskQueue, workerQueue } from '../../core/temporal/queues.js';
 import { sum } from '../../core/text/counts.js';
 import { latestGeneration } from '../../db/batch/generations.js';
 import type { Revision } from '../../db/batch/passes.js';
@@ -19,7 +19,7 @@ import {
 import { pendingRanges } from '../../db/batch/records.js';
 import { foldRetry } from '../../db/batch/retries.js';
 import { customWorkersUp } from '../../db/hosts/custom-workers.js';
-import { anyWorkerHasKey, countWorkers } from '../../db/hosts/workers.js';
+import { anyWorkerHasKey, workersJustSeen } from '../../db/hosts/workers.js';
 import { inEpoch, interruptJob, type Job, observeJob, setWaiting, updateJob } from '../../db/jobs/jobs.js';
 import { countStints, revokeExpired } from '../../db/jobs/leases.js';
 import type { Db, Ledger } from '../../db/postgres/query.js';
@@ -98,7 +98,7 @@ export async function nextBatchAction(
   if (seconds === null) return folder('finish');
   // A round without stints only publishes, so that the files do not wait for a hook.
   return generation.cursor < sum(publishedPasses(revision), (each) => each.total)
-    ? { kind: 'stints', passId, ranges: [], lanes: 1, ...where(ledger, job) }
+    ? { kind: 'stints', passId, ranges: [], lanes: [null], ...where(ledger, job) }
     : { kind: 'wait', seconds };
 }
 
@@ -206,19 +206,38 @@ async function planRound(
 
   // A concurrency that is left unset may grow, and then needs records to work on.
   const { concurrency = 32, pack = 1 } = stepOptions(job.options, pass.name);
-  const workers = Math.max(1, Math.min(concurrency, await countCallers(ledger, job, pass, route)));
-  const lanes = lanesFor(workers);
-  const size = pack * Math.min(Math.ceil(2000 / pack), Math.max(32, Math.ceil((8 * concurrency) / workers)));
+  const queues = (await callerQueues(ledger, job, pass, route)).slice(0, concurrency);
+  const lanes = lanesFor(queues);
+  const size =
+    pack * Math.min(Math.ceil(2000 / pack), Math.max(32, Math.ceil((8 * concurrency) / queues.length)));
   const from = { passId: pass.id, index: pass.kind === 'records' ? published : 0 };
-  const ranges = await pendingRanges(db, from, { size, bytes: 8 << 20, ranges: Math.max(200, 8 * lanes) });
+  const ranges = await pendingRanges(db, from, {
+    size,
+    bytes: 8 << 20,
+    ranges: Math.max(200, 8 * lanes.length),
+  });
   return ranges.length === 0
     ? null
     : { kind: 'stints', passId: pass.id, ranges, lanes, ...where(ledger, job), ...route };
 }
 
-async function countCallers({ id, db }: Ledger, job: Job, { brief }: Pass, route: Route): Promise<number> {
-  if (route.customQueue === undefined) return countWorkers(db, needsKeyAt(job, brief) ? brief : undefined);
-  return (await customWorkersUp(db)).filter((worker) => customQueue(id, worker) === route.customQueue).length;
+/** A queue for each worker that can make the calls. Several get their own, since Temporal would not deal stints out evenly. */
+async function callerQueues(
+  { id, db }: Ledger,
+  job: Job,
+  { brief }: Pass,
+  route: Route,
+): Promise<(string | null)[]> {
+  const { customQueue: shared = null } = route;
+  const queues =
+    shared === null
+      ? (await workersJustSeen(db, needsKeyAt(job, brief) ? brief : undefined)).map((worker) =>
+          workerQueue(id, worker),
+        )
+      : (await customWorkersUp(db))
+          .map((worker) => customQueue(id, worker))
+          .filter((queue) => queue === shared);
+  return queues.length > 1 ? queues : [shared];
 }
 
 /** Where a pass's calls can be made. Null if no worker has the code or the key that they need. */

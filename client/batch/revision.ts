@@ -11,10 +11,10 @@ import { asText, compilePrompt, type Variables, variablesOf } from '../../core/t
 import { estimateTokens } from '../../core/text/tokens.js';
 import { readCorrections } from '../../db/batch/corrections.js';
 import { readLabelSets } from '../../db/batch/label-sets.js';
-import { insertPass, insertRevision, type Revision, sealRevision } from '../../db/batch/passes.js';
+import { insertRevision, type Revision, sealRevision } from '../../db/batch/passes.js';
 import type { Filing } from '../../db/batch/records.js';
 import { type NewRecord, NO_KEY, packRecord } from '../../db/batch/records.js';
-import { openPass, writeRows } from '../../db/batch/row-writer.js';
+import { type LargeInput, openPass, writeInput } from '../../db/batch/row-writer.js';
 import type { Db } from '../../db/postgres/query.js';
 import type { Brief } from '../../schema/batch/brief.js';
 import type { StepRow } from '../../schema/batch/record.js';
@@ -44,6 +44,7 @@ export interface Destination {
   previous: Revision | undefined;
   /** Make a revision even if the input and the brief are the same. */
   mustRevise: boolean;
+  large?: LargeInput;
 }
 
 /** Streams records into a new revision, each with the key of its request, and finishes those already answered. */
@@ -56,7 +57,6 @@ export async function storeRevision(
   const makeQuestion = withinTemplateTime(questionMaker(brief));
   const correctionOf = await correctionFinder({ name, brief }, await readCorrections(tx, jobId));
   const revisionId = await insertRevision(tx, jobId, (previous?.number ?? 0) + 1);
-  const passId = await insertPass(tx, { revisionId, kind: 'records', name, brief });
   const groups = new Map<string, number>();
   const digest = createHash('sha256');
   const tally = { corrected: 0, unfit: 0 };
@@ -129,7 +129,7 @@ export async function storeRevision(
     }
   }
 
-  await writeRows(tx, jobId, passId, rows());
+  const passId = await writeInput(tx, jobId, { revisionId, kind: 'records', name, brief }, rows(), to.large);
   if (plan !== null) {
     const edited = [...(await readLabelSets(tx, jobId))].filter(([, set]) => set.isEdited);
     digest.update(JSON.stringify([plan, edited]));

@@ -7,9 +7,11 @@ import { combineOf } from '../../core/templates/brief.js';
 import { questionMaker } from '../../core/templates/question.js';
 import { compilePrompt, variablesOf } from '../../core/templates/template.js';
 import { dropCorrections } from '../../db/batch/corrections.js';
+import { Load } from '../../db/batch/loads.js';
 import { countsOf, latestRevision } from '../../db/batch/passes.js';
 import { comparePasses } from '../../db/batch/records.js';
 import { latestCheckpoint } from '../../db/jobs/checkpoints.js';
+import { isOutage } from '../../db/postgres/connection.js';
 import { type Db, withSavepoint } from '../../db/postgres/query.js';
 import { type InputReport, isDatabaseUrl, readInputs } from '../../inputs/index.js';
 import type { BatchEstimate, Changes } from '../../schema/batch/summaries.js';
@@ -28,6 +30,9 @@ import type { InputRow } from './records.js';
 import { type Carried, spread, withCarried, withContext } from './records.js';
 import { type StoredRevision, storeRevision } from './revision.js';
 import { warningsFor } from './warnings.js';
+
+/** A smaller input is stored again in seconds. */
+const LARGE_BYTES = 32 << 20;
 
 export type Order = Request & SubmitOrder<Submission>;
 
@@ -60,17 +65,40 @@ export async function submitBatch(session: Session, given: Order): Promise<Submi
   if (Array.isArray(order.inputs) && order.bounds === undefined) requireOutside(order.inputs, order.out);
   // Outside the transaction, since following a moved folder locks the job.
   await jobOfFolder(session.ledger.db, host, order.out);
-  return submitJob(session, { host, out: order.out }, order, (tx) => draft(session, tx, order));
+  const place = { host, out: order.out };
+  const load = order.estimate || order.sample !== undefined ? undefined : new Load(session.ledger, place);
+  let isResumable = false;
+  try {
+    return await submitJob(session, place, order, (tx) => draft(session, tx, order, load));
+  } catch (error) {
+    isResumable = isOutage(error);
+    throw error;
+  } finally {
+    // Input that was refused leaves nothing behind. Should this fail, a worker removes the load later.
+    if (!isResumable) await load?.drop().catch(() => {});
+  }
 }
 
-async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Submission>> {
+async function draft(
+  session: Session,
+  tx: Db,
+  order: Order,
+  load: Load | undefined,
+): Promise<Draft<Submission>> {
   const plan = await planFor(session, tx, order);
   const { options, brief, compiled, jobFile, needsKey } = plan;
   const [existing, previous] = order.sample === undefined ? [plan.owner, plan.last] : [];
   const kind = order.sample === undefined ? 'batch' : 'sample';
   const job =
     existing ??
-    (await createJob(session, tx, { id: order.id, out: order.out, kind, options, jobFile, needsKey }));
+    (await createJob(session, tx, {
+      id: order.id ?? (await load?.storedJobId(tx)),
+      out: order.out,
+      kind,
+      options,
+      jobFile,
+      needsKey,
+    }));
   const isNew = existing === undefined;
 
   const dropped = order.dropCorrections === true && (await dropCorrections(tx, job.id));
@@ -82,6 +110,7 @@ async function draft(session: Session, tx: Db, order: Order): Promise<Draft<Subm
     plan: compiled?.steps ?? null,
     options,
     previous,
+    large: load && { load, isLarge: () => (report.bytes ?? Number.POSITIVE_INFINITY) > LARGE_BYTES },
     mustRevise:
       dropped ||
       (options.fresh === true && !job.options.fresh) ||

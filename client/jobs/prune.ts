@@ -1,5 +1,6 @@
 import { usageError } from '../../core/errors.js';
 import { hasResults, requireKind } from '../../core/jobs/kinds.js';
+import { dropLoadsOf } from '../../db/batch/loads.js';
 import { pruneRevisions, pruneWindows, storedBytesOf } from '../../db/batch/pruning.js';
 import { getJob, lockFolder, lockJob } from '../../db/jobs/jobs.js';
 import { type Db, withSavepoint } from '../../db/postgres/query.js';
@@ -15,6 +16,7 @@ export async function pruneJob(session: Session, jobId: string, options: PruneOp
 
   async function prune(tx: Db): Promise<Pruned> {
     const before = await storedBytesOf(tx, jobId);
+    await dropLoadsOf(tx, jobId);
     return {
       job: jobId,
       revisions: await pruneRevisions(tx, jobId, keep),

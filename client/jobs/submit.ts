@@ -53,7 +53,7 @@ export interface Quote extends Target {
 }
 
 /**
- * It is all one transaction, so an input that is malformed, half read or not confirmed leaves nothing behind.
+ * One transaction makes the job, so an input that is malformed, half read or not confirmed makes none.
  * Submissions for one `place` take turns. Null if nothing was started.
  */
 export async function submitJob<Submission>(

@@ -155,7 +155,7 @@ async function create(
   if (documents !== null)
     await tx.execute(insertBlocks(job.id, [{ hash: hashText(documents.text), text: documents.text }]));
   const records = trialsOf(grid).map((trial, index) => recordOf(job.id, trial, index));
-  await insertRecords(tx, job.id, passId, records);
+  await tx.execute(insertRecords(job.id, passId, records));
   await recount(tx, passId);
   return { job, passId };
 }

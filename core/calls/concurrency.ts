@@ -39,9 +39,11 @@ export function slotsFor(rank: number, workers: Share[], concurrency: number): n
 }
 
 /**
- * How many stints run at once. A worker needs a second to go on with while a slow call ends the first, and a third
- * because Temporal does not deal them out evenly.
+ * The task queue of each stint that runs at once, given one for each worker. A worker has three, and a lone one four, so
+ * that neither a slow call nor the gap between two stints leaves its slots idle.
  */
-export function lanesFor(workers: number): number {
-  return Math.max(4, 3 * workers);
+export function lanesFor<Queue>(queues: Queue[]): Queue[] {
+  return Array<Queue[]>(queues.length === 1 ? 4 : 3)
+    .fill(queues)
+    .flat();
 }

@@ -3,8 +3,9 @@
 /** Closed runs keep the attributes that they last had, so only open ones count. */
 const NEEDS_ATTENTION = 'ExecutionStatus="Running" AND StintAttention=true';
 
-/** A run that was continued, reset or terminated has a successor. */
-const LATEST_RUNS = 'StintState IS NOT NULL AND ExecutionStatus IN ("Running", "Completed")';
+/** A run that was continued, reset, terminated or cancelled has a successor. */
+const LATEST_RUNS =
+  'StintState IS NOT NULL AND ExecutionStatus!="Terminated" AND ExecutionStatus!="Canceled"';
 
 /** The link has no run id, so it opens the latest run. */
 export function jobLink(ui: string, namespace: string, workflowId: string): string {

@@ -11,6 +11,11 @@ export function diskQueue(ledgerId: string, host: string): string {
   return `stint-${ledgerId}-disk-${host}`;
 }
 
+/** Polled by one worker alone, for its stints of batches that several workers share. */
+export function workerQueue(ledgerId: string, worker: string): string {
+  return `stint-${ledgerId}-worker-${worker}`;
+}
+
 /** As in `batch-tickets-ece6aaf63e0a`, for a job whose folder is `tickets`. It needs no escaping in a URL. */
 export function workflowIdFor({ id, kind, out }: { id: string; kind: JobKind; out: string }): string {
   const folder = out.slice(out.lastIndexOf('/') + 1).replace(id, '');

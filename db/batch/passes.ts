@@ -91,10 +91,9 @@ export async function dropUnpublished(tx: Db, jobId: string): Promise<boolean> {
   return (await tx.delete(revisions).where(and(eq(revisions.jobId, jobId), later))).rowCount !== 0;
 }
 
-export async function insertPass(
-  tx: Db,
-  pass: Pick<Pass, 'revisionId' | 'kind' | 'brief'> & Partial<Pick<Pass, 'step' | 'name'>>,
-): Promise<number> {
+export type NewPass = Pick<Pass, 'revisionId' | 'kind' | 'brief'> & Partial<Pick<Pass, 'step' | 'name'>>;
+
+export async function insertPass(tx: Db, pass: NewPass): Promise<number> {
   return only(await tx.insert(passes).values(pass).returning()).id;
 }
 

@@ -68,8 +68,8 @@ export function packRecord(record: StepRow, filing: Filing): NewRecord {
   return { record, filing, text, hash: hashText(text), textField, fields: JSON.stringify(fields) };
 }
 
-export async function insertRecords(tx: Db, jobId: string, passId: number, rows: NewRecord[]): Promise<void> {
-  await tx.execute(sql`
+export function insertRecords(jobId: string, passId: number, rows: NewRecord[]): SQL {
+  return sql`
     with texts as (${insertBlocks(jobId, [...rows, ...rows.flatMap(({ blocks = [] }) => blocks)])})
     insert into stint.records
       (pass_id, ${INPUT_COLUMNS}, corrected, carried, error, status)
@@ -94,7 +94,7 @@ export async function insertRecords(tx: Db, jobId: string, passId: number, rows:
       ${column(rows, 'text', ({ filing }) => filing.carried ?? null)},
       ${column(rows, 'text', ({ filing }) => packOptional(filing.error ?? null))},
       ${column(rows, 'text', ({ filing }) => statusOf(filing))}
-    )`);
+    )`;
 }
 
 function partsOf({ record: { pages, attached }, filing: { retrieved } }: NewRecord): string | null {

@@ -26,13 +26,23 @@ export async function forgetWorkers(db: Db, seat: string): Promise<void> {
   await db.delete(workers).where(sql`${not(isUp)} or starts_with(id, ${`${seat}/`})`);
 }
 
-/** The workers that are up. With a target, only those that hold its key. */
-export function countWorkers(db: Db, target?: Target): Promise<number> {
-  return db.$count(workers, and(isUp, target && sql`${endpointId(target)} = any(endpoints)`));
-}
+const hasKeyFor = (target: Target): SQL => sql`${endpointId(target)} = any(endpoints)`;
 
 export async function anyWorkerHasKey(db: Db, target: Target): Promise<boolean> {
-  return (await countWorkers(db, target)) > 0;
+  return (await db.$count(workers, and(isUp, hasKeyFor(target)))) > 0;
+}
+
+/**
+ * The ids of the workers seen since a dead one's leases would have gone silent, in no fixed order, so that small jobs
+ * spread over them. With a target, only those that hold its key.
+ */
+export async function workersJustSeen(db: Db, target?: Target): Promise<string[]> {
+  const rows = await db
+    .select({ id: workers.id })
+    .from(workers)
+    .where(and(sql`seen_at > now() - interval '5 seconds'`, target && hasKeyFor(target)))
+    .orderBy(sql`random()`);
+  return rows.map(({ id }) => id);
 }
 
 /** With a null host, whether any worker is up. */

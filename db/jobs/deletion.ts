@@ -1,9 +1,10 @@
-/** Deleting a job's row cascades to all its data except its answers, which other jobs may have reused. */
+/** Deleting a job's row cascades to all its data except its text, and its answers, which other jobs may have reused. */
 
 import type { SQL } from 'drizzle-orm';
 import { eq, sql } from 'drizzle-orm';
 import { KINDS } from '../../core/jobs/kinds.js';
 import { lockReuse } from '../batch/answers.js';
+import { dropLoadsOf } from '../batch/loads.js';
 import { type Db, only, query } from '../postgres/query.js';
 import { answers, jobs } from '../tables/jobs.js';
 import { type Job, lockFolder } from './jobs.js';
@@ -55,6 +56,9 @@ export interface AnswerCounts {
  * an unanswered record has its key and may be about to use it. `lockReuse` waits for such records to be committed.
  */
 export async function removeJob(tx: Db, { id: jobId, kind }: Job): Promise<AnswerCounts> {
+  await dropLoadsOf(tx, jobId);
+  await tx.execute(sql`
+    delete from stint.blocks where job_id = any(array(select id from stint.jobs where ${jobId} in (id, parent_id)))`);
   await tx.delete(jobs).where(eq(jobs.id, jobId));
   if (KINDS[kind].unit === 'turn') return { removed: 0, kept: 0 };
   await lockReuse(tx);

@@ -106,7 +106,16 @@ export function jobsOnBranch(db: Db, host: string, branch: string): Promise<Job[
 /** Serialises submissions to a folder until the transaction ends. No idle timeout, since reading input may be slow. */
 export async function lockFolder(tx: Db, host: string, out: string): Promise<void> {
   await tx.execute(sql`set local idle_in_transaction_session_timeout = 0`);
-  await tx.execute(sql`select pg_advisory_xact_lock(hashtextextended(${`${host}:${out}`}, 0))`);
+  await tx.execute(sql`select pg_advisory_xact_lock(${folderLock(host, out)})`);
+}
+
+export async function tryLockFolder(tx: Db, host: string, out: string): Promise<boolean> {
+  const tried = sql`select pg_try_advisory_xact_lock(${folderLock(host, out)}) as locked`;
+  return only(await query<{ locked: boolean }>(tx, tried)).locked;
+}
+
+function folderLock(host: string, out: string): SQL {
+  return sql`hashtextextended(${`${host}:${out}`}, 0)`;
 }
 
 export async function insertJob(tx: Db, job: Omit<typeof jobs.$inferInsert, 'workflowId'>): Promise<Job> {

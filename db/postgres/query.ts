@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { type SQL, sql } from 'drizzle-orm';
 import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
 import { PgDialect } from 'drizzle-orm/pg-core';
@@ -36,6 +37,14 @@ const dialect = new PgDialect();
 export async function queryPrepared<Row>(db: Db, name: string, statement: SQL): Promise<Row[]> {
   const prepared = db._.session.prepareQuery(dialect.sqlToQuery(statement), undefined, name, false);
   return ((await prepared.execute()) as { rows: Row[] }).rows;
+}
+
+/** Equal for two statements that have the same parameters. */
+export function digestOf(statement: SQL): Buffer {
+  const hash = createHash('sha256');
+  for (const value of dialect.sqlToQuery(statement).params)
+    hash.update(Buffer.isBuffer(value) ? value : JSON.stringify(value));
+  return hash.digest();
 }
 
 export function only<Row>(rows: Row[]): Row {

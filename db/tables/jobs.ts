@@ -98,9 +98,8 @@ export const passes = stint.table(
   'passes',
   {
     id: id(),
-    revisionId: integer()
-      .notNull()
-      .references(() => revisions.id, cascade),
+    /** Null while it is being loaded. */
+    revisionId: integer().references(() => revisions.id, cascade),
     kind: text().$type<PassKind>().notNull(),
     /** Its step's place in the revision, and name. */
     step: counter(),
@@ -122,10 +121,10 @@ export const passes = stint.table(
   (table) => [unique().on(table.revisionId, table.step, table.kind)],
 );
 
-/** Text by its hash: records' text and the parts of windows, each stored once for a job. */
+/** Text by its hash: records' text and the parts of windows, each stored once for a job. A load's precede their job. */
 export const blocks = stint.table(
   'blocks',
-  { jobId: ofJob(), hash: bytea().notNull(), text: anyText().notNull() },
+  { jobId: text().notNull(), hash: bytea().notNull(), text: anyText().notNull() },
   (table) => [primaryKey({ columns: [table.jobId, table.hash] })],
 );
 

@@ -20,12 +20,15 @@ export interface InputFile {
 
 /** Guards against zip bombs: how much one file on disk may unpack to, nested archives included. */
 export class UnpackLimit {
+  /** Of the file on disk. */
+  readonly size: number;
   readonly #source: string;
   readonly #limit: number;
   #spent = 0;
 
   constructor(source: string, size: number) {
     this.#source = source;
+    this.size = size;
     this.#limit = LIMITS.expansionFloor + LIMITS.expansion * size;
   }
 

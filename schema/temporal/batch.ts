@@ -28,8 +28,8 @@ export interface Round extends Route {
   diskQueue: string | null;
   passId: number;
   ranges: { first: number; last: number }[];
-  /** How many stints run at once. */
-  lanes: number;
+  /** Each runs one stint after another, on this task queue or else on any worker. */
+  lanes: (string | null)[];
 }
 
 export interface ShipmentPoll extends Route {

@@ -42,7 +42,7 @@ test('a batch is followed, paused, found, resumed and retried in the Temporal UI
   await until(async () => {
     await page.goto(list);
     const row = await page.getByRole('row', { name: job.workflowId }).innerText();
-    return /paused\s+4\d% of 100\s+0\.00\d+\s+0\s+true/.test(row);
+    return /paused\s+true\s+\d+% of 100\s+0\.00\d+/.test(row);
   }, 120_000);
   const attention = /Needs attention: (\S+)/.exec((await user.stint('list')).stderr)?.[1] ?? '';
   await ui.openFrom(attention, job.workflowId);
