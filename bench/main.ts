@@ -4,19 +4,18 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { jobsBenchmark } from './jobs.js';
-import { resumeBenchmark } from './resume.js';
-import { revisionsBenchmark } from './revisions.js';
-import { workersBenchmark } from './workers.js';
 import { agentBenchmark } from './agent.js';
 import { writeCorpus } from './corpus.js';
 import { fleetBenchmark } from './fleet.js';
+import { jobsBenchmark } from './jobs.js';
 import { limiterBenchmark } from './limiter.js';
 import { memoryBenchmark } from './memory.js';
 import { millionBenchmark } from './million.js';
 import { packingBenchmark } from './packing.js';
 import { postgresBenchmark } from './postgres.js';
 import { recoveryBenchmark } from './recovery.js';
+import { resumeBenchmark } from './resume.js';
+import { revisionsBenchmark } from './revisions.js';
 import type { Plan } from './rig.js';
 import { scaleBenchmark } from './scale.js';
 import { searchQualityBenchmark } from './search-quality.js';
@@ -26,6 +25,7 @@ import { startBenchmark } from './start.js';
 import { stepsBenchmark } from './steps.js';
 import { throughputBenchmark } from './throughput.js';
 import { repeatsBenchmark, toolsBenchmark } from './tools.js';
+import { workersBenchmark } from './workers.js';
 
 const BENCHMARKS: Record<string, (plan: Plan) => Promise<void>> = {
   throughput: throughputBenchmark,

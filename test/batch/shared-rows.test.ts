@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
+import { Stint } from '../../library/index.js';
 import { errors } from '../simulator/index.js';
 import { messages, numberOf, test, type User } from '../support/product.js';
-import { Stint } from '../../library/index.js';
 
 const RUN = 'run in.jsonl --out out --json';
 
