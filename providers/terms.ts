@@ -6,6 +6,7 @@ import type { Compiled } from '../core/steps/compile.js';
 import { compileSteps, stepOptions } from '../core/steps/compile.js';
 import { composeBrief } from '../core/templates/compose-brief.js';
 import { unknownPrice } from '../core/text/money.js';
+import { estimateTokens } from '../core/text/tokens.js';
 import type { Brief } from '../schema/batch/brief.js';
 import type { Target } from '../schema/calls/endpoint.js';
 import type { Price } from '../schema/calls/prices.js';
@@ -41,10 +42,18 @@ function agentTarget(options: Options): Target & { model: string } {
 export function briefOf(options: Options): Brief {
   const { model = defaultModel(options, 'batch'), endpoint = providerOf(options).defaultEndpoint({}) ?? '' } =
     options;
-  const brief = composeBrief({ ...options, model, endpoint });
+  const brief = withCachedLabels(composeBrief({ ...options, model, endpoint }));
   if (options.mode !== 'batch' || providerOf(brief).hasBatches) return brief;
   const message = `--provider ${options.provider} has no half-price batches, which --mode batch needs.`;
   throw usageError('no-message-batches', message, 'Use --mode realtime, or another provider.');
+}
+
+const MOST_LABEL_TOKENS_LAST = 64;
+
+/** A long list goes in the cached prefix where that saves money. A small local model loses sight of it there. */
+function withCachedLabels(brief: Brief): Brief {
+  const isLong = estimateTokens(brief.labels?.join(', ') ?? '') > MOST_LABEL_TOKENS_LAST;
+  return isLong && priceOf(brief, brief.model) !== null ? { ...brief, layout: 3 } : brief;
 }
 
 /** For a new job or revision. A fallback model that has no effort levels is asked without one. */

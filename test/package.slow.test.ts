@@ -63,7 +63,14 @@ test.for([
     const isLocal = where === 'locally';
     user.write('package.json', '{ "type": "module" }');
     const place = isLocal ? [] : ['--global', '--prefix', user.path('global')];
-    await run(user.dir, ['npm', 'install', '--no-audit', ...place, await source(user.path('source'))]);
+    await run(user.dir, [
+      'npm',
+      'install',
+      '--no-audit',
+      '--prefer-offline',
+      ...place,
+      await source(user.path('source')),
+    ]);
     await run(user.dir, ['rm', '-rf', 'source']);
 
     const stint = user.path(isLocal ? 'node_modules/.bin/stint' : 'global/bin/stint');

@@ -104,6 +104,8 @@ export async function planFor(session: Session, tx: Db, order: Request): Promise
   const fleet = await fleetTerms(tx, order, given, compiled?.steps ?? []);
   const options = { ...given, ...fleet.options };
   const last = owner && (await latestRevision(tx, owner.id));
+  for (const [at, step] of compiled?.steps.entries() ?? [])
+    step.brief = withStoredLayout(step.brief, last?.steps[at]?.brief);
   const brief = compiled?.steps[0]?.brief ?? withStoredLayout(briefOf(options), last?.records.brief);
   requirePrices(options);
   for (const step of compiled?.steps ?? [{ brief }]) requireEffort(step.brief);

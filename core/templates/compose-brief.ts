@@ -11,8 +11,6 @@ import { retrievalOf } from './retrieve.js';
 
 /** The least of a window that must be left for the record. */
 const LEAST_ROOM = 300;
-/** A short list of labels is best read last. A longer one is worth having in the prefix, which is cached. */
-const MOST_LABEL_TOKENS_LAST = 64;
 
 export function composeBrief(options: Options & Target & { model: string }): Brief {
   const { model, effort = 'none', schema = null, checks = [] } = options;
@@ -21,7 +19,7 @@ export function composeBrief(options: Options & Target & { model: string }): Bri
     model === EXTRACTIVE_MODEL ? { endpoint: BUILTIN_ENDPOINT } : options;
   const { text, prompt, rules } = wordingOf(options);
   const brief: Brief = {
-    layout: estimateTokens(labels?.join(', ') ?? '') > MOST_LABEL_TOKENS_LAST ? 2 : 1,
+    layout: options.labels === undefined ? 1 : 2,
     ...(provider !== 'anthropic' && { provider }),
     endpoint,
     model,

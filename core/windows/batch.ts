@@ -34,6 +34,7 @@ export function recordPrompt(
     question.context !== null && ABOUT_CONTEXT,
     brief.schema !== null && 'Reply with JSON that fits the schema, and nothing else.',
     brief.labels !== null && `Choose exactly one ${labelChoice(brief)}`,
+    brief.labels !== null && brief.layout > 1 && 'Reply with the label alone.',
     feedback !== undefined && `An earlier answer was rejected: ${feedback.slice(0, MOST_FEEDBACK)}`,
   ];
   const preamble = `You are given one record from a batch, and then an instruction to apply to it. ${DATA_ONLY}`;
@@ -86,7 +87,7 @@ export function userMessage(blocks: Block[]): Message {
 }
 
 function labelChoice({ layout, labels }: Brief): string {
-  return layout === 1 ? `label: ${labels?.join(', ')}` : 'of the labels that were listed at the start.';
+  return layout === 3 ? 'label from the list at the start.' : `label: ${labels?.join(', ')}`;
 }
 
 function answerSchema({ schema, labels }: Brief): JsonSchema {
@@ -114,7 +115,10 @@ function assemble(
   const system: Block[] = [
     { origin: 'system', text: preamble },
     ...paragraph('brief', brief.text.trim()),
-    ...paragraph('brief', brief.layout === 2 && `The labels are: ${brief.labels?.join(', ')}`),
+    ...paragraph(
+      'brief',
+      brief.layout === 3 && brief.labels !== null && `The labels are: ${brief.labels.join(', ')}`,
+    ),
     ...paragraph('brief', labelGuide(brief.descriptions)),
     // Stated as well as sent, for the servers that ignore what is sent.
     ...paragraph(

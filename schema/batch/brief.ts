@@ -50,8 +50,11 @@ export type Combine = (typeof COMBINES)[number];
 
 /** The self-contained instructions of a batch. Everything here can change an answer; nothing else can. */
 export interface Brief extends Target {
-  /** The layout of the window. In 1 the labels are listed after the record, and in 2 in the fixed prefix. */
-  layout: 1 | 2;
+  /**
+   * The layout of the window. 2 and 3 are for labels, and ask for the label alone. 3 lists them in the fixed prefix, and
+   * the others after the record.
+   */
+  layout: 1 | 2 | 3;
   model: string;
   effort: Effort;
   /** Standing instructions, in the fixed prefix. */

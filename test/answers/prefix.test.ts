@@ -1,5 +1,8 @@
 import { expect } from 'vitest';
 import { withStoredLayout } from '../../core/templates/brief.js';
+import { compilePrompt } from '../../core/templates/template.js';
+import { recordPrompt } from '../../core/windows/batch.js';
+import { encode } from '../../providers/index.js';
 import { briefOf } from '../../providers/terms.js';
 import { messages, test } from '../support/product.js';
 
@@ -30,5 +33,15 @@ test('a stored job keeps its layout, and so its answers, until its brief changes
   const brief = briefOf({ labels: LABELS });
   const stored = { ...brief, layout: 1 } as const;
   expect(withStoredLayout(brief, stored)).toEqual(stored);
-  expect(withStoredLayout({ ...brief, rules: ['Be brief.'] }, stored).layout).toBe(2);
+  expect(withStoredLayout({ ...brief, rules: ['Be brief.'] }, stored).layout).toBe(3);
+});
+
+test('a model with no price reads the labels last, and is asked for the label alone', () => {
+  const brief = briefOf({ labels: LABELS, model: 'local', endpoint: 'http://127.0.0.1:1' });
+  const question = compilePrompt(brief.prompt).apply({ text: 'Late.' }, null);
+  const { blocks } = encode(
+    brief,
+    recordPrompt(brief, question, { model: 'local', maxTokens: 9, enforceSchema: false }),
+  );
+  expect(blocks.at(-1)?.text).toContain(`${LABELS.join(', ')}\nReply with the label alone.`);
 });
