@@ -136,16 +136,18 @@ async function takeTurn(db: Db, { job, id: leaseId, save, caller, committer }: T
     return { turn: row };
   });
   if (verdict?.failure === undefined) return;
-  // A server that has not said how long its context is has now shown it, unless the head alone was too long.
+  // A server that has not said how long its context is has now shown it, unless the head alone is too long for it.
+  const windowTokens = Math.floor(SHRUNK_SHARE * next.tokens);
   const shrinks =
     verdict.failure.code === 'context-window' &&
     job.options.windowTokens === undefined &&
-    before !== undefined;
+    before !== undefined &&
+    nextTurn(head, [], reminders, { ...limits, windowTokens }) !== null;
   if (!shrinks) return giveUp(verdict.failure);
   await save(async (tx) => {
     const { options } = await getJob(tx, job.id);
     await updateJob(tx, job.id, {
-      options: { ...options, defaultWindowTokens: Math.floor(SHRUNK_SHARE * next.tokens) },
+      options: { ...options, defaultWindowTokens: windowTokens },
     });
     await endStint(tx, job.id);
   });

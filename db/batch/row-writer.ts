@@ -18,7 +18,9 @@ export function writeRows(
   passId: number,
   rows: AsyncIterable<NewRecord>,
 ): Promise<void> {
-  return inChunks(rows, (chunk) => tx.execute(insertRecords(jobId, passId, chunk)));
+  return inChunks(rows, async (chunk) => {
+    await tx.execute(insertRecords(jobId, passId, chunk));
+  });
 }
 
 /** `isLarge` is asked once the input has begun to be read. */
