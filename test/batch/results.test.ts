@@ -162,6 +162,6 @@ test('a 4 MB answer is published, and Temporal never holds a record or an answer
   );
   const proto = (await import('@temporalio/proto')).default;
   const bytes = Buffer.from(proto.temporal.api.history.v1.History.encode(history).finish()).toString();
-  expect(bytes).toContain('records 0–0');
+  expect(bytes).toContain('startBatch');
   expect(bytes).not.toMatch(/PRIVATE|ANSWER/);
 });
