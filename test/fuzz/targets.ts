@@ -182,8 +182,8 @@ export const TARGETS: Record<string, Target> = {
       try {
         return [markdownText(text), markdownItems(text, ['owner']), markdownItems(text, [])];
       } catch (error) {
-        // Its caller makes these into Stint's own errors.
-        if (!/no section or list entry|but no items/.test(String(error))) throw error;
+        // Its caller makes its plain errors into Stint's own errors.
+        if (!(error instanceof Error) || error.name !== 'Error') throw error;
       }
     },
   },
