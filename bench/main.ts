@@ -23,7 +23,6 @@ import { searchScaleBenchmark } from './search-scale.js';
 import { splittingBenchmark } from './splitting.js';
 import { startBenchmark } from './start.js';
 import { stepsBenchmark } from './steps.js';
-import { themesBenchmark } from './themes.js';
 import { throughputBenchmark } from './throughput.js';
 import { repeatsBenchmark, toolsBenchmark } from './tools.js';
 import { workersBenchmark } from './workers.js';
@@ -47,7 +46,6 @@ const BENCHMARKS: Record<string, (plan: Plan) => Promise<void>> = {
   agent: agentBenchmark,
   fleet: fleetBenchmark,
   steps: stepsBenchmark,
-  themes: themesBenchmark,
   questions: searchQualityBenchmark,
   search: searchScaleBenchmark,
   postgres: postgresBenchmark,
