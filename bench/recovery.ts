@@ -1,13 +1,7 @@
-import { setTimeout } from 'node:timers/promises';
 import pg from 'pg';
-import { kill } from '../test/support/processes.js';
-import { findStack } from '../workers/stack/index.js';
 import { CONCURRENCY } from './contenders.js';
+import { figures, timeKills, workerPid } from './kills.js';
 import { median, type Plan, pollUntil, withModel, withRig } from './rig.js';
-
-const KILLS = 3;
-/** The supervisor holds back the successor of a worker that has not lived for ten seconds. */
-const LIFE_MS = 12_000;
 
 /**
  * From kill -9 of the worker to its successor's first commit, against a cold start: from kill -9 of a worker
@@ -16,26 +10,17 @@ const LIFE_MS = 12_000;
 export async function recoveryBenchmark({ input }: Plan): Promise<void> {
   await withRig((rig) =>
     withModel({ latency: 200 }, async (model) => {
-      const worker = async (): Promise<number | undefined> =>
-        (await findStack({ STINT_HOME: rig.path('home') }))?.pids.workers[0];
       const client = new pg.Client(JSON.parse((await rig.stint(['up', '--json'], model)).stdout).databaseUrl);
       await client.connect();
       const isAny = async (rows: string): Promise<boolean> => (await client.query(rows)).rows.length > 0;
 
-      async function series(hasRecovered: (successor: number) => Promise<boolean>): Promise<number[]> {
-        const seconds: number[] = [];
-        while (seconds.length < KILLS) {
-          await setTimeout(LIFE_MS);
-          const killed = await worker();
-          const started = performance.now();
-          kill(killed);
-          await pollUntil(async () => {
-            const successor = await worker();
+      function series(hasRecovered: (successor: number) => Promise<boolean>): Promise<number[]> {
+        return timeKills(rig, (killed) =>
+          pollUntil(async () => {
+            const successor = await workerPid(rig);
             return successor !== undefined && successor !== killed && hasRecovered(successor);
-          });
-          seconds.push((performance.now() - started) / 1000);
-        }
-        return seconds;
+          }),
+        );
       }
 
       async function hasCommitted(pid: number): Promise<boolean> {
@@ -57,8 +42,4 @@ export async function recoveryBenchmark({ input }: Plan): Promise<void> {
       }
     }),
   );
-}
-
-function figures(seconds: number[]): string {
-  return `${median(seconds).toFixed(2)} s, the median of ${seconds.map((each) => each.toFixed(2)).join(', ')}`;
 }
