@@ -1,3 +1,4 @@
+/** A batch's results, read from the ledger in input order: the lines of results.jsonl, from any machine. */
 import { usageError } from '../../core/errors.js';
 import { hasResults } from '../../core/jobs/kinds.js';
 import { isAtRest } from '../../core/jobs/state.js';

@@ -29,7 +29,7 @@ export function progressText(status: JobStatus): string {
     .join(', ');
 }
 
-/** For a column of a list, as in "step 2/4, 40%". */
+/** For a column of a list, as in "step 2/4, 40% of 300". */
 export function shortProgressText(status: JobStatus): string {
   const { agent, steps } = status;
   if (agent !== null)

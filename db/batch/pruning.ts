@@ -1,11 +1,11 @@
-import { sql } from 'drizzle-orm';
+import { type SQL, sql } from 'drizzle-orm';
 import type { StoredBytes } from '../../schema/batch/summaries.js';
 import { HASH_BYTES } from '../calls/outlines.js';
 import { type Db, only, query } from '../postgres/query.js';
 
-const passesOf = (jobId: string) =>
+const passesOf = (jobId: string): SQL =>
   sql`any(array(select pass.id from stint.passes pass join stint.revisions on revisions.id = revision_id where job_id = ${jobId}))`;
-const leasesOf = (jobId: string) => sql`any(array(select id from stint.leases where job_id = ${jobId}))`;
+const leasesOf = (jobId: string): SQL => sql`any(array(select id from stint.leases where job_id = ${jobId}))`;
 
 export async function storedBytesOf(db: Db, jobId: string): Promise<StoredBytes> {
   const size = sql`select coalesce(sum(pg_column_size(stored.*)), 0)::float8`;
