@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { Client } from '@temporalio/client';
 import { Worker } from '@temporalio/worker';
+import pLimit from 'p-limit';
 import { Endpoints } from '../activities/calls/endpoints.js';
 import { Leases } from '../activities/calls/leases.js';
 import type { Sender } from '../activities/dashboard/control.js';
@@ -42,6 +43,7 @@ const BUNDLE = installed('dist/workflows/bundle.js');
 /** A running batch keeps a few going on one queue and one on the other. They wait far more than they work. */
 const MOST_ACTIVITIES = 4000;
 const SWEEP_EVERY = 2000;
+const DROP_LOADS_EVERY = 3_600_000;
 const SWEEPS_PER_SCHEDULE_CHECK = 5;
 /** How long calls in flight get to land when the worker is told to stop. */
 const DRAIN_TIME = 12_000;
@@ -94,8 +96,10 @@ export async function startWorker(
     leases: new Leases(ledger, id, draining.signal, maxCalls),
     draining: draining.signal,
   };
+  // One at a time, or an older list of keys could overwrite a newer one.
+  const inTurn = pLimit(1);
   const announce = (): Promise<void> =>
-    announceWorker(ledger.db, { id, host, maxCalls, endpoints: endpoints.withKeys() });
+    inTurn(() => announceWorker(ledger.db, { id, host, maxCalls, endpoints: endpoints.withKeys() }));
 
   const sweeper = new Sweeper(ledger, temporal, host, sha256(readFileSync(BUNDLE)).toString('hex', 0, 6));
   const unreachable = (error: unknown): void =>
@@ -194,14 +198,14 @@ export async function startWorker(
       drain();
     }
   }
-  async function repeat(work: () => Promise<void>): Promise<void> {
-    for (await setTimeout(SWEEP_EVERY); !draining.signal.aborted; await setTimeout(SWEEP_EVERY)) await work();
+  async function repeat(work: () => Promise<void>, every = SWEEP_EVERY): Promise<void> {
+    for (await setTimeout(SWEEP_EVERY); !draining.signal.aborted; await setTimeout(every)) await work();
   }
   // In a loop of its own, or a sweep of many jobs would make the worker seem gone. The sweep reports an outage.
   void repeat(() => announce().catch(() => {}));
   await tend('prompt');
   void repeat(() => tend('patient'));
-  void repeat(() => dropAbandonedLoads(ledger).catch(() => {}));
+  void repeat(() => dropAbandonedLoads(ledger).catch(() => {}), DROP_LOADS_EVERY);
   const indexer = new Indexer(ledger, log, draining.signal);
   void indexer.run();
   log.info({ worker: id, host }, 'worker ready');
