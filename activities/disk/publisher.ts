@@ -1,4 +1,5 @@
 import { advanceCursors, type FileCursor, readCursors } from '../../db/batch/generations.js';
+import { PAGE_RECORDS } from '../../db/batch/results.js';
 import type { Folder } from './folder.js';
 import { readAt, unlessMissing, withFile, writeAt } from './io.js';
 import { advance, isTorn, joinLines, type Line, Pages } from './pages.js';
@@ -37,8 +38,11 @@ export class Publisher {
     this.#files = new Map(files.map((file) => [file.path, file]));
   }
 
-  /** False if a file is not as it was left. That file is not touched, and a checkpoint should look. */
-  async catchUp(): Promise<boolean> {
+  /**
+   * False if a file is not as it was left. That file is not touched, and a checkpoint should look. `nearly` stops after
+   * a short page: while answers keep coming there is always one more, and each costs an fsync of every file.
+   */
+  async catchUp(extent: 'wholly' | 'nearly' = 'wholly'): Promise<boolean> {
     for await (const page of this.#pages.from(this.cursor)) {
       const moved: FileCursor[] = [];
       for (const [path, lines] of page.lines) {
@@ -48,7 +52,9 @@ export class Publisher {
       }
       await this.#folder.commit((tx) => advanceCursors(tx, this.#generationId, page.end, moved));
       for (const file of moved) this.#files.set(file.path, file);
+      const isShort = page.end - this.cursor < PAGE_RECORDS;
       this.cursor = page.end;
+      if (isShort && extent === 'nearly') break;
     }
     return true;
   }

@@ -14,7 +14,7 @@ import { Publisher } from './publisher.js';
 import { rewriteFor } from './rewrite.js';
 import { DISK_FULL } from './room.js';
 
-const PUBLISH_EVERY = 250;
+const PUBLISH_EVERY = 500;
 /** How long one `publish` activity runs. An incremental checkpoint follows each. */
 const PUBLISH_FOR_MS = 15_000;
 
@@ -30,7 +30,7 @@ export async function publish(services: Services, order: JobEpoch): Promise<void
       const going =
         (await countStints(db, order.jobId)) > 0 && (await getJob(db, order.jobId)).epoch === order.epoch;
       const before = publisher.cursor;
-      if (!(await catchUp(folder, publisher))) return;
+      if (!(await catchUp(folder, publisher, going ? 'nearly' : 'wholly'))) return;
       const last = !going || Date.now() > until;
       if (last || publisher.cursor > before) await writeProgress(folder);
       if (last) return;
@@ -88,9 +88,13 @@ export async function settle(services: Services, order: JobEpoch): Promise<void>
   }
 }
 
-async function catchUp(folder: Folder, publisher: Publisher | null): Promise<boolean> {
+async function catchUp(
+  folder: Folder,
+  publisher: Publisher | null,
+  extent?: 'wholly' | 'nearly',
+): Promise<boolean> {
   if (publisher === null) return false;
-  if (await publisher.catchUp()) return true;
+  if (await publisher.catchUp(extent)) return true;
   await checkpoint(folder.ledger, folder.job.id, 'publish');
   return false;
 }
