@@ -47,5 +47,7 @@ test('a large input that is malformed, or abandoned for a day, leaves nothing', 
   await killWhenLoaded(user);
   expect(await leftBehind(user)).toHaveLength(2);
   await user.sql(`update stint.loads set touched_at = now() - interval '25 hours'`);
+  // A worker looks when it starts, and then hourly.
+  await user.stint('down').then(() => user.stint('up'));
   await until(async () => (await leftBehind(user)).length === 0);
 });
