@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { lanesFor } from '../../core/calls/concurrency.js';
+import { callsPerStint, lanesFor } from '../../core/calls/concurrency.js';
 import { hasFolder, KINDS } from '../../core/jobs/kinds.js';
 import { needsKeyAt } from '../../core/jobs/limits.js';
 import { isGoing } from '../../core/jobs/state.js';
@@ -208,8 +208,7 @@ async function planRound(
   const { concurrency = 32, pack = 1 } = stepOptions(job.options, pass.name);
   const queues = (await callerQueues(ledger, job, pass, route)).slice(0, concurrency);
   const lanes = lanesFor(queues);
-  const size =
-    pack * Math.min(Math.ceil(2000 / pack), Math.max(32, Math.ceil((8 * concurrency) / queues.length)));
+  const size = pack * Math.min(Math.ceil(2000 / pack), callsPerStint(concurrency / queues.length));
   const from = { passId: pass.id, index: pass.kind === 'records' ? published : 0 };
   const ranges = await pendingRanges(db, from, {
     size,

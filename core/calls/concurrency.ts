@@ -47,3 +47,11 @@ export function lanesFor<Queue>(queues: Queue[]): Queue[] {
     .fill(queues)
     .flat();
 }
+
+/**
+ * How many calls a stint should make on a worker with this many slots. A new stint reserves its money in steps, and the
+ * more slots wait for those, the longer it must run to make up for them.
+ */
+export function callsPerStint(slots: number): number {
+  return Math.ceil(Math.max(32, slots * Math.max(8, slots / 2)));
+}
