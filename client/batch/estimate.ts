@@ -57,14 +57,8 @@ export async function estimateJob(
   isSample: boolean,
 ): Promise<Estimate> {
   const { plan, records, passes } = revision;
-  const parts: Estimate[] = [];
   const work: PassWork[] = [];
-  function add(step: PassWork): void {
-    work.push(step);
-    parts.push(estimatePass(step));
-  }
   const labelSets = await readLabelSets(db, revision.jobId);
-  let isUnpriced = false;
   const guessed: string[] = [];
   // How many rows are expected to need a call, and their size.
   let [changed, rows] = [0, records.total];
@@ -82,7 +76,7 @@ export async function estimateJob(
     const room = limitsOf(own).windowTokens - briefTokens(step.brief);
     if (pass !== undefined) {
       const workload = await workloadOf(db, pass.id, room);
-      add({ brief: step.brief, options: own, workload, room });
+      work.push({ brief: step.brief, options: own, workload, room });
       changed = step.isInput ? await changedRecords(db, revision, before) : workload.records;
       rows = pass.total - (step.isInput ? 0 : pass.skipped);
     } else if (step.name !== null) {
@@ -93,12 +87,13 @@ export async function estimateJob(
         rowTokens,
         room,
       );
-      add({ brief: step.brief, options: own, workload, room });
+      work.push({ brief: step.brief, options: own, workload, room });
       if (workload.records > 0) guessed.push(step.name);
       if (step.by !== undefined) [changed, rows] = [workload.records, ASSUMED_GROUPS];
     }
-    isUnpriced ||= isUnpricedHosted(step.brief, options) && Boolean(parts.at(-1)?.calls);
   }
+  const parts = work.map(estimatePass);
+  const isUnpriced = work.some(({ brief }, at) => isUnpricedHosted(brief, options) && parts[at]?.calls);
   const total = (pick: (part: Estimate) => number | null): number => sum(parts, (part) => pick(part) ?? 0);
   const unknown = `The rows of ${new Intl.ListFormat('en-GB').format(guessed)} depend on answers that are not in yet. This assumes one for each row before, and ${ASSUMED_GROUPS} groups for \`by\`.`;
   const assumed = [
