@@ -1,4 +1,4 @@
-// npm run chaos -- [--seed N] [--faults N] [--records N] [--tamperings N] [--minutes N]
+// npm run chaos -- [--seed N] [--faults N] [--records N] [--tamperings N] [--minutes N] [--company 0]
 import '../../support/environment.js';
 import { Random } from '../random.js';
 import { numberFlags, printTally, stopwatch } from '../report.js';
@@ -11,6 +11,7 @@ const { seed, records, tamperings, minutes, ...flags } = numberFlags({
   records: 18_000,
   tamperings: 500,
   minutes: Number.POSITIVE_INFINITY,
+  company: 1,
 });
 const random = new Random(`faults ${seed}`);
 const faults = Array.from({ length: flags.faults }, () => random.weighted<Fault>(WEIGHTS));
@@ -26,7 +27,7 @@ const { fired, repeated, allowed, doubts, brokenStreams } = await chaos({
   faults,
   tamperings,
   minutes,
-  company: true,
+  company: flags.company > 0,
   signal: stopper.signal,
   say,
 });
