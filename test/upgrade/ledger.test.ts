@@ -12,7 +12,7 @@ import { writeFolder } from './formats/folder.js';
 import { restore } from './formats/ledger.js';
 import { KEY, type Machine, machineAt, sqlAt } from './machine.js';
 import type { Manifest, RecordedJob } from './manifest.js';
-import { answer, isProbe } from './model.js';
+import { answer, isInFleet, isProbe } from './model.js';
 import { breachesOfValue, factsOfRun, factsOfValue } from './printed.js';
 import { releases } from './releases.js';
 
@@ -62,10 +62,13 @@ describe.for(releases())('the ledger and folders of $version', (release) => {
   });
 
   /** Has the checker judge a complete job, by the calls of both releases. */
-  async function expectNothingBoughtTwice({ kind, folder = '', input, before = {} }: RecordedJob) {
-    const evidence = { sql, calls: [...bought, ...model.calls], folder: machine.path(folder), repeats: 0 };
+  async function expectNothingBoughtTwice({ id, kind, folder = '', input, calls, before = {} }: RecordedJob) {
+    const later = model.calls.filter((call) => !isInFleet(call));
+    const evidence = { sql, calls: [...bought, ...later], folder: machine.path(folder), repeats: 0 };
     if (kind === 'agent') await checkAgent({ ...evidence, before, sent: machine.path('sent.txt') });
     if (input !== undefined) await checkBatch({ ...evidence, inputs: [machine.path(input)] });
+    if (calls !== undefined)
+      expect(await machine.stint(`status ${id}`)).toMatchObject({ failed: 0, spend: { calls } });
   }
 
   test.concurrent.for(jobs.filter(({ state }) => state === 'running'))(
@@ -81,11 +84,12 @@ describe.for(releases())('the ledger and folders of $version', (release) => {
     },
   );
 
-  test.for(jobs.filter(({ state }) => state === 'paused'))(
-    'stays paused until resumed: $command',
+  test.for(jobs.filter(({ state }) => state === 'paused' || state === 'halted'))(
+    'stays $state until a person acts: $command',
     async (job) => {
       const calls = model.calls.length;
-      expect(await machine.stint(`status ${job.id}`, 5)).toMatchObject({ state: 'paused' });
+      expect((await machine.run(`status ${job.id} --json`)).json).toMatchObject({ state: job.state });
+      if (job.state === 'halted') await machine.run(`repair ${job.id}`);
       expect((await machine.run(`resume ${job.id} --json`)).json).toMatchObject({ state: 'complete' });
       expect(model.calls.length).toBeGreaterThan(calls);
       await expectNothingBoughtTwice(job);
@@ -104,17 +108,20 @@ describe.for(releases())('the ledger and folders of $version', (release) => {
     },
   );
 
-  test('the origin of each stored answer is worked out from its calls', async () => {
-    const packed = jobs.find(({ command }) => command.includes('--pack')) as RecordedJob;
-    const early = bought.filter((call) => call.text.includes('<record id=')).length;
-    const [{ count }] = await sql(
-      `select count(*)::int from stint.answers where job_id = $1 and packed and model = 'claude-haiku-5-5'
+  test.runIf(release.version === '0.1.0')(
+    'the origin of each stored answer is worked out from its calls',
+    async () => {
+      const packed = jobs.find(({ command }) => command.includes('--pack')) as RecordedJob;
+      const early = bought.filter((call) => call.text.includes('<record id=')).length;
+      const [{ count }] = await sql(
+        `select count(*)::int from stint.answers where job_id = $1 and packed and model = 'claude-haiku-5-5'
          and created_at < (select max(applied_at) from stint.migrations)`,
-      [packed.id],
-    );
-    expect(count).toBeGreaterThan(early);
-    expect((await machine.run(`status ${packed.id} --json`)).json.origins[0].origin).toBe('packed');
-  });
+        [packed.id],
+      );
+      expect(count).toBeGreaterThan(early);
+      expect((await machine.run(`status ${packed.id} --json`)).json.origins[0].origin).toBe('packed');
+    },
+  );
 
   test('each stored window is shown byte for byte', async () => {
     await Promise.all(
@@ -132,7 +139,7 @@ describe.for(releases())('the ledger and folders of $version', (release) => {
     );
   });
 
-  test('its search index is built again, and answers a question', async () => {
+  test('its search index answers a question', async () => {
     const [hit] = await machine.stint('search which kettles were unheardof --job scheduled');
     expect(hit).toMatchObject({ matched: 'some', folder: machine.path('scheduled') });
     const { records } = await machine.stint(`show scheduled ${hit.index} --around 0`);

@@ -14,6 +14,8 @@ export function machineAt(root: string, model: Simulator, services: Env = {}) {
     STINT_HOST: 'recorder',
     ANTHROPIC_BASE_URL: `http://127.0.0.1:${PINNED_PORT}`,
     ANTHROPIC_API_KEY: KEY,
+    OPENAI_BASE_URL: `http://127.0.0.1:${PINNED_PORT}/v1`,
+    OPENAI_API_KEY: KEY,
     NODE_OPTIONS: `--import=${redirect}`,
     ...services,
   };

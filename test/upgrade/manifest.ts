@@ -3,12 +3,14 @@ import type { BatchEntry } from '../simulator/index.js';
 export interface RecordedJob {
   id: string;
   kind: 'batch' | 'agent' | 'probe';
-  state: 'complete' | 'running' | 'paused';
+  state: 'complete' | 'running' | 'paused' | 'halted';
   /** What started it. */
   command: string;
   folder?: string;
   /** Of a batch that the checker can judge. */
   input?: string;
+  /** Of any other batch: how many calls the whole of it needs. */
+  calls?: number;
   /** An agent's workspace before the job. */
   before?: Record<string, string>;
 }

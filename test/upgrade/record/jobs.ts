@@ -1,10 +1,14 @@
 /** The jobs that stay in the ledger. */
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { scheduleId } from '../../../core/temporal/schedules.js';
+import { git } from '../../agent/support.js';
 import { mixedRecords, writeRecords } from '../../reliability/jobs.js';
 import type { Call } from '../../simulator/index.js';
+import { stepOf } from '../../simulator/themes.js';
+import { tickets } from '../../steps/fleet-support.js';
+import { png } from '../../support/png.js';
 import type { RecordedJob } from '../manifest.js';
-import { isAgent, isProbe } from '../model.js';
+import { isAgent, isInFleet, isOfImage, isProbe } from '../model.js';
 import { about, type Recorder } from './recorder.js';
 import { until } from './until.js';
 
@@ -67,16 +71,62 @@ const halfDone =
     return { ...job, kind: 'batch', folder, input };
   };
 
-const paused: Scenario = async ({ stint, path, hold, rests, temporal }) => {
-  const command = 'run paused.jsonl --out paused --concurrency 1';
-  writeRecords(path('paused.jsonl'), mixedRecords('Teapot', 12));
-  const held = hold(about('Teapot'), 3);
-  const { id, workflowId } = await stint(`${command} --detach`);
-  await held.reached();
-  await temporal.workflow.getHandle(workflowId).executeUpdate('pause');
-  held.release();
-  await rests(id, 'paused');
-  return { id, kind: 'batch', command, folder: 'paused', input: 'paused.jsonl', state: 'paused' };
+const stopped =
+  (state: 'paused' | 'halted', topic: string): Scenario =>
+  async ({ stint, path, hold, rests, temporal }) => {
+    const input = `${state}.jsonl`;
+    const command = `run ${input} --out ${state} --concurrency 1`;
+    writeRecords(path(input), mixedRecords(topic, 12));
+    const held = hold(about(topic), 3);
+    const { id, workflowId } = await stint(`${command} --detach`);
+    await held.reached();
+    await temporal.workflow.getHandle(workflowId).executeUpdate('pause');
+    held.release();
+    await rests(id, 'paused');
+    if (state === 'halted') {
+      appendFileSync(path('halted/results.jsonl'), 'Not a result.\n');
+      await stint('verify halted', 3);
+      await rests(id, state);
+    }
+    return { id, kind: 'batch', command, folder: state, input, state };
+  };
+
+/** In its third step, with its labels discovered. Six messages have four complaints, with six problems of four themes. */
+const steps: Scenario = async (recorder) => {
+  const rows = [0, 1, 2, 3, 4, 5].map((n) => ({ id: `m${n}`, text: `Van #${n}# came late.` }));
+  writeRecords(recorder.path('themes.jsonl'), rows);
+  const command = 'run themes.jsonl --out themes --job job-files/batch-themes.yaml --concurrency 1';
+  const job = await leaveRunning(recorder, command, (call) => stepOf(call) !== undefined, 6 + 4 + 1 + 2);
+  return { ...job, kind: 'batch', folder: 'themes', calls: 6 + 4 + 1 + 6 + 4 };
+};
+
+const images: Scenario = async (recorder) => {
+  mkdirSync(recorder.path('pictures'));
+  for (const n of [0, 1, 2]) writeFileSync(recorder.path(`pictures/${n}.png`), png(30 + n, 30));
+  const command = 'run pictures/*.png --out images --job job-files/batch-images.yaml';
+  return {
+    ...(await leaveRunning(recorder, command, isOfImage, 1)),
+    kind: 'batch',
+    folder: 'images',
+    calls: 3,
+  };
+};
+
+/** One agent has committed to its branch, and the other has written its file in a worktree. */
+const fleet: Scenario = async (recorder) => {
+  const repository = recorder.path('repository');
+  mkdirSync(repository);
+  writeFileSync(`${repository}/README.md`, 'A project.\n');
+  for (const args of ['init -q -b main --template=', 'add .', 'commit -qm Start'])
+    git(repository, ...args.split(' '));
+  writeRecords(recorder.path('tickets.jsonl'), tickets(2));
+  const command = 'run tickets.jsonl --out fleet --job job-files/batch-fleet.yaml --workspace repository';
+  return {
+    ...(await leaveRunning(recorder, command, isInFleet, 3)),
+    kind: 'batch',
+    folder: 'fleet',
+    calls: 4,
+  };
 };
 
 /** One Message Batch has been collected, and another, of the requests that expired, is at the provider. */
@@ -118,8 +168,13 @@ export const FINISHED = [scheduled, indexed];
 export const UNFINISHED = [
   halfDone('realtime', 'Parcel', '--concurrency 1', 8),
   halfDone('packed', 'Pallet', '--concurrency 1 --pack 4', 2),
-  paused,
+  halfDone('openai', 'Barrel', '--concurrency 1 --provider openai --model gpt-5-mini', 4),
+  stopped('paused', 'Teapot'),
+  stopped('halted', 'Saucer'),
   shipped,
+  steps,
+  images,
+  fleet,
   agent,
   probe,
 ];
@@ -138,6 +193,9 @@ export const READINGS = [
   'window workspace 2',
   'diff workspace 2',
   'status nothing',
+  'show scheduled 1',
+  'why indexed 0',
+  'labels themes',
 ];
 
-export const WINDOWS = ['scheduled 0', 'packed 0', 'shipped 0', 'workspace 6'];
+export const WINDOWS = ['scheduled 0', 'packed 0', 'shipped 0', 'workspace 6', 'openai 0', 'images 0'];

@@ -37,7 +37,8 @@ function neutral(name: string, text: string, root: string): string {
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'stint-recording-')));
 const model = await startSimulator();
-const machine = machineAt(root, model);
+// An agent's job stores the PATH of its command.
+const machine = machineAt(root, model, { PATH: '/usr/bin:/bin' });
 try {
   const overdue = new Promise<never>((_, reject) => {
     setTimeout(() => reject(new Error('The recording did not end.')), PATIENCE);
@@ -51,7 +52,7 @@ try {
   }
   console.log(`Recorded ${version()}: ${files.length} files in ${folder}`);
 } catch (error) {
-  console.error(error);
+  console.error(error, (await machine.run('list')).stdout);
   process.exitCode = 1;
 }
 await model.close();

@@ -3,8 +3,8 @@ import { installed } from '../../../core/environment/installation.js';
 import { folderToText } from '../formats/folder.js';
 import { dumpRows } from '../formats/ledger.js';
 import type { Manifest } from '../manifest.js';
+import { isAgent } from '../model.js';
 import { factsOfRun } from '../printed.js';
-
 import { FINISHED, READINGS, UNFINISHED, WINDOWS } from './jobs.js';
 import type { Recorder } from './recorder.js';
 
@@ -47,11 +47,12 @@ async function freeze({ stint, sql, root, model }: Recorder): Promise<[string, s
   process.kill(worker, 'SIGSTOP');
   try {
     const isKept = (name: string) => !/^home(?!\/agents\/)/.test(name);
-    // Of a request, the checker needs only to know whether it had tools.
+    // Of a request, the checker needs only to know whether it was the lone agent's.
     const calls = model.calls
       .filter(({ outcome }) => outcome === 'answered')
-      .map(({ text, outcome, stopReason, content, usage, request }) => {
-        const tools = request.tools && [];
+      .map((call) => {
+        const { text, outcome, stopReason, content, usage } = call;
+        const tools = isAgent(call) ? [] : undefined;
         return `${JSON.stringify({ text, outcome, stopReason, content, usage, request: { tools } })}\n`;
       });
     return [

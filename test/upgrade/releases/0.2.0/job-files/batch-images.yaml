@@ -1,0 +1,2 @@
+prompt: "Describe the picture: {{ text }}"
+limits: { concurrency: 1 }

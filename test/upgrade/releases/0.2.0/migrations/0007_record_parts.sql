@@ -1,0 +1,1 @@
+ALTER TABLE "stint"."records" ADD COLUMN "parts" text;
