@@ -15,6 +15,7 @@ const PEERS = installed('bench/peers');
 const PYTHON = {
   Curator: { release: 'bespokelabs-curator==0.1.31', script: 'with_curator.py' },
   DocETL: { release: 'docetl==0.3.0', script: 'with_docetl.py' },
+  'DocETL themes': { release: 'docetl==0.3.0', script: 'themes_with_docetl.py' },
 };
 const NODE = { 'bare loop': 'bare-loop.js', DBOS: 'dbos.js', 'graphile-worker': 'graphile-worker.js' };
 
@@ -36,10 +37,12 @@ const OFFLINE = {
   NO_PROXY: '127.0.0.1',
 };
 
+const isNodePeer = (peer: Peer): peer is keyof typeof NODE => peer in NODE;
+
 function commandOf(peer: Peer): string[] {
   const install = (command: string, ...args: string[]): void =>
     void execFileSync(command, args, { cwd: PEERS, stdio: ['ignore', 2, 2] });
-  if (peer !== 'Curator' && peer !== 'DocETL') {
+  if (isNodePeer(peer)) {
     if (peer !== 'bare loop' && !existsSync(join(PEERS, 'node_modules')))
       install('npm', 'install', '--no-package-lock', '--no-audit');
     return [process.execPath, join(PEERS, NODE[peer])];

@@ -23,6 +23,7 @@ import { searchScaleBenchmark } from './search-scale.js';
 import { splittingBenchmark } from './splitting.js';
 import { startBenchmark } from './start.js';
 import { stepsBenchmark } from './steps.js';
+import { themesBenchmark } from './themes.js';
 import { throughputBenchmark } from './throughput.js';
 import { repeatsBenchmark, toolsBenchmark } from './tools.js';
 import { workersBenchmark } from './workers.js';
@@ -46,6 +47,7 @@ const BENCHMARKS: Record<string, (plan: Plan) => Promise<void>> = {
   agent: agentBenchmark,
   fleet: fleetBenchmark,
   steps: stepsBenchmark,
+  themes: themesBenchmark,
   questions: searchQualityBenchmark,
   search: searchScaleBenchmark,
   postgres: postgresBenchmark,

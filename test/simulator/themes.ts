@@ -22,18 +22,22 @@ export function themesReply(call: Call): Reply | undefined {
   const shown = /<(text|item)>\n?(.*?)\n?<\/\1>/s.exec(call.text)?.[2] ?? '';
   const n = Number(/#(\d+)#/.exec(shown)?.[1] ?? seedOf(shown));
   const problem = (at: number): string => `${THEMES[at % THEMES.length]}: parcel #${n}#`;
+  // DocETL asks for its answers as the arguments of a tool.
+  const tool = call.request.tools?.[0]?.name;
+  const json = (value: object): Reply => (tool ? reply.toolUse(tool, value) : reply.json(value));
   switch (stepOf(call)) {
     case 'triage':
-      return reply.json({ label: n % 3 === 0 ? 'other' : 'complaint' });
+      return json({ label: n % 3 === 0 ? 'other' : 'complaint' });
     case 'found':
-      return reply.json({ problems: n % 2 === 0 ? [problem(n), problem(n + 1)] : [problem(n)] });
+      return json({ problems: n % 2 === 0 ? [problem(n), problem(n + 1)] : [problem(n)] });
     case 'discover':
-      return reply.json({ labels: THEMES.map((name) => ({ name, description: `${name} parcels.` })) });
+      return json({ labels: THEMES.map((name) => ({ name, description: `${name} parcels.` })) });
     case 'theme':
-      return reply.json({ label: shown.split(':')[0] });
+      return json({ label: shown.split(':')[0] });
     case 'report': {
       const ids = shown.match(/\[[^\]\n]+\]/g) ?? [];
-      return reply.text(`It keeps happening ${ids[0]}, in case ${seedOf(shown)} too ${ids.at(-1)}.`);
+      const report = `It keeps happening ${ids[0]}, in case ${seedOf(shown)} too ${ids.at(-1)}.`;
+      return tool ? json({ report }) : reply.text(report);
     }
     default:
       return undefined;
