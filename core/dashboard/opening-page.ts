@@ -23,7 +23,7 @@ export function openingPage(namespace: string, list: string): string {
       const stored = JSON.parse(localStorage.getItem(key)) ?? {};
       if (!stored[namespace]?.some(({ label }) => label.startsWith('Stint'))) {
         localStorage.setItem(key, JSON.stringify({ ...stored, [namespace]: columns }));
-        localStorage.setItem('savedQueryNavOpen', 'false');
+        for (const panel of ['navOpen', 'savedQueryNavOpen']) localStorage.setItem(panel, 'false');
       }
     } finally {
       location.replace(list);
