@@ -24,10 +24,17 @@ export function createProgram(): Command {
     .description('Runs long LLM jobs that resume after any crash and halt on any discrepancy.')
     .version(version())
     .exitOverride()
+    .configureHelp({ subcommandTerm: (each) => each.name() })
     .showHelpAfterError('(add --help for usage)')
     .addHelpText(
       'after',
-      examples('run messages.jsonl --out summaries', 'agent job.yaml', 'status summaries', 'run --help'),
+      examples(
+        'run messages.jsonl --out summaries',
+        'status summaries',
+        'ask "Why did the backup fail?"',
+        'agent "Fix the failing tests" --branch',
+        'run --help',
+      ),
     )
     .addHelpText('after', EXIT_CODES);
 
