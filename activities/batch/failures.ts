@@ -42,9 +42,9 @@ function mayBeFailing({ failedInARow, failed, ok, reused }: Pass): boolean {
 }
 
 function reasonFor(pass: Pass, failures: Failures): Reason | null {
-  const { repeats, pending, hasPaused } = failures;
-  // A new revision sends the last one's failures again, one after another.
-  const [failed, run] = [failures.failed - repeats, (pass.failedInARow ?? 0) - repeats];
+  const { repeats, stragglers, pending, hasPaused } = failures;
+  // The failures of the last revision, and those of a shipment, are sent again one after another.
+  const [failed, run] = [failures.failed - repeats, (pass.failedInARow ?? 0) - repeats - stragglers];
   const answered = pass.ok - pass.reused;
   const remedy =
     'The status of the job gives the cause. Remove it and resume the job, which sends the failed records again.';

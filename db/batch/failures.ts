@@ -11,6 +11,8 @@ export interface Failures {
   failed: number;
   /** Those of them whose request failed in the revision before too. */
   repeats: number;
+  /** Those of the rest that failed in a shipment first. */
+  stragglers: number;
   pending: number;
   commonest: string;
   /** Whether the job has paused over this pass's failures before. A retry derives the later passes anew. */
@@ -26,13 +28,17 @@ export async function readFailures(
     select pass.id from stint.passes pass join stint.revisions revision on revision.id = revision_id
     where job_id = ${jobId} and revision_id < ${revisionId} and kind = ${kind} and step = ${step}
     order by revision_id desc limit 1)`;
+  const isRepeat = sql`key in (select key from stint.records where pass_id = ${before} and status = 'failed')`;
+  const isStraggler = sql`index in (
+    select index from stint.shipped_records where state = 'straggler'
+      and shipment_id = any(array(select id from stint.shipments where job_id = ${jobId} and pass_id = ${passId})))`;
   const failures = only(
     await query<Failures>(
       db,
       sql`
         select (count(*) filter (where status = 'failed'))::int as failed,
-          (count(*) filter (where status = 'failed' and key in (
-            select key from stint.records where pass_id = ${before} and status = 'failed')))::int as repeats,
+          (count(*) filter (where status = 'failed' and ${isRepeat}))::int as repeats,
+          (count(*) filter (where status = 'failed' and ${isStraggler} and not ${isRepeat}))::int as stragglers,
           (count(*) filter (where status = 'pending'))::int as pending,
           coalesce(mode() within group (order by error), '') as commonest,
           exists (select from stint.paces where job_id = ${jobId} and failing_pass_id = ${passId}

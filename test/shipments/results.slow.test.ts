@@ -133,6 +133,12 @@ test('a large job has several shipments open at once, and a cut download counts 
   await expectCleanRun(user, model);
 });
 
+test('refusals that are scattered over a shipment are no run of failures', async ({ user, model }) => {
+  user.write('in.jsonl', messages(300));
+  model.configure({ script: (call) => (numbers([call])[0] % 5 === 0 ? reply.refusal() : undefined) });
+  expect((await user.stint(RUN)).json).toMatchObject({ state: 'complete', ok: 240, failed: 60 });
+});
+
 test('nothing falls back to full price unasked', async ({ user, model }) => {
   user.write('in.jsonl', messages(30));
   const builtIn = await user.stint(`${RUN} --model extractive`);
