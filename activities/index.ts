@@ -108,8 +108,11 @@ function withFailureInStatus<Order extends JobEpoch, Result>(
       if (await setWaiting(db, order.jobId, order.epoch, reason))
         throw failure("The step failed. The job's status says why.");
       // The epoch has changed. The error may quote a model call or a tool's output, so it is kept out of the log too.
-      if ((await getJob(db, order.jobId)).epoch !== order.epoch)
+      const { epoch, parentId } = await getJob(db, order.jobId);
+      if (epoch !== order.epoch)
         throw failure(`The step failed (${reason.code}) after the job was interrupted.`);
+      // A fleet waits for an agent that has ended to clean up.
+      if (parentId !== null) await setWaiting(db, parentId, (await getJob(db, parentId)).epoch, reason);
       log.warn('a step of a stopped job failed', { error: withoutQuery(error) });
       throw failure("The step failed. The worker's log says why.");
     }

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { ApplicationFailure } from '@temporalio/activity';
 import { resume } from '../../../client/jobs/control.js';
 import { status } from '../../../client/jobs/watch.js';
@@ -44,7 +45,7 @@ export class Trial {
   readonly #counts = new Map<string, number>();
   readonly #workers: Worker[] = [];
   /** What each worker had committed under its leases when it lost them. */
-  readonly #replaced = new Map<Worker, unknown>();
+  readonly #replaced = new Map<Worker, object[]>();
   #disk!: Disk;
   #isArmed = false;
   #untilSecond = Number.POSITIVE_INFINITY;
@@ -123,12 +124,13 @@ export class Trial {
     this.#thaw();
     await Promise.all(this.#workers.map((worker) => worker.idle()));
     for (const later of cursors) assert.deepEqual(later, cursors[0], 'A zombie moved a cursor.');
-    for (const [worker, commits] of this.#replaced)
-      assert.equal(
-        await this.#commitsOf(worker),
-        commits,
-        'A zombie committed under a lease that it had lost.',
-      );
+    // A lease that made no call is deleted when its holder wakes, so some may have gone.
+    for (const [worker, before] of this.#replaced)
+      for (const lease of await this.#commitsOf(worker))
+        assert(
+          before.some((each) => isDeepStrictEqual(each, lease)),
+          'A zombie committed under a lease that it had lost.',
+        );
     await this.#cutPower();
   }
 
@@ -197,9 +199,9 @@ export class Trial {
       this.#untilThaw = this.#random.below(2 * RECOVERY_OPERATIONS);
   }
 
-  async #commitsOf({ id }: Worker): Promise<unknown> {
-    const revoked = `select coalesce(sum(commits), 0) as commits from stint.leases where worker = $1 and state = 'revoked'`;
-    return (await this.place.sql(revoked, [id]))[0].commits;
+  #commitsOf({ id }: Worker): Promise<object[]> {
+    const revoked = `select id, commits from stint.leases where worker = $1 and state = 'revoked' and commits > 0`;
+    return this.place.sql(revoked, [id]);
   }
 
   async #cutPower(): Promise<void> {
