@@ -23,7 +23,6 @@ def run(rows: list[dict[str, str]]) -> list[str]:
     # The last items, which a new first record does not change, so that the rerun finds the labels in the cache.
     sample = docetl.from_list([{"items": "\n".join(row["item"] for row in items[-SAMPLE:])}])
     [proposal] = answer(sample, "{{ input['items'] }} Propose 12 labels.", labels="list[{name: string, description: string}]").collect()
-    # DocETL would take a space after a comma for part of the label.
     labels = ",".join(label["name"] for label in proposal["labels"])
 
     themed = answer(docetl.from_list(items), "<item>{{ input.item }}</item> Which theme does this problem belong to?", label=f"enum[{labels}]")

@@ -33,7 +33,8 @@ export function themesReply(call: Call): Reply | undefined {
     case 'discover':
       return json({ labels: THEMES.map((name) => ({ name, description: `${name} parcels.` })) });
     case 'theme':
-      return json({ label: shown.split(':')[0] });
+      // DocETL turns an enum's values to lower case.
+      return json({ label: (tool ? shown.toLowerCase() : shown).split(':')[0] });
     case 'report': {
       const ids = shown.match(/\[[^\]\n]+\]/g) ?? [];
       const report = `It keeps happening ${ids[0]}, in case ${seedOf(shown)} too ${ids.at(-1)}.`;
