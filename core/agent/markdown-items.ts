@@ -1,5 +1,6 @@
 /** Finds the items of a Markdown file. Throws when unsure, since a wrong guess costs money. */
 import type { ListItem } from '../../schema/agent/rules.js';
+import { count } from '../text/counts.js';
 import {
   type Field,
   fieldsIn,
@@ -31,12 +32,18 @@ const ID = /^\W{0,3}([A-Z]+(?:-[A-Z]+)*-\d+\b|[A-Za-z]+\d+(?=:))/;
 const ASIDE = /^((executive )?summary|overview|notes?|(table of )?contents|totals?|statistics|legend)\b:?$/i;
 const GROUP = /\b(bugs|issues|findings|tasks|items|tickets)$/i;
 const PART = /^(details?|description|steps|repro|expected|actual|cause|impact|fix|evidence|location)/i;
+/** Entries are compared with one another, so many more would hold up the worker. */
+const MOST_ENTRIES = 3000;
 const ALWAYS_THERE = ['number', 'title', 'text'];
 
 export function markdownItems(text: string, used: readonly string[]): ListItem[] {
   // A phase with no items has no checks, so the file must say plainly that there are none.
   if (SAYS_NONE.test(text.trim())) return [];
   const lines = outlineOf(text);
+  requireFew(
+    lines.filter((line) => line.heading !== undefined),
+    'headings',
+  );
   const wanted = used.map(keyOf).filter((key) => !ALWAYS_THERE.includes(key));
   const sections = sectionsOf(lines);
   const entries = wanted.length > 0 ? withFields(sections, lines, wanted) : byLayout(sections, lines);
@@ -54,6 +61,11 @@ export function markdownItems(text: string, used: readonly string[]): ListItem[]
       .trim();
     return { text, values: { title, text, ...values } };
   });
+}
+
+function requireFew(starts: Line[], what: string): void {
+  if (starts.length > MOST_ENTRIES)
+    throw new Error(`it has over ${count(MOST_ENTRIES)} ${what}. Give so many items in JSONL or CSV.`);
 }
 
 function entryOf(title: string, start: Line, body: Line[]): Entry {
@@ -75,6 +87,7 @@ function sectionsOf(lines: Line[]): Entry[] {
 
 function listEntriesOf(lines: Line[]): Entry[] {
   const starts = (line: Line): boolean => isListEntry(line) && line.indent === 0;
+  requireFew(lines.filter(starts), 'list entries');
   return lines.flatMap((line, at) => {
     if (!starts(line)) return [];
     const end = lines.findIndex((next, index) => index > at && (starts(next) || next.heading !== undefined));

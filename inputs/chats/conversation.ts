@@ -55,7 +55,8 @@ export async function* objectsOf(batches: AsyncIterable<Line[]>, reading: Readin
   for await (const batch of batches) {
     for (const { line, text } of batch) {
       if (!/\S/.test(text)) continue;
-      const entry = parseOrUndefined(text.trim());
+      // A failed parse is slow, and a damaged file can split into a stray bracket for each of its bytes.
+      const entry = /^\s*\{/.test(text) ? parseOrUndefined(text.trim()) : undefined;
       if (isObject(entry)) yield { line, entry };
       else reading.skip(SKIPPED.malformed);
     }

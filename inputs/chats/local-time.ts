@@ -32,7 +32,7 @@ export function parseLocalTime(text: string): string | null {
   if (/(?<!\p{L})(p\.? ?m|μ\.μ)(?!\p{L})|下午|晚上|午後|오후/iu.test(line)) hour = (hour % 12) + 12;
   else if (/(?<!\p{L})(a\.? ?m|π\.μ)(?!\p{L})|上午|凌晨|午前|오전/iu.test(line)) hour %= 12;
   const { year, month, day } = date;
-  if (month < 1 || month > 12 || day < 1 || day > 31) return null;
+  if (year > 9999 || month < 1 || month > 12 || day < 1 || day > 31) return null;
   const local = Date.UTC(year, month - 1, day, hour, Number(clock[2]), Number(clock[3]));
   return new Date(local - offset * 3_600_000).toISOString();
 }

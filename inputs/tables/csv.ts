@@ -17,6 +17,8 @@ const DELIMITERS = ['\t', ',', ';', '|'];
 const NO_DELIMITER = '\u{10ffff}';
 /** Excel's own way to state the delimiter. */
 const HINT = /^"?sep=(.)"?[^\S\r\n]*(\r\n?|\n)/i;
+/** The parser is slow on each row that is not as wide as its first, which may be a title, so it starts afresh often. */
+const ROWS_A_PARSE = 1000;
 const [LF, CR] = [10, 13];
 
 // Not papaparse: it guessed wrong on 3 of 4 messy tables (a title row, one column of prose, a space after commas).
@@ -88,6 +90,7 @@ export async function* csvGrid(
         rows.push({ line, cells });
         advance(length);
       }
+      if (records.length === ROWS_A_PARSE) continue;
       if (!broken && !(final && pending.length > 0)) return rows;
       const [first = '', content = ''] = /^([^\r\n]*)(?:\r\n?|\n)?/.exec(pending.toString()) ?? [];
       if (dialect.delimiter === '\t') {
@@ -131,7 +134,7 @@ const LITERAL_QUOTE = 'a quote that never closes was read as part of the text';
 class BrokenQuote extends Error {}
 
 /**
- * The records, and their lengths in bytes, up to any quote that is `broken` or is still open at the end.
+ * The next records, and their lengths in bytes, up to any quote that is `broken` or is still open at the end.
  * With `most` it only takes a sample, and reads on past a broken quote.
  */
 function parseRecords(
@@ -147,7 +150,7 @@ function parseRecords(
     ltrim: spaced,
     relax_quotes: true,
     relax_column_count: true,
-    to: most,
+    to: most ?? ROWS_A_PARSE,
     on_record(cells, { bytes: end }) {
       if (most === undefined && hasBrokenQuote(cells, bytes.subarray(start, end))) throw new BrokenQuote();
       records.push({ cells, length: end - start });

@@ -99,6 +99,7 @@ test('a name for a branch is one that git takes', () => {
 
 test('items are read from sections, list entries, JSON and lines', () => {
   expect(() => parseItems('a.md', '# Bugs\n\n**One** is bad.\n')).toThrow('no items');
+  expect(() => parseItems('a.md', '## A bug\n'.repeat(3001))).toThrow('over 3,000 headings');
   expect(parseItems('a.md', '# Bugs\n')).toEqual([]);
   const values = (path: string, text: string) => parseItems(path, text).map((item) => item.values);
   const sections =

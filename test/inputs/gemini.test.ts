@@ -77,6 +77,7 @@ describe('Gemini', () => {
     ['2026/01/05 15:04:05 JST', '2026-01-05T06:04:05.000Z'],
     ['2026. 1. 5. 오후 3:04:05 KST', '2026-01-05T06:04:05.000Z'],
     ['Jan 5, 2026, 3:04:05 PM IST', null],
+    ['Jan 5, 1048576, 3:04:05 PM UTC', null],
   ])('the date %s is %s', (printed, time) => {
     expect(parseLocalTime(printed)).toBe(time);
   });
