@@ -88,7 +88,8 @@ describe.for(releases())('the ledger and folders of $version', (release) => {
     'stays $state until a person acts: $command',
     async (job) => {
       const calls = model.calls.length;
-      expect((await machine.run(`status ${job.id} --json`)).json).toMatchObject({ state: job.state });
+      const code = job.state === 'paused' ? 5 : 3;
+      expect(await machine.stint(`status ${job.id}`, code)).toMatchObject({ state: job.state });
       if (job.state === 'halted') await machine.run(`repair ${job.id}`);
       expect((await machine.run(`resume ${job.id} --json`)).json).toMatchObject({ state: 'complete' });
       expect(model.calls.length).toBeGreaterThan(calls);
