@@ -2,6 +2,7 @@
 import { eq, sql } from 'drizzle-orm';
 import { unpackText } from '../postgres/columns.js';
 import { type Db, only, query } from '../postgres/query.js';
+import { stragglersOf } from '../shipments/records.js';
 import { passes } from '../tables/jobs.js';
 import { paces } from '../tables/work.js';
 import type { Pass } from './passes.js';
@@ -29,9 +30,7 @@ export async function readFailures(
     where job_id = ${jobId} and revision_id < ${revisionId} and kind = ${kind} and step = ${step}
     order by revision_id desc limit 1)`;
   const isRepeat = sql`key in (select key from stint.records where pass_id = ${before} and status = 'failed')`;
-  const isStraggler = sql`index in (
-    select index from stint.shipped_records where state = 'straggler'
-      and shipment_id = any(array(select id from stint.shipments where job_id = ${jobId} and pass_id = ${passId})))`;
+  const isStraggler = sql`index in (select index from ${stragglersOf(jobId, passId)} straggler)`;
   const failures = only(
     await query<Failures>(
       db,

@@ -57,15 +57,20 @@ export async function isWanted(db: Db, shipmentId: number, passes: Pass[]): Prom
   return found.length > 0;
 }
 
+/** The `index` and `fault` of each record that failed in one of a pass's shipments. */
+export function stragglersOf(jobId: string, passId: number): SQL {
+  return sql`(
+    select index, fault from stint.shipped_records where state = 'straggler'
+      and shipment_id = any(array(select id from stint.shipments where job_id = ${jobId} and pass_id = ${passId})))`;
+}
+
 /** The stragglers of a lease's range by index, each with what was wrong with its answer if it had one. */
 export async function stragglersIn(db: Db, lease: StintLease): Promise<Map<number, Fault | null>> {
   const rows = await query<{ index: number; fault: string | null }>(
     db,
     sql`
-      select index, fault from stint.shipped_records
-      where shipment_id = any(array(
-          select id from stint.shipments where job_id = ${lease.jobId} and pass_id = ${lease.passId}))
-        and state = 'straggler' and index between ${lease.first} and ${lease.last}`,
+      select index, fault from ${stragglersOf(lease.jobId, lease.passId)} straggler
+      where index between ${lease.first} and ${lease.last}`,
   );
   return new Map(rows.map(({ index, fault }) => [index, JSON.parse(fault ?? 'null')]));
 }
