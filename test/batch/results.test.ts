@@ -147,21 +147,33 @@ test('NUL, lone surrogates and Unicode line separators survive in ids, text, ans
   expect((await user.stint('status out')).stdout).not.toContain('\u001b');
 });
 
-test('a 4 MB answer is published, and Temporal never holds a record or an answer', async ({
-  user,
-  model,
-}) => {
-  const long = `ANSWER${' word'.repeat(800_000)}`;
-  model.configure({ script: () => reply.text(long, { ignoreMaxTokens: true }) });
-  user.write('in.jsonl', [{ id: 'PRIVATE-ID', text: 'PRIVATE-TEXT' }]);
-  const run = await user.stint('run in.jsonl --out out --json');
-  expect(user.results()[0].output === long).toBe(true);
+// A small job is done within its first activity, and a larger one passes each step through Temporal.
+test.for([
+  { records: 1, activity: 'startBatch' },
+  { records: 40, activity: 'nextBatchAction' },
+])(
+  'a 4 MB answer is published, and Temporal holds no record or answer (records: $records)',
+  async ({ records, activity }, { user, model }) => {
+    const long = `ANSWER${' word'.repeat(800_000)}`;
+    model.configure({
+      script: ({ request }) =>
+        reply.text(JSON.stringify(request).includes('PRIVATE-TEXT-0') ? long : 'ANSWER', {
+          ignoreMaxTokens: true,
+        }),
+    });
+    user.write(
+      'in.jsonl',
+      Array.from({ length: records }, (_, at) => ({ id: `PRIVATE-ID-${at}`, text: `PRIVATE-TEXT-${at}` })),
+    );
+    const run = await user.stint('run in.jsonl --out out --json');
+    expect(user.results()[0].output === long).toBe(true);
 
-  const history = await user.temporal((client) =>
-    client.workflow.getHandle(run.json.workflowId).fetchHistory(),
-  );
-  const proto = (await import('@temporalio/proto')).default;
-  const bytes = Buffer.from(proto.temporal.api.history.v1.History.encode(history).finish()).toString();
-  expect(bytes).toContain('startBatch');
-  expect(bytes).not.toMatch(/PRIVATE|ANSWER/);
-});
+    const history = await user.temporal((client) =>
+      client.workflow.getHandle(run.json.workflowId).fetchHistory(),
+    );
+    const proto = (await import('@temporalio/proto')).default;
+    const bytes = Buffer.from(proto.temporal.api.history.v1.History.encode(history).finish()).toString();
+    expect(bytes).toContain(activity);
+    expect(bytes).not.toMatch(/PRIVATE|ANSWER/);
+  },
+);
