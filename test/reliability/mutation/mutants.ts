@@ -39,7 +39,8 @@ export const MUTANTS: Record<string, Mutant> = {
   },
   'lease-tool': {
     edit: [/\(await renewLease\(db, id\)\)\) throw/, 'true) throw'],
-    caughtBy: { sweep: ['command', 'freeze at useTool 1: insert into tool_calls'] },
+    // Frozen any sooner, a zombie may first be stopped by the renewal of its lease, which runs on a timer.
+    caughtBy: { sweep: ['edits', 'freeze at useTool .*mkdir drafts', '--twice=1'] },
   },
   'resume-checkpoint': {
     edit: [/await checkpoint\w*\(ledger, jobId, job\.checkedEpoch === 0[^)]*\)/, '{ ok: true }'],
