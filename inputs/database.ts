@@ -4,7 +4,7 @@ import { sum } from '../core/text/counts.js';
 import { safePath } from './files/sources.js';
 import { LIMITS } from './limits.js';
 import { type LoneTable, Reading } from './reading.js';
-import { distinctName } from './tables/columns.js';
+import { distinctNamer } from './tables/columns.js';
 import { type Row, rowsToDrafts } from './tables/rows.js';
 import type { InputOptions } from './types.js';
 
@@ -95,8 +95,7 @@ async function* queryRows(
         rowMode: 'array',
       });
       if (rows.length === 0) return;
-      const names: string[] = [];
-      for (const { name } of fields) names.push(distinctName(name, names));
+      const names = fields.map(({ name }) => name).map(distinctNamer());
       const sizes = rows.map((values) => sum(values, (value) => value?.length ?? 0));
       const tooLarge = sizes.findIndex((size) => size > LIMITS.recordSize);
       if (tooLarge !== -1) throw reading.tooLarge(line + tooLarge + 1, LIMITS.recordSize);

@@ -35,11 +35,16 @@ export function normalizeName(name: string): string {
     .replace(/[^\p{L}\p{N}]/gu, '');
 }
 
-/** A repeated name becomes `name (2)`. */
-export function distinctName(typed: string, taken: string[]): string {
-  let name = typed;
-  for (let copy = 2; taken.includes(name); copy++) name = `${typed} (${copy})`;
-  return name;
+/** Names columns one after another. A repeated name becomes `name (2)`. */
+export function distinctNamer(): (typed: string) => string {
+  // Each name that is taken has the number to try for its next copy, so that many copies do not take quadratic time.
+  const nextCopy = new Map<string, number>();
+  return (typed) => {
+    let [name, copy] = [typed, nextCopy.get(typed) ?? 2];
+    while (nextCopy.has(name)) name = `${typed} (${copy++})`;
+    nextCopy.set(name, 2).set(typed, copy);
+    return name;
+  };
 }
 
 function lastWord(name: string): string {

@@ -1,7 +1,7 @@
 import type { Reading } from '../reading.js';
 import { isFence } from '../text/lines.js';
 import type { Draft } from '../types.js';
-import { distinctName } from './columns.js';
+import { distinctNamer } from './columns.js';
 import { filled, type GridRow, HEADER_SAMPLE, isNumeric } from './header.js';
 import { headerRowsOf } from './header-rows.js';
 import { type Row, rowsToDrafts, withFirstBatchOf } from './rows.js';
@@ -103,6 +103,7 @@ class Table {
   readonly #least: number;
   readonly #reading: Reading;
   readonly #strict: boolean;
+  readonly #distinctName = distinctNamer();
 
   constructor(header: string[] | undefined, sample: GridRow[], how: { reading: Reading; strict: boolean }) {
     this.#header = (header ?? sample[0]?.cells.map(() => '') ?? []).map((cell) => cell.trim());
@@ -148,7 +149,7 @@ class Table {
   #name(column: number): string {
     const names = this.#names;
     while (names.length <= column)
-      names.push(distinctName(this.#header[names.length] || `column ${names.length + 1}`, names));
+      names.push(this.#distinctName(this.#header[names.length] || `column ${names.length + 1}`));
     return names[column] ?? '';
   }
 }

@@ -160,12 +160,12 @@ class Splitter {
     this.#value = undefined;
     const text = parts.join('');
     const container = this.#containers.at(-1);
-    const piece = { line, text, document: this.#document };
+    const document = this.#document;
     if (container === undefined && isFence(text)) this.#document--;
     else if (container === undefined || container.array) {
-      pieces.push({ ...piece, path: container?.path ?? [], item: container !== undefined });
+      pieces.push({ line, text, document, path: container?.path ?? [], item: container !== undefined });
     } else if (container.key !== undefined) {
-      pieces.push({ ...piece, path: [...container.path, container.key], item: false });
+      pieces.push({ line, text, document, path: [...container.path, container.key], item: false });
       container.key = undefined;
     } else if (!text.startsWith('//')) {
       container.key = String(parseOrUndefined(text) ?? text);

@@ -5,6 +5,7 @@ import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
 import { htmlActivities } from '../../inputs/chats/gemini-html.js';
 import { Reading } from '../../inputs/reading.js';
+import { distinctNamer } from '../../inputs/tables/columns.js';
 import { csvGrid } from '../../inputs/tables/csv.js';
 import { decode } from '../../inputs/text/decode.js';
 import { jsonEntries } from '../../inputs/text/json-layout.js';
@@ -215,3 +216,8 @@ test.each([
     },
   ),
 );
+
+test('a repeated column name gets the first number that is free', () => {
+  const names = ['a', 'a (3)', 'a', 'a', 'a (2)', 'b', 'a'].map(distinctNamer());
+  expect(names).toEqual(['a', 'a (3)', 'a (2)', 'a (4)', 'a (2) (2)', 'b', 'a (5)']);
+});
