@@ -62,7 +62,7 @@ export async function* exportedRecords(
       sql`
         with page as materialized (
           select record.*, ${textOf(jobId)} as text, ${OUTPUT} as output,
-            ${originOf(brief.model)} as origin, ${ofAnswer(sql`model`)} as model
+            ${ofAnswer(originOf(brief.model))} as origin, ${ofAnswer(sql`model`)} as model
           from ${rowsOf(pass, from, last)} record
           where pass_id = ${passId} and index >= ${from} ${only ? sql`and status = ${only}` : sql``}
           order by index limit ${PAGE_RECORDS}

@@ -13,19 +13,20 @@ export type FinishedRecord = Result & { role: string | null };
 export const PAGE_RECORDS = 2000;
 const PAGE_BYTES = 16 << 20;
 
+const IS_ITS_ANSWER = sql`answer.key = record.key and answer.job_id = record.answered_by and answer.combined = record.combined`;
+
 /** Part of the answer of the record aliased `record`. */
 export function ofAnswer(part: SQL): SQL {
-  return sql`(select ${part} from stint.answers
-    where key = record.key and job_id = record.answered_by and combined = record.combined)`;
+  return sql`(select ${part} from stint.answers answer where ${IS_ITS_ANSWER})`;
 }
 
 /** As JSON text. */
 export const OUTPUT: SQL = ofAnswer(sql`output`);
 
-/** The `AnswerOrigin` of the record aliased `record`, in a pass whose own model is given. Null with no answer. */
+/** The `AnswerOrigin` of `record` and `answer`, in a pass whose own model is given. */
 export function originOf(model: string): SQL {
-  return ofAnswer(sql`case when record.corrected then 'correction' when record.carried = 'earlier-brief' then 'earlier-brief'
-    when model <> ${model} then 'fallback' when packed then 'packed' else 'model' end`);
+  return sql`case when record.corrected then 'correction' when record.carried = 'earlier-brief' then 'earlier-brief'
+    when answer.model <> ${model} then 'fallback' when answer.packed then 'packed' else 'model' end`;
 }
 
 type Marked = Pick<RecordRow, 'corrected' | 'carried'> & { output: string | null };
@@ -138,21 +139,23 @@ export async function countOutputs(db: Db, passId: number): Promise<Map<string, 
   const rows = await query<{ output: string; count: number }>(
     db,
     sql`
-      select output, count(*)::int as count
-      from (select ${OUTPUT} as output from stint.records record where pass_id = ${passId} and answered_by is not null) answered
-      group by output`,
+      select output, count(*)::int as count from stint.records record join stint.answers answer on ${IS_ITS_ANSWER}
+      where pass_id = ${passId} group by output`,
   );
   return new Map(rows.map((row) => [JSON.parse(row.output), row.count]));
 }
 
 /** Where the answers of a pass came from, commonest first. */
 export function countOrigins(db: Db, { id, brief }: Pass): Promise<OriginCount[]> {
+  // Only unusual answers are joined, as most passes have none. `coalesce` also keeps the planner from expecting just
+  // one, and then comparing every record with each of many.
+  const isUnusual = sql`coalesce(answer.packed or answer.model <> ${brief.model}, true)`;
   return query<OriginCount>(
     db,
     sql`
-      select origin, model, count(*)::int as count from (
-        select ${originOf(brief.model)} as origin, ${ofAnswer(sql`model`)} as model
-        from stint.records record where pass_id = ${id} and answered_by is not null
-      ) answered group by origin, model order by 3 desc, 1, 2`,
+      select ${originOf(brief.model)} as origin,
+        case when answer.packed is null then ${brief.model} else answer.model end as model, count(*)::int as count
+      from stint.records record left join stint.answers answer on ${IS_ITS_ANSWER} and ${isUnusual}
+      where pass_id = ${id} and answered_by is not null group by 1, 2 order by 3 desc, 1, 2`,
   );
 }
