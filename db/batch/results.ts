@@ -148,7 +148,8 @@ export async function countOutputs(db: Db, passId: number): Promise<Map<string, 
 /** Where the answers of a pass came from, commonest first. */
 export function countOrigins(db: Db, { id, brief }: Pass): Promise<OriginCount[]> {
   // Only unusual answers are joined, as most passes have none. `coalesce` also keeps the planner from expecting just
-  // one, and then comparing every record with each of many.
+  // one, and then comparing every record with each of many. A record with no such answer is told by `packed`, since
+  // grouping on `key` makes the planner expect a group for each record.
   const isUnusual = sql`coalesce(answer.packed or answer.model <> ${brief.model}, true)`;
   return query<OriginCount>(
     db,
